@@ -1,0 +1,3 @@
+from team.cli.main import main
+
+main()

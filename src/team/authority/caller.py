@@ -1,0 +1,122 @@
+"""Who is calling, told by the processes above us. A variable can deny rights, never grant them."""
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from team.errors import TeamError
+from team.screens import profiles
+from team.store.state import SeatRecord
+
+if TYPE_CHECKING:
+    from team.authority.project import Project
+    from team.mux.protocol import Pane
+
+Rank = Literal["owner", "script", "coordinator", "operator", "seat", "unplaced"]
+
+
+class Caller(NamedTuple):
+    rank: Rank  # a `script` is the owner without a terminal
+    seat: str | None = None
+    why: str = ""  # why it is unplaced, or why a lead's seat does not count as one
+    multiplexer: str = "tmux"
+
+    @property
+    def is_owner(self) -> bool:
+        return self.rank in ("owner", "script")
+
+    @property
+    def name(self) -> str:
+        return self.seat or ("owner" if self.is_owner else "unplaced")
+
+    def __str__(self) -> str:
+        if self.seat:
+            return self.seat
+        return "owner" if self.rank == "owner" else f"unplaced ({self.why})"
+
+
+OWNER = Caller("owner")
+
+
+class Lineage(NamedTuple):
+    """What the walk up the process tree found."""
+
+    pids: frozenset[int] | None  # None if the walk was cut short
+    inside: str | None = None  # the multiplexer above us; a tmux of the owner's own doesn't count
+    agent: str | None = None
+
+    def caller(self, load_project: Callable[[], "Project"]) -> Caller:
+        if self.pids is None:
+            return Caller("unplaced", why="its parent processes can't be read")
+        if self.inside:
+            stranger = Caller("unplaced", why=f"it runs in a {self.inside} pane that is no seat's")
+            try:
+                found = _seat_above(self.pids, load_project())
+            except TeamError as error:
+                found = stranger._replace(why=f"it runs inside {self.inside}, and {error.message}")
+            return (found or stranger)._replace(multiplexer=self.inside)
+        if self.agent:
+            why = f"it is run by an agent ({self.agent}) outside {{multiplexer}}"
+        elif "AGENT_UNATTENDED" in os.environ:
+            why = "AGENT_UNATTENDED is set"
+        elif os.isatty(0):
+            return OWNER
+        else:
+            why = "it has no terminal"
+        multiplexer = _multiplexer_in_use(load_project)
+        rank: Rank = "unplaced" if self.agent or "AGENT_UNATTENDED" in os.environ else "script"
+        return Caller(rank, why=why.replace("{multiplexer}", multiplexer), multiplexer=multiplexer)
+
+
+def trace() -> Lineage:
+    from team.mux import processes, tmux
+
+    chain = processes.ancestors()
+    if chain is None:
+        return Lineage(None)
+    pids = frozenset(ancestor.pid for ancestor in chain)
+    for ancestor in chain:
+        if "herdr" in ancestor.names:
+            return Lineage(pids, "herdr")
+        if tmux.is_team_server(ancestor.arguments):
+            return Lineage(pids, "tmux")
+    agents = profiles.process_names()
+    return Lineage(pids, agent=next((n for a in chain for n in sorted(a.names & agents)), None))
+
+
+def _multiplexer_in_use(load_project: Callable[[], "Project"]) -> str:
+    """Only for the wording of a refusal, so a project that can't be read is no obstacle."""
+    from team.mux.choose import default_name
+
+    try:
+        return load_project().mux.name
+    except TeamError:
+        return default_name()
+
+
+def _seat_above(pids: frozenset[int], project: "Project") -> Caller | None:
+    from team.mux.tags import Tag
+
+    pane = next((pane for pane in project.mux.panes() or [] if pane.pid in pids), None)
+    if pane is None:
+        return None
+    records = project.state["sessions"].get(project.session, {}).get("seats", {})
+    tag = Tag.parse(pane.tag)
+    recorded = next((name for name, record in records.items() if _is_on(record, pane)), None)
+    name = recorded or (tag.seat if tag else pane.agent_name)
+    if name is None:
+        return None
+    ranks: dict[str, Rank] = {project.team.operator: "operator"}
+    ranks[project.team.coordinator] = "coordinator"
+    if name not in ranks or recorded or (tag and name not in records):
+        return Caller(ranks.get(name, "seat"), name)
+    where = records[name].get("pane") if name in records else None
+    why = f"records {name} on pane {where}, not {pane.id}" if where else f"has no pane for {name}"
+    return Caller("seat", name, f"the state {why}: the owner runs `team down`, then `team up`")
+
+
+def _is_on(record: SeatRecord, pane: "Pane") -> bool:
+    """Pane ids come back after a restart, so the terminal or its first process must match too."""
+    first = record["launched"]["shell"] if "launched" in record else pane.pid
+    same_terminal = record.get("terminal", pane.terminal) == pane.terminal
+    return record.get("pane") == pane.id and same_terminal and first == pane.pid

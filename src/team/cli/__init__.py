@@ -1,0 +1,1 @@
+"""Arguments, text and JSON views, and exit codes."""

@@ -1,0 +1,64 @@
+"""A verb's words as the keywords of its function."""
+
+import argparse
+from functools import partial
+from typing import Any
+
+from team.commands.catalog.verb import Option, Verb
+from team.errors import UsageError
+
+# A fixed width keeps argparse from importing shutil for a help text that we never print.
+_FORMATTER = partial(argparse.HelpFormatter, width=100)
+
+
+def parse(verb: Verb, words: list[str]) -> dict[str, Any]:
+    """Flags may stand anywhere before `--`, and are never abbreviated."""
+    end = words.index("--") if "--" in words else len(words)
+    parser = argparse.ArgumentParser(
+        add_help=False, allow_abbrev=False, exit_on_error=False, formatter_class=_FORMATTER
+    )
+    flags = {option.name: option for option in verb.options if not option.positional}
+    for flag in flags.values():
+        action = "append" if flag.many else "store" if flag.value else "store_true"
+        parser.add_argument(flag.name, dest=flag.dest, action=action)
+    try:
+        namespace, rest = parser.parse_known_args(words[:end])
+    except argparse.ArgumentError as error:
+        name = str(error.argument_name)
+        raise UsageError(f"{name} {'needs a' if flags[name].value else 'takes no'} value") from None
+    for word in rest:
+        if word.startswith("-") and word != "-" and " " not in word:
+            raise UsageError(f"unknown option {word.partition('=')[0]}")
+    given = vars(namespace) | _positionals(verb, rest + words[end + 1 :])
+    return {option.dest: _value(option, given[option.dest]) for option in verb.options}
+
+
+def _positionals(verb: Verb, words: list[str]) -> dict[str, Any]:
+    given: dict[str, Any] = {}
+    for option in verb.options:
+        if option.positional and option.many:
+            given[option.dest], words = words, []
+        elif option.positional:
+            given[option.dest], words = next(iter(words), None), words[1:]
+    if words:
+        raise UsageError(f'unexpected "{words[0]}"')
+    return given
+
+
+def _value(option: Option, given: Any) -> Any:
+    if option.required and given in (None, []):
+        raise UsageError(f"{'a ' * option.positional}{option.spelling.rstrip('.')} is required")
+    if option.many:
+        return [_convert(option, word) for word in given or []]
+    return _convert(option, given) if isinstance(given, str) else given
+
+
+def _convert(option: Option, word: str) -> Any:
+    if not word and not option.positional:
+        raise UsageError(f"{option.name} needs a value")
+    if option.choices and word not in option.choices:
+        raise UsageError(f'{option.name} is one of {", ".join(option.choices)}, not "{word}"')
+    try:
+        return option.kind(word)
+    except ValueError:
+        raise UsageError(f'{option.name} needs a number, not "{word}"') from None

@@ -1,0 +1,69 @@
+"""Run one verb and print its value. The one place where a failure becomes an exit code."""
+
+import io
+import sys
+from importlib import import_module
+
+from team.cli import arguments, json_view
+from team.cli.terminal import Terminal
+from team.commands.catalog.verb import Verb
+from team.commands.invoke import invoke
+from team.errors import TeamError, Unreadable, UsageError
+from team.store import files, paths
+
+
+class Bug(TeamError):
+    exit_code = 3
+
+
+def execute(verb: Verb, words: list[str], *, as_json: bool) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    terminal = Terminal(verb.name, quiet=as_json)
+    try:
+        with terminal:
+            return _run(verb, words, terminal)
+    except TeamError as error:
+        return _report(verb, error, terminal)
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        return _report(verb, _as_bug(error), terminal)
+
+
+def _run(verb: Verb, words: list[str], terminal: Terminal) -> int:
+    result = invoke(verb, arguments.parse(verb, words), terminal)
+    if result is None:  # the verb had the terminal to itself
+        return 0
+    if terminal.quiet:
+        print(json_view.dumps(json_view.of_result(verb, result, terminal)))
+    else:
+        terminal.print(*import_module(f"team.cli.views.{verb.module}").text(result))
+    return int(getattr(result, "exit_code", 0))
+
+
+def _report(verb: Verb, error: TeamError, terminal: Terminal) -> int:
+    if terminal.quiet:
+        print(json_view.dumps(json_view.of_error(verb, error, terminal.notice)))
+    else:
+        causes = error.message.split("\n")
+        lines = [line if line.startswith(" ") else f"team {verb.name}: {line}" for line in causes]
+        if error.repair and error.repair not in error.message:
+            lines.append(f"  repair: {error.repair}")
+        if isinstance(error, UsageError):
+            lines.append(verb.usage)
+        terminal.print(*lines, stream=sys.stderr)
+    return verb.unreadable_exit if isinstance(error, Unreadable) else error.exit_code
+
+
+def _as_bug(error: Exception) -> Bug:
+    import traceback
+
+    report = paths.data_folder() / "crash.log"
+    try:
+        files.write_atomic(report, "".join(traceback.format_exception(error)))
+        repair = f"report it, with the details in {report}"
+    except OSError:
+        repair = "report it"
+    return Bug("bug", f"a fault in team itself: {type(error).__name__}: {error}", repair)

@@ -1,0 +1,51 @@
+"""A command's value, or its failure, as one JSON document."""
+
+import json
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import PurePath
+from typing import Any
+
+from team.commands.catalog.verb import Verb
+from team.console import Console
+from team.errors import TeamError, Unreadable, UsageError
+
+
+def of_result(verb: Verb, result: Any, console: Console) -> dict[str, Any]:
+    """The value's own fields, unless the verb's view has a `document` function."""
+    view = import_module(f"team.cli.views.{verb.module}")
+    fields = _plain(view.document(result) if hasattr(view, "document") else result)
+    document = {"schema": _schema(verb.module), "format": 1, **fields}
+    if console.notes:
+        document["notes"] = [*console.notes, *document.get("notes", [])]
+    if console.notice:
+        document["notice"] = console.notice
+    return document
+
+
+def of_error(verb: Verb | None, error: TeamError, notice: str | None = None) -> dict[str, Any]:
+    command = verb.module if verb else "team"
+    fields = {"id": f"{command}.{error.reason}", "message": error.message, "repair": error.repair}
+    if error.rule:
+        fields["rule"] = error.rule
+    if verb and verb.error_codes and isinstance(error, Unreadable):
+        fields["code"] = "usage" if isinstance(error, UsageError) else "configuration"
+    return {"schema": _schema("error"), "error": fields, **({"notice": notice} if notice else {})}
+
+
+def dumps(document: Mapping[str, Any]) -> str:
+    return json.dumps(document, indent=2)
+
+
+def _schema(name: str) -> dict[str, object]:
+    return {"name": f"team.{name}", "version": 1}
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return str(value) if isinstance(value, PurePath) else value

@@ -1,0 +1,68 @@
+"""One invocation of a verb, whichever front end it came through."""
+
+from functools import cached_property
+
+from team.authority import rights
+from team.authority.caller import Caller, Lineage, trace
+from team.authority.project import Project
+from team.console import Console
+from team.roster.find import find
+from team.store import log
+from team.store.paths import Place
+
+
+class Call:
+    def __init__(
+        self,
+        verb: str,
+        console: Console,
+        *,
+        team_file: str | None = None,
+        session: str | None = None,
+        caller: Caller | None = None,
+    ) -> None:
+        """`caller` is for front ends that have placed their caller already."""
+        self.verb = verb
+        self.console = console
+        self.team_file = team_file
+        self.session = session
+        self.falls_back = False  # whether a stored copy may stand in for a broken team file
+        self._caller = caller
+
+    @cached_property
+    def place(self) -> Place:
+        return find(self.team_file)
+
+    @cached_property
+    def project(self) -> Project:
+        project = Project(self.place, self.session, fall_back=self.falls_back)
+        if project.notice:
+            self.console.announce(project.notice)
+        return project
+
+    @cached_property
+    def lineage(self) -> Lineage:
+        return trace()
+
+    @cached_property
+    def caller(self) -> Caller:
+        """Only a call from inside a pane needs the team file to be read."""
+        return self._caller or self.lineage.caller(self._own_project)
+
+    def _own_project(self) -> Project:
+        """The project that the caller belongs to, whatever its flags aim at."""
+        if self.team_file is None and self.session is None:
+            return self.project
+        return Project(find(None), None, fall_back=True)
+
+    def refusal(self, right: str | None = None) -> rights.Denied | None:
+        """Why the caller lacks `right`, which defaults to the verb's own."""
+        flag = "--file" if self.team_file else "--session" if self.session else None
+        return rights.check(right or self.verb, self.caller, flag)
+
+    def require(self, right: str | None = None) -> None:
+        if refusal := self.refusal(right):
+            raise refusal
+
+    def log(self, *lines: str) -> None:
+        log.write(self.place, self.verb, self.caller.name, *lines)

@@ -1,0 +1,5 @@
+"""Verbs that carry messages."""
+
+from team.commands.catalog.verb import Verb
+
+VERBS: list[Verb] = []

@@ -1,0 +1,5 @@
+"""Verbs for a team that runs while nobody looks."""
+
+from team.commands.catalog.verb import Verb
+
+VERBS: list[Verb] = []

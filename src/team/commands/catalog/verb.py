@@ -1,0 +1,102 @@
+"""How a verb is declared. The parser, the help, completion and MCP tools are all made from this.
+
+`--help` imports these classes, so they are plain ones that need no `typing`.
+"""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+
+class Option:
+    """A flag (`--dry-run`), a flag with a `value` (`--timeout <seconds>`) or a positional (`seat`).
+
+    It reaches the verb's function as the keyword `dest`: a bool for a bare flag, a list if
+    `many`, else a `kind` or None.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        help: str,
+        *,
+        value: str | None = None,
+        dest: str | None = None,
+        kind: type = str,
+        choices: "Sequence[str]" = (),
+        many: bool = False,
+        required: bool = False,
+        seat: bool = False,
+        in_usage: bool = True,
+    ) -> None:
+        self.name = name
+        self.help = help
+        self.positional = not name.startswith("-")
+        self.value = value or (name if self.positional else None)
+        self.dest = dest or name.lstrip("-").replace("-", "_")
+        self.kind = kind
+        self.choices = choices
+        self.many = many
+        self.required = required
+        self.seat = seat  # completes with seat names
+        self.in_usage = in_usage
+
+    @property
+    def default(self) -> object:
+        return [] if self.many else None if self.value else False
+
+    @property
+    def spelling(self) -> str:
+        if self.positional:
+            return f"<{self.value}>{'...' * self.many}"
+        return f"{self.name} <{self.value}>" if self.value else self.name
+
+
+SESSION = Option("--session", "the session, instead of the file's", value="name")
+FILE = Option(
+    "--file", "the team file, instead of .agents/team.yaml", value="path", dest="team_file"
+)
+JSON = Option("--json", "print one JSON document", in_usage=False)
+DRY_RUN = Option("--dry-run", "print the plan and every refusal, and change nothing")
+
+
+class Verb:
+    """`team worktree new` runs `commands.worktree.new`, and `team up` runs `commands.up.run`.
+
+    `target` names another `module:function`. The view is the module of that name in `cli.views`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        summary: str,
+        *options: Option,
+        examples: "Sequence[str]" = (),
+        target: str | None = None,
+        tool: bool = False,
+        hidden: bool = False,
+        falls_back: bool = False,
+        unreadable_exit: int = 2,
+        error_codes: bool = False,
+    ) -> None:
+        self.name = name
+        self.summary = summary
+        declares_json = any(option.name == "--json" for option in options)
+        self.options = options if declares_json else (*options, JSON)
+        self.examples = examples
+        self.module, _, function = (target or name.replace(" ", ":")).partition(":")
+        self.function = function or "run"
+        self.tool = tool  # offered over MCP to the seats whose rights allow it
+        self.hidden = hidden  # for our own programs, so left out of the help
+        self.falls_back = falls_back  # works from a stored copy when the team file is broken
+        self.unreadable_exit = unreadable_exit
+        self.error_codes = error_codes  # JSON errors also carry `code`: usage or configuration
+
+    @property
+    def usage(self) -> str:
+        words = (
+            option.spelling if option.required else f"[{option.spelling}]"
+            for option in self.options
+            if option.in_usage
+        )
+        return " ".join(("Usage: team", self.name, *words))

@@ -1,0 +1,30 @@
+"""Which multiplexer serves a session."""
+
+import os
+from importlib import import_module
+
+from team.mux.protocol import Multiplexer
+from team.store.paths import Place
+
+_BACKENDS = {"tmux": ("team.mux.tmux", "Tmux"), "herdr": ("team.mux.herdr", "Herdr")}
+
+
+def connect(name: str, place: Place, session: str) -> Multiplexer:
+    module, class_name = _BACKENDS[name]
+    backend: Multiplexer = getattr(import_module(module), class_name)(place, session)
+    return backend
+
+
+def default_name() -> str:
+    has_herdr = any(os.access(f"{folder}/herdr", os.X_OK) for folder in os.get_exec_path())
+    return "herdr" if has_herdr else "tmux"
+
+
+def choose(place: Place, session: str, declared: str | None, recorded: str | None) -> Multiplexer:
+    """A live session stays where it runs, whatever is declared or installed since."""
+    preferred = declared or default_name()
+    # With no record, as after `git clean`, a tmux server of ours is still known by its socket.
+    previous = recorded if recorded in _BACKENDS else "tmux"
+    if previous != preferred and (mux := connect(previous, place, session)).presence() == "running":
+        return mux
+    return connect(preferred, place, session)

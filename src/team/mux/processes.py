@@ -1,0 +1,122 @@
+"""Facts about the processes on this machine. Importing psutil is slow: import this module late."""
+
+import os
+import signal
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+_INTERPRETERS = ("node", "bun", "python", "pypy", "sh", "bash", "dash", "zsh")
+
+
+class Process(NamedTuple):
+    """An identity that outlasts pid reuse, a reboot and a step of the clock."""
+
+    pid: int
+    stamp: str
+
+
+class Ancestor(NamedTuple):
+    pid: int
+    names: frozenset[str]
+    arguments: list[str]
+
+
+def identify(pid: int) -> Process | None:
+    """The live process with this pid."""
+    try:
+        process = psutil.Process(pid)
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return None
+        started = process.create_time()
+    except (psutil.NoSuchProcess, ValueError):
+        return None
+    # Linux counts starts from the boot, whose date moves with the clock. macOS stores the date.
+    if psutil.LINUX:
+        return Process(pid, f"{_boot_id()}+{started - psutil.boot_time():.2f}")
+    return Process(pid, f"{started:.2f}")
+
+
+def is_alive(process: Process) -> bool:
+    return identify(process.pid) == process
+
+
+def is_running(process: Process) -> bool:
+    """Alive and not suspended."""
+    with suppress(psutil.NoSuchProcess):
+        return is_alive(process) and psutil.Process(process.pid).status() != psutil.STATUS_STOPPED
+    return False
+
+
+def describe(pid: int) -> Ancestor | None:
+    """A process with every name it goes by: its own, its command's and its script's."""
+    try:
+        facts = psutil.Process(pid).as_dict(["name", "cmdline"])
+    except psutil.NoSuchProcess:
+        return None
+    arguments = facts["cmdline"] or []  # another user's may be hidden
+    names = [facts["name"] or "", *(os.path.basename(word).lstrip("-") for word in arguments[:1])]
+    if names[-1].lower().rstrip("0123456789.") in _INTERPRETERS:
+        script = next((word for word in arguments[1:] if not word.startswith("-")), "")
+        if "-c" not in arguments[1:2]:
+            names.append(os.path.basename(script))
+    stems = {name.removesuffix(".js").removesuffix(".exe").lstrip(".") for name in names}
+    return Ancestor(pid, frozenset(stems), arguments)
+
+
+def ancestors() -> list[Ancestor] | None:
+    """Our parent, its parent and so on to the top. None if the walk is cut short."""
+    chain, pid = [], os.getppid()
+    while pid > 0:
+        if (ancestor := describe(pid)) is None:
+            return None
+        chain.append(ancestor)
+        try:
+            pid = psutil.Process(pid).ppid()
+        except psutil.Error:
+            return None
+    return chain
+
+
+def families(roots: Iterable[int]) -> list[list[Process]]:
+    """Each root and its descendants, parents first, from one scan of the process table."""
+    children: dict[int, list[int]] = defaultdict(list)
+    for pid in psutil.pids():
+        with suppress(psutil.Error):
+            children[psutil.Process(pid).ppid()].append(pid)
+
+    def family(root: int) -> list[Process]:
+        pids = [root]
+        for pid in pids:
+            pids += children[pid]
+        return [process for pid in pids if (process := identify(pid))]
+
+    return [family(root) for root in roots]
+
+
+def send_signal(process: Process, number: signal.Signals) -> None:
+    """Signal this very process, never a later one with its pid."""
+    if is_alive(process):
+        with suppress(ProcessLookupError, PermissionError):
+            os.kill(process.pid, number)
+
+
+def await_exit(processes: Collection[Process], seconds: float) -> list[Process]:
+    """Those that are still alive after `seconds`."""
+    deadline = time.monotonic() + seconds
+    while (processes := list(filter(is_alive, processes))) and time.monotonic() < deadline:
+        time.sleep(0.005)
+    return processes
+
+
+@cache
+def _boot_id() -> str:
+    with suppress(OSError):
+        return Path("/proc/sys/kernel/random/boot_id").read_text()[:8]
+    return ""

@@ -1,0 +1,26 @@
+"""How a seat's launch line becomes a process, the same on every multiplexer."""
+
+import re
+import shlex
+
+from team.mux.protocol import Launch
+
+_WORD = r"""(?:[^\s'"\\;&|<>()`#]|(?<=\S)\#|\\.|'[^']*'|"(?:[^"\\]|\\.)*")"""
+_ASSIGNMENTS = rf"(?:[A-Za-z_]\w*={_WORD}*+\s+)*+"
+_SIMPLE_COMMAND = rf"({_ASSIGNMENTS})((?!exec\s|command\s){_WORD}++(?:\s+{_WORD}++)*+)(?:\s+#.*)?"
+
+
+def script(line: str) -> str:
+    """`line` for `sh -c`, followed by the script's own arguments.
+
+    A simple command replaces the shell, so that no shell is left to take a keystroke.
+    """
+    line = line.strip()
+    if "\n" not in line and (simple := re.fullmatch(_SIMPLE_COMMAND, line)):
+        line = f"{simple[1]}exec {simple[2]}"
+    return f'{line} "$@"'
+
+
+def command_line(launch: Launch) -> str:
+    """The launch as a person would type it."""
+    return " ".join([launch.line.strip(), *map(shlex.quote, launch.arguments)])

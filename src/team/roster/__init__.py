@@ -1,0 +1,1 @@
+"""The team file: find, parse, validate and edit."""

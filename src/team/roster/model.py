@@ -1,0 +1,144 @@
+"""A validated team file, with its defaults filled in.
+
+Durations are seconds, sizes are bytes, and percentages run from 0 to 100.
+"""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+
+class Seat(NamedTuple):
+    """One seat, after `count` has been expanded."""
+
+    name: str
+    role: str
+    cli: str
+    vendor: str
+    model: str
+    version: str
+    launch: str
+    display: str
+    label: str
+    account: str
+    model_from: str | None
+    effort: str | None
+    cwd: str
+    mode: Literal["worktree", "shared"]
+    parked: bool
+    stopped: bool
+    permissions: Literal["default", "unattended"]
+    env: tuple[str, ...]  # the team's names, then its own
+
+
+class Limits(NamedTuple):
+    seats: int
+    temporary: int
+    vendors: Mapping[str, int]
+
+
+class Machine(NamedTuple):
+    load_start: float
+    load_max: float
+    memory_start: float
+    memory_min: float
+    disk_min: float
+    swap_free_min: float | None
+    swap_growth_max: float
+    swap_growth_window: float
+
+
+class Signature(NamedTuple):
+    template: str
+    position: Literal["last-line", "trailer", "anywhere"]
+    exempt: tuple[str, ...] = ()
+
+
+class Identity(NamedTuple):
+    commits: Signature
+    pull_requests: Signature
+    humans: tuple[str, ...]
+    since: str | None
+    forbidden: tuple[str, ...]  # as written, without the built-in patterns
+    forbidden_public: tuple[str, ...]
+
+
+class Workspace(NamedTuple):
+    mode: Literal["worktree", "shared"]
+    path: str | None
+    base: str | None
+    branch: str
+    setup: tuple[str, ...]
+    setup_timeout: float
+    copy: tuple[str, ...]
+    remove: Literal["on-merge", "manual"]
+    protected: tuple[str, ...]
+    limit: int
+
+
+class Watch(NamedTuple):
+    interval: float
+    idle_first: float
+    idle_repeat: float | None
+    team_idle: float
+    nudge_wait: float
+    unsent_after: float
+    notify: str | None  # a shell line that gets each report as JSON on stdin
+    off: frozenset[str]  # the names under `checks`
+
+
+class Account(NamedTuple):
+    kind: Literal["subscription", "spend"]
+    reserve: float | None
+    floor: tuple[float, str] | None  # amount and currency
+    check: str | None
+    sources: tuple[str, ...]
+    shared: bool
+
+
+class Budgets(NamedTuple):
+    stale_after: float
+    check_every: float
+    marks: tuple[float, ...]
+    accounts: Mapping[str, Account]
+
+
+class Release(NamedTuple):
+    package: str
+    registry: Literal["npm", "pypi"]
+    github: str
+    trusted_publishing: bool
+    linear_project: str | None
+    linear_keychain_service: str | None
+    activity_file: str | None
+    activity_marker: str | None
+
+
+class Problem(NamedTuple):
+    line: int | None
+    message: str
+
+
+class Team(NamedTuple):
+    project: str
+    session: str
+    multiplexer: Literal["tmux", "herdr"] | None
+    coordinator: str  # the lead, however the file spells it
+    operator: str
+    visibility: Literal["public", "private"]
+    rules: tuple[str, ...]
+    tools: Mapping[str, Mapping[str, str]]
+    trust_dialog: Literal["owner", "coordinator"]
+    trust: tuple[str, ...]  # as written
+    limits: Limits
+    machine: Machine
+    identity: Identity
+    workspace: Workspace
+    watch: Watch
+    budgets: Budgets
+    releases: tuple[Release, ...]
+    seats: Mapping[str, Seat]  # by name, in file order
+    warnings: tuple[Problem, ...]
+
+    @property
+    def leads(self) -> tuple[str, str]:
+        return self.coordinator, self.operator

@@ -1,0 +1,39 @@
+"""The states a screen can show, and the sets of them that callers ask about."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Reading(StrEnum):
+    STARTING = "starting"
+    IDLE = "idle"
+    UNSENT = "unsent"
+    WORKING = "working"
+    PERMISSION = "permission"
+    QUESTION = "question"
+    TRUST = "trust"
+    LOGIN = "login"
+    NOTICE = "notice"
+    MENU = "menu"
+    EXIT_QUESTION = "exit-question"
+    LIMIT = "limit"
+    EXITED = "exited"
+    UNKNOWN = "unknown"
+
+
+START_DIALOGS = frozenset({Reading.TRUST, Reading.LOGIN, Reading.NOTICE})
+DIALOGS = START_DIALOGS | {Reading.PERMISSION, Reading.QUESTION, Reading.EXIT_QUESTION}
+
+
+class Model(NamedTuple):
+    family: str  # `Claude Opus`
+    version: str  # `5.5`
+
+    def __str__(self) -> str:
+        return f"{self.family} {self.version}"
+
+
+class Verdict(NamedTuple):
+    reading: Reading
+    rule: str  # names what matched, for a person who disputes the reading
+    model: Model | None = None

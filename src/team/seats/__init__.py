@@ -1,0 +1,1 @@
+"""The snapshot of every seat, its differences from the roster, and all typing into panes."""

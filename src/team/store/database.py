@@ -1,0 +1,33 @@
+"""The project's one SQLite database. Each feature brings the definition of its own tables."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from team.errors import Unreadable
+from team.store.files import make_private, open_private
+from team.store.paths import Place
+
+
+def path_of(place: Place) -> Path:
+    return place.data_store() / "team.db"
+
+
+@contextmanager
+def transaction(place: Place, schema: str, *, write: bool = True) -> Iterator[sqlite3.Connection]:
+    """One transaction, committed if the block succeeds. `schema` is `CREATE … IF NOT EXISTS`."""
+    path = path_of(place)
+    if not path.exists():
+        make_private(path.parent)
+        os.close(open_private(path, os.O_RDWR | os.O_CREAT))  # SQLite would let others read it
+    try:
+        with closing(sqlite3.connect(path, timeout=10, isolation_level=None)) as connection:
+            connection.row_factory = sqlite3.Row
+            connection.executescript(f"{schema};BEGIN {'IMMEDIATE' if write else ''}")
+            yield connection
+            connection.commit()
+    except sqlite3.DatabaseError as error:
+        repair = "check the disk's free space and the file's permissions; move a damaged file aside"
+        raise Unreadable("database", f"{path} can't be used: {error}", repair) from error

@@ -1,0 +1,36 @@
+"""Private folders, and writes that a crash can't leave half done."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+
+def make_private(folder: Path) -> Path:
+    """Create `folder` and its missing parents, each for the user alone."""
+    if not folder.is_dir():
+        make_private(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def open_private(path: Path | str, flags: int) -> int:
+    """An `opener` for `open`: the file is the user's alone, and a symlink is not followed."""
+    return os.open(path, flags | os.O_NOFOLLOW | os.O_CLOEXEC, 0o600)
+
+
+def write_atomic(path: Path, text: str, mode: int = 0o600, *, replace: bool = True) -> None:
+    """Readers see the old content or the new. Without `replace`, the first writer wins."""
+    make_private(path.parent)
+    draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(draft, "x", encoding="utf-8", newline="", opener=open_private) as file:
+            file.write(text)
+            file.flush()
+            os.fchmod(file.fileno(), mode)
+            os.fsync(file.fileno())
+        (os.replace if replace else os.link)(draft, path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()

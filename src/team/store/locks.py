@@ -1,0 +1,47 @@
+"""Locks between processes. The kernel releases them, so a killed holder blocks nobody."""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from team.errors import Refused
+from team.store.files import make_private, open_private
+from team.store.paths import Place, run_folder, short_hash
+
+
+def try_lock(path: Path) -> int | None:
+    """A descriptor that holds the lock until it is closed; None if someone else has it."""
+    make_private(path.parent)
+    descriptor = open_private(path, os.O_RDWR | os.O_CREAT)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        return None
+    with suppress(OSError):  # the pid only serves messages, so a full disk may lose it
+        os.pwrite(descriptor, b"%-10d\n" % os.getpid(), 0)
+    return descriptor
+
+
+@contextmanager
+def hold(path: Path, what: str, *, wait: float = 5, reason: str = "locked") -> Iterator[None]:
+    """Hold the lock at `path`, or refuse after `wait` seconds, naming `what` it guards."""
+    deadline = time.monotonic() + wait
+    while (descriptor := try_lock(path)) is None:
+        if time.monotonic() >= deadline:
+            holder = path.read_text().strip() or "unknown"
+            message = f"another team command (pid {holder}) is working on {what}"
+            raise Refused(reason, message, "run this again when it has finished")
+        time.sleep(0.005)
+    try:
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def lock_path(place: Place, *scope: str) -> Path:
+    """A lock outside the project, where `git clean` can't take it from its holder."""
+    return run_folder() / "locks" / short_hash("\0".join((str(place.root), *scope)))

@@ -1,0 +1,71 @@
+"""Where everything lives."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+
+def config_folder() -> Path:
+    """Approvals, rules files and the lobby."""
+    return Path.home() / ".config/team"
+
+
+def key_folder() -> Path:
+    return Path.home() / ".config/team-key"
+
+
+def lobby() -> Path:
+    return config_folder() / "lobby"
+
+
+def data_folder() -> Path:
+    """Databases, ledgers and delegation runs, out of reach of `git clean`."""
+    return Path.home() / ".local/state/team"
+
+
+def run_folder() -> Path:
+    """Sockets, and the scratch folder of each running seat."""
+    return data_folder() / "run"
+
+
+def short_hash(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
+
+
+def tilde(path: Path | str) -> str:
+    """A path as people write it, with `~` for the home."""
+    path, home = Path(path), Path.home()
+    return str("~" / path.relative_to(home)) if path.is_relative_to(home) else str(path)
+
+
+class Place(NamedTuple):
+    """One project on this machine."""
+
+    root: Path  # the main checkout, symlinks resolved
+    file: Path  # the team file; the state, the log and the locks sit beside it
+
+    @property
+    def id(self) -> str:
+        return short_hash(str(self.root))
+
+    @property
+    def state(self) -> Path:
+        return self.file.with_name("team.state.json")
+
+    @property
+    def log(self) -> Path:
+        return self.file.with_name("team.log")
+
+    def approval_store(self, project: str | None = None) -> Path:
+        return self._folder_in(config_folder(), project)
+
+    def data_store(self, project: str | None = None) -> Path:
+        return self._folder_in(data_folder(), project)
+
+    def _folder_in(self, parent: Path, project: str | None) -> Path:
+        """`<project>-<id>`, found by the id alone because renaming a project is free."""
+        suffix = f"-{self.id}"
+        names = os.listdir(parent) if parent.is_dir() else []
+        existing = min((name for name in names if name.endswith(suffix)), default=None)
+        return parent / (existing or f"{project or self.root.name}{suffix}")

@@ -1,0 +1,51 @@
+"""Check parsed JSON against the TypedDict that describes it. Unknown fields are let through."""
+
+from collections.abc import Callable
+from functools import cache
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
+
+Check = Callable[[Any], str | None]
+
+
+@cache
+def misfit(shape: Any) -> Check:
+    """A function that gives the path of a value's first part that does not fit, else None."""
+    origin, arguments = get_origin(shape), get_args(shape)
+    if is_typeddict(shape):
+        return _record_misfit(shape)
+    if origin in (dict, list):
+        return _container_misfit(origin, misfit(arguments[-1]))
+    if origin is Literal:
+        return lambda value: None if value in arguments else ""
+    if origin in (Union, UnionType):
+        options = [misfit(option) for option in arguments]
+        return lambda value: None if any(fit(value) is None for fit in options) else ""
+    accepted = (int, float) if shape is float else shape
+    return lambda value: None if isinstance(value, accepted) else ""
+
+
+def _container_misfit(kind: type, check_item: Check) -> Check:
+    def check(value: Any) -> str | None:
+        if type(value) is not kind:
+            return ""
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if (path := check_item(item)) is not None:
+                return f".{key}{path}"
+        return None
+
+    return check
+
+
+def _record_misfit(shape: Any) -> Check:
+    fields = {name: misfit(field) for name, field in get_type_hints(shape).items()}
+
+    def check(value: Any) -> str | None:
+        if not isinstance(value, dict):
+            return ""
+        for name, item in value.items():
+            if name in fields and (path := fields[name](item)) is not None:
+                return f".{name}{path}"
+        return next((f".{name}" for name in shape.__required_keys__ if name not in value), None)
+
+    return check

@@ -1,0 +1,127 @@
+"""`team.state.json`: what was launched and where. Fields we don't know are kept as they are."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal, NotRequired, Required, TypedDict, cast
+
+from team.errors import Unreadable
+from team.store import locks
+from team.store.files import write_atomic
+from team.store.paths import Place
+from team.store.shapes import misfit
+
+
+class Launched(TypedDict):
+    shell: int  # the pane's first process
+    cli: list[int]
+    stamps: NotRequired[dict[str, str]]  # pid to start stamp, for these and their children
+    program: NotRequired[str]  # what the multiplexer called the process in front
+
+
+class Temporary(TypedDict):
+    like: str
+    until: str
+    task: NotRequired[str]
+    own_commits: NotRequired[object]
+
+
+class Waiting(TypedDict, total=False):
+    state: Required[Literal["waiting-owner", "trust-sent-recovery"]]
+    classification: str
+    manual: bool
+    sentAt: str
+    version: str
+    folder: str
+
+
+class SeatRecord(TypedDict, total=False):
+    stage: Required[Literal["launched", "named", "ready"]]
+    launch: str  # the id of this launch, which the pane and the ledger carry too
+    cli: str
+    cli_version: str | None
+    pane: str
+    workspace: str
+    terminal: str
+    start_cwd: str
+    rules: Literal["option", "message", "undelivered"]
+    launched: Launched
+    worked: bool
+    temporary: Temporary
+    waiting: Waiting
+    stopping: bool  # its exit was asked for, so an exit is no crash
+
+
+class WorktreeRecord(TypedDict):
+    path: str
+    branch: str
+    setup: Literal["ok", "failed"]
+    own_commits: NotRequired[object]
+    seat: NotRequired[str | None]
+
+
+class WatchRecord(TypedDict):
+    pid: int
+    heartbeat: str
+    stamp: NotRequired[str]
+
+
+class SessionRecord(TypedDict, total=False):
+    multiplexer: str
+    watch: WatchRecord
+    worktrees: dict[str, WorktreeRecord]
+    seats: dict[str, SeatRecord]
+
+
+class LastValid(TypedDict):
+    read_at: str
+    file: str
+
+
+class State(TypedDict, total=False):
+    format: Required[Literal[1]]
+    sessions: Required[dict[str, SessionRecord]]
+    last_valid: LastValid
+    budgets: dict[str, dict[str, object]]
+    spend: dict[str, dict[str, object]]
+
+
+def read(place: Place) -> State:
+    """An absent file is an empty state. A damaged one is an error, and is never overwritten."""
+    try:
+        data = json.loads(place.state.read_bytes())
+    except FileNotFoundError:
+        return {"format": 1, "sessions": {}}
+    except (OSError, ValueError, RecursionError) as error:
+        raise _damaged(place, str(error)) from error
+    if (path := misfit(State)(data)) is not None:
+        raise _damaged(place, f"{path[1:] or 'its top level'} is missing or has the wrong type")
+    for session in data["sessions"].values():
+        for readings in ("budgets", "spend"):  # the original once kept these for each session
+            if isinstance(lifted := session.pop(readings, None), dict):
+                data[readings] = lifted | data.get(readings, {})
+    return cast(State, data)
+
+
+@contextmanager
+def edit(place: Place) -> Iterator[State]:
+    """Read, change and write under one lock, so that no writer erases another's change."""
+    with locks.hold(locks.lock_path(place, "state"), str(place.state), wait=10):
+        state = read(place)
+        before = json.dumps(state)
+        yield state
+        if json.dumps(state) != before:
+            write_atomic(place.state, json.dumps(state, indent=2) + "\n")
+
+
+def session_of(state: State, name: str) -> SessionRecord:
+    """The session's record, added with both of its tables if it is new."""
+    session = state["sessions"].setdefault(name, {})
+    session.setdefault("worktrees", {})
+    session.setdefault("seats", {})
+    return session
+
+
+def _damaged(place: Place, cause: str) -> Unreadable:
+    repair = "fix it, or move it aside: running seats are found again from their panes"
+    return Unreadable("state", f"{place.state} can't be read: {cause}", repair)

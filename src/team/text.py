@@ -1,0 +1,54 @@
+"""Small helpers for words that people read."""
+
+import time
+
+TYPE_CHECKING = False  # `--help` imports this module, and importing `typing` would double its cost
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+_DIRECTION_MARKS = [*range(0x202A, 0x202F), *range(0x2066, 0x206A)]
+_CONTROLS = [*range(0x09), *range(0x0B, 0x20), *range(0x7F, 0xA0), *_DIRECTION_MARKS]
+_DEFUSED = dict.fromkeys(_CONTROLS, "\N{REPLACEMENT CHARACTER}")
+
+
+def printable(text: str) -> str:
+    """`text` with nothing that a terminal would obey. Newlines and tabs stay."""
+    return text.translate(_DEFUSED)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def timestamp(epoch: float | None = None) -> str:
+    """UTC with milliseconds, as every stored time is spelled: `2026-10-04T09:00:00.000Z`."""
+    seconds, millis = divmod(int((time.time() if epoch is None else epoch) * 1000), 1000)
+    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(seconds))}.{millis:03}Z"
+
+
+def epoch_of(stamp: str) -> float:
+    from datetime import datetime
+
+    return datetime.fromisoformat(stamp).timestamp()
+
+
+def duration(seconds: float) -> str:
+    """A span in at most two units: `45s`, `44m`, `114h4m`."""
+    if seconds < 60:
+        return f"{max(0, int(seconds))}s"
+    hours, minutes = divmod(int(seconds) // 60, 60)
+    return (f"{hours}h" if hours else "") + (f"{minutes}m" if minutes else "")
+
+
+def columns(rows: "Sequence[Sequence[str]]", indent: str = "") -> list[str]:
+    """Rows as lines, with two spaces between aligned columns."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [(indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows]
+
+
+def did_you_mean(word: str, known: "Sequence[str]") -> str:
+    """A suffix that names the closest known word, or nothing."""
+    from difflib import get_close_matches
+
+    close = get_close_matches(word, known, n=1)
+    return f'; did you mean "{close[0]}"?' if close else ""

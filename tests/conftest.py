@@ -1,0 +1,37 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.sandbox import Sandbox
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path_factory, monkeypatch):
+    """No test sees the real home, or the team that its runner may be a seat of."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(home))
+    for name in (
+        "TMUX",
+        "XDG_CONFIG_HOME",
+        "XDG_STATE_HOME",
+        "TEAM_FILE",
+        "TEAM_ROOT",
+        "TEAM_SESSION",
+    ):
+        monkeypatch.delenv(name, raising=False)
+    return home
+
+
+@pytest.fixture
+def box():
+    sandbox = Sandbox()
+    yield sandbox
+    sandbox.close()
