@@ -1,0 +1,136 @@
+"""The ledger: hash-chained facts in append-only segments, each anchored in the database.
+
+A batch counts once its anchor is committed. Nothing is ever truncated: a segment that is not as
+its anchor says (a writer was killed, or the file was damaged) is left for the audit to judge, and
+the chain goes on in the next one.
+"""
+
+import hashlib
+import json
+import os
+import sqlite3
+import stat
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from team.errors import Unreadable
+from team.store import database
+from team.store.files import make_private, open_private
+from team.store.paths import Place
+from team.text import timestamp
+
+Fact = Mapping[str, object]
+
+SEGMENT_BYTES = 8 << 20
+_TABLES = """
+CREATE TABLE IF NOT EXISTS ledger_segments (
+    number INTEGER PRIMARY KEY, size INTEGER NOT NULL, head TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS ledger_launches (
+    launch TEXT PRIMARY KEY, session TEXT NOT NULL, seat TEXT NOT NULL)
+"""
+
+
+class Anchor(NamedTuple):
+    number: int
+    size: int  # how many of the segment's bytes are committed
+    head: str  # the chain's hash after them
+
+
+class OpenLaunch(NamedTuple):
+    launch: str
+    session: str
+    seat: str
+
+
+def folder_of(place: Place) -> Path:
+    return database.path_of(place).with_name("ledger")
+
+
+def append(place: Place, facts: Sequence[Fact]) -> None:
+    """Add all of the facts or none. Each gains `at` and `writer`, the pid of this process."""
+    folder = folder_of(place)
+    try:
+        while facts:
+            with database.transaction(place, _TABLES) as connection:
+                anchor = _last_anchor(connection)
+                if anchor and _has_room(folder, anchor):
+                    return _extend(connection, folder, anchor, facts)
+                # Anchored before it exists, so a file without an anchor is never a crash's doing.
+                _anchor(connection, _next_segment(folder, anchor))
+    except OSError as error:
+        repair = "check the disk's free space and the folder's permissions, then run this again"
+        message = f"the ledger in {folder} can't be written: {error.strerror}"
+        raise Unreadable("ledger", message, repair) from error
+    return None
+
+
+def open_launches(place: Place) -> list[OpenLaunch]:
+    """Every launch whose stop is not done, oldest first."""
+    if not database.path_of(place).exists():
+        return []
+    with database.transaction(place, _TABLES, write=False) as connection:
+        rows = connection.execute("SELECT * FROM ledger_launches ORDER BY rowid")
+        return [OpenLaunch(*row) for row in rows]
+
+
+def _segment(folder: Path, anchor: Anchor) -> Path:
+    return folder / f"{anchor.number:08}.jsonl"
+
+
+def _last_anchor(connection: sqlite3.Connection) -> Anchor | None:
+    row = connection.execute("SELECT * FROM ledger_segments ORDER BY number DESC").fetchone()
+    return Anchor(*row) if row else None
+
+
+def _anchor(connection: sqlite3.Connection, anchor: Anchor) -> None:
+    connection.execute("REPLACE INTO ledger_segments VALUES (?, ?, ?)", anchor)
+
+
+def _has_room(folder: Path, anchor: Anchor) -> bool:
+    try:
+        status = _segment(folder, anchor).lstat()
+    except FileNotFoundError:
+        return anchor.size == 0
+    return stat.S_ISREG(status.st_mode) and status.st_size == anchor.size < SEGMENT_BYTES
+
+
+def _next_segment(folder: Path, last: Anchor | None) -> Anchor:
+    last = last or Anchor(0, 0, "")
+    stems = [name.removesuffix(".jsonl") for name in os.listdir(make_private(folder))]
+    taken = [int(stem) for stem in stems if len(stem) == 8 and stem.isdecimal()]
+    return Anchor(max([last.number, *taken]) + 1, 0, last.head)
+
+
+def _extend(
+    connection: sqlite3.Connection, folder: Path, anchor: Anchor, facts: Sequence[Fact]
+) -> None:
+    lines, head = _chain(facts, anchor.head)
+    with open(_segment(make_private(folder), anchor), "ab", opener=open_private) as file:
+        file.write(lines)
+        file.flush()
+        os.fsync(file.fileno())
+    _anchor(connection, Anchor(anchor.number, anchor.size + len(lines), head))
+    for fact in facts:
+        _track_launch(connection, fact)
+
+
+def _chain(facts: Sequence[Fact], head: str) -> tuple[bytes, str]:
+    """The lines, and the new head. `this_hash` comes last and covers the line without itself."""
+    added = {"schema": "team_fact.v1", "at": timestamp(), "writer": os.getpid()}
+    lines = []
+    for fact in facts:
+        record = {**fact, **added, "prev_hash": head}
+        body = json.dumps(record, separators=(",", ":"), allow_nan=False)
+        head = hashlib.sha256(body.encode()).hexdigest()
+        lines.append(f'{body[:-1]},"this_hash":"{head}"}}\n')
+    return "".join(lines).encode(), head
+
+
+def _track_launch(connection: sqlite3.Connection, fact: Fact) -> None:
+    match fact["kind"], fact["event"]:
+        case "launch", "intent" | "adopted":
+            row = [fact[field] for field in OpenLaunch._fields]
+            connection.execute("INSERT OR IGNORE INTO ledger_launches VALUES (?, ?, ?)", row)
+        case "stop", "done":
+            connection.execute("DELETE FROM ledger_launches WHERE launch = ?", [fact["launch"]])
