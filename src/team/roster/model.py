@@ -117,6 +117,9 @@ class Problem(NamedTuple):
     line: int | None
     message: str
 
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.message}" if self.line else self.message
+
 
 class Team(NamedTuple):
     project: str

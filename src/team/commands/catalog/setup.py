@@ -1,5 +1,33 @@
 """Verbs that prepare a team."""
 
-from team.commands.catalog.verb import Verb
+from team.commands.catalog.verb import FILE, SESSION, Option, Verb
 
-VERBS: list[Verb] = []
+VERBS = [
+    Verb(
+        "init",
+        "Write a first team file, with one seat on a CLI that is installed",
+        Option("--restore", "write the copy that you last approved on this machine instead"),
+        examples=["team init", "team init --restore"],
+    ),
+    Verb(
+        "approve",
+        "Read the team file and sign it; nothing runs until you do",
+        Option("--show", "print what would be approved, and write nothing"),
+        Option("--confirm", "accepted for older scripts; the question is always asked"),
+        FILE,
+        examples=["team approve", "team approve --show"],
+    ),
+    Verb(
+        "doctor",
+        "Say what this machine lacks before the team can run",
+        SESSION,
+        FILE,
+        Option("--login", "check only that each seat's CLI is logged in"),
+        examples=["team doctor", "team doctor --login"],
+    ),
+    Verb(
+        "schema",
+        "Print the team file's JSON Schema, for editors",
+        examples=["team schema > team.schema.json"],
+    ),
+]

@@ -1,0 +1,144 @@
+"""`team approve`: show the owner what would run, and sign exactly that."""
+
+from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from team.authority import approval, changes, checks, key, overrides
+from team.authority.approval import Check, Record, Standing
+from team.commands.call import Call
+from team.errors import Refused
+from team.roster import trust
+from team.roster.document import BOM
+from team.roster.load import InvalidFile, parse, read_text
+from team.roster.model import Limits, Team
+from team.store.paths import Place, key_folder
+
+
+class Approval(NamedTuple):
+    status: Literal["approved", "shown"]
+    file: Path
+    store: Path
+    generation: int
+    key: str | None  # its fingerprint
+    differences: list[str]
+    ceilings: Limits
+    seats: list[str]
+
+
+class _Proposal(NamedTuple):
+    """All that would be signed. Each file is read once, so what is shown is what is signed."""
+
+    text: str
+    team: Team
+    checks: Mapping[str, Check]
+    overrides: str | None
+
+
+def run(call: Call, *, show: bool, confirm: bool) -> Approval:
+    place = call.place
+    text = read_text(place)
+    team = parse(text, place, placed=True)
+    for warning in team.warnings:
+        call.console.warn(f"warning, {warning}")
+    store = _safe_store(team, place)
+    proposal = _Proposal(text, team, checks.pin_all(team, place), overrides.read(place))
+    standing, signer = approval.read(place), key.read()
+    result = Approval(
+        "shown",
+        place.file,
+        store,
+        approval.next_generation(place),
+        signer and signer.fingerprint,
+        _differences(proposal, standing.record, place) if standing.record else [],
+        team.limits,
+        list(team.seats),
+    )
+    call.console.say("\n".join(_summary(proposal, standing, result, place)))
+    if show:
+        return result
+    call.require()
+    _ask(call, len(team.seats))
+    signed = approval.sign(place, *proposal)
+    call.log(f"approval #{result.generation}: {'; '.join(result.differences) or 'signed'}")
+    return result._replace(status="approved", key=signed.fingerprint)
+
+
+def _safe_store(team: Team, place: Place) -> Path:
+    store = place.approval_store(team.project)
+    for folder in (place.root, *(trust.folder_of(entry, place) for entry in team.trust)):
+        for name, private in (("the approval store", store), ("the signing key", key_folder())):
+            if private.resolve().is_relative_to(folder.resolve()):
+                raise Refused("store", f"{name} {private} is inside {folder}, where seats work")
+    return store
+
+
+def _ask(call: Call, seats: int) -> None:
+    prompt = "to approve this file, and its commands and rules, to run"
+    answer = call.console.ask(f"Type the number of seats ({seats}) {prompt}: ")
+    if (answer or "").strip() != str(seats):
+        raise Refused("answer", "not approved; nothing was written")
+
+
+def _differences(proposal: _Proposal, record: Record, place: Place) -> list[str]:
+    try:
+        lines = changes.differences(proposal.team, parse(record.file, place))
+    except InvalidFile as error:
+        lines = [f"the approved copy is no longer valid ({error.first})"]
+    lines += checks.differences(proposal.checks, record.checks)
+    return lines + ["`overrides.yaml` changed"] * (proposal.overrides != record.overrides)
+
+
+def _summary(
+    proposal: _Proposal, standing: Standing, result: Approval, place: Place
+) -> Iterator[str]:
+    record = standing.record
+    yield from _shown(place.file, proposal.text, record and record.file, standing)
+    approved_overrides = record and record.overrides
+    if proposal.overrides != approved_overrides:
+        text = proposal.overrides or ""
+        yield from _shown(overrides.path(place), text, approved_overrides, standing)
+    if record and result.differences:
+        yield f"Needs a new approval: {'; '.join(result.differences)}."
+    elif record:
+        yield "Nothing in it needs a new approval."
+    if record and record.ceilings != result.ceilings:
+        yield f"Ceilings approved: {_ceilings(record.ceilings)}."
+    yield f"Ceilings this approval fixes: {_ceilings(result.ceilings)}."
+    yield f"Seats: {len(result.seats)} ({', '.join(result.seats)})."
+    for account, check in proposal.checks.items():
+        yield f"The check for {account} runs {check.path} (SHA-256 {check.hash[:12]})."
+    last = f"; the last one was on {record.approved_at[:10]}" if record else ""
+    signer = result.key or "to be made by this approval"
+    yield f"approval #{result.generation} for this project{last}; key {signer}."
+
+
+def _shown(path: Path, text: str, approved: str | None, standing: Standing) -> Iterator[str]:
+    """A copy that does not verify is no ground for leaving a line out."""
+    if approved is None or standing.record is None:
+        is_new = standing.kind in ("none", "verified")
+        yield f"{path}: {'never approved on this machine' if is_new else standing.problem}. The whole file:"
+        yield from (f"  {number}: {line}" for number, line in enumerate(_lines(text), 1))
+    elif text == approved:
+        yield f"{path}: the same text as the copy approved on {standing.record.approved_at}."
+    else:
+        yield f"{path}: against the copy approved on {standing.record.approved_at}:"
+        yield from _diff(_lines(approved), _lines(text))
+
+
+def _lines(text: str) -> list[str]:
+    """Split wherever YAML would, so that no line can hide at the end of a comment."""
+    return text.removeprefix(BOM).splitlines()
+
+
+def _diff(old: list[str], new: list[str]) -> Iterator[str]:
+    for change, old_from, old_to, new_from, new_to in SequenceMatcher(None, old, new).get_opcodes():
+        if change != "equal":
+            yield from (f"  - {index + 1}: {old[index]}" for index in range(old_from, old_to))
+            yield from (f"  + {index + 1}: {new[index]}" for index in range(new_from, new_to))
+
+
+def _ceilings(limits: Limits) -> str:
+    vendors = "".join(f", {vendor} {most}" for vendor, most in limits.vendors.items())
+    return f"{limits.seats} seats at most, {limits.temporary} temporary{vendors}"

@@ -1,0 +1,14 @@
+"""`team schema`: the team file's JSON Schema."""
+
+from typing import Any, NamedTuple
+
+from team.commands.call import Call
+from team.roster.schema import json_schema
+
+
+class Schema(NamedTuple):
+    json_schema: dict[str, Any]
+
+
+def run(call: Call) -> Schema:
+    return Schema(json_schema())

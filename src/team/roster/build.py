@@ -1,0 +1,161 @@
+"""A file's checked values as a `Team`, with the rules that span several keys."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypeVar
+
+from team.roster import seats as seating
+from team.roster import trust
+from team.roster.kinds import Fields, Report
+from team.roster.model import (
+    Account,
+    Budgets,
+    Identity,
+    Limits,
+    Machine,
+    Release,
+    Seat,
+    Signature,
+    Team,
+    Watch,
+    Workspace,
+)
+from team.roster.schema import FILE
+
+_Part = TypeVar("_Part", bound=NamedTuple)
+_PAIRS = (("linear_project", "linear_keychain_service"), ("activity_file", "activity_marker"))
+
+
+def build(file: Fields, report: Report) -> Team:
+    """The team is sound only if `report` has no errors afterwards."""
+    seats = seating.expand(file, report)
+    if operator := file["operator"]:
+        seating.check_lead(file, "operator", operator, file.line_of("operator"), report)
+    trust.check_spelling(file, report)
+    is_public = bool(file["identity"]["forbidden_public"])
+    return _fill(
+        Team,
+        file,
+        session=_session(file, report),
+        coordinator=seating.coordinator(file, report),
+        visibility=file["visibility"] or ("public" if is_public else "private"),
+        trust_dialog="owner" if file["dialogs"]["trust"] == "owner" else "coordinator",
+        identity=_identity(file["identity"], seats, report),
+        workspace=_workspace(file, seats, report),
+        releases=_releases(file["releases"] or (), report),
+        seats=seats,
+        **_tunables(file, len(seats), report),
+        warnings=(),
+    )
+
+
+def with_default_tuning(team: Team) -> Team:
+    """`team` as if its file tuned nothing."""
+    return team._replace(
+        trust_dialog="owner", **_tunables(FILE.defaults, len(team.seats), Report())
+    )
+
+
+def _fill(kind: type[_Part], values: Mapping[str, Any], /, **computed: Any) -> _Part:
+    known = {**values, **computed}
+    return kind._make(known[name] for name in kind._fields)
+
+
+def _tunables(file: Fields, declared: int, report: Report) -> dict[str, Any]:
+    limits, watch = file["limits"], file["watch"]
+    most_seats = limits["seats"] or declared + (limits["temporary"] or 0)
+    return {
+        "limits": _fill(Limits, limits, seats=most_seats),
+        "machine": _fill(Machine, file["machine"]),
+        "watch": _fill(Watch, watch, off=frozenset(watch["checks"].nodes)),
+        "budgets": _budgets(file["budgets"], watch, report),
+    }
+
+
+def _session(file: Fields, report: Report) -> Any:
+    session = file["session"] or file["project"]
+    if session == "default":
+        line = file.line_of("session" if file["session"] else "project")
+        report.error(line, 'the session can\'t be named "default": set `session` to another name')
+    return session
+
+
+def _identity(identity: Fields, seats: Mapping[str, Seat], report: Report) -> Identity:
+    signature = identity["signature"]
+    commits = signature["commits"]
+    holder = commits if "template" in commits.nodes else signature
+    template = holder["template"]
+    if template and commits["position"] == "trailer":
+        lines = {_signed(template, seat) for seat in seats.values()}
+        if not all(re.match(r"[A-Za-z0-9-]+: \S", line) for line in lines):
+            message = "a trailer reads `Key: value`: change the template, or commits.position"
+            report.error(holder.line_of("template"), f"identity.signature: {message}")
+    return _fill(
+        Identity,
+        identity,
+        commits=_fill(Signature, commits, template=template),
+        pull_requests=_fill(Signature, signature["pull_requests"], exempt=()),
+    )
+
+
+def _signed(template: str, seat: Seat) -> str:
+    for name in ("display", "role", "model", "version"):
+        template = template.replace(f"{{{name}}}", getattr(seat, name) or name)
+    return template
+
+
+def _workspace(file: Fields, seats: Mapping[str, Seat], report: Report) -> Workspace:
+    workspace = file["workspace"]
+    if any(seat.mode == "worktree" for seat in seats.values()):
+        for key in ("path", "base"):
+            if key not in workspace.nodes:
+                message = (
+                    "is required when a seat works in worktrees; or set workspace.mode: shared"
+                )
+                report.error(workspace.line or file.line, f"workspace.{key} {message}")
+    return _fill(Workspace, workspace)
+
+
+def _budgets(budgets: Fields, watch: Fields, report: Report) -> Budgets:
+    marks = budgets["marks"]
+    if old_marks := watch["quota_marks"]:
+        report.warn(watch.line_of("quota_marks"), "watch.quota_marks is now budgets.marks")
+        marks = marks if "marks" in budgets.nodes else old_marks
+    accounts = {
+        name: _account(f"budgets.accounts.{name}", account, report)
+        for name, account in (budgets["accounts"] or {}).items()
+    }
+    return _fill(Budgets, budgets, marks=marks, accounts=accounts)
+
+
+def _account(where: str, account: Fields, report: Report) -> Account:
+    kind, written = account["kind"], account.nodes
+    sources = account["sources"] or ("check" if "check" in written else "status_line",)
+    needed, barred = ("floor", "reserve") if kind == "spend" else ("reserve", "floor")
+    faults = [
+        (needed, kind and needed not in written, f"is required for a {kind} account"),
+        (barred, kind and barred in written, f"is not for a {kind} account"),
+        ("sources", len(set(sources)) < len(sources), "names a source twice"),
+        ("sources", kind == "spend" and "status_line" in sources, "can only be [check] for spend"),
+        ("check", "check" in sources and "check" not in written, "is required by its sources"),
+        ("check", "check" not in sources and "check" in written, "is not among its sources"),
+    ]
+    for key, is_at_fault, fault in faults:
+        if is_at_fault:
+            report.error(account.line_of(key), f"{where}.{key} {fault}")
+    amount, _, currency = (account["floor"] or "").partition(" ")
+    floor = (float(amount), currency) if amount else None
+    return _fill(Account, account, floor=floor, sources=sources)
+
+
+def _releases(entries: tuple[Fields, ...], report: Report) -> tuple[Release, ...]:
+    packages = set()
+    for entry in entries:
+        if (package := entry["package"]) and package in packages:
+            report.error(entry.line_of("package"), f'releases has "{package}" twice')
+        packages.add(package)
+        for first, second in _PAIRS:
+            if (first in entry.nodes) != (second in entry.nodes):
+                line = entry.line_of(first if first in entry.nodes else second)
+                report.error(line, f"releases: {first} and {second} go together")
+    return tuple(_fill(Release, entry) for entry in entries)

@@ -1,0 +1,203 @@
+"""YAML text as a tree that remembers where each part was written."""
+
+from typing import Any
+
+import yaml
+from yaml import events
+
+from team.roster.model import Problem
+
+BOM = "\N{BYTE ORDER MARK}"
+MAX_DEPTH = 32
+MAX_EXPANSION = 4_000_000  # characters, with every alias written out
+_NODE_WEIGHT = 8
+_WORDS = {
+    **dict.fromkeys(("", "~", "null", "Null", "NULL")),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
+}
+_CLOSERS = {"[": "]", "{": "}"}
+_STRING_TAGS = ("!", "tag:yaml.org,2002:str")
+
+
+class NotYaml(Exception):
+    def __init__(self, line: int | None, message: str) -> None:
+        super().__init__(message)
+        self.problem = Problem(line, message)
+
+
+class Node:
+    """`value` is a scalar's text, a list of nodes, or a dict of nodes by key."""
+
+    __slots__ = ("key", "last", "opening", "value")
+
+    def __init__(self, value: Any, opening: Any, last: Any) -> None:
+        self.value = value
+        self.opening = opening  # the parser's first and last events for it, which carry its place
+        self.last = last
+        self.key: Node | None = None
+
+    @property
+    def line(self) -> int:
+        """Of its key if it has one, since that is where a reader looks for it."""
+        return int((self.key or self).opening.start_mark.line) + 1
+
+    @property
+    def typed(self) -> Any:
+        """A scalar by YAML 1.2's core schema, under which `off` and dates are text."""
+        text = self.value
+        if type(text) is not str or getattr(self.last, "style", None) or self.last.tag:
+            return text
+        if text in _WORDS:
+            return _WORDS[text]
+        return _number(text) if text[0] in "+-.0123456789" else text
+
+    def plain(self, depth: int = 0) -> Any:
+        """The same data as dicts, lists and scalars."""
+        if depth > MAX_DEPTH:
+            raise _too_deep(self.opening)
+        if isinstance(self.value, dict):
+            return {key: item.plain(depth + 1) for key, item in self.value.items()}
+        if isinstance(self.value, list):
+            return [item.plain(depth + 1) for item in self.value]
+        return self.typed
+
+
+def _number(text: str) -> int | float | str:
+    if "_" in text or not text.isascii() or (text[-1] in "fFnNyY" and "x" not in text):
+        return text  # Python reads more spellings than YAML does
+    try:
+        if text.startswith(("0o", "0x")):
+            return int(text, 0)
+        return int(text) if text.lstrip("+-").isdigit() else float(text)
+    except ValueError:
+        return text
+
+
+def compose(text: str) -> Node:
+    """The one document in `text`. Offsets in its nodes count from after a byte order mark."""
+    composer = _Composer(text.removeprefix(BOM))
+    try:
+        return composer.document()
+    except yaml.MarkedYAMLError as error:
+        raise composer.explain(error) from None
+    except yaml.reader.ReaderError as error:
+        line = composer.text.encode()[: error.position].count(b"\n") + 1
+        raise NotYaml(line, "a control character can't be part of the file") from None
+
+
+class _Composer:
+    """Builds from events, so that a limit is met before the work that it guards against."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._next: Any = yaml.CBaseLoader(text.encode(errors="replace")).get_event
+        self._anchors: dict[str, tuple[Node, int]] = {}
+        self._weight = 0
+        self._open: list[Any] = []
+
+    def document(self) -> Node:
+        documents = []
+        while type(event := self._next()) is not events.StreamEndEvent:
+            if type(event) is events.DocumentStartEvent:
+                node = self._node(self._next())
+                documents += [node] * (node.value != "")
+            if len(documents) > 1:
+                raise NotYaml(_line(event), "a second document starts here: remove this `---`")
+        if not documents:
+            raise NotYaml(1, "the file is empty")
+        return documents[0]
+
+    def _node(self, event: Any) -> Node:
+        kind, before = type(event), self._weight
+        if kind is events.AliasEvent:
+            return self._alias(event)
+        if event.tag and (kind is not events.ScalarEvent or event.tag not in _STRING_TAGS):
+            raise NotYaml(_line(event), "tags are not read: quote a value that starts with `!`")
+        if kind is events.ScalarEvent:
+            node = Node(event.value, event, event)
+            self._weight += len(event.value) + _NODE_WEIGHT
+        else:
+            node = self._collection(event)
+        if event.anchor:
+            self._anchors[event.anchor] = node, self._weight - before
+        return node
+
+    def _alias(self, event: Any) -> Node:
+        if event.anchor not in self._anchors:
+            raise NotYaml(_line(event), f"*{event.anchor} names no anchor that ends above it")
+        target, weight = self._anchors[event.anchor]
+        self._weight += weight
+        if self._weight > MAX_EXPANSION:
+            raise NotYaml(_line(event), f"aliases expand past {MAX_EXPANSION:,} characters")
+        return Node(target.value, event, target.last)
+
+    def _collection(self, opening: Any) -> Node:
+        if len(self._open) >= MAX_DEPTH:
+            raise _too_deep(opening)
+        self._open.append(opening)
+        self._weight += _NODE_WEIGHT
+        items = []
+        while not isinstance(event := self._next(), events.CollectionEndEvent):
+            items.append(self._node(event))
+        self._open.pop()
+        is_map = type(opening) is events.MappingStartEvent
+        return Node(_entries(items) if is_map else items, opening, event)
+
+    def explain(self, error: Any) -> NotYaml:
+        """The parser's complaint, in terms of what was typed."""
+        at, context = error.problem_mark, error.context_mark
+        line, problem = at.line + 1, str(error.problem)
+        if "quoted scalar" in (error.context or "") and "unexpected" in problem:
+            return NotYaml(context.line + 1, "a quote is not closed on its line")
+        for opening in reversed(self._open):
+            start = opening.end_mark.index - 1
+            rest, bracket = self.text[start:], self.text[start]
+            if opening.flow_style and rest.count(bracket) > rest.count(_CLOSERS.get(bracket, "")):
+                return NotYaml(_line(opening), f'"{bracket}" is not closed on its line')
+        found = self.text[at.index : at.index + 1]
+        if found == "\t" or "tab character" in problem:
+            return NotYaml(line, "a tab in the indentation: indent with spaces")
+        if "cannot start any token" in problem:
+            return NotYaml(line, f'a value that starts with "{found}" needs quotes')
+        if "expected ':'" in problem:
+            return NotYaml(context.line + 1, "this line is neither `key: value` nor `- item`")
+        return NotYaml(line, next((say for cue, say in _ADVICE.items() if cue in problem), problem))
+
+
+_ADVICE = {
+    "mapping values are not allowed": 'a ": " that starts no value: quote the text that holds it, '
+    "or check the indentation here and the line above",
+    "unknown escape": "an unknown escape in double quotes: double the backslash, or use single ones",
+    "sequence entries are not allowed": "a list starts on a line of its own, below its key",
+    "expected key": "a key is expected: check the indentation, and the quotes up to here",
+    "expected '-'": "a list item is expected: check the indentation, and the quotes up to here",
+    "expected <document start>": "this line is indented less than the first",
+    "alphabetic or numeric": 'a value that starts with "*" or "&" needs quotes',
+}
+
+
+def _entries(items: list[Node]) -> dict[str, Node]:
+    entries: dict[str, Node] = {}
+    for key, value in zip(items[::2], items[1::2], strict=True):
+        if type(key.value) is not str:
+            raise NotYaml(key.line, "a key must be text: quote a value that starts with { or [")
+        if key.value in entries:
+            first = entries[key.value].line
+            raise NotYaml(key.line, f'duplicate key "{key.value}": it is on line {first} too')
+        value.key = key
+        entries[key.value] = value
+    if merge := entries.pop("<<", None):
+        for source in merge.value if isinstance(merge.value, list) else [merge]:
+            if not isinstance(source.value, dict):
+                raise NotYaml(merge.line, "`<<` takes a map, or a list of maps")
+            entries = source.value | entries
+    return entries
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
+def _too_deep(event: Any) -> NotYaml:
+    return NotYaml(_line(event), f"values are nested more than {MAX_DEPTH} deep")

@@ -1,0 +1,92 @@
+"""Read a team file, and turn its text into a `Team` or into all that is wrong with it."""
+
+import os
+import stat
+from collections.abc import Iterable
+from pathlib import Path
+
+from team.errors import Unreadable
+from team.roster import trust
+from team.roster.build import build
+from team.roster.document import NotYaml, compose
+from team.roster.kinds import MAX_PROBLEMS, Report, TooManyProblems
+from team.roster.model import Problem, Team
+from team.roster.schema import FILE
+from team.store.paths import Place
+
+MAX_BYTES = 1_000_000
+
+
+class _FileError(Unreadable):
+    def __init__(self, problems: Iterable[Problem], reason: str | None = None) -> None:
+        self.problems = _by_line(problems)
+        self.first = str(self.problems[0])
+        has_line = any(problem.line for problem in self.problems)
+        reason = reason or ("file-invalid" if has_line else "file")
+        super().__init__(reason, "\n".join(map(str, self.problems)))
+
+
+class MissingFile(_FileError):
+    """There is no file."""
+
+
+class InvalidFile(_FileError):
+    """The file is there, and can't be used."""
+
+
+def read_text(place: Place) -> str:
+    """The file exactly as it is saved, with any byte order mark and CRLF."""
+    if (text := read_yaml(place.file)) is None:
+        repair = "`team init` writes one, and `team init --restore` the one you last approved"
+        raise MissingFile([Problem(None, f"no team file at {place.file}: {repair}")])
+    return text
+
+
+def read_yaml(path: Path) -> str | None:
+    """None if there is no such file."""
+    try:
+        # Opening a pipe would wait for a writer for ever.
+        with open(path, "rb", opener=lambda name, how: os.open(name, how | os.O_NONBLOCK)) as file:
+            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+                raise InvalidFile([Problem(None, f"{path} is not a regular file")])
+            data = file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise InvalidFile([Problem(None, f"{path} can't be read: {error.strerror}")]) from None
+    if len(data) > MAX_BYTES:
+        raise InvalidFile([Problem(None, f"{path} is larger than {MAX_BYTES:,} bytes")])
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InvalidFile([Problem(line, "the file is not UTF-8 text: save it as UTF-8")]) from None
+
+
+def parse(text: str, place: Place, *, placed: bool = False) -> Team:
+    """With `placed`, the file's folders are also checked against the project's root and the disk.
+
+    That is for commands that approve or launch. The others must work on any checkout, as in CI.
+    """
+    report = Report()
+    try:
+        root = compose(text)
+        file = FILE.read(root, "", report)
+        if not isinstance(root.value, dict):
+            raise InvalidFile(report.errors)
+        team = build(file, report)
+        is_well_formed = not report.errors
+        if placed:
+            trust.check_placement(team, file, place, report)
+    except NotYaml as error:
+        raise InvalidFile([error.problem]) from None
+    except TooManyProblems:
+        last = Problem(None, f"the rest was not read after {MAX_PROBLEMS} problems")
+        raise InvalidFile([*report.errors, last]) from None
+    if report.errors:
+        raise InvalidFile(report.errors, "placed" if is_well_formed else None)
+    return team._replace(warnings=_by_line(report.warnings))
+
+
+def _by_line(problems: Iterable[Problem]) -> tuple[Problem, ...]:
+    return tuple(sorted(problems, key=lambda problem: (problem.line is None, problem.line)))

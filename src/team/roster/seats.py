@@ -1,0 +1,99 @@
+"""The `seats` list as seats: counts expanded, defaults inherited, and the leads found."""
+
+from team.roster.kinds import Fields, Report
+from team.roster.model import Seat
+from team.roster.schema import MAX_SEATS
+from team.text import did_you_mean
+
+_EFFORTS = ("low", "medium", "high", "xhigh", "max")
+
+
+def names_of(name: str, count: int) -> list[str]:
+    return [name, *(f"{name}-{number}" for number in range(2, count + 1))]
+
+
+def expand(file: Fields, report: Report) -> dict[str, Seat]:
+    seats: dict[str, Seat] = {}
+    for entry in file["seats"] or ():
+        _check(entry, file, report)
+        if not entry["name"]:
+            continue
+        first = _seat(entry, file)
+        for name in names_of(first.name, entry["count"] or 1):
+            if name in seats:
+                report.error(entry.line_of("name"), f'two seats are named "{name}"')
+            suffix = name.removeprefix(first.name)
+            seats[name] = first._replace(name=name, label=first.label + suffix) if suffix else first
+        if len(seats) > MAX_SEATS:
+            report.error(entry.line, f"a team has {MAX_SEATS:,} seats at most")
+            break
+    return seats
+
+
+def _seat(entry: Fields, file: Fields) -> Seat:
+    model = f"{entry['model']} {entry['version']}"
+    values = entry | {
+        "display": entry["display"] or model,
+        "label": entry["label"] or model.lower(),
+        "account": entry["account"] or entry["vendor"],
+        "mode": entry["mode"] or file["workspace"]["mode"],
+        "permissions": entry["permissions"] or file["permissions"],
+        "env": tuple(dict.fromkeys((file["env"] or ()) + (entry["env"] or ()))),
+    }
+    return Seat._make([values[name] for name in Seat._fields])
+
+
+def _check(entry: Fields, file: Fields, report: Report) -> None:
+    seat = f"seat {entry['name']}" if entry["name"] else "a seat"
+    display, version, account = entry["display"], entry["version"], entry["account"]
+    if display and version and not _holds_word(display, version):
+        message = f'{seat}: display must hold the version "{version}" as a word of its own'
+        report.error(entry.line_of("display"), message)
+    accounts = file["budgets"]["accounts"]
+    if account and accounts is not None and account not in accounts:
+        message = f'{seat}: account "{account}" is not in budgets.accounts'
+        report.error(entry.line_of("account"), message + did_you_mean(account, list(accounts)))
+    if entry["effort"] not in (None, *_EFFORTS) and entry["vendor"] in ("anthropic", "google"):
+        message = f"{seat}: the efforts of {entry['vendor']} are {', '.join(_EFFORTS)}"
+        report.warn(entry.line_of("effort"), message)
+
+
+def _holds_word(text: str, word: str) -> bool:
+    padded = f" {text} "
+    start = padded.find(word, 1)
+    while start > 0:
+        neighbours = padded[start - 1] + padded[start + len(word) :][:1]
+        if not any(char == "." or (char.isascii() and char.isalnum()) for char in neighbours):
+            return True
+        start = padded.find(word, start + 1)
+    return False
+
+
+def coordinator(file: Fields, report: Report) -> str:
+    """The lead's name, whether the file has `coordinator:`, `leads: true` or both."""
+    marked = [entry for entry in file["seats"] or () if entry["leads"] and entry["name"]]
+    name: str = file["coordinator"] or (marked[0]["name"] if marked else "")
+    for entry in marked:
+        if entry["name"] != name:
+            message = f"seat {entry['name']} has `leads: true`, but the lead is {name}: one leads"
+            report.error(entry.line_of("leads"), message)
+    if name:
+        line = file.line_of("coordinator") if file["coordinator"] else marked[0].line_of("leads")
+        check_lead(file, "coordinator", name, line, report)
+    elif "coordinator" not in file.nodes:
+        report.error(file.line, "coordinator is required, or `leads: true` on one seat")
+    return name
+
+
+def check_lead(file: Fields, title: str, name: str, line: int | None, report: Report) -> None:
+    entries = {entry["name"]: entry for entry in file["seats"] or ()}
+    if entry := entries.get(name):
+        faults = {
+            "be parked": entry["parked"],
+            "be stopped": entry["stopped"],
+            "have a count": (entry["count"] or 1) > 1,
+        }
+        for fault in filter(faults.get, faults):
+            report.error(line, f"{title} {name} can't {fault}")
+    elif entries and None not in entries:  # a seat whose name was refused may be the one meant
+        report.error(line, f'{title} "{name}" names no seat{did_you_mean(name, list(entries))}')
