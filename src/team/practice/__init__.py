@@ -1,0 +1,1 @@
+"""A small terminal agent that needs no account. It imports little, since dozens start at once."""

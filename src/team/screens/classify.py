@@ -1,0 +1,104 @@
+"""Read a capture through a profile."""
+
+from collections.abc import Mapping
+from importlib import import_module
+
+from team.mux.protocol import Capture
+from team.screens.box import Box, find_box
+from team.screens.profiles import Profile
+from team.screens.quota import Quota
+from team.screens.reading import DIALOGS, Reading, Verdict
+from team.screens.screen import Screen, pattern
+
+# In these, Enter submits what the box holds, or queues it behind the turn.
+_ENTER_SUBMITS = frozenset({Reading.UNSENT, Reading.WORKING})
+
+
+def read(profile: Profile, capture: Capture) -> Verdict:
+    return _read(profile, capture)[0]
+
+
+def holds(profile: Profile, capture: Capture, text: str) -> bool:
+    """Whether Enter would submit `text`, and do nothing else."""
+    verdict, box = _read(profile, capture)
+    if box is None or verdict.reading not in _ENTER_SUBMITS:
+        return False
+    return box.has_focus and box.shows(text)
+
+
+def trust_folder(profile: Profile, capture: Capture) -> str | None:
+    """The folder that a trust dialog asks about, as shown: it may start with `~`."""
+    if profile.trust_answer is None or read(profile, capture).reading != Reading.TRUST:
+        return None
+    shown = pattern(profile.trust_answer.folder).findall(Screen(capture).text)
+    return "".join(row.strip(" │") for row in shown[-1].split("\n")) if shown else None
+
+
+def trust_marked(profile: Profile, capture: Capture) -> bool:
+    """Whether a trust dialog is up, with the choice marked that the profile's key takes."""
+    if profile.trust_answer is None or read(profile, capture).reading != Reading.TRUST:
+        return False
+    return bool(pattern(profile.trust_answer.marked).search(Screen(capture).text))
+
+
+def quota(profile: Profile, capture: Capture) -> list[Quota]:
+    """The figures under the input box, where no reply can put any."""
+    if not profile.quota:
+        return []
+    verdict, box = _read(profile, capture)
+    if box is None or verdict.reading in (Reading.EXITED, Reading.UNKNOWN):
+        return []
+    return [figure for rule in profile.quota if (figure := rule.read(box.below))]
+
+
+def advice(profile: Profile) -> str:
+    """What to do about an `unknown` reading."""
+    return (
+        f"this is no screen that the {profile.cli} profile knows, so nothing is typed into it."
+        f" Close whatever is open in the pane. If it stays unknown, {profile.binary} may have"
+        " changed: `team doctor` compares its version with the tested ones, and"
+        " docs/cli-profiles.md says how to report the screen"
+    )
+
+
+def _read(profile: Profile, capture: Capture) -> tuple[Verdict, Box | None]:
+    screen = Screen(capture)
+    box = find_box(profile.box, screen)
+    parts = {"title": screen.title, "screen": screen.text}
+    if box:
+        parts |= {"above": box.above, "below": box.below}
+    reading, rule = _by_profile(profile, parts, box)
+    if reading not in DIALOGS:
+        reading, rule = _doubt(profile, screen) or (reading, rule)
+    return Verdict(reading, rule, profile.models.on_screen(parts) if box else None), box
+
+
+def _by_profile(profile: Profile, parts: Mapping[str, str], box: Box | None) -> tuple[Reading, str]:
+    for rule in profile.with_box if box else profile.without_box:
+        for part, source in rule.patterns:
+            if not pattern(source).search(parts[part]):
+                break
+        else:
+            return rule.reading, rule.name
+    if box is None:
+        return (Reading.UNKNOWN, "no-box") if parts["screen"] else (Reading.STARTING, "blank")
+    if not box.has_focus:
+        return Reading.UNKNOWN, "cursor-outside-box"
+    return (Reading.IDLE, "empty-box") if box.is_empty else (Reading.UNSENT, "text-in-box")
+
+
+def _doubt(profile: Profile, screen: Screen) -> tuple[Reading, str] | None:
+    """What the owner's overrides or the profile's hatch see. Neither can free a seat."""
+    for rule in profile.added_dialogs:
+        if rule.holds(screen.text):
+            return rule.reading, rule.name
+    if profile.hatch is None:
+        return None
+    try:
+        reading = import_module(f"team.screens.clis.{profile.hatch}").doubt(screen)
+    except Exception:
+        reading = Reading.UNKNOWN
+    if reading is None or reading == Reading.IDLE:
+        return None
+    is_dialog = isinstance(reading, Reading) and reading in DIALOGS
+    return reading if is_dialog else Reading.UNKNOWN, "hatch"

@@ -1,0 +1,1 @@
+"""One profile for each CLI, as `<cli>.yaml`, and any hatch that a profile names."""

@@ -1,0 +1,39 @@
+# The practice agent ships with `team`, so it has no version to check.
+binary: team-practice
+processes: [team-practice]
+vendor: practice
+init: {model: Practice, launch: team-practice}
+version_args: null
+shares_login: false
+settle: 0.02
+enter_pause: 0
+long_enter_pause: 0
+
+launch:
+  rules: {arguments: [--rules, "{rules}"]}
+  headless: {arguments: [--print]}
+
+models:
+  shown: {Practice: "Practice {version}"}
+
+trust_answer:
+  key: enter
+  versions: []
+  folder: '^Trust this folder\?\n((?:.+\n)+?)(?=[❯ ] 1\. )'
+  marked: '^❯ 1\. Yes'
+
+box:
+  frame: '^─+\n❯ ?(?P<input>.*(?:\n(?:  .*)?)*?)\n─+(?=\n  Practice.*\Z)'
+  chip: '\[Pasted (?P<chars>\d+) characters\]'
+  has_cursor: true
+
+with_box:
+  working: {reads: working, below: "· working"}
+  limit: {reads: limit, below: "· limit"}
+
+without_box:
+  permission: {reads: permission, screen: '^  Practice 1 · permission\Z'}
+  question: {reads: question, screen: '^  Practice 1 · question\Z'}
+  trust: {reads: trust, screen: '^  Practice 1 · trust\Z'}
+  exit-question: {reads: exit-question, screen: '^  Practice 1 · exit\Z'}
+  goodbye: {reads: exited, screen: '^Practice is over\.$'}

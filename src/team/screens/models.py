@@ -1,0 +1,53 @@
+"""Which model a launch line asks for, and which one a screen names."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from team.screens.reading import Model
+from team.screens.screen import pattern
+
+_VERSION = r"\d+(?:\.\d+)*"
+_VERSION_IN_ID = r"\d+(?:[.-]\d{1,2})?"
+
+
+class Models(NamedTuple):
+    """The patterns here have no groups of their own, and `{version}` where the version stands."""
+
+    ids: Mapping[str, str] = {}  # by family
+    shown: Mapping[str, str] = {}  # by family
+    places: Mapping[str, str] = {"below": "{model}"}  # by part of the screen
+    flags: tuple[str, ...] = ("--model",)
+    id_suffix: str = ""  # may follow any id, and is ignored
+
+    def named_by(self, line: str) -> str | None:
+        """The id after the last model flag of a launch line."""
+        flag = rf"""(?:^|\s)["']?(?:{"|".join(self.flags)})["']?(?:=|\s+)["']?([^\s"']+)"""
+        ids: list[str] = pattern(flag).findall(line)
+        return ids[-1] if ids else None
+
+    def of_launch(self, line: str) -> Model | None:
+        known = _any_of(self.ids.values(), _VERSION_IN_ID) + self.id_suffix
+        return _model(self.ids, pattern(known).fullmatch(self.named_by(line) or ""))
+
+    def on_screen(self, parts: Mapping[str, str]) -> Model | None:
+        known = _any_of(self.shown.values(), _VERSION)
+        for part, place in self.places.items():
+            found = pattern(place.replace("{model}", known)).search(parts.get(part, ""))
+            if model := _model(self.shown, found):
+                return model
+        return None
+
+    def can_name(self, model: Model) -> bool:
+        return model.family in self.shown and bool(pattern(_VERSION).fullmatch(model.version))
+
+
+def _any_of(spellings: Iterable[str], version: str) -> str:
+    return f"(?:{'|'.join(spellings)})".replace("{version}", f"({version})")
+
+
+def _model(families: Iterable[str], found: re.Match[str] | None) -> Model | None:
+    """Each family has one group, so the group that matched tells which it is."""
+    if found is None or found.lastindex is None:
+        return None
+    return Model(list(families)[found.lastindex - 1], found[found.lastindex].replace("-", "."))

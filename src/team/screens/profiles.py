@@ -1,0 +1,172 @@
+"""What we know about each agent CLI, from its data file in `clis/`."""
+
+import os
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, Literal, NamedTuple
+
+import yaml
+
+from team.errors import Unreadable
+from team.screens.box import BoxShape
+from team.screens.models import Models
+from team.screens.overrides import DialogRule, Overrides
+from team.screens.quota import QuotaRule
+from team.screens.reading import Model, Reading
+
+_FOLDER = os.path.join(os.path.dirname(__file__), "clis")
+
+
+class Starter(NamedTuple):
+    """The seat that `init` writes."""
+
+    model: str
+    launch: str
+
+
+class Login(NamedTuple):
+    check: tuple[str, ...] | None = None  # arguments that exit 0 only when logged in
+    command: str | None = None  # what a person runs to log in
+
+
+class Flags(NamedTuple):
+    """What one situation adds to a launch. `{name}` in a word or a value is filled in."""
+
+    arguments: tuple[str, ...] = ()
+    variables: Mapping[str, str] = {}
+
+
+class TrustAnswer(NamedTuple):
+    key: str
+    versions: tuple[str, ...]  # those whose dialog was recorded; empty if it ships with us
+    folder: str  # a pattern whose first group is the folder that the dialog shows
+    marked: str  # a pattern for the choice that `key` takes
+
+    def covers(self, version: str | None) -> bool:
+        return not self.versions or version in self.versions
+
+
+class Rule(NamedTuple):
+    """It holds when each pattern is found in its part of the screen."""
+
+    name: str
+    reading: Reading
+    patterns: tuple[tuple[str, str], ...]  # the part, then the pattern
+
+
+class Profile(NamedTuple):
+    cli: str
+    binary: str
+    processes: tuple[str, ...]
+    vendor: str
+    init: Starter
+    launch: Mapping[str, Flags]
+    box: BoxShape
+    with_box: tuple[Rule, ...]
+    without_box: tuple[Rule, ...]
+    models: Models
+    login: Login = Login()
+    tested: tuple[str, str] | None = None  # the oldest and newest versions
+    version_args: tuple[str, ...] | None = ("--version",)
+    provider_keys: tuple[str, ...] = ()
+    lobby_files: tuple[str, ...] = ()
+    shares_login: bool = True
+    exit_command: str = "/exit"
+    clear_keys: tuple[str, ...] = ("ctrl+u",)
+    settle: float = 0.3
+    enter_pause: float = 0.05
+    long_enter_pause: float = 0.3
+    start_timeout: float = 90
+    stop_timeout: float = 30
+    herdr_status: Literal["reliable", "unreliable"] = "reliable"
+    starts_on_last_model: bool = False
+    trust_answer: TrustAnswer | None = None
+    quota: tuple[QuotaRule, ...] = ()
+    added_dialogs: tuple[DialogRule, ...] = ()
+    hatch: str | None = None
+
+    def pause_before_enter(self, text: str) -> float:
+        return self.long_enter_pause if len(text) > 1000 else self.enter_pause
+
+    def model_of_launch(self, line: str) -> Model | None:
+        """None if the line names no model, or one that we don't know."""
+        return self.models.of_launch(line)
+
+    def can_name(self, model: Model) -> bool:
+        """Whether we would recognise `model` on this CLI's screen."""
+        return self.models.can_name(model)
+
+
+@cache
+def names() -> tuple[str, ...]:
+    files = sorted(os.listdir(_FOLDER))
+    return tuple(file.removesuffix(".yaml") for file in files if file.endswith(".yaml"))
+
+
+@cache
+def process_names() -> frozenset[str]:
+    """Every CLI's processes. Nearly all commands ask, so only that line of each file is parsed."""
+    lines = (_source(cli).partition("\nprocesses:")[2].partition("\n")[0] for cli in names())
+    lists = yaml.load(f"[{','.join(lines)}]", yaml.CSafeLoader)
+    return frozenset(name for processes in lists for name in processes)
+
+
+@cache
+def load(cli: str, overrides: Overrides | None = None) -> Profile:
+    if cli not in names():
+        raise Unreadable("cli", f'no profile for "{cli}"; the CLIs are {", ".join(names())}')
+    if overrides is None:
+        return build(cli, yaml.load(_source(cli), yaml.CSafeLoader))
+    profile = load(cli)
+    for added in overrides:
+        if added.cli == cli:
+            return profile._replace(added_dialogs=added.dialogs, quota=profile.quota + added.quota)
+    return profile
+
+
+def build(cli: str, data: Mapping[str, Any]) -> Profile:
+    """The profile that a parsed data file describes."""
+    fields = {key: _PARTS.get(key, _frozen)(value) for key, value in data.items()}
+    return Profile(cli, **fields)
+
+
+def _source(cli: str) -> str:
+    with open(os.path.join(_FOLDER, f"{cli}.yaml"), encoding="utf-8") as file:
+        return file.read()
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value
+
+
+def _record(kind: Any, fields: Mapping[str, Any]) -> Any:
+    return kind(**{key: _frozen(value) for key, value in fields.items()})
+
+
+def _rules(rules: Mapping[str, Mapping[str, str]]) -> tuple[Rule, ...]:
+    return tuple(
+        Rule(
+            name, Reading(rule["reads"]), tuple(item for item in rule.items() if item[0] != "reads")
+        )
+        for name, rule in rules.items()
+    )
+
+
+def _hatch(name: str) -> str:
+    if not (name.isidentifier() and os.path.isfile(os.path.join(_FOLDER, f"{name}.py"))):
+        raise Unreadable("profile", f'the hatch "{name}" is not a module beside the profiles')
+    return name
+
+
+_PARTS: Mapping[str, Any] = {
+    "init": lambda fields: _record(Starter, fields),
+    "login": lambda fields: _record(Login, fields),
+    "launch": lambda launch: {when: _record(Flags, flags) for when, flags in launch.items()},
+    "trust_answer": lambda fields: _record(TrustAnswer, fields),
+    "models": lambda fields: _record(Models, fields),
+    "quota": lambda rules: tuple(_record(QuotaRule, rule) for rule in rules),
+    "box": lambda fields: _record(BoxShape, fields),
+    "with_box": _rules,
+    "without_box": _rules,
+    "hatch": _hatch,
+}
