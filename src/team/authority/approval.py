@@ -6,11 +6,12 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from team.authority import changes, key
+from team.authority import changes, key, overrides
 from team.authority.record import Check, Record, decode, encode, malformation, signed_bytes
 from team.errors import Refused, Unreadable
 from team.roster.load import parse
 from team.roster.model import Team
+from team.screens.overrides import Overrides
 from team.store import locks
 from team.store.files import write_atomic
 from team.store.paths import Place, key_folder
@@ -112,12 +113,10 @@ def next_generation(place: Place) -> int:
     return (_counter(place) or _generation_in(place.approval_store() / _RECORD) or 0) + 1
 
 
-def overrides_in_force(standing: Standing) -> Any:
+def overrides_in_force(standing: Standing) -> Overrides | None:
     """The approved overrides, as `screens.profiles.load` takes them. None if there are none."""
     if standing.record is None or standing.record.overrides is None:
         return None
-    from team.authority import overrides
-
     return overrides.parse(standing.record.overrides)
 
 

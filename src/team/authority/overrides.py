@@ -2,11 +2,11 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from team.errors import Unreadable
-from team.roster.document import NotYaml, compose
+from team.roster.document import Node, NotYaml, compose
 from team.roster.load import InvalidFile, read_yaml
+from team.roster.model import Problem
 from team.screens import overrides
 from team.store.paths import Place
 
@@ -20,12 +20,24 @@ def read(place: Place) -> str | None:
     try:
         if (text := read_yaml(path(place))) is not None:
             parse(text)
-    except (InvalidFile, NotYaml, Unreadable) as error:
-        cause = error.problem if isinstance(error, NotYaml) else error
-        raise Unreadable("overrides", f"{path(place)} can't be parsed: {cause}") from None
+    except Unreadable as error:
+        raise Unreadable("overrides", f"{path(place)} can't be parsed: {error}") from None
     return text
 
 
 @cache
-def parse(text: str) -> Any:
-    return overrides.validate(compose(text).plain())
+def parse(text: str) -> overrides.Overrides:
+    try:
+        root = compose(text)
+        return overrides.parse(root.plain())
+    except NotYaml as error:
+        raise InvalidFile([error.problem], "overrides") from None
+    except overrides.InvalidOverrides as error:
+        problem = Problem(_line_of(root, error.path), error.message)
+        raise InvalidFile([problem], "overrides") from None
+
+
+def _line_of(node: Node, steps: overrides.Path) -> int:
+    for step in steps:
+        node = node.value[step]
+    return node.line

@@ -50,7 +50,7 @@ def run(call: Call, *, show: bool, confirm: bool) -> Approval:
         place.file,
         store,
         approval.next_generation(place),
-        signer and signer.fingerprint,
+        signer.fingerprint if signer else None,
         _differences(proposal, standing.record, place) if standing.record else [],
         team.limits,
         list(team.seats),
@@ -118,7 +118,8 @@ def _shown(path: Path, text: str, approved: str | None, standing: Standing) -> I
     """A copy that does not verify is no ground for leaving a line out."""
     if approved is None or standing.record is None:
         is_new = standing.kind in ("none", "verified")
-        yield f"{path}: {'never approved on this machine' if is_new else standing.problem}. The whole file:"
+        why = "never approved on this machine" if is_new else standing.problem
+        yield f"{path}: {why}. The whole file:"
         yield from (f"  {number}: {line}" for number, line in enumerate(_lines(text), 1))
     elif text == approved:
         yield f"{path}: the same text as the copy approved on {standing.record.approved_at}."

@@ -1,5 +1,6 @@
 """YAML text as a tree that remembers where each part was written."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import yaml
@@ -29,12 +30,13 @@ class NotYaml(Exception):
 class Node:
     """`value` is a scalar's text, a list of nodes, or a dict of nodes by key."""
 
-    __slots__ = ("key", "last", "opening", "value")
+    __slots__ = ("key", "last", "opening", "parts", "value")
 
-    def __init__(self, value: Any, opening: Any, last: Any) -> None:
+    def __init__(self, value: Any, opening: Any, last: Any, parts: Sequence["Node"] = ()) -> None:
         self.value = value
         self.opening = opening  # the parser's first and last events for it, which carry its place
         self.last = last
+        self.parts = parts  # a collection's items, or its keys and values, as they were written
         self.key: Node | None = None
 
     @property
@@ -142,7 +144,7 @@ class _Composer:
             items.append(self._node(event))
         self._open.pop()
         is_map = type(opening) is events.MappingStartEvent
-        return Node(_entries(items) if is_map else items, opening, event)
+        return Node(_entries(items) if is_map else items, opening, event, items)
 
     def explain(self, error: Any) -> NotYaml:
         """The parser's complaint, in terms of what was typed."""
@@ -168,7 +170,7 @@ class _Composer:
 _ADVICE = {
     "mapping values are not allowed": 'a ": " that starts no value: quote the text that holds it, '
     "or check the indentation here and the line above",
-    "unknown escape": "an unknown escape in double quotes: double the backslash, or use single ones",
+    "unknown escape": "an unknown escape in double quotes: double the backslash",
     "sequence entries are not allowed": "a list starts on a line of its own, below its key",
     "expected key": "a key is expected: check the indentation, and the quotes up to here",
     "expected '-'": "a list item is expected: check the indentation, and the quotes up to here",

@@ -58,7 +58,7 @@ class Kind:
 
 
 class Text(Kind):
-    """Any scalar, as it is spelled: `5.10` is not `5.1`. `check` says what else is wrong with it."""
+    """Any scalar, as it is spelled: `5.10` is not `5.1`. `check` names any further fault."""
 
     def __init__(
         self,

@@ -48,7 +48,8 @@ def problem(pattern: str) -> str | None:
 
 
 def _translate(pattern: str) -> str:
-    parts, after_quantifier, repeats = [], False, 1
+    parts: list[str] = []
+    after_quantifier, repeats = False, 1
     for token in re.findall(_TOKEN, pattern):
         is_quantifier = token[0] in "*+?{" and token != "{"
         if is_quantifier and after_quantifier:
