@@ -1,0 +1,63 @@
+"""JSON with one spelling on the way out, and no leniency on the way in."""
+
+import hashlib
+import json
+import re
+from itertools import accumulate
+from typing import Any
+
+MAX_NESTING = 128
+
+Record = dict[str, Any]
+
+canon = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
+
+
+class Malformed(ValueError):
+    """Not strict JSON. The message never quotes the input."""
+
+    classification = "malformed-json"
+
+
+class TooDeep(Malformed):
+    classification = "cap-exceeded"
+
+
+def digest_of(value: object) -> str:
+    return hashlib.sha256(canon(value).encode()).hexdigest()
+
+
+def parse(data: bytes) -> Any:
+    """Refuses a byte-order mark, a repeated key, NaN, Infinity and nesting past the cap."""
+    try:
+        text = data.decode().strip(" \t\r\n")
+        if data.count(b"{") + data.count(b"[") > MAX_NESTING and _nesting(data) > MAX_NESTING:
+            raise TooDeep(f"nested deeper than {MAX_NESTING}")
+        value, end = _decode(text)
+    except UnicodeDecodeError:
+        raise Malformed("not UTF-8") from None
+    except json.JSONDecodeError as error:
+        raise Malformed(f"not JSON at character {error.pos}") from None
+    if end < len(text):
+        raise Malformed(f"not JSON at character {end}")
+    return value
+
+
+def _nesting(data: bytes) -> int:
+    # The closing quote is optional so that an unclosed string is scanned only once.
+    brackets = re.sub(rb'(?s)"(?:[^"\\]++|\\.)*+"?|[^][{}"]++', b"", data)
+    return max(accumulate(1 if bracket in b"[{" else -1 for bracket in brackets), default=0)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Record:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        raise Malformed("a key is repeated")
+    return record
+
+
+def _refuse(constant: str) -> None:
+    raise Malformed(f"{constant} is not JSON")
+
+
+_decode = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_constant=_refuse).raw_decode

@@ -1,0 +1,177 @@
+"""Reading that follows no symlink, blocks on no FIFO, and notices a file changing under it.
+
+`subject` is always the path as the report shows it.
+"""
+
+import hashlib
+import os
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from team.audit.canon import Malformed, Record, parse
+from team.audit.scan import BadEvidence, Scan
+
+_READ_ONLY = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+
+is_safe_name = re.compile(r"(?!\.\.?\Z)[A-Za-z0-9._-]+").fullmatch
+
+
+class Store(NamedTuple):
+    """A folder of evidence outside the repository."""
+
+    label: str
+    root: Path
+    required: bool = False  # it was named by a flag
+
+
+def os_error(subject: str, error: OSError) -> BadEvidence:
+    return BadEvidence("unsafe-path", subject, f"[Errno {error.errno}] {error.strerror}")
+
+
+def changed(subject: str) -> BadEvidence:
+    return BadEvidence("source-changed", subject, "it changed while it was being read")
+
+
+def status_of(path: Path | str, subject: str) -> os.stat_result | None:
+    """None only if nothing is there."""
+    try:
+        return os.lstat(path)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise os_error(subject, error) from None
+
+
+def has_folder(path: Path, subject: str, *, owned: bool = False) -> bool:
+    if (status := status_of(path, subject)) is None:
+        return False
+    if not stat.S_ISDIR(status.st_mode):
+        raise BadEvidence("unsafe-path", subject, "not a real folder")
+    if owned and status.st_uid != os.geteuid():
+        raise BadEvidence("unsafe-path", subject, "owned by another user")
+    return True
+
+
+def has_store(store: Store, subject: str) -> bool:
+    found = has_folder(store.root, subject, owned=True)
+    if store.required and not found:
+        raise BadEvidence("config-error", subject, "no such folder")
+    return found
+
+
+def entries_of(folder: Path | str, subject: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=attrgetter("name"))
+    except OSError as error:
+        raise os_error(subject, error) from None
+
+
+def regular_file(path: Path | str, subject: str, cap: int) -> os.stat_result | None:
+    if (status := status_of(path, subject)) is None:
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        if stat.S_ISLNK(status.st_mode):
+            raise BadEvidence("unsafe-path", subject, "a symlink")
+        raise BadEvidence("nonregular-file", subject, "not a regular file")
+    if status.st_size > cap:
+        raise BadEvidence("cap-exceeded", subject, f"larger than {cap} bytes")
+    return status
+
+
+def read_bytes(path: Path | str, subject: str, cap: int) -> bytes | None:
+    if (before := regular_file(path, subject, cap)) is None:
+        return None
+    try:
+        descriptor = os.open(path, _READ_ONLY)
+        try:
+            data = os.read(descriptor, before.st_size)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        _check_unchanged(path, subject, before)
+        raise os_error(subject, error) from None
+    _check_unchanged(path, subject, before)
+    return data
+
+
+def parse_document(data: bytes, subject: str) -> Any:
+    try:
+        return parse(data)
+    except Malformed as error:
+        raise BadEvidence(error.classification, subject, str(error)) from None
+
+
+@contextmanager
+def opened(path: Path, subject: str) -> Iterator[BinaryIO]:
+    try:
+        with open(os.open(path, _READ_ONLY), "rb", buffering=1 << 16) as file:
+            yield file
+    except OSError as error:
+        raise os_error(subject, error) from None
+
+
+class Ledger:
+    """A file with one JSON object a line, read as a stream."""
+
+    def __init__(self, scan: Scan, path: Path, subject: str, *, misfit: str) -> None:
+        """`misfit` classifies a line that is no object, and a whole record with no newline."""
+        self._scan, self._path, self._subject, self._misfit = scan, path, subject, misfit
+        self._status = regular_file(path, subject, scan.caps.size(64))
+        self.exists = self._status is not None
+        self.sha = hashlib.sha256()
+        self.count = 0
+
+    def fault(self, classification: str, cause: str) -> BadEvidence:
+        """An error at the current line, unless a writer is the cause of it."""
+        self._check_unchanged()
+        return BadEvidence(classification, f"{self._subject}#{self.count}", cause)
+
+    def __iter__(self) -> Iterator[Record]:
+        limit, tail = self._scan.caps.records, b""
+        with opened(self._path, self._subject) as file:
+            for line in file:
+                self.sha.update(line)
+                if line[-1:] != b"\n":
+                    tail = line
+                    break
+                self.count += 1
+                try:
+                    record = parse(line)
+                except Malformed as error:
+                    raise self.fault(error.classification, str(error)) from None
+                if type(record) is not dict:
+                    raise self.fault(self._misfit, "not an object")
+                yield record
+                if self.count > limit:
+                    self._scan.caps.check_count(self.count, self._subject)
+        self._check_unchanged()
+        if tail:
+            self._judge_tail(tail)
+
+    def _judge_tail(self, tail: bytes) -> None:
+        try:
+            parse(tail)
+        except Malformed:
+            self._scan.warnings.append(f"{self._subject}: ends in a torn write, which is ignored")
+        else:
+            cause = "a whole value with no newline after it"
+            raise BadEvidence(self._misfit, f"{self._subject}#torn-tail", cause)
+
+    def _check_unchanged(self) -> None:
+        if self._status:
+            _check_unchanged(self._path, self._subject, self._status)
+
+
+_version = attrgetter("st_size", "st_mtime_ns", "st_ino")
+
+
+def _check_unchanged(path: Path | str, subject: str, before: os.stat_result) -> None:
+    after = status_of(path, subject)
+    if after is None or _version(after) != _version(before):
+        raise changed(subject)
