@@ -56,9 +56,10 @@ def protecting(team: Team, place: Place, path: Path) -> str | None:
 def protected_start(team: Team, place: Place, seat: Seat) -> str | None:
     """Why the seat's own `cwd` refuses its launch."""
     folder = from_root(place, seat.cwd)
-    if folder == place.root or (entry := protecting(team, place, folder)) is None:
+    is_exempt = seat.mode == "shared" or folder == place.root
+    if is_exempt or (entry := protecting(team, place, folder)) is None:
         return None
-    return f'its cwd "{seat.cwd}" is inside the protected checkout "{entry}"'
+    return f'seat {seat.name}: its cwd "{seat.cwd}" is inside the protected checkout "{entry}"'
 
 
 def check_spelling(file: Fields, report: Report) -> None:
@@ -97,8 +98,10 @@ def _breadth_fault(folder: Path, home: Path, the_lobby: Path) -> str | None:
     return "would cover the lobby and the approval store" if folder in the_lobby.parents else None
 
 
-def folder_fault(folder: Path, place: Place) -> str | None:
+def entry_fault(folder: Path, place: Place) -> str | None:
     """Why `folder` can't be an absolute entry on this machine."""
+    if folder == lobby():  # its own gate says what is wrong with it, and how to repair that
+        return None
     real = _real(folder)
     if fault := _spelling_fault(str(folder)) or _breadth_fault(
         real, _real(Path.home()), _real(lobby())
@@ -126,7 +129,7 @@ def check_placement(team: Team, file: Fields, place: Place, report: Report) -> N
 def _absolute_faults(team: Team, file: Fields, place: Place) -> Iterator[tuple[int | None, str]]:
     for index, entry in enumerate(team.trust):
         is_spelled_well = is_absolute(entry) and not _spelling_fault(entry)
-        if is_spelled_well and (fault := _entry_fault(_expanded(entry), place)):
+        if is_spelled_well and (fault := entry_fault(_expanded(entry), place)):
             yield file.line_of("trust", index), f'trust: "{entry}" {fault}'
     if _real(lobby()) not in (_real(folder_of(entry, place)) for entry in team.trust):
         yield file.line_of("trust"), f"trust: must list the lobby {tilde(lobby())}"
@@ -136,11 +139,6 @@ def _absolute_faults(team: Team, file: Fields, place: Place) -> Iterator[tuple[i
         folder = from_root(place, seat["cwd"] or ".")
         if folder != place.root and (fault := _uncovered(team, place, folder)):
             yield seat.line_of("cwd"), f'seat {seat["name"]}: cwd "{seat["cwd"]}" {fault}'
-
-
-def _entry_fault(folder: Path, place: Place) -> str | None:
-    # What is wrong with the lobby's own folders is for its gate to say, with the repair.
-    return None if folder == lobby() else folder_fault(folder, place)
 
 
 def _worktrees_fault(team: Team, place: Place, folder: Path) -> str | None:

@@ -1,0 +1,113 @@
+"""Whether a seat's launch line can run where the seat starts. It is read, and never run."""
+
+import os
+import re
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from team.doctor.finding import Finding, miss, note
+from team.roster.model import Seat
+from team.store.paths import tilde
+
+_WORD = r"""(?:\$\([^)]*\)|`[^`]*`|'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s;&|<>()])+|[;&|<>()]"""
+_SHELLS = ("sh", "bash", "zsh")
+_SHELL_WORDS = (
+    "cd",
+    "exec",
+    "command",
+    "export",
+    "eval",
+    "set",
+    "unset",
+    ".",
+    "source",
+    "if",
+    "for",
+)
+_SPECIAL = frozenset("'\"\\$`*?[{;&|<>()")
+
+
+class Line(NamedTuple):
+    """The words are as they were written."""
+
+    assignments: list[str]
+    first: str
+    rest: list[str]
+
+    @property
+    def program(self) -> str | None:
+        """What the shell makes of the first word; None if only running it would tell."""
+        if quoted := re.fullmatch(r"""'([^']+)'|"([^"\\$`]+)\"""", self.first):
+            return quoted[1] or quoted[2]
+        if not self.first or self.first in _SHELL_WORDS or _SPECIAL & set(self.first):
+            return None
+        return os.path.expanduser(self.first)
+
+
+def split(launch: str) -> Line:
+    words: list[str] = re.findall(_WORD, launch)
+    words = words[: next((i for i, word in enumerate(words) if word[0] == "#"), None)]
+    at = next(
+        (i for i, word in enumerate(words) if not re.match(r"[A-Za-z_]\w*=", word)), len(words)
+    )
+    return Line(words[:at], "".join(words[at : at + 1]), words[at + 1 :])
+
+
+def finding(seat: Seat, folder: Path, root: Path, environment: Mapping[str, str]) -> Finding | None:
+    """A `miss` leaves out this seat alone."""
+    line = split(seat.launch)
+    unchecked = note(
+        f"{seat.name}: its launch line was not checked: the shell decides what it runs"
+    )
+    if not line.first:
+        return miss(f"{seat.name}: its launch line names no program", blocks=False)
+    if (program := line.program) is None or any(w.startswith("PATH=") for w in line.assignments):
+        return unchecked
+    if fault := _program_fault(program, folder, environment):
+        return _cannot_run(seat, f"starts `{line.first}`, which {fault}", program, folder, root)
+    if any(_SPECIAL & set(word) for word in (*line.assignments, *line.rest)):
+        quoting = "it quotes or substitutes text, or holds more than one command"
+        return note(f"{seat.name}: its launch line was not checked: {quoting}")
+    script = "".join(line.rest[:1]) if os.path.basename(program) in _SHELLS else ""
+    if script[:1] not in ("", "-") and not _exists(folder, script) and _exists(root, script):
+        return _cannot_run(seat, f"runs `{script}`, which does not exist", script, folder, root)
+    for word in line.rest:
+        if word.startswith(("./", "../", "~/")) and not _exists(folder, word):
+            absent = f"its launch line names `{word}`, which is not there from {tilde(folder)}"
+            advice = _advice(word, folder, root)
+            return note(f"{seat.name}: {absent}; not checked: the command may create it{advice}")
+    return None
+
+
+def _program_fault(program: str, folder: Path, environment: Mapping[str, str]) -> str | None:
+    if "/" not in program:
+        return None if locate(program, environment) else "is not on the PATH"
+    if not _exists(folder, program, expand=False):
+        return "does not exist"
+    return None if shutil.which(_seen_from(folder, program)) else "is not executable"
+
+
+def locate(program: str, environment: Mapping[str, str]) -> str | None:
+    return shutil.which(program, path=environment.get("PATH", os.defpath))
+
+
+def _cannot_run(seat: Seat, fault: str, word: str, folder: Path, root: Path) -> Finding:
+    where = f"from its start folder {tilde(folder)}{_advice(word, folder, root)}"
+    return miss(f"{seat.name}: its launch line {fault} {where}", blocks=False)
+
+
+def _advice(word: str, folder: Path, root: Path) -> str:
+    if _exists(folder, word, expand=False) or not _exists(root, word, expand=False):
+        return ""
+    return f"; the project root has it, so write `{os.path.normpath(root / word)}`"
+
+
+def _exists(folder: Path, word: str, *, expand: bool = True) -> bool:
+    return os.path.exists(_seen_from(folder, os.path.expanduser(word) if expand else word))
+
+
+def _seen_from(folder: Path, path: str) -> str:
+    """The lobby may not be made yet, and `..` must still lead out of it."""
+    return os.path.realpath(folder / path)

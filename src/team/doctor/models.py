@@ -1,0 +1,46 @@
+"""Whether a seat's launch asks for the model that the file declares, and what else would check."""
+
+from team.doctor import launch_line
+from team.doctor.finding import Finding, note, warn
+from team.roster.model import Seat
+from team.screens.profiles import Profile
+from team.screens.reading import Model
+
+PLACEHOLDER = "0"  # the version that `init` writes
+
+
+def launch_finding(seat: Seat, profile: Profile) -> Finding | None:
+    if named := profile.model_of_launch(seat.launch):
+        if named.family == seat.model and seat.version in (named.version, PLACEHOLDER):
+            return None
+        return warn(f"{seat.name}: the launch starts {named}, the file says {seat.display}")
+    is_readable = profile.can_name(Model(seat.model, seat.version))
+    unreadable = f"this version can't read {seat.display} on this CLI's screen"
+    if seat.model_from == "launcher":
+        chosen = f"{seat.name}: the model is chosen by its launcher"
+        if is_readable:
+            return note(f"{chosen}; checked on the running seat")
+        return note(f"{chosen} (declared in the file); {unreadable}, so nothing checks it")
+    line = launch_line.split(seat.launch)
+    if line.program != profile.binary:
+        other = f"the launch runs {line.first}, not {profile.binary}, and names no model"
+        repair = "if the launcher chooses the model, say so with model_from: launcher"
+        return warn(f"{seat.name}: {other}: {repair}")
+    if profile.starts_on_last_model:
+        unknown = "the launch names no model this version knows"
+        return warn(f"{seat.name}: {unknown}; the file says {seat.display}")
+    if not is_readable:
+        return warn(f"{seat.name}: no model flag, and {unreadable}: nothing checks that it runs it")
+    return None
+
+
+def placeholder_finding(seat: Seat, running: Model | None) -> Finding | None:
+    """The one edit that pins a fresh file to the model that its seat turned out to run."""
+    if seat.version != PLACEHOLDER or running is None:
+        return None
+    runs, then = f"{seat.name}: runs {running}", "into the file, then run `team approve`"
+    if running.family == seat.model:
+        placeholder = 'the file\'s version "0" is the placeholder init writes'
+        return note(f'{runs}; {placeholder} — write "{running.version}" {then}')
+    both = f'model: {running.family} and version: "{running.version}"'
+    return warn(f"{runs}; the file says {seat.model} — write {both} {then}")
