@@ -8,15 +8,16 @@ import os
 import re
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 from team.audit.canon import Malformed, Record, parse
 from team.audit.scan import BadEvidence, Scan
 
-_READ_ONLY = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+_READ_ONLY = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+# An open file that another has replaced keeps its inode, but loses its link.
+_version = attrgetter("st_size", "st_mtime_ns", "st_ino", "st_nlink")
 
 is_safe_name = re.compile(r"(?!\.\.?\Z)[A-Za-z0-9._-]+").fullmatch
 
@@ -72,31 +73,19 @@ def entries_of(folder: Path | str, subject: str) -> list[os.DirEntry[str]]:
         raise os_error(subject, error) from None
 
 
-def regular_file(path: Path | str, subject: str, cap: int) -> os.stat_result | None:
-    if (status := status_of(path, subject)) is None:
-        return None
-    if not stat.S_ISREG(status.st_mode):
-        if stat.S_ISLNK(status.st_mode):
-            raise BadEvidence("unsafe-path", subject, "a symlink")
-        raise BadEvidence("nonregular-file", subject, "not a regular file")
-    if status.st_size > cap:
-        raise BadEvidence("cap-exceeded", subject, f"larger than {cap} bytes")
-    return status
-
-
 def read_bytes(path: Path | str, subject: str, cap: int) -> bytes | None:
-    if (before := regular_file(path, subject, cap)) is None:
+    """None only if nothing is there."""
+    if (descriptor := _open(path, subject)) is None:
         return None
     try:
-        descriptor = os.open(path, _READ_ONLY)
-        try:
-            data = os.read(descriptor, before.st_size)
-        finally:
-            os.close(descriptor)
+        before = _admit(os.fstat(descriptor), subject, cap)
+        data = os.read(descriptor, before.st_size)
+        if _version(os.fstat(descriptor)) != _version(before):
+            raise changed(subject)
     except OSError as error:
-        _check_unchanged(path, subject, before)
         raise os_error(subject, error) from None
-    _check_unchanged(path, subject, before)
+    finally:
+        os.close(descriptor)
     return data
 
 
@@ -107,23 +96,14 @@ def parse_document(data: bytes, subject: str) -> Any:
         raise BadEvidence(error.classification, subject, str(error)) from None
 
 
-@contextmanager
-def opened(path: Path, subject: str) -> Iterator[BinaryIO]:
-    try:
-        with open(os.open(path, _READ_ONLY), "rb", buffering=1 << 16) as file:
-            yield file
-    except OSError as error:
-        raise os_error(subject, error) from None
-
-
 class Ledger:
     """A file with one JSON object a line, read as a stream."""
 
     def __init__(self, scan: Scan, path: Path, subject: str, *, misfit: str) -> None:
         """`misfit` classifies a line that is no object, and a whole record with no newline."""
         self._scan, self._path, self._subject, self._misfit = scan, path, subject, misfit
-        self._status = regular_file(path, subject, scan.caps.size(64))
-        self.exists = self._status is not None
+        self._before = status_of(path, subject)
+        self.exists = self._before is not None
         self.sha = hashlib.sha256()
         self.count = 0
 
@@ -133,23 +113,21 @@ class Ledger:
         return BadEvidence(classification, f"{self._subject}#{self.count}", cause)
 
     def __iter__(self) -> Iterator[Record]:
-        limit, tail = self._scan.caps.records, b""
-        with opened(self._path, self._subject) as file:
-            for line in file:
-                self.sha.update(line)
-                if line[-1:] != b"\n":
-                    tail = line
-                    break
-                self.count += 1
-                try:
-                    record = parse(line)
-                except Malformed as error:
-                    raise self.fault(error.classification, str(error)) from None
-                if type(record) is not dict:
-                    raise self.fault(self._misfit, "not an object")
-                yield record
-                if self.count > limit:
-                    self._scan.caps.check_count(self.count, self._subject)
+        caps, tail = self._scan.caps, b""
+        for line in lines_of(self._path, self._subject, caps.size(64)):
+            self.sha.update(line)
+            if not line.endswith(b"\n"):
+                tail = line
+                break
+            self.count += 1
+            try:
+                record = parse(line)
+            except Malformed as error:
+                raise self.fault(error.classification, str(error)) from None
+            if type(record) is not dict:
+                raise self.fault(self._misfit, "not an object")
+            yield record
+            caps.check_count(self.count, self._subject)
         self._check_unchanged()
         if tail:
             self._judge_tail(tail)
@@ -164,14 +142,41 @@ class Ledger:
             raise BadEvidence(self._misfit, f"{self._subject}#torn-tail", cause)
 
     def _check_unchanged(self) -> None:
-        if self._status:
-            _check_unchanged(self._path, self._subject, self._status)
+        after = status_of(self._path, self._subject)
+        if not (after and self._before) or _version(after) != _version(self._before):
+            raise changed(self._subject)
 
 
-_version = attrgetter("st_size", "st_mtime_ns", "st_ino")
+def lines_of(path: Path, subject: str, cap: int) -> Iterator[bytes]:
+    """Each line with its newline. A missing file has none."""
+    if (descriptor := _open(path, subject)) is None:
+        return
+    try:
+        _admit(os.fstat(descriptor), subject, cap)
+        with open(descriptor, "rb", buffering=1 << 16, closefd=False) as file:
+            yield from file
+    except OSError as error:
+        raise os_error(subject, error) from None
+    finally:
+        os.close(descriptor)
 
 
-def _check_unchanged(path: Path | str, subject: str, before: os.stat_result) -> None:
-    after = status_of(path, subject)
-    if after is None or _version(after) != _version(before):
-        raise changed(subject)
+def _open(path: Path | str, subject: str) -> int | None:
+    try:
+        return os.open(path, _READ_ONLY)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        if status := status_of(path, subject):
+            _admit(status, subject, status.st_size)  # a symlink or a socket is named as such
+        raise os_error(subject, error) from None
+
+
+def _admit(status: os.stat_result, subject: str, cap: int) -> os.stat_result:
+    if not stat.S_ISREG(status.st_mode):
+        if stat.S_ISLNK(status.st_mode):
+            raise BadEvidence("unsafe-path", subject, "a symlink")
+        raise BadEvidence("nonregular-file", subject, "not a regular file")
+    if status.st_size > cap:
+        raise BadEvidence("cap-exceeded", subject, f"larger than {cap} bytes")
+    return status
