@@ -1,0 +1,108 @@
+"""`team init`: write a first team file, or bring back the approved one, and keep it out of git."""
+
+import json
+import os
+from functools import partial
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from team.authority import approval
+from team.commands.call import Call
+from team.doctor import clis, launch_line, probes
+from team.errors import Refused, Unreadable
+from team.roster.find import FILE_IN_ROOT, git_common_folder
+from team.roster.schema import json_schema
+from team.roster.skeleton import skeleton
+from team.screens import profiles
+from team.screens.profiles import Profile
+from team.seats import environment
+from team.store import git, log
+from team.store.files import write_atomic
+from team.store.paths import Place, config_folder
+
+_PRIVATE = ("team.yaml", "team.state.json", "team.log*", "team.lock", "seat-locks")
+_FIRST_CHOICES = ("claude-code", "codex", "gemini", "opencode")  # those that our tests run
+_BY_PROMISE: tuple[probes.Login, ...] = ("in", "unasked", "silent", "out")
+
+
+class Written(NamedTuple):
+    status: Literal["written", "restored"]
+    file: Path
+    cli: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+def run(call: Call, *, restore: bool) -> Written:
+    call.require()
+    if (common := git_common_folder(Path.cwd())) is None:
+        raise Unreadable("not-a-repo", "not inside a git repository: run `git init` first")
+    place = call.place
+    if git.ask(place.root, "ls-files", "--error-unmatch", "--", FILE_IN_ROOT) is not None:
+        untrack = f"git rm --cached {FILE_IN_ROOT}"
+        message = f"{FILE_IN_ROOT} is tracked by git, and is private to you: run `{untrack}`"
+        raise Refused("tracked", message, untrack)
+    exists = Refused("exists", f"{FILE_IN_ROOT} exists already; it was left as it is")
+    if os.path.lexists(place.file):
+        _exclude(common)
+        raise exists
+    text, result = _approved_copy(place) if restore else _first_file(place)
+    _exclude(common)
+    try:
+        write_atomic(place.file, text, replace=False)
+    except FileExistsError:
+        raise exists from None
+    log.write(place, call.verb, call.caller.name, f"{result.status} {FILE_IN_ROOT}")
+    return result
+
+
+def _exclude(common: Path) -> None:
+    """In git's own list, since a change to `.gitignore` would be published."""
+    path = common / "info/exclude"
+    path.parent.mkdir(exist_ok=True)
+    present = os.fsdecode(path.read_bytes()) if path.exists() else ""
+    lines = [line.rstrip() for line in present.splitlines()]
+    if lacking := [f".agents/{name}\n" for name in _PRIVATE if f".agents/{name}" not in lines]:
+        with path.open("a") as file:
+            file.write("\n" * (present[-1:] not in ("", "\n")) + "".join(lacking))
+
+
+def _approved_copy(place: Place) -> tuple[str, Written]:
+    standing = approval.read(place)
+    if standing.kind == "none":
+        message = "nothing to restore: no team file was approved for this folder on this machine"
+        raise Refused("nothing", message, "team init")
+    if standing.record is None:
+        copy = place.approval_store() / "approved.yaml"
+        repair = f"read {copy}, copy it to {FILE_IN_ROOT} if it is yours, and approve it"
+        raise Refused(standing.kind, f"nothing was restored: {standing.problem}", repair)
+    return standing.record.file, Written("restored", place.file)
+
+
+def _first_file(place: Place) -> tuple[str, Written]:
+    profile, login = _best_cli()
+    notes = list(clis.withheld_keys(profile, ()))
+    if login == "out":
+        notes.insert(0, f"log in to {profile.cli} before `team up`: `{profile.login.command}`")
+    if profile.cli == "practice":
+        notes.append("no agent CLI is on the PATH, so the seat runs the practice agent")
+    schema = config_folder() / "team.schema.json"
+    write_atomic(schema, json.dumps(json_schema(), indent=2) + "\n")
+    text = skeleton(place.root, profile, git.commit_of(place.root, "HEAD"), schema)
+    return text, Written("written", place.file, profile.cli, tuple(notes))
+
+
+def _best_cli() -> tuple[Profile, probes.Login]:
+    """The first that is logged in, else the first that is installed, else the practice agent."""
+    variables = environment.common(os.environ)
+    names = (
+        name for name in dict.fromkeys(_FIRST_CHOICES + profiles.names()) if name != "practice"
+    )
+    installed = [p for p in map(profiles.load, names) if launch_line.locate(p.binary, variables)]
+    logins = probes.concurrently(
+        [partial(probes.login, profile, variables) for profile in installed]
+    )
+    return min(
+        zip(installed, logins, strict=True),
+        key=lambda candidate: _BY_PROMISE.index(candidate[1]),
+        default=(profiles.load("practice"), "unasked"),
+    )

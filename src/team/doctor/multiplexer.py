@@ -1,0 +1,26 @@
+"""Findings on the multiplexer and the session."""
+
+from team.doctor import probes
+from team.doctor.finding import Finding, miss, note, ok, warn
+from team.mux.protocol import Multiplexer, Silent
+
+_SESSION = {"running": "is running", "stopped": "is stopped", "absent": "is not running"}
+
+
+def findings(mux: Multiplexer) -> list[Finding]:
+    found = []
+    try:
+        if (version := mux.version()) is None:
+            return [not_installed(mux)]
+        where = probes.against_tested(version, mux.oldest, mux.newest)
+        found.append(
+            warn(f"{mux.name} {version} {where}") if where else ok(f"{mux.name} {version}")
+        )
+        found.append(note(f"session {mux.session} {_SESSION[mux.presence()]}"))
+    except Silent as error:
+        found.append(miss(error.message))
+    return found
+
+
+def not_installed(mux: Multiplexer) -> Finding:
+    return miss(f"install `{mux.name}`: it is not on the PATH")

@@ -1,0 +1,84 @@
+"""The team file that `team init` writes."""
+
+import json
+import re
+import unicodedata
+from pathlib import Path
+
+from team.roster.document import compose
+from team.screens.profiles import Profile
+from team.store.paths import lobby, tilde
+
+_TEXT = """\
+# yaml-language-server: $schema={schema}
+# After each change, run `team approve`. `team schema` describes every key.
+format: 1
+project: {project}
+coordinator: lead              # the seat that hands out work
+operator: lead                 # the seat that gets the watch's reports
+
+trust:                         # the folders that seats may work in
+  - {lobby}
+  - {root}
+
+workspace:
+  mode: shared                 # seats work in this checkout
+  protected: []                # [.] tells them not to switch, reset or commit in it
+
+seats:
+  - role: coordinator
+    name: lead
+    label: lead
+    cli: {profile.cli}
+    vendor: {profile.vendor}
+    model: {profile.init.model}
+    version: "0"               # any release; `team doctor` names the one that runs
+    launch: {profile.init.launch}
+
+# multiplexer: tmux            # or herdr
+
+# permissions: unattended      # adds the flags that skip every permission question
+
+# env: [{key}]  # seats get no key or token that is not named here
+
+# rules:
+#   - Run the tests before each commit.
+
+# identity:
+#   humans: [you@example.com]  # authors whose commits need no signature
+#   since: "{head}"  # `team check` skips this commit and all before it
+
+# limits:
+#   temporary: 2
+
+# watch:
+#   idle_first: 10m
+
+# budgets:
+#   accounts:
+#     {profile.vendor}: {{ kind: subscription, reserve: 10% }}
+"""
+
+
+def skeleton(root: Path, profile: Profile, head: str | None, schema: Path) -> str:
+    return _TEXT.format(
+        schema=schema.as_uri(),
+        project=_scalar(_project_name(root.name)),
+        lobby=tilde(lobby()),
+        root=_scalar(str(root)),
+        profile=profile,
+        key=next(iter(profile.provider_keys), "GH_TOKEN"),
+        head=head or "<commit>",
+    )
+
+
+def _project_name(folder: str) -> str:
+    """The nearest valid name, and never the one that no session may have."""
+    letters = unicodedata.normalize("NFKD", folder).encode("ascii", "ignore").decode()
+    name = re.sub(r"[^A-Za-z0-9._-]+", "-", letters).lstrip("._-").rstrip("-")[:100]
+    return {"": "project", "default": "default-team"}.get(name, name)
+
+
+def _scalar(text: str) -> str:
+    is_plain = re.fullmatch(r"[\w/][\w./-]*", text) and compose(text).typed == text
+    return text if is_plain else json.dumps(text, ensure_ascii=False)
