@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from team.errors import TeamError
+from team.mux.choose import default_name
+from team.mux.tags import Tag, is_same_terminal
 from team.screens import profiles
-from team.store.state import SeatRecord
 
 if TYPE_CHECKING:
     from team.authority.project import Project
-    from team.mux.protocol import Pane
 
 Rank = Literal["owner", "script", "coordinator", "operator", "seat", "unplaced"]
 
@@ -86,8 +86,6 @@ def trace() -> Lineage:
 
 def _multiplexer_in_use(load_project: Callable[[], "Project"]) -> str:
     """Only for the wording of a refusal, so a project that can't be read is no obstacle."""
-    from team.mux.choose import default_name
-
     try:
         return load_project().mux.name
     except TeamError:
@@ -95,14 +93,13 @@ def _multiplexer_in_use(load_project: Callable[[], "Project"]) -> str:
 
 
 def _seat_above(pids: frozenset[int], project: "Project") -> Caller | None:
-    from team.mux.tags import Tag
-
     pane = next((pane for pane in project.mux.panes() or [] if pane.pid in pids), None)
     if pane is None:
         return None
     records = project.state["sessions"].get(project.session, {}).get("seats", {})
     tag = Tag.parse(pane.tag)
-    recorded = next((name for name, record in records.items() if _is_on(record, pane)), None)
+    on_pane = (name for name, record in records.items() if record.get("pane") == pane.id)
+    recorded = next((name for name in on_pane if is_same_terminal(records[name], pane)), None)
     name = recorded or (tag.seat if tag else pane.agent_name)
     if name is None:
         return None
@@ -113,10 +110,3 @@ def _seat_above(pids: frozenset[int], project: "Project") -> Caller | None:
     where = records[name].get("pane") if name in records else None
     why = f"records {name} on pane {where}, not {pane.id}" if where else f"has no pane for {name}"
     return Caller("seat", name, f"the state {why}: the owner runs `team down`, then `team up`")
-
-
-def _is_on(record: SeatRecord, pane: "Pane") -> bool:
-    """Pane ids come back after a restart, so the terminal or its first process must match too."""
-    first = record["launched"]["shell"] if "launched" in record else pane.pid
-    same_terminal = record.get("terminal", pane.terminal) == pane.terminal
-    return record.get("pane") == pane.id and same_terminal and first == pane.pid

@@ -85,16 +85,21 @@ def ancestors() -> list[Ancestor] | None:
 
 
 def families(roots: Iterable[int]) -> list[list[Process]]:
-    """Each root and its descendants, parents first, from one scan of the process table."""
+    """Each root and its descendants, parents first, from one scan of the process table.
+
+    An orphan still counts while it stays in the terminal session that its root leads.
+    """
     children: dict[int, list[int]] = defaultdict(list)
     for pid in psutil.pids():
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             children[psutil.Process(pid).ppid()].append(pid)
+            children[os.getsid(pid)].append(pid)
 
     def family(root: int) -> list[Process]:
-        pids = [root]
+        pids, seen = [root], {root}
         for pid in pids:
-            pids += children[pid]
+            pids += (child for child in dict.fromkeys(children[pid]) if child not in seen)
+            seen.update(children[pid])
         return [process for pid in pids if (process := identify(pid))]
 
     return [family(root) for root in roots]

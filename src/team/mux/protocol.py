@@ -5,6 +5,7 @@ that acts returns one entry for each item, in order; a `Failure` there concerns 
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Literal, NamedTuple, Protocol
 
 from team.errors import Unreadable
@@ -106,6 +107,9 @@ class Multiplexer(Protocol):
 
     def focus(self, pane: Pane) -> None:
         """Make `pane` the one that an attached person sees."""
+
+    def shown(self, pane: Pane) -> AbstractContextManager[None]:
+        """Focus `pane` for the block. A backend with nobody attached may borrow this terminal."""
 
     def attach(self) -> int:
         """Hand this terminal to the session until the person leaves. Returns the exit status."""

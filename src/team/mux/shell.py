@@ -5,6 +5,8 @@ import shlex
 
 from team.mux.protocol import Launch
 
+SHELLS = frozenset({"sh", "ash", "bash", "dash", "zsh", "fish", "ksh", "csh", "tcsh", "nu"})
+
 _WORD = r"""(?:[^\s'"\\;&|<>()`#]|(?<=\S)\#|\\.|'[^']*'|"(?:[^"\\]|\\.)*")"""
 _ASSIGNMENTS = rf"(?:[A-Za-z_]\w*={_WORD}*+\s+)*+"
 _SIMPLE_COMMAND = rf"({_ASSIGNMENTS})((?!exec\s|command\s){_WORD}++(?:\s+{_WORD}++)*+)(?:\s+#.*)?"

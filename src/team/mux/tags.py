@@ -3,7 +3,8 @@
 import json
 from typing import NamedTuple
 
-from team.store.state import Temporary
+from team.mux.protocol import Pane
+from team.store.state import SeatRecord, Temporary
 
 WATCH_TAG = "watchdog"
 
@@ -23,3 +24,9 @@ class Tag(NamedTuple):
             return Tag(*json.loads(text))
         except (ValueError, TypeError):
             return None
+
+
+def is_same_terminal(record: SeatRecord, pane: Pane) -> bool:
+    """Pane ids come back after a restart, so the terminal and its first process must match too."""
+    first = record["launched"]["shell"] if "launched" in record else pane.pid
+    return (record.get("terminal", pane.terminal), first) == (pane.terminal, pane.pid)

@@ -45,3 +45,25 @@ def hold(path: Path, what: str, *, wait: float = 5, reason: str = "locked") -> I
 def lock_path(place: Place, *scope: str) -> Path:
     """A lock outside the project, where `git clean` can't take it from its holder."""
     return run_folder() / "locks" / short_hash("\0".join((str(place.root), *scope)))
+
+
+def run_lock(place: Place, session: str) -> Path:
+    """Held by the one command that is starting or stopping the session's seats."""
+    return lock_path(place, "run", session)
+
+
+def watch_lock(place: Place, session: str) -> Path:
+    """Held by the session's watch for as long as it lives."""
+    return lock_path(place, "watch", session)
+
+
+def is_held(path: Path) -> bool:
+    """Writes nothing. Asking takes the lock for an instant, so a taker should wait a little."""
+    try:
+        with open(path, "rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False

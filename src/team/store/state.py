@@ -43,6 +43,7 @@ class SeatRecord(TypedDict, total=False):
     pane: str
     workspace: str
     terminal: str
+    label: str
     start_cwd: str
     rules: Literal["option", "message", "undelivered"]
     launched: Launched

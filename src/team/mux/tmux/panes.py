@@ -1,0 +1,55 @@
+"""Asking tmux about panes, and reading its answers."""
+
+import os
+from collections.abc import Iterator
+
+from team.mux.protocol import Capture, Pane
+from team.mux.shell import SHELLS
+
+TERMINAL = "#{pid}.#{start_time}.#{pane_pid}"
+STATUS_NOT_KNOWN = -1
+_FIELDS = (
+    "#{pane_id}",
+    "#{window_id}",
+    TERMINAL,
+    "#{window_name}",
+    "#{@team-tag}",
+    "#{pane_current_command}",
+    "#{pane_current_path}",
+    "#{window_panes} #{pane_in_mode} #{pane_dead} #{cursor_x} #{cursor_y}",
+    "#{pane_dead_status}",
+    "#{pane_title}",
+)
+
+
+class PaneFormat:
+    """One question's format. Its separators are random, so no screen or title can forge them."""
+
+    def __init__(self) -> None:
+        self._between = f"<{os.urandom(5).hex()}>"
+        self._end = f"<{os.urandom(5).hex()}>"
+        self.text = f"'{self._between}{self._between.join(_FIELDS)}{self._end}'"
+
+    def parse(self, output: str, *, captured: bool = False) -> Iterator[Pane]:
+        """The panes in `output`. If `captured`, each one's screen comes before its fields."""
+        for record in output.split(self._end + "\n")[:-1]:
+            screen, *fields = record.split(self._between)
+            pane, window, terminal, label, tag, program, folder, numbers, status, title = fields
+            panes, in_mode, dead, column, row = map(int, numbers.split())
+            pid = int(terminal.rpartition(".")[2])
+            vacant = dead or (not tag and program in SHELLS)
+            yield Pane(
+                id=pane,
+                workspace=window,
+                terminal=terminal,
+                label=label,
+                tag=bytes.fromhex(tag).decode(),
+                pid=pid,
+                front=() if vacant else (pid,),
+                programs=() if vacant else (program,),
+                folder=folder,
+                alone=panes == 1,
+                exit_status=int(status or STATUS_NOT_KNOWN) if dead else None,
+                deaf=bool(in_mode),
+                capture=Capture(screen, title, (column, row)) if captured else None,
+            )

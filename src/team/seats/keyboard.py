@@ -1,0 +1,144 @@
+"""The only code that types into a pane."""
+
+import os
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from typing import Literal, NamedTuple
+
+from team.authority.project import Project
+from team.mux.protocol import Multiplexer
+from team.screens.reading import Reading
+from team.seats import snapshot
+from team.seats.together import Patience, batched, sleep
+from team.seats.view import SeatView
+from team.store import locks
+from team.text import printable
+
+_ECHO_SECONDS = 5  # for pasted text to show in the box, and for the box to empty after Enter
+_ECHO_SECONDS_PER_MEGABYTE = 60
+_LOCK_SECONDS = 15
+_MOST_AT_ONCE = 100  # each holds a lock, and macOS allows a process 256 open files
+
+
+class Typed(NamedTuple):
+    """busy: nothing was typed. unsent: the text was pasted, and not seen to be submitted."""
+
+    outcome: Literal["submitted", "busy", "unsent"]
+    why: str  # completes "<seat> …"
+    view: SeatView  # the last sight of the seat
+    entered: bool = False  # Enter was pressed, so an `unsent` text may yet have gone through
+
+
+class Keyboard:
+    """Its coroutines are run by `together.run`."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._mux: Multiplexer = project.mux
+        self._locks_held = 0
+
+    def look(self, view: SeatView) -> Awaitable[SeatView]:
+        return batched(self._refresh, view)
+
+    def _refresh(self, views: list[SeatView]) -> list[SeatView]:
+        return snapshot.refresh(self._mux, views)
+
+    async def settled(self, view: SeatView) -> SeatView:
+        """Look again after the settle time. If neither sight has an objection, the seat is free."""
+        if view.objection or view.profile is None:
+            return view
+        await sleep(view.profile.settle)
+        return await self.look(view)
+
+    async def submit(
+        self,
+        view: SeatView,
+        text: str,
+        *,
+        before_typing: Callable[[], Awaitable[object]] | None = None,
+        may_be_typed: bool = False,
+    ) -> Typed:
+        """Paste `text` into a free seat's box, see it there, press Enter once and see it leave.
+
+        `before_typing` records the intent; the seat is read once more after it. With
+        `may_be_typed`, a box that already holds exactly this text just gets its Enter.
+        """
+        text = printable(text)
+        async with self.exclusive(view.name) as is_mine:
+            if not is_mine:
+                return Typed("busy", "is being typed into by another team command", view)
+            view = await self.look(view)
+            is_typed = may_be_typed and view.holds(text)
+            if view.objection and not is_typed:
+                return Typed("busy", view.objection, view)
+            if before_typing:
+                await before_typing()
+            if not is_typed:
+                view = await self.settled(view)
+                if view.objection or view.pane is None:
+                    return Typed("busy", str(view.objection), view)
+                if failure := await batched(self._mux.paste, (view.pane, text)):
+                    return Typed("unsent", f"could not be typed into: {failure.cause}", view)
+            return await self._enter(view, text)
+
+    async def _enter(self, view: SeatView, text: str) -> Typed:
+        assert view.profile
+        seconds = _ECHO_SECONDS + _ECHO_SECONDS_PER_MEGABYTE * len(text) / 1e6
+        if pause := view.profile.pause_before_enter(text):
+            await sleep(pause)
+        # Not during a turn, which could raise a dialog between this reading and the key.
+        view, shown = await self.until(view, lambda now: _awaits_enter(now, text), seconds)
+        if not shown or view.pane is None:
+            why = view.other_objection or "did not show just that text in an idle input box"
+            return Typed("unsent", why, view)
+        if failure := await batched(self._mux.press, (view.pane, "enter")):
+            return Typed("unsent", f"could not be typed into: {failure.cause}", view, entered=True)
+        # Never a second Enter: a slow CLI would give it to whatever the first one opens.
+        view, left = await self.until(view, lambda now: _has_left(now, text), seconds)
+        if left:
+            return Typed("submitted", "", view, entered=True)
+        return Typed("unsent", "did not take the Enter", view, entered=True)
+
+    async def answer(self, view: SeatView, key: str) -> str | None:
+        """Press a dialog's key, for `team answer` alone. Returns the cause of a failure."""
+        assert view.pane
+        failure = await batched(self._mux.press, (view.pane, key))
+        return failure.cause if failure else None
+
+    async def until(
+        self, view: SeatView, condition: Callable[[SeatView], bool], seconds: float
+    ) -> tuple[SeatView, bool]:
+        """Look until `condition` holds, the CLI has left or the time is up."""
+        patience = Patience(seconds)
+        while not condition(view := await self.look(view)):
+            if not (view.is_running and await patience.lasts()):
+                return view, False
+        return view, True
+
+    @asynccontextmanager
+    async def exclusive(self, seat: str) -> AsyncIterator[bool]:
+        """Keep other `team` commands off this seat's keyboard. False if one holds it too long."""
+        path = locks.lock_path(self._project.place, "seat", self._project.session, seat)
+        while self._locks_held >= _MOST_AT_ONCE:
+            await sleep(0.01)
+        deadline = time.monotonic() + _LOCK_SECONDS
+        while (descriptor := locks.try_lock(path)) is None and time.monotonic() < deadline:
+            await sleep(0.01)
+        self._locks_held += 1
+        try:
+            yield descriptor is not None
+        finally:
+            self._locks_held -= 1
+            if descriptor is not None:
+                os.close(descriptor)
+
+
+def _awaits_enter(view: SeatView, text: str) -> bool:
+    return view.reading == Reading.UNSENT and not view.other_objection and view.holds(text)
+
+
+def _has_left(view: SeatView, text: str) -> bool:
+    """A screen that can't be read proves nothing, and nor does a box with something else in it."""
+    undecided = (Reading.UNSENT, Reading.UNKNOWN, Reading.STARTING)
+    return not view.is_running or (view.reading not in undecided and not view.holds(text))

@@ -1,0 +1,126 @@
+"""Every seat at once, for two round trips to the multiplexer whatever their number."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from team.authority.project import Project
+from team.mux.protocol import Multiplexer, Pane
+from team.mux.tags import WATCH_TAG, Tag, is_same_terminal
+from team.roster.model import Seat
+from team.screens import profiles
+from team.screens.reading import START_DIALOGS, Reading
+from team.seats.view import SeatView
+from team.store import state
+from team.store.state import SeatRecord, SessionRecord
+
+
+class Snapshot(NamedTuple):
+    is_running: bool
+    seats: Mapping[str, SeatView]  # the file's seats in order, then others that were launched
+    others: Sequence[Pane]  # panes that are no seat's, in which some program runs
+    watch_panes: Sequence[Pane]
+    session: SessionRecord
+
+    @property
+    def running(self) -> list[SeatView]:
+        return [view for view in self.seats.values() if view.is_running]
+
+    @property
+    def strangers(self) -> list[Pane]:
+        """Agents that `team` did not launch."""
+        return [pane for pane in self.others if _is_agent(pane)]
+
+
+def take(project: Project, read: Collection[str] | None = None) -> Snapshot:
+    """The state and the panes as they are now. With `read`, only those seats' screens are read."""
+    # Panes first: a launch is recorded before its pane exists, so none is taken for unrecorded.
+    panes = project.mux.panes()
+    session = state.read(project.place)["sessions"].get(project.session, {})
+    views, unclaimed = _match(project, session.get("seats", {}), panes or [])
+    wanted = [view for view in views.values() if view.pane and (read is None or view.name in read)]
+    views |= {view.name: view for view in refresh(project.mux, wanted)}
+    watch_panes = [pane for pane in unclaimed if (pane.tag or pane.label) == WATCH_TAG]
+    others = [pane for pane in unclaimed if pane.front and pane not in watch_panes]
+    return Snapshot(panes is not None, views, others, watch_panes, session)
+
+
+def refresh(mux: Multiplexer, views: Sequence[SeatView]) -> list[SeatView]:
+    """These seats with their screens read afresh, in one round trip."""
+    pane_ids = [view.pane.id for view in views if view.pane]
+    panes = dict(zip(pane_ids, mux.look(pane_ids), strict=True)) if pane_ids else {}
+    return [_with_stage(view.seeing(view.pane and panes[view.pane.id])) for view in views]
+
+
+def temporary_seat(like: Seat, name: str) -> Seat:
+    return like._replace(name=name, label=name, parked=False, stopped=False)
+
+
+def _match(
+    project: Project, records: Mapping[str, SeatRecord], panes: Sequence[Pane]
+) -> tuple[dict[str, SeatView], list[Pane]]:
+    """Give each seat its pane. Returns the seats, and the panes that are left."""
+    profile_of = cache(lambda cli: project.profile(cli) if cli in profiles.names() else None)
+    unclaimed = {pane.id: pane for pane in panes}
+    tagged = {tag.seat: (tag, pane) for pane in panes if (tag := Tag.parse(pane.tag))}
+    views = {}
+    for name in {**project.team.seats, **records, **tagged}:
+        record, pane, recovered = records.get(name), None, False
+        if name in tagged:
+            tag, pane = tagged[name]
+            if record is None or record.get("launch") != tag.launch:
+                record, recovered = _record_from(tag, pane), True
+            elif "pane" not in record:  # its launch was cut off as the pane opened
+                record, recovered = record | whereabouts(pane), True
+        seat = _seat_of(project, name, record)
+        if record and pane is None:
+            pane = _recorded_pane(record, seat, unclaimed)
+        cli = (record or {}).get("cli") or (seat.cli if seat else None)
+        view = SeatView(name, seat, record, profile_of(cli), recovered=recovered)
+        views[name] = view.seeing(unclaimed.pop(pane.id)) if pane else view
+    return views, list(unclaimed.values())
+
+
+def _recorded_pane(record: SeatRecord, seat: Seat | None, panes: Mapping[str, Pane]) -> Pane | None:
+    """An untagged pane: one that the original opened, or that herdr restored with its label."""
+    pane = panes.get(record.get("pane", ""))
+    if pane is None or pane.tag:
+        return None
+    if "launched" in record and is_same_terminal(record, pane):
+        return pane
+    return pane if pane.label == record.get("label", seat and seat.label) else None
+
+
+def _seat_of(project: Project, name: str, record: SeatRecord | None) -> Seat | None:
+    if record is None or "temporary" not in record:
+        return project.team.seats.get(name)
+    like = (project.approved or project.team).seats.get(record["temporary"]["like"])
+    return temporary_seat(like, name) if like else None
+
+
+def whereabouts(pane: Pane) -> SeatRecord:
+    """The part of a record that says where a seat was just launched."""
+    return {
+        "stage": "launched",
+        "pane": pane.id,
+        "workspace": pane.workspace,
+        "terminal": pane.terminal,
+        "label": pane.label,
+        "launched": {"shell": pane.pid, "cli": []},
+    }
+
+
+def _record_from(tag: Tag, pane: Pane) -> SeatRecord:
+    record = whereabouts(pane) | {"stage": "ready", "launch": tag.launch, "cli": tag.cli}
+    return record | {"temporary": tag.temporary} if tag.temporary else record
+
+
+def _with_stage(view: SeatView) -> SeatView:
+    """A tag does not say how far its launch came, but a screen that is still starting does."""
+    if view.recovered and view.record and view.reading in (Reading.STARTING, *START_DIALOGS):
+        return view._replace(record=view.record | {"stage": "launched"})
+    return view
+
+
+def _is_agent(pane: Pane) -> bool:
+    return bool(pane.agent or pane.tag or profiles.process_names() & set(pane.programs))

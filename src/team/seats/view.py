@@ -1,0 +1,133 @@
+"""One seat at one moment: what was declared, what was recorded and what its pane shows."""
+
+from typing import Literal, NamedTuple
+
+from team.mux.protocol import Pane
+from team.mux.shell import SHELLS
+from team.mux.tags import is_same_terminal
+from team.roster.model import Seat
+from team.screens import classify
+from team.screens.profiles import Profile
+from team.screens.reading import DIALOGS, Model, Reading, Verdict
+from team.store.state import SeatRecord
+
+# absent: no pane. gone: its CLI has left the pane. replaced: something else runs there.
+Occupant = Literal["absent", "same", "gone", "replaced"]
+
+PLACEHOLDER_VERSION = "0"
+UNRECOGNISED = "shows a screen the profile does not recognise"
+_BLOCKED = "is blocked at a prompt"
+_OBJECTIONS = {
+    **dict.fromkeys(DIALOGS, _BLOCKED),
+    Reading.EXIT_QUESTION: "sits at its own exit question",
+    Reading.STARTING: "is still starting",
+    Reading.UNSENT: "holds unsent text in its input box",
+    Reading.WORKING: "is working",
+    Reading.MENU: "has a menu open",
+    Reading.LIMIT: "is stopped at a usage limit",
+    Reading.EXITED: "has exited",
+    Reading.UNKNOWN: UNRECOGNISED,
+}
+_STATUS_OBJECTIONS = {"working": "is working", "blocked": _BLOCKED}
+_OCCUPANT_OBJECTIONS = {
+    "absent": "is not running",
+    "gone": "has exited",
+    "replaced": "runs a process that team did not launch",
+}
+
+
+class SeatView(NamedTuple):
+    name: str
+    seat: Seat | None  # None for a seat that runs but that the file no longer names
+    record: SeatRecord | None
+    profile: Profile | None
+    pane: Pane | None = None
+    occupant: Occupant = "absent"
+    verdict: Verdict | None = None
+    recovered: bool = False  # the state has lost or lags this record; it comes from the pane
+
+    def seeing(self, pane: Pane | None) -> "SeatView":
+        """This seat, given a newer sight of its pane."""
+        if pane is None or self.record is None:
+            return self._replace(pane=None, occupant="absent", verdict=None)
+        occupant = _occupant(self.record, pane, self.profile)
+        if occupant == "gone":
+            verdict = Verdict(Reading.EXITED, "process-ended")
+        elif self.profile and pane.capture:
+            verdict = classify.read(self.profile, pane.capture)
+        else:
+            verdict = Verdict(Reading.UNKNOWN, "not-read")
+        return self._replace(pane=pane, occupant=occupant, verdict=verdict)
+
+    @property
+    def reading(self) -> Reading | None:
+        return self.verdict.reading if self.verdict else None
+
+    @property
+    def is_running(self) -> bool:
+        return self.occupant == "same"
+
+    @property
+    def is_temporary(self) -> bool:
+        return self.record is not None and "temporary" in self.record
+
+    @property
+    def status(self) -> str | None:
+        """The multiplexer's own word for the agent, where it has one that can be trusted."""
+        reliable = self.profile is None or self.profile.herdr_status == "reliable"
+        return self.pane.agent_status if self.pane and reliable else None
+
+    @property
+    def objection(self) -> str | None:
+        """Why nothing may be typed now. One sight with no objection does not make a seat free."""
+        if self.is_running and self.reading in _OBJECTIONS:
+            return _OBJECTIONS[self.reading]
+        return self.other_objection
+
+    @property
+    def other_objection(self) -> str | None:
+        """The objections that don't come from the screen. They only ever add caution."""
+        if not self.is_running:
+            return _OCCUPANT_OBJECTIONS[self.occupant]
+        if self.pane and self.pane.deaf:
+            return "is being scrolled back (copy mode; q leaves it)"
+        return _STATUS_OBJECTIONS.get(self.status or "")
+
+    @property
+    def other_model(self) -> Model | None:
+        """The model on the screen, if it is not the declared one."""
+        shown = self.verdict.model if self.verdict and self.is_running else None
+        if shown is None or self.seat is None:
+            return None
+        same_family = shown.family.casefold() == self.seat.model.casefold()
+        same_version = self.seat.version in (shown.version, PLACEHOLDER_VERSION)
+        return None if same_family and same_version else shown
+
+    def holds(self, text: str) -> bool:
+        """Whether the recorded CLI's input box shows exactly `text`."""
+        if not (self.is_running and self.profile and self.pane and self.pane.capture):
+            return False
+        return classify.holds(self.profile, self.pane.capture, text)
+
+
+def _occupant(record: SeatRecord, pane: Pane, profile: Profile | None) -> Occupant:
+    if not pane.front:
+        return "gone"
+    if not is_same_terminal(record, pane) or pane.exit_status is not None:
+        return "replaced"
+    if (launched := record.get("launched")) is None:  # recorded before the original kept pids
+        names = {pane.agent, *pane.programs}
+        return "same" if profile and names & {profile.binary, *profile.processes} else "replaced"
+    if not launched["cli"]:
+        return "same"
+    if set(launched["cli"]) & set(pane.front):
+        # A wrapper can `exec` a shell once its CLI has ended, and the pid stays.
+        program = pane.programs[0] if pane.programs else ""
+        became_shell = program in SHELLS and launched.get("program", program) != program
+        return "replaced" if became_shell else "same"
+
+    from team.mux import processes
+
+    stamps = launched.get("stamps", {})
+    recorded = (processes.Process(pid, stamps.get(str(pid), "")) for pid in launched["cli"])
+    return "same" if any(map(processes.is_running, recorded)) else "replaced"
