@@ -1,6 +1,8 @@
 """The input box: where it is, whether it is empty, and whether it shows a given text."""
 
-from typing import NamedTuple
+import re
+import sys
+from typing import Literal, NamedTuple
 
 from team.screens.screen import Screen, pattern
 
@@ -12,67 +14,71 @@ _CHIP_CHARACTERS = 150
 class BoxShape(NamedTuple):
     """How a CLI draws its box. Every text here is a regular expression."""
 
-    frame: str  # its last match on the screen is the box; the group `input` is what was typed
+    # The group `input` starts right after the prompt. A group `right` marks the box's right edge.
+    frame: str
+    gap: int = 1  # cells between the prompt and the first typed character
     margin: str = ""  # what the CLI itself draws in the rows of `input`
+    noise: str = ""  # characters that it scatters over the screen
     placeholder: str = ""  # counts when grey; faint text is a placeholder whatever it says
     chip: str = ""  # stands for a paste, and may count its `lines`, `breaks` or `chars`
     has_cursor: bool = False  # the terminal's cursor is where the next key would go
 
+    def without_noise(self, text: str) -> str:
+        return pattern(self.noise).sub(" ", text) if self.noise else text
 
-class Box(NamedTuple):
-    shape: BoxShape
-    screen: Screen
-    above: str
-    below: str
-    input: str
-    start: tuple[int, int]  # the column and row of the first character of `input`
+
+class Box:
+    def __init__(self, shape: BoxShape, screen: Screen, frame: re.Match[str]) -> None:
+        self._shape, self._screen = shape, screen
+        self.above = screen.text[: frame.start()].rstrip()
+        self.below = screen.text[frame.end() :].strip("\n")
+        column, self._row = screen.position(frame.start("input"))
+        self._column = column + shape.gap
+        has_edge = "right" in frame.re.groupindex
+        self._right = screen.position(frame.start("right"))[0] if has_edge else sys.maxsize
+        rows = (" " * column + frame["input"]).split("\n")
+        self._first_row_end = min(len(rows[0]), self._right)
+        if shape.margin:
+            rows = [pattern(shape.margin).sub("", row[: self._right]) for row in rows]
+        self.rows = [" ".join(row.split()) for row in rows]
+        self._cursor = screen.cursor if shape.has_cursor else None
 
     @property
-    def rows(self) -> list[str]:
-        margin = self.shape.margin
-        return (pattern(margin).sub("", self.input) if margin else self.input).split("\n")
-
-    @property
-    def has_focus(self) -> bool:
-        if not self.shape.has_cursor or self.screen.cursor is None:
-            return True
-        return 0 <= self.screen.cursor[1] - self.start[1] <= self.input.count("\n")
+    def cursor(self) -> Literal["inside", "outside", "unknown"]:
+        if self._cursor is None:
+            return "unknown"
+        column, row = self._cursor
+        inside = 0 <= row - self._row < len(self.rows) and column <= self._right
+        return "inside" if inside else "outside"
 
     @property
     def is_empty(self) -> bool:
-        cursor = self.screen.cursor if self.shape.has_cursor else None
-        # The space after the prompt is not in `text` when nothing follows it.
-        if cursor and (cursor[1] != self.start[1] or cursor[0] > self.start[0] + (not self.input)):
+        if self._cursor not in (None, (self._column, self._row)):
             return False
-        rows = self.rows
-        if not "".join(rows).strip():
-            return len(rows) == 1
-        return self._shows_placeholder()
+        return self.rows == [""] or self._shows_placeholder()
 
     def _shows_placeholder(self) -> bool:
-        words = " ".join(" ".join(self.rows).split())
-        if self.shape.chip and pattern(self.shape.chip).search(words):
-            return False
-        known = bool(self.shape.placeholder and pattern(self.shape.placeholder).fullmatch(words))
-        column, row = self.start
-        first = self.input.partition("\n")[0]
-        styles = self.screen.styles(row, column, column + len(first))
+        shape, words = self._shape, " ".join(self.rows)
+        known = bool(shape.placeholder and pattern(shape.placeholder).fullmatch(words))
+        if self._screen.is_colourless and known and self._cursor:
+            return True
+        styles = self._screen.styles(self._row, self._column, self._first_row_end)
         # Some CLIs draw their own cursor, as an inverse first letter.
-        styles = {style for style in styles if not style.inverse}
-        return bool(styles) and all(style.faint or (known and style.grey) for style in styles)
+        muted = {style.faint or (known and style.grey) for style in styles if not style.inverse}
+        return muted == {True} and not (shape.chip and pattern(shape.chip).search(words))
 
     def shows(self, text: str) -> bool:
         """`text` and nothing else: in full, as its chip, or scrolled to its end."""
         if self.is_empty:
             return False
-        rows = [" ".join(row.split()) for row in self.rows]
-        hidden = _before(rows, " ".join(text.split()))
+        rows = self.rows
+        hidden = _before(rows, " ".join(self._shape.without_noise(text).split()))
         if hidden is not None:
             return not hidden or len(rows) >= _SCROLLING_ROWS
         return self._is_chip_for(" ".join(rows).strip(), text)
 
     def _is_chip_for(self, shown: str, text: str) -> bool:
-        chip = pattern(self.shape.chip).fullmatch(shown) if self.shape.chip else None
+        chip = pattern(self._shape.chip).fullmatch(shown) if self._shape.chip else None
         if chip is None:
             return False
         breaks = text.count("\n")
@@ -93,10 +99,6 @@ def _before(rows: list[str], words: str) -> str | None:
 
 
 def find_box(shape: BoxShape, screen: Screen) -> Box | None:
-    text = screen.text
-    frames = list(pattern(shape.frame).finditer(text))
-    if not frames:
-        return None
-    frame = frames[-1]
-    above, below = text[: frame.start()].rstrip(), text[frame.end() :].strip("\n")
-    return Box(shape, screen, above, below, frame["input"], screen.position(frame.start("input")))
+    """The last frame on the screen: any earlier one is transcript."""
+    frames = list(pattern(shape.frame).finditer(screen.text))
+    return Box(shape, screen, frames[-1]) if frames else None

@@ -1,6 +1,5 @@
 """Read a capture through a profile."""
 
-from collections.abc import Mapping
 from importlib import import_module
 
 from team.mux.protocol import Capture
@@ -12,6 +11,7 @@ from team.screens.screen import Screen, pattern
 
 # In these, Enter submits what the box holds, or queues it behind the turn.
 _ENTER_SUBMITS = frozenset({Reading.UNSENT, Reading.WORKING})
+_SHELL_PROMPT = r"^(?:\S.*)?(?:[$#]|(?<!\d)%)"
 
 
 def read(profile: Profile, capture: Capture) -> Verdict:
@@ -23,7 +23,7 @@ def holds(profile: Profile, capture: Capture, text: str) -> bool:
     verdict, box = _read(profile, capture)
     if box is None or verdict.reading not in _ENTER_SUBMITS:
         return False
-    return box.has_focus and box.shows(text)
+    return box.cursor != "outside" and box.shows(text)
 
 
 def trust_folder(profile: Profile, capture: Capture) -> str | None:
@@ -62,29 +62,56 @@ def advice(profile: Profile) -> str:
 
 
 def _read(profile: Profile, capture: Capture) -> tuple[Verdict, Box | None]:
-    screen = Screen(capture)
+    screen = Screen(capture._replace(text=profile.box.without_noise(capture.text)))
     box = find_box(profile.box, screen)
-    parts = {"title": screen.title, "screen": screen.text}
-    if box:
-        parts |= {"above": box.above, "below": box.below}
-    reading, rule = _by_profile(profile, parts, box)
+    parts = _Parts(profile, screen, box)
+    reading, rule = _by_rules(profile, parts, box) or _by_default(profile, screen, box)
     if reading not in DIALOGS:
         reading, rule = _doubt(profile, screen) or (reading, rule)
     return Verdict(reading, rule, profile.models.on_screen(parts) if box else None), box
 
 
-def _by_profile(profile: Profile, parts: Mapping[str, str], box: Box | None) -> tuple[Reading, str]:
-    for rule in profile.with_box if box else profile.without_box:
-        for part, source in rule.patterns:
-            if not pattern(source).search(parts[part]):
-                break
+class _Parts(dict[str, str]):
+    """The parts of a screen that a rule may search, by name."""
+
+    def __init__(self, profile: Profile, screen: Screen, box: Box | None) -> None:
+        super().__init__(title=screen.title, screen=screen.text, above=screen.text)
+        if box:
+            self.update(above=box.above, below=box.below, cursor=box.cursor)
+            self["input"] = "\n".join(box.rows)
+        self._entry = profile.entry
+
+    def __missing__(self, name: str) -> str:
+        """These take some work, and many readings need neither."""
+        if name == "latest":
+            starts = [entry.start() for entry in pattern(self._entry).finditer(self["above"])]
+            self[name] = self["above"][starts[-1] if starts else 0 :]
+        elif name == "footer":
+            self[name] = " ".join(self["screen"].rpartition("\n\n")[2].split())
         else:
+            raise KeyError(name)
+        return self[name]
+
+
+def _by_rules(profile: Profile, parts: _Parts, box: Box | None) -> tuple[Reading, str] | None:
+    for rule in profile.with_box if box else profile.without_box:
+        if all(pattern(source).search(parts[part]) for part, source in rule.patterns):
             return rule.reading, rule.name
-    if box is None:
-        return (Reading.UNKNOWN, "no-box") if parts["screen"] else (Reading.STARTING, "blank")
-    if not box.has_focus:
-        return Reading.UNKNOWN, "cursor-outside-box"
-    return (Reading.IDLE, "empty-box") if box.is_empty else (Reading.UNSENT, "text-in-box")
+    return None
+
+
+def _by_default(profile: Profile, screen: Screen, box: Box | None) -> tuple[Reading, str]:
+    if box:
+        if box.cursor == "outside":
+            return Reading.UNKNOWN, "cursor-outside-box"
+        return (Reading.IDLE, "empty-box") if box.is_empty else (Reading.UNSENT, "text-in-box")
+    if not screen.text:
+        return Reading.STARTING, "blank"
+    if pattern(_SHELL_PROMPT + r"\Z").search(screen.text):
+        return Reading.EXITED, "shell-prompt"
+    if pattern(rf"{_SHELL_PROMPT} .*\b{profile.binary}\b.*(?:\n.+)?\Z").search(screen.text):
+        return Reading.STARTING, "launch-line"
+    return Reading.UNKNOWN, "no-box"
 
 
 def _doubt(profile: Profile, screen: Screen) -> tuple[Reading, str] | None:

@@ -65,6 +65,7 @@ class Profile(NamedTuple):
     with_box: tuple[Rule, ...]
     without_box: tuple[Rule, ...]
     models: Models
+    entry: str = r"^\S"  # how an entry of the transcript starts
     login: Login = Login()
     tested: tuple[str, str] | None = None  # the oldest and newest versions
     version_args: tuple[str, ...] | None = ("--version",)

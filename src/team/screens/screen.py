@@ -77,6 +77,10 @@ class Screen:
         plain = pattern(_ESCAPE).sub("", capture.text).rstrip(" \r\n")
         self.text = "\n".join([row.rstrip(" \r") for row in plain.split("\n")])
 
+    @property
+    def is_colourless(self) -> bool:
+        return not pattern(r"\x1b\[(?:[0-9;]*;)?(?:3[0-8]|9[0-7])[;:m]").search(self._styled)
+
     def position(self, offset: int) -> tuple[int, int]:
         """The column and row of an offset in `text`."""
         return offset - self.text.rfind("\n", 0, offset) - 1, self.text.count("\n", 0, offset)

@@ -27,6 +27,19 @@ trust_answer:
   marked: '^ *> Yes, I trust this folder'
 
 box:
-  frame: '(?P<input>(?!))'
-with_box: {}
-without_box: {}
+  frame: '^(?P<rule>─+)\n>(?P<input>.*(?:\n(?:  .*)?)*?)\n(?P=rule)$'
+  margin: '^ *↑ \d+ more lines?$'
+  placeholder: '.*'
+
+with_box:
+  goodbye-under-box: {reads: exited, below: 'Resume with -c'}
+  cancel-hint: {reads: working, below: 'esc to cancel.*\Z'}
+  spinner: {reads: working, above: '^ *(?:[⠀-⣿]|● Running|Generating\.\.\.|Running command\.\.\.).*(?:\n.*)?\Z'}
+  limit: {reads: limit, above: '^\W*Individual quota reached.*(?:\n.*){0,4}\Z'}
+  no-footer: {reads: unknown, below: '\A(?![\s\S]*(?:\? for shortcuts|Gemini \d).*\Z)'}
+
+without_box:
+  goodbye: {reads: exited, screen: '^ *Resume with -c(?:.*\n){0,4}.*\Z'}
+  trust: {reads: trust, screen: 'Yes, I trust this folder[\s\S]*enter Confirm(?:.*\n){0,2}.*\Z'}
+  question: {reads: question, screen: '(?:Question \d+/\d+:[\s\S]*enter Select|You have unsent comments\.|\[0\] Skip)(?:.*\n){0,6}.*\Z'}
+  permission: {reads: permission, screen: '^[ >]*1\. Yes[\s\S]*↑/↓ Navigate(?:.*\n){0,3}.*\Z'}

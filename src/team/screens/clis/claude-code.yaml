@@ -38,7 +38,49 @@ quota:
   - {account: anthropic, window: session, match: '\bL: (\d+)%(?: \((\w+)\))?', used: "{1}", resets: "{2}"}
   - {account: anthropic, window: weekly, match: '\bW: (\d+)%(?: \((\w+)\))?', used: "{1}", resets: "{2}"}
 
+# The row that says how long a turn took belongs to the reply above it.
+entry: '^(?!✻ \S+ for \d)\S'
+
 box:
-  frame: '(?P<input>(?!))'
-with_box: {}
-without_box: {}
+  frame: '^─+(?: .* ─+)?\n❯(?P<input>.*(?:\n(?:  .*)?)*?)\n─+(?=(?:\n(?: .*)?)*\Z)'
+  placeholder: 'Try ".*'
+  chip: '\[Pasted text #\d+(?: \+(?P<breaks>\d+) lines?)?\]'
+  has_cursor: true
+
+with_box:
+  agents-view-title: {reads: menu, title: '\bclaude agents$'}
+  agents-view: {reads: menu, input: '\Adescribe a task for a new', below: 'enter to'}
+  question-over-box: {reads: question, latest: '\A─+\n +Ask ·'}
+  permission-over-box: {reads: permission, latest: '\A[─╌][\s\S]* 1\. Yes'}
+  permission-over-draft: {reads: permission, latest: '^ +Send or clear your(?![\s\S]*^✻)'}
+  limit-under-box: {reads: limit, below: 'Usage limit reached'}
+  retrying: {reads: limit, latest: '\A[·✢✳✶✻✽*] (?:API error|\d{3} |.*· [Rr]etrying)'}
+  interrupt-hint: {reads: working, below: 'esc to int|· e(?:s|sc|sc |sc t|sc to|sc to i?n?)?…'}
+  spinner: {reads: working, latest: '\A[·✢✳✶✻✽*] .*…'}
+  spinner-title: {reads: working, title: '^[⠀-⣿◐◑]'}
+  limit-ended-turn:
+    reads: limit
+    latest: '\A(?:[●∷]|❯[^⎿]*⎿)\s+(?:API Error: (?:Request rejected|429|Rate limit)|Usage limit reached ·|You.ve hit your [^.]*·)'
+  logged-out: {reads: login, latest: '\A(?:[●∷]|❯[^⎿]*⎿)\s+(?:[^\n]*·\s+)?Please\s+run\s+/login'}
+  second-ctrl-c: {reads: exit-question, below: '(?i)ctrl.[cd] again to exit'}
+  shortcuts: {reads: menu, below: '/ for commands'}
+  strange-hint: {reads: unknown, below: '(?i)esc to (?:cancel|close)|enter to (?:confirm|select)|↑/↓'}
+
+without_box:
+  shell-mode: {reads: unsent, screen: '^─.*\n!.*(?:\n(?:  .*)?)*\n─+(?:\n .*)*\Z'}
+  goodbye: {reads: exited, screen: '^Resume this session with:\n(?:.*\n){0,4}.*\Z'}
+  trust: {reads: trust, latest: '\A(?![●✻∷▔╌])[\s\S]*^[ ❯\d.]*Yes, (?:I trust this folder|proceed$)'}
+  exit-question: {reads: exit-question, latest: '^[ ❯]+1\. Exit and stop tasks'}
+  sign-in: {reads: login, latest: 'Select login method|Paste code here|Browser didn.t open'}
+  api-key: {reads: notice, latest: 'Do you want to use this API'}
+  bypass-warning: {reads: notice, latest: '^[ ❯\d.]+Yes, I accept'}
+  theme: {reads: notice, screen: 'Choose the text style|Syntax theme:|ctrl\+t to disable'}
+  security-notes: {reads: notice, footer: 'Press Enter to continue'}
+  amend-hint: {reads: permission, footer: '(?i)tab to amend'}
+  question: {reads: question, latest: '\A─+\n+ +Ask ·'}
+  question-choices: {reads: question, screen: '^[ ❯]+\d\. (?:Type something|Chat about this|Submit answers)'}
+  question-hint: {reads: question, footer: '(?i)^enter to select ·|to navigate · enter to (?:select|submit) ·', latest: '\A(?!▔)'}
+  permission: {reads: permission, latest: '(?:Do you want|Would you like) to [\s\S]*^[ ❯]+1\. Yes'}
+  panel: {reads: menu, latest: '\A▔'}
+  menu-hint: {reads: menu, footer: '(?i)esc to (?:cancel|close|exit|go back|clear)|ctrl\+o to toggle'}
+  banner: {reads: starting, screen: 'Claude Code v\d.*(?:\n.*){0,2}\Z'}

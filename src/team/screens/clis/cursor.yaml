@@ -32,6 +32,19 @@ trust_answer:
   marked: '▶ \[a\] Trust this workspace'
 
 box:
-  frame: '(?P<input>(?!))'
-with_box: {}
-without_box: {}
+  frame: '^(?: *▄+)?\n  →(?!.*\(y\)$)(?P<input>.+(?:\n(?:    (?! *→).*)?)*)\n(?: *▀+)?(?=(?:\n(?: .*)?)+\Z)'
+  placeholder: 'Plan, search, build anything|Add a follow-up'
+  chip: '\[Pasted text #\d+(?: \+\d+ lines?)?\]'
+
+with_box:
+  goodbye-under-box: {reads: exited, below: 'To resume this session:'}
+  stop-hint: {reads: working, input: 'ctrl\+c to stop$'}
+  spinner: {reads: working, above: '^ *[⠀-⣿]+ .*(?:\n.*){0,3}\Z'}
+  queue: {reads: working, above: 'enter (?:steer|interrupt and send).*(?:\n.*){0,2}\Z'}
+  strange-hint: {reads: unknown, below: '(?i)do you want to|esc to (?:cancel|skip)|enter confirm|↑/↓'}
+
+without_box:
+  goodbye: {reads: exited, screen: '^ *To resume this session:(?:.*\n){0,4}.*\Z'}
+  permission: {reads: permission, screen: '→ .*\(y\)(?:.*\n){0,8}.*\Z'}
+  question: {reads: question, screen: 'Question \d+ of \d+[\s\S]*Esc to skip(?:.*\n){0,4}.*\Z'}
+  trust: {reads: trust, screen: '\[a\] Trust this workspace(?:.*\n){0,6}.*\Z'}

@@ -27,7 +27,33 @@ models:
   id_suffix: (?:-preview)?
   shown: *families
 
+entry: '^ ?[╭✦>✕ℹ]'
+
 box:
-  frame: '(?P<input>(?!))'
-with_box: {}
-without_box: {}
+  # A rule, the mode, then the box, which has edges only in true colour.
+  frame: '^─+\n(?:(?: .*)?\n){0,6}?(?:[▄─]+\n)? [>*](?P<input>.+(?:\n(?:   .*)?)*)(?:\n[▀─]*(?=(?:\n(?: .*)?)+\Z)|(?:\n[▀─]+)?\Z)'
+  placeholder: '(?:Type your message|Press .(?:i|Esc). for).*'
+  chip: '\[Pasted Text: (?:(?P<lines>\d+) lines|(?P<chars>\d+) chars)\]'
+  has_cursor: true
+
+with_box:
+  trust-over-box: {reads: trust, latest: '\A ?╭[\s\S]*│ Do you trust[\s\S]*│ ● \d\. '}
+  retrying: {reads: limit, above: '^ [⠀-⣿] (?:Rate limit|Trying to reach|.*Retrying in).*(?:\n.+)*\Z'}
+  spinner-title: {reads: working, title: '^[✦⏲]'}
+  spinner: {reads: working, above: '^ [⠀-⣿] .*(?:\n.+)*\Z'}
+  action-title: {reads: unknown, title: '^✋'}
+  second-ctrl-c: {reads: exit-question, above: '^ Press Ctrl\+[CD] again.*(?:\n+ .*)?\Z'}
+  shortcuts: {reads: menu, screen: '^ *─* ?Shortcuts.*(?:\n.*){0,14}^─+\n'}
+
+without_box:
+  shell-mode: {reads: unsent, screen: '^ ! .*(?:\n(?: .*|[▀─]*))*\Z'}
+  goodbye: {reads: exited, latest: 'Agent powering down|To resume this session'}
+  trust: {reads: trust, latest: '│ [● ] 1\. Trust folder|│ Do you trust'}
+  sign-in: {reads: login, latest: 'Sign in with Google|Enter Gemini API Key|clear stored|Waiting for auth'}
+  limit: {reads: limit, latest: '│ Usage limit reached|│ [● ] \d\. Keep trying'}
+  question: {reads: question, latest: '│ Answer Questions|│ Enter to (?:select|submit) ·'}
+  permission: {reads: permission, latest: '│ [● ] 1\. Allow once|│ (?:Allow execution of|Apply this change\?)'}
+  permission-title: {reads: permission, title: '^✋'}
+  sessions: {reads: menu, latest: '^ +Index │ Msgs|^ Chat Sessions'}
+  dialog: {reads: menu, latest: '(?i)esc to (?:close|cancel)|Use Enter to select', screen: '╯\Z'}
+  banner: {reads: starting, screen: '^ .*Gemini CLI v\d[^│>$]*\Z'}

@@ -24,6 +24,19 @@ quota:
   - {account: xai, window: weekly, match: 'Weekly limit left: (\d+)%', left: "{1}"}
 
 box:
-  frame: '(?P<input>(?!))'
-with_box: {}
-without_box: {}
+  frame: '^  ╭─.*\n  │ ❯(?P<input>.*(?:\n  │.*)*)\n(?=  ╰.*(?P<right>╯)(?:\n(?: .*)?)*\Z)'
+  margin: '^  │|│$'
+  placeholder: Build anything
+
+with_box:
+  goodbye-under-box: {reads: exited, below: 'Resume this session with:'}
+  permission-over-box: {reads: permission, below: 'Tab:next option'}
+  question-over-box: {reads: question, below: 'Tab:next answer'}
+  cancel-hint: {reads: working, below: 'Ctrl\+c:cancel'}
+  spinner: {reads: working, above: '^ *[⠀-⣿].*\[stop\](?:\n.*){0,2}\Z'}
+
+without_box:
+  goodbye: {reads: exited, screen: '^ *Resume this session with:(?:.*\n){0,4}.*\Z'}
+  permission: {reads: permission, footer: 'Tab:next option'}
+  question: {reads: question, footer: 'Tab:next answer|Enter:submit'}
+  trust: {reads: trust, screen: 'Do you trust the contents[\s\S]*No, quit(?:.*\n){0,4}.*\Z'}

@@ -19,6 +19,26 @@ models:
   flags: [--model, -m]
 
 box:
-  frame: '(?P<input>(?!))'
-with_box: {}
-without_box: {}
+  # A blank row of the bar, the input, another blank row, the agent and model, then the floor.
+  # A wide pane has a sidebar to the right of all these.
+  frame: '^(?P<left> *)┃(?: {40}.*)?\n(?P=left)┃(?P<input>(?:  .*)?(?:\n(?P=left)┃(?:  .*)?)*)\n(?P=left)┃(?: {40}.*)?\n(?:(?P=left)┃  (?!Shell\b).+\n){1,2}(?P=left)╹▀+(?P<right>)(?:  .*)?$(?=(?:\n(?: .*)?)*\Z)'
+  gap: 2
+  margin: '^ *┃'
+  placeholder: 'Ask anything.*'
+  chip: '\[Pasted ~(?P<lines>\d+) lines\]'
+  has_cursor: true
+
+# Menus float over a box that still looks empty. Their first row ends in `esc`.
+with_box:
+  providers-over-box: {reads: login, cursor: outside|unknown, screen: &providers 'Connect a provider {4,}esc'}
+  menu-over-box: {reads: menu, cursor: outside|unknown, screen: &menu '\S {4,}esc(?:/enter)?(?: {3}|$)'}
+  retrying: {reads: limit, below: '\A *[■⬝]+ ?(?! |esc|[■⬝]).|\[retrying'}
+  spinner: {reads: working, below: '\A.*(?:[■⬝]{4}|esc (?:again to )?interr)'}
+
+without_box:
+  shell-mode: {reads: unsent, screen: '┃  Shell\b.*\n *╹▀'}
+  goodbye: {reads: exited, screen: '^ +Continue +opencode -s'}
+  providers: {reads: login, screen: *providers}
+  menu: {reads: menu, screen: *menu}
+  question: {reads: question, footer: 'esc dismiss'}
+  permission: {reads: permission, footer: '┃ (?:△ |Allow once)'}

@@ -23,7 +23,7 @@ trust_answer:
   marked: '^❯ 1\. Yes'
 
 box:
-  frame: '^─+\n❯ ?(?P<input>.*(?:\n(?:  .*)?)*?)\n─+(?=\n  Practice.*\Z)'
+  frame: '^─+\n❯(?P<input>.*(?:\n(?:  .*)?)*?)\n─+(?=\n  Practice.*\Z)'
   chip: '\[Pasted (?P<chars>\d+) characters\]'
   has_cursor: true
 
