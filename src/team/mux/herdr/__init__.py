@@ -1,0 +1,210 @@
+"""herdr: a workspace for each seat, over the socket, with only the calls that 0.7.1 has."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from team.mux.herdr import keeper, sessions
+from team.mux.herdr.client import LINE_LIMIT, Client, NotRunning, Request
+from team.mux.herdr.panes import Listing, listing, observe
+from team.mux.herdr.tickets import Ticket, discard
+from team.mux.protocol import Failure, Launch, Pane, Presence
+from team.store.files import make_private
+from team.store.paths import Place, run_folder, short_hash
+
+if TYPE_CHECKING:
+    from team.mux.herdr.events import Events
+
+_NAME_LIMIT = 32
+
+
+class Herdr:
+    name = "herdr"
+    oldest = "0.7.1"
+    newest = "0.8.2"
+
+    def __init__(self, place: Place, session: str) -> None:
+        self.session = session
+        self.socket = sessions.socket_path(session)
+        self.client = Client(self.socket, session)
+        identity = short_hash("\0".join((str(place.root), session)))
+        self._tickets = run_folder() / f"herdr-{identity}"
+        self._keeper = self._tickets / "keeper"
+        herdr = "herdr" if session == sessions.DEFAULT else f"herdr --session {session}"
+        self.spellings: Mapping[str, str] = {
+            "start": f"{herdr} server",
+            "open": f"{herdr} workspace create --cwd {{folder}} --label {{label}} --no-focus",
+            "run": f"{herdr} pane run {{pane}} {{command}}",
+            "name": f"{herdr} agent rename {{pane}} {{name}}",
+            "type": f"{herdr} pane run {{pane}} {{text}}",
+            "close": f"{herdr} workspace close {{workspace}}",
+            "stop": f"herdr session stop {session}",
+            "clear": f"herdr session delete {session}",
+            "exited": "is back at its shell",
+        }
+
+    def version(self) -> str | None:
+        return sessions.version()
+
+    def presence(self) -> Presence:
+        return sessions.presence(self.client)
+
+    def start(self, environment: Mapping[str, str]) -> None:
+        if self.presence() != "running":  # a second server can make the first drop the session
+            discard(self._tickets)
+            sessions.start(self.client, environment)
+
+    def stop(self) -> bool:
+        sessions.stop(self.client)
+        keeper.release(self._keeper)
+        discard(self._tickets)
+        return sessions.clear(self.client)
+
+    def hold(self, values: Mapping[str, str]) -> None:
+        make_private(self._tickets)
+        with self.client.subscribe("workspace.renamed") as lifeline:
+            keeper.hold(self._keeper, values, lifeline)
+
+    def held(self) -> dict[str, str]:
+        return keeper.held(self._keeper)
+
+    def panes(self) -> list[Pane] | None:
+        try:
+            return list(observe(self.client, self._tickets, None, screens=False).values())
+        except NotRunning:
+            return self.panes() if self.presence() == "running" else None
+
+    def look(self, pane_ids: Sequence[str]) -> list[Pane | None]:
+        try:
+            seen = observe(self.client, self._tickets, pane_ids, screens=True) if pane_ids else {}
+        except NotRunning:
+            seen = {}
+        return [seen.get(pane_id) for pane_id in pane_ids]
+
+    def open(self, launches: Sequence[Launch]) -> list[Pane | Failure]:
+        from team.mux.herdr.launching import Start, run_together
+
+        created = [self._create(launch) for launch in launches]
+        starts = {
+            place[0]: Start(self.client, *place, launch)
+            for place, launch in zip(created, launches, strict=True)
+            if not isinstance(place, Failure)
+        }
+        failures = dict(zip(starts, run_together(list(starts.values())), strict=True))
+        panes = observe(self.client, self._tickets, list(starts), screens=False)
+        self.close([pane for pane in panes.values() if failures[pane.id]])
+        return [
+            place
+            if isinstance(place, Failure)
+            else failures[place[0]] or panes.get(place[0]) or Failure("its pane closed at once")
+            for place in created
+        ]
+
+    def _create(self, launch: Launch) -> tuple[str, Ticket] | Failure:
+        """A new workspace's pane, already tagged."""
+        if not os.path.isdir(launch.folder):  # herdr would start in the home, and report success
+            return Failure(f"{launch.folder} is not a folder")
+        reply = self.client.ask("workspace.create", cwd=launch.folder, label=launch.label)
+        if reply.code:
+            return Failure(f"herdr made no workspace: {reply.message}")
+        with self.client.understanding():
+            pane = reply.result["root_pane"]
+            pane_id, ticket = pane["pane_id"], Ticket.of(self._tickets, pane["terminal_id"])
+        ticket.issue(launch.tag)
+        return pane_id, ticket
+
+    def agent_name(self, seat: str) -> str | None:
+        """The seat's own name if herdr takes it; else what it takes of it, and a hash."""
+        stem = re.sub(r"[^a-z0-9_-]", "-", seat.lower())
+        stem = stem if stem[:1].isalpha() else f"seat-{stem}"
+        if stem == seat and len(seat) <= _NAME_LIMIT:
+            return seat
+        suffix = f"-{short_hash(seat)[:6]}"
+        return stem[: _NAME_LIMIT - len(suffix)] + suffix
+
+    def name_agents(self, names: Sequence[tuple[Pane, str]]) -> list[Failure | None]:
+        return self._act(
+            [(pane, Request("agent.rename", {"target": pane.id, "name": n})) for pane, n in names]
+        )
+
+    def paste(self, texts: Sequence[tuple[Pane, str]]) -> list[Failure | None]:
+        return self._act(
+            [(pane, _to(pane, "pane.send_input", text=text)) for pane, text in texts], typing=True
+        )
+
+    def press(self, keys: Sequence[tuple[Pane, str]]) -> list[Failure | None]:
+        named = [(pane, "space" if key == " " else key) for pane, key in keys]
+        return self._act(
+            [(pane, _to(pane, "pane.send_keys", keys=[key])) for pane, key in named], typing=True
+        )
+
+    def _act(
+        self, actions: Sequence[tuple[Pane, Request]], *, typing: bool = False
+    ) -> list[Failure | None]:
+        """Send each request, unless its pane is another terminal now or only a shell would read."""
+        ids = [pane.id for pane, _ in actions]
+        try:
+            now = observe(self.client, self._tickets, ids, screens=False) if ids else {}
+        except NotRunning:
+            now = {}
+        outcomes: list[Failure | None] = []
+        for pane, request in actions:
+            current = now.get(pane.id)
+            if current is None or current.terminal != pane.terminal:
+                outcomes.append(Failure("its pane is gone"))
+            elif typing and not current.front:
+                outcomes.append(Failure("its pane is back at its shell"))
+            elif len(request.encode()) > LINE_LIMIT:
+                outcomes.append(Failure("herdr takes at most 1 MiB at once"))
+            else:
+                (reply,) = self.client.ask_all([request])
+                outcomes.append(Failure(reply.message) if reply.code else None)
+        return outcomes
+
+    def close(self, panes: Sequence[Pane]) -> list[Failure | None]:
+        if not panes:
+            return []
+        try:
+            before = listing(self.client, ["pane", "workspace"])
+            causes = [self._close(pane, before) if before.holds(pane) else "" for pane in panes]
+            after = listing(self.client, ["pane"])
+        except NotRunning:
+            return [None] * len(panes)
+        for pane in panes:
+            if not after.holds(pane):
+                discard(Ticket.of(self._tickets, pane.terminal).folder)
+        return [
+            Failure(cause or "herdr kept the pane") if after.holds(pane) else None
+            for pane, cause in zip(panes, causes, strict=True)
+        ]
+
+    def _close(self, pane: Pane, listed: Listing) -> str:
+        """Why not, if the pane was not closed."""
+        workspace_id = listed.panes[pane.id]["workspace_id"]
+        if listed.workspaces.get(workspace_id, {}).get("pane_count", 1) > 1:
+            return self.client.ask("pane.close", pane_id=pane.id).message
+        if dependents := listed.opened_from(workspace_id):
+            return f"herdr would also close the worktrees opened from it ({', '.join(dependents)})"
+        return self.client.ask("workspace.close", workspace_id=workspace_id).message
+
+    def focus(self, pane: Pane) -> None:
+        self.client.ask("workspace.focus", workspace_id=pane.workspace)
+
+    @contextmanager
+    def shown(self, pane: Pane) -> Iterator[None]:
+        self.focus(pane)
+        yield
+
+    def attach(self) -> int:
+        return sessions.attach(self.session)
+
+    def events(self) -> "Events":
+        from team.mux.herdr.events import Events
+
+        return Events(self)
+
+
+def _to(pane: Pane, method: str, **params: object) -> Request:
+    return Request(method, {"pane_id": pane.id, **params})

@@ -1,0 +1,150 @@
+"""herdr's socket: one JSON line in and one out, on a connection of its own for each request."""
+
+import errno
+import json
+import select
+import socket
+import struct
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from team.mux.protocol import Silent
+
+Record = dict[str, Any]
+
+_ANSWER_SECONDS = 15
+_IN_FLIGHT = 8
+# herdr sleeps 100 ms if a line is not there when it first looks. Asking again is quicker.
+_REPEAT_AFTER = 0.02
+_REPEATABLE = frozenset(
+    {"ping", "workspace.list", "pane.list", "agent.list", "pane.process_info", "pane.read"}
+)
+LINE_LIMIT = 1 << 20
+
+
+class NotRunning(Silent):
+    """Nothing listens on the session's socket."""
+
+
+class Request(NamedTuple):
+    method: str
+    params: Record = {}
+
+    def encode(self) -> bytes:
+        document = {"id": "team", "method": self.method, "params": self.params}
+        return json.dumps(document, ensure_ascii=False).encode(errors="replace") + b"\n"
+
+
+class Reply(NamedTuple):
+    result: Record
+    code: str | None = None  # of the error, if herdr refused
+    message: str = ""
+
+    @property
+    def is_gone(self) -> bool:
+        return self.code in ("pane_not_found", "workspace_not_found")
+
+
+class Client:
+    def __init__(self, path: str, session: str) -> None:
+        self.path = path
+        self.session = session
+
+    def ask(self, method: str, **params: object) -> Reply:
+        return self.ask_all([Request(method, params)])[0]
+
+    def ask_all(self, requests: Sequence[Request]) -> list[Reply]:
+        """The replies in order. Several are in flight at once, so herdr may serve any first."""
+        replies: dict[int, Reply] = {}
+        unsent = deque(range(len(requests)))
+        flying: dict[socket.socket, int] = {}
+        repeated: set[int] = set()
+        try:
+            while len(replies) < len(requests):
+                while unsent and len(flying) < _IN_FLIGHT:
+                    flying[self.send(requests[unsent[0]])] = unsent[0]
+                    unsent.popleft()
+                waiting = {i for i in flying.values() if requests[i].method in _REPEATABLE}
+                stuck = waiting - repeated
+                ready = readable(list(flying), _REPEAT_AFTER if stuck else _ANSWER_SECONDS)
+                if ready:
+                    index = flying[ready[0]]
+                    replies[index] = self.receive(ready[0])
+                    for connection in [each for each in flying if flying[each] == index]:
+                        del flying[connection]
+                        connection.close()
+                elif stuck:
+                    repeated |= stuck
+                    flying.update((self.send(requests[index]), index) for index in stuck)
+                else:
+                    raise self.silent(f"it did not answer within {_ANSWER_SECONDS} s")
+        finally:
+            for connection in flying:
+                connection.close()
+        return [replies[index] for index in range(len(requests))]
+
+    def subscribe(self, *kinds: str) -> socket.socket:
+        """A connection that streams these session-wide events until the server ends."""
+        subscriptions = [{"type": kind} for kind in kinds]
+        return self.send(Request("events.subscribe", {"subscriptions": subscriptions}))
+
+    def send(self, request: Request) -> socket.socket:
+        line = request.encode()
+        connection = socket.socket(socket.AF_UNIX)
+        # The kernel's own limit: under Python's, a full backlog would fail instead of waiting.
+        limit = struct.pack("ll", _ANSWER_SECONDS, 0)
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, limit)
+        try:
+            connection.connect(self.path)
+            connection.sendall(line)
+        except OSError as error:
+            connection.close()
+            raise self._unreachable(error) from None
+        return connection
+
+    def receive(self, connection: socket.socket) -> Reply:
+        connection.settimeout(_ANSWER_SECONDS)
+        try:
+            with connection.makefile("rb") as stream:
+                line = stream.readline()
+        except OSError as error:
+            raise self._unreachable(error) from None
+        if not line:
+            raise self.silent("it hung up without an answer")
+        with self.understanding():
+            document = json.loads(line)
+            if refusal := document.get("error"):
+                return Reply({}, str(refusal["code"]), str(refusal["message"]))
+            return Reply(dict(document["result"]))
+
+    def result_of(self, reply: Reply) -> Record:
+        """For a request that a working server never refuses."""
+        if reply.code:
+            raise self.silent(reply.message)
+        return reply.result
+
+    @contextmanager
+    def understanding(self) -> Iterator[None]:
+        """Around code that takes a reply apart."""
+        try:
+            yield
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise self.silent(f"its answer makes no sense ({error!r})") from error
+
+    def silent(self, cause: str) -> Silent:
+        message = f"herdr doesn't answer for session {self.session}: {cause}"
+        return Silent("herdr", message, "check it with `herdr session list`")
+
+    def _unreachable(self, error: OSError) -> Silent:
+        if error.errno in (errno.ENOENT, errno.ECONNREFUSED):
+            return NotRunning("herdr", f"herdr session {self.session} is not running", "team up")
+        if error.errno is None and "too long" in str(error):
+            message = f"the path of herdr's socket is too long for this system: {self.path}"
+            return Silent("herdr", message, "choose a shorter `session` in the team file")
+        return self.silent(error.strerror or str(error))
+
+
+def readable(connections: Sequence[socket.socket], seconds: float) -> list[socket.socket]:
+    return select.select(connections, [], [], max(seconds, 0))[0]

@@ -1,0 +1,116 @@
+"""Putting a `Pane` together from herdr's lists, its process facts and our ticket."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from team.mux.herdr.client import Client, Record, Reply, Request
+from team.mux.herdr.tickets import Ticket
+from team.mux.protocol import Capture, Pane
+
+# For a pane that herdr lists and has not started. No system hands out this pid.
+NO_PROCESS = 2**31 - 1
+
+
+class Listing(NamedTuple):
+    """herdr's records, by id. Only an agent's record has its name, only a workspace's its label."""
+
+    panes: dict[str, Record]
+    workspaces: dict[str, Record]
+    agents: dict[str, Record]
+
+    def holds(self, pane: Pane) -> bool:
+        """Whether its id still means the same terminal."""
+        return self.panes.get(pane.id, {}).get("terminal_id") == pane.terminal
+
+    def opened_from(self, workspace_id: str) -> list[str]:
+        """The workspaces that herdr closes along with this one: its repository's worktrees."""
+        trees = {key: each.get("worktree") or {} for key, each in self.workspaces.items()}
+        own = trees.pop(workspace_id, {})
+        if not own or own.get("is_linked_worktree"):
+            return []
+        return [key for key, tree in trees.items() if tree.get("repo_key") == own.get("repo_key")]
+
+
+def listing(client: Client, kinds: Sequence[str] = ("pane", "workspace", "agent")) -> Listing:
+    replies = client.ask_all([Request(f"{kind}.list") for kind in kinds])
+    tables: dict[str, dict[str, Record]] = {"pane": {}, "workspace": {}, "agent": {}}
+    with client.understanding():
+        for kind, reply in zip(kinds, replies, strict=True):
+            key = "workspace_id" if kind == "workspace" else "pane_id"
+            tables[kind] = {each[key]: each for each in client.result_of(reply)[f"{kind}s"]}
+    return Listing(*tables.values())
+
+
+def process_request(pane_id: str) -> Request:
+    return Request("pane.process_info", {"pane_id": pane_id})
+
+
+def screen_request(pane_id: str) -> Request:
+    """Never herdr's default, a plain `recent` read: that scrolls a full-screen program."""
+    return Request("pane.read", {"pane_id": pane_id, "source": "visible", "format": "ansi"})
+
+
+def observe(
+    client: Client, tickets: Path, pane_ids: Sequence[str] | None, *, screens: bool
+) -> dict[str, Pane]:
+    """These panes, or all. Screens are read first, so no process is older news than its screen."""
+    listed = listing(client)
+    ids = [
+        each for each in (listed.panes if pane_ids is None else pane_ids) if each in listed.panes
+    ]
+    reads = client.ask_all([screen_request(each) for each in ids if screens])
+    processes = dict(zip(ids, client.ask_all([process_request(each) for each in ids]), strict=True))
+    if any(reply.is_gone for reply in processes.values()):
+        listed = listing(client)  # closed a moment ago, or restored and waiting for a client?
+    with client.understanding():
+        panes = {
+            pane_id: _pane(listed, pane_id, process_facts(client, reply), tickets)
+            for pane_id, reply in processes.items()
+            if pane_id in listed.panes
+        }
+        for pane_id, read in zip(ids, reads, strict=False):
+            if pane_id in panes and not read.code:
+                text = read.result["read"]["text"].replace("\r\n", "\n")
+                capture = Capture(text, listed.panes[pane_id].get("terminal_title"))
+                panes[pane_id] = panes[pane_id]._replace(capture=capture)
+    return panes
+
+
+def process_facts(client: Client, reply: Reply) -> Record:
+    with client.understanding():
+        return {} if reply.is_gone else dict(client.result_of(reply)["process_info"])
+
+
+def is_shell_in_front(facts: Record) -> bool:
+    return facts.get("foreground_process_group_id") in (None, facts.get("shell_pid"))
+
+
+def _pane(listed: Listing, pane_id: str, facts: Record, tickets: Path) -> Pane:
+    record = listed.panes[pane_id]
+    workspace = listed.workspaces.get(record["workspace_id"], {})
+    ticket = Ticket.of(tickets, record["terminal_id"])
+    front = {each["pid"]: each["name"] for each in facts.get("foreground_processes") or ()}
+    # After `exec claude` the first process is still in front, and is a shell no more.
+    if is_shell_in_front(facts) and record.get("agent") not in front.values():
+        front = {}
+    front.pop(ticket.runner, None)
+    agent = record.get("agent") if front else None  # herdr's word lags behind an exit
+    return Pane(
+        id=pane_id,
+        workspace=record["workspace_id"],
+        terminal=record["terminal_id"],
+        label=workspace.get("label", ""),
+        tag=ticket.tag,
+        pid=facts.get("shell_pid") or NO_PROCESS,
+        front=tuple(front),
+        programs=tuple(front.values()),
+        folder=record.get("foreground_cwd") or record.get("cwd") or "",
+        alone=workspace.get("pane_count", 1) == 1,
+        exit_status=ticket.exit_status,
+        # Scrolled back, the visible screen is an old one, and proves nothing about the box.
+        deaf=bool((record.get("scroll") or {}).get("offset_from_bottom")),
+        agent=agent,
+        agent_name=listed.agents.get(pane_id, {}).get("name"),
+        agent_status=record.get("agent_status") if agent else None,
+    )

@@ -1,0 +1,147 @@
+"""What only herdr's command line does: tell its version, and start, list, stop and delete."""
+
+import json
+import os
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from team.mux.herdr.client import Client, NotRunning
+from team.mux.protocol import Presence, Silent
+
+DEFAULT = "default"  # always listed, and never deleted
+_COMMAND_SECONDS = 15
+_START_SECONDS = 30
+_STOP_SECONDS = 20
+_CLEAR_SECONDS = 5
+_WHERE_HERDR_LOOKS = ("XDG_CONFIG_HOME", "HERDR_CONFIG_PATH")
+
+
+def socket_path(session: str) -> str:
+    base = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "herdr"
+    return str((base if session == DEFAULT else base / "sessions" / session) / "herdr.sock")
+
+
+def version() -> str | None:
+    if _find_program() is None:
+        return None
+    return next((word for word in _output("--version").split() if word[0].isdigit()), "unknown")
+
+
+def presence(client: Client) -> Presence:
+    if _answers(client):
+        return "running"
+    with client.understanding():
+        sessions = json.loads(_output("session", "list", "--json"))["sessions"]
+        running = [each["running"] for each in sessions if each["name"] == client.session]
+    if any(running):
+        if _answers(client):  # it has started since we first asked
+            return "running"
+        raise client.silent(f"it is listed as running, and nothing listens on {client.path}")
+    return "stopped" if running and client.session != DEFAULT else "absent"
+
+
+def start(client: Client, environment: Mapping[str, str]) -> None:
+    import subprocess
+    import tempfile
+
+    inherited = {name: os.environ[name] for name in _WHERE_HERDR_LOOKS if name in os.environ}
+    with tempfile.TemporaryFile() as complaints:
+        server = subprocess.Popen(
+            [_program(), "--session", client.session, "server"],
+            cwd=Path.home(),
+            env={**environment, **inherited},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=complaints,
+            start_new_session=True,
+        )
+        deadline = time.monotonic() + _START_SECONDS
+        while server.poll() in (None, 0) and time.monotonic() < deadline:
+            if _answers(client):
+                return
+            time.sleep(0.01)
+        if _answers(client):  # someone else's server won the race
+            return
+        server.kill()
+        complaints.seek(0)
+        cause = " ".join(complaints.read(1000).decode(errors="replace").split())
+    message = f"herdr did not start: {cause or 'its server never answered'}"
+    raise Silent("herdr", message, f"see why with `herdr --session {client.session} server`")
+
+
+def stop(client: Client) -> None:
+    """By the command, which unlike the socket's reply waits until the session has been saved."""
+    with suppress(Silent):  # 0.7.1 gives up after 2 s, while its server goes on stopping
+        _output("session", "stop", client.session)
+    deadline = time.monotonic() + _STOP_SECONDS
+    while True:
+        with suppress(Silent):  # a stopping server refuses requests
+            if presence(client) != "running":
+                return
+        if time.monotonic() > deadline:
+            message = f"herdr session {client.session} did not stop"
+            raise Silent("herdr", message, f"herdr session stop {client.session}")
+        time.sleep(0.02)
+
+
+def clear(client: Client) -> bool:
+    """Make herdr forget a stopped session, and say whether it has."""
+    deadline = time.monotonic() + _CLEAR_SECONDS
+    while True:
+        with suppress(Silent):
+            if client.session != DEFAULT:
+                _output("session", "delete", client.session)
+            if presence(client) == "absent":
+                return True
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.2)
+
+
+def attach(session: str) -> int:
+    import subprocess
+
+    return subprocess.call([_program(), "session", "attach", session])
+
+
+def _answers(client: Client) -> bool:
+    try:
+        client.result_of(client.ask("ping"))
+    except NotRunning:
+        return False
+    return True
+
+
+def _output(*words: str) -> str:
+    import subprocess
+
+    typed = f"`herdr {' '.join(words)}`"
+    try:
+        done = subprocess.run(
+            [_program(), *words],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=_COMMAND_SECONDS,
+        )
+    except (subprocess.TimeoutExpired, OSError) as error:
+        raise Silent("herdr", f"herdr doesn't answer: {error}", f"check {typed}") from None
+    if done.returncode:
+        cause = done.stderr.strip().partition("\n")[0] or f"exit status {done.returncode}"
+        raise Silent("herdr", f"herdr doesn't answer: {typed} failed: {cause}", "run `team doctor`")
+    return done.stdout
+
+
+def _find_program() -> str | None:
+    import shutil
+
+    found = shutil.which("herdr")
+    return found and os.path.abspath(found)
+
+
+def _program() -> str:
+    if found := _find_program():
+        return found
+    raise Silent("herdr", "herdr is not on the PATH", "install herdr, or set `multiplexer: tmux`")

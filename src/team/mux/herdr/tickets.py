@@ -1,0 +1,73 @@
+"""What herdr can't remember about a launch: its tag, and how it ended.
+
+Each launch has a private folder named after its terminal. herdr never reuses a terminal's id, so
+a pane that it restored by itself has no ticket.
+"""
+
+import os
+import signal
+from pathlib import Path
+from typing import NamedTuple
+
+from team.store.files import make_private, open_private
+from team.store.paths import short_hash
+
+_KILLED = 128 + signal.SIGKILL
+
+
+class Ticket(NamedTuple):
+    folder: Path
+
+    @staticmethod
+    def of(tickets: Path, terminal: str) -> "Ticket":
+        return Ticket(tickets / short_hash(terminal))
+
+    def issue(self, tag: str) -> None:
+        make_private(self.folder)
+        for name in ("probes", "started", "status"):  # shells fill these, whatever their umask
+            self.write(name, "")
+        self.write("pids", f"{os.getpid()}\n")
+        self.write("tag", tag)
+
+    def write(self, name: str, text: str) -> None:
+        with open(self.folder / name, "wb", opener=open_private) as file:
+            file.write(os.fsencode(text))
+
+    def read(self, name: str) -> str:
+        try:
+            return os.fsdecode((self.folder / name).read_bytes())
+        except FileNotFoundError:
+            return ""
+
+    def numbers(self, name: str) -> list[int]:
+        return [int(word) for word in self.read(name).split() if word.isdecimal()]
+
+    @property
+    def tag(self) -> str:
+        return self.read("tag")
+
+    @property
+    def runner(self) -> int | None:
+        """The script that waits in the pane for the launch line to end, once it has started."""
+        pids = self.numbers("pids")
+        return pids[-1] if len(pids) > 1 else None
+
+    @property
+    def exit_status(self) -> int | None:
+        """None while the launch is still in hand: first its opener's, then its runner's."""
+        abandoned = any(not _exists(pid) for pid in self.numbers("pids")[-1:])
+        return next(iter(self.numbers("status")), _KILLED if abandoned else None)
+
+
+def discard(folder: Path) -> None:
+    import shutil
+
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _exists(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except OSError:
+        return False
+    return True
