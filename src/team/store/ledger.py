@@ -10,24 +10,24 @@ import json
 import os
 import sqlite3
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from team.errors import Unreadable
-from team.store import database
+from team.store import database, matters
 from team.store.files import make_private, open_private
+from team.store.matters import Fact
 from team.store.paths import Place
 from team.text import timestamp
-
-Fact = Mapping[str, object]
 
 SEGMENT_BYTES = 8 << 20
 _TABLES = """
 CREATE TABLE IF NOT EXISTS ledger_segments (
     number INTEGER PRIMARY KEY, size INTEGER NOT NULL, head TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS ledger_launches (
-    launch TEXT PRIMARY KEY, session TEXT NOT NULL, seat TEXT NOT NULL)
+CREATE TABLE IF NOT EXISTS ledger_matters (
+    topic TEXT, name TEXT, facts TEXT NOT NULL, PRIMARY KEY (topic, name))
 """
 
 
@@ -49,29 +49,53 @@ def folder_of(place: Place) -> Path:
 
 def append(place: Place, facts: Sequence[Fact]) -> None:
     """Add all of the facts or none. Each gains `at` and `writer`, the pid of this process."""
+    while facts:
+        with _writing(place) as (connection, folder):
+            anchor = _last_anchor(connection)
+            if anchor and _has_room(folder, anchor):
+                _extend(connection, folder, anchor, facts)
+                return
+            # Anchored before it exists, so a file without an anchor is never a crash's doing.
+            _anchor(connection, _next_segment(folder, anchor))
+
+
+def start_anew(place: Place, fact: Fact) -> Path | None:
+    """Begin a new chain with `fact` and all that is open. Returns where the old one is kept."""
+    with _writing(place) as (connection, folder):
+        kept = None
+        with suppress(FileNotFoundError):
+            kept = folder.rename(f"{folder}-until-{timestamp().replace(':', '')}")
+        carried = _matters(connection, "TRUE")
+        connection.execute("DELETE FROM ledger_segments")
+        _extend(connection, folder, Anchor(1, 0, ""), [fact, *carried])
+        return kept
+
+
+def open_matters(place: Place, topic: str) -> list[Fact]:
+    """Each open `launch`, `task` or `run`. The ledger's length does not matter."""
+    if not database.path_of(place).exists():
+        return []
+    with database.transaction(place, _TABLES, write=False) as connection:
+        return _matters(connection, "topic = ?", topic)
+
+
+def open_launches(place: Place) -> list[OpenLaunch]:
+    """Every launch whose stop is not done."""
+    launches = open_matters(place, "launch")
+    return [OpenLaunch(each["launch"], each["session"], each["seat"]) for each in launches]
+
+
+@contextmanager
+def _writing(place: Place) -> Iterator[tuple[sqlite3.Connection, Path]]:
+    """The database's write lock is the ledger's too."""
     folder = folder_of(place)
     try:
-        while facts:
-            with database.transaction(place, _TABLES) as connection:
-                anchor = _last_anchor(connection)
-                if anchor and _has_room(folder, anchor):
-                    return _extend(connection, folder, anchor, facts)
-                # Anchored before it exists, so a file without an anchor is never a crash's doing.
-                _anchor(connection, _next_segment(folder, anchor))
+        with database.transaction(place, _TABLES) as connection:
+            yield connection, folder
     except OSError as error:
         repair = "check the disk's free space and the folder's permissions, then run this again"
         message = f"the ledger in {folder} can't be written: {error.strerror}"
         raise Unreadable("ledger", message, repair) from error
-    return None
-
-
-def open_launches(place: Place) -> list[OpenLaunch]:
-    """Every launch whose stop is not done, oldest first."""
-    if not database.path_of(place).exists():
-        return []
-    with database.transaction(place, _TABLES, write=False) as connection:
-        rows = connection.execute("SELECT * FROM ledger_launches ORDER BY rowid")
-        return [OpenLaunch(*row) for row in rows]
 
 
 def _segment(folder: Path, anchor: Anchor) -> Path:
@@ -105,32 +129,39 @@ def _next_segment(folder: Path, last: Anchor | None) -> Anchor:
 def _extend(
     connection: sqlite3.Connection, folder: Path, anchor: Anchor, facts: Sequence[Fact]
 ) -> None:
+    added = {"schema": "team_fact.v1", "at": timestamp(), "writer": os.getpid()}
+    facts = [{**fact, **added} for fact in facts]
+    for fact in facts:
+        _track(connection, fact)
     lines, head = _chain(facts, anchor.head)
     with open(_segment(make_private(folder), anchor), "ab", opener=open_private) as file:
         file.write(lines)
         file.flush()
         os.fsync(file.fileno())
     _anchor(connection, Anchor(anchor.number, anchor.size + len(lines), head))
-    for fact in facts:
-        _track_launch(connection, fact)
 
 
 def _chain(facts: Sequence[Fact], head: str) -> tuple[bytes, str]:
     """The lines, and the new head. `this_hash` comes last and covers the line without itself."""
-    added = {"schema": "team_fact.v1", "at": timestamp(), "writer": os.getpid()}
     lines = []
     for fact in facts:
-        record = {**fact, **added, "prev_hash": head}
-        body = json.dumps(record, separators=(",", ":"), allow_nan=False)
+        body = json.dumps({**fact, "prev_hash": head}, separators=(",", ":"), allow_nan=False)
         head = hashlib.sha256(body.encode()).hexdigest()
         lines.append(f'{body[:-1]},"this_hash":"{head}"}}\n')
     return "".join(lines).encode(), head
 
 
-def _track_launch(connection: sqlite3.Connection, fact: Fact) -> None:
-    match fact["kind"], fact["event"]:
-        case "launch", "intent" | "adopted":
-            row = [fact[field] for field in OpenLaunch._fields]
-            connection.execute("INSERT OR IGNORE INTO ledger_launches VALUES (?, ?, ?)", row)
-        case "stop", "done":
-            connection.execute("DELETE FROM ledger_launches WHERE launch = ?", [fact["launch"]])
+def _matters(connection: sqlite3.Connection, condition: str, *values: str) -> list[Fact]:
+    query = f"SELECT facts FROM ledger_matters WHERE {condition} ORDER BY rowid"
+    return [json.loads(facts) for (facts,) in connection.execute(query, values)]
+
+
+def _track(connection: sqlite3.Connection, fact: Fact) -> None:
+    key = matters.key_of(fact)
+    known = _matters(connection, "topic = ? AND name = ?", *key)
+    if merged := matters.advance(known[0] if known else None, fact):
+        connection.execute(
+            "REPLACE INTO ledger_matters VALUES (?, ?, ?)", (*key, json.dumps(merged))
+        )
+    else:
+        connection.execute("DELETE FROM ledger_matters WHERE topic = ? AND name = ?", key)

@@ -1,0 +1,115 @@
+"""Verify the ledger against its anchors. It shares no code with the writer that it checks."""
+
+import hashlib
+import json
+import sqlite3
+import stat
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from team.audit import strict
+from team.audit.canon import Record
+from team.audit.scan import MIB, BadEvidence
+
+LEDGER = "team-store:ledger"
+DATABASE = "team-store:team.db"
+
+_LARGEST_SEGMENT = 64 * MIB  # the writer moves on at 8
+_SEAL = len(',"this_hash":"' + "0" * 64 + '"}\n')
+
+
+class Anchor(NamedTuple):
+    segment: str
+    size: int
+    head: str
+
+
+class Chain:
+    """Only what the anchors cover counts, so a writer at work never disturbs the reading."""
+
+    def __init__(self, store: Path) -> None:
+        self._folder, self._database = store / "ledger", store / "team.db"
+        self._verified: dict[str, Anchor] = {}
+        self.head = ""
+        self.length = 0
+
+    def anchors(self) -> list[Anchor]:
+        # Listed first: a segment is anchored before it is made.
+        found = strict.has_folder(self._folder, LEDGER, owned=True)
+        names = (
+            {entry.name for entry in strict.entries_of(self._folder, LEDGER)} if found else set()
+        )
+        anchors = self._query()
+        unanchored = names - {anchor.segment for anchor in anchors}
+        if stray := min((name for name in unanchored if name.endswith(".jsonl")), default=None):
+            raise BadEvidence(
+                "chain-broken", f"{LEDGER}/{stray}", "the database has no anchor for it"
+            )
+        return anchors
+
+    def read(self, anchors: list[Anchor]) -> Iterator[Record]:
+        """The facts that `anchors` cover and no earlier call has given."""
+        previous = ""
+        for anchor in anchors:
+            known = self._verified.get(anchor.segment)
+            if known != anchor:
+                yield from self._read_segment(anchor, previous, known.size if known else 0)
+                self._verified[anchor.segment] = anchor
+            self.head = previous = anchor.head
+
+    def _read_segment(self, anchor: Anchor, head: str, skip: int) -> Iterator[Record]:
+        """Whole lines past the anchor can only be an uncommitted write, so they must chain too."""
+        subject, size = f"{LEDGER}/{anchor.segment}", 0
+        reached = (anchor.size, anchor.head) == (0, head)
+        lines = strict.lines_of(self._folder / anchor.segment, subject, _LARGEST_SEGMENT)
+        for number, line in enumerate(lines, 1):
+            if not line.endswith(b"\n"):
+                break
+            fact = _unseal(line, head, f"{subject}#{number}")
+            head, size = fact["this_hash"], size + len(line)
+            reached = reached or (size == anchor.size and head == anchor.head)
+            if skip < size <= anchor.size:
+                self.length += 1
+                yield fact
+        if not reached:
+            cause = "cut off before its anchor" if size < anchor.size else "not what was anchored"
+            raise BadEvidence("chain-broken", subject, cause)
+
+    def _query(self) -> list[Anchor]:
+        if (status := strict.status_of(self._database, DATABASE)) is None:
+            return []
+        if not stat.S_ISREG(status.st_mode):
+            raise BadEvidence("nonregular-file", DATABASE, "not a regular file")
+        # Read-only mode could not undo the half of a commit that a killed writer left.
+        address = f"{self._database.as_uri()}?mode=rw"
+        try:
+            with closing(sqlite3.connect(address, timeout=10, uri=True)) as connection:
+                if not connection.execute("PRAGMA table_info(ledger_segments)").fetchall():
+                    return []
+                rows = connection.execute(
+                    "SELECT printf('%08d.jsonl', number), CAST(size AS INTEGER), head"
+                    " FROM ledger_segments ORDER BY number"
+                )
+                return [Anchor(*row) for row in rows]
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                raise strict.changed(DATABASE) from None
+            raise BadEvidence("malformed-database", DATABASE, str(error)) from None
+
+
+def _unseal(line: bytes, head: str, subject: str) -> Record:
+    """The hash covers the line's very bytes, so not even a change of spelling passes."""
+    digest = hashlib.sha256(line[:-_SEAL] + b"}").hexdigest()
+    if line[-_SEAL:] != b',"this_hash":"%b"}\n' % digest.encode():
+        raise BadEvidence("chain-broken", subject, "this_hash is not the line's hash")
+    try:
+        fact: Record = json.loads(line.decode())
+    except (ValueError, RecursionError):
+        raise BadEvidence("malformed-json", subject, "not JSON") from None
+    if fact.get("prev_hash") != head:
+        raise BadEvidence("chain-broken", subject, "prev_hash is not the hash before it")
+    if fact.get("schema") != "team_fact.v1":
+        raise BadEvidence("schema-skew", subject, "schema is not team_fact.v1")
+    return fact

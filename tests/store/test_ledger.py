@@ -1,0 +1,151 @@
+import os
+import resource
+import signal
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from team.audit.scan import BadEvidence
+from team.errors import Unreadable
+from team.evidence.chain import Chain
+from team.store import database, ledger
+from team.store.paths import Place
+from tests.support import damage
+
+
+@pytest.fixture
+def place(tmp_path):
+    return Place(tmp_path, tmp_path / "team.yaml")
+
+
+def intent(launch):
+    return {"kind": "launch", "event": "intent", "launch": launch, "session": "s", "seat": "ann"}
+
+
+def launches_in(place):
+    """As the audit verifies them."""
+    chain = Chain(place.data_store())
+    return [fact.get("launch") for fact in chain.read(chain.anchors())]
+
+
+def segments(place):
+    return sorted(ledger.folder_of(place).iterdir())
+
+
+def in_a_child(work):
+    if (child := os.fork()) == 0:
+        try:
+            work()
+            os._exit(0)
+        finally:
+            os._exit(1)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+
+def test_a_launch_is_open_until_its_stop_is_done(place):
+    assert ledger.open_launches(place) == []
+    assert not place.data_store().exists()
+    ledger.append(place, [intent("a"), intent("b")])
+    for launch, event in (("a", "done"), ("b", "intent"), ("unknown", "intent")):
+        ledger.append(place, [{"kind": "stop", "event": event, "launch": launch}])
+    assert ledger.open_launches(place) == [("b", "s", "ann")]
+    assert [
+        path.stat().st_mode & 0o077 for path in (ledger.folder_of(place), *segments(place))
+    ] == [0, 0]
+
+
+def test_concurrent_writers_make_one_chain_across_segments(place):
+    script = f"""if True:
+        import pathlib, sys
+        from team.store import ledger, paths
+        ledger.SEGMENT_BYTES = 2000
+        place = paths.Place(*[pathlib.Path({str(place.root)!r})] * 2)
+        for number in range(15):
+            ledger.append(place, [{intent("")!r} | {{"launch": f"{{sys.argv[1]}}{{number}}"}}])
+    """
+    writers = [subprocess.Popen([sys.executable, "-c", script, name]) for name in "abcd"]
+    while any(writer.poll() is None for writer in writers):
+        launches_in(place)
+    assert sorted(launches_in(place)) == sorted(f"{x}{n}" for x in "abcd" for n in range(15))
+    assert len(segments(place)) > 3
+
+
+@pytest.mark.parametrize("earlier", [[], ["first"]])
+def test_a_writer_killed_at_any_line_adds_all_or_nothing(tmp_path, earlier):
+    for lines in range(1000):
+        place = Place(tmp_path / str(lines), tmp_path)
+        ledger.append(place, [*map(intent, earlier)])
+
+        def append_until_killed(place=place, left=iter(range(lines))):  # noqa: B008
+            def count(frame, *_):
+                if frame.f_code.co_filename not in (ledger.__file__, database.__file__):
+                    return None
+                if next(left, None) is None:
+                    os.kill(os.getpid(), signal.SIGKILL)
+                return count
+
+            sys.settrace(count)
+            ledger.append(place, [intent("x"), intent("y")])
+
+        code = in_a_child(append_until_killed)
+        ledger.append(place, [intent("last")])
+        found = launches_in(place)
+        assert found in ([*earlier, "last"], [*earlier, "x", "y", "last"])
+        assert [each.launch for each in ledger.open_launches(place)] == found
+        if code != -signal.SIGKILL:
+            break
+    assert (code, lines > 50) == (0, True)
+
+
+def test_a_full_disk_tears_nothing_that_counts(place):
+    ledger.append(place, [intent("first")])
+
+    def append_past_the_limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+        with pytest.raises(Unreadable, match="can't be written: File too large"):
+            ledger.append(place, [intent(f"lost{number}") for number in range(600)])
+
+    assert in_a_child(append_past_the_limit) == 0
+    assert segments(place)[0].stat().st_size == 100_000
+    ledger.append(place, [intent("last")])
+    assert launches_in(place) == ["first", "last"]
+
+
+def test_no_single_damage_goes_unseen_even_after_more_is_written(tmp_path_factory, monkeypatch):
+    monkeypatch.setattr(ledger, "SEGMENT_BYTES", 500)
+
+    @settings(max_examples=250)
+    @given(st.integers(0, 2), damage.injuries, damage.numbers)
+    def is_seen(segment, injure, number):
+        place = Place(*[tmp_path_factory.mktemp("project")] * 2)
+        for batch in "aé☃":
+            ledger.append(place, [intent(batch + name) for name in "xyz"])
+        injure(segments(place)[segment], number)
+        for _ in range(2):
+            with pytest.raises(BadEvidence):
+                launches_in(place)
+            ledger.append(place, [intent("later")])
+
+    is_seen()
+
+
+def test_a_lost_database_leaves_the_old_segments_unanchored(place):
+    ledger.append(place, [intent("a")])
+    database.path_of(place).unlink()
+    for _ in range(2):
+        with pytest.raises(BadEvidence, match="no anchor"):
+            launches_in(place)
+        ledger.append(place, [intent("b")])
+
+
+def test_a_new_chain_keeps_the_old_one_and_what_was_open(place):
+    ledger.append(
+        place, [intent("a"), intent("b"), {"kind": "stop", "event": "done", "launch": "a"}]
+    )
+    segments(place)[0].write_text("damaged")
+    kept = ledger.start_anew(place, {"kind": "settlement", "event": "new-chain", "finding": "f"})
+    assert launches_in(place) == [None, "b"]
+    assert [path.read_text() for path in kept.iterdir()] == ["damaged"]
