@@ -1,0 +1,1 @@
+"""What each account has left: where the figures come from, which one counts, and the gate."""

@@ -1,0 +1,104 @@
+"""Which reading counts, for each window of each account. Pure."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from team.budgets import readings
+from team.budgets.readings import CHECK, STATUS_LINE, WINDOWS, Balance, Figure, money
+from team.roster.model import Account, Budgets
+from team.store.state import State
+
+# refusing: stale, yet inside the reserve of a window that has not reset.
+Trust = Literal["fresh", "unconfirmed", "stale", "refusing", "unknown"]
+_UNBUDGETED = Account("subscription", None, None, None, (STATUS_LINE,), False)
+
+
+class Standing(NamedTuple):
+    name: str
+    account: Account
+    trust: Trust = "unknown"
+    window: str | None = None
+    figure: Figure | None = None
+    balance: Balance | None = None
+
+    @property
+    def counts(self) -> bool:
+        return self.trust in ("fresh", "stale", "refusing")
+
+    @property
+    def is_inside(self) -> bool:
+        """Whether the reading, counted or not, is within the reserve or at the floor."""
+        reading = self.figure or self.balance
+        return reading is not None and is_inside(self.account, reading)
+
+    @property
+    def shortage(self) -> str | None:
+        """Why no seat may start on this account."""
+        if not (self.counts and self.is_inside):
+            return None
+        if self.balance and self.account.floor:
+            left = money(self.balance.amount, self.balance.currency)
+            return (
+                f"{self.name} has {left} left, at or below its {money(*self.account.floor)} floor"
+            )
+        assert self.figure
+        reserve = f"its {self.account.reserve:g}% reserve"
+        return f"{self.name} {self.window} left {self.figure.left:g}%, inside {reserve}"
+
+
+def is_inside(account: Account, reading: Figure | Balance) -> bool:
+    if isinstance(reading, Balance):
+        return account.floor is not None and reading.amount <= account.floor[0]
+    return account.reserve is not None and reading.left <= account.reserve
+
+
+def of_accounts(budgets: Budgets, state: State, now: float) -> dict[str, list[Standing]]:
+    """The declared accounts, then others that a status line has shown. No list is empty."""
+    figures: dict[str, list[Figure]] = {name: [] for name in budgets.accounts}
+    for figure in readings.figures(state).values():
+        if not figure.has_reset(now):
+            figures.setdefault(figure.account, []).append(figure)
+    balances, fresh_since = readings.balances(state), now - budgets.stale_after
+    found = {}
+    for name, known in figures.items():
+        unknown = Standing(name, budgets.accounts.get(name, _UNBUDGETED))
+        if unknown.account.floor:
+            found[name] = [_of_balance(unknown, balances.get(name), fresh_since)]
+            continue
+        found[name] = [
+            _of_window(unknown._replace(window=window), of_window, fresh_since)
+            for window in WINDOWS
+            if (of_window := [figure for figure in known if figure.window == window])
+        ] or [unknown]
+    return found
+
+
+def _of_balance(unknown: Standing, balance: Balance | None, fresh_since: float) -> Standing:
+    assert unknown.account.floor
+    if balance and balance.currency == unknown.account.floor[1] and balance.at > fresh_since:
+        return unknown._replace(trust="fresh", balance=balance)
+    return unknown
+
+
+def _of_window(unknown: Standing, figures: Sequence[Figure], fresh_since: float) -> Standing:
+    account = unknown.account
+    newest_first = sorted(figures, key=lambda figure: (-figure.changed_at, figure.left))
+    by_source = [[f for f in newest_first if f.source == source] for source in account.sources]
+    confirmed = [best for of in by_source if (best := next((f for f in of if f.confirmed), None))]
+    for figure in confirmed:
+        if figure.changed_at > fresh_since:
+            return unknown._replace(trust="fresh", figure=figure)
+    for figure in confirmed:
+        if trust := _when_stale(account, figure):
+            return unknown._replace(trust=trust, figure=figure)
+    first_sight = next((f for of in by_source for f in of if not f.confirmed), None)
+    return unknown._replace(trust="unconfirmed", figure=first_sight) if first_sight else unknown
+
+
+def _when_stale(account: Account, figure: Figure) -> Trust | None:
+    """Use only grows until a reset, so an old shortage still holds. Old room may be gone."""
+    if figure.resets_at is None:
+        return "stale" if figure.left > 2 * (account.reserve or 0) else None
+    if is_inside(account, figure):
+        return "refusing"
+    return None if figure.source == CHECK else "stale"
