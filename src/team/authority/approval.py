@@ -10,7 +10,7 @@ from team.authority import changes, key, overrides
 from team.authority.record import Check, Record, decode, encode, malformation, signed_bytes
 from team.errors import Refused, Unreadable
 from team.roster.load import parse
-from team.roster.model import Team
+from team.roster.model import Seat, Team
 from team.screens.overrides import Overrides
 from team.store import locks
 from team.store.files import write_atomic
@@ -157,8 +157,20 @@ def amend(place: Place, text: str) -> None:
         if others := changes.differences(_unmarked(team), _unmarked(approved)):
             message = f"the file is not the approved one ({'; '.join(others)}): run `team approve`"
             raise Refused("approval", message, "team approve")
-        if changes.differences(team, approved):
-            _write(place, record._replace(file=text, generation=record.generation + 1), team)
+        marked = [seat for name, seat in team.seats.items() if seat != approved.seats[name]]
+        if team.seats.keys() != approved.seats.keys():  # `add` may yet want a dropped seat back
+            text = _with_marks(record.file, place, marked)
+        if marked:
+            amended = record._replace(file=text, generation=record.generation + 1)
+            _write(place, amended, parse(text, place))
+
+
+def _with_marks(text: str, place: Place, seats: list[Seat]) -> str:
+    from team.roster.edit import set_stopped
+
+    for seat in seats:
+        text = set_stopped(text, place, seat.name, seat.stopped)
+    return text
 
 
 def _unmarked(team: Team) -> Team:

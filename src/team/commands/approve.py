@@ -55,7 +55,8 @@ def run(call: Call, *, show: bool, confirm: bool) -> Approval:
         team.limits,
         list(team.seats),
     )
-    call.console.say("\n".join(_summary(proposal, standing, result, place)))
+    for line in _summary(proposal, standing, result, place):
+        call.console.say(line)
     if show:
         return result
     call.require()

@@ -57,7 +57,7 @@ class Node:
     def plain(self, depth: int = 0) -> Any:
         """The same data as dicts, lists and scalars."""
         if depth > MAX_DEPTH:
-            raise _too_deep(self.opening)
+            raise _too_deep(self.line)
         if isinstance(self.value, dict):
             return {key: item.plain(depth + 1) for key, item in self.value.items()}
         if isinstance(self.value, list):
@@ -136,7 +136,7 @@ class _Composer:
 
     def _collection(self, opening: Any) -> Node:
         if len(self._open) >= MAX_DEPTH:
-            raise _too_deep(opening)
+            raise _too_deep(_line(opening))
         self._open.append(opening)
         self._weight += _NODE_WEIGHT
         items = []
@@ -150,6 +150,8 @@ class _Composer:
         """The parser's complaint, in terms of what was typed."""
         at, context = error.problem_mark, error.context_mark
         line, problem = at.line + 1, str(error.problem)
+        if "nesting depth" in problem:  # newer parsers look far ahead, and meet their own limit
+            return _too_deep(line)
         if "quoted scalar" in (error.context or "") and "unexpected" in problem:
             return NotYaml(context.line + 1, "a quote is not closed on its line")
         for opening in reversed(self._open):
@@ -201,5 +203,5 @@ def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
 
 
-def _too_deep(event: Any) -> NotYaml:
-    return NotYaml(_line(event), f"values are nested more than {MAX_DEPTH} deep")
+def _too_deep(line: int) -> NotYaml:
+    return NotYaml(line, f"values are nested more than {MAX_DEPTH} deep")

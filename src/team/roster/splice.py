@@ -33,7 +33,8 @@ def drop_item(text: str, items: Node, item: Node) -> str:
     start, end = _item_lines(text, item)
     before, after = text[:start], text[end:]
     if item is items.parts[-1]:  # the blank line that set it apart goes with it
-        return re.sub(r"(?<=\n)[ \t]*\r?\n\Z", "", before) + after
+        before = re.sub(r"(?<=\n)[ \t]*\r?\n\Z", "", before)
+        return before + after if text[end - 1] == "\n" else before.rstrip("\r\n")
     is_set_apart = item is items.parts[0] or re.search(r"\n[ \t]*\r?\n\Z", before[-200:])
     return before + (re.sub(r"\A[ \t]*\r?\n", "", after) if is_set_apart else after)
 

@@ -1,0 +1,33 @@
+"""`team doctor`: what the team needs before it can run. It writes nothing."""
+
+from typing import NamedTuple
+
+from team.commands.call import Call
+from team.doctor import report
+from team.doctor.finding import Finding
+from team.roster.load import parse, read_text
+
+
+class Diagnosis(NamedTuple):
+    project: str
+    session: str
+    findings: list[Finding]
+    missing: int
+    warnings: int
+    blocking: int  # of the missing, those on which `up` and `add` refuse
+
+    @property
+    def exit_code(self) -> int:
+        return 1 if self.missing else 0
+
+
+def run(call: Call, *, login: bool) -> Diagnosis:
+    parse(read_text(call.place), call.place, placed=True)  # so that all its problems show at once
+    project = call.project
+    if login:
+        findings = report.logins(project)
+    else:
+        findings = list(report.everything(project, for_owner=call.caller.rank == "owner"))
+    levels = [finding.level for finding in findings]
+    counts = levels.count("miss"), levels.count("warn"), sum(each.blocks for each in findings)
+    return Diagnosis(project.team.project, project.session, findings, *counts)

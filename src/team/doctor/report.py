@@ -1,0 +1,96 @@
+"""Every finding, in the order that the doctor prints them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+
+from team.authority.project import Project
+from team.doctor import (
+    approvals,
+    clis,
+    gates,
+    launch_line,
+    legacy_trust,
+    lobby,
+    models,
+    multiplexer,
+)
+from team.doctor import seats as launched
+from team.doctor.finding import Finding, miss, note, ok
+from team.doctor.probes import concurrently
+from team.errors import Unreadable
+from team.roster.model import Seat
+from team.seats import environment, snapshot
+from team.seats.differences import watch_problem
+from team.seats.folders import start_folder
+from team.seats.snapshot import Snapshot
+
+_NOTHING_SEEN = Snapshot(False, {}, (), (), {})
+
+
+def logins(project: Project) -> list[Finding]:
+    """One finding for each CLI."""
+    uses = clis.uses(project, _unstopped(project), environment.owner_values(project.team))
+    return [found[0] for found in concurrently([partial(clis.login_findings, use) for use in uses])]
+
+
+def everything(project: Project, *, for_owner: bool) -> Iterator[Finding]:
+    values = environment.owner_values(project.team)
+    uses = clis.uses(project, _unstopped(project), values)
+    jobs: list[Callable[[], list[Finding]]] = [
+        partial(_budget_findings, project, for_owner),
+        partial(multiplexer.findings, project.mux),
+        *(partial(ask, use) for use in uses for ask in (clis.version_findings, _login_and_models)),
+    ]
+    of_budgets, of_multiplexer, *of_clis = concurrently(jobs)
+    seen, unseen = _NOTHING_SEEN, []
+    if not any(finding.blocks for finding in of_multiplexer):
+        try:
+            seen = snapshot.take(project)
+        except Unreadable as error:
+            unseen = [miss("; ".join(filter(None, (error.message, error.repair))))]
+
+    yield from approvals.file_findings(project)
+    yield approvals.approval_finding(project)
+    yield from approvals.overrides_findings(project)
+    yield from of_budgets
+    yield from launched.rules_findings(project, seen)
+    yield from (*of_multiplexer, *unseen)
+    yield from (finding for findings in of_clis for finding in findings)
+    yield from _launch_lines(project, uses, values)
+    yield from map(miss, gates.protected_starts(project, _unstopped(project)))
+    yield from launched.launch_findings(project, seen)
+    if seen.is_running:
+        yield _watch_finding(project, seen)
+    yield from lobby.findings()
+    if advice := legacy_trust.advice(project.written, project.place):
+        yield note(advice)
+
+
+def _unstopped(project: Project) -> list[Seat]:
+    return [seat for seat in project.team.seats.values() if not seat.stopped]
+
+
+def _budget_findings(project: Project, for_owner: bool) -> list[Finding]:
+    return []
+
+
+def _login_and_models(use: clis.Use) -> list[Finding]:
+    of_models = (models.launch_finding(seat, use.profile) for seat in use.seats)
+    return [*clis.login_findings(use), *filter(None, of_models if use.is_installed else ())]
+
+
+def _launch_lines(
+    project: Project, uses: list[clis.Use], values: Mapping[str, str]
+) -> Iterator[Finding]:
+    place = project.place
+    named_already = {use.profile.binary for use in uses if not use.is_installed}
+    for seat in _unstopped(project):
+        found = launch_line.finding(seat, start_folder(place, seat), place.root, values)
+        if found and launch_line.split(seat.launch).program not in named_already:
+            yield found
+
+
+def _watch_finding(project: Project, seen: Snapshot) -> Finding:
+    if problem := watch_problem(project, seen):
+        return miss(f"{problem}: `team up` starts it", blocks=False)
+    return ok("the watch is running")

@@ -1,0 +1,122 @@
+import json
+import re
+
+import pytest
+
+from tests.support.sandbox import practice_seat as seat
+from tests.support.teams import TRUST, team_text
+
+PROMPT = "Type the number of seats ({}) to approve this file, and its commands and rules, to run: "
+BUDGETS = {"accounts": {"x": {"kind": "subscription", "reserve": "5%", "check": "quota"}}}
+
+
+def answer(box, typed, *words):
+    running = box.start("approve", *words)
+    running.expect("Type the number")
+    running.type(typed)
+    return running.wait()
+
+
+def store(box):
+    (folder,) = (box.home / ".config/team").glob("beacon-*")
+    return folder
+
+
+def test_a_first_approval_shows_the_whole_file(box):
+    text = team_text("a", seat("b", count=2), limits={"vendors": {"openai": 1}})
+    box.write(text)
+    result = answer(box, " 3 \n", "--confirm")
+    summary = [
+        f"{box.file}: never approved on this machine. The whole file:",
+        *(f"  {number}: {line}" for number, line in enumerate(text.splitlines(), 1)),
+        "Ceilings this approval fixes: 5 seats at most, 2 temporary, openai 1.",
+        "Seats: 3 (a, b, b-2).",
+    ]
+    assert result.out.splitlines()[: len(summary)] == summary
+    assert f"{PROMPT.format(3)}Approved. The record is in {store(box)}; " in result.out
+    assert (result.err, result.code) == ("", 0)
+    assert (store(box) / "approved.yaml").read_text() == text
+    assert " approve [owner] approval #1" in box.log
+
+
+def test_a_later_one_shows_what_changed(box):
+    box.write(team_text())
+    box.approve()
+    box.write(team_text(more="limits: {temporary: 0}\n").replace("label: a", "label: z"))
+    result = box.team("approve", "--show", terminal=False)
+    session = re.sub(r"\d{4}-\d\d-\d\d(T[\d:.]+Z)?", "<date>", result.session)
+    assert session.startswith(f"""\
+{box.file}: against the copy approved on <date>:
+  - 13:   label: a
+  + 13:   label: z
+  + 19: limits: {{temporary: 0}}
+Needs a new approval: `limits` changed; seat a changed.
+Ceilings approved: 3 seats at most, 2 temporary.
+Ceilings this approval fixes: 1 seats at most, 0 temporary.
+Seats: 1 (a).
+""")
+    ending = r"approval #2 for this project; the last one was on <date>; key [0-9a-f]{12}\."
+    assert re.search(ending + r"\nexit 0\n\Z", session)
+
+
+@pytest.mark.parametrize("typed", ["yes\n", "\x04"])
+def test_any_other_answer_writes_nothing(box, typed):
+    box.write(team_text())
+    result = answer(box, typed)
+    assert (result.err, result.code) == ("team approve: not approved; nothing was written\n", 1)
+    assert not (box.home / ".config").exists()
+
+
+@pytest.mark.parametrize("how", [{"terminal": False}, {"env": {"AGENT_UNATTENDED": "1"}}])
+def test_only_the_owner_at_a_terminal_approves(box, how):
+    box.write(team_text())
+    result = box.team("approve", **how)
+    assert "Seats: 1 (a)." in result.out and result.code == 1
+    assert result.err.startswith("team approve: only the owner approves a team file, from a")
+    assert not (box.home / ".config").exists()
+
+
+def test_what_was_shown_is_what_is_signed(box):
+    box.write(team_text())
+    running = box.start("approve")
+    running.expect("Type the number")
+    box.write(team_text(seat("a", launch="other")))
+    running.type("1\n")
+    assert running.wait().code == 0
+    assert json.loads((store(box) / "approval.json").read_text())["file"] == team_text()
+
+
+def test_a_forged_record_hides_no_line(box):
+    box.declare("a")
+    record = store(box) / "approval.json"
+    for path in (box.file, record):
+        path.write_text(path.read_text().replace("team-practice", "other"))
+    assert "launch: other" in box.team("approve", "--show").out
+
+
+def test_a_check_is_pinned_to_its_file(box):
+    box.write(team_text(budgets=BUDGETS))
+    assert box.team("approve", "--json").json["error"]["id"] == "approve.check"
+    box.program("quota", "#!/bin/sh\n")
+    box.approve()
+    box.program("quota", "#!/bin/sh\necho\n")
+    assert "Needs a new approval: the check for x changed." in box.team("approve", "--show").out
+
+
+def test_overrides_are_shown_or_refused_with_their_line(box):
+    box.declare("a")
+    path = store(box) / "overrides.yaml"
+    path.write_text("format: 1\nprofiles:\n  codex:\n    screen: {question: [{all: [Sync]}]}\n")
+    assert "  4:     screen: {question" in box.team("approve", "--show").out
+    path.write_text("format: 1\nprofiles:\n  kodex: {}\n")
+    result = box.team("approve")
+    assert f"{path} can't be parsed: line 3: " in result.err and result.code == 2
+
+
+def test_folders_that_cannot_be_approved(box):
+    box.write(team_text(trust=TRUST[:1]))
+    refusal = "team approve: line 5: trust: must list the project root ~/Code/beacon\nexit 2\n"
+    assert box.team("approve").session == refusal
+    box.write(team_text(trust=[*TRUST, "~/.config/team-key"]))
+    result = box.team("approve", "--json")
+    assert (result.json["error"]["id"], result.code) == ("approve.store", 1)

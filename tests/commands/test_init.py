@@ -1,0 +1,91 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from team.roster.load import parse
+from team.roster.skeleton import skeleton
+from team.screens import profiles
+from tests.support.teams import place
+
+PRIVATE = ("team.yaml", "team.state.json", "team.log*", "team.lock", "seat-locks")
+
+
+@pytest.fixture
+def box(box):
+    """Whatever CLIs this machine has stay out of sight."""
+    box.env["PATH"] = str(box.bin)
+    return box
+
+
+def test_the_first_file_is_approved_unedited_and_stays_out_of_git(box):
+    exclude = box.root / ".git/info/exclude"
+    exclude.write_text("*.tmp")
+    result = box.team("init")
+    assert result.out.startswith("Wrote .agents/team.yaml: a skeleton with one seat.\n")
+    assert "the seat runs the practice agent" in result.out
+    box.approve()
+    assert box.git("status", "--porcelain") == ""
+    assert exclude.read_text().split() == ["*.tmp", *(f".agents/{name}" for name in PRIVATE)]
+    text = box.file.read_text()
+    assert box.git("rev-parse", "HEAD").strip() in text
+    assert Path(re.match(r"# yaml-language-server: \$schema=file://(.+)", text)[1]).is_file()
+
+
+def test_a_cli_that_is_logged_in_is_preferred(box):
+    box.program("claude", "#!/bin/sh\nexit 1\n")
+    assert "log in to claude-code before `team up`" in box.team("init").out
+    box.file.unlink()
+    box.program("codex", "#!/bin/sh\n")
+    result = box.team("init", env={"OPENAI_API_KEY": "fake"})
+    assert "cli: codex" in box.file.read_text()
+    assert "OPENAI_API_KEY is set" in result.out and "fake" not in result.out
+
+
+def test_an_existing_file_is_left_and_its_excludes_repaired(box):
+    box.write("mine")
+    result = box.team("init")
+    assert result.err.startswith("team init: .agents/team.yaml exists already") and result.code == 1
+    assert (box.file.read_text(), box.git("status", "--porcelain")) == ("mine", "")
+
+
+def test_refusals(box):
+    def refusal(*words, **how):
+        result = box.team("init", "--json", *words, **how)
+        return result.json["error"]["id"], result.code
+
+    assert refusal(terminal=False) == ("init.not-owner", 1)
+    assert refusal(cwd=box.home) == ("init.not-a-repo", 2)
+    assert refusal("--restore") == ("init.nothing", 1)
+    assert not box.file.exists()
+    box.write("mine")
+    box.git("add", "-f", box.file)
+    assert refusal() == ("init.tracked", 1)
+
+
+def test_restore_brings_back_only_a_verified_copy(box):
+    box.declare("a")
+    approved = box.file.read_text()
+    box.file.unlink()
+    assert box.team("init", "--restore").out.startswith("Restored .agents/team.yaml")
+    assert box.file.read_text() == approved
+    box.file.unlink()
+    (box.home / ".config/team-key/key.json").unlink()
+    assert box.team("init", "--restore").err.startswith("team init: nothing was restored: ")
+    assert not box.file.exists()
+
+
+@pytest.mark.parametrize(
+    "folder", ["My App #2", "café: x", ".dot", "日本", "default", "1.10", "null"]
+)
+def test_any_folder_name_gives_a_valid_file(folder):
+    text = skeleton(place(folder).root, profiles.load("codex"), None, Path("/schema"))
+    assert parse(text, place(folder), placed=True).warnings == ()
+
+
+@pytest.mark.parametrize("cli", profiles.names())
+def test_every_commented_section_is_valid_once_uncommented(cli):
+    text = skeleton(place().root, profiles.load(cli), "1" * 40, Path("/schema"))
+    written, _, optional = text.partition("\n# multiplexer")
+    team = parse(written + f"\n# multiplexer{optional}".replace("\n# ", "\n"), place())
+    assert (team.identity.since, team.seats["lead"].permissions) == ("1" * 40, "unattended")

@@ -1,0 +1,37 @@
+import pytest
+
+from team.doctor import lobby
+from team.errors import Refused
+
+
+def link_in_place_of(folder):
+    folder.symlink_to(folder.rename(folder.with_name("moved")))
+
+
+@pytest.mark.parametrize(
+    ("damage", "problem"),
+    [
+        (lambda folder: folder.chmod(0o755), "its mode is 0755"),
+        (lambda folder: (folder / "AGENTS.md").touch(), "move AGENTS.md out"),
+        (lambda folder: (folder / ".claude").symlink_to("/"), "move .claude out"),
+        (lambda folder: (folder / ".claude/agents").mkdir(parents=True), "move .claude/agents out"),
+        (link_in_place_of, "lobby is a symbolic link"),
+        (lambda folder: link_in_place_of(folder.parent), "~/.config/team is a symbolic link"),
+        (lambda folder: (folder.rmdir(), folder.touch()), "is not a folder"),
+        (lambda folder: (folder.parents[2] / ".git").mkdir(), "inside the git repository at ~,"),
+    ],
+)
+def test_a_lobby_that_is_not_safe(damage, problem):
+    damage(lobby.prepare())
+    with pytest.raises(Refused, match=problem):
+        lobby.prepare()
+    assert [finding.blocks for finding in lobby.findings()] == [True]
+
+
+def test_what_a_cli_keeps_there_is_named_and_passes():
+    kept = lobby.prepare() / ".claude"
+    kept.mkdir()
+    for name in ("scheduled_tasks.lock", "settings.local.json"):
+        (kept / name).touch()
+    fine, named = lobby.findings()
+    assert (fine.level, named.level) == ("ok", "note") and "settings.local.json" in named.text
