@@ -55,6 +55,13 @@ class Launch(NamedTuple):
     environment: Mapping[str, str]  # all that the program gets beside the terminal's own variables
 
 
+class Events(Protocol):
+    def changed(self, timeout: float) -> set[str] | None:
+        """Wait up to `timeout` for panes that changed since the last call. None: any may have."""
+
+    def close(self) -> None: ...
+
+
 class Multiplexer(Protocol):
     """One session of one multiplexer. Any call may raise `Silent`."""
 
@@ -113,6 +120,12 @@ class Multiplexer(Protocol):
 
     def attach(self) -> int:
         """Hand this terminal to the session until the person leaves. Returns the exit status."""
+
+    def events(self) -> Events:
+        """A cheap way to learn which panes are worth a `look`. It outlasts the server's absence."""
+
+    def mark(self, words: Sequence[tuple[Pane, str]]) -> None:
+        """Show a word beside each pane's name, where there is a place for it. "" takes it off."""
 
 
 def spell(mux: Multiplexer, action: str, **words: str) -> str | None:

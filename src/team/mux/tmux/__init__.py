@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from team.mux import shell
-from team.mux.protocol import Failure, Launch, Pane, Presence, Silent
+from team.mux.protocol import Events, Failure, Launch, Pane, Presence, Silent
 from team.mux.tags import Tag
 from team.mux.tmux.client import Answer, Client, find_program, program, quote, quote_format
 from team.mux.tmux.panes import STATUS_NOT_KNOWN, TERMINAL, PaneFormat
@@ -175,6 +175,14 @@ class Tmux:
 
     def focus(self, pane: Pane) -> None:
         self._insist([f"select-window -t '{pane.id}' ; select-pane -t '{pane.id}'"])
+
+    def events(self) -> Events:
+        from team.mux.tmux import events
+
+        return events.Events(self.client)
+
+    def mark(self, words: Sequence[tuple[Pane, str]]) -> None:
+        self._ask([f"set -w -t '{pane.id}' @team-attention {quote(word)}" for pane, word in words])
 
     def attach(self) -> int:
         return self._attached().wait()
