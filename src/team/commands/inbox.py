@@ -1,0 +1,132 @@
+"""`team inbox`: what became of the mail, and the owner's say on what was not delivered."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from team.commands.call import Call
+from team.errors import Refused, UsageError
+from team.mail import addresses, courier
+from team.mail.mailbag import Mailbag, Message, State
+from team.mail.sending import has_watch
+from team.seats import snapshot
+from team.seats.view import SeatView
+from team.store import locks
+from team.text import timestamp
+
+_CLOSED_SHOWN = 10
+_PREVIEW_CHARACTERS = 48
+
+
+class Entry(NamedTuple):
+    id: str
+    seat: str
+    sender: str
+    state: State
+    sent_at: str
+    text: str  # how it starts; all of it for `--show`
+
+
+class Inbox(NamedTuple):
+    action: Literal["listed", "shown", "changed"]
+    messages: Sequence[Entry]
+
+
+def run(
+    call: Call, *, seat: str | None, show: str | None, release: list[str], drop: list[str]
+) -> Inbox:
+    if sum(map(bool, (seat, show, release or drop))) > 1:
+        raise UsageError("give a <seat>, --show, or --release and --drop: one of the three")
+    call.require("inbox --release" if release or drop else None)
+    desk = _Desk(call)
+    if release or drop:
+        return Inbox("changed", desk.entries(desk.decide(release, drop)))
+    if show:
+        message = desk.find(show)
+        entry = desk.entries([message])[0]
+        return Inbox("shown", [entry._replace(text=desk.bag.bodies([message])[0])])
+    return Inbox("listed", desk.entries(desk.listing(seat)))
+
+
+class _Desk:
+    """The mail that the caller may see: all of it for the owner, else what it sent or was sent."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._project = call.project
+        self.bag = Mailbag(call.place, call.project.session)
+        self._seats: Mapping[str, SeatView] = snapshot.take(call.project, read=()).seats
+
+    def listing(self, seat: str | None) -> list[Message]:
+        def wanted(messages: list[Message]) -> list[Message]:
+            return [m for m in messages if self._may_see(m) and seat in (None, m.seat)]
+
+        found = wanted(self.bag.open()) + wanted(self.bag.latest_closed())[-_CLOSED_SHOWN:]
+        if seat and not found and seat not in self._seats:
+            raise Refused("unknown", addresses.unknown(seat, self._seats))
+        return sorted(found)
+
+    def find(self, identifier: str) -> Message:
+        message = self.bag.find(identifier)
+        if message is None or not self._may_see(message):
+            raise Refused("unknown", f'there is no message "{identifier}"', "team inbox")
+        return message
+
+    def entries(self, messages: Sequence[Message]) -> list[Entry]:
+        starts = self.bag.bodies(messages, _PREVIEW_CHARACTERS + 1) if messages else []
+        return [
+            Entry(m.id, m.seat, m.sender or "owner", self._state(m), timestamp(m.sent_at), _cut(s))
+            for m, s in zip(messages, starts, strict=True)
+        ]
+
+    def decide(self, release: Sequence[str], drop: Sequence[str]) -> list[Message]:
+        changes = {m: self._released(m) for m in self._meant(release, ("held", "uncertain"))}
+        for message in self._meant(drop, ("held", "uncertain", "queued")):
+            changes[message] = message._replace(state="dropped")
+        stored = self.bag.change(list(changes.items()))
+        changed = [
+            new for new, is_stored in zip(changes.values(), stored, strict=True) if is_stored
+        ]
+        self._call.log(*(f"{m.seat}: message {m.id} {m.state} by the owner" for m in changed))
+        if not all(stored):
+            raise Refused("changed", "some of that mail was being delivered just now", "team inbox")
+        if release and not has_watch(self._project):
+            self._call.console.warn("no watch is running to deliver it: `team up` starts one")
+        return changed
+
+    def _meant(self, words: Sequence[str], states: Sequence[State]) -> list[Message]:
+        messages, open_mail = [], self.bag.open()
+        for word in words:
+            if word in self._seats or any(message.seat == word for message in open_mail):
+                held = [m for m in open_mail if m.seat == word and self._state(m) == "held"]
+                if not held:
+                    raise Refused("state", f"{word} has no held mail", "name a message by its id")
+                messages += held
+            elif (state := self._state(message := self.find(word))) in states:
+                messages.append(message)
+            else:
+                raise Refused("state", f"message {word} is {state}, not {' or '.join(states)}")
+        return messages
+
+    def _released(self, message: Message) -> Message:
+        view = self._seats.get(message.seat)
+        thread = courier.thread_of(view) if view and view.is_running else None
+        return message._replace(state="queued", thread=thread, tries=0, left_at=None)
+
+    def _state(self, message: Message) -> State:
+        """As it stands, which a courier may not have come round to storing yet."""
+        view = self._seats.get(message.seat)
+        if message.state == "queued" and view and courier.is_stale(message, view):
+            return "held"
+        if message.state == "typing":
+            is_in_hand = locks.is_held(courier.mail_lock(self._project, message.seat))
+            return "typing" if is_in_hand and message.left_at is None else "uncertain"
+        return message.state
+
+    def _may_see(self, message: Message) -> bool:
+        caller = self._call.caller
+        return caller.is_owner or caller.seat in (message.seat, message.sender)
+
+
+def _cut(start: str) -> str:
+    line = " ".join(start[:_PREVIEW_CHARACTERS].split())
+    return f"{line}…" if len(start) > _PREVIEW_CHARACTERS else line

@@ -1,0 +1,133 @@
+"""`team send`: a message to one or more seats."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from team.authority import rights
+from team.commands.call import Call
+from team.errors import Refused, UsageError
+from team.mail import addresses, body
+from team.mail.mailbag import WAITING, Mailbag
+from team.mail.sending import Receipt, Sending
+from team.seats import snapshot
+from team.seats.view import SeatView
+
+_DEFAULT_SECONDS = 120
+_MOST_SECONDS = 86400
+
+
+class Sent(NamedTuple):
+    results: Sequence[Receipt]
+
+    @property
+    def exit_code(self) -> int:
+        return int(any(receipt.error for receipt in self.results))
+
+
+class Address(NamedTuple):
+    seat: str
+    role: str | None
+    reading: str | None
+    why: str | None  # why it can't take a message now
+    queued: int
+
+
+class Directory(NamedTuple):
+    seats: Sequence[Address]
+
+
+def run(
+    call: Call,
+    *,
+    seat: Sequence[str],
+    words: str | None,
+    file: str | None,
+    all: bool,
+    role: str | None,
+    wait: bool,
+    timeout: int | None,
+    list: bool,
+) -> Sent | Directory:
+    """From a command line, `seat` holds the message's words too: only the team tells them apart."""
+    if list:
+        if seat or words or file or all or role or wait:
+            raise UsageError("--list sends nothing, so it takes no seat and no message")
+        return _directory(call)
+    if timeout is not None and not 1 <= timeout <= _MOST_SECONDS:
+        raise UsageError(f"--timeout is from 1 to {_MOST_SECONDS} seconds")
+    if not (seat or all or role):
+        raise UsageError("a <seat>, --all or --role is required")
+    call.require()
+    seats = snapshot.take(call.project, read=()).seats
+    if file is None and words is None:
+        seat, words = addresses.split(seat, () if all else seats, least=int(not (all or role)))
+    elif file and len(seat) > 1 and seat[-1] not in seats:
+        unknown = addresses.unknown(seat[-1], seats)
+        raise UsageError(f"{unknown}; a message is either words or --file, not both")
+    text = body.of_file(file) if file else body.of_words(words or "")
+    names = dict.fromkeys([*seat, *(_group(call, seats, role) if all or role else ())])
+    receipts = _send(call, [*names], seats, text, (timeout or _DEFAULT_SECONDS) if wait else None)
+    for receipt in receipts:
+        if receipt.error:
+            call.console.warn(receipt.error)
+    return Sent(receipts)
+
+
+def _send(
+    call: Call, names: list[str], seats: Mapping[str, SeatView], text: str, seconds: int | None
+) -> list[Receipt]:
+    receipts = {name: _rejection(call, name, seats, waits=bool(seconds)) for name in names}
+    if reachable := [seats[name] for name in names if receipts[name] is None]:
+        sending = Sending(call.project, call.log)
+        sending.store(call.caller.seat, reachable, text)
+        sent = sending.converse(seconds) if seconds else sending.deliver()
+        receipts |= {receipt.seat: receipt for receipt in sent}
+        queued = (receipt for receipt in sent if receipt.status == "queued")
+        call.log(*(f"{receipt.seat}: message {receipt.id} queued" for receipt in queued))
+    return [receipt for receipt in receipts.values() if receipt]
+
+
+def _rejection(
+    call: Call, name: str, seats: Mapping[str, SeatView], *, waits: bool
+) -> Receipt | None:
+    """Why nothing is stored for this seat."""
+    if name not in seats:
+        return Receipt(name, "refused", addresses.unknown(name, seats))
+    if refusal := _refusal(call, name):
+        leads = " or ".join(dict.fromkeys(call.project.team.leads))
+        return Receipt(name, "refused", f"{refusal.message}; write to {leads}")
+    if waits and name == call.caller.seat:
+        return Receipt(name, "refused", "a seat can't wait for its own answer")
+    if not seats[name].is_running:
+        return Receipt(name, "unreachable", f"{name} {seats[name].objection}; nothing was sent")
+    return None
+
+
+def _refusal(call: Call, name: str) -> rights.Denied | None:
+    return None if name in call.project.team.leads else call.refusal("send to any seat")
+
+
+def _group(call: Call, seats: Mapping[str, SeatView], role: str | None) -> list[str]:
+    """The other running seats with this role; with none, all that the caller may write to."""
+    others = [view for view in seats.values() if view.is_running and view.name != call.caller.seat]
+    if role:
+        group = [view.name for view in others if view.seat and view.seat.role == role]
+    else:
+        group = [view.name for view in others if not _refusal(call, view.name)]
+    if not group:
+        which = f'with the role "{role}"' if role else "that you may write to"
+        raise Refused("no-seat", f"no seat {which} is running", "team send --list")
+    return group
+
+
+def _directory(call: Call) -> Directory:
+    project = call.project
+    mail = Mailbag(project.place, project.session).open()
+    queued = Counter(message.seat for message in mail if message.state in WAITING)
+    return Directory(
+        [
+            Address(name, view.seat and view.seat.role, view.reading, view.objection, queued[name])
+            for name, view in snapshot.take(project).seats.items()
+        ]
+    )

@@ -1,0 +1,83 @@
+"""`team wait`: block until seats are free."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from team.commands.call import Call
+from team.errors import Refused, UsageError
+from team.mail import addresses
+from team.mail.mailbag import Mailbag
+from team.mail.sending import has_watch
+from team.seats import snapshot, together
+from team.seats.keyboard import Keyboard
+from team.seats.together import Patience, batched
+from team.seats.view import SeatView
+
+_MOST_SECONDS = 86400
+
+
+class Outcome(NamedTuple):
+    seat: str
+    status: Literal["free", "timeout", "unreachable"]
+    reading: str | None
+    error: str | None = None
+
+
+class Waited(NamedTuple):
+    seats: Sequence[Outcome]
+
+    @property
+    def exit_code(self) -> int:
+        return int(any(outcome.error for outcome in self.seats))
+
+
+def run(call: Call, *, seat: list[str], timeout: float | None) -> Waited:
+    seconds = _MOST_SECONDS if timeout is None else timeout
+    if not 0 <= seconds <= _MOST_SECONDS:
+        raise UsageError(f"--timeout is from 0 to {_MOST_SECONDS} seconds")
+    seats = snapshot.take(call.project, read=seat).seats
+    for name in seat:
+        if name not in seats:
+            raise Refused("unknown", addresses.unknown(name, seats))
+        if name == call.caller.seat:
+            raise Refused("self", "a seat is never free while it waits for itself")
+    waiter = _Waiter(call, seconds)
+    return Waited(together.run(waiter.until_free(seats[name]) for name in dict.fromkeys(seat)))
+
+
+class _Waiter:
+    def __init__(self, call: Call, seconds: float) -> None:
+        self._console = call.console
+        self._project = call.project
+        self._keyboard = Keyboard(call.project)
+        self._seconds = seconds
+
+    async def until_free(self, view: SeatView) -> Outcome:
+        patience, shown = Patience(self._seconds), None
+        while True:
+            # Mail first: what was delivered before this look is a turn that the look will see.
+            has_mail = await batched(self._have_mail, view.name)
+            view = await self._keyboard.settled(await self._keyboard.look(view))
+            why = view.objection or ("has mail queued" if has_mail else None)
+            if why != shown:
+                self._console.progress(view.name, shown := why)
+            if why is None:
+                return Outcome(view.name, "free", view.reading)
+            if not view.is_running:
+                return self._failed(view, "unreachable", f"{view.name} {why}")
+            if not await patience.lasts():
+                error = f"{view.name} {why} after {self._seconds:g} s"
+                return self._failed(view, "timeout", error)
+
+    def _have_mail(self, names: list[str]) -> list[bool]:
+        """Only mail that a watch is about to deliver counts."""
+        heads = Mailbag(self._project.place, self._project.session).heads()
+        is_coming = bool(heads) and has_watch(self._project)
+        return [is_coming and name in heads for name in names]
+
+    def _failed(
+        self, view: SeatView, status: Literal["timeout", "unreachable"], error: str
+    ) -> Outcome:
+        self._console.progress(view.name, None)
+        self._console.warn(error)
+        return Outcome(view.name, status, view.reading, error)

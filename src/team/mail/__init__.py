@@ -1,0 +1,1 @@
+"""Messages between the owner and the seats: stored first, typed when the seat is free."""

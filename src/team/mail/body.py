@@ -1,0 +1,38 @@
+"""What a sender wrote, as clean text of a bounded size."""
+
+import os
+import sys
+
+from team.errors import Refused, Unreadable, UsageError
+from team.text import printable
+
+MOST_BYTES = 1024 * 1024
+
+
+def of_words(words: str) -> str:
+    return _clean(words.encode(errors="surrogatepass"), "the message")
+
+
+def of_file(path: str) -> str:
+    """`-` is standard input. No more is read than it takes to see that there is too much."""
+    try:
+        with open(os.dup(sys.stdin.fileno()) if path == "-" else path, "rb") as file:
+            data = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise Unreadable("body", f"{path} can't be read: {error.strerror}") from None
+    return _clean(data, "standard input" if path == "-" else path)
+
+
+def _clean(data: bytes, source: str) -> str:
+    if len(data) > MOST_BYTES:
+        repair = "send its path in a short message instead"
+        raise Refused("too-large", f"{source} is over the limit of 1 MB", repair)
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        message = f"{source} is not UTF-8 (at byte {error.start})"
+        raise Refused("encoding", message, "save it as UTF-8") from None
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if not text.strip():
+        raise UsageError(f"{source} is empty")
+    return printable(text).rstrip().lstrip("\n")

@@ -1,0 +1,200 @@
+"""Take each seat's next message to its keyboard: in order, and never twice.
+
+Whoever holds a seat's mail lock is its only courier. So a message that is marked `typing` while
+the lock is free was left by a courier that died or gave up, and is never pasted again.
+"""
+
+import os
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from team.authority.project import Project
+from team.mail import awaited, envelope, transcript
+from team.mail.mailbag import Mailbag, Message, State
+from team.screens.reading import Reading
+from team.seats import snapshot, together
+from team.seats.keyboard import Keyboard
+from team.seats.snapshot import Snapshot
+from team.seats.together import batched
+from team.seats.view import SeatView
+from team.store import locks
+from team.store.paths import Place
+
+_MOST_AT_ONCE = 100  # each holds two locks, and macOS allows a process 256 open files
+_MOST_TRIES = 3
+_REST_SECONDS = 2  # before Enter is tried again, so that a slow CLI can act on the last one
+_OUTCOMES = {
+    "delivered": "delivered",
+    "typing": "typed, not submitted",
+    "uncertain": "uncertain: it is not sent again unless the owner releases it (team inbox)",
+    "held": "held: it was written before the seat's fresh start (team inbox)",
+}
+OTHER_COURIER = "is being typed into by another team command"
+
+
+class Step(NamedTuple):
+    """What became of a seat's next message."""
+
+    seat: str
+    why: str = ""  # completes "<seat> …", when the message is not delivered
+    changed: Sequence[Message] = ()  # as they are stored now
+
+
+def has_queued(place: Place, session: str) -> bool:
+    return bool(Mailbag(place, session).heads())
+
+
+def deliver_queued(project: Project, snapshot: Snapshot) -> list[str]:
+    """At most one message to each seat that the snapshot shows to be free. Returns log lines."""
+    return log_lines(Courier(project).round(snapshot.running))
+
+
+def log_lines(steps: Sequence[Step]) -> list[str]:
+    return [
+        f"{m.seat}: message {m.id} from {m.sender_name} {_OUTCOMES[m.state]}"
+        for step in steps
+        for m in step.changed
+    ]
+
+
+def thread_of(view: SeatView) -> str:
+    """Names the seat's conversation. A launch by the original tool has only its terminal."""
+    assert view.record and view.pane
+    named = view.record.get("thread") or view.record.get("launch")
+    return str(named or f"{view.pane.terminal} {view.pane.pid}")
+
+
+def is_stale(message: Message, view: SeatView) -> bool:
+    """Whether the seat has started afresh since the message was written."""
+    return view.is_running and message.thread not in (None, thread_of(view))
+
+
+def afresh(project: Project, views: Sequence[SeatView]) -> list[SeatView]:
+    """These seats as they are now, even if they were launched again meanwhile."""
+    seats = snapshot.take(project, read={view.name for view in views}).seats
+    return [seats.get(view.name) or view.seeing(None) for view in views]
+
+
+def mail_lock(project: Project, seat: str) -> Path:
+    return locks.lock_path(project.place, "mail", project.session, seat)
+
+
+class Courier:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._bag = Mailbag(project.place, project.session)
+        self._keyboard = Keyboard(project)
+
+    def round(self, views: Sequence[SeatView]) -> list[Step]:
+        """One step for each of these seats that has mail waiting."""
+        heads = self._bag.heads()
+        due = [(view, heads[view.name]) for view in views if view.name in heads]
+        batches = (due[at : at + _MOST_AT_ONCE] for at in range(0, len(due), _MOST_AT_ONCE))
+        return [step for batch in batches for step in together.run(self._step(*d) for d in batch)]
+
+    async def _step(self, view: SeatView, head: Message) -> Step:
+        if is_stale(head, view):  # or else the view is older than the message
+            view = await batched(self._afresh, view)
+        elif head.state == "queued" and (why := self._hindrance(view, head)):
+            return Step(view.name, why)
+        if (descriptor := locks.try_lock(mail_lock(self._project, view.name))) is None:
+            return Step(view.name, OTHER_COURIER)
+        try:
+            if await batched(self._heads, view.name) != head:
+                return Step(view.name, OTHER_COURIER)
+            if head.state == "typing":
+                return await self._resume(view, head)
+            if is_stale(head, view):
+                return self._hold_stale(view)
+            if why := self._hindrance(view, head):
+                return Step(view.name, why)
+            return await self._type(view, head)
+        finally:
+            os.close(descriptor)
+
+    def _hindrance(self, view: SeatView, head: Message) -> str | None:
+        if view.record and view.record["stage"] != "ready":  # its rules must reach it first
+            return view.objection or "is still starting"
+        if view.objection is None and awaited.before(self._project, head):
+            return "has an answer that another command is waiting for"
+        return view.objection
+
+    def _afresh(self, views: list[SeatView]) -> list[SeatView]:
+        return afresh(self._project, views)
+
+    def _heads(self, seats: list[str]) -> list[Message | None]:
+        return list(map(self._bag.heads().get, seats))
+
+    def _hold_stale(self, view: SeatView) -> Step:
+        queued = (m for m in self._bag.open() if m.seat == view.name and m.state == "queued")
+        changes = [(m, m._replace(state="held")) for m in queued if is_stale(m, view)]
+        stored = self._bag.change(changes)
+        held = [new for (_, new), is_stored in zip(changes, stored, strict=True) if is_stored]
+        return Step(view.name, "has started afresh", held)
+
+    async def _type(self, view: SeatView, message: Message) -> Step:
+        """Paste and submit a queued message, or press Enter on one that the box still holds."""
+        try:
+            body = await batched(self._bag.bodies, message)
+            text = envelope.prepare(self._project.place, message, body)
+        except OSError as error:
+            return Step(view.name, f"can't be given the file {error.filename}: {error.strerror}")
+        is_typed = message.state == "typing"
+        if is_typed and not view.holds(text):
+            return Step(view.name, view.objection or "")
+        now = message
+
+        async def mark() -> None:
+            nonlocal now
+            marked = message._replace(
+                state="typing", tries=message.tries + 1, typed_at=time.time(), left_at=None
+            )
+            if not await batched(self._bag.change, (message, marked)):
+                raise _Withdrawn
+            now = marked
+
+        try:
+            typed = await self._keyboard.submit(
+                view, text, before_typing=mark, may_be_typed=is_typed
+            )
+        except _Withdrawn:
+            return Step(view.name, OTHER_COURIER)
+        if typed.outcome == "busy":
+            if now != message:
+                await batched(self._bag.change, (now, message))
+            return Step(view.name, typed.why)
+        if not typed.view.is_running:
+            return await self._record(now, "uncertain", "ended as the message was typed")
+        state: State = "delivered" if typed.outcome == "submitted" else "typing"
+        return await self._record(now, state, typed.why)
+
+    async def _resume(self, view: SeatView, message: Message) -> Step:
+        """Decide on a message whose typing was cut short, once the seat's box can be seen."""
+        why = "has not been seen to take an earlier message"
+        if message.left_at is None:
+            await batched(self._bag.change, (message, message._replace(left_at=time.time())))
+            return Step(view.name, why)
+        if abs(time.time() - message.left_at) < _REST_SECONDS:
+            return Step(view.name, why)
+        if is_stale(message, view):
+            return await self._record(message, "uncertain", "has started afresh")
+        if view.reading == Reading.UNSENT:
+            if message.tries < _MOST_TRIES:
+                return await self._type(view, message)
+            return await self._record(message, "uncertain", str(view.objection))
+        view = await self._keyboard.settled(view)
+        if view.objection:
+            return Step(view.name, view.objection)
+        has_arrived = transcript.after(view, message).shows_message
+        return await self._record(message, "delivered" if has_arrived else "uncertain", why)
+
+    async def _record(self, message: Message, state: State, why: str) -> Step:
+        changed = message._replace(state=state, left_at=time.time())
+        is_stored = await batched(self._bag.change, (message, changed))
+        return Step(message.seat, "" if state == "delivered" else why, [changed] * is_stored)
+
+
+class _Withdrawn(Exception):
+    """The owner dropped the message just as it was about to be typed."""

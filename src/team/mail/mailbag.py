@@ -1,0 +1,139 @@
+"""The stored messages of one session. Every query has an index, so old mail slows nothing."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Literal, NamedTuple
+
+from team.store import database
+from team.store.paths import Place
+
+# typing: its text may be in the seat's input box. uncertain: it may or may not have arrived.
+State = Literal["queued", "typing", "delivered", "uncertain", "held", "dropped"]
+
+WAITING: tuple[State, ...] = ("queued", "typing")  # these keep later mail behind them
+_WAITING = f"state IN {WAITING}"
+_OPEN = f"state IN {(*WAITING, 'uncertain', 'held')}"
+_TABLES = f"""
+CREATE TABLE IF NOT EXISTS mail (
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL, session TEXT NOT NULL, seat TEXT NOT NULL,
+    sender TEXT, thread TEXT, sent_at REAL NOT NULL, state TEXT NOT NULL DEFAULT 'queued',
+    tries INTEGER NOT NULL DEFAULT 0, typed_at REAL, left_at REAL, body TEXT NOT NULL);
+CREATE INDEX IF NOT EXISTS mail_id ON mail (id);
+CREATE INDEX IF NOT EXISTS mail_waiting ON mail (session, seat, number) WHERE {_WAITING};
+CREATE INDEX IF NOT EXISTS mail_open ON mail (session, number) WHERE {_OPEN}
+"""
+_LATEST = 200  # how far back a listing looks for mail that is done with
+_CLOCK_TICK = 2  # some file systems date a change no more finely than this
+
+
+class Message(NamedTuple):
+    """Everything but the body, which may be large."""
+
+    number: int  # the order of sending
+    id: str  # random, so that a body can't name it in advance
+    seat: str
+    sender: str | None  # None for the owner
+    thread: str | None  # the conversation it was written to; None goes to whichever runs next
+    sent_at: float
+    state: State
+    tries: int  # how often Enter may have been pressed on it
+    typed_at: float | None
+    left_at: float | None  # when its last try was known to be over
+
+    @property
+    def sender_name(self) -> str:
+        return self.sender or "the owner"
+
+
+_SELECT = f"SELECT {', '.join(Message._fields)} FROM mail"
+_known_heads: dict[tuple[Place, str], tuple[object, dict[str, Message]]] = {}
+
+
+class Mailbag:
+    def __init__(self, place: Place, session: str) -> None:
+        self._place = place
+        self._session = session
+
+    def add(self, sender: str | None, threads: Mapping[str, str], body: str) -> list[Message]:
+        """One message to each seat in `threads`: all are stored, or none."""
+        insert = (
+            "INSERT INTO mail (id, session, seat, sender, thread, sent_at, body)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)"
+        )
+        now, messages = time.time(), []
+        with self._writing() as connection:
+            for seat, thread in threads.items():
+                row = (os.urandom(5).hex(), self._session, seat, sender, thread, now, body)
+                number = connection.execute(insert, row).lastrowid
+                messages += _select(connection, "number = ?", number)
+        return messages
+
+    def change(self, changes: Sequence[tuple[Message, Message]]) -> list[bool]:
+        """Store each second message, unless another command has moved the first one's state."""
+        update = (
+            "UPDATE mail SET state = ?, thread = ?, tries = ?, typed_at = ?, left_at = ?"
+            " WHERE number = ? AND state = ?"
+        )
+        rows = [
+            (new.state, new.thread, new.tries, new.typed_at, new.left_at, old.number, old.state)
+            for old, new in changes
+        ]
+        with self._writing() as connection:
+            return [connection.execute(update, row).rowcount == 1 for row in rows]
+
+    def find(self, identifier: str) -> Message | None:
+        found = self._read("id = ? AND +session = ?", identifier, self._session)
+        return found[-1] if found else None
+
+    def afresh(self, messages: Sequence[Message]) -> list[Message]:
+        with self._reading() as connection:
+            return [_select(connection, "number = ?", m.number)[0] for m in messages]
+
+    def bodies(self, messages: Sequence[Message], characters: int = 2**31 - 1) -> list[str]:
+        query = "SELECT substr(body, 1, ?) FROM mail WHERE number = ?"
+        with self._reading() as connection:
+            rows = (connection.execute(query, (characters, m.number)) for m in messages)
+            return [row.fetchone()[0] for row in rows]
+
+    def open(self) -> list[Message]:
+        """Whatever is neither delivered nor dropped, oldest first."""
+        return self._read(f"session = ? AND {_OPEN} ORDER BY number", self._session)
+
+    def latest_closed(self) -> list[Message]:
+        recent = f"number > (SELECT max(number) FROM mail) - {_LATEST}"
+        return self._read(f"{recent} AND session = ? AND NOT {_OPEN}", self._session)
+
+    def heads(self) -> dict[str, Message]:
+        """Each seat's next message. It costs one `stat` for as long as the database lies still."""
+        key = (self._place, self._session)
+        try:
+            facts = database.path_of(self._place).stat()
+        except FileNotFoundError:
+            return {}
+        version = (facts.st_ino, facts.st_mtime_ns, facts.st_size)
+        if key in _known_heads and _known_heads[key][0] == version:
+            return _known_heads[key][1]
+        is_still = abs(time.time() - facts.st_mtime) > _CLOCK_TICK
+        firsts = f"SELECT min(number) FROM mail WHERE session = ? AND {_WAITING} GROUP BY seat"
+        heads = {head.seat: head for head in self._read(f"number IN ({firsts})", self._session)}
+        _known_heads[key] = (version if is_still else None, heads)
+        return heads
+
+    def _read(self, condition: str, *values: object) -> list[Message]:
+        if not database.path_of(self._place).exists():
+            return []
+        with self._reading() as connection:
+            return _select(connection, condition, *values)
+
+    def _reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        return database.transaction(self._place, _TABLES, write=False)
+
+    def _writing(self) -> AbstractContextManager[sqlite3.Connection]:
+        return database.transaction(self._place, _TABLES)
+
+
+def _select(connection: sqlite3.Connection, condition: str, *values: object) -> list[Message]:
+    return [Message(*row) for row in connection.execute(f"{_SELECT} WHERE {condition}", values)]

@@ -1,0 +1,149 @@
+"""One `send`: store the message, deliver it if the seat is free, and perhaps await the answer."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from team.authority.project import Project
+from team.mail import answers, awaited, courier
+from team.mail.mailbag import WAITING, Mailbag, Message
+from team.seats import snapshot
+from team.seats.view import SeatView
+from team.store import locks
+
+Status = Literal[
+    "answered", "delivered", "queued", "held", "uncertain", "timeout", "unreachable", "refused"
+]
+_TURN_SECONDS = 10  # how long a sender that does not wait keeps trying for a seat that looks free
+_MOST_POLL_SECONDS = 0.25
+_NEVER_TWICE = "it is never typed twice; `team inbox` shows what became of it"
+
+
+class Receipt(NamedTuple):
+    seat: str
+    status: Status
+    error: str | None = None
+    id: str | None = None  # None if nothing was stored
+    reply: str | None = None
+
+
+def has_watch(project: Project) -> bool:
+    return locks.is_held(locks.watch_lock(project.place, project.session))
+
+
+class Sending:
+    def __init__(self, project: Project, log: Callable[..., None]) -> None:
+        self._project = project
+        self._log = log
+        self._bag = Mailbag(project.place, project.session)
+        self._courier = courier.Courier(project)
+        self._views: dict[str, SeatView] = {}
+        self._messages: dict[str, Message] = {}  # those with no receipt yet, by seat
+        self._whys: dict[str, str] = {}
+        self._receipts: list[Receipt] = []
+
+    def store(self, sender: str | None, views: Sequence[SeatView], body: str) -> None:
+        """The views may be unread: the first round of deliveries reads them."""
+        self._views = {view.name: view for view in views}
+        threads = {view.name: courier.thread_of(view) for view in views}
+        self._messages = {m.seat: m for m in self._bag.add(sender, threads, body)}
+
+    def deliver(self) -> list[Receipt]:
+        """Give each seat its mail up to ours, for as long as it is free to take it."""
+        for _ in self._rounds(_TURN_SECONDS):
+            for message in list(self._messages.values()):
+                is_hindered = self._whys.get(message.seat, "") not in ("", courier.OTHER_COURIER)
+                if message.state not in WAITING or is_hindered:
+                    self._close(self._standing(message))
+        return self._receipts + [self._standing(m) for m in self._messages.values()]
+
+    def converse(self, seconds: float) -> list[Receipt]:
+        """Deliver whenever each seat is free, and wait for the end of the turn that follows."""
+        claimed = list(self._messages.values())
+        listener = answers.Listener(self._project)
+        try:
+            self._claim()
+            for _ in self._rounds(seconds):
+                self._listen(listener)
+                self._claim()
+        finally:
+            for message in claimed:
+                awaited.give_up(self._project, message)
+        return self._receipts + [self._timed_out(m, seconds) for m in self._messages.values()]
+
+    def _rounds(self, seconds: float) -> Iterable[None]:
+        """Yields after each round of deliveries, until all have a receipt or the time is up."""
+        began = time.monotonic()
+        self._views = {
+            v.name: v for v in snapshot.refresh(self._project.mux, [*self._views.values()])
+        }
+        while True:
+            waiting = [self._views[m.seat] for m in self._messages.values() if m.state in WAITING]
+            steps = self._courier.round([view for view in waiting if view.is_running])
+            self._log(*courier.log_lines(steps))
+            self._whys = {view.name: view.objection for view in waiting if view.objection}
+            self._whys |= {step.seat: step.why for step in steps}
+            self._messages = {m.seat: m for m in self._bag.afresh(list(self._messages.values()))}
+            yield
+            elapsed = time.monotonic() - began
+            if not self._messages or elapsed >= seconds:
+                return
+            time.sleep(min(0.005 + elapsed / 10, _MOST_POLL_SECONDS))
+            views = courier.afresh(self._project, [self._views[seat] for seat in self._messages])
+            self._views |= {view.name: view for view in views}
+
+    def _claim(self) -> None:
+        for message in self._messages.values():
+            awaited.claim(self._project, message)
+
+    def _listen(self, listener: answers.Listener) -> None:
+        for seat, message in list(self._messages.items()):
+            view = self._views[seat]
+            if message.state not in (*WAITING, "delivered"):
+                self._close(self._standing(message))
+            elif not view.is_running or courier.is_stale(message, view):
+                what = view.objection if not view.is_running else "has started afresh"
+                error = f"{seat} {what}; {_whereabouts(message)}"
+                self._close(Receipt(seat, "unreachable", error, message.id))
+        delivered = [m for m in self._messages.values() if m.state == "delivered"]
+        for message, reply in listener.hear([(self._views[m.seat], m) for m in delivered]):
+            self._close(Receipt(message.seat, "answered", None, message.id, reply))
+
+    def _close(self, receipt: Receipt) -> None:
+        self._receipts.append(receipt)
+        awaited.give_up(self._project, self._messages.pop(receipt.seat))
+
+    def _standing(self, message: Message) -> Receipt:
+        seat, state = message.seat, message.state
+        why = f"{seat} {self._whys.get(seat) or 'has earlier mail to take'}"
+        if state == "delivered":
+            return Receipt(seat, "delivered", None, message.id)
+        if state == "queued":
+            no_watch = (
+                f"{why}, and no watch is running to deliver the message later; it stays queued,"
+                " so don't send it again: start the watch with `team up` or `team watch`"
+            )
+            error = None if has_watch(self._project) else no_watch
+            return Receipt(seat, "queued", error, message.id)
+        if state == "held":
+            error = f"{seat} has started afresh, so the owner decides: `team inbox`"
+            return Receipt(seat, "held", error, message.id)
+        if state == "dropped":
+            return Receipt(seat, "refused", "the owner dropped the message", message.id)
+        cause = f" ({why})" if self._whys.get(seat) else ""
+        return Receipt(
+            seat, "uncertain", f"typed, not submitted{cause}; {_NEVER_TWICE}", message.id
+        )
+
+    def _timed_out(self, message: Message, seconds: float) -> Receipt:
+        why = self._views[message.seat].objection
+        seat = f"{message.seat} {why}" if why else message.seat + " shows none"
+        error = f"no answer within {seconds} s: {seat}; {_whereabouts(message)}"
+        return Receipt(message.seat, "timeout", error, message.id)
+
+
+def _whereabouts(message: Message) -> str:
+    return {
+        "queued": "the message stays queued",
+        "typing": f"the message was typed, not submitted, and {_NEVER_TWICE}",
+    }.get(message.state, "the message was delivered")

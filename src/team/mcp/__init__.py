@@ -1,0 +1,1 @@
+"""The commands as MCP tools, for a seat whose sandbox keeps its shell from reaching the team."""
