@@ -57,8 +57,9 @@ def _describe(name):
 
 
 def _is_running(name):
+    path = _folder(name) / "herdr.sock"
     with socket.socket(socket.AF_UNIX) as connection:
-        return connection.connect_ex(str(_folder(name) / "herdr.sock")) == 0
+        return path.exists() and connection.connect_ex(str(path)) == 0
 
 
 def _serve(version, name):

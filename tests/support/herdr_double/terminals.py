@@ -8,7 +8,7 @@ import sys
 
 import psutil
 
-_CONFIG = "set -g status off\nset -g history-limit 2000\n"
+_CONFIG = "set -g status off\nset -g history-limit 2000\nset -gqw scroll-on-clear off\n"
 _TMUX_VARIABLES = ("TMUX", "TMUX_PANE", "TERM_PROGRAM", "TERM_PROGRAM_VERSION")
 
 
