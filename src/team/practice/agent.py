@@ -133,8 +133,10 @@ class Agent:
             self.terminal.draw([rule, *rows, f"  {MODEL} · {kind}"], len(rows) + 1, 0)
             return
         shown = (part if len(part) == 1 else _CHIP.format(len(part)) for part in self.draft)
-        first, *rest = rows = wrap("".join(shown), max(columns - 3, 2))[-room:]
-        box = [rule, f"❯ {first}", *(f"  {row}" for row in rest), rule]
+        wrapped = wrap("".join(shown), max(columns - 3, 2))
+        first, *rest = rows = wrapped[-room:]
+        top = rule if rows == wrapped else f"↑{rule}"
+        box = [top, f"❯ {first}", *(f"  {row}" for row in rest), rule]
         status = f"  {MODEL} · {self.activity()}"
         self.terminal.draw([*box, status], len(rows), 2 + width_of(rows[-1]))
 

@@ -6,9 +6,8 @@ from typing import Literal, NamedTuple
 
 from team.screens.screen import Screen, pattern
 
-# A box scrolls only once it has grown, and no CLI folds a paste shorter than this into a chip.
-_SCROLLING_ROWS = 4
-_CHIP_CHARACTERS = 150
+_FULL_BOX_ROWS = 6  # from this height, some CLIs scroll the box without a sign
+_SHORTEST_FOLDED_LINE = 150  # no CLI shows a chip for less
 
 
 class BoxShape(NamedTuple):
@@ -21,6 +20,7 @@ class BoxShape(NamedTuple):
     noise: str = ""  # characters that it scatters over the screen
     placeholder: str = ""  # counts when grey; faint text is a placeholder whatever it says
     chip: str = ""  # stands for a paste, and may count its `lines`, `breaks` or `chars`
+    scrolled: str = ""  # in the frame, the sign that earlier rows are out of sight
     has_cursor: bool = False  # the terminal's cursor is where the next key would go
 
     def without_noise(self, text: str) -> str:
@@ -29,7 +29,7 @@ class BoxShape(NamedTuple):
 
 class Box:
     def __init__(self, shape: BoxShape, screen: Screen, frame: re.Match[str]) -> None:
-        self._shape, self._screen = shape, screen
+        self._shape, self._screen, self._frame = shape, screen, frame[0]
         self.above = screen.text[: frame.start()].rstrip()
         self.below = screen.text[frame.end() :].strip("\n")
         column, self._row = screen.position(frame.start("input"))
@@ -71,22 +71,30 @@ class Box:
         """`text` and nothing else: in full, as its chip, or scrolled to its end."""
         if self.is_empty:
             return False
-        rows = self.rows
-        hidden = _before(rows, " ".join(self._shape.without_noise(text).split()))
-        if hidden is not None:
-            return not hidden or len(rows) >= _SCROLLING_ROWS
-        return self._is_chip_for(" ".join(rows).strip(), text)
+        hidden = _before(self.rows, " ".join(self._shape.without_noise(text).split()))
+        if hidden is None:
+            return self._is_chip_for(text)
+        if not hidden:
+            return any(self.rows) and not self._is_scrolled
+        return any(self.rows) and (self._is_scrolled or len(self.rows) >= _FULL_BOX_ROWS)
 
-    def _is_chip_for(self, shown: str, text: str) -> bool:
-        chip = pattern(self._shape.chip).fullmatch(shown) if self._shape.chip else None
-        if chip is None:
+    @property
+    def _is_scrolled(self) -> bool:
+        return bool(self._shape.scrolled and pattern(self._shape.scrolled).search(self._frame))
+
+    def _is_chip_for(self, text: str) -> bool:
+        chip = self._shape.chip and pattern(self._shape.chip).fullmatch(" ".join(self.rows))
+        if not chip or ("\n" not in text and len(text) < _SHORTEST_FOLDED_LINE):
             return False
-        breaks = text.count("\n")
-        sizes = {"lines": breaks + 1, "breaks": breaks, "chars": len(text)}
-        counts = {unit: int(count) for unit, count in chip.groupdict().items() if count}
-        if not breaks and len(text) < _CHIP_CHARACTERS:
-            return False
-        return all(sizes[unit] == count for unit, count in counts.items()) if counts else not breaks
+        breaks = {text.count("\n"), text.strip().count("\n")}
+        sizes = {
+            "breaks": breaks,
+            "lines": {count + 1 for count in breaks},
+            # JavaScript counts a character beyond the first plane twice.
+            "chars": {len(text), len(text) + sum(char > "\uffff" for char in text)},
+        }
+        counts = {unit: count for unit, count in chip.groupdict().items() if count is not None}
+        return all(int(count or 0) in sizes[unit] for unit, count in counts.items())
 
 
 def _before(rows: list[str], words: str) -> str | None:

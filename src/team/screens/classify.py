@@ -107,9 +107,10 @@ def _by_default(profile: Profile, screen: Screen, box: Box | None) -> tuple[Read
         return (Reading.IDLE, "empty-box") if box.is_empty else (Reading.UNSENT, "text-in-box")
     if not screen.text:
         return Reading.STARTING, "blank"
-    if pattern(_SHELL_PROMPT + r"\Z").search(screen.text):
+    ending = screen.text[-1000:]
+    if pattern(_SHELL_PROMPT + r"\Z").search(ending):
         return Reading.EXITED, "shell-prompt"
-    if pattern(rf"{_SHELL_PROMPT} .*\b{profile.binary}\b.*(?:\n.+)?\Z").search(screen.text):
+    if pattern(rf"{_SHELL_PROMPT} .*\b{profile.binary}\b.*(?:\n.+){{0,4}}\Z").search(ending):
         return Reading.STARTING, "launch-line"
     return Reading.UNKNOWN, "no-box"
 

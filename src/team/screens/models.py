@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 from team.screens.reading import Model
@@ -22,8 +23,13 @@ class Models(NamedTuple):
 
     def named_by(self, line: str) -> str | None:
         """The id after the last model flag of a launch line."""
-        flag = rf"""(?:^|\s)["']?(?:{"|".join(self.flags)})["']?(?:=|\s+)["']?([^\s"']+)"""
-        ids: list[str] = pattern(flag).findall(line)
+        import shlex
+
+        try:
+            words = [part for word in shlex.split(line) for part in word.split("=", 1)]
+        except ValueError:
+            return None
+        ids = [value for flag, value in pairwise(words) if flag in self.flags]
         return ids[-1] if ids else None
 
     def of_launch(self, line: str) -> Model | None:

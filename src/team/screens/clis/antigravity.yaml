@@ -29,6 +29,7 @@ trust_answer:
 box:
   frame: '^(?P<rule>─+)\n>(?P<input>.*(?:\n(?:  .*)?)*?)\n(?P=rule)$'
   margin: '^ *↑ \d+ more lines?$'
+  scrolled: '↑ \d+ more line'
   placeholder: '.*'
 
 with_box:

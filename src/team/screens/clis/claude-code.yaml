@@ -31,7 +31,7 @@ models:
     Claude Sonnet: Sonnet {version}
     Claude Haiku: Haiku {version}
     Claude Fable: Fable {version}
-  places: {below: "{model}", above: '^ ?▝▜█+▀ +{model}'}
+  places: {below: "{model}", above: '^ ?[▝▐][▛▜█▀▌▘]+ +{model}'}
 
 # These show only with a status line that prints them.
 quota:
@@ -42,19 +42,20 @@ quota:
 entry: '^(?!✻ \S+ for \d)\S'
 
 box:
-  frame: '^─+(?: .* ─+)?\n❯(?P<input>.*(?:\n(?:  .*)?)*?)\n─+(?=(?:\n(?: .*)?)*\Z)'
+  frame: '^(?:─+(?: .* ─+)?\n❯|─+ ↑ .*\n)(?P<input>.*(?:\n(?:  .*)?)*?)\n─+(?: ↓ .*)?(?=(?:\n(?: .*)?)*\Z)'
   placeholder: 'Try ".*'
-  chip: '\[Pasted text #\d+(?: \+(?P<breaks>\d+) lines?)?\]'
+  chip: '\[Pasted text #\d+(?: \+)?(?P<breaks>\d*)(?: lines?)?\]'
+  scrolled: '\A─+ ↑ \d+ more'
   has_cursor: true
 
 with_box:
   agents-view-title: {reads: menu, title: '\bclaude agents$'}
   agents-view: {reads: menu, input: '\Adescribe a task for a new', below: 'enter to'}
-  question-over-box: {reads: question, latest: '\A─+\n +Ask ·'}
+  question-over-box: {reads: question, latest: '\A─+\n +Ask ·|^ +\d\. Type something[\s\S]*^ +Send or clear your(?![\s\S]*^✻)'}
   permission-over-box: {reads: permission, latest: '\A[─╌][\s\S]* 1\. Yes'}
   permission-over-draft: {reads: permission, latest: '^ +Send or clear your(?![\s\S]*^✻)'}
   limit-under-box: {reads: limit, below: 'Usage limit reached'}
-  retrying: {reads: limit, latest: '\A[·✢✳✶✻✽*] (?:API error|\d{3} |.*· [Rr]etrying)'}
+  retrying: {reads: limit, latest: '\A[·✢✳✶✻✽*]\s+(?:API error|\d{3} |.*· [Rr]etrying)'}
   interrupt-hint: {reads: working, below: 'esc to int|· e(?:s|sc|sc |sc t|sc to|sc to i?n?)?…'}
   spinner: {reads: working, latest: '\A[·✢✳✶✻✽*] .*…'}
   spinner-title: {reads: working, title: '^[⠀-⣿◐◑]'}
@@ -63,7 +64,14 @@ with_box:
     latest: '\A(?:[●∷]|❯[^⎿]*⎿)\s+(?:API Error: (?:Request rejected|429|Rate limit)|Usage limit reached ·|You.ve hit your [^.]*·)'
   logged-out: {reads: login, latest: '\A(?:[●∷]|❯[^⎿]*⎿)\s+(?:[^\n]*·\s+)?Please\s+run\s+/login'}
   second-ctrl-c: {reads: exit-question, below: '(?i)ctrl.[cd] again to exit'}
-  shortcuts: {reads: menu, below: '/ for commands'}
+  shortcuts: {reads: menu, below: '\A +! for\b.* {2}\S'}
+  # A narrow pane can cut off the hint that shows a turn. Then a reply must be seen to have ended.
+  unfinished-reply:
+    reads: working
+    below: '\A(?![\s\S]*(?:\? for|←|↓))'
+    screen: '^─{1,69}$'
+    latest: '\A[●\s](?![\s\S]*(?:^✻ |Interrupted|Claude Code v\d))'
+  first-frame: {reads: starting, title: '^Claude Code$', below: '\A[^·]*\Z'}
   strange-hint: {reads: unknown, below: '(?i)esc to (?:cancel|close)|enter to (?:confirm|select)|↑/↓'}
 
 without_box:
@@ -74,7 +82,7 @@ without_box:
   sign-in: {reads: login, latest: 'Select login method|Paste code here|Browser didn.t open'}
   api-key: {reads: notice, latest: 'Do you want to use this API'}
   bypass-warning: {reads: notice, latest: '^[ ❯\d.]+Yes, I accept'}
-  theme: {reads: notice, screen: 'Choose the text style|Syntax theme:|ctrl\+t to disable'}
+  theme: {reads: notice, screen: 'Choose the text style|Syntax theme:|ctrl\+t to disable', footer: '(?i)\A(?!.*esc to)'}
   security-notes: {reads: notice, footer: 'Press Enter to continue'}
   amend-hint: {reads: permission, footer: '(?i)tab to amend'}
   question: {reads: question, latest: '\A─+\n+ +Ask ·'}

@@ -40,7 +40,9 @@ entry: '^(?:[◦■›]|•(?! Queued| Messages to))'
 box:
   # A rule or a blank row ends the box, and the status rows end the screen. A dialog's choices
   # look the same, but are followed by hints about Enter and Escape.
-  frame: '^[›»](?P<input>.+(?:\n(?:  .*)?)*?)\n─*(?=(?:\n  (?!(?i:.*\b(?:enter|esc) (?:to )?(?:confirm|continue|select|submit|cancel|back|skip|dismiss|close|quit)\b)).*)+\Z)'
+  frame: '^[›»](?P<input>.+(?:\n(?:  .*)?)*?)\n(?:─+\Z|─*(?=(?:\n  (?!(?i:.*\b(?:enter|esc) (?:to )?(?:confirm|continue|select|submit|cancel|back|skip|dismiss|close|save|quit)\b)).*)+\Z))'
+  margin: ' +↑$'
+  scrolled: '\A.* ↑$'
   noise: '[⠁⠂⠄⠈⠐⠠⡀⢀]'
   placeholder: Ask Codex to do anything
   chip: '\[Pasted Content (?P<chars>\d+) chars\]'
@@ -48,11 +50,11 @@ box:
 
 with_box:
   permission-over-status: {reads: permission, input: '\A\d\. (?:Yes|No), ', above: '^  Would you like to'}
-  no-status-row: {reads: starting, below: '\A +\? for shortcuts(?!.*context).*\Z'}
+  no-status-row: {reads: starting, input: '\AAsk Codex', below: '\A(?: +\? for shortcuts(?!.*context).*)?\Z'}
   loading: {reads: starting, above: '^│ model: +loading'}
   reconnecting: {reads: limit, latest: '\A[•◦] Reconnecting\.\.\. '}
   spinner-title: {reads: working, title: '^[⠀-⣿]|^\[ . \] Action Required'}
-  interrupt-hint: {reads: working, below: 'esc to int|tab to queue'}
+  interrupt-hint: {reads: working, below: '(?:esc to int|tab to queue).*\Z'}
   spinner: {reads: working, latest: '\A[•◦] .*\(\d+[hms][\dms ]* •|^• (?:Queued follow-up|Messages to be submitted)'}
   limit-ended-turn: {reads: limit, latest: '\A■ (?:You.ve hit your|Quota exceeded|(?i:rate limit)|exceeded retry limit,\s+last\s+status:\s+429)'}
   second-ctrl-c: {reads: exit-question, below: 'again to (?:quit|exit)'}
@@ -62,10 +64,10 @@ without_box:
   shell-mode: {reads: unsent, screen: '^!.*(?:\n(?:  .*|─*))+\Z'}
   goodbye: {reads: exited, screen: '^(?:Token usage|Disconnected|To (?:reconnect|continue this session))(?:.*\n){0,8}.*\Z', footer: '^(?!.*\besc\b)'}
   trust: {reads: trust, screen: '^[›> ] \d\. Trust (?:all )?and continue(?:\n(?:[ ›].*)?)*\Z'}
-  sign-in: {reads: login, screen: '^[›> ] \d\. Sign in with|Finish signing in|Paste or type your API key'}
+  sign-in: {reads: login, screen: '^[›> ] \d\. (?:Sign in with|Use an OpenAI API)|Finish signing in|Paste or type your API key'}
   update: {reads: notice, screen: '^[› ] 1\. Update now|Background server has incompatible'}
   question: {reads: question, footer: 'enter (?:to )?submit'}
   permission: {reads: permission, screen: '^[› ] 1\. Yes, ', footer: 'enter to confirm or esc to cancel'}
   permission-title: {reads: permission, title: '^\[ . \] Action Required'}
-  menu-hint: {reads: menu, footer: '(?i)\besc (?:to )?(?:go back|back|exit|close|dismiss|cancel|use|start|quit|new)|q (?:to )?(?:quit|close)'}
+  menu-hint: {reads: menu, footer: '(?i)\besc (?:to )?(?:go back|back|exit|close|dismiss|cancel|save|use|start|quit|new)|q (?:to )?(?:quit|close)'}
   banner: {reads: starting, screen: '>_ OpenAI Codex(?:.*\n){0,4}[\s⠀-⣿─╰╯]*.*\Z'}

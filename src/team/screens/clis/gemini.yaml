@@ -36,24 +36,25 @@ box:
   chip: '\[Pasted Text: (?:(?P<lines>\d+) lines|(?P<chars>\d+) chars)\]'
   has_cursor: true
 
+# Where a status row is too long, `? for shortcuts` is drawn over its spinner.
 with_box:
   trust-over-box: {reads: trust, latest: '\A ?╭[\s\S]*│ Do you trust[\s\S]*│ ● \d\. '}
-  retrying: {reads: limit, above: '^ [⠀-⣿] (?:Rate limit|Trying to reach|.*Retrying in).*(?:\n.+)*\Z'}
+  retrying: {reads: limit, above: '^(?: [⠀-⣿] |\? for shortcuts)(?:Rate limit|Trying to reach|.*Retrying in).*(?:\n.+)*\Z'}
   spinner-title: {reads: working, title: '^[✦⏲]'}
-  spinner: {reads: working, above: '^ [⠀-⣿] .*(?:\n.+)*\Z'}
+  spinner: {reads: working, above: '^(?: [⠀-⣿] |\? for shortcuts.).*(?:\n.+)*\Z'}
   action-title: {reads: unknown, title: '^✋'}
   second-ctrl-c: {reads: exit-question, above: '^ Press Ctrl\+[CD] again.*(?:\n+ .*)?\Z'}
-  shortcuts: {reads: menu, screen: '^ *─* ?Shortcuts.*(?:\n.*){0,14}^─+\n'}
+  shortcuts: {reads: menu, above: '^ (?:Shortcuts See|Ctrl\+G open).*(?:\n .*)*(?:\n\n.*)?\Z'}
 
 without_box:
   shell-mode: {reads: unsent, screen: '^ ! .*(?:\n(?: .*|[▀─]*))*\Z'}
   goodbye: {reads: exited, latest: 'Agent powering down|To resume this session'}
   trust: {reads: trust, latest: '│ [● ] 1\. Trust folder|│ Do you trust'}
-  sign-in: {reads: login, latest: 'Sign in with Google|Enter Gemini API Key|clear stored|Waiting for auth'}
+  sign-in: {reads: login, latest: 'Sign in with Google|Terms of Services and|Enter Gemini API Key|clear stored|Waiting for auth'}
   limit: {reads: limit, latest: '│ Usage limit reached|│ [● ] \d\. Keep trying'}
   question: {reads: question, latest: '│ Answer Questions|│ Enter to (?:select|submit) ·'}
   permission: {reads: permission, latest: '│ [● ] 1\. Allow once|│ (?:Allow execution of|Apply this change\?)'}
   permission-title: {reads: permission, title: '^✋'}
   sessions: {reads: menu, latest: '^ +Index │ Msgs|^ Chat Sessions'}
   dialog: {reads: menu, latest: '(?i)esc to (?:close|cancel)|Use Enter to select', screen: '╯\Z'}
-  banner: {reads: starting, screen: '^ .*Gemini CLI v\d[^│>$]*\Z'}
+  banner: {reads: starting, screen: '^ .*Gemini CLI v\d[^│─>$]*\Z'}

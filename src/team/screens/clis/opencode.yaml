@@ -32,13 +32,13 @@ box:
 with_box:
   providers-over-box: {reads: login, cursor: outside|unknown, screen: &providers 'Connect a provider {4,}esc'}
   menu-over-box: {reads: menu, cursor: outside|unknown, screen: &menu '\S {4,}esc(?:/enter)?(?: {3}|$)'}
-  retrying: {reads: limit, below: '\A *[■⬝]+ ?(?! |esc|[■⬝]).|\[retrying'}
+  retrying: {reads: limit, below: '\A *[■⬝]+ ?(?! |esc|[■⬝]).|\[retrying|attempt #'}
   spinner: {reads: working, below: '\A.*(?:[■⬝]{4}|esc (?:again to )?interr)'}
 
 without_box:
   shell-mode: {reads: unsent, screen: '┃  Shell\b.*\n *╹▀'}
   goodbye: {reads: exited, screen: '^ +Continue +opencode -s'}
+  permission: {reads: permission, footer: '┃ (?:△ |Allow once)'}
+  question: {reads: question, footer: '┃ [^┃]*\bdismiss\b'}
   providers: {reads: login, screen: *providers}
   menu: {reads: menu, screen: *menu}
-  question: {reads: question, footer: 'esc dismiss'}
-  permission: {reads: permission, footer: '┃ (?:△ |Allow once)'}

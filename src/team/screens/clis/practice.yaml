@@ -23,8 +23,9 @@ trust_answer:
   marked: '^❯ 1\. Yes'
 
 box:
-  frame: '^─+\n❯(?P<input>.*(?:\n(?:  .*)?)*?)\n─+(?=\n  Practice.*\Z)'
+  frame: '^↑?─+\n❯(?P<input>.*(?:\n(?:  .*)?)*?)\n─+(?=\n  Practice.*\Z)'
   chip: '\[Pasted (?P<chars>\d+) characters\]'
+  scrolled: '\A↑'
   has_cursor: true
 
 with_box:

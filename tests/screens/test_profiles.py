@@ -1,0 +1,93 @@
+import re
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from team.errors import Unreadable
+from team.screens import classify, profiles
+from team.screens.reading import Model, Reading
+from tests.screens.captures import SAMPLES
+
+PARTS = {"title", "screen", "above", "latest", "footer"}
+
+
+@pytest.mark.parametrize("cli", profiles.names())
+def test_every_rule_compiles_searches_a_part_that_exists_and_frees_nothing(cli):
+    profile = profiles.load(cli)
+    with_box = PARTS | {"below", "input", "cursor"}
+    for rules, parts in ((profile.with_box, with_box), (profile.without_box, PARTS)):
+        for rule in rules:
+            assert rule.patterns and rule.reading != Reading.IDLE, rule.name
+            for part, source in rule.patterns:
+                assert part in parts, rule.name
+                re.compile(source)
+
+
+def test_process_names_are_those_of_every_profile():
+    loaded = map(profiles.load, profiles.names())
+    assert profiles.process_names() == {name for profile in loaded for name in profile.processes}
+
+
+def test_an_unknown_cli_is_refused_with_the_known_ones():
+    with pytest.raises(Unreadable, match="claude-code, codex"):
+        profiles.load("../profiles")
+
+
+@pytest.mark.parametrize(
+    ("cli", "line", "model"),
+    [
+        ("claude-code", "claude --model claude-opus-5-5", "Claude Opus 5.5"),
+        ("claude-code", "claude --model='claude-haiku-5-20261001'", "Claude Haiku 5"),
+        (
+            "claude-code",
+            "claude --model claude-opus-5 --model claude-fable-5-2",
+            "Claude Fable 5.2",
+        ),
+        ("claude-code", "claude --model claude-opus-5 --model opus", None),
+        ("claude-code", "claude --fallback-model claude-opus-5", None),
+        ("claude-code", "claude --append-system-prompt 'use --model claude-opus-5 '", None),
+        ("claude-code", "claude -m claude-opus-5", None),
+        ("claude-code", "claude --model", None),
+        ("claude-code", "claude --model 'unclosed", None),
+        ("codex", "codex -m gpt-6.3-astra", "GPT Astra 6.3"),
+        ("gemini", "gemini -m gemini-3.5-flash-lite", "Gemini Flash Lite 3.5"),
+        ("cursor", "cursor-agent --model cursor-grok-4.7-xhigh-fast", "Grok 4.7"),
+        ("antigravity", "agy --model gemini-4-argon-high", "Gemini Argon 4"),
+        ("grok", "grok --model grok-4.7-build-fast", "Grok Fast 4.7"),
+        ("opencode", "opencode", None),
+    ],
+)
+def test_the_model_of_a_launch_line(cli, line, model):
+    named = profiles.load(cli).model_of_launch(line)
+    assert (named and str(named)) == model
+
+
+def test_which_models_a_screen_can_name():
+    assert profiles.load("codex").can_name(Model("GPT Sol", "6.2"))
+    assert not profiles.load("codex").can_name(Model("GPT Sol", "next"))
+    assert not profiles.load("codex").can_name(Model("Claude Opus", "5"))
+
+
+@pytest.mark.parametrize("name", ["../classify", "os", "team.errors"])
+def test_a_hatch_must_lie_beside_the_profiles(name):
+    with pytest.raises(Unreadable, match="hatch"):
+        profiles.build("odd", {"hatch": name})
+
+
+@pytest.mark.parametrize(
+    ("state", "doubt", "reading"),
+    [
+        ("idle--fresh", lambda screen: None, "idle"),
+        ("idle--fresh", lambda screen: Reading.QUESTION, "question"),
+        ("idle--fresh", lambda screen: Reading.EXITED, "unknown"),
+        ("idle--fresh", lambda screen: ["nonsense"], "unknown"),
+        ("idle--fresh", lambda screen: 1 / 0, "unknown"),
+        ("working--spinner", lambda screen: Reading.IDLE, "working"),
+        ("permission--shell", lambda screen: Reading.TRUST, "permission"),
+    ],
+)
+def test_a_hatch_can_only_add_caution(monkeypatch, state, doubt, reading):
+    monkeypatch.setitem(sys.modules, "team.screens.clis.odd", SimpleNamespace(doubt=doubt))
+    sample = SAMPLES[f"codex/0.177.4/{state}--120x40"]
+    assert classify.read(sample.profile._replace(hatch="odd"), sample.capture).reading == reading
