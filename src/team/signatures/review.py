@@ -1,0 +1,96 @@
+"""Check commits and pull request bodies against the team's `identity`."""
+
+import codecs
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from team.authority.approval import Seated
+from team.errors import Unreadable
+from team.roster.model import Seat, Team
+from team.signatures import forbidden
+from team.signatures.history import Selection, trimmed
+from team.signatures.rule import Finding, Rule, forbidden_findings
+
+MAX_BODY_BYTES = 10_000_000
+
+
+class Offender(NamedTuple):
+    commit: str | None  # None for the pull request body
+    subject: str
+    findings: list[Finding]
+
+    def lines(self) -> list[str]:
+        lines = [f"{self.commit[:10]} {self.subject}" if self.commit else self.subject]
+        for _, message, number, text in self.findings:
+            lines += [f"  line {number}: {message}", f"    {text}"] if number else [f"  {message}"]
+        return lines
+
+
+class Tally(NamedTuple):
+    checked: int
+    exempt: int  # by a human or a merge
+    refused: int
+    skipped: int
+    since: str | None
+
+
+def of_commits(
+    team: Team,
+    seats: Sequence[Seat | Seated],
+    selection: Selection,
+    report: Callable[[list[Offender]], object],
+) -> Tally:
+    """Offenders go to `report` batch by batch, so that a range of any length fits in memory."""
+    rule, patterns = Rule(team.identity.commits, seats), forbidden.in_messages(team)
+    humans = {email.casefold() for email in team.identity.humans}
+    merges_are_exempt = "merge" in team.identity.commits.exempt
+    checked = exempt = refused = 0
+    for batch in selection.batches():
+        everything = "\n".join([message for _, _, message in batch])
+        suspects = [pattern for pattern in patterns if pattern.may_match(everything)]
+        offenders = []
+        for head, trailers, message in batch:
+            commit, parents, email, subject = head.split("\n", 3)
+            findings = _forbidden(suspects, message) if suspects else []
+            if email.casefold() in humans or (merges_are_exempt and " " in parents):
+                exempt += 1
+            elif finding := rule.finding(message, trailers):
+                findings.append(finding)
+            if findings:
+                offenders.append(Offender(commit, subject.rstrip(), findings))
+        checked, refused = checked + len(batch), refused + len(offenders)
+        if offenders:
+            report(offenders)
+    skipped = selection.total() - checked if selection.since else 0
+    return Tally(checked, exempt, refused, skipped, selection.since)
+
+
+def of_body(team: Team, seats: Sequence[Seat | Seated], body: str) -> Offender | None:
+    patterns = [pattern for pattern in forbidden.in_messages(team) if pattern.may_match(body)]
+    findings = _forbidden(patterns, body)
+    if finding := Rule(team.identity.pull_requests, seats).finding(body):
+        findings.append(finding)
+    return Offender(None, "pull request body", findings) if findings else None
+
+
+def read_body(name: str) -> str:
+    """The file, or stdin for `-`, with each line right-trimmed."""
+    try:
+        with open(0 if name == "-" else name, "rb", closefd=name != "-") as file:
+            data = file.read(MAX_BODY_BYTES + 1)
+        if len(data) > MAX_BODY_BYTES:
+            raise ValueError(f"it is larger than {MAX_BODY_BYTES:,} bytes")
+        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # PowerShell's `>`
+        text = data.decode("utf-16" if is_wide else "utf-8-sig")
+        return trimmed(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except OSError as error:
+        cause = str(error.strerror)
+    except UnicodeError:
+        cause = "it is not UTF-8 text: save it as UTF-8"
+    except ValueError as error:
+        cause = str(error)
+    raise Unreadable("pr-body", f"can't read the pull request body {name}: {cause}")
+
+
+def _forbidden(patterns: Sequence[forbidden.Pattern], message: str) -> list[Finding]:
+    return forbidden_findings(patterns, message.rstrip().split("\n"))
