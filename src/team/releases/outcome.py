@@ -1,0 +1,36 @@
+"""How a check falls short, and how several run at once."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class Missing(Exception):
+    """The service answered, and what a release needs is not there."""
+
+
+class Unknown(Exception):
+    """No answer that can be relied on. It outranks `Missing`."""
+
+
+def start(work: Callable[..., T], *arguments: Any) -> Future[T]:
+    """On a thread that never holds up the exit, as a pool's would behind a stalled server."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work(*arguments))
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+def require(*futures: Future[Any]) -> None:
+    """Wait for all of them, and raise the gravest of their failures."""
+    if failures := [error for future in futures if (error := future.exception())]:
+        raise min(failures, key=lambda error: isinstance(error, Missing))
