@@ -1,0 +1,92 @@
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from team.commands.worktree import Created, DryRun, Listing, Pruned
+from team.text import columns, plural
+
+if TYPE_CHECKING:
+    from team.worktrees.removal import Removal
+
+_FILES_NAMED = 5
+
+
+def text(result: "Created | Removal | Listing | Pruned | DryRun") -> Iterator[str]:
+    match result:
+        case Created():
+            yield result.path
+        case Listing():
+            yield from _listing(result)
+        case Pruned():
+            yield from (f"deleted {each.path} ({each.size})" for each in result.deleted)
+            yield _pruned(result)
+        case DryRun():
+            yield from (f"{step['prefix']} {step['detail']}" for step in _plan(result))
+            yield "dry run: nothing was run"
+        case _:
+            yield from (*result.savings, result.summary)
+
+
+def document(result: "Created | Removal | Listing | Pruned | DryRun") -> dict[str, Any]:
+    match result:
+        case Created():
+            return _action("created", f"created {result.task}", **result._asdict(), setup="ok")
+        case Listing():
+            return {
+                "project": result.project,
+                "session": result.session,
+                "notice": None,
+                "worktrees": result.worktrees,
+                "rescued": result.rescued,
+                "notes": [_limit(result)],
+                "summary": {"worktrees": len(result.worktrees)},
+            }
+        case Pruned():
+            return _action("pruned", _pruned(result), deleted=result.deleted)
+        case DryRun():
+            return _action("dry-run", "dry run: nothing was run", plan=_plan(result))
+        case _:
+            return _action(
+                "removed",
+                result.summary,
+                task=result.worktree.task,
+                branch=result.worktree.branch,
+                rescued=result.rescued,
+                rescued_to=result.rescued_to,
+                refs=result.refs,
+            )
+
+
+def _action(status: str, summary: str, **fields: object) -> dict[str, Any]:
+    return {"dry_run": status == "dry-run", "status": status, "action_summary": summary, **fields}
+
+
+def _plan(result: DryRun) -> list[dict[str, str]]:
+    if refusal := result.refusal:
+        detail = f"{result.verb} would refuse: {refusal.message}"
+        return [{"step": "refuse", "detail": detail, "prefix": "!", "reason": refusal.reason}]
+    return [{"step": "run", "detail": step, "prefix": "+"} for step in result.steps]
+
+
+def _listing(result: Listing) -> Iterator[str]:
+    yield f'team {result.project}, session "{result.session}"'
+    rows = [(r.task, r.branch, r.path + ("" if r.exists else " (gone)")) for r in result.worktrees]
+    yield from columns([("TASK", "BRANCH", "PATH"), *rows]) if rows else ()
+    if result.rescued:
+        saved = [(r.task, r.size, str(r.path), _some(r.files)) for r in result.rescued]
+        yield from columns([("RESCUED", "SIZE", "FOLDER", "FILES"), *saved])
+        yield "note: `team worktree prune` deletes the rescued files"
+    yield f"note: {_limit(result)}"
+    yield f"{len(rows)} worktree(s)"
+
+
+def _some(files: list[str]) -> str:
+    more = len(files) - _FILES_NAMED
+    return ", ".join(files[:_FILES_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
+def _limit(result: Listing) -> str:
+    return f"limit {result.limit} (workspace.limit)"
+
+
+def _pruned(result: Pruned) -> str:
+    return f"pruned {plural(len(result.deleted), 'folder')} of rescued files"

@@ -1,0 +1,155 @@
+"""`team worktree`: new, remove, list and prune."""
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from team.commands.call import Call
+from team.errors import Refused
+from team.roster.model import Team
+from team.text import did_you_mean
+from team.worktrees import creation, naming, records
+from team.worktrees.records import Worktree
+
+if TYPE_CHECKING:
+    from team.worktrees.removal import Removal
+    from team.worktrees.rescue import Rescued
+
+
+class Created(NamedTuple):
+    task: str
+    branch: str
+    path: str  # from the root
+    session: str
+    seat: str | None
+
+
+class Row(NamedTuple):
+    task: str
+    branch: str
+    path: str
+    session: str
+    seat: str | None
+    exists: bool
+
+
+class Listing(NamedTuple):
+    project: str
+    session: str
+    limit: int
+    worktrees: list[Row]
+    rescued: "list[Rescued]"
+
+
+class Pruned(NamedTuple):
+    deleted: "list[Rescued]"
+
+
+class DryRun(NamedTuple):
+    verb: str
+    steps: list[str]
+    refusal: Refused | None = None
+
+
+def new(
+    call: Call, *, task: str, kind: str | None, seat: str | None, dry_run: bool
+) -> Created | DryRun:
+    def prepare() -> tuple[Team, Worktree]:
+        team = _approved_team(call)
+        folder, branch = naming.choose(team, call.place, task, kind)
+        _require_seat(call, team, seat)
+        return team, Worktree(task, folder, branch, call.project.session)
+
+    def steps() -> list[str]:
+        team, wanted = prepare()
+        return creation.plan(call.place, team.workspace, wanted).commands(team.workspace)
+
+    if dry_run:
+        return _rehearse(call, steps)
+    team, wanted = prepare()
+    failure = creation.create(call.place, team.workspace, wanted, seat, call.console)
+    path = os.path.relpath(wanted.folder, call.place.root)
+    call.log(f"created {task} at {path} on {wanted.branch}", *([failure] if failure else []))
+    if failure:
+        call.console.say(path)
+        repair = f"finish the setup by hand in {path}, or run `team worktree remove {task}`"
+        raise Refused("setup", f"{failure}; the worktree is kept", repair)
+    return Created(task, wanted.branch, path, wanted.session, seat)
+
+
+def remove(call: Call, *, task: str, dry_run: bool) -> "Removal | DryRun":
+    from team.worktrees import removal
+
+    def steps() -> list[str]:
+        team = _approved_team(call)
+        worktree = removal.find(call.place, team, call.project.session, task)
+        return removal.preview(call.place, team.workspace.base, worktree)
+
+    if dry_run:
+        return _rehearse(call, steps)
+    team = _approved_team(call)
+    with records.hold(call.place, task):
+        worktree = removal.find(call.place, team, call.project.session, task)
+        done = removal.remove(call.place, team.workspace.base, worktree)
+    call.log(done.summary, *done.savings)
+    return done
+
+
+def list_(call: Call) -> Listing:
+    from team.worktrees import rescue
+
+    project = call.project
+    rows = [
+        Row(task, branch, record["path"], session, record.get("seat"), folder.exists())
+        for task, folder, branch, session, record, _ in records.recorded(call.place, project.state)
+        if record
+    ]
+    limit = (project.approved or project.written).workspace.limit
+    return Listing(project.written.project, project.session, limit, rows, rescue.held(call.place))
+
+
+def prune(call: Call, *, task: str | None, dry_run: bool) -> Pruned | DryRun:
+    from team.worktrees import rescue
+
+    def chosen() -> "list[Rescued]":
+        call.require()
+        found = [each for each in rescue.held(call.place) if task in (None, each.task)]
+        if task is not None and not found:
+            raise Refused("missing", f'nothing was rescued from "{task}"', "team worktree list")
+        return found
+
+    if dry_run:
+        return _rehearse(call, lambda: [f"delete {r.path} ({r.size})" for r in chosen()])
+    for each in (deleted := chosen()):
+        with records.hold(call.place, each.task):
+            rescue.delete(each)
+        call.log(f"deleted the files rescued from {each.task} ({each.size})")
+    return Pruned(deleted)
+
+
+def _rehearse(call: Call, steps: Callable[[], list[str]]) -> DryRun:
+    try:
+        return DryRun(call.verb, steps())
+    except Refused as refusal:
+        return DryRun(call.verb, [], refusal)
+
+
+def _approved_team(call: Call) -> Team:
+    """The signed copy under the file's project name, for a caller who has the right."""
+    call.require()
+    project = call.project
+    approved = project.require_approved()
+    if project.unapproved:
+        changes = "; ".join(project.unapproved)
+        call.console.warn(f"using the approved workspace settings; since the approval, {changes}")
+    return approved._replace(project=project.written.project)
+
+
+def _require_seat(call: Call, approved: Team, seat: str | None) -> None:
+    declared = call.project.written.seats
+    if seat is None or seat in approved.seats:
+        return
+    if seat in declared:
+        message = f"--seat: the seat {seat} is not in the approved file"
+        raise Refused("seat-unapproved", message, "team approve")
+    raise Refused("seat", f'--seat: "{seat}" is no declared seat{did_you_mean(seat, [*declared])}')

@@ -1,0 +1,90 @@
+"""What a checkout holds that may exist nowhere else."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from team.store import git
+
+_SUBMODULE = "160000"
+_STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=none")
+_SHARED_REFS = ("--branches", "--tags", "--remotes")
+
+
+class Contents(NamedTuple):
+    """Paths within the checkout, those in its submodules included."""
+
+    changed: list[str]
+    ignored: list[str]
+    submodules: list[str]  # those that are checked out
+
+
+def read(folder: Path) -> Contents:
+    found = Contents([], [], [])
+    status = git.read(folder, *_STATUS, "--untracked-files=all", "--ignored=matching")
+    for entry in filter(None, status.split("\0")):
+        (found.ignored if entry.startswith("!!") else found.changed).append(entry[3:].rstrip("/"))
+    for entry in filter(None, git.read(folder, "ls-files", "-z", "-v", "--stage").split("\0")):
+        if entry.startswith("H ") and not entry.startswith(_SUBMODULE, 2):
+            continue
+        facts, _, name = entry.partition("\t")
+        flag, mode, blob, _ = facts.split()
+        if mode == _SUBMODULE:
+            _add_submodule(found, folder, name)
+        elif flag != "M" and _differs(folder, name, blob):  # `git status` was told not to look
+            found.changed.append(name)
+    return found
+
+
+def _add_submodule(found: Contents, folder: Path, name: str) -> None:
+    if (folder / name / ".git").exists():
+        found.submodules.append(name)
+        for paths, inner in zip(found, read(folder / name), strict=True):
+            paths += [f"{name}/{path}" for path in inner]
+    elif (folder / name).is_dir():  # git looks at nothing in an empty submodule's folder
+        found.ignored.extend(f"{name}/{child}" for child in os.listdir(folder / name))
+
+
+def _differs(folder: Path, name: str, blob: str) -> bool:
+    path = folder / name
+    is_file = path.is_file() and not path.is_symlink()
+    return is_file and git.read(folder, "hash-object", "--", name) != blob
+
+
+def commits(folder: Path, *selection: str) -> list[str]:
+    """The selected commits, each as its short id and subject."""
+    words = ("log", "--no-show-signature", "--format=%h %s", "--ignore-missing", *selection, "--")
+    return list(filter(None, git.read(folder, *words).split("\n")))
+
+
+def stray_commits(common: Path, git_folder: Path) -> list[str]:
+    """The newest of the commits that only this worktree's HEAD, reflog or own refs lead to."""
+    own, shared = _beside_shared_refs(git_folder), _beside_shared_refs(common)
+    strays = {commit: parents for commit, parents in own.items() if commit not in shared}
+    return sorted(strays.keys() - {parent for parents in strays.values() for parent in parents})
+
+
+def submodule_repositories(git_folder: Path) -> Iterator[Path]:
+    """The repositories of a checkout's submodules, which git keeps in its folder for it."""
+    for parent, children, files in os.walk(git_folder / "modules"):
+        if "HEAD" in files and "objects" in children:
+            children[:] = ["modules"]
+            yield Path(parent)
+
+
+def has_unpublished_objects(repository: Path) -> bool:
+    """Whether any ref, stash or reflog of it leads to a commit that no remote branch has."""
+    return bool(_rev_list(repository, "-1", "--all", "--reflog", "--not", "--remotes"))
+
+
+def _beside_shared_refs(git_folder: Path) -> dict[str, list[str]]:
+    everything = ("--single-worktree", "--parents", "--all", "--reflog")
+    lines = _rev_list(git_folder, *everything, "--not", *_SHARED_REFS).splitlines()
+    return {commit: parents for commit, *parents in map(str.split, lines)}
+
+
+def _rev_list(git_folder: Path, *words: str) -> str:
+    # Naming a work tree keeps git from looking for the real one, which may be gone.
+    variables = {"GIT_DIR": str(git_folder), "GIT_WORK_TREE": str(git_folder)}
+    return git.read(git_folder, "rev-list", *words, variables=variables)

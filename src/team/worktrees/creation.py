@@ -1,0 +1,170 @@
+"""Make a worktree. Whenever this is interrupted, running it again finishes the job."""
+
+import os
+import shlex
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from team.console import Console
+from team.errors import Refused
+from team.roster.model import Workspace
+from team.store import git, state
+from team.store.paths import Place
+from team.worktrees import base as bases
+from team.worktrees import checkouts, records
+from team.worktrees.records import Worktree
+
+_LINGER_SECONDS = 5
+
+
+class Plan(NamedTuple):
+    worktree: Worktree  # with its record, if only the copying and the setup are left to do
+    base: bases.Base | None  # None in that case
+    leftover: Worktree | None = None  # what an interrupted run left behind, unrecorded
+
+    def commands(self, workspace: Workspace) -> list[str]:
+        """For a dry run."""
+        lines = []
+        if self.base and self.base.is_remote:
+            lines.append(shlex.join(("git", "fetch", self.base.remote, self.base.remote_branch)))
+        if self.base:
+            lines.append(shlex.join(("git", *_add_command(self, self.base))))
+        copies = (f"copy {entry}" for entry in workspace.copy)
+        return [*lines, *copies, *(shlex.join(("sh", "-c", line)) for line in workspace.setup)]
+
+
+def plan(place: Place, workspace: Workspace, wanted: Worktree) -> Plan:
+    """Raises `Refused` if the state or the repository stands in the way. Changes nothing."""
+    task, folder, branch, *_ = wanted
+    worktrees = records.recorded(place, state.read(place))
+    if known := next((each for each in worktrees if each.task == task), None):
+        if known[:4] == wanted[:4] and folder.exists() and _interrupted(place, wanted):
+            return Plan(known, None)
+        message = f'"{task}" is already recorded, in the session "{known.session}"'
+        raise Refused("recorded", message, f"team worktree remove {task}")
+    if (count := len(worktrees)) >= workspace.limit:
+        message = f"the worktree limit is {workspace.limit}, and {count} are open"
+        raise Refused("limit", message, "remove one, or raise `workspace.limit`")
+    refs = _refs_named(place, branch)
+    has_folder, has_branch = os.path.lexists(folder), f"refs/heads/{branch}" in refs
+    leftover = _interrupted(place, wanted) if has_folder or has_branch else None
+    if has_folder and not leftover:
+        path = os.path.relpath(folder, place.root)
+        raise Refused("exists", f"{path} already exists", "choose another task name")
+    base = bases.find(place.root, workspace.base)
+    if has_branch and not (leftover and base and _is_untouched(place, branch, base)):
+        repair = "choose another task name, or delete the branch"
+        raise Refused("branch", f"the branch {branch} already exists", repair)
+    _refuse_published(branch, refs)
+    if git.ask(place.root, "check-ref-format", "--branch", branch) != branch:
+        raise Refused("branch-name", f'"{branch}" is not a valid branch name')
+    if base is None:
+        raise Refused("base", f'workspace.base "{workspace.base}" is no local branch')
+    return Plan(wanted, base, leftover)
+
+
+def create(
+    place: Place, workspace: Workspace, wanted: Worktree, seat: str | None, console: Console
+) -> str | None:
+    """Returns why the setup failed, if it did. The worktree is kept and recorded all the same."""
+    with records.hold(place, wanted.task):
+        with checkouts.hold(checkouts.common_folder(place.root)):
+            steps = plan(place, workspace, wanted)
+            if steps.leftover or steps.worktree.record:
+                _await_quiet(wanted)
+            record = steps.worktree.record or _add(place, workspace, steps, seat, console)
+        failure = None
+        if record["setup"] != "ok":
+            from team.worktrees import furnish
+
+            git_folder = Path(git.read(wanted.folder, "rev-parse", "--absolute-git-dir"))
+            failure = furnish.run(place, workspace, wanted, git_folder, console)
+            records.store(place, wanted, {**record, "setup": "failed" if failure else "ok"})
+        records.note(place, wanted, "created")
+        return failure
+
+
+def _add(
+    place: Place, workspace: Workspace, steps: Plan, seat: str | None, console: Console
+) -> state.WorktreeRecord:
+    wanted, base = steps.worktree, steps.base
+    assert base
+    if problem := bases.fetch(place.root, base, wanted.branch):
+        raise Refused("fetch", problem, "check the connection and your access to the remote")
+    if base.is_remote:
+        _refuse_published(wanted.branch, _refs_named(place, wanted.branch))
+    if steps.leftover:
+        _clear_away(place, workspace, steps.leftover, console)
+    records.note(place, wanted, "intent")
+    if (answer := git.run(place.root, *_add_command(steps, base))).code != 0:
+        _undo(place, workspace, wanted, base, console)
+        raise Refused("git", f"git worktree add failed: {answer.cause}")
+    record: state.WorktreeRecord = {
+        "path": os.path.relpath(wanted.folder, place.root),
+        "branch": wanted.branch,
+        "own_commits": False,
+        "setup": "failed" if workspace.copy or workspace.setup else "ok",  # until it has succeeded
+    }
+    if seat:
+        record["seat"] = seat
+    records.store(place, wanted, record)
+    return record
+
+
+def _add_command(steps: Plan, base: bases.Base) -> tuple[str, ...]:
+    """Tracking would write git's config, which fails while anyone else holds `config.lock`."""
+    new_branch = ("-B" if steps.leftover else "-b", steps.worktree.branch)
+    return ("worktree", "add", "--no-track", *new_branch, str(steps.worktree.folder), base.ref)
+
+
+def _undo(
+    place: Place, workspace: Workspace, wanted: Worktree, base: bases.Base, console: Console
+) -> None:
+    """If some of it can't be undone, the intent stays open, for the next run to deal with."""
+    with suppress(Refused, OSError):
+        _clear_away(place, workspace, wanted._replace(half_made=True), console)
+        ref = f"refs/heads/{wanted.branch}"
+        if git.commit_of(place.root, ref) and _is_untouched(place, wanted.branch, base):
+            git.read(place.root, "update-ref", "-d", ref)
+        records.note(place, wanted, "failed")
+
+
+def _clear_away(place: Place, workspace: Workspace, leftover: Worktree, console: Console) -> None:
+    from team.worktrees.removal import dismantle
+
+    for line in dismantle(place, workspace.base, leftover).savings:
+        console.warn(f"from an unfinished attempt, {line}")
+
+
+def _await_quiet(worktree: Worktree) -> None:
+    """The git or the setup command of a killed run may still be at work."""
+    from team.mux.occupants import working_in
+    from team.worktrees.safety import refuse_occupants
+
+    deadline = time.monotonic() + _LINGER_SECONDS
+    while working_in(worktree.folder) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    refuse_occupants(worktree)
+
+
+def _interrupted(place: Place, wanted: Worktree) -> Worktree | None:
+    known = records.open_in_ledger(place, wanted.task)
+    return known if known and known.half_made and known[:3] == wanted[:3] else None
+
+
+def _is_untouched(place: Place, branch: str, base: bases.Base) -> bool:
+    return git.ask(place.root, "rev-list", "-1", f"{base.ref}..refs/heads/{branch}", "--") == ""
+
+
+def _refs_named(place: Place, branch: str) -> list[str]:
+    patterns = (f"refs/heads/{branch}", f"refs/remotes/*/{branch}")
+    return git.read(place.root, "for-each-ref", "--format=%(refname)", *patterns).splitlines()
+
+
+def _refuse_published(branch: str, refs: list[str]) -> None:
+    for ref in refs:
+        if ref.startswith("refs/remotes/") and ref.endswith(f"/{branch}"):
+            message = f"the branch {branch} already exists on the remote {ref.split('/')[2]}"
+            raise Refused("published", message, "choose another task name")

@@ -1,0 +1,70 @@
+"""A task's folder and branch, from the workspace's patterns."""
+
+import os
+import re
+from pathlib import Path
+
+from team.errors import Refused
+from team.roster import trust
+from team.roster.model import Team
+from team.roster.schema import NAME_PATTERN
+from team.store.paths import Place
+
+_LONGEST_NAME = 200  # it names a file, with room for a suffix
+_PLACEHOLDER = r"\{([^{}]*)\}"
+
+
+def is_name(word: str) -> bool:
+    return len(word) <= _LONGEST_NAME and re.fullmatch(NAME_PATTERN, word) is not None
+
+
+def folder_for(team: Team, place: Place, task: str) -> Path | None:
+    parent = trust.worktrees_folder(team, place)
+    return parent and parent / task
+
+
+def choose(team: Team, place: Place, task: str, kind: str | None) -> tuple[Path, str]:
+    """The folder and the branch. Raises `Refused` if the file does not allow them."""
+    for what, word in (("task", task), ("kind", kind)):
+        if word is not None and not is_name(word):
+            rule = f"up to {_LONGEST_NAME} letters, digits, dots, _ and -, a letter or digit first"
+            raise Refused(what, f'the {what} "{word}" is not a name: use {rule}')
+    folder = folder_for(team, place, task)
+    if team.workspace.mode == "shared" or folder is None:
+        repair = "set `workspace.mode: worktree`, with a `path` and a `base`, and approve the file"
+        raise Refused("shared", "workspace.mode is shared: this team has no worktrees", repair)
+    branch = _branch(team, task, kind)
+    _refuse_forbidden(team, {"task": task, "kind": kind, "branch": branch})
+    if not trust.covers(team, place, folder):
+        if any(folder.is_relative_to(trust.folder_of(entry, place)) for entry in team.trust):
+            message = f"{folder} leads through a symlink to {os.path.realpath(folder)}"
+            raise Refused("symlink", f"{message}, outside trust", "remove the link")
+        repair = f"add {folder.parent} to `trust`, and approve the file"
+        raise Refused("trust", f"{folder} is outside trust", repair)
+    return folder, branch
+
+
+def _branch(team: Team, task: str, kind: str | None) -> str:
+    pattern, values = team.workspace.branch, {"task": task, "kind": kind, "repo": team.project}
+    used = re.findall(_PLACEHOLDER, pattern)
+    if "kind" in used and kind is None:
+        raise Refused("kind-required", f'--kind is required: workspace.branch is "{pattern}"')
+    if "kind" not in used and kind is not None:
+        message = f'--kind has nowhere to go: workspace.branch, "{pattern}", has no {{kind}}'
+        raise Refused("kind-nowhere", message)
+    if unknown := [name for name in used if name not in values]:
+        message = f"workspace.branch has the unknown placeholder {{{unknown[0]}}}"
+        raise Refused("placeholder", message, "use {task}, {kind} or {repo}")
+    return re.sub(_PLACEHOLDER, lambda found: str(values[found[1]]), pattern)
+
+
+def _refuse_forbidden(team: Team, names: dict[str, str | None]) -> None:
+    if not team.identity.forbidden_public:
+        return
+    from team.signatures import forbidden
+
+    for pattern in forbidden.in_public(team):
+        for what, name in names.items():
+            if name and pattern.matches(name):
+                message = f'the {what} "{name}" matches forbidden_public {pattern.source}'
+                raise Refused("forbidden", message, "choose a name that may be published")

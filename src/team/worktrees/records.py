@@ -1,0 +1,83 @@
+"""What the state and the ledger know of worktrees."""
+
+import json
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from team.roster.trust import from_root
+from team.store import ledger, locks, state
+from team.store.paths import Place
+
+Event = Literal["intent", "created", "failed", "removing", "removed"]
+
+
+class Worktree(NamedTuple):
+    task: str
+    folder: Path  # absolute
+    branch: str
+    session: str
+    record: state.WorktreeRecord | None = None  # None if the state does not know it
+    half_made: bool = False  # its `new` was interrupted before it could be recorded
+
+
+def recorded(place: Place, stored: state.State) -> list[Worktree]:
+    """The worktrees of every session."""
+    return [
+        Worktree(task, from_root(place, record["path"]), record["branch"], name, record)
+        for name, session in stored["sessions"].items()
+        for task, record in session.get("worktrees", {}).items()
+    ]
+
+
+def temporary_seats_in(stored: state.State, task: str) -> list[str]:
+    return [
+        name
+        for session in stored["sessions"].values()
+        for name, seat in session.get("seats", {}).items()
+        if "temporary" in seat and seat["temporary"].get("task") == task
+    ]
+
+
+def store(place: Place, worktree: Worktree, record: state.WorktreeRecord | None) -> None:
+    """Write the worktree's record, or drop it."""
+    with state.edit(place) as stored:
+        if record:
+            state.session_of(stored, worktree.session)["worktrees"][worktree.task] = record
+        else:
+            session = stored["sessions"].get(worktree.session, {})
+            session.get("worktrees", {}).pop(worktree.task, None)
+
+
+def hold(place: Place, task: str, *, wait: float = 5) -> AbstractContextManager[None]:
+    """One command at a time works on a task. So whoever holds this sees only abandoned work."""
+    return locks.hold(locks.lock_path(place, "worktree", task), f"the worktree {task}", wait=wait)
+
+
+def note(place: Place, worktree: Worktree, event: Event) -> None:
+    task, folder, branch, session, *_ = worktree
+    fields = {"task": task, "path": str(folder), "branch": branch, "session": session}
+    ledger.append(place, [{"kind": "worktree", "event": event, **fields}])
+
+
+def open_in_ledger(place: Place, task: str) -> Worktree | None:
+    """The worktree that the ledger has not seen the end of. Slow: it reads the ledger."""
+    fact = _last_fact(place, task)
+    if fact is None or fact["event"] in ("failed", "removed"):
+        return None
+    half_made = fact["event"] == "intent"
+    return Worktree(task, Path(fact["path"]), fact["branch"], fact["session"], half_made=half_made)
+
+
+def _last_fact(place: Place, task: str) -> dict[str, str] | None:
+    """A removal that has only begun says nothing new, so it counts only if it stands alone."""
+    needle, removing = f'"task":"{task}"'.encode(), None
+    for segment in sorted(ledger.folder_of(place).glob("*.jsonl"), reverse=True):
+        content = segment.read_bytes()
+        for line in reversed(content.splitlines() if needle in content else []):
+            with suppress(ValueError):  # a torn line is the audit's business
+                if needle in line and (fact := dict(json.loads(line))).get("kind") == "worktree":
+                    if fact["event"] != "removing":
+                        return removing if removing and fact["event"] == "removed" else fact
+                    removing = removing or fact
+    return removing

@@ -1,0 +1,128 @@
+"""Take a worktree away. Whenever this is interrupted, running it again finishes the job."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from team.errors import Refused
+from team.roster.model import Team
+from team.store import git, state
+from team.store.paths import Place, short_hash
+from team.text import plural
+from team.worktrees import checkouts, naming, records, rescue, safety
+from team.worktrees.records import Worktree
+
+
+class Removal(NamedTuple):
+    worktree: Worktree
+    existed: bool  # whether the folder was still there
+    branch_kept: bool  # False if someone had deleted it
+    rescued: list[str]
+    rescued_to: Path | None
+    refs: list[str]  # made for commits that only the worktree led to
+
+    @property
+    def summary(self) -> str:
+        task, branch = self.worktree.task, self.worktree.branch
+        what = task if self.existed else f"the record of {task}; its folder was already gone"
+        return f"removed {what}" + (f"; the branch {branch} is kept" if self.branch_kept else "")
+
+    @property
+    def savings(self) -> list[str]:
+        moved = f"moved {plural(len(self.rescued), 'ignored path')} to {self.rescued_to}"
+        kept = [f"kept a commit that was on no branch as {ref}" for ref in self.refs]
+        return [moved, *kept] if self.rescued else kept
+
+
+def find(place: Place, team: Team, session: str, task: str) -> Worktree:
+    """The task's worktree, as the state knows it, or else the ledger, or else git."""
+    known = [each for each in records.recorded(place, state.read(place)) if each.task == task]
+    if own := [each for each in known if each.session == session]:
+        return own[0]
+    if known:
+        message = f'"{task}" is recorded in the session "{known[0].session}", not "{session}"'
+        repair = f"team worktree remove {task} --session {known[0].session}"
+        raise Refused("elsewhere", message, repair)
+    if naming.is_name(task):
+        if found := records.open_in_ledger(place, task):
+            return found
+        folder = naming.folder_for(team, place, task)
+        if folder and (
+            git_folder := checkouts.git_folder_of(checkouts.common_folder(place.root), folder)
+        ):
+            branch = git.ask(git_folder, "--git-dir=.", "symbolic-ref", "--short", "HEAD")
+            return Worktree(task, folder, branch or "", session)
+    raise Refused("missing", f'"{task}" is not recorded as a worktree', "team worktree list")
+
+
+def preview(place: Place, base: str | None, worktree: Worktree) -> list[str]:
+    """What `remove` would do now. Raises what it would raise."""
+    removal = _outcome(place, worktree, safety.clear(place, base, worktree))
+    return [
+        *(f"keep a commit that is on no branch as {ref}" for ref in removal.refs),
+        *(f"move {name} to {removal.rescued_to}" for name in removal.rescued),
+        *([f"delete {worktree.folder}"] if removal.existed else []),
+        f"remove the record of {worktree.task}",
+    ]
+
+
+def remove(place: Place, base: str | None, worktree: Worktree) -> Removal:
+    """The caller holds the task's lock."""
+    safety.clear(place, base, worktree)
+    records.note(place, worktree, "removing")
+    try:
+        removal = dismantle(place, base, worktree)
+    except Refused:
+        records.note(place, worktree, "intent" if worktree.half_made else "created")
+        raise
+    records.note(place, worktree, "removed")
+    records.store(place, worktree, None)
+    return removal
+
+
+def dismantle(place: Place, base: str | None, worktree: Worktree) -> Removal:
+    """Save what the decision names, and delete only once a fresh decision names no more files."""
+    clearance = safety.clear(place, base, worktree)
+    removal = _outcome(place, worktree, clearance)
+    for commit, ref in zip(clearance.commits, removal.refs, strict=True):
+        git.read(place.root, "update-ref", ref, commit)
+    if removal.rescued_to:
+        _rescue_files(place, base, worktree, clearance, removal.rescued_to)
+    folder, common = worktree.folder, checkouts.common_folder(place.root)
+    _delete(folder, through=folder.with_name(f".{folder.name}.team-removing"))
+    _delete(clearance.git_folder, through=common / f"team-removing-{short_hash(str(folder))}")
+    return removal
+
+
+def _delete(folder: Path | None, *, through: Path) -> None:
+    """A half-deleted checkout would look like changed files, so a folder leaves in one step."""
+    rescue.erase(through)
+    if folder and folder.exists():
+        folder.rename(through)
+        rescue.erase(through)
+
+
+def _rescue_files(
+    place: Place, base: str | None, worktree: Worktree, first: safety.Clearance, destination: Path
+) -> None:
+    files = dict(first.files)
+    modules = {name: files.pop(name) for name in [safety.MODULES] if name in files}
+    rescue.move(files, destination)
+    try:
+        again = safety.clear(place, base, worktree)
+        if (again.files, again.commits) != (modules, []):
+            raise Refused("changing", f'"{worktree.task}" changed while it was being removed')
+    except Refused as error:
+        message = f"{error.message}\nits ignored files are in {destination} by now"
+        raise Refused(error.reason, message, error.repair) from None
+    rescue.move(modules, destination)  # last, because git can't read the checkout without them
+
+
+def _outcome(place: Place, worktree: Worktree, clearance: safety.Clearance) -> Removal:
+    return Removal(
+        worktree,
+        existed=worktree.folder.exists(),
+        branch_kept=bool(git.commit_of(place.root, f"refs/heads/{worktree.branch}")),
+        rescued=sorted(clearance.files),
+        rescued_to=rescue.next_folder(place, worktree.task) if clearance.files else None,
+        refs=[f"refs/team/rescued/{commit[:12]}" for commit in clearance.commits],
+    )

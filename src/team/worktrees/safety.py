@@ -1,0 +1,143 @@
+"""The one decision on whether a worktree may go, for dry runs, real runs and the watch."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from team.errors import Refused
+from team.store import git, state
+from team.store.paths import Place
+from team.worktrees import base as bases
+from team.worktrees import checkouts, contents, products, records
+from team.worktrees.landing import was_rewritten_onto
+from team.worktrees.records import Worktree
+
+MODULES = ".git-modules"  # the name under which submodules' repositories are rescued
+_LONGEST_LIST = 20
+_OPERATIONS = {
+    "rebase-merge": "a rebase",
+    "rebase-apply": "a rebase",
+    "MERGE_HEAD": "a merge",
+    "CHERRY_PICK_HEAD": "a cherry-pick",
+    "REVERT_HEAD": "a revert",
+    "sequencer": "a cherry-pick or revert",
+    "BISECT_LOG": "a bisection",
+}
+
+
+class Clearance(NamedTuple):
+    """What has to be put in a safe place before the worktree is deleted."""
+
+    git_folder: Path | None
+    files: dict[str, Path]  # by the name each gets among the rescued files
+    commits: list[str]
+
+
+def clear(place: Place, base_name: str | None, worktree: Worktree) -> Clearance:
+    """Raises `Refused` if the worktree holds work, or someone is at work in it. Changes nothing."""
+    task, folder = worktree.task, worktree.folder
+    if seats := records.temporary_seats_in(state.read(place), task):
+        message = f'the temporary seat {seats[0]} is recorded in "{task}"'
+        raise Refused("occupied", message, f"team remove {seats[0]}")
+    common = checkouts.common_folder(place.root)
+    git_folder = checkouts.git_folder_of(common, folder)
+    if git_folder and not worktree.half_made:
+        _refuse_locked(worktree, git_folder)
+    files: dict[str, Path] = {}
+    if os.path.lexists(folder):
+        files = _loose_files(place, base_name, worktree, git_folder)
+        refuse_occupants(worktree)
+    if git_folder is None or (worktree.half_made and not checkouts.is_checked_out(git_folder)):
+        return Clearance(git_folder, files, [])
+    if any(map(contents.has_unpublished_objects, contents.submodule_repositories(git_folder))):
+        files[MODULES] = git_folder / "modules"
+    return Clearance(git_folder, files, contents.stray_commits(common, git_folder))
+
+
+def refuse_occupants(worktree: Worktree) -> None:
+    from team.mux.occupants import working_in
+
+    occupants, repair = working_in(worktree.folder), "leave the folder, or end them"
+    _refuse_any(occupants, "in-use", f'processes are working in "{worktree.task}"', repair)
+
+
+def _refuse_locked(worktree: Worktree, git_folder: Path) -> None:
+    if (lock := git_folder / "locked").exists():
+        why = lock.read_text(errors="replace").strip()
+        message = f'"{worktree.task}" is locked' + (f" ({why})" if why else "")
+        raise Refused("locked", message, f"git worktree unlock {worktree.folder}")
+
+
+def _loose_files(
+    place: Place, base_name: str | None, worktree: Worktree, git_folder: Path | None
+) -> dict[str, Path]:
+    folder = worktree.folder
+    linked = git_folder if (folder / ".git").is_file() and not folder.is_symlink() else None
+    has_index = linked and checkouts.is_checked_out(linked)
+    if (
+        worktree.half_made
+        and not has_index
+        and not (folder.is_symlink() or (folder / ".git").is_dir())
+    ):
+        # Without an index, git can't tell its own files from anyone else's.
+        return {name: folder / name for name in os.listdir(folder) if name != ".git"}
+    if linked is None:
+        message = f"{folder} is no worktree of this repository, so it is left as it is"
+        raise Refused("foreign", message, "move the folder away, or run `git worktree repair`")
+    _refuse_operation(f'"{worktree.task}"', linked)
+    found = contents.read(folder)
+    subject = f'"{worktree.task}" has uncommitted or untracked files'
+    _refuse_any(found.changed, "dirty", subject, "commit and push them, stash them or delete them")
+    _refuse_unpublished(place, base_name, worktree)
+    names = products.others(folder, linked, found.ignored)
+    for name in found.submodules:
+        _refuse_submodule(worktree, name)
+        embedded = folder / name / ".git"
+        if embedded.is_dir() and contents.has_unpublished_objects(embedded):
+            names.append(f"{name}/.git")
+    return {name: folder / name for name in names}
+
+
+def _refuse_operation(where: str, git_folder: Path) -> None:
+    for marker, operation in _OPERATIONS.items():
+        if (git_folder / marker).exists():
+            message = f"{operation} is in progress in {where}"
+            raise Refused("in-progress", message, "finish it or abort it")
+
+
+def _refuse_unpublished(place: Place, base_name: str | None, worktree: Worktree) -> None:
+    root, base = place.root, bases.find(place.root, base_name)
+    if git.read(root, "for-each-ref", "--count=1", "refs/remotes"):
+        published, repair = "--remotes", "push them"
+    else:
+        published = base.local if base else "HEAD"
+        repair = f"the repository has no remote branches: merge them into {base_name or 'HEAD'}"
+    head = git.commit_of(worktree.folder, "HEAD")
+    tips = {head, git.commit_of(root, f"refs/heads/{worktree.branch}")}
+    open_tips = [
+        tip
+        for tip in tips
+        if tip
+        and contents.commits(root, "-1", tip, "--not", published)
+        and not (base and was_rewritten_onto(root, base.ref, tip))
+    ]
+    commits = contents.commits(root, *open_tips, "--not", published) if open_tips else []
+    subject = f'"{worktree.task}" has commits on no remote branch'
+    _refuse_any(commits, "unpublished", subject, repair)
+
+
+def _refuse_submodule(worktree: Worktree, name: str) -> None:
+    folder, where = worktree.folder / name, f'the submodule {name} of "{worktree.task}"'
+    _refuse_operation(where, Path(git.read(folder, "rev-parse", "--absolute-git-dir")))
+    commits = contents.commits(folder, "HEAD", "--branches", "refs/stash", "--not", "--remotes")
+    subject = f"{where} has commits on no remote branch"
+    _refuse_any(commits, "unpublished", subject, "push them, and apply or drop its stashes")
+
+
+def _refuse_any(items: Sequence[str], reason: str, subject: str, repair: str) -> None:
+    if items:
+        more = len(items) - _LONGEST_LIST
+        shown = [*items[:_LONGEST_LIST], *([f"and {more} more"] if more > 0 else [])]
+        lines = "".join("\n  " + item.replace("\n", " ") for item in shown)
+        raise Refused(reason, f"{subject}:{lines}", repair)

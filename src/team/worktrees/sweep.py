@@ -1,0 +1,101 @@
+"""What the watch does with worktrees under `workspace.remove: on-merge`."""
+
+import stat
+import time
+from collections.abc import Collection
+from pathlib import Path
+from typing import cast
+
+from team.authority.project import Project
+from team.errors import Refused, TeamError
+from team.store import state
+from team.store.paths import Place
+from team.worktrees import ends, records, removal, rescue
+from team.worktrees.records import Worktree
+
+QUIET_PASSES = 5  # a worktree's files must have rested for this many of the watch's intervals
+
+
+class _Swept(state.WorktreeRecord, total=False):
+    kept: str | None  # why the last pass left it, so that a reason is logged once
+
+
+def sweep(project: Project, busy_tasks: Collection[str]) -> list[str]:
+    """One pass, with one fetch. Returns lines to log. A worktree that can't go raises nothing."""
+    if not (worktrees := _candidates(project)):
+        return []
+    fetched = ends.fetch(project.place.root, project.team.workspace.base)
+    lines = []
+    for task in worktrees:
+        try:
+            with records.hold(project.place, task, wait=0):
+                if worktree := _candidates(project).get(task):
+                    lines += _visit(project, worktree, fetched, busy=task in busy_tasks)
+        except (TeamError, OSError) as error:
+            if not (isinstance(error, Refused) and error.reason == "locked"):
+                lines.append(f"worktree {task} is kept: {_one_line(error)}")
+    return lines
+
+
+def remove_after_seat(project: Project, task: str) -> list[str]:
+    """Remove the worktree of a temporary seat that is stopped and off the state. Lines to log."""
+    try:
+        with records.hold(project.place, task):
+            worktree = _candidates(project).get(task)
+            return _remove(project, worktree) if worktree else []
+    except (TeamError, OSError) as error:
+        return [f"worktree {task} is kept: {_one_line(error)}"]
+
+
+def _candidates(project: Project) -> dict[str, Worktree]:
+    """This session's worktrees as the state has them now, if the approved copy lets them go."""
+    if project.approved is None or project.approved.workspace.remove != "on-merge":
+        return {}
+    worktrees = records.recorded(project.place, state.read(project.place))
+    return {each.task: each for each in worktrees if each.session == project.session}
+
+
+def _visit(project: Project, worktree: Worktree, fetched: ends.Fetched, *, busy: bool) -> list[str]:
+    place, record = project.place, cast(_Swept, worktree.record)
+    had_commits = record.get("own_commits") or ends.was_committed_to(place.root, worktree.branch)
+    merge = ends.judge(place.root, fetched, worktree.branch, had_commits)
+    kept = merge.reason
+    if merge.holds and not busy and _is_at_rest(project, worktree):
+        try:
+            return _remove(project, worktree)
+        except (TeamError, OSError) as error:
+            kept = f"it is merged, but {_one_line(error)}"
+    _remember(place, worktree, merge.own_commits, kept)
+    return (
+        [f"worktree {worktree.task} is kept: {kept}"] if kept and kept != record.get("kept") else []
+    )
+
+
+def _remember(place: Place, worktree: Worktree, own_commits: bool, kept: str | None) -> None:
+    record = cast(_Swept, dict(worktree.record or {}))
+    record["own_commits"] = own_commits
+    record.pop("kept", None)
+    if kept:
+        record["kept"] = kept
+    if record != worktree.record:
+        records.store(place, worktree, record)
+
+
+def _is_at_rest(project: Project, worktree: Worktree) -> bool:
+    if records.temporary_seats_in(state.read(project.place), worktree.task):
+        return False
+    quiet, now = QUIET_PASSES * project.team.watch.interval, time.time()
+    return not any(
+        abs(now - facts.st_mtime) < quiet
+        for path, facts in rescue.walk(worktree.folder)
+        if stat.S_ISREG(facts.st_mode) and Path(path).name != ".git"
+    )
+
+
+def _remove(project: Project, worktree: Worktree) -> list[str]:
+    done = removal.remove(project.place, project.team.workspace.base, worktree)
+    return [f"worktree {worktree.task}: {line}" for line in (done.summary, *done.savings)]
+
+
+def _one_line(error: Exception) -> str:
+    return " ".join(str(error.message if isinstance(error, TeamError) else error).split())

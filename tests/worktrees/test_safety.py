@@ -1,0 +1,184 @@
+import shutil
+import subprocess
+
+import pytest
+
+from team.errors import Refused
+from team.store import state
+from team.worktrees import records, rescue
+
+
+def refusal(repo, task="a"):
+    """A dry run and a real one give the same refusal, and leave the worktree."""
+    rehearsed = repo.call("remove", task, dry_run=True).refusal
+    with pytest.raises(Refused) as caught:
+        repo.call("remove", task)
+    assert (rehearsed.reason, rehearsed.message) == (caught.value.reason, caught.value.message)
+    assert task in repo.records
+    return caught.value
+
+
+def is_reachable(repo, commit):
+    return commit in repo.git("rev-list", "--all").split()
+
+
+def test_a_detached_commit_beside_an_ignored_file(repo):
+    folder = repo.new("a")
+    repo.git("switch", "-q", "--detach", cwd=folder)
+    repo.commit(folder, "work")
+    repo.write(folder / ".env", "KEY=1\n")
+    assert refusal(repo).reason == "unpublished"
+    assert (folder / ".env").exists()
+
+
+def test_the_recorded_branch_counts_when_head_has_left_it(repo):
+    folder = repo.new("a")
+    repo.commit(folder, "work")
+    repo.git("switch", "-q", "--detach", "main", cwd=folder)
+    assert "Write work" in refusal(repo).message
+
+
+def test_changes_count_whatever_git_was_told_to_overlook(repo):
+    folder = repo.new("a")
+    repo.git("config", "status.showUntrackedFiles", "no")
+    repo.git("update-index", "--assume-unchanged", "README.md", cwd=folder)
+    repo.git("update-index", "--skip-worktree", ".gitignore", cwd=folder)
+    assert repo.call("remove", "a", dry_run=True).refusal is None
+    for name in ("README.md", ".gitignore", "new é"):
+        repo.write(folder / name, "mine\n")
+    assert sorted(refusal(repo).message.split("\n  ")[1:]) == [".gitignore", "README.md", "new é"]
+
+
+def test_lists_stop_at_twenty(repo):
+    folder = repo.new("a")
+    for number in range(25):
+        repo.write(folder / f"file-{number:02}", "x")
+    assert refusal(repo).message.endswith("\n  file-19\n  and 5 more")
+
+
+def test_a_paused_rebase_and_a_lock(repo):
+    folder = repo.new("a")
+    repo.git("-c", "sequence.editor=echo break >", "rebase", "-q", "-i", "HEAD^", cwd=folder)
+    assert refusal(repo).message == 'a rebase is in progress in "a"'
+    repo.git("rebase", "--abort", cwd=folder)
+    repo.git("worktree", "lock", "--reason", "on a stick", folder)
+    shutil.rmtree(folder)
+    assert refusal(repo).message == '"a" is locked (on a stick)'
+
+
+def test_a_process_or_a_temporary_seat_in_it(repo):
+    (inner := repo.new("a") / "build").mkdir()
+    with subprocess.Popen(["cat"], cwd=inner, stdin=subprocess.PIPE) as process:
+        assert f"cat (pid {process.pid})" in refusal(repo).message
+    with state.edit(repo.project.place) as stored:
+        temporary = {"like": "alice", "until": "merged:a", "task": "a"}
+        state.session_of(stored, "other")["seats"]["t"] = {"stage": "ready", "temporary": temporary}
+    assert refusal(repo).reason == "occupied"
+
+
+def test_a_folder_that_is_no_longer_the_worktree_is_left(repo):
+    shutil.rmtree(folder := repo.new("a"))
+    repo.write(folder / "thesis", "mine\n")
+    assert refusal(repo).reason == "foreign"
+    assert (folder / "thesis").exists()
+
+
+def test_without_a_remote_the_base_has_to_hold_the_commits(lone_repo):
+    lone_repo.commit(lone_repo.new("a"), "work")
+    assert refusal(lone_repo).reason == "unpublished"
+    lone_repo.land("a")
+    assert lone_repo.call("remove", "a").existed
+
+
+def test_only_what_the_setup_made_and_nobody_changed_is_deleted(repo):
+    made = (
+        "mkdir -p build/lib && echo made | tee build/lib/a build/lib/b build/c && chmod 555 build"
+    )
+    repo.write(repo.root / ".env", "copied\n")
+    repo.declare({"setup": [made], "copy": [".env"]})
+    folder = repo.new("a")
+    repo.write(folder / "build/lib/b", "edited\n")
+    repo.write(folder / "build/lib/own/notes", "new\n")
+    repo.call("remove", "a")
+    expected = {".env": "copied\n", "build/lib/b": "edited\n", "build/lib/own/notes": "new\n"}
+    assert repo.rescued() == expected
+    assert list(folder.parent.iterdir()) == []
+
+
+def test_a_stash_and_a_commit_left_behind_survive(repo):
+    folder = repo.new("a")
+    repo.git("switch", "-q", "--detach", cwd=folder)
+    left = [repo.commit(folder, "one"), repo.commit(folder, "two")]
+    repo.git("switch", "-q", "a", cwd=folder)
+    repo.write(folder / "README.md", "stashed\n")
+    repo.git("stash", "-q", cwd=folder)
+    assert repo.call("remove", "a").refs == [f"refs/team/rescued/{left[1][:12]}"]
+    assert is_reachable(repo, left[0])
+    assert repo.git("show", "stash:README.md") == "stashed\n"
+
+
+def test_a_deleted_folder_keeps_its_detached_commit_and_other_worktrees(repo):
+    folder, other = repo.new("a"), repo.new("b")
+    repo.git("switch", "-q", "--detach", cwd=folder)
+    commit = repo.commit(folder, "work")
+    shutil.rmtree(folder)
+    other.rename(other.with_name("unmounted"))
+    assert repo.call("remove", "a").summary.startswith("removed the record of a; ")
+    assert is_reachable(repo, commit)
+    assert [path.name for path in (repo.root / ".git/worktrees").iterdir()] == ["b"]
+
+
+def test_the_decision_is_made_again_before_anything_is_deleted(repo, monkeypatch):
+    folder, move = repo.new("a"), rescue.move
+    repo.write(folder / ".env", "KEY=1\n")
+    monkeypatch.setattr(
+        rescue, "move", lambda *what: (move(*what), repo.write(folder / "late", "x"))
+    )
+    with pytest.raises(Refused, match=r"late\nits ignored files are in"):
+        repo.call("remove", "a")
+    assert (folder / "late").exists()
+    assert repo.rescued() == {".env": "KEY=1\n"}
+
+
+@pytest.mark.parametrize("ledger_too", [False, True])
+def test_a_worktree_that_the_state_has_lost_gets_the_same_decision(repo, ledger_too):
+    folder, place = repo.new("a"), repo.project.place
+    repo.commit(folder, "work")
+    place.state.unlink()
+    if ledger_too:
+        shutil.rmtree(place.data_store())
+    with pytest.raises(Refused, match="commits on no remote branch"):
+        repo.call("remove", "a")
+    repo.git("push", "-q", "origin", "a")
+    assert repo.call("remove", "a").summary == "removed a; the branch a is kept"
+    assert records.open_in_ledger(place, "a") is None
+
+
+@pytest.fixture
+def submodule(repo):
+    repo.git("config", "--global", "protocol.file.allow", "always")
+    repo.git("clone", "-q", "--bare", repo.origin, library := repo.box.base / "library.git")
+    repo.git("submodule", "-q", "add", library, "vendor/lib")
+    repo.commit(repo.root, "uses-lib")
+    repo.git("push", "-q", "origin", "main")
+    repo.git("submodule", "-q", "update", "--init", cwd=repo.new("a"))
+    return repo.folder("a") / "vendor/lib"
+
+
+def test_a_clean_submodule_goes_and_its_ignored_files_are_rescued(repo, submodule):
+    repo.write(submodule / ".env", "KEY=1\n")
+    repo.call("remove", "a")
+    assert repo.rescued() == {"vendor/lib/.env": "KEY=1\n"}
+
+
+def test_work_in_a_submodule_is_kept(repo, submodule):
+    repo.git("config", "submodule.vendor/lib.ignore", "all")
+    repo.write(submodule / "README.md", "mine\n")
+    assert "vendor/lib/README.md" in refusal(repo).message
+    repo.git("stash", "-q", cwd=submodule)
+    assert refusal(repo).message.startswith('the submodule vendor/lib of "a" has commits on no')
+    repo.git("stash", "clear", cwd=submodule)
+    left = repo.commit(submodule, "work")
+    repo.git("switch", "-q", "--detach", "HEAD^", cwd=submodule)
+    saved = repo.call("remove", "a").rescued_to / ".git-modules/vendor/lib"
+    assert repo.git("--git-dir", saved, "--work-tree=.", "show", f"{left}:work") == "work\n"
