@@ -39,6 +39,16 @@ def test_a_first_approval_shows_the_whole_file(box):
     assert " approve [owner] approval #1" in box.log
 
 
+def test_each_seats_whole_command_is_shown(box):
+    claude = {"cli": "claude-code", "launch": "claude"}
+    box.write(
+        team_text(seat("a", **claude), seat("b", **claude, permissions="unattended", env=["K"]))
+    )
+    a, b, variables = re.findall(r"(?m)^  [ab] .*", box.team("approve", "--show").out)
+    assert "--append-system-prompt" in a and "skip-permissions" not in a
+    assert "--dangerously-skip-permissions" in b and variables == "  b is given your K"
+
+
 def test_a_later_one_shows_what_changed(box):
     box.write(team_text())
     box.approve()

@@ -4,7 +4,10 @@ from pathlib import Path
 
 import yaml
 
+from team.authority import approval
+from team.authority.project import Project
 from team.roster.load import InvalidFile, parse
+from team.store.files import write_atomic
 from team.store.paths import Place
 from tests.support.sandbox import practice_seat
 
@@ -36,3 +39,10 @@ def problems_in(text, **how):
     except InvalidFile as error:
         return error.message.split("\n")
     return []
+
+
+def approved_project(*seats, **sections):
+    text = team_text(*seats, multiplexer="tmux", **sections)
+    write_atomic(place().file, text)
+    approval.sign(place(), text, parse(text, place()), {}, None)
+    return Project(place())

@@ -9,10 +9,12 @@ from team.authority import approval, changes, checks, key, overrides
 from team.authority.approval import Check, Record, Standing
 from team.commands.call import Call
 from team.errors import Refused
+from team.lifecycle.invocation import preview
 from team.roster import trust
 from team.roster.document import BOM
 from team.roster.load import InvalidFile, parse, read_text
 from team.roster.model import Limits, Team
+from team.screens import profiles
 from team.store.paths import Place, key_folder
 
 
@@ -108,6 +110,11 @@ def _summary(
         yield f"Ceilings approved: {_ceilings(record.ceilings)}."
     yield f"Ceilings this approval fixes: {_ceilings(result.ceilings)}."
     yield f"Seats: {len(result.seats)} ({', '.join(result.seats)})."
+    for seat in proposal.team.seats.values():
+        command = preview(proposal.team, place, profiles.load(seat.cli), seat)
+        yield f"  {seat.name} runs: {command}"
+        if seat.env:
+            yield f"  {seat.name} is given your {', '.join(seat.env)}"
     for account, check in proposal.checks.items():
         yield f"The check for {account} runs {check.path} (SHA-256 {check.hash[:12]})."
     last = f"; the last one was on {record.approved_at[:10]}" if record else ""

@@ -1,17 +1,15 @@
 """Ask an agent CLI its version, and whether it is logged in."""
 
-import os
 import re
-import signal
-import subprocess
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeVar
 
 from team.screens.profiles import Profile
+from team.store import programs
 
 PATIENCE = 20  # seconds
+_NOT_STARTED = 127
 Login = Literal["in", "out", "silent", "unasked"]
 _Result = TypeVar("_Result")
 
@@ -30,9 +28,9 @@ def version(profile: Profile, environment: Mapping[str, str]) -> str | None:
     """None if the CLI has none, or does not tell."""
     if profile.version_args is None:
         return None
-    answer = _run([profile.binary, *profile.version_args], environment)
-    found = re.search(r"[0-9]{1,9}(\.[0-9]{1,9})+", answer[1]) if answer else None
-    return found[0] if found else None
+    output = _run([profile.binary, *profile.version_args], environment).output
+    found = re.search(rb"[0-9]{1,9}(\.[0-9]{1,9})+", output)
+    return found[0].decode() if found else None
 
 
 def login(profile: Profile, environment: Mapping[str, str], assignments: str = "") -> Login:
@@ -40,34 +38,14 @@ def login(profile: Profile, environment: Mapping[str, str], assignments: str = "
     if profile.login.check is None or "$(" in assignments or "`" in assignments:
         return "unasked"
     shell = ["/bin/sh", "-c", f'{assignments} exec "$@"', "sh"] if assignments else []
-    answer = _run([*shell, profile.binary, *profile.login.check], environment)
-    return "silent" if answer is None else "in" if answer[0] == 0 else "out"
+    status = _run([*shell, profile.binary, *profile.login.check], environment).status
+    return "silent" if status in (None, _NOT_STARTED) else "in" if status == 0 else "out"
 
 
-def _run(command: Sequence[str], environment: Mapping[str, str]) -> tuple[int, str] | None:
-    """The exit status and the output. It runs in the home, so that no project's settings load."""
-    try:
-        process = subprocess.Popen(
-            command,
-            cwd=Path.home(),
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
-    except OSError:
-        return None
-    with process:
-        try:
-            output = process.communicate(timeout=PATIENCE)[0]
-        except subprocess.TimeoutExpired:
-            return None
-        finally:
-            if process.returncode is None:
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(process.pid, signal.SIGKILL)
-    return process.returncode, output.decode(errors="replace")
+def _run(command: Sequence[str], environment: Mapping[str, str]) -> programs.Ended:
+    """In the home, so that no project's settings load."""
+    home = Path.home()
+    return programs.run(command, seconds=PATIENCE, folder=home, environment=environment, keep=4096)
 
 
 def against_tested(version: str, oldest: str, newest: str) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from team.authority.project import Project
+from team.budgets.findings import for_doctor
 from team.doctor import (
     approvals,
     clis,
@@ -37,7 +38,7 @@ def everything(project: Project, *, for_owner: bool) -> Iterator[Finding]:
     values = environment.owner_values(project.team)
     uses = clis.uses(project, _unstopped(project), values)
     jobs: list[Callable[[], list[Finding]]] = [
-        partial(_budget_findings, project, for_owner),
+        lambda: list(for_doctor(project, is_owner=for_owner)),
         partial(multiplexer.findings, project.mux),
         *(partial(ask, use) for use in uses for ask in (clis.version_findings, _login_and_models)),
     ]
@@ -68,10 +69,6 @@ def everything(project: Project, *, for_owner: bool) -> Iterator[Finding]:
 
 def _unstopped(project: Project) -> list[Seat]:
     return [seat for seat in project.team.seats.values() if not seat.stopped]
-
-
-def _budget_findings(project: Project, for_owner: bool) -> list[Finding]:
-    return []
 
 
 def _login_and_models(use: clis.Use) -> list[Finding]:
