@@ -26,7 +26,7 @@ LEFT_OUT = re.compile(
     r"""
     "target":\ "(claude|started)"  # finding an agent by its kind; `agent.start`
     | HERDR_AGENT
-    | "(pane_id|target|polled)":\ "w5:p1"(?!,\ "terminal_id)  # the pane of waits and reported states
+    | "(pane_id|target|polled)":\ "w5:p1"(?!,\ "terminal_id)  # waits, and reported states
     """,
     re.VERBOSE,
 )

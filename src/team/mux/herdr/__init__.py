@@ -205,6 +205,9 @@ class Herdr:
 
         return Events(self)
 
+    def mark(self, words: Sequence[tuple[Pane, str]]) -> None:
+        """herdr's sidebar has its own word for each agent, and no place for a second."""
+
 
 def _to(pane: Pane, method: str, **params: object) -> Request:
     return Request(method, {"pane_id": pane.id, **params})
