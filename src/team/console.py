@@ -27,6 +27,11 @@ class Console:
         """What a seat is waiting for, or None when it is done. Only a live terminal shows it."""
 
     @property
+    def owns_output(self) -> bool:
+        """Whether a command may write to stdout as it pleases."""
+        return False
+
+    @property
     def can_ask(self) -> bool:
         return False
 

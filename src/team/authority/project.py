@@ -1,5 +1,6 @@
 """A project as a command sees it: the file, its approval, the state and the multiplexer."""
 
+import copy
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -30,16 +31,24 @@ class Project:
             self.text = read_text(place)
             self.written = parse(self.text, place)
         except (InvalidFile, MissingFile) as error:
-            if not fall_back or (copy := self._stored_copy(error)) is None:
+            if not fall_back or (stored := self._stored_copy(error)) is None:
                 raise
-            self.text, self.notice = copy
+            self.text, self.notice = stored
             self.written = parse(self.text, place)
+
+    def edited(self, text: str) -> "Project":
+        """This project as it will be once its file holds `text`."""
+        edited = copy.copy(self)
+        edited.text, edited.written = text, parse(text, self.place)
+        for derived in ("approved", "unapproved", "team"):
+            vars(edited).pop(derived, None)
+        return edited
 
     def _stored_copy(self, error: InvalidFile | MissingFile) -> tuple[str, str] | None:
         name, record = self.place.file.name, self.approval.record
         cause = "missing" if isinstance(error, MissingFile) else f"invalid ({error.first})"
-        if isinstance(error, InvalidFile) and (copy := self.state.get("last_valid")):
-            return copy["file"], f"{name} is {cause}; using the copy of {copy['read_at']}"
+        if isinstance(error, InvalidFile) and (kept := self.state.get("last_valid")):
+            return kept["file"], f"{name} is {cause}; using the copy of {kept['read_at']}"
         if record and (
             isinstance(error, InvalidFile) or self._runs(parse(record.file, self.place))
         ):

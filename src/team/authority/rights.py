@@ -44,6 +44,7 @@ RIGHTS = {
     ),
     "answer": Right(("owner", "coordinator"), "only the owner or the coordinator answers"),
     "attach": Right(_OWNER, "only the owner attaches, {outside}", owner_aims=False),
+    "peek --save": Right(("owner", "script"), "only the owner saves a screen", owner_aims=False),
     "send": Right((*_SEATS, "script"), "only the owner or a seat of this team sends messages"),
     "send to any seat": Right((*_LEADS, "script"), "a seat that is no lead writes only to a lead"),
     "inbox": Right((*_SEATS, "script"), "only the owner or a seat of this team reads mail"),

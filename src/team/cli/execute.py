@@ -39,7 +39,7 @@ def _run(verb: Verb, words: list[str], terminal: Terminal) -> int:
     if terminal.quiet:
         print(json_view.dumps(json_view.of_result(verb, result, terminal)))
     else:
-        terminal.print(*import_module(f"team.cli.views.{verb.module}").text(result))
+        terminal.print(*import_module(verb.view).text(result))
     return int(getattr(result, "exit_code", 0))
 
 

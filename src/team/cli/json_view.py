@@ -13,7 +13,7 @@ from team.errors import TeamError, Unreadable, UsageError
 
 def of_result(verb: Verb, result: Any, console: Console) -> dict[str, Any]:
     """The value's own fields, unless the verb's view has a `document` function."""
-    view = import_module(f"team.cli.views.{verb.module}")
+    view = import_module(verb.view)
     fields = _plain(view.document(result) if hasattr(view, "document") else result)
     document = {"schema": _schema(verb.module), "format": 1, **fields}
     if console.notes:

@@ -66,6 +66,10 @@ class Terminal(Console):
         self._progress.update(seat, stage)
 
     @property
+    def owns_output(self) -> bool:
+        return not self.quiet
+
+    @property
     def can_ask(self) -> bool:
         return os.isatty(0)
 

@@ -1,5 +1,6 @@
 """One invocation of a verb, whichever front end it came through."""
 
+from contextlib import suppress
 from functools import cached_property
 
 from team.authority import rights
@@ -63,6 +64,12 @@ class Call:
     def require(self, right: str | None = None) -> None:
         if refusal := self.refusal(right):
             raise refusal
+
+    def keep_valid_copy(self) -> None:
+        """For when the file breaks. Only the owner's call stores one: a seat may have edited it."""
+        if not self.project.has_fresh_copy and self.caller.is_owner:
+            with suppress(OSError):  # a read-only project can still be looked at
+                self.project.keep_valid_copy()
 
     def log(self, *lines: str) -> None:
         log.write(self.place, self.verb, self.caller.name, *lines)

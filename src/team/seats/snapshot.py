@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from team.authority.project import Project
+from team.errors import Refused
 from team.mux.protocol import Multiplexer, Pane
 from team.mux.tags import WATCH_TAG, Tag, is_same_terminal
 from team.roster.model import Seat
@@ -13,6 +14,7 @@ from team.screens.reading import START_DIALOGS, Reading
 from team.seats.view import SeatView
 from team.store import state
 from team.store.state import SeatRecord, SessionRecord
+from team.text import did_you_mean
 
 
 class Snapshot(NamedTuple):
@@ -21,6 +23,12 @@ class Snapshot(NamedTuple):
     others: Sequence[Pane]  # panes that are no seat's, in which some program runs
     watch_panes: Sequence[Pane]
     session: SessionRecord
+
+    def view_of(self, name: str) -> SeatView:
+        if name not in self.seats:
+            hint = did_you_mean(name, list(self.seats))
+            raise Refused("unknown", f'there is no seat "{name}" in this team{hint}')
+        return self.seats[name]
 
     @property
     def running(self) -> list[SeatView]:

@@ -41,10 +41,13 @@ class Patience:
         self._began = time.monotonic()
         self._seconds = seconds
 
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._began
+
     async def lasts(self) -> bool:
         """Wait for the next poll. False, at once, when the time is up."""
-        elapsed = time.monotonic() - self._began
-        if elapsed >= self._seconds:
+        if (elapsed := self.elapsed) >= self._seconds:
             return False
         await sleep(min(0.005 + elapsed / 10, 0.25))
         return True

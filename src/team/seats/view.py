@@ -9,7 +9,8 @@ from team.roster.model import Seat
 from team.screens import classify
 from team.screens.profiles import Profile
 from team.screens.reading import DIALOGS, Model, Reading, Verdict
-from team.store.state import SeatRecord
+from team.screens.screen import Screen
+from team.store.state import Launched, SeatRecord
 
 # absent: no pane. gone: its CLI has left the pane. replaced: something else runs there.
 Occupant = Literal["absent", "same", "gone", "replaced"]
@@ -62,6 +63,11 @@ class SeatView(NamedTuple):
     @property
     def reading(self) -> Reading | None:
         return self.verdict.reading if self.verdict else None
+
+    @property
+    def text(self) -> str:
+        """The screen without its styling."""
+        return Screen(self.pane.capture).text if self.pane and self.pane.capture else ""
 
     @property
     def is_running(self) -> bool:
@@ -120,14 +126,21 @@ def _occupant(record: SeatRecord, pane: Pane, profile: Profile | None) -> Occupa
         return "same" if profile and names & {profile.binary, *profile.processes} else "replaced"
     if not launched["cli"]:
         return "same"
-    if set(launched["cli"]) & set(pane.front):
-        # A wrapper can `exec` a shell once its CLI has ended, and the pid stays.
-        program = pane.programs[0] if pane.programs else ""
-        became_shell = program in SHELLS and launched.get("program", program) != program
-        return "replaced" if became_shell else "same"
+    # A wrapper can `exec` a shell once its CLI has ended, and the pid stays.
+    program = pane.programs[0] if pane.programs else ""
+    became_shell = program in SHELLS and launched.get("program", program) != program
+    if set(launched["cli"]) & set(pane.front) and not became_shell:
+        return "same"
+    return _occupant_behind(launched, pane, in_shell=program in SHELLS)
 
+
+def _occupant_behind(launched: Launched, pane: Pane, *, in_shell: bool) -> Occupant:
+    """The multiplexer sees only the front of the pane, and the CLI may run below a wrapper."""
     from team.mux import processes
 
     stamps = launched.get("stamps", {})
-    recorded = (processes.Process(pid, stamps.get(str(pid), "")) for pid in launched["cli"])
-    return "same" if any(map(processes.is_running, recorded)) else "replaced"
+    behind = set(launched["cli"]) - set(pane.front)
+    if any(processes.is_running(processes.Process(p, stamps.get(str(p), ""))) for p in behind):
+        return "same"
+    is_bare_shell = in_shell and len(processes.families([pane.pid])[0]) == 1
+    return "gone" if is_bare_shell else "replaced"

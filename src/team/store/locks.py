@@ -32,8 +32,7 @@ def hold(path: Path, what: str, *, wait: float = 5, reason: str = "locked") -> I
     deadline = time.monotonic() + wait
     while (descriptor := try_lock(path)) is None:
         if time.monotonic() >= deadline:
-            holder = path.read_text().strip() or "unknown"
-            message = f"another team command (pid {holder}) is working on {what}"
+            message = f"another team command (pid {holder(path) or 'unknown'}) is working on {what}"
             raise Refused(reason, message, "run this again when it has finished")
         time.sleep(0.005)
     try:
@@ -67,3 +66,9 @@ def is_held(path: Path) -> bool:
     except FileNotFoundError:
         pass
     return False
+
+
+def holder(path: Path) -> int | None:
+    """The pid that holds the lock now."""
+    written = path.read_text().strip() if is_held(path) else ""
+    return int(written) if written.isdigit() else None

@@ -38,6 +38,7 @@ class Waiting(TypedDict, total=False):
 class SeatRecord(TypedDict, total=False):
     stage: Required[Literal["launched", "named", "ready"]]
     launch: str  # the id of this launch, which the pane and the ledger carry too
+    thread: str  # the launch that began its conversation
     cli: str
     cli_version: str | None
     pane: str

@@ -63,7 +63,7 @@ DRY_RUN = Option("--dry-run", "print the plan and every refusal, and change noth
 class Verb:
     """`team worktree new` runs `commands.worktree.new`, and `team up` runs `commands.up.run`.
 
-    `target` names another `module:function`. The view is the module of that name in `cli.views`.
+    `target` names another `module:function`. The view is that module in `cli.views`, or `view`.
     """
 
     def __init__(
@@ -73,6 +73,7 @@ class Verb:
         *options: Option,
         examples: "Sequence[str]" = (),
         target: str | None = None,
+        view: str | None = None,
         tool: bool = False,
         hidden: bool = False,
         falls_back: bool = False,
@@ -86,6 +87,7 @@ class Verb:
         self.examples = examples
         self.module, _, function = (target or name.replace(" ", ":")).partition(":")
         self.function = function or "run"
+        self.view = f"team.cli.views.{view or self.module}"
         self.tool = tool  # offered over MCP to the seats whose rights allow it
         self.hidden = hidden  # for our own programs, so left out of the help
         self.falls_back = falls_back  # works from a stored copy when the team file is broken

@@ -1,0 +1,141 @@
+"""`team add`: start a seat of the approved file, or a temporary copy of one."""
+
+import itertools
+from pathlib import Path
+from uuid import uuid4
+
+from team.authority import amendment, changes
+from team.authority.project import Project
+from team.commands.action import Action, carry_out, denials, launching, refuse
+from team.commands.call import Call
+from team.errors import Refused, UsageError
+from team.lifecycle import planners, preflight
+from team.lifecycle.plan import Plan, SeatPlan, Start
+from team.roster import edit, trust
+from team.roster.model import Seat, Team
+from team.seats import snapshot
+from team.seats.snapshot import Snapshot
+from team.seats.view import SeatView
+from team.store import git
+from team.store.state import Temporary
+from team.text import did_you_mean
+
+
+def run(
+    call: Call,
+    *,
+    name: str | None,
+    temporary: bool,
+    like: str | None,
+    until: str | None,
+    worktree: str | None,
+    dry_run: bool,
+) -> Action:
+    _check_flags(name, temporary, like, until, worktree)
+    refusals = denials(call, dry_run=dry_run)
+    with launching(call, dry_run=dry_run):
+        project = call.project
+        approved = project.require_approved()
+        model = _approved_seat(approved, str(name or like))
+        if name:
+            project = project.edited(_with_seat_on(project, name))
+            approved = approved._replace(
+                seats={**approved.seats, name: model._replace(stopped=False)}
+            )
+        refusals += preflight.approval_refusals(
+            project, changes.differences(project.written, approved)
+        )
+        seen = snapshot.take(project)
+        if name:
+            seat_plan = _declared(project, seen.seats[name])
+        else:
+            seat_plan = _temporary(project, seen, model, str(until), worktree)
+        values = preflight.values_for(project, seen, is_owner=call.caller.is_owner)
+        plan = Plan(seen, [seat_plan], refusals, values=values)
+        plan = preflight.gated_alone(project, plan, call.console)
+        if name and not dry_run:
+            refuse(plan)
+            amendment.store(call.project, project.text, name)
+        return carry_out(call, project, plan, dry_run=dry_run)
+
+
+def _check_flags(
+    name: str | None, temporary: bool, like: str | None, until: str | None, worktree: str | None
+) -> None:
+    if not temporary and (like or until or worktree):
+        raise UsageError("--like, --until and --worktree are for a --temporary seat")
+    if not temporary and not name:
+        raise UsageError("a <name> is required, or --temporary")
+    if temporary and name:
+        raise UsageError(f'unexpected "{name}": a temporary seat is named after the one it is like')
+    if temporary and not (like and until):
+        raise UsageError("--temporary needs --like <seat> and --until <result:path|merged:branch>")
+    if until and (
+        until.partition(":")[0] not in ("result", "merged") or not until.partition(":")[2]
+    ):
+        raise UsageError(f'--until is result:<path> or merged:<branch>, not "{until}"')
+
+
+def _approved_seat(approved: Team, name: str) -> Seat:
+    if name not in approved.seats:
+        message = (
+            f"{name} is not a seat of the approved file{did_you_mean(name, list(approved.seats))}"
+        )
+        raise Refused("unknown", message, "declare it in the file, then run `team approve`")
+    return approved.seats[name]
+
+
+def _with_seat_on(project: Project, name: str) -> str:
+    assert project.approval.record
+    text = edit.restore_seat(project.text, project.place, project.approval.record.file, name)
+    return edit.set_stopped(text, project.place, name, False)
+
+
+def _declared(project: Project, view: SeatView) -> SeatPlan:
+    plan = planners.launch(view, preflight.starter(project, None))
+    return SeatPlan(view, refused="it is already running") if plan.skip else plan
+
+
+def _temporary(
+    project: Project, seen: Snapshot, like: Seat, until: str, task: str | None
+) -> SeatPlan:
+    _check_end(project, until)
+    names = (f"{like.name}-tmp-{number}" for number in itertools.count(1))
+    seat = snapshot.temporary_seat(like, next(name for name in names if name not in seen.seats))
+    record: Temporary = {"like": like.name, "until": until}
+    if task:
+        record["task"] = task
+    start = Start(seat, str(uuid4()), temporary=record, worktree=_worktree(project, seen, task))
+    return SeatPlan(SeatView(seat.name, seat, None, project.profile(seat.cli)), start=start)
+
+
+def _check_end(project: Project, until: str) -> None:
+    kind, _, target = until.partition(":")
+    root = project.place.root
+    if kind == "result":
+        path = trust.from_root(project.place, target)
+        if target.startswith(("/", "~")) or not path.is_relative_to(root):
+            raise Refused(
+                "until", f"the result {target} must be a relative path inside the project"
+            )
+        if path.is_symlink() or path.exists():
+            raise Refused("until", f"the result {target} exists already, so it can't mark an end")
+    elif project.team.workspace.base is None:
+        raise Refused("until", "--until merged:<branch> needs `workspace.base` in the file")
+    elif git.commit_of(root, f"refs/heads/{target}") is None:
+        raise Refused("until", f'there is no branch "{target}"')
+
+
+def _worktree(project: Project, seen: Snapshot, task: str | None) -> Path | None:
+    if task is None:
+        return None
+    if (record := seen.session.get("worktrees", {}).get(task)) is None:
+        raise Refused("worktree", f'no worktree "{task}" is recorded', f"team worktree new {task}")
+    folder = trust.from_root(project.place, record["path"])
+    if record["setup"] != "ok":
+        raise Refused(
+            "worktree", f"worktree {task}: its setup failed", f"team worktree remove {task}"
+        )
+    if not (folder.is_dir() and trust.covers(project.team, project.place, folder)):
+        raise Refused("worktree", f"worktree {task}: {folder} is gone, or outside `trust`")
+    return folder

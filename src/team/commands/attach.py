@@ -1,0 +1,36 @@
+"""`team attach`: open the team's session in this terminal."""
+
+import os
+from typing import NamedTuple
+
+from team.commands.call import Call
+from team.errors import Refused
+from team.seats import snapshot
+
+
+class Attachment(NamedTuple):
+    session: str
+    seat: str | None
+    multiplexer: dict[str, str]
+    attached: bool
+
+
+def run(call: Call, *, seat: str | None) -> Attachment:
+    project = call.project
+    seen = snapshot.take(project, read=[])
+    if not seen.is_running:
+        raise Refused("not-running", f"session {project.session} is not running", "team up")
+    pane = seen.view_of(seat).pane if seat else None
+    if seat and pane is None:
+        raise Refused("not-running", f"{seat} is not running", f"team add {seat}")
+    where = {"name": project.mux.name, "socket": project.mux.socket}
+    if not call.console.owns_output:  # with --json, say where the team is instead
+        return Attachment(project.session, seat, where, attached=False)
+    call.require()
+    if pane:
+        project.mux.focus(pane)
+    if "TMUX" in os.environ and project.mux.name == "tmux":
+        call.console.warn("inside your own tmux, press the prefix twice to reach the team's")
+    if status := project.mux.attach():
+        raise Refused("attach", f"{project.mux.name} could not attach (exit status {status})")
+    return Attachment(project.session, seat, where, attached=True)

@@ -1,0 +1,48 @@
+"""`team peek`: a seat's screen, and how it is read."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from team.commands.call import Call
+from team.errors import Refused
+from team.screens.reading import Reading
+from team.seats import snapshot
+from team.store.files import write_atomic
+
+
+class Peek(NamedTuple):
+    seat: str
+    cli: str | None
+    pane: str
+    reading: Reading
+    rule: str
+    model: str | None
+    title: str | None
+    cursor: tuple[int, int] | None
+    text: str
+    saved: str | None
+
+
+def run(call: Call, *, seat: str, save: str | None) -> Peek:
+    if save:
+        call.require("peek --save")
+    view = snapshot.take(call.project, read=[seat]).view_of(seat)
+    if view.pane is None or view.verdict is None:
+        raise Refused("not-running", f"{seat} is not running", "team up")
+    if (capture := view.pane.capture) is None:
+        raise Refused("unread", f"the screen of {seat} can't be read", "run this again")
+    if save:
+        write_atomic(Path(save).absolute(), capture.text.encode(errors="replace").decode())
+    reading, rule, model = view.verdict
+    return Peek(
+        seat,
+        view.profile and view.profile.cli,
+        view.pane.id,
+        reading,
+        rule,
+        model and str(model),
+        capture.title,
+        capture.cursor,
+        view.text,
+        save,
+    )

@@ -1,0 +1,52 @@
+"""`team remove`: stop one seat, then take it out of the file or mark it stopped."""
+
+from team.authority import amendment
+from team.authority.project import Project
+from team.commands.action import Action, carry_out, denials, launching
+from team.commands.call import Call
+from team.errors import Refused
+from team.lifecycle import planners
+from team.lifecycle.plan import Plan
+from team.lifecycle.steps import Step
+from team.roster import edit
+from team.seats import snapshot
+from team.seats.view import SeatView
+
+
+def run(call: Call, *, name: str, keep: bool, abandon: bool, dry_run: bool) -> Action:
+    refusals = denials(call, *["remove --abandon"] * abandon, dry_run=dry_run)
+    project = call.project
+    if name in project.team.leads and not refusals:
+        refusals = denials(call, "remove a lead", dry_run=dry_run)
+    with launching(call, dry_run=dry_run):
+        seen = snapshot.take(project, read=[name])
+        view = seen.view_of(name)
+        text = _edited(project, view, keep=keep)
+        seats = [planners.stop(view, abandon=abandon)] if view.record else []
+        if seats and seats[0].skip:
+            refusals.append(Refused("busy", f"{name} {seats.pop().skip}; left as it is"))
+        action = carry_out(call, project, Plan(seen, seats, refusals), dry_run=dry_run)
+        action = action._replace(seat=name)
+        if action.plan is not None:
+            change = f"mark {name} stopped in" if keep else f"take {name} out of"
+            editing = [Step("edit", f"{change} {project.place.file}", "+", name)]
+            return action._replace(plan=[*action.plan, *editing * (text != project.text)])
+        if setback := next((each for each in action.outcomes if each.status != "stopped"), None):
+            raise Refused("busy", f"{name} was not removed: {setback.detail}")
+        if unapproved := amendment.store(project, text, name):
+            call.console.warn(f"the file now needs `team approve`: {'; '.join(unapproved)}")
+    verb = "stopped" if keep else "removed temporary" if view.is_temporary else "removed"
+    call.log(f"{verb} {name}")
+    return action.concluded(verb.split()[0], f"{verb} {name}")
+
+
+def _edited(project: Project, view: SeatView, *, keep: bool) -> str:
+    """The file's new text, made first: a seat is not stopped for an edit that can't be made."""
+    if view.name in project.written.seats and not view.is_temporary:
+        if keep:
+            return edit.set_stopped(project.text, project.place, view.name, True)
+        return edit.remove_seat(project.text, project.place, view.name)
+    if keep:
+        what = "a temporary seat" if view.is_temporary else "not in the file"
+        raise Refused("keep", f"{view.name} is {what}, so there is nothing to keep: drop --keep")
+    return project.text

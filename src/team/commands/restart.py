@@ -1,0 +1,95 @@
+"""`team restart`: stop one declared seat and launch it again, without touching the file."""
+
+from team.commands.action import Action, carry_out, denials, launching, refuse
+from team.commands.call import Call
+from team.commands.up import wish_of
+from team.errors import Refused
+from team.lifecycle import planners, preflight
+from team.lifecycle.plan import Plan, SeatPlan
+from team.screens.reading import Reading
+from team.seats import snapshot
+from team.seats.snapshot import Snapshot
+from team.seats.view import SeatView
+
+_BOX = {
+    Reading.IDLE: "empty",
+    Reading.UNSENT: "holds unsent text",
+    Reading.UNKNOWN: "not read (the screen is not recognised)",
+}
+
+
+def run(
+    call: Call, *, seat: str, abandon: bool, dry_run: bool, resume: bool, fresh: bool
+) -> Action:
+    wish = wish_of(resume=resume, fresh=fresh) or "fresh"
+    refusals = denials(call, dry_run=dry_run)
+    project = call.project
+    with launching(call, dry_run=dry_run):
+        seen = snapshot.take(project, read=[seat])
+        view = _declared(seen, seat)
+        plan = Plan(seen, values=preflight.values_for(project, seen, is_owner=call.caller.is_owner))
+        try:
+            _check(call, seen, view, abandon=abandon)
+            start = preflight.starter(project, wish)(view)
+            plan = plan._replace(seats=[planners.restart(view, start, abandon=abandon)])
+        except Refused as refusal:
+            refusals.append(refusal)
+        for unapproved in preflight.approval_refusals(project, project.unapproved):
+            refusals.append(Refused("not-ready", unapproved.message))
+        plan = preflight.gated_alone(project, plan._replace(refusals=refusals), call.console)
+        if not dry_run:
+            refuse(plan)
+            for fact in _facts(plan.seats[0]):
+                call.console.say(f"{seat}: {fact}")
+        action = carry_out(call, project, plan, dry_run=dry_run)._replace(seat=seat)
+    if dry_run:
+        return action
+    if action.exit_code:
+        last = action.outcomes[-1]
+        reason = "busy" if last.status == "failed" else "not-ready"
+        raise Refused(reason, f"{seat} was not restarted: {last.detail}")
+    old_pane = view.pane.id if view.pane else "none"
+    summary = f"restarted {seat}; pane {old_pane} -> {action.pane}"
+    return action.concluded("ready", summary, prefix="team restart: ")
+
+
+def _declared(seen: Snapshot, name: str) -> SeatView:
+    view = seen.view_of(name)
+    if view.is_temporary:
+        raise Refused("temporary", f"{name} is a temporary seat: remove it, and add another")
+    if view.seat is None:
+        raise Refused("unknown", f"{name} is no longer in the file", f"team remove {name}")
+    return view
+
+
+def _check(call: Call, seen: Snapshot, view: SeatView, *, abandon: bool) -> None:
+    assert view.seat
+    name, by_seat = view.name, not call.caller.is_owner
+    if call.caller.seat == name:
+        raise Refused("self", f"{name} can't restart its own seat: ask the owner")
+    if by_seat and abandon and name in call.project.team.leads:
+        raise Refused("lead", "only the owner abandons the coordinator's or the operator's seat")
+    if by_seat and abandon and (view.reading == Reading.WORKING or view.status == "working"):
+        raise Refused("abandon-working", f"{name} is working, and only the owner abandons a turn")
+    if view.seat.parked or view.seat.stopped:
+        mark = "stopped" if view.seat.stopped else "parked"
+        raise Refused("signed-off", f"{name} is marked {mark} in the file; left as it is")
+    if not seen.is_running:
+        raise Refused("no-session", f"session {call.project.session} is not running", "team up")
+
+
+def _facts(plan: SeatPlan) -> list[str]:
+    """What the restart is about to cost."""
+    view, start = plan.view, plan.start
+    assert start
+    context = "its conversation is resumed" if start.resumes else "no transcript carries over"
+    ends = f'context: the pane ends; "{start.seat.launch}" runs in a new workspace; {context}'
+    if view.reading is None:
+        return [ends]
+    state = view.status or view.reading
+    is_working = Reading.WORKING in (view.reading, view.status)
+    return [
+        f"input box: {_BOX.get(view.reading, f'not read (the screen shows {view.reading})')}",
+        f"turn: {'mid-turn (working)' if is_working else f'not working ({state})'}",
+        ends,
+    ]

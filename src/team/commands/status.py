@@ -1,0 +1,120 @@
+"""`team status`: each seat, and every difference from the roster."""
+
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from team.authority.project import Project
+from team.commands.call import Call
+from team.screens import classify
+from team.screens.reading import Reading
+from team.seats import differences, snapshot
+from team.seats.differences import Difference
+from team.seats.view import SeatView
+
+if TYPE_CHECKING:
+    from team.budgets.rows import Row as BudgetRow
+
+_QUALIFIERS = {Reading.UNSENT: " (unsent text)", Reading.UNKNOWN: " (screen not recognised)"}
+
+
+class Row(NamedTuple):
+    name: str
+    state: str
+    model: str
+    pane: str
+    reading: Reading | None
+    stored: str | None  # how far its launch came
+    start_cwd: str | None
+
+
+class Status(NamedTuple):
+    project: str
+    session: str
+    multiplexer: dict[str, str]
+    rows: Sequence[Row]
+    notes: Sequence[str]
+    differences: Sequence[Difference]
+    budgets: "Sequence[BudgetRow]"
+
+    @property
+    def exit_code(self) -> int:
+        return int(bool(self.differences))
+
+
+def run(call: Call) -> Status:
+    project = call.project
+    seen = snapshot.take(project)
+    call.keep_valid_copy()
+    views = [view for view in seen.seats.values() if view.seat or view.pane or view.is_temporary]
+    return Status(
+        project.team.project,
+        project.session,
+        {"name": project.mux.name, "socket": project.mux.socket},
+        [row_of(project, view) for view in views],
+        [
+            *[f"session {project.session} is not running"] * (not seen.is_running),
+            *(f"{view.name}: {note}" for view in seen.running if (note := _note(view))),
+        ],
+        differences.of_team(project, seen),
+        _budgets(project),
+    )
+
+
+def row_of(project: Project, view: SeatView) -> Row:
+    record, pane = view.record or {"stage": ""}, view.pane.id if view.pane else "-"
+    stage, folder = record["stage"] or None, view.record and view.record.get("start_cwd")
+    return Row(view.name, _state(project, view), _model(view), pane, view.reading, stage, folder)
+
+
+def _state(project: Project, view: SeatView) -> str:
+    if view.occupant == "replaced":
+        return "restored, not launched by team"
+    if not view.is_running:
+        return "stopped" if view.seat and view.seat.stopped else "missing"
+    assert view.record and view.reading
+    if waiting := view.record.get("waiting"):
+        if waiting["state"] == "trust-sent-recovery":
+            return "trust sent; recovery required"
+        return f"waiting for owner ({waiting.get('classification', 'unknown')})"
+    if view.record["stage"] == "ready" and differences.misnamed(project, view):
+        return "wrong name"
+    mark = ", temporary" if view.is_temporary else ", parked" * bool(view.seat and view.seat.parked)
+    return _word(view) + _QUALIFIERS.get(view.reading, "") + mark
+
+
+def _word(view: SeatView) -> str:
+    """herdr's word, unless the screen knows better: it calls a dialog that it can't read idle."""
+    if view.status in ("working", "blocked"):
+        return view.status
+    if view.reading in (Reading.IDLE, Reading.UNSENT):
+        return "done" if view.status == "done" else "idle"
+    return view.status if view.status and view.reading == Reading.UNKNOWN else str(view.reading)
+
+
+def _model(view: SeatView) -> str:
+    if view.record and "temporary" in view.record:
+        return f"like {view.record['temporary']['like']}"
+    if view.seat is None or view.occupant == "replaced":
+        return "-"
+    if other := view.other_model:
+        return f"{other} (file: {view.seat.display})"
+    is_unread = view.is_running and view.verdict and view.verdict.model is None
+    return view.seat.display + " (unread)" * bool(is_unread)
+
+
+def _note(view: SeatView) -> str | None:
+    if view.profile and view.reading == Reading.UNKNOWN:
+        return classify.advice(view.profile)
+    if view.verdict and view.verdict.model is None and not view.is_temporary:
+        return "its screen does not name its model now, so that is not checked"
+    return None
+
+
+def _budgets(project: Project) -> "Sequence[BudgetRow]":
+    if not (project.team.budgets.accounts or project.state.get("budgets")):
+        return []
+
+    from team.budgets import rows
+
+    return rows.of(project.team, project.state, time.time())

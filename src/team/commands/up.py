@@ -1,0 +1,37 @@
+"""`team up`: make every seat ready, from wherever each one stands."""
+
+from team.commands.action import Action, carry_out, launching
+from team.commands.call import Call
+from team.errors import UsageError
+from team.lifecycle import planners, preflight, watchdog
+from team.lifecycle.plan import Plan
+from team.seats import snapshot
+
+
+def run(call: Call, *, dry_run: bool, resume: bool, fresh: bool) -> Action:
+    wish = wish_of(resume=resume, fresh=fresh)
+    project, denied = call.project, call.refusal()
+    refusals = [*filter(None, [denied]), *preflight.approval_refusals(project, project.unapproved)]
+    with launching(call, dry_run=dry_run or bool(refusals)):
+        seen = snapshot.take(project)
+        plan = Plan(
+            seen,
+            planners.up(seen, preflight.starter(project, wish)),
+            refusals,
+            values=preflight.values_for(project, seen, is_owner=True),
+        )
+        plan = preflight.gated(project, plan, call.console)
+        if (seen.running or plan.launches) and not watchdog.is_alive(project, seen):
+            plan = plan._replace(watch="start")
+        if not (dry_run or plan.refusals):
+            call.keep_valid_copy()
+        can_ask = call.console.can_ask
+        return carry_out(
+            call, project, plan, dry_run=dry_run, at_dialog="ask" if can_ask else "close"
+        )
+
+
+def wish_of(*, resume: bool, fresh: bool) -> planners.Wish:
+    if resume and fresh:
+        raise UsageError("--resume and --fresh exclude each other")
+    return "resume" if resume else "fresh" if fresh else None

@@ -1,0 +1,61 @@
+"""How many seats start at once, and which go first."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from team.authority.project import Project
+from team.lifecycle.plan import Start
+from team.seats.together import batched, sleep
+
+if TYPE_CHECKING:
+    from team.doctor.machine import Figures
+
+_MEGABYTES_STARTING_PER_CORE = 1000
+
+
+class Admission:
+    def __init__(self, project: Project, starts: Sequence[Start]) -> None:
+        self._project = project
+        self._waiting = {start.seat.name for start in starts}
+        self._starting: dict[str, float] = {}  # megabytes, by seat
+        self._figures: list[Figures] = []
+        # Seats of one account would all refresh its token at once, and log each other out.
+        self._pioneers: dict[tuple[str, str], str] = {}
+        for start in starts:
+            if project.profile(start.seat.cli).shares_login:
+                self._pioneers.setdefault((start.seat.cli, start.seat.account), start.seat.name)
+
+    @property
+    def has_admitted_all(self) -> bool:
+        return not self._waiting
+
+    async def enter(self, start: Start) -> str | None:
+        """Wait for the seat's turn. Returns why the machine can't take it, if it can't."""
+        seat = start.seat
+        pioneer = self._pioneers.get((seat.cli, seat.account), seat.name)
+        room = _MEGABYTES_STARTING_PER_CORE * (os.cpu_count() or 1)
+        while sum(self._starting.values()) >= room or self._is_behind(seat.name, pioneer):
+            await sleep(0.01)
+        self._starting[seat.name] = 150 if self._project.profile(seat.cli).shares_login else 10
+        return await batched(self._check_machine, seat.name)
+
+    def opened(self, name: str) -> None:
+        self._waiting.discard(name)
+
+    def leave(self, name: str) -> None:
+        """The seat is up, or will not be."""
+        self._waiting.discard(name)
+        self._starting.pop(name, None)
+
+    def _is_behind(self, name: str, pioneer: str) -> bool:
+        return name != pioneer and (pioneer in self._waiting or pioneer in self._starting)
+
+    def _check_machine(self, names: list[str]) -> list[str | None]:
+        from team.doctor import machine
+
+        # The load was judged before the run. Since then it is the run's own.
+        now = machine.measure(self._project.place.root)._replace(load=None)
+        breaches = machine.launch_breaches(now, self._project.team.machine, self._figures)
+        self._figures.append(now)
+        return [next(iter(breaches.values()), None)] * len(names)

@@ -1,0 +1,105 @@
+"""Carry out a plan: all seats at once, and their lines in the file's order."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+
+from team.authority.project import Project
+from team.console import Console
+from team.errors import Refused
+from team.lifecycle import launch, planners, session, upkeep, watchdog
+from team.lifecycle.plan import Outcome, Plan, SeatPlan
+from team.lifecycle.run import AtDialog, Run
+from team.lifecycle.stop import stop
+from team.seats import snapshot, together
+from team.store import locks
+
+
+def exclusively(project: Project) -> AbstractContextManager[None]:
+    """Hold this from before a plan's snapshot until it is applied, so that no seat is doubled."""
+    path = locks.run_lock(project.place, project.session)
+    return locks.hold(path, f"session {project.session}", wait=0.1, reason="run-lock")
+
+
+def apply(
+    project: Project, plan: Plan, console: Console, at_dialog: AtDialog = "leave"
+) -> list[Outcome]:
+    """What became of each seat, then of the watch and the session. Each is said as it is known."""
+    upkeep.settle_lost(project, plan.snapshot)
+    if plan.starts_session:
+        session.start(project, plan.values)
+    if plan.values and (plan.starts_session or plan.snapshot.is_running):
+        project.mux.hold(plan.values)
+    run, report = Run(project, console, plan, at_dialog), _Report(console, plan.seats)
+    watch: list[Outcome] = []
+
+    async def start_watch() -> None:
+        while not run.admission.has_admitted_all:  # so that its pane comes after the seats'
+            await together.sleep(0.01)
+        watch.append(await watchdog.start(project, plan.snapshot, plan.values))
+
+    tasks = [_carry_out(run, seat, report) for seat in plan.seats]
+    together.run([*tasks, start_watch()] if plan.watch == "start" else tasks)
+    if plan.starts_session and not any(outcome.pane for outcome in report.outcomes):
+        session.wind_up(project, stop_watch=True)  # it was made for seats that did not come up
+    elif plan.watch == "stop" or plan.stops_session:
+        report.tell(session.wind_up(project, stop_watch=plan.watch == "stop"))
+    else:
+        report.tell(watch)
+    return report.outcomes
+
+
+def retire(project: Project, console: Console, name: str) -> bool:
+    """Stop one seat if it is free and no other command is at work. For the watch."""
+    try:
+        with exclusively(project):
+            seen = snapshot.take(project, read=[name])
+            if (view := seen.seats.get(name)) is None or view.record is None:
+                return False
+            plan = Plan(seen, [planners.stop(view, abandon=False)])
+            return all(outcome.status == "stopped" for outcome in apply(project, plan, console))
+    except Refused as refusal:
+        if refusal.reason != "run-lock":
+            raise
+        return False
+
+
+class _Report:
+    """Holds a seat's lines back until the seats before it have had theirs."""
+
+    def __init__(self, console: Console, seats: Sequence[SeatPlan]) -> None:
+        self.outcomes: list[Outcome] = []
+        self._console = console
+        self._pending: dict[str, list[Outcome] | None] = {seat.name: None for seat in seats}
+
+    def add(self, name: str, outcomes: list[Outcome]) -> None:
+        self._pending[name] = outcomes
+        while self._pending and self._pending[first := next(iter(self._pending))] is not None:
+            self.tell(self._pending.pop(first) or [])
+        self._console.progress(name, None)
+
+    def tell(self, outcomes: Sequence[Outcome]) -> None:
+        self.outcomes += outcomes
+        for outcome in outcomes:
+            self._console.say(str(outcome))
+
+
+async def _carry_out(run: Run, plan: SeatPlan, report: _Report) -> None:
+    view = await launch.adopt(run, plan.view) if plan.adopt else plan.view
+    outcomes = []
+    if plan.stop:
+        stopped = await stop(run, plan)
+        # Clearing away what a dead seat left behind is no news.
+        if stopped.status != "stopped" or (view.pane and (view.is_running or not plan.start)):
+            outcomes.append(stopped)
+        if stopped.status != "stopped" and plan.start:
+            run.admission.leave(plan.name)
+            return report.add(plan.name, [stopped._replace(status="failed")])
+    if plan.start:
+        outcomes.append(await launch.launch(run, view, plan.start))
+    elif plan.finish:
+        outcomes.append(await launch.finish(run, view))
+    elif plan.refused:
+        outcomes.append(launch.left_out(view._replace(pane=None), plan.refused))
+    elif plan.skip:
+        outcomes.append(Outcome(plan.name, "skipped", plan.skip, view.pane and view.pane.id))
+    report.add(plan.name, outcomes)

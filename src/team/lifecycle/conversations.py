@@ -1,0 +1,58 @@
+"""Which conversation each launch held. A seat is only ever resumed by an id recorded here."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from team.store import database
+from team.store.paths import Place
+
+_TABLES = """
+CREATE TABLE IF NOT EXISTS conversations (
+    launch TEXT PRIMARY KEY, session TEXT NOT NULL, seat TEXT NOT NULL, cli TEXT NOT NULL,
+    thread TEXT NOT NULL, id TEXT, folder TEXT NOT NULL, rules TEXT NOT NULL, state TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS latest_conversations (
+    session TEXT NOT NULL, seat TEXT NOT NULL, launch TEXT NOT NULL, PRIMARY KEY (session, seat))
+"""
+
+
+class Conversation(NamedTuple):
+    launch: str
+    session: str
+    seat: str
+    cli: str
+    thread: str  # the launch that began it
+    id: str | None  # the CLI's own; None until the CLI has told us
+    folder: str
+    rules: str  # the digest of the rules that it was given
+    state: str = "live"  # `stopped` once its seat was stopped on purpose
+
+
+def latest(place: Place, session: str) -> dict[str, Conversation]:
+    """By seat, the conversation of its last launch that became ready."""
+    if not database.path_of(place).exists():
+        return {}
+    query = """SELECT conversations.* FROM latest_conversations AS latest
+        JOIN conversations USING (launch) WHERE latest.session = ?"""
+    with database.transaction(place, _TABLES, write=False) as connection:
+        return {row["seat"]: Conversation(*row) for row in connection.execute(query, [session])}
+
+
+def advance(
+    place: Place, begun: Sequence[Conversation], ready: Sequence[str], stopped: Sequence[str]
+) -> None:
+    """Only a launch that became ready displaces its seat's last, so a failed one loses nothing."""
+    promote = """INSERT OR REPLACE INTO latest_conversations
+        SELECT session, seat, launch FROM conversations WHERE launch = ?"""
+    with database.transaction(place, _TABLES) as connection:
+        connection.executemany("INSERT INTO conversations VALUES (?,?,?,?,?,?,?,?,?)", begun)
+        connection.executemany(promote, zip(ready))
+        connection.executemany(
+            "UPDATE conversations SET state = 'stopped' WHERE launch = ?", zip(stopped)
+        )
+
+
+def follow(place: Place, launch: str, conversation_id: str) -> None:
+    """The CLI has named its conversation, or the user has cleared or switched it."""
+    with database.transaction(place, _TABLES) as connection:
+        query = "UPDATE conversations SET id = ? WHERE launch = ?"
+        connection.execute(query, [conversation_id, launch])

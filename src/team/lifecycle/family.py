@@ -1,0 +1,73 @@
+"""A seat's processes: which one is its CLI, and ending those that outlive its pane."""
+
+import os
+import signal
+from collections.abc import Sequence
+
+from team.mux import processes
+from team.mux.processes import Process
+from team.mux.shell import SHELLS
+from team.seats.view import SeatView
+from team.store.state import Launched
+
+_GRACE_SECONDS = 2
+
+
+def of_seats(views: Sequence[SeatView]) -> list[list[Process]]:
+    """The live processes below each seat's pane, with those that were recorded while it ran."""
+    roots = {view.name: view.pane.pid for view in views if view.pane and _owns_its_pid(view)}
+    below = dict(zip(roots, processes.families(roots.values()), strict=True)) if roots else {}
+    return [
+        list(
+            dict.fromkeys([*below.get(view.name, ()), *filter(processes.is_alive, _recorded(view))])
+        )
+        for view in views
+    ]
+
+
+def identify(views: Sequence[SeatView]) -> list[Launched]:
+    """What to record of each running seat, so that its CLI is known again."""
+    return [_launched(view, family) for view, family in zip(views, of_seats(views), strict=True)]
+
+
+def stamps(family: Sequence[Process]) -> dict[str, str]:
+    return {str(process.pid): process.stamp for process in family}
+
+
+def end(families: Sequence[Sequence[Process]]) -> list[list[Process]]:
+    """End what is left of each family. Returns those that survive even SIGKILL."""
+    left = [process for family in families for process in family if process.pid != os.getpid()]
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        for process in left:
+            processes.send_signal(process, number)
+        left = processes.await_exit(left, _GRACE_SECONDS)
+    return [[process for process in family if process in left] for family in families]
+
+
+def _recorded(view: SeatView) -> list[Process]:
+    launched = view.record.get("launched") if view.record else None
+    known = launched.get("stamps", {}) if launched else {}
+    return [Process(int(pid), stamp) for pid, stamp in known.items() if pid.isdigit()]
+
+
+def _owns_its_pid(view: SeatView) -> bool:
+    """tmux keeps a dead pane's pid, which may be a stranger's by now."""
+    if view.pane is None or view.pane.front:
+        return view.pane is not None
+    process = processes.identify(view.pane.pid)
+    return process is None or process in _recorded(view)
+
+
+def _launched(view: SeatView, family: Sequence[Process]) -> Launched:
+    assert view.pane and view.profile
+    names = {view.profile.binary, *view.profile.processes}
+    described = (processes.describe(process.pid) for process in family)
+    named = [process for process in described if process and process.names & names]
+    # A wrapper script may bear its CLI's name, and outlive it.
+    cli = next((process for process in named if not process.names & SHELLS), None)
+    return {
+        "shell": view.pane.pid,
+        "cli": [cli.pid] if cli else [process.pid for process in named] or list(view.pane.front),
+        "stamps": stamps(family),
+        "program": view.pane.programs[0] if view.pane.programs else "",
+    }

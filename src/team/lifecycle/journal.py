@@ -1,0 +1,86 @@
+"""Write down each step, in the ledger and the state: the intent before it and the outcome after."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple, cast
+
+from team.authority.project import Project
+from team.lifecycle import conversations
+from team.lifecycle.conversations import Conversation
+from team.seats.together import batched
+from team.seats.view import SeatView
+from team.store import ledger, state
+from team.store.state import SeatRecord
+
+
+class Entry(NamedTuple):
+    seat: str
+    record: SeatRecord | None  # None drops it
+    changed: Collection[str] = ()
+    fact: Mapping[str, object] | None = None
+    begun: Conversation | None = None
+    ready: str | None = None  # the launch whose conversation is now its seat's
+    stopped: str | None = None  # the launch whose conversation was ended on purpose
+
+
+class Journal:
+    """Its coroutines are run by `together.run`, which makes one write of all the seats' entries."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    async def update(
+        self,
+        view: SeatView,
+        fields: SeatRecord,
+        *,
+        without: Collection[str] = (),
+        fact: Mapping[str, object] | None = None,
+        begun: Conversation | None = None,
+    ) -> SeatView:
+        before = view.record or {}
+        merged = {**before, **fields}
+        record = cast(SeatRecord, {key: merged[key] for key in merged if key not in without})
+        changed = {*without, *(key for key in merged if merged[key] != before.get(key))}
+        ready = record.get("launch") if fact and fact["event"] == "ready" else None
+        entry = Entry(view.name, record, changed, _about(record, fact), begun, ready)
+        await batched(self._write, entry)
+        return view._replace(record=record, recovered=False)
+
+    async def drop(self, view: SeatView, fact: Mapping[str, object], *, on_purpose: bool) -> None:
+        assert view.record
+        stopped = view.record.get("launch") if on_purpose else None
+        entry = Entry(view.name, None, fact=_about(view.record, fact), stopped=stopped)
+        await batched(self._write, entry)
+
+    def _write(self, entries: list[Entry]) -> list[None]:
+        place = self._project.place
+        ledger.append(place, [entry.fact for entry in entries if entry.fact])
+        begun = [entry.begun for entry in entries if entry.begun]
+        ready = [entry.ready for entry in entries if entry.ready]
+        stopped = [entry.stopped for entry in entries if entry.stopped]
+        if begun or ready or stopped:
+            conversations.advance(place, begun, ready, stopped)
+        with state.edit(place) as stored:
+            session = state.session_of(stored, self._project.session)
+            session["multiplexer"] = self._project.mux.name
+            for entry in entries:
+                _apply(entry, session["seats"])
+        return [None] * len(entries)
+
+
+def _about(record: SeatRecord, fact: Mapping[str, object] | None) -> Mapping[str, object] | None:
+    """The ledger knows nothing of a seat that the original launched, until it is adopted."""
+    return {**fact, "launch": record["launch"]} if fact and "launch" in record else None
+
+
+def _apply(entry: Entry, seats: dict[str, SeatRecord]) -> None:
+    stored = seats.get(entry.seat)
+    if entry.record is None:
+        seats.pop(entry.seat, None)
+    elif stored and stored.get("launch") == entry.record.get("launch"):
+        # The watch may have changed other fields since our snapshot.
+        kept = {key: value for key, value in stored.items() if key not in entry.changed}
+        ours = {key: value for key, value in entry.record.items() if key not in kept}
+        seats[entry.seat] = cast(SeatRecord, kept | ours)
+    else:
+        seats[entry.seat] = entry.record

@@ -1,0 +1,72 @@
+"""A plan is data. `--dry-run` prints the very value that a real run applies."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from team.errors import TeamError
+from team.lifecycle.conversations import Conversation
+from team.roster.model import Seat
+from team.seats.snapshot import Snapshot
+from team.seats.view import SeatView
+from team.store.state import Temporary
+
+
+class Start(NamedTuple):
+    """One launch of one seat."""
+
+    seat: Seat
+    id: str  # a UUID, which is also the id of a fresh conversation where we may choose that
+    resumes: Conversation | None = None
+    why_fresh: str | None = None  # why a conversation that was wanted can't be resumed
+    temporary: Temporary | None = None
+    worktree: Path | None = None
+
+
+class SeatPlan(NamedTuple):
+    """What happens to one seat, in the order of the fields."""
+
+    view: SeatView
+    # exit: ask it to. close: its pane, if it still shows the same. abandon: its pane, regardless.
+    stop: Literal["exit", "close", "abandon"] | None = None
+    insist: bool = False  # abandon it if its exit fails
+    start: Start | None = None
+    finish: bool = False  # carry on a launch that an earlier run left half done
+    adopt: bool = False  # record a running seat that the state or the ledger lacks
+    skip: str | None = None  # why it is left as it is
+    refused: str | None = None  # why it can't be launched
+
+    @property
+    def name(self) -> str:
+        return self.view.name
+
+
+class Plan(NamedTuple):
+    snapshot: Snapshot  # what it was made from
+    seats: Sequence[SeatPlan] = ()
+    refusals: Sequence[TeamError] = ()  # any of them stops the whole run
+    watch: Literal["start", "stop"] | None = None
+    stops_session: bool = False  # once nothing is left in it
+    values: Mapping[str, str] = {}  # the owner's variables, which no view may print
+
+    @property
+    def launches(self) -> list[Start]:
+        return [seat.start for seat in self.seats if seat.start]
+
+    @property
+    def starts_session(self) -> bool:
+        return not self.snapshot.is_running and bool(self.launches)
+
+
+class Outcome(NamedTuple):
+    seat: str
+    status: Literal["ready", "stopped", "skipped", "left-out", "failed"]
+    detail: str  # completes "<seat>: "
+    pane: str | None = None
+
+    @property
+    def falls_short(self) -> bool:
+        return self.status in ("left-out", "failed")
+
+    def __str__(self) -> str:
+        return f"{self.seat}: {self.detail}"

@@ -1,0 +1,127 @@
+"""What to do with each seat. Pure: a snapshot and the caller's wishes in, seat plans out."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Literal
+
+from team.errors import Refused
+from team.lifecycle.conversations import Conversation
+from team.lifecycle.plan import SeatPlan, Start
+from team.roster.model import Limits, Seat
+from team.screens.reading import Reading
+from team.seats.snapshot import Snapshot
+from team.seats.view import SeatView
+
+Wish = Literal["resume", "fresh"] | None  # None resumes only a seat that died
+Starter = Callable[[SeatView], Start]
+
+_MAY_HOLD_WORK = (Reading.WORKING, Reading.UNSENT, Reading.UNKNOWN)
+_LEAD_STAYS = "left running; only the owner stops the coordinator's or the operator's seat"
+
+
+def up(snapshot: Snapshot, starter: Starter) -> list[SeatPlan]:
+    plans = []
+    for view in snapshot.seats.values():
+        if view.seat and not view.is_temporary and view.seat.stopped and not view.is_running:
+            plans.append(SeatPlan(view, skip="skipped: the file marks it stopped"))
+        elif view.seat and (view.is_running or not view.is_temporary):
+            plans.append(launch(view, starter))
+    return plans
+
+
+def launch(view: SeatView, starter: Starter) -> SeatPlan:
+    """Make one seat ready, from wherever it stands."""
+    record, pane = view.record, view.pane
+    if record and view.is_running:
+        adopt = view.recovered or "launch" not in record
+        if record["stage"] == "ready" and "waiting" not in record:
+            return SeatPlan(view, adopt=adopt, skip="already ready; left as it is")
+        return SeatPlan(view, adopt=adopt, finish=True)
+    if pane and view.occupant == "replaced" and (view.reading in _MAY_HOLD_WORK or not pane.alone):
+        why = f"{pane.id} runs a process that team did not launch, and may hold work; close it"
+        return SeatPlan(view, refused=why)
+    return SeatPlan(view, stop="close" if record else None, start=starter(view))
+
+
+def down(snapshot: Snapshot, *, abandon: bool, spared: Collection[str]) -> list[SeatPlan]:
+    """`spared` are the seats that this caller may not stop."""
+    plans = []
+    for view in snapshot.seats.values():
+        if view.name in spared and view.pane:
+            plans.append(SeatPlan(view, skip=_LEAD_STAYS))
+        elif view.record:
+            plan = stop(view, abandon=abandon)
+            hint = " (`--wait` waits for it)" if plan.skip == "is working" else ""
+            plans.append(plan._replace(skip=plan.skip and f"{plan.skip}{hint}; left running"))
+    return plans
+
+
+def stop(view: SeatView, *, abandon: bool) -> SeatPlan:
+    if view.occupant in ("absent", "gone"):
+        return SeatPlan(view, stop="close")
+    if view.objection is None or _holds_only_its_exit(view):
+        return SeatPlan(view, stop="exit", insist=abandon)
+    return SeatPlan(view, stop="abandon") if abandon else SeatPlan(view, skip=view.objection)
+
+
+def restart(view: SeatView, start: Start, *, abandon: bool) -> SeatPlan:
+    if view.record is None:
+        return SeatPlan(view, start=start)
+    plan = stop(view, abandon=abandon)
+    if view.is_running and view.reading == Reading.UNKNOWN and view.status in ("idle", "done"):
+        plan = SeatPlan(view, stop="close")
+    if plan.skip:
+        reason = "replaced" if view.occupant == "replaced" else "busy"
+        raise Refused(reason, f"{view.name} {plan.skip}; left as it is")
+    return plan._replace(start=start)
+
+
+def start_of(
+    view: SeatView, launch_id: str, folder: str, last: Conversation | None, wish: Wish
+) -> Start:
+    """A launch that resumes `last` if that is wished for and possible."""
+    assert view.seat and view.profile
+    fresh = Start(view.seat, launch_id)
+    died = last is not None and last.state == "live" and not (view.record or {}).get("stopping")
+    if not (wish == "resume" or (wish is None and died)):
+        return fresh
+    if "resume" not in view.profile.launch:
+        return fresh._replace(why_fresh=f"{view.seat.cli} can't resume a conversation")
+    if last is None or last.id is None:
+        return fresh._replace(why_fresh="no conversation is recorded for it")
+    if (last.cli, last.folder) != (view.seat.cli, folder):
+        return fresh._replace(why_fresh="its CLI or its folder has changed")
+    return fresh._replace(resumes=last)
+
+
+def within_ceilings(
+    plans: Sequence[SeatPlan], snapshot: Snapshot, ceilings: Limits
+) -> list[SeatPlan]:
+    """Refuse each launch that would pass a ceiling, counting those before it."""
+    relaunched = {plan.name for plan in plans if plan.start}
+    staying = (view for view in snapshot.running if view.name not in relaunched)
+    counts = Counter(kind for view in staying for kind in _kinds(view.seat, view.is_temporary))
+    most = {"seats": ceilings.seats, "temporary seats": ceilings.temporary}
+    most |= {f"{vendor} seats": count for vendor, count in ceilings.vendors.items()}
+    limited = []
+    for plan in plans:
+        kinds = list(_kinds(plan.start.seat, bool(plan.start.temporary))) if plan.start else []
+        if full := next((k for k in kinds if k in most and counts[k] >= most[k]), None):
+            why = f"the approval allows {most[full]} {full}; {counts[full] + 1} would be running"
+            limited.append(SeatPlan(plan.view, refused=why))
+        else:
+            counts.update(kinds)
+            limited.append(plan)
+    return limited
+
+
+def _kinds(seat: Seat | None, is_temporary: bool) -> Iterable[str]:
+    return (
+        ["temporary seats"] * is_temporary + ["seats"] + ([f"{seat.vendor} seats"] if seat else [])
+    )
+
+
+def _holds_only_its_exit(view: SeatView) -> bool:
+    """As a stop that was cut off leaves it."""
+    is_calm = view.reading == Reading.UNSENT and not view.other_objection
+    return is_calm and view.profile is not None and view.holds(view.profile.exit_command)

@@ -1,0 +1,93 @@
+"""Everything that is checked before a launch, for `up`, `add` and `restart` alike."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from uuid import uuid4
+
+from team.authority.project import Project
+from team.budgets import gate
+from team.console import Console
+from team.doctor import gates
+from team.errors import Refused
+from team.lifecycle import conversations, planners
+from team.lifecycle.plan import Plan, SeatPlan, Start
+from team.mux.protocol import spell
+from team.seats import environment, folders
+from team.seats.snapshot import Snapshot
+from team.seats.view import SeatView
+
+
+def values_for(project: Project, seen: Snapshot, *, is_owner: bool) -> dict[str, str]:
+    """The owner's variables. A seat that launches another passes on none of its own accounts."""
+    held = project.mux.held() if seen.is_running else {}
+    if is_owner:
+        return held | environment.owner_values(project.team)
+    return held or environment.without_accounts(os.environ)
+
+
+def starter(project: Project, wish: planners.Wish) -> planners.Starter:
+    latest = conversations.latest(project.place, project.session)
+
+    def start_of(view: SeatView) -> Start:
+        assert view.seat
+        folder = str(folders.start_folder(project.place, view.seat))
+        view = view._replace(profile=project.profile(view.seat.cli))
+        return planners.start_of(view, str(uuid4()), folder, latest.get(view.name), wish)
+
+    return start_of
+
+
+def approval_refusals(project: Project, differences: Sequence[str]) -> list[Refused]:
+    if project.approval.problem:
+        return [Refused("approval", project.approval.problem)]
+    if differences:
+        message = f"the file is not the approved one ({'; '.join(differences)}): run `team approve`"
+        return [Refused("approval", message)]
+    return []
+
+
+def gated(project: Project, plan: Plan, console: Console) -> Plan:
+    """`plan` with the run's refusals added, and without the launches that a seat's own gate drops."""
+    seats = [
+        seat.view.seat for seat in plan.seats if seat.view.seat and (seat.start or seat.finish)
+    ]
+    messages = gates.refusals(project, seats, plan.values) if seats else []
+    refusals = [Refused("not-ready", message) for message in messages]
+    refusals += _session_refusals(project, plan.snapshot)
+    plans = [_through_own_gates(project, seat, plan.values, console) for seat in plan.seats]
+    if record := project.approval.record:
+        plans = planners.within_ceilings(plans, plan.snapshot, record.ceilings)
+    return plan._replace(seats=plans, refusals=[*plan.refusals, *refusals])
+
+
+def gated_alone(project: Project, plan: Plan, console: Console) -> Plan:
+    """The same for a run of one seat, where that seat's own gate refuses the run."""
+    plan = gated(project, plan, console)
+    own = [Refused("not-ready", f"{s.name}: {s.refused}") for s in plan.seats if s.refused]
+    return plan._replace(seats=[], refusals=[*plan.refusals, *own]) if own else plan
+
+
+def _session_refusals(project: Project, seen: Snapshot) -> list[Refused]:
+    title = f"session {project.session}"
+    if not seen.is_running and project.mux.presence() == "stopped":
+        return [
+            Refused("session", f"{title} is stopped: run `{spell(project.mux, 'clear')}` first")
+        ]
+    if strangers := [f"{p.agent_name or p.agent or p.label} ({p.id})" for p in seen.strangers]:
+        message = f"{title} has agents that team did not launch: {', '.join(strangers)}"
+        return [Refused("session", message, "close them, or give this team a session of its own")]
+    return []
+
+
+def _through_own_gates(
+    project: Project, plan: SeatPlan, values: Mapping[str, str], console: Console
+) -> SeatPlan:
+    if plan.start is None:
+        return plan
+    seat = plan.start.seat
+    ruling = gate.judge(project.team, project.state, seat, time.time())
+    if ruling.note:
+        console.warn(f"{seat.name}: {ruling.note}")
+    why = gates.launch_line_problem(project, seat, values) or ruling.refusal
+    return SeatPlan(plan.view, refused=why) if why else plan

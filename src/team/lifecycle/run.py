@@ -1,0 +1,27 @@
+"""What the seats of one run share."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from team.authority.project import Project
+from team.console import Console
+from team.lifecycle.admission import Admission
+from team.lifecycle.journal import Journal
+from team.lifecycle.plan import Plan
+from team.seats.keyboard import Keyboard
+
+# What a launch does at a dialog: ask the owner, close the pane, or leave it waiting.
+AtDialog = Literal["ask", "close", "leave"]
+
+
+class Run:
+    def __init__(self, project: Project, console: Console, plan: Plan, at_dialog: AtDialog) -> None:
+        self.project = project
+        self.console = console
+        self.mux = project.mux
+        self.values: Mapping[str, str] = plan.values
+        self.at_dialog = at_dialog
+        self.keyboard = Keyboard(project)
+        self.journal = Journal(project)
+        self.admission = Admission(project, plan.launches)
+        self.quitting = False  # the owner chose to stop cleanly

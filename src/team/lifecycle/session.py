@@ -1,0 +1,43 @@
+"""The multiplexer's session around the seats."""
+
+import os
+from collections.abc import Collection, Mapping
+
+from team.authority.project import Project
+from team.lifecycle import watchdog
+from team.lifecycle.plan import Outcome
+from team.mux.protocol import spell
+from team.seats import environment, snapshot
+from team.seats.snapshot import Snapshot
+from team.text import plural
+
+
+def start(project: Project, values: Mapping[str, str]) -> None:
+    """Every pane inherits the server's variables, so it gets only what every seat may have."""
+    terminal = {"TERM": os.environ.get("TERM", "xterm-256color")}
+    project.mux.start(environment.common(values) | terminal)
+
+
+def wind_up(project: Project, *, stop_watch: bool) -> list[Outcome]:
+    """Stop the watch, then the session if nothing is left in it."""
+    now, title = snapshot.take(project, read=[]), f"session {project.session}"
+    outcomes = [watch] if stop_watch and (watch := watchdog.stop(project, now)) else []
+    if not now.is_running:
+        return outcomes
+    if why := why_kept(project, now, leaving=()):
+        return [*outcomes, Outcome(title, "skipped", f"not stopped, {why}")]
+    if project.mux.stop():
+        return [*outcomes, Outcome(title, "stopped", "stopped and cleared")]
+    detail = f"stopped; it did not clear, run `{spell(project.mux, 'clear')}`"
+    return [*outcomes, Outcome(title, "stopped", detail)]
+
+
+def why_kept(project: Project, seen: Snapshot, leaving: Collection[str]) -> str | None:
+    """Stopping the session would end whatever else runs in it, so anything keeps it."""
+    seats = [view for view in seen.seats.values() if view.pane and view.pane.front]
+    agents = sum(view.name not in leaving for view in seats) + len(seen.strangers)
+    if agents:
+        return f"{plural(agents, 'agent')} left in it"
+    if seen.others:
+        return f"{plural(len(seen.others), 'other program')} left in it"
+    return "it is the default session" if project.session == "default" else None

@@ -1,0 +1,84 @@
+"""A plan in words, with each command as the multiplexer in use would spell it."""
+
+import shlex
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from team.authority.project import Project
+from team.lifecycle import invocation, session, watchdog
+from team.lifecycle.plan import Plan, SeatPlan
+from team.mux.protocol import Launch, spell
+
+
+class Step(NamedTuple):
+    step: str  # `wait`, `note`, or the part of the plan that it belongs to
+    detail: str
+    prefix: str | None = None  # `+` runs, `!` refuses the run, `skip` is left alone
+    seat: str | None = None
+
+
+def of(project: Project, plan: Plan, verb: str) -> Iterator[Step]:
+    for refusal in plan.refusals:
+        yield Step("refuse", f"{verb} would refuse: {refusal.message}", "!")
+    if plan.starts_session:
+        yield from _command(project, "session", "start")
+    for seat in plan.seats:
+        yield from (step._replace(seat=seat.name) for step in _of_seat(project, plan, seat))
+    if plan.watch == "start":
+        watch = watchdog.launch_of(project, plan.values)
+        yield from _open(project, "watch", watch, watch.line, "watchdog")
+        yield Step("note", "the watch")
+    if plan.watch == "stop" and (process := watchdog.process_of(plan.snapshot)):
+        yield Step("watch", f"kill {process.pid}", "+")
+        yield Step("note", "the watch")
+    if plan.stops_session:
+        yield from _stop_session(project, plan)
+
+
+def _of_seat(project: Project, plan: Plan, seat: SeatPlan) -> Iterator[Step]:
+    name, profile = seat.name, seat.view.profile
+    if seat.skip or seat.refused:
+        yield Step("skip", f"{name}: {seat.skip or f'would refuse: {seat.refused}'}", "skip")
+    if seat.stop and (pane := seat.view.pane):
+        if seat.stop == "exit" and profile:
+            yield from _command(project, "stop", "type", pane=pane.id, text=profile.exit_command)
+            ended = f"{spell(project.mux, 'exited')} ({profile.stop_timeout:g} s at most)"
+            then = "closed all the same" if seat.insist else "left as it is"
+            yield Step("wait", f"until {name}'s pane {ended}; on a time-out it is {then}")
+        yield from _command(project, "stop", "close", pane=pane.id, workspace=pane.workspace)
+        if seat.stop == "abandon":
+            yield Step("note", f"{name} {seat.view.objection}: abandoned, with nothing typed")
+    if start := seat.start:
+        profile = project.profile(start.seat.cli)
+        built = invocation.build(project, profile, start, plan.values)
+        yield from _open(project, "launch", built.launch, invocation.shown(built), name)
+        if start.why_fresh:
+            yield Step("note", f"a fresh conversation: {start.why_fresh}")
+    if (seat.start or seat.finish) and profile:
+        limit = f"{profile.start_timeout:g} s at most"
+        yield Step("wait", f"until {name} is idle ({limit}); a dialog is left to the owner")
+        if agent := project.mux.agent_name(name):
+            yield from _command(project, "launch", "name", pane=f"<pane of {name}>", name=agent)
+        if seat.start and built.rules_by_message:
+            yield Step("note", f"{name} gets its rules as a first message")
+
+
+def _open(project: Project, part: str, launch: Launch, command: str, name: str) -> Iterator[Step]:
+    folder, label = shlex.quote(launch.folder), shlex.quote(launch.label)
+    yield from _command(project, part, "open", folder=folder, label=label, command=command)
+    yield from _command(project, part, "run", pane=f"<pane of {name}>", command=command)
+
+
+def _stop_session(project: Project, plan: Plan) -> Iterator[Step]:
+    leaving = {seat.name for seat in plan.seats if seat.stop}
+    if why := session.why_kept(project, plan.snapshot, leaving):
+        yield Step("skip", f"session {project.session}: not stopped, {why}", "skip")
+        return
+    yield from _command(project, "session", "stop")
+    cleared = "stopped, then cleared: the session this run stopped"
+    yield Step("note", f"{cleared}, so a later `up` starts from the beginning")
+
+
+def _command(project: Project, part: str, action: str, /, **words: str) -> Iterator[Step]:
+    if line := spell(project.mux, action, **words):
+        yield Step(part, line, "+")

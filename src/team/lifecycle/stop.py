@@ -1,0 +1,126 @@
+"""The sequence that stops one seat."""
+
+import shutil
+from typing import Literal
+
+from team.lifecycle import family
+from team.lifecycle.plan import Outcome, SeatPlan
+from team.lifecycle.run import Run
+from team.mux.processes import Process
+from team.screens.reading import Reading
+from team.seats import folders, rules
+from team.seats.together import Patience, batched
+from team.seats.view import SeatView
+from team.store.files import write_atomic
+from team.text import timestamp
+
+
+async def stop(run: Run, plan: SeatPlan) -> Outcome:
+    """Check again what the plan assumed, and do no more than it allows."""
+    run.console.progress(plan.name, "stopping")
+    view = plan.view
+    if plan.stop == "exit":
+        view, setback = await _exit(run, view)
+        if setback is None:
+            return await close(run, view, "exit", on_purpose=True)
+        if not plan.insist:
+            await _withdraw(run, view)
+            return setback
+    view = await run.keyboard.look(view)
+    has_changed = (view.occupant, view.reading) != (plan.view.occupant, plan.view.reading)
+    if plan.stop == "close" and view.pane and (has_changed or view.status == "working"):
+        return Outcome(view.name, "skipped", f"{view.objection or 'has changed'}; left running")
+    if view.occupant in ("absent", "gone"):
+        # One that died keeps its conversation for the next `up`, unless it was asked to go.
+        asked = bool(view.record and view.record.get("stopping"))
+        return await close(
+            run, view, "gone", on_purpose=asked or bool(view.pane and not plan.start)
+        )
+    if view.reading == Reading.UNKNOWN:
+        _save_screen(run, view)
+    return await close(run, await _announce(run, view), "closed", on_purpose=True)
+
+
+async def close(
+    run: Run, view: SeatView, how: Literal["exit", "closed", "gone"], *, on_purpose: bool
+) -> Outcome:
+    """Close the pane, end what outlives it, and forget the seat."""
+    assert view.record
+    processes = await batched(family.of_seats, view)
+    if view.pane and (failure := await batched(run.mux.close, view.pane)):
+        return Outcome(
+            view.name, "failed", f"its pane did not close: {failure.cause}", view.pane.id
+        )
+    if survivors := await batched(family.end, processes):
+        return Outcome(view.name, "failed", f"its processes {_pids(survivors)} did not end")
+    if "launch" in view.record:
+        shutil.rmtree(folders.scratch_folder(view.record["launch"]), ignore_errors=True)
+    if view.is_temporary:
+        rules.file_of(run.project.place, view.name).unlink(missing_ok=True)
+    fact = {"kind": "stop", "event": "done", "how": how, "processes": family.stamps(processes)}
+    await run.journal.drop(view, fact, on_purpose=on_purpose)
+    return Outcome(view.name, "stopped", "stopped", view.pane and view.pane.id)
+
+
+async def _exit(run: Run, view: SeatView) -> tuple[SeatView, Outcome | None]:
+    """Ask the CLI to exit and see it leave. The outcome is the setback, if there is one."""
+    assert view.profile
+    profile, announced = view.profile, view
+
+    async def announce() -> None:
+        nonlocal announced
+        announced = await _announce(run, view)
+
+    command = profile.exit_command
+    typed = await run.keyboard.submit(view, command, before_typing=announce, may_be_typed=True)
+    view = typed.view._replace(record=announced.record)
+    if _has_left(view):
+        return view, None
+    if typed.outcome == "busy":
+        return view, Outcome(view.name, "skipped", f"{typed.why}; left running")
+    if not typed.entered or view.holds(command):
+        why = f"its exit was typed, not submitted: it {typed.why}"
+        return view, Outcome(view.name, "failed", f"{why}; left running")
+    patience = Patience(profile.stop_timeout)
+    while view.reading != Reading.EXIT_QUESTION and await patience.lasts():
+        if _has_left(view := await run.keyboard.look(view)):
+            return view, None
+    timed_out = f"did not leave its pane within {profile.stop_timeout:g} s"
+    why = view.objection if view.reading == Reading.EXIT_QUESTION else timed_out
+    return view, Outcome(view.name, "failed", f"{why}; left running")
+
+
+def _has_left(view: SeatView) -> bool:
+    return view.occupant in ("gone", "absent")
+
+
+async def _announce(run: Run, view: SeatView) -> SeatView:
+    """Record the intent, with the children that will have no parent to be found by."""
+    assert view.record
+    stamps = family.stamps(await batched(family.of_seats, view))
+    record = view.record | {"stopping": True}
+    if "launched" in record:
+        record["launched"] = record["launched"] | {"stamps": stamps}
+    fact = {"kind": "stop", "event": "intent", "processes": stamps}
+    return await run.journal.update(view, record, fact=fact)
+
+
+async def _withdraw(run: Run, view: SeatView) -> None:
+    if view.record and view.record.get("stopping"):
+        fact = {"kind": "stop", "event": "left"}
+        await run.journal.update(
+            view, {"stage": view.record["stage"]}, without=["stopping"], fact=fact
+        )
+
+
+def _save_screen(run: Run, view: SeatView) -> None:
+    """Nobody could tell what the pane held, so keep what it showed."""
+    if view.pane and view.pane.capture:
+        name = f"{view.name}-{timestamp().replace(':', '')}.ansi"
+        path = run.project.place.data_store() / "screens" / name
+        write_atomic(path, view.pane.capture.text.encode(errors="replace").decode())
+        run.console.warn(f"{view.name}: its screen was not read, and is saved in {path}")
+
+
+def _pids(processes: list[Process]) -> str:
+    return ", ".join(str(process.pid) for process in processes)

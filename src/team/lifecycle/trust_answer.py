@@ -1,0 +1,71 @@
+"""Press the one key that trusts the lobby, at most once, then finish the seat's launch."""
+
+from team.authority.project import Project
+from team.console import Console
+from team.doctor import trust_wait
+from team.errors import Refused
+from team.lifecycle import launch
+from team.lifecycle.plan import Plan
+from team.lifecycle.run import Run
+from team.screens.reading import Reading
+from team.seats import together
+from team.seats.snapshot import Snapshot
+from team.seats.view import SeatView
+from team.store.state import Waiting
+from team.text import timestamp
+
+_DIALOG_LEAVES_SECONDS = 10
+
+
+def give(
+    project: Project, seen: Snapshot, name: str, console: Console, *, dry_run: bool
+) -> str | None:
+    """Raises `Refused` if no key was sent. Returns why the seat is not ready though one was."""
+    run = Run(project, console, Plan(seen), "leave")
+    (trouble,) = together.run([_give(run, seen.view_of(name), dry_run=dry_run)])
+    return trouble
+
+
+async def _give(run: Run, view: SeatView, *, dry_run: bool) -> str | None:
+    waiting = view.record.get("waiting") if view.record else None
+    if waiting and waiting["state"] == "trust-sent-recovery":
+        return "the key was sent before, and is never sent twice; the owner runs `team up`"
+    if waiting is None or waiting.get("classification") != "trust":
+        raise Refused("not-waiting", "it is not waiting at trust")
+    if waiting.get("manual"):
+        raise Refused("manual", "the owner has opened its pane, and answers by hand")
+    _check(run, view)
+    if dry_run:
+        return None
+    async with run.keyboard.exclusive(view.name) as is_mine:
+        if not is_mine:
+            raise Refused("busy", "another team command is typing into it")
+        view, trouble = await _press(run, view, waiting)
+    if trouble:
+        return trouble
+    outcome = await launch.finish(run, view)
+    return None if outcome.status == "ready" else outcome.detail
+
+
+async def _press(run: Run, view: SeatView, waiting: Waiting) -> tuple[SeatView, str | None]:
+    assert view.record and view.profile and view.profile.trust_answer
+    key, record = view.profile.trust_answer.key, view.record
+    # Stored before the key, so that a retry after a crash can't send a second one.
+    sent = waiting | {"state": "trust-sent-recovery", "sentAt": timestamp()}
+    view = await run.journal.update(view, record | {"waiting": sent})
+    try:
+        _check(run, view := await run.keyboard.look(view))
+    except Refused:
+        await run.journal.update(view, record)
+        raise
+    if cause := await run.keyboard.answer(view, key):
+        return view, cause
+    view, left = await run.keyboard.until(
+        view, lambda now: now.reading != Reading.TRUST, _DIALOG_LEAVES_SECONDS
+    )
+    return view, None if left else "the dialog did not take the key"
+
+
+def _check(run: Run, view: SeatView) -> None:
+    if fault := trust_wait.fault(run.project, view):
+        raise Refused("dialog", fault)

@@ -1,0 +1,95 @@
+"""Starting and stopping the watch, which runs in a pane of its own."""
+
+import shlex
+import signal
+import sys
+from collections.abc import Mapping
+
+from team.authority.project import Project
+from team.lifecycle.plan import Outcome
+from team.mux import processes
+from team.mux.processes import Process
+from team.mux.protocol import Failure, Launch, Pane
+from team.mux.tags import WATCH_TAG
+from team.seats import environment
+from team.seats.snapshot import Snapshot
+from team.seats.together import Patience
+from team.store import locks, state
+from team.store.state import WatchRecord
+
+_START_SECONDS = 30
+_STOP_SECONDS = 10
+
+
+def launch_of(project: Project, values: Mapping[str, str]) -> Launch:
+    # -P keeps a `team.py` in the project from being run in our place.
+    command = [sys.executable, "-P", "-m", "team", "watch", "--session", project.session]
+    variables = environment.common(values) | environment.whereabouts(project.place, project.session)
+    return Launch(WATCH_TAG, WATCH_TAG, str(project.place.root), shlex.join(command), (), variables)
+
+
+def process_of(snapshot: Snapshot) -> Process | None:
+    """The recorded watch, unless its pid is dead or some other program's by now."""
+    if (record := snapshot.session.get("watch")) is None:
+        return None
+    process = processes.identify(record["pid"])
+    return process if process and _is_recorded(process, record) else None
+
+
+def is_alive(project: Project, snapshot: Snapshot) -> bool:
+    """The lock tells even when the state was lost. The original's watch holds none."""
+    lock = locks.watch_lock(project.place, project.session)
+    return locks.is_held(lock) or process_of(snapshot) is not None
+
+
+async def start(project: Project, snapshot: Snapshot, values: Mapping[str, str]) -> Outcome:
+    """Started means that it has written its first heartbeat."""
+    project.mux.close([pane for pane in snapshot.watch_panes if not pane.front])
+    (pane,) = project.mux.open([launch_of(project, values)])
+    if isinstance(pane, Failure):
+        return Outcome("watch", "failed", f"did not start: {pane.cause}")
+    patience, lock = Patience(_START_SECONDS), locks.watch_lock(project.place, project.session)
+    while await patience.lasts():
+        if locks.is_held(lock):
+            if _record(project) not in (None, snapshot.session.get("watch")):
+                return Outcome("watch", "ready", "started", pane.id)
+        elif patience.elapsed > 1 and _has_ended(project, pane):
+            break
+    return Outcome("watch", "failed", "did not start: run `team watch` to see why", pane.id)
+
+
+def stop(project: Project, snapshot: Snapshot) -> Outcome | None:
+    """None if no watch was running."""
+    process = process_of(snapshot) or _holder(project)
+    if process:
+        processes.send_signal(process, signal.SIGTERM)
+        if processes.await_exit([process], _STOP_SECONDS):
+            return Outcome("watch", "failed", f"did not stop (pid {process.pid})")
+    project.mux.close([pane for pane in snapshot.watch_panes if pane.tag])
+    if _record(project):
+        with state.edit(project.place) as stored:
+            state.session_of(stored, project.session).pop("watch", None)
+    return process and Outcome("watch", "stopped", "stopped")
+
+
+def _is_recorded(process: Process, record: WatchRecord) -> bool:
+    if "stamp" in record:
+        return process.stamp == record["stamp"]
+    # The original kept no stamp, so its watch is known by its command.
+    described = processes.describe(process.pid)
+    words = described.arguments if described else []
+    return "watch" in words[1:] and any("team" in word for word in words[: words.index("watch")])
+
+
+def _holder(project: Project) -> Process | None:
+    pid = locks.holder(locks.watch_lock(project.place, project.session))
+    return processes.identify(pid) if pid else None
+
+
+def _record(project: Project) -> WatchRecord | None:
+    return state.read(project.place)["sessions"].get(project.session, {}).get("watch")
+
+
+def _has_ended(project: Project, pane: Pane) -> bool:
+    (now,) = project.mux.look([pane.id])
+    return now is None or now.exit_status is not None
