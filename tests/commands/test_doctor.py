@@ -110,8 +110,8 @@ def test_a_cli_outside_the_tested_range(running):
     install(running, "claude", "2.1.200 (Claude Code)")
     assert doctor(running) == report(
         "nothing missing, 2 warnings",
-        claude="warn  claude 2.1.200 is older than the tested 2.1.288: its screens are untested with"
-        " this version; a seat that isn't read at launch is left out, never typed into",
+        claude="warn  claude 2.1.200 is older than the tested 2.1.288: its screens are untested"
+        " with this version; a seat that isn't read at launch is left out, never typed into",
     )
 
 

@@ -31,6 +31,7 @@ def test_the_way_a_file_is_saved_changes_nothing(sample):
         text.replace("\n", "  \n"),
         text.strip(),
     ]
+    variants.append(text.replace("\n\n", "\n\t\n"))
     assert all(parse(variant, place()) == parse(text, place()) for variant in variants)
 
 
@@ -171,6 +172,7 @@ def worktrees(path):
         ({"coordinator": None}, "coordinator is required"),
         ({"operator": None}, "operator is required"),
         ({"delegates": []}, '"delegates" in the file is a known key that this version does not'),
+        ({"trust": ["~/w"] * 501}, "trust has more than 500 entries"),
         ({"env": ["A=1"]}, "must be a variable's name alone"),
         ({"rules": [{"Note": "this"}]}, 'quote a value that holds ": "'),
         ({"rules": ["\x1b[2J"]}, "holds a control character"),

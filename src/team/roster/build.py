@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, TypeVar
 
 from team.roster import seats as seating
 from team.roster import trust
-from team.roster.kinds import Fields, Report
 from team.roster.model import (
     Account,
     Budgets,
@@ -20,7 +19,9 @@ from team.roster.model import (
     Watch,
     Workspace,
 )
+from team.roster.report import Report
 from team.roster.schema import FILE
+from team.roster.sections import Fields
 
 _Part = TypeVar("_Part", bound=NamedTuple)
 _PAIRS = (("linear_project", "linear_keychain_service"), ("activity_file", "activity_marker"))

@@ -1,5 +1,6 @@
 """YAML text as a tree that remembers where each part was written."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -78,7 +79,10 @@ def _number(text: str) -> int | float | str:
 
 def compose(text: str) -> Node:
     """The one document in `text`. Offsets in its nodes count from after a byte order mark."""
-    composer = _Composer(text.removeprefix(BOM))
+    text = text.removeprefix(BOM)
+    if "\t" in text:  # YAML allows tabs on a line with no content, but this parser does not
+        text = re.sub(r"(?m)^[ \t]++(?=#|\r?$)", lambda blanks: " " * len(blanks[0]), text)
+    composer = _Composer(text)
     try:
         return composer.document()
     except yaml.MarkedYAMLError as error:

@@ -36,9 +36,11 @@ def git_common_folder(folder: Path) -> Path | None:
 
 def _from_file(file: Path) -> Place:
     folder = file.absolute().parent
-    if folder.name == ".agents":
-        return Place(folder.parent.resolve(), folder.parent.resolve() / ".agents" / file.name)
-    return Place(folder.resolve(), folder.resolve() / file.name)
+    if ".agents" not in (folder.name, folder.resolve().name):
+        return Place(folder.resolve(), folder.resolve() / file.name)
+    # As without `--file`, a link at `.agents` does not move the root.
+    root = (folder if folder.name == ".agents" else folder.resolve()).parent.resolve()
+    return Place(root, root / ".agents" / file.name)
 
 
 def _other_project(own: Place) -> Place | None:

@@ -9,8 +9,8 @@ from team.errors import Unreadable
 from team.roster import trust
 from team.roster.build import build
 from team.roster.document import NotYaml, compose
-from team.roster.kinds import MAX_PROBLEMS, Report, TooManyProblems
 from team.roster.model import Problem, Team
+from team.roster.report import MAX_PROBLEMS, Report, TooManyProblems
 from team.roster.schema import FILE
 from team.store.paths import Place
 

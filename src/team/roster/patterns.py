@@ -50,7 +50,7 @@ def problem(pattern: str) -> str | None:
 def _translate(pattern: str) -> str:
     parts: list[str] = []
     after_quantifier, repeats = False, 1
-    for token in re.findall(_TOKEN, pattern):
+    for token in (match[0] for match in re.finditer(_TOKEN, pattern)):
         is_quantifier = token[0] in "*+?{" and token != "{"
         if is_quantifier and after_quantifier:
             raise ValueError("nothing to repeat")

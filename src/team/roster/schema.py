@@ -6,16 +6,13 @@ from team.roster import patterns
 from team.roster.kinds import (
     Boolean,
     Choice,
-    Field,
     Json,
-    ListOf,
-    MapOf,
     Measure,
     Positive,
-    Section,
     Text,
     Whole,
 )
+from team.roster.sections import Field, ListOf, MapOf, Section
 from team.screens import profiles
 
 MAX_SEATS = 2000
@@ -123,6 +120,7 @@ SEAT = Section({
     "permissions": Field(PERMISSIONS, "Default: the team's."),
     "env": Field(VARIABLES, "Variables passed to this seat, beside the team's.", ()),
 }, refused=dict.fromkeys(("nickname", "human"), _NOT_IMPLEMENTED))
+SEATS = ListOf(SEAT, filled=True, noun="seat", most=MAX_SEATS)
 
 LIMITS = Section({
     "seats": Field(Whole(1), "Most running seats. Default: those declared, plus temporary."),
@@ -253,7 +251,7 @@ FILE = Section({
     "watch": Field(WATCH, "The watch's timings and checks."),
     "budgets": Field(BUDGETS, "What each account must have left."),
     "releases": Field(ListOf(RELEASE, filled=True, noun="release"), "For `release check`."),
-    "seats": Field(ListOf(SEAT, filled=True, noun="seat"), "The team.", required=True),
+    "seats": Field(SEATS, "The team.", required=True),
 }, refused=dict.fromkeys(_LATER_KEYS, _NOT_IMPLEMENTED))
 # fmt: on
 

@@ -1,8 +1,9 @@
 """The `seats` list as seats: counts expanded, defaults inherited, and the leads found."""
 
-from team.roster.kinds import Fields, Report
 from team.roster.model import Seat
+from team.roster.report import Report
 from team.roster.schema import MAX_SEATS
+from team.roster.sections import Fields
 from team.text import did_you_mean
 
 _EFFORTS = ("low", "medium", "high", "xhigh", "max")

@@ -7,8 +7,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from team.roster.kinds import Fields, Report
 from team.roster.model import Seat, Team
+from team.roster.report import Report
+from team.roster.sections import Fields
 from team.store.paths import Place, lobby, tilde
 
 

@@ -1,0 +1,23 @@
+"""What is wrong with a team file, gathered so that one run shows it all."""
+
+from team.roster.model import Problem
+
+MAX_PROBLEMS = 200
+
+
+class Report:
+    def __init__(self) -> None:
+        self.errors: dict[Problem, None] = {}  # an ordered set: an alias repeats its faults
+        self.warnings: dict[Problem, None] = {}
+
+    def error(self, line: int | None, message: str) -> None:
+        self.errors[Problem(line, message)] = None
+        if len(self.errors) >= MAX_PROBLEMS:
+            raise TooManyProblems
+
+    def warn(self, line: int | None, message: str) -> None:
+        self.warnings[Problem(line, message)] = None
+
+
+class TooManyProblems(Exception):
+    """The rest of the file is not worth reading."""
