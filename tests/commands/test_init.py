@@ -36,6 +36,9 @@ def test_a_cli_that_is_logged_in_is_preferred(box):
     box.program("claude", "#!/bin/sh\nexit 1\n")
     assert "log in to claude-code before `team up`" in box.team("init").out
     box.file.unlink()
+    box.program("gemini", "#!/bin/sh\n")
+    assert "It runs claude-code" in box.team("init", env={"ANTHROPIC_API_KEY": "fake"}).out
+    box.file.unlink()
     box.program("codex", "#!/bin/sh\n")
     result = box.team("init", env={"OPENAI_API_KEY": "fake"})
     assert "cli: codex" in box.file.read_text()

@@ -128,6 +128,7 @@ def test_every_problem_is_reported_in_line_order():
         ('a: 1\nb: "open\nc: 2\n', "line 2: a quote is not closed"),
         ("# nothing\n", "line 1: the file is empty"),
         ("a:\n\tb: 1\n", "line 2: a tab in the indentation"),
+        ("a: 1\nb:\xa02\nc: 3\n", "line 2: a no-break space"),
         ("a: 1\nb: 2\na: 3\n", 'line 3: duplicate key "a"'),
         ("a: 1\nb: c: d\n", 'line 2: a ": " that starts no value'),
         ("a: 1\nb: @c\n", 'line 2: a value that starts with "@" needs quotes'),

@@ -21,8 +21,7 @@ from team.store.files import write_atomic
 from team.store.paths import Place, config_folder
 
 _PRIVATE = ("team.yaml", "team.state.json", "team.log*", "team.lock", "seat-locks")
-_FIRST_CHOICES = ("claude-code", "codex", "gemini", "opencode")  # those that our tests run
-_BY_PROMISE: tuple[probes.Login, ...] = ("in", "unasked", "silent", "out")
+_FIRST_CHOICES = ("claude-code", "codex", "gemini", "opencode")
 
 
 class Written(NamedTuple):
@@ -92,17 +91,16 @@ def _first_file(place: Place) -> tuple[str, Written]:
 
 
 def _best_cli() -> tuple[Profile, probes.Login]:
-    """The first that is logged in, else the first that is installed, else the practice agent."""
+    """The installed CLI that is likeliest to have an account, else the practice agent."""
     variables = environment.common(os.environ)
-    names = (
-        name for name in dict.fromkeys(_FIRST_CHOICES + profiles.names()) if name != "practice"
-    )
-    installed = [p for p in map(profiles.load, names) if launch_line.locate(p.binary, variables)]
-    logins = probes.concurrently(
-        [partial(probes.login, profile, variables) for profile in installed]
-    )
-    return min(
-        zip(installed, logins, strict=True),
-        key=lambda candidate: _BY_PROMISE.index(candidate[1]),
-        default=(profiles.load("practice"), "unasked"),
-    )
+    shipped = map(profiles.load, dict.fromkeys(_FIRST_CHOICES + profiles.names()))
+    agents = (profile for profile in shipped if profile.cli != "practice")
+    installed = [profile for profile in agents if launch_line.locate(profile.binary, variables)]
+    logins = probes.concurrently([partial(probes.login, each, variables) for each in installed])
+    candidates = zip(installed, logins, strict=True)
+    return max(candidates, key=_promise, default=(profiles.load("practice"), "unasked"))
+
+
+def _promise(candidate: tuple[Profile, probes.Login]) -> tuple[bool, ...]:
+    profile, login = candidate
+    return login == "in", any(map(os.environ.get, profile.provider_keys)), login != "out"

@@ -6,14 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from team.authority.project import Project
+from team.doctor import trust_wait
 from team.doctor.finding import Finding, note, warn
 from team.doctor.models import placeholder_finding
-from team.screens import classify
-from team.screens.reading import Reading
 from team.seats import rules
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
-from team.store.paths import lobby
 
 
 def rules_findings(project: Project, snapshot: Snapshot) -> Iterator[Finding]:
@@ -66,37 +64,16 @@ def launch_findings(project: Project, snapshot: Snapshot) -> Iterator[Finding]:
         running = view.verdict.model if view.verdict else None
         if view.seat and (found := placeholder_finding(view.seat, running)):
             yield found
-    yield from filter(None, map(_waiting_finding, views))
+    yield from filter(None, (_waiting_finding(project, view) for view in views))
 
 
-def _waiting_finding(view: SeatView) -> Finding | None:
+def _waiting_finding(project: Project, view: SeatView) -> Finding | None:
     if not view.record or not (waiting := view.record.get("waiting")):
         return None
     if waiting["state"] == "trust-sent-recovery":
         return warn(f"{view.name}: trust sent; recovery required; the owner runs team up")
     if waiting.get("classification") != "trust":
         return None
-    if doubt := trust_doubt(view):
+    if doubt := trust_wait.fault(project, view):
         return warn(f"{view.name}: waiting at trust; {doubt}")
     return note(f"{view.name}: waiting for owner at trust")
-
-
-def trust_doubt(view: SeatView) -> str | None:
-    """Why the pane does not show the one trust dialog that `team answer` may answer."""
-    if not (view.record and view.profile and view.pane and view.pane.capture):
-        return "its pane can't be read"
-    if not view.is_running or view.reading != Reading.TRUST:
-        return "the pane is not the trust dialog"
-    answer, version = view.profile.trust_answer, view.record.get("cli_version")
-    if answer is None or not answer.covers(
-        version or view.record.get("waiting", {}).get("version")
-    ):
-        return "this version has no trust answer"
-    if not classify.trust_marked(view.profile, view.pane.capture):
-        return "the pane is not the trust dialog"
-    folders = (classify.trust_folder(view.profile, view.pane.capture) or "", view.pane.folder)
-    if any(
-        os.path.realpath(os.path.expanduser(each)) != str(lobby().resolve()) for each in folders
-    ):
-        return "the folder is not the lobby"
-    return None

@@ -163,6 +163,9 @@ class _Composer:
             rest, bracket = self.text[start:], self.text[start]
             if opening.flow_style and rest.count(bracket) > rest.count(_CLOSERS.get(bracket, "")):
                 return NotYaml(_line(opening), f'"{bracket}" is not closed on its line')
+        if space := re.search(r"(?m)^[ -]*(\w+:)?\xa0", self.text):
+            line = self.text.count("\n", 0, space.end()) + 1
+            return NotYaml(line, "a no-break space: type a plain one in its place")
         found = self.text[at.index : at.index + 1]
         if found == "\t" or "tab character" in problem:
             return NotYaml(line, "a tab in the indentation: indent with spaces")

@@ -156,7 +156,7 @@ class Section(_Collection):
     def _unknown(self, key: str, where: str) -> str:
         if key in self._refused:
             return f'"{key}" in {where} {self._refused[key]}'
-        shown = "…" if secrets.credential_in(key) else key[:80].replace("\n", " ")
+        shown = "…" if secrets.credential_in(key) else repr(key[:80])[1:-1]
         return f'unknown field "{shown}" in {where}{did_you_mean(shown, list(self._fields))}'
 
     def schema(self) -> Json:

@@ -46,7 +46,8 @@ seats:
 
 # identity:
 #   humans: [you@example.com]  # authors whose commits need no signature
-#   since: "{head}"  # `team check` skips this commit and all before it
+#   # `team check` skips this commit and all before it:
+#   since: {head}
 
 # limits:
 #   temporary: 2
