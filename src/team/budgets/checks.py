@@ -6,9 +6,12 @@ from typing import Literal, NamedTuple
 
 from team.authority import checks as pins
 from team.authority.project import Project
-from team.budgets.readings import Balance, Figure, whole
+from team.budgets import readings
+from team.budgets.readings import CHECK, Balance, Figure, whole
+from team.budgets.standing import is_inside
 from team.roster.model import Account
 from team.store import programs
+from team.store.state import State
 
 PATIENCE = 10  # seconds
 _LONGEST_OUTPUT = 4096
@@ -70,6 +73,20 @@ def run(project: Project, name: str, now: float) -> Outcome:
     output = ended.output.decode(errors="replace")
     found = parse(name, project.team.budgets.accounts[name], output, now)
     return Outcome(name, found, None if found else "contract")
+
+
+def absorb(state: State, outcome: Outcome, account: Account) -> None:
+    """Replace the check's last readings. A fault never lifts a refusal: a shortage stays."""
+    for table, earlier in (
+        (state.get("budgets", {}), readings.figures(state)),
+        (state.get("spend", {}), readings.balances(state)),
+    ):
+        for key, reading in earlier.items():
+            is_ours = reading.account == outcome.account and reading.source == CHECK
+            if is_ours and not (outcome.fault and is_inside(account, reading)):
+                del table[key]
+    for reading in outcome.readings:
+        readings.keep(state, reading)
 
 
 def parse(

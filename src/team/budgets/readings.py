@@ -44,6 +44,10 @@ class Balance(NamedTuple):
     currency: str
     at: float
 
+    @property
+    def source(self) -> str:
+        return CHECK
+
 
 def money(amount: float, currency: str) -> str:
     """Two decimals, or as many as four where they matter."""

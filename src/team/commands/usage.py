@@ -1,0 +1,39 @@
+"""`team usage`: each account's windows, and what each seat's CLI tells of its own use."""
+
+import copy
+import time
+from typing import NamedTuple
+
+from team.budgets import rows, status_lines
+from team.commands.call import Call
+from team.seats import snapshot
+from team.seats.view import SeatView
+
+
+class SeatUsage(NamedTuple):
+    name: str
+    account: str | None
+    context_used: float | None = None  # percent
+    cost_usd: float | None = None
+
+
+class Usage(NamedTuple):
+    project: str
+    session: str
+    budgets: list[rows.Row]
+    seats: list[SeatUsage]
+
+
+def run(call: Call) -> Usage:
+    """Runs no check and stores nothing. What the status lines show now is counted in."""
+    project, now = call.project, time.time()
+    running = snapshot.take(project).running
+    state = copy.deepcopy(project.state)
+    shown = [figure for view in running for figure in status_lines.shown_by(view, now)]
+    status_lines.absorb(state, shown, project.team.budgets)
+    budgets = rows.of(project.team, state, now)
+    return Usage(project.team.project, project.session, budgets, list(map(_of_seat, running)))
+
+
+def _of_seat(view: SeatView) -> SeatUsage:
+    return SeatUsage(view.name, view.seat.account if view.seat else None)

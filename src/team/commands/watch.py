@@ -1,0 +1,26 @@
+"""`team watch`: look after a running team until told to stop."""
+
+from typing import NamedTuple
+
+from team.commands.call import Call
+from team.watch import duty
+
+
+class Watched(NamedTuple):
+    session: str
+    reports: int
+
+
+def run(call: Call, *, no_nudge: bool, no_notify: bool) -> Watched:
+    if no_nudge or no_notify or call.team_file:
+        call.require("watch --flags")
+    project, watch = call.project, None
+    with duty.on_duty(project.place, project.session):
+        # `up` waits for the first heartbeat, so all that is slow to load comes after it.
+        from team.watch.loop import Watch
+
+        if call.caller.is_owner:
+            project.keep_valid_copy()
+        watch = Watch(project, call.console, nudges=not no_nudge, notifies=not no_notify)
+        watch.run()
+    return Watched(project.session, watch.reporter.count if watch else 0)

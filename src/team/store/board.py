@@ -1,0 +1,71 @@
+"""What the watch knows, for the dashboard and for the watch that follows it.
+
+Spans are counted on the monotonic clock, which processes share and no step of the date moves.
+"""
+
+import json
+import time
+from pathlib import Path
+from typing import Literal, TypedDict
+
+from team.store.paths import Place, run_folder, short_hash
+from team.store.shapes import misfit
+
+Audience = Literal["owner", "operator"]
+
+
+class Spell(TypedDict):
+    """How long a seat has had one reading."""
+
+    terminal: str  # a spell of another terminal belongs to an earlier launch
+    reading: str
+    since: float
+
+
+class Report(TypedDict):
+    at: str
+    check: str
+    seat: str | None
+    reading: str | None
+    audience: Audience
+    text: str
+    repair: str | None
+
+
+class Passed(TypedDict):
+    """How far one window of an account has been reported."""
+
+    peak: float  # percent used
+    resets_at: float | None  # seconds since the epoch
+
+
+class Board(TypedDict):
+    spells: dict[str, Spell]  # by seat
+    reports: list[Report]  # the latest, oldest first
+    standing: dict[str, list[str]]  # by source, the conditions that were reported and still hold
+    marks: dict[str, Passed]  # by account and window
+    unheard_since: float | None  # when the oldest report came that the operator was not told of
+
+
+def path(place: Place, session: str) -> Path:
+    identity = short_hash("\0".join((str(place.root), session)))
+    return run_folder() / f"watch-{identity}.json"
+
+
+def read(place: Place, session: str) -> Board:
+    """Empty if no watch has run. It holds nothing precious, so a damaged one is empty too."""
+    try:
+        board: Board = json.loads(path(place, session).read_bytes())
+        if misfit(Board)(board) is None:
+            return board
+    except (OSError, ValueError, RecursionError):
+        pass
+    return Board(spells={}, reports=[], standing={}, marks={}, unheard_since=None)
+
+
+def seconds_in(board: Board, seat: str, terminal: str, reading: str) -> float | None:
+    """How long the seat has had this reading. None if the watch has not seen it so."""
+    spell = board["spells"].get(seat)
+    if spell is None or (spell["terminal"], spell["reading"]) != (terminal, reading):
+        return None
+    return max(0, time.monotonic() - spell["since"])

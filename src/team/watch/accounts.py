@@ -1,0 +1,118 @@
+"""The watch's part in budgets: it takes the readings, stores them, and says what they mean."""
+
+import copy
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+
+from team.authority.project import Project
+from team.budgets import checks, marks, standing, status_lines
+from team.budgets.standing import Standing
+from team.seats.snapshot import Snapshot
+from team.seats.view import SeatView
+from team.store import state
+from team.store.board import Passed
+from team.store.state import State
+from team.watch.conditions import Condition
+from team.watch.lanes import Every, Lanes
+
+_GLANCE_SECONDS = 5  # between two readings of the status lines that have changed
+
+
+class Accounts:
+    def __init__(self, project: Project, lanes: Lanes, passed: dict[str, Passed]) -> None:
+        self.has_news = True
+        self._lanes = lanes
+        self._passed = passed
+        # The readings are the project's, so the watch of another session keeps its own to itself.
+        is_own = project.session == project.team.session
+        self._private = None if is_own else copy.deepcopy(project.state)
+        self._outcomes: dict[str, checks.Outcome] = {}
+        self._checks: dict[object, Every] = {}
+        self._glance = Every()
+        self._unread: dict[str, SeatView] = {}
+        self._began = time.monotonic()
+
+    def read(self, project: Project, changed: Sequence[SeatView]) -> None:
+        """Start the readings that are due."""
+        record, team = project.approval.record, project.team
+        for name in checks.accounts(project):
+            every = self._checks.setdefault((name, record and record.checks.get(name)), Every())
+            if self._lanes.is_free(lane := f"check {name}") and every.is_due(
+                team.budgets.check_every
+            ):
+                self._lanes.offer(lane, partial(self._check, project, name), self._checked)
+        self._unread |= {view.name: view for view in changed if status_lines.may_show(view)}
+        may_glance = self._unread and self._lanes.is_free("status lines")
+        if may_glance and self._glance.is_due(min(_GLANCE_SECONDS, team.watch.interval)):
+            views, self._unread = list(self._unread.values()), {}
+            self._lanes.offer("status lines", partial(self._absorb, project, views), self._note)
+
+    def review(
+        self, project: Project, snapshot: Snapshot
+    ) -> tuple[list[Condition], list[Condition]]:
+        """The conditions that hold, and the marks that were passed since the last review."""
+        self.has_news, now, budgets = False, time.time(), project.team.budgets
+        accounts = standing.of_accounts(budgets, self._private or project.state, now)
+        in_use = {view.seat.account for view in snapshot.running if view.seat}
+        holding: list[Condition] = []
+        passed: list[Condition] = []
+        for name in budgets.accounts:
+            for window in accounts[name]:
+                if window.shortage:
+                    holding.append(
+                        Condition("budget", f"{name}/{window.window}", window.shortage, "owner")
+                    )
+                passed += self._marks(window, budgets.marks, now)
+            if name in in_use and all(window.trust == "unknown" for window in accounts[name]):
+                holding += self._unknown(project, name)
+        return holding, passed
+
+    def _marks(self, window: Standing, wanted: Sequence[float], now: float) -> Iterator[Condition]:
+        if (figure := window.figure) is None or not window.counts:
+            return
+        key = f"{figure.account}/{figure.window}"
+        self._passed[key], passed = marks.advance(self._passed.get(key), figure, wanted, now)
+        if passed:
+            named = " and ".join(f"{mark:g}%" for mark in passed)
+            used = f"{figure.account} {figure.window} is {figure.used:g}% used"
+            yield Condition(
+                "budget", key, f"{used}, past the {named} mark{'s' * (len(passed) > 1)}"
+            )
+
+    def _unknown(self, project: Project, name: str) -> Iterator[Condition]:
+        """Not before its check has answered, or its seats have had an interval to show a figure."""
+        if name in checks.accounts(project):
+            has_waited = name in self._outcomes
+        else:
+            has_waited = time.monotonic() - self._began >= project.team.watch.interval
+        if has_waited:
+            complaint = name in self._outcomes and self._outcomes[name].complaint
+            text = f"{name} is unknown while seats run on it" + (
+                f": {complaint}" if complaint else ""
+            )
+            yield Condition("budget", name, text, may_pass=True)
+
+    def _check(self, project: Project, name: str) -> checks.Outcome:
+        outcome = checks.run(project, name, time.time())
+        with self._editing(project) as stored:
+            checks.absorb(stored, outcome, project.team.budgets.accounts[name])
+        return outcome
+
+    def _checked(self, outcome: checks.Outcome) -> None:
+        self._outcomes[outcome.account], self.has_news = outcome, True
+
+    def _absorb(self, project: Project, views: Sequence[SeatView]) -> None:
+        now = time.time()
+        if figures := [figure for view in views for figure in status_lines.shown_by(view, now)]:
+            with self._editing(project) as stored:
+                status_lines.absorb(stored, figures, project.team.budgets)
+
+    def _note(self, _: None) -> None:
+        self.has_news = True
+
+    def _editing(self, project: Project) -> AbstractContextManager[State]:
+        if self._private or not project.place.state.parent.is_dir():
+            return nullcontext(self._private or project.state)
+        return state.edit(project.place)

@@ -1,0 +1,73 @@
+"""The watch's work besides reporting. All of it runs in lanes."""
+
+from collections import deque
+from functools import partial
+
+from team.authority.project import Project
+from team.doctor import machine
+from team.lifecycle import upkeep
+from team.mail import courier
+from team.seats.snapshot import Snapshot
+from team.store.board import Spell
+from team.watch import ends
+from team.watch.conditions import Condition
+from team.watch.desk import Desk
+from team.watch.lanes import Every, Lanes
+from team.watch.reporter import Reporter
+
+_MAIL_SECONDS = 0.7
+_END_SECONDS = 2
+
+
+class Chores:
+    def __init__(self, lanes: Lanes, desk: Desk, reporter: Reporter) -> None:
+        self._lanes = lanes
+        self._desk = desk
+        self._say = reporter.say
+        self._mail, self._results = Every(), Every()
+        self._figures: deque[machine.Figures] = deque()
+
+    def at_each_look(
+        self, project: Project, snapshot: Snapshot, spells: dict[str, Spell], *, has_changed: bool
+    ) -> None:
+        if self._mail.is_due(0 if has_changed else _MAIL_SECONDS):
+            self._lanes.offer("mail", partial(_carry_mail, project, snapshot), self._say)
+        running = snapshot.running
+        if begun := [v for v in running if ends.has_begun_work(v, spells[v.name]["reading"])]:
+            self._lanes.offer("work", partial(ends.record_work, project, begun))
+        if (done := ends.with_result(project, snapshot)) and self._results.is_due(_END_SECONDS):
+            self._lanes.offer("results", partial(ends.close, project, done), self._say)
+
+    def at_each_heartbeat(self, project: Project, snapshot: Snapshot) -> None:
+        self._lanes.offer("upkeep", partial(upkeep.refresh, project, snapshot))
+        self._lanes.offer("git", partial(_tend_branches, project, snapshot), self._tended)
+
+    def weigh_machine(self, project: Project) -> None:
+        self._lanes.offer(
+            "machine", partial(machine.measure, project.place.root), partial(self._weighed, project)
+        )
+
+    def _weighed(self, project: Project, now: machine.Figures) -> None:
+        limits = project.team.machine
+        breaches = machine.watch_breaches(now, limits, self._figures)
+        self._desk.post(
+            "machine", (Condition(check, "", text, "owner") for check, text in breaches.items())
+        )
+        self._figures.append(now)
+        while abs(now.at - self._figures[0].at) > limits.swap_growth_window:
+            self._figures.popleft()
+
+    def _tended(self, outcome: tuple[list[str], list[Condition]]) -> None:
+        self._say(outcome[0])
+        self._desk.post("ends", outcome[1])
+
+
+def _carry_mail(project: Project, snapshot: Snapshot) -> list[str]:
+    has_mail = courier.has_queued(project.place, project.session)
+    return courier.deliver_queued(project, snapshot) if has_mail else []
+
+
+def _tend_branches(project: Project, snapshot: Snapshot) -> tuple[list[str], list[Condition]]:
+    """One after the other, because two fetches at once would fight over a ref."""
+    lines, unproved = ends.close_merged(project, snapshot)
+    return lines + ends.sweep_worktrees(project, snapshot), unproved

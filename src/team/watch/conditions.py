@@ -1,0 +1,112 @@
+"""What is wrong with the seats at this moment. Whether it is news is for `desk` to say."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from team.authority.project import Project
+from team.roster.model import Team, Watch
+from team.screens.reading import DIALOGS, Reading
+from team.seats import differences
+from team.seats.snapshot import Snapshot
+from team.seats.view import UNRECOGNISED, SeatView
+from team.store.board import Audience, Spell
+from team.text import duration
+
+_FROM_DIFFERENCES = ("missing", "restored", "model-drift", "extra")
+_KNOWN_STATUSES = (None, "idle", "done", "working", "blocked")
+_STUCK = {Reading.UNKNOWN: UNRECOGNISED, Reading.MENU: "has a menu open"}
+
+
+class Condition(NamedTuple):
+    check: str
+    subject: str  # with `check`, tells it from every other condition
+    text: str
+    audience: Audience = "operator"
+    seat: str | None = None
+    reading: str | None = None
+    repair: str | None = None
+    may_pass: bool = False  # a command at work causes it for a moment, so it has to last
+
+    @property
+    def key(self) -> str:
+        return f"{self.check}/{self.subject}"
+
+
+def of_approval(project: Project, notice: str | None) -> Iterator[Condition]:
+    if notice:
+        yield Condition("approval", "broken", notice, "owner", may_pass=True)
+    if found := differences.of_approval(project):
+        what, repair = found.what, found.repair
+        yield Condition("approval", what, what, "owner", repair=repair, may_pass=True)
+
+
+def of_seats(
+    project: Project, snapshot: Snapshot, spells: Mapping[str, Spell], now: float
+) -> Iterator[Condition]:
+    yield from _of_roster(project, snapshot)
+    for view in snapshot.running:
+        spell = spells[view.name]
+        if found := _of_screen(project.team, view, Reading(spell["reading"]), now - spell["since"]):
+            yield found
+    yield from _of_idle_team(project.team, snapshot, spells, now)
+
+
+def _of_roster(project: Project, snapshot: Snapshot) -> Iterator[Condition]:
+    for check, subject, what, repair in differences.of_seats(project, snapshot):
+        view = snapshot.seats.get(str(subject))
+        if check not in _FROM_DIFFERENCES:
+            continue
+        if view and view.record and view.record.get("stopping") and not view.is_running:
+            continue
+        if view and view.occupant == "gone" and check == "restored":
+            what += ", so the seat is missing"
+            # `missing` can't be switched off, so a seat that died is never passed over.
+            check = "missing" if "restored" in project.team.watch.off else check
+        seat = view.name if view else None
+        yield Condition(check, str(subject), what, seat=seat, repair=repair, may_pass=True)
+
+
+def _of_screen(team: Team, view: SeatView, reading: Reading, lasted: float) -> Condition | None:
+    def condition(check: str, what: str, audience: Audience = "operator") -> Condition:
+        subject = f"{view.name}/{view.pane and view.pane.terminal}/{reading}"
+        repair = f"team attach {view.name}" if audience == "owner" else None
+        text = f"{view.name} {what}"
+        return Condition(check, subject, text, audience, view.name, reading, repair)
+
+    if reading in DIALOGS:
+        audience: Audience = "operator" if reading == Reading.QUESTION else "owner"
+        return condition("attention", f"is waiting at a dialog: {reading}", audience)
+    if reading == Reading.LIMIT:
+        return condition("limit", "is stopped at a usage limit")
+    if view.status == "blocked":
+        what = "is blocked at a prompt that the profile does not know"
+        return condition("attention", what, "owner")._replace(may_pass=True)
+    if reading == Reading.UNSENT and lasted >= team.watch.unsent_after:
+        return condition("unsent", f"has held unsent text in its input box for {duration(lasted)}")
+    if reading in _STUCK and lasted >= team.watch.unsent_after:
+        return condition("attention", f"{_STUCK[reading]}, since {duration(lasted)} ago", "owner")
+    if view.status not in _KNOWN_STATUSES and view.pane and view.pane.agent:
+        what = f'has the unfamiliar status "{view.status}"'
+        return condition("attention", what)._replace(subject=view.name, may_pass=True)
+    if reading == Reading.IDLE and _is_worker(team, view) and lasted >= team.watch.idle_first:
+        found = condition("idle", f"has been idle for {duration(lasted)}")
+        return found._replace(subject=f"{found.subject}/{_repeats(team.watch, lasted)}")
+    return None
+
+
+def _of_idle_team(
+    team: Team, snapshot: Snapshot, spells: Mapping[str, Spell], now: float
+) -> Iterator[Condition]:
+    workers = [spells[view.name] for view in snapshot.running if _is_worker(team, view)]
+    if workers and all(spell["reading"] == Reading.IDLE for spell in workers):
+        lasted = now - max(spell["since"] for spell in workers)
+        if lasted >= team.watch.team_idle:
+            yield Condition("team-idle", "", f"the whole team has been idle for {duration(lasted)}")
+
+
+def _is_worker(team: Team, view: SeatView) -> bool:
+    return view.name not in team.leads and not (view.seat and view.seat.parked)
+
+
+def _repeats(watch: Watch, lasted: float) -> int:
+    return int((lasted - watch.idle_first) // watch.idle_repeat) if watch.idle_repeat else 0

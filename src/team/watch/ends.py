@@ -1,0 +1,111 @@
+"""The ends of temporary seats. Each function here may be slow, and returns lines to log."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from team.authority.project import Project
+from team.console import Console
+from team.screens.reading import Reading
+from team.seats.snapshot import Snapshot
+from team.seats.view import SeatView
+from team.store import state
+from team.store.state import SeatRecord, Temporary
+from team.watch.conditions import Condition
+
+
+def has_begun_work(view: SeatView, reading: str) -> bool:
+    """Taking in its rules is no work, so the seat must be ready."""
+    record = view.record
+    if record is None or not view.is_temporary or record.get("worked"):
+        return False
+    return record["stage"] == "ready" and reading == Reading.WORKING
+
+
+def record_work(project: Project, views: Sequence[SeatView]) -> None:
+    for view in views:
+        with _stored(project, view) as record:
+            record["worked"] = True
+
+
+def with_result(project: Project, snapshot: Snapshot) -> list[SeatView]:
+    """The seats that are done, by a `result:` end."""
+    return [
+        view
+        for view, path in _ending(snapshot, "result")
+        if _is_spare(view) and (project.place.root / path).exists()
+    ]
+
+
+def close_merged(project: Project, snapshot: Snapshot) -> tuple[list[str], list[Condition]]:
+    """Also returns why the other `merged:` ends can't be proved."""
+    if not (waiting := list(_ending(snapshot, "merged"))):
+        return [], []
+
+    from team.worktrees import ends
+
+    root, done, unproved = project.place.root, [], []
+    fetched = ends.fetch(root, project.team.workspace.base)
+    for view, branch in waiting:
+        had_commits = _terms(view).get("own_commits")
+        merge = ends.judge(root, fetched, branch, had_commits)
+        if merge.own_commits and not had_commits:
+            with _stored(project, view) as record:
+                record.setdefault("temporary", _terms(view))["own_commits"] = True
+        if merge.holds and _is_spare(view):
+            done.append(view)
+        elif merge.reason:
+            text = f"{view.name} stays, as its end can't be proved: {merge.reason}"
+            unproved.append(Condition("end", view.name, text, seat=view.name))
+    return close(project, done), unproved
+
+
+def close(project: Project, views: Sequence[SeatView]) -> list[str]:
+    if not views:
+        return []
+
+    from team.lifecycle.apply import retire
+    from team.worktrees import sweep
+
+    lines = []
+    for view in views:
+        terms = _terms(view)
+        if retire(project, Console(), view.name):
+            lines.append(f"{view.name}: stopped, as its end holds ({terms['until']})")
+            lines += sweep.remove_after_seat(project, terms["task"]) if "task" in terms else []
+    return lines
+
+
+def sweep_worktrees(project: Project, snapshot: Snapshot) -> list[str]:
+    """A seat that is not idle may be at work in the worktree that is recorded for it."""
+    if not (worktrees := snapshot.session.get("worktrees")):
+        return []
+
+    from team.worktrees import sweep
+
+    busy = {view.name for view in snapshot.running if view.objection}
+    return sweep.sweep(project, [task for task in worktrees if worktrees[task].get("seat") in busy])
+
+
+def _terms(view: SeatView) -> Temporary:
+    assert view.record
+    return view.record["temporary"]
+
+
+def _ending(snapshot: Snapshot, kind: str) -> Iterator[tuple[SeatView, str]]:
+    for view in snapshot.running:
+        if view.is_temporary and (until := _terms(view)["until"]).startswith(f"{kind}:"):
+            yield view, until.partition(":")[2]
+
+
+def _is_spare(view: SeatView) -> bool:
+    return bool(view.record and view.record.get("worked")) and view.objection is None
+
+
+@contextmanager
+def _stored(project: Project, view: SeatView) -> Iterator[SeatRecord]:
+    """The seat's record, to be changed. A spare one if the seat has gone or was launched again."""
+    assert view.record
+    with state.edit(project.place) as stored:
+        record = stored["sessions"].get(project.session, {}).get("seats", {}).get(view.name)
+        is_same = record is not None and record.get("launch") == view.record.get("launch")
+        yield record if record and is_same else view.record.copy()

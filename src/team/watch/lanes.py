@@ -1,0 +1,98 @@
+"""Slow work runs beside the loop, one job to a lane, and no failure of it ends the watch."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from queue import SimpleQueue
+from typing import TypeVar
+
+from team.errors import TeamError
+
+Result = TypeVar("Result")
+
+
+class Lanes:
+    """Only jobs run on other threads. What follows a job runs in `collect`, on the loop's."""
+
+    def __init__(self) -> None:
+        self.troubles: dict[str, str] = {}  # by lane, why its last job failed
+        self._busy: dict[str, threading.Thread] = {}
+        self._ended: SimpleQueue[tuple[str, Callable[[], object]]] = SimpleQueue()
+
+    def is_free(self, lane: str) -> bool:
+        return lane not in self._busy
+
+    def offer(
+        self,
+        lane: str,
+        job: Callable[[], Result],
+        then: Callable[[Result], object] = lambda _: None,
+    ) -> bool:
+        """Start `job`, unless the lane's last one has not been collected."""
+        if lane in self._busy:
+            return False
+        thread = threading.Thread(target=self._work, args=(lane, job, then), daemon=True)
+        thread.start()
+        self._busy[lane] = thread
+        return True
+
+    def collect(self) -> None:
+        while not self._ended.empty():
+            lane, finish = self._ended.get()
+            self._busy.pop(lane, None)
+            with self.guard(lane):
+                finish()
+
+    def linger(self, seconds: float, *lanes: str) -> None:
+        """Give these lanes a moment to finish."""
+        deadline = time.monotonic() + seconds
+        for lane in lanes:
+            if thread := self._busy.get(lane):
+                thread.join(max(0, deadline - time.monotonic()))
+        self.collect()
+
+    @contextmanager
+    def guard(self, lane: str) -> Iterator[None]:
+        """A failure in the block becomes the lane's trouble, and a success clears it."""
+        try:
+            yield
+        except Exception as error:
+            self.troubles[lane] = _explained(error)
+        else:
+            self.troubles.pop(lane, None)
+
+    def _work(self, lane: str, job: Callable[[], Result], then: Callable[[Result], object]) -> None:
+        try:
+            result = job()
+        except Exception as error:
+            failure = error
+
+            def fail() -> None:
+                raise failure
+
+            self._ended.put((lane, fail))
+        else:
+            self._ended.put((lane, lambda: then(result)))
+
+
+class Every:
+    """Due at once, and then each time that its span has passed."""
+
+    def __init__(self) -> None:
+        self._last = float("-inf")
+
+    def is_due(self, seconds: float) -> bool:
+        """True starts the next span."""
+        if (now := time.monotonic()) < self._last + seconds:
+            return False
+        self._last = now
+        return True
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, TeamError):
+        return error.message
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    return f"a fault in team itself: {type(error).__name__}: {error}"

@@ -1,0 +1,76 @@
+"""Reports for a person who is not looking: on the desktop, and to the owner's own command."""
+
+import json
+import sys
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+
+from team.authority.project import Project
+from team.errors import Refused
+from team.store import programs
+from team.store.board import Report
+from team.watch.lanes import Lanes
+
+TITLE = "Team watch"
+PATIENCE = 10  # seconds
+_MOST_WAITING = 1000
+_MARKUP = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\\": "\\\\"})
+_APPLESCRIPT = (
+    "on run words_",
+    f'display notification (item 1 of words_) with title "{TITLE}"',
+    "end run",
+)
+
+
+class Notifier:
+    """Each channel has a queue and a lane of its own, so one that hangs holds up nothing else."""
+
+    def __init__(self, lanes: Lanes, *, operators_too: bool) -> None:
+        self._lanes = lanes
+        self._operators_too = operators_too
+        self._waiting: dict[str, deque[Callable[[], object]]] = {
+            channel: deque(maxlen=_MOST_WAITING) for channel in ("desktop", "notify")
+        }
+
+    def tell(self, project: Project, report: Report, line: str) -> None:
+        if self._operators_too or report["audience"] == "owner":
+            command = desktop_command(line, sys.platform)
+            self._waiting["desktop"].append(partial(programs.run, command, seconds=PATIENCE))
+        if project.team.watch.notify:
+            self._waiting["notify"].append(partial(_run_owners_command, project, report))
+
+    def send(self) -> None:
+        for channel, waiting in self._waiting.items():
+            if waiting:
+                self._lanes.offer(channel, partial(_drain, waiting))
+
+
+def desktop_command(text: str, platform: str) -> list[str]:
+    """The text is always an argument of its own, never part of a script or of markup."""
+    if platform == "darwin":
+        return ["osascript", *(word for line in _APPLESCRIPT for word in ("-e", line)), text]
+    return ["notify-send", "--", TITLE, text.translate(_MARKUP)]
+
+
+def _drain(waiting: deque[Callable[[], object]]) -> None:
+    while waiting:
+        waiting.popleft()()
+
+
+def _run_owners_command(project: Project, report: Report) -> None:
+    document = {
+        "schema": {"name": "team.report", "version": 1},
+        "project": project.team.project,
+        "session": project.session,
+        **report,
+    }
+    status = programs.run(
+        ["/bin/sh", "-c", str(project.team.watch.notify)],
+        folder=project.place.root,
+        stdin=json.dumps(document).encode() + b"\n",
+        seconds=PATIENCE,
+    ).status
+    if status != 0:
+        fault = f"was killed after {PATIENCE}s" if status is None else f"exited {status}"
+        raise Refused("notify", f"the watch.notify command {fault}")

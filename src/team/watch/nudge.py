@@ -1,0 +1,20 @@
+"""Telling the operator that the log has reports for it."""
+
+from team.authority.project import Project
+from team.seats import together
+from team.seats.keyboard import Keyboard
+from team.seats.view import SeatView
+
+# No digit and no word of a report: should it ever meet a dialog, it answers nothing.
+LINE = "Team watch: reports are waiting in .agents/team.log"
+
+
+def may_try(operator: SeatView) -> bool:
+    """Its box may hold the line already, if a watch was killed before the Enter."""
+    is_ready = operator.record is not None and operator.record["stage"] == "ready"
+    return is_ready and (operator.objection is None or operator.holds(LINE))
+
+
+def deliver(project: Project, operator: SeatView) -> bool:
+    (typed,) = together.run([Keyboard(project).submit(operator, LINE, may_be_typed=True)])
+    return typed.outcome == "submitted"

@@ -1,0 +1,112 @@
+"""Where a report goes: the log, the terminal, the board, notifications and the operator."""
+
+import os
+import sys
+import time
+from functools import partial
+
+from team.authority.project import Project
+from team.console import Console
+from team.seats.snapshot import Snapshot
+from team.store import log
+from team.store.board import Board, Report
+from team.store.paths import Place
+from team.text import duration, printable, timestamp
+from team.watch import nudge
+from team.watch.conditions import Condition
+from team.watch.lanes import Every, Lanes
+from team.watch.notify import Notifier
+
+_KEPT_REPORTS = 100
+_LONGEST_TEXT = 500
+_NUDGE_RETRY_SECONDS = 2
+
+
+class Reporter:
+    def __init__(
+        self,
+        place: Place,
+        console: Console,
+        board: Board,
+        lanes: Lanes,
+        *,
+        nudges: bool,
+        notifies: bool,
+    ) -> None:
+        self.count = 0
+        self._place = place
+        self._console = console
+        self._board = board
+        self._lanes = lanes
+        self._nudges = nudges
+        self._notifier = Notifier(lanes, operators_too=notifies)
+        self._retry = Every()
+        self._latest_unheard = 0.0
+
+    def say(self, lines: list[str]) -> None:
+        """The log comes first, and a terminal that has gone ends nothing."""
+        if lines:
+            log.write(self._place, "watch", "watch", *lines)
+        try:
+            for line in lines:
+                self._console.say(f"{timestamp()} {line}")
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+    def report(self, project: Project, condition: Condition) -> None:
+        text = " ".join(printable(condition.text).split())[:_LONGEST_TEXT]
+        report = Report(
+            at=timestamp(),
+            check=condition.check,
+            seat=condition.seat,
+            reading=condition.reading,
+            audience=condition.audience,
+            text=text,
+            repair=condition.repair,
+        )
+        line = f"{condition.check}: {text}"
+        repair = f"; repair: {condition.repair}" if condition.repair else ""
+        self.say([f"{line} (for the {condition.audience}){repair}"])
+        self.count += 1
+        self._board["reports"] = [*self._board["reports"], report][-_KEPT_REPORTS:]
+        self._notifier.tell(project, report, line)
+        if condition.audience == "operator" and self._nudges:
+            self._latest_unheard = time.monotonic()
+            self._board["unheard_since"] = self._board["unheard_since"] or self._latest_unheard
+
+    def send(self, project: Project, snapshot: Snapshot, *, may_type: bool) -> None:
+        """Start whatever is waiting to go out."""
+        if (
+            self._nudges
+            and (since := self._board["unheard_since"])
+            and self._lanes.is_free("nudge")
+        ):
+            self._nudge(project, snapshot, time.monotonic() - since, may_type)
+        self._notifier.send()
+
+    def _nudge(self, project: Project, snapshot: Snapshot, waited: float, may_type: bool) -> None:
+        name, patience = project.team.operator, project.team.watch.nudge_wait
+        operator = snapshot.seats.get(name)
+        is_free = may_type and operator is not None and nudge.may_try(operator)
+        if operator and is_free and self._retry.is_due(_NUDGE_RETRY_SECONDS):
+            self._lanes.offer(
+                "nudge",
+                partial(nudge.deliver, project, operator),
+                partial(self._nudged, project, time.monotonic(), waited >= patience),
+            )
+        elif not is_free and waited >= patience:
+            self._give_up(project)
+
+    def _nudged(self, project: Project, began: float, is_overdue: bool, was_seen: bool) -> None:
+        if was_seen:
+            later = self._latest_unheard if self._latest_unheard > began else None
+            self._board["unheard_since"] = later
+            self.say([f"nudged {project.team.operator}"])
+        elif is_overdue:
+            self._give_up(project)
+
+    def _give_up(self, project: Project) -> None:
+        name, patience = project.team.operator, duration(project.team.watch.nudge_wait)
+        text = f"{name} could not be told for {patience} that reports are waiting in the log"
+        self._board["unheard_since"] = None
+        self.report(project, Condition("nudge", name, text, "owner", name))
