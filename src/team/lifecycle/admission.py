@@ -37,7 +37,7 @@ class Admission:
         room = _MEGABYTES_STARTING_PER_CORE * (os.cpu_count() or 1)
         while sum(self._starting.values()) >= room or self._is_behind(seat.name, pioneer):
             await sleep(0.01)
-        self._starting[seat.name] = 150 if self._project.profile(seat.cli).shares_login else 10
+        self._starting[seat.name] = self._project.profile(seat.cli).megabytes
         return await batched(self._check_machine, seat.name)
 
     def opened(self, name: str) -> None:

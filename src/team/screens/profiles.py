@@ -72,6 +72,8 @@ class Profile(NamedTuple):
     provider_keys: tuple[str, ...] = ()
     lobby_files: tuple[str, ...] = ()
     shares_login: bool = True
+    megabytes: int = 150  # what one running copy takes
+    reports_answers: bool = False  # its hooks give each turn's final text: see `seats.signals`
     exit_command: str = "/exit"
     clear_keys: tuple[str, ...] = ("ctrl+u",)
     settle: float = 0.3

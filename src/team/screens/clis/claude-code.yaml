@@ -5,6 +5,7 @@ init: {model: Claude Opus, launch: claude}
 tested: ["2.1.288", "2.1.358"]
 login: {check: [auth, status], command: claude auth login}
 provider_keys: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, CLAUDE_CODE_OAUTH_TOKEN]
+reports_answers: true
 lobby_files: [.claude/scheduled_tasks.lock, .claude/settings.local.json]
 clear_keys: [ctrl+c]
 enter_pause: 0

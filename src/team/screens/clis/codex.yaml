@@ -5,6 +5,8 @@ init: {model: GPT Astra, launch: codex}
 tested: ["0.157.0", "0.177.4"]
 login: {check: [login, status], command: codex login}
 provider_keys: [OPENAI_API_KEY, CODEX_API_KEY]
+megabytes: 230
+reports_answers: true
 enter_pause: 0
 long_enter_pause: 0
 

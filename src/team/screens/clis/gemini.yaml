@@ -5,6 +5,7 @@ init: {model: Gemini Pro, launch: gemini}
 tested: ["0.72.0", "0.72.0"]
 login: {command: gemini}
 provider_keys: [GEMINI_API_KEY, GOOGLE_API_KEY]
+megabytes: 400
 exit_command: /quit
 clear_keys: [ctrl+c]
 # An Enter that follows a paste more closely becomes a line break.

@@ -6,6 +6,7 @@ tested: ["1.19.5", "1.19.5"]
 # `auth list` exits 0 even when it lists nothing, so there is no check.
 login: {command: opencode auth login}
 provider_keys: [ANTHROPIC_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY]
+megabytes: 700
 clear_keys: [ctrl+c]
 enter_pause: 0
 long_enter_pause: 0
