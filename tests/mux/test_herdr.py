@@ -23,7 +23,7 @@ from hypothesis import strategies as st
 
 from team.mux import processes
 from team.mux.herdr import Herdr, client, launching, sessions
-from team.mux.herdr.panes import NO_PROCESS, Listing
+from team.mux.herdr.panes import NO_PROCESS, Listing, in_front
 from team.mux.protocol import Failure, Silent, spell
 from team.store.paths import Place
 from tests.support.herdr_double import VERSIONS, schemas
@@ -170,6 +170,32 @@ def test_ctrl_c_ends_the_program_and_its_status_is_kept(cold):
     cold.until(pane, lambda seen: seen.programs == ("sleep",))
     cold.mux.press([(pane, "ctrl+c")])
     assert cold.ended(pane).exit_status == 130
+
+
+def test_the_program_leads_its_own_job_and_is_resumed_if_suspended(cold):
+    (pane,) = cold.start().open("one")
+    pid = cold.report("one")["pid"]
+    assert os.getpgid(pid) == pid
+
+    os.kill(pid, signal.SIGTSTP)
+    cold.mux.press([(pane, "x")])
+
+    assert wait_for(lambda: cold.keys("one")) == b"x"
+    cold.mux.press([(pane, "Q")])
+    assert cold.ended(pane).exit_status == 3
+
+
+@pytest.mark.parametrize(
+    ("agent", "runner", "program", "front"),
+    [
+        (None, 20, 30, {30: ""}),
+        ("claude", 20, None, {}),
+        ("claude", None, None, {10: "claude"}),
+        (None, None, None, {}),
+    ],
+)
+def test_a_foreground_that_herdr_could_not_read_is_no_exit(agent, runner, program, front):
+    assert in_front({"shell_pid": 10}, agent, runner, program) == front
 
 
 def test_our_files_are_private_and_go_with_the_session(cold):

@@ -25,13 +25,18 @@ _TERMINAL_VARIABLES = (
     *("HERDR_WORKSPACE_ID", "HERDR_TAB_ID", "HERDR_PANE_ID"),
 )
 # The pipe is first opened both ways, so that an opener who was killed gives EOF and not a hang.
+# `set -m` makes the program a job of its own, as if it had been typed. If it is suspended it is
+# resumed, as tmux does: otherwise the pane would be at its shell with the CLI still alive.
 _RUNNER = """\
 exec 3<>{pipe} 4<{pipe} 3>&-
 trap : INT QUIT TERM
 echo $$ >>{pids}
 printf '\\033[H\\033[2J'
-cd {folder} && /usr/bin/env -i {kept} /bin/sh -s -- {command} 3<&0 <&4 4<&-
-echo $? >{status}
+set -m -- {kept} /bin/sh -s -- {command}
+cd {folder} && /usr/bin/env -i "$@" 3<&0 <&4 4<&-
+status=$?
+while read -r pid <{program} && kill -0 "$pid" 2>/dev/null; do fg >/dev/null; status=$?; done
+echo $status >>{status}
 """
 
 Steps = Generator[None, None, Failure | None]  # yields whenever it has to wait
@@ -79,7 +84,7 @@ class Start:
             while True:
                 with suppress(BlockingIOError):
                     unwritten = unwritten[os.write(descriptor, unwritten) :]
-                if self.ticket.read("started") or self.ticket.exit_status is not None:
+                if self.ticket.program or self.ticket.exit_status is not None:
                     return None
                 if time.monotonic() > self._deadline:
                     return _unread()
@@ -92,7 +97,7 @@ class Start:
     def _script(self) -> str:
         command = ["/bin/sh", "-c", shell.script(self.launch.line), "sh", *self.launch.arguments]
         return _RUNNER.format(
-            **{name: self._path(name) for name in ("pipe", "pids", "status")},
+            **{name: self._path(name) for name in ("pipe", "pids", "program", "status")},
             folder=shlex.quote(os.path.abspath(self.launch.folder)),
             kept=" ".join(f'${{{name}+"{name}=${name}"}}' for name in _TERMINAL_VARIABLES),
             command=shlex.join(command),
@@ -105,7 +110,7 @@ class Start:
             for name, value in self.launch.environment.items()
             if name not in _TERMINAL_VARIABLES
         ]
-        started = f"echo yes >>{self._path('started')}"
+        started = f"echo $$ >>{self._path('program')}"
         return "\n".join(["{", *exports, started, 'exec "$@" <&3 3<&-', "}", ""])
 
     def _type(self, line: str) -> Failure | None:

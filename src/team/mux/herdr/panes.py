@@ -86,15 +86,29 @@ def is_shell_in_front(facts: Record) -> bool:
     return facts.get("foreground_process_group_id") in (None, facts.get("shell_pid"))
 
 
+def in_front(
+    facts: Record, agent: str | None, runner: int | None, program: int | None
+) -> dict[int, str]:
+    """The names of the programs in the foreground by pid, leader first. Never our own runner."""
+    leader = facts.get("foreground_process_group_id")
+    listed = sorted(facts.get("foreground_processes") or (), key=lambda each: each["pid"] != leader)
+    members = {each["pid"]: each["name"] for each in listed}
+    if members and is_shell_in_front(facts):
+        # After `exec claude` the first process is still in front, and is a shell no more.
+        return members if agent in members.values() else {}
+    members.pop(runner, None)
+    # herdr now and then fails to read the foreground, which must not pass for an exit.
+    presumed = program or (agent and runner is None and facts.get("shell_pid"))
+    return members or ({presumed: agent or ""} if presumed else {})
+
+
 def _pane(listed: Listing, pane_id: str, facts: Record, tickets: Path) -> Pane:
     record = listed.panes[pane_id]
     workspace = listed.workspaces.get(record["workspace_id"], {})
     ticket = Ticket.of(tickets, record["terminal_id"])
-    front = {each["pid"]: each["name"] for each in facts.get("foreground_processes") or ()}
-    # After `exec claude` the first process is still in front, and is a shell no more.
-    if is_shell_in_front(facts) and record.get("agent") not in front.values():
-        front = {}
-    front.pop(ticket.runner, None)
+    exit_status = ticket.exit_status
+    program = ticket.program if exit_status is None else None
+    front = in_front(facts, record.get("agent"), ticket.runner, program)
     agent = record.get("agent") if front else None  # herdr's word lags behind an exit
     return Pane(
         id=pane_id,
@@ -107,7 +121,7 @@ def _pane(listed: Listing, pane_id: str, facts: Record, tickets: Path) -> Pane:
         programs=tuple(front.values()),
         folder=record.get("foreground_cwd") or record.get("cwd") or "",
         alone=workspace.get("pane_count", 1) == 1,
-        exit_status=ticket.exit_status,
+        exit_status=exit_status,
         # Scrolled back, the visible screen is an old one, and proves nothing about the box.
         deaf=bool((record.get("scroll") or {}).get("offset_from_bottom")),
         agent=agent,

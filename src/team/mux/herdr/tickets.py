@@ -24,7 +24,7 @@ class Ticket(NamedTuple):
 
     def issue(self, tag: str) -> None:
         make_private(self.folder)
-        for name in ("probes", "started", "status"):  # shells fill these, whatever their umask
+        for name in ("probes", "program", "status"):  # shells fill these, whatever their umask
             self.write(name, "")
         self.write("pids", f"{os.getpid()}\n")
         self.write("tag", tag)
@@ -51,6 +51,11 @@ class Ticket(NamedTuple):
         """The script that waits in the pane for the launch line to end, once it has started."""
         pids = self.numbers("pids")
         return pids[-1] if len(pids) > 1 else None
+
+    @property
+    def program(self) -> int | None:
+        """The launch line's own process, while it lives."""
+        return next(filter(_exists, self.numbers("program")), None)
 
     @property
     def exit_status(self) -> int | None:
