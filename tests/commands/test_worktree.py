@@ -106,6 +106,18 @@ def test_eight_at_once_beside_a_held_config_lock_stop_at_the_limit(box, repo):
     assert len(repo.records) == 8
 
 
+def test_following_the_audits_advice_makes_it_clean(box, repo):
+    box.team("worktree", "new", "cleaned")
+    repo.project.place.state.unlink()
+    box.team("worktree", "new", "deleted")
+    shutil.rmtree(repo.folder("deleted"))
+    report = box.team("audit")
+    for task in ("cleaned", "deleted"):
+        assert f"team worktree remove {task}" in report.out
+        assert box.team("worktree", "remove", task).code == 0
+    assert box.team("audit").code == 0
+
+
 def test_a_rerun_finishes_a_checkout_that_was_killed(box, repo):
     """The filter stalls git in mid-checkout, which leaves a branch, a lock and half a folder."""
     repo.commit(repo.root, ".gitattributes", "README.md filter=stall\n")

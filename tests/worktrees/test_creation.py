@@ -47,8 +47,10 @@ def test_nothing_that_exists_is_taken_over(repo):
     repo.folder("there").mkdir(parents=True)
     repo.folder("link").symlink_to(repo.box.base)
     repo.new("first")
-    tasks = ("local", "pushed", "there", "link", "first")
-    reasons = ["branch", "published", "exists", "symlink", "recorded"]
+    repo.git("worktree", "add", "-q", "--detach", repo.folder("away"))
+    repo.folder("away").rename(repo.box.base / "unmounted")
+    tasks = ("local", "pushed", "there", "away", "link", "first")
+    reasons = ["branch", "published", "exists", "exists", "symlink", "recorded"]
     assert [refusal(repo, task) for task in tasks] == reasons
     repo.new("second", session="other")
     assert refusal(repo, "third") == "limit"

@@ -105,6 +105,15 @@ def test_only_what_the_setup_made_and_nobody_changed_is_deleted(repo):
     assert list(folder.parent.iterdir()) == []
 
 
+def test_what_git_status_hides_is_rescued(repo):
+    repo.commit(folder := repo.new("a"), "src/deep/code")
+    repo.git("push", "-q", "origin", "a")
+    repo.git("init", "-q", cwd=folder / "src")
+    repo.write(folder / "cache/.gitignore", "*\n")
+    repo.write(folder / "cache/results", "42\n")
+    assert repo.call("remove", "a").rescued == ["cache/.gitignore", "cache/results", "src/.git"]
+
+
 def test_a_stash_and_a_commit_left_behind_survive(repo):
     folder = repo.new("a")
     repo.git("switch", "-q", "--detach", cwd=folder)

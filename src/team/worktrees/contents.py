@@ -25,15 +25,19 @@ def read(folder: Path) -> Contents:
     status = git.read(folder, *_STATUS, "--untracked-files=all", "--ignored=matching")
     for entry in filter(None, status.split("\0")):
         (found.ignored if entry.startswith("!!") else found.changed).append(entry[3:].rstrip("/"))
+    tracked_folders: set[str] = set()
     for entry in filter(None, git.read(folder, "ls-files", "-z", "-v", "--stage").split("\0")):
-        if entry.startswith("H ") and not entry.startswith(_SUBMODULE, 2):
-            continue
         facts, _, name = entry.partition("\t")
         flag, mode, blob, _ = facts.split()
         if mode == _SUBMODULE:
             _add_submodule(found, folder, name)
-        elif flag != "M" and _differs(folder, name, blob):  # `git status` was told not to look
+        elif flag not in "HM" and _differs(folder, name, blob):  # `git status` was told not to look
             found.changed.append(name)
+        while (name := name.rpartition("/")[0]) and name not in tracked_folders:
+            tracked_folders.add(name)
+    # Git never lists a `.git`, not even a repository that someone began in a tracked folder.
+    repositories = (f"{name}/.git" for name in sorted(tracked_folders))
+    found.ignored.extend(name for name in repositories if os.path.lexists(folder / name))
     return found
 
 

@@ -48,11 +48,14 @@ def plan(place: Place, workspace: Workspace, wanted: Worktree) -> Plan:
         message = f"the worktree limit is {workspace.limit}, and {count} are open"
         raise Refused("limit", message, "remove one, or raise `workspace.limit`")
     refs = _refs_named(place, branch)
-    has_folder, has_branch = os.path.lexists(folder), f"refs/heads/{branch}" in refs
+    is_listed = checkouts.git_folder_of(checkouts.common_folder(place.root), folder)
+    has_folder, has_branch = os.path.lexists(folder) or is_listed, f"refs/heads/{branch}" in refs
     leftover = _interrupted(place, wanted) if has_folder or has_branch else None
     if has_folder and not leftover:
-        path = os.path.relpath(folder, place.root)
-        raise Refused("exists", f"{path} already exists", "choose another task name")
+        message = f"{os.path.relpath(folder, place.root)} already exists"
+        if is_listed:
+            raise Refused("exists", f"{message} as a worktree", f"team worktree remove {task}")
+        raise Refused("exists", message, "choose another task name")
     base = bases.find(place.root, workspace.base)
     if has_branch and not (leftover and base and _is_untouched(place, branch, base)):
         repair = "choose another task name, or delete the branch"

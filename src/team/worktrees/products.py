@@ -4,6 +4,7 @@ import json
 import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from team.store import git
@@ -21,8 +22,9 @@ def survey(folder: Path) -> Stamps:
     names = [name.rstrip("/") for name in git.read(folder, *words).split("\0") if name]
     stamps = {}
     for name in names:
-        stamps[name] = _stamp(folder, name)
-        names += _children(folder, name) if stamps[name] == "folder" else []
+        with suppress(OSError):  # what can't be surveyed will be rescued
+            stamps[name] = _stamp(folder, name)
+            names += _children(folder, name) if stamps[name] == "folder" else []
     return stamps
 
 

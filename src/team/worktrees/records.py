@@ -1,7 +1,6 @@
 """What the state and the ledger know of worktrees."""
 
-import json
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -61,23 +60,9 @@ def note(place: Place, worktree: Worktree, event: Event) -> None:
 
 
 def open_in_ledger(place: Place, task: str) -> Worktree | None:
-    """The worktree that the ledger has not seen the end of. Slow: it reads the ledger."""
-    fact = _last_fact(place, task)
-    if fact is None or fact["event"] in ("failed", "removed"):
-        return None
-    half_made = fact["event"] == "intent"
-    return Worktree(task, Path(fact["path"]), fact["branch"], fact["session"], half_made=half_made)
-
-
-def _last_fact(place: Place, task: str) -> dict[str, str] | None:
-    """A removal that has only begun says nothing new, so it counts only if it stands alone."""
-    needle, removing = f'"task":"{task}"'.encode(), None
-    for segment in sorted(ledger.folder_of(place).glob("*.jsonl"), reverse=True):
-        content = segment.read_bytes()
-        for line in reversed(content.splitlines() if needle in content else []):
-            with suppress(ValueError):  # a torn line is the audit's business
-                if needle in line and (fact := dict(json.loads(line))).get("kind") == "worktree":
-                    if fact["event"] != "removing":
-                        return removing if removing and fact["event"] == "removed" else fact
-                    removing = removing or fact
-    return removing
+    """The task's worktree, if the ledger has not seen the end of it."""
+    for facts in ledger.open_matters(place, "task"):
+        if facts["task"] == task:
+            folder, half_made = Path(facts["path"]), facts.get("stage") == "intent"
+            return Worktree(task, folder, facts["branch"], facts["session"], half_made=half_made)
+    return None

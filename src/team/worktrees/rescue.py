@@ -37,8 +37,9 @@ def next_folder(place: Place, task: str) -> Path:
 
 def move(files: Mapping[str, Path], destination: Path) -> None:
     """Across volumes, each is copied in full before its original is deleted."""
-    for name, path in files.items():
-        shutil.move(path, make_private((destination / name).parent) / Path(name).name)
+    # Were a `.gitignore` to go first, a rerun would take what it ignored for untracked work.
+    for name in sorted(files, key=lambda name: name.endswith(".gitignore")):
+        shutil.move(files[name], make_private((destination / name).parent) / Path(name).name)
 
 
 def held(place: Place) -> list[Rescued]:
