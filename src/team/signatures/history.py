@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from team.errors import Unreadable
+from team.errors import Refused, Unreadable
 from team.store import git
 
 # A message can't hold a NUL. The newline before each one lets every line be trimmed alike.
@@ -17,16 +17,15 @@ Commit = tuple[str, str, str]  # id, parents, email and subject, one a line; tra
 
 class Selection(NamedTuple):
     folder: Path
-    revisions: list[str]
+    ref: str
+    revisions: list[str]  # commit ids; `^` marks those that are left out, with their ancestors
     since: str | None
 
     def batches(self) -> Iterator[list[Commit]]:
         """Newest first, with every line right-trimmed."""
-        skipped = [f"^{self.since}"] if self.since else []
-        words = ("log", "-z", f"--format={FORMAT}", *_WHATEVER_THE_CONFIG)
         pending: list[bytes] = []
         fields: list[str] = []
-        for piece in git.stream(self.folder, *words, *self.revisions, *skipped, "--"):
+        for piece in self._log():
             whole, end, rest = piece.rpartition(b"\0")
             if end:
                 fields += trimmed(b"".join((*pending, whole)).decode(errors="replace")).split("\0")
@@ -36,9 +35,21 @@ class Selection(NamedTuple):
                 yield batch
             pending.append(rest)
 
-    def total(self) -> int:
-        """With those that `since` skips."""
-        return int(git.read(self.folder, "rev-list", "--count", *self.revisions, "--"))
+    def skipped(self) -> int:
+        """How many commits of the ref are `since` or its ancestors."""
+        if self.since is None or not _is_range(self.ref):
+            return int(self.since in self.revisions)
+        left_out = [word for word in self.revisions if word.startswith("^")]
+        return int(git.read(self.folder, "rev-list", "--count", self.since, *left_out, "--"))
+
+    def _log(self) -> Iterator[bytes]:
+        words = ["log", "-z", f"--format={FORMAT}", *_WHATEVER_THE_CONFIG, *self.revisions]
+        words += [] if _is_range(self.ref) else ["--max-count=1"]
+        words += [f"^{self.since}"] if self.since else []
+        try:
+            yield from git.stream(self.folder, *words, "--")
+        except Refused as error:  # an unreadable history must not pass for a refused commit
+            raise Unreadable("range", error.message) from None
 
 
 def trimmed(text: str) -> str:
@@ -46,14 +57,19 @@ def trimmed(text: str) -> str:
 
 
 def select(folder: Path, ref: str, since: str | None) -> Selection:
-    if ".." in ref:
+    """Whether a range is empty shows only as it is read: to ask would walk all of it twice."""
+    if _is_range(ref):
         revisions = _range(folder, ref)
     elif commit := _commit(folder, ref):
-        revisions = ["--max-count=1", commit]
+        revisions = [commit]
     else:
         raise _unreadable(folder, "no-commit", f'"{ref}" doesn\'t name a commit')
-    tips = [word for word in revisions if word[0] not in "-^"]
-    return Selection(folder, revisions, since and _since(folder, since, tips, ref))
+    tips = [word for word in revisions if not word.startswith("^")]
+    return Selection(folder, ref, revisions, _since(folder, since, tips, ref) if since else None)
+
+
+def _is_range(ref: str) -> bool:
+    return ".." in ref
 
 
 def _commit(folder: Path, name: str) -> str | None:
@@ -65,11 +81,9 @@ def _commit(folder: Path, name: str) -> str | None:
 def _range(folder: Path, ref: str) -> list[str]:
     listed = None if ref.startswith("-") else git.ask(folder, "rev-parse", ref, "--")
     revisions = (listed or "").split()[:-1]
-    first = git.ask(folder, "rev-list", "-1", *revisions, "--") if revisions else None
-    if first is None:
+    ids = [word.removeprefix("^") for word in revisions]  # git takes any full id on trust
+    if not ids or git.ask(folder, "rev-list", "--no-walk", *ids, "--") is None:
         raise _unreadable(folder, "range", f'the range "{ref}" can\'t be resolved')
-    if not first:
-        raise Unreadable("empty-range", f'the range "{ref}" holds no commit')
     return revisions
 
 

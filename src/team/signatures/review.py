@@ -61,7 +61,9 @@ def of_commits(
         checked, refused = checked + len(batch), refused + len(offenders)
         if offenders:
             report(offenders)
-    skipped = selection.total() - checked if selection.since else 0
+    skipped = selection.skipped()
+    if checked + skipped == 0:
+        raise Unreadable("empty-range", f'the range "{selection.ref}" holds no commit')
     return Tally(checked, exempt, refused, skipped, selection.since)
 
 

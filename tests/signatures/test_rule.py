@@ -1,0 +1,68 @@
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from team.authority.approval import Seated
+from team.roster.model import Signature
+from team.signatures.forbidden import Pattern
+from team.signatures.review import read_body
+from team.signatures.rule import Rule
+
+SEAT = Seated(display="Opus [5]", role="réviseur", model="Opus", version="5")
+SIGNED = "Agent: Opus [5] · réviseur"
+
+
+@pytest.mark.parametrize(
+    ("position", "message", "trailers", "expected"),
+    [
+        ("trailer", f"Fix\n\n{SIGNED}\nAcked-by: A\n", f"{SIGNED}\nAcked-by: A\n", None),
+        ("trailer", f"Fix\n\nSome prose.\n{SIGNED}\n", "", ("prose", 4)),
+        ("trailer", f"Fix\n\n{SIGNED}\n\nProse.\n", "", ("misplaced", 3)),
+        ("trailer", f"{SIGNED}\n", "", ("misplaced", 1)),
+        ("trailer", f"Fix\n\nSome prose.\n{SIGNED}\n\n", None, None),
+        ("last-line", f"{SIGNED}\n\n\n", None, None),
+        ("last-line", unicodedata.normalize("NFD", SIGNED), None, None),
+        ("last-line", f"{SIGNED}\nThanks", None, ("misplaced", 1)),
+        ("anywhere", f"{SIGNED}\nThanks", None, None),
+        ("anywhere", f"> {SIGNED}", None, ("unsigned", None)),
+        ("anywhere", "Fix\nAgent: Opus 4 · réviseur", None, ("unknown-seat", 2)),
+        ("anywhere", "", None, ("unsigned", None)),
+    ],
+)
+def test_where_a_signature_counts(position, message, trailers, expected):
+    rule = Rule(Signature("Agent: {display} · {role}", position), [SEAT])
+    finding = rule.finding(message, trailers)
+    assert (finding and (finding.kind, finding.line)) == expected
+
+
+PARTS = [
+    "a",
+    "b",
+    "^",
+    "$",
+    ".",
+    r"\s",
+    r"\b",
+    r"\B",
+    "[^a]",
+    "(?!b)",
+    r"(?<!\s)",
+    r"\\Z",
+    "a*",
+    "|",
+]
+
+
+@given(st.lists(st.sampled_from(PARTS), min_size=1, max_size=4), st.text("ab \n\\Z", max_size=8))
+def test_the_quick_look_never_hides_a_match(parts, text):
+    pattern = Pattern("".join(parts))
+    assert pattern.may_match(text) or not any(map(pattern.matches, text.split("\n")))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", " \t\r\n"])
+def test_a_body_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
+    (body := tmp_path / "body.md").write_bytes(f"Fix{newline}{SIGNED}{newline}".encode(encoding))
+    assert read_body(str(body)) == f"Fix\n{SIGNED}\n"
