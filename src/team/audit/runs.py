@@ -1,6 +1,6 @@
 """A store of delegation runs: `runs/<id>/`, each with a manifest, a result and a receipt."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 
 from team.audit import receipts
 from team.audit.canon import Record, digest_of
@@ -43,9 +43,9 @@ def collect_runs(caps: Caps, repo: Repo, store: Store) -> Collected[list[str]]:
 
 
 def check_runs(
-    scan: Scan, store: Store, runs: Iterable[str], advice: str, *, claimed: bool = False
+    scan: Scan, store: Store, runs: Iterable[str], advice: str, claimed: Container[str] = ()
 ) -> None:
-    """Hold each claim against its receipt. With `claimed`, another source claims all of `runs`."""
+    """Hold each claim against its receipt. `claimed` are the runs that the ledger claims."""
     folder, cap = str(store.root / "runs"), scan.caps.size(1)
     for run in runs:
         subject = f"{store.label}:runs/{run}"
@@ -55,8 +55,8 @@ def check_runs(
             cause = f"{error.subject}: {error.cause}"
             scan.find(EVIDENCE_ERROR, "delegation-evidence-error", subject, advice, cause)
             continue
-        if claimed and not claim:
-            claim = "ledger: the run has ended"
+        if run in claimed and not claim:
+            claim = "team-ledger: the run has ended"
         if claim and receipt is None:
             evidence = (claim, "receipt.json: missing")
             scan.find(RECEIPTLESS, "claimed-without-receipt", subject, advice, *evidence)

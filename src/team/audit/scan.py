@@ -38,14 +38,11 @@ class Caps(NamedTuple):
 class BadEvidence(Exception):
     """Something could not be read or believed. It is never taken for absent."""
 
-    def __init__(
-        self, classification: str, subject: str, cause: str, advice: str | None = None
-    ) -> None:
+    def __init__(self, classification: str, subject: str, cause: str) -> None:
         super().__init__(cause)
         self.classification = classification
         self.subject = subject
         self.cause = cause
-        self.advice = advice
 
 
 class Finding(NamedTuple):
@@ -79,7 +76,7 @@ class Collected(NamedTuple, Generic[Data]):
 
 class Scan:
     def __init__(self, caps: Caps, advise: Callable[[BadEvidence], str]) -> None:
-        """`advise` names the command for an evidence error that brings no advice of its own."""
+        """`advise` names the command for an evidence error."""
         self.caps = caps
         self.advise = advise
         self.repo = "<unresolved>"
@@ -116,7 +113,7 @@ class Scan:
             self.warnings.append(f"more than {MAX_FINDINGS} findings: the rest are left out")
 
     def reject(self, error: BadEvidence) -> None:
-        advice = error.advice or self.advise(error)
+        advice = self.advise(error)
         self.find(EVIDENCE_ERROR, error.classification, error.subject, advice, error.cause)
 
     @property

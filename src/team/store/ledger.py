@@ -62,13 +62,18 @@ def append(place: Place, facts: Sequence[Fact]) -> None:
 def start_anew(place: Place, fact: Fact) -> Path | None:
     """Begin a new chain with `fact` and all that is open. Returns where the old one is kept."""
     with _writing(place) as (connection, folder):
-        kept = None
-        with suppress(FileNotFoundError):
-            kept = folder.rename(f"{folder}-until-{timestamp().replace(':', '')}")
+        kept = set_aside(folder)
         carried = _matters(connection, "TRUE")
         connection.execute("DELETE FROM ledger_segments")
         _extend(connection, folder, Anchor(1, 0, ""), [fact, *carried])
         return kept
+
+
+def set_aside(path: Path) -> Path | None:
+    """Rename something damaged, so that it is neither used nor lost. None if it is missing."""
+    with suppress(FileNotFoundError):
+        return path.rename(f"{path}.damaged-{timestamp().replace(':', '')}")
+    return None
 
 
 def open_matters(place: Place, topic: str) -> list[Fact]:

@@ -1,5 +1,48 @@
 """Verbs that leave or check evidence."""
 
-from team.commands.catalog.verb import Verb
+from team.commands.catalog.verb import FILE, Option, Verb
 
-VERBS: list[Verb] = []
+VERBS: list[Verb] = [
+    Verb(
+        "delegate",
+        "run a seat's CLI once, without a pane, and print its answer",
+        Option("--like", "the approved seat to copy", value="seat", required=True, seat=True),
+        Option("words", "the prompt", many=True),
+        Option("--file", "take the prompt from this file; - is standard input", value="path"),
+        Option("--worktree", "run in this task's worktree", value="task"),
+        Option(
+            "--timeout",
+            "when to end the run: 1 to 86400, 900 unless given",
+            value="seconds",
+            kind=int,
+        ),
+        examples=(
+            'team delegate --like reviewer "Is the lock in cache.py needed?"',
+            "team delegate --like alice --worktree fix-login --file brief.md --timeout 3600",
+        ),
+        tool=True,
+    ),
+    Verb(
+        "audit",
+        "check that no seat, process, worktree or delegation leaked, and name each repair",
+        Option(
+            "--max-records",
+            "the cap on each source but the ledger, which has none (default 1,000,000)",
+            value="count",
+            kind=int,
+        ),
+        FILE,
+        examples=("team audit", "team audit --json"),
+        tool=True,
+        falls_back=True,
+    ),
+    Verb(
+        "settle",
+        "accept a finding that can't be repaired, or start a new chain after a broken ledger",
+        Option("finding", "the start of its id, or its subject", required=True),
+        Option("--why", "the reason, which the ledger keeps", value="text", required=True),
+        FILE,
+        examples=('team settle 3f9c2a81d04e --why "the laptop lost power during the run"',),
+        falls_back=True,
+    ),
+]

@@ -1,0 +1,148 @@
+"""`team delegate`: one headless run of an approved seat's CLI."""
+
+import shutil
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+from uuid import uuid4
+
+from team.commands import add
+from team.commands.action import refuse
+from team.commands.call import Call
+from team.delegation import process, record
+from team.doctor import lobby
+from team.errors import Refused, UsageError
+from team.lifecycle import invocation, planners, preflight
+from team.lifecycle.invocation import Invocation
+from team.lifecycle.plan import Plan, SeatPlan, Start
+from team.mail import body
+from team.roster.model import Seat
+from team.seats import folders, snapshot
+from team.seats.view import SeatView
+from team.store import locks, paths
+from team.store.files import make_private, write_atomic
+
+_DEFAULT_SECONDS = 900
+_MOST_SECONDS = 86400
+_ERROR_LINES = 10
+_SETBACKS = {
+    "failed": "{cli} ended with exit status {code}",
+    "timeout": "{cli} had not finished after {seconds} s, and was ended; --timeout allows longer",
+    "interrupted": "interrupted; {cli} was ended",
+    "overflow": "{cli} wrote more than 16 MB, and was ended",
+}
+
+
+class Delegated(NamedTuple):
+    run_id: str
+    like: str
+    cli: str
+    status: process.Status
+    answer: str
+    cli_exit_code: int
+    wall_time_s: float
+    folder: str  # holds the manifest, the result and the receipt
+
+    @property
+    def exit_code(self) -> int:
+        return {"success": 0, "interrupted": 130}.get(self.status, 1)
+
+
+def run(
+    call: Call,
+    *,
+    like: str,
+    words: Sequence[str],
+    file: str | None,
+    worktree: str | None,
+    timeout: int | None,
+) -> Delegated:
+    if bool(words) == bool(file):
+        raise UsageError("give the prompt either as words or with --file")
+    if timeout is not None and not 1 <= timeout <= _MOST_SECONDS:
+        raise UsageError(f"--timeout is from 1 to {_MOST_SECONDS} seconds")
+    call.require()
+    prompt = body.of_file(file) if file else body.of_words(" ".join(words))
+    project, seconds = call.project, timeout or _DEFAULT_SECONDS
+    model = add._approved_seat(project.require_approved(), like)
+    profile = project.profile(model.cli)
+    if "headless" not in profile.launch:
+        message = f"{like} runs {model.cli}, which has no headless mode that team knows"
+        raise Refused("headless", message, "choose a seat with another CLI")
+    job = record.Run(
+        call.place, str(uuid4()), project.session, model, profile, call.caller.name, worktree
+    )
+    with process.deferred_interrupts() as interrupts:
+        # Held until the intent is written, so that two runs can't both take the last place.
+        with locks.hold(locks.lock_path(call.place, "delegate"), "a delegation", wait=60):
+            built = _admit(call, job)
+            if interrupts:
+                raise KeyboardInterrupt
+            record.intend(job)
+        ending = _perform(job, built, prompt, seconds, interrupts)
+        record.ended(job, ending)
+    call.log(f"run {job.id}, like {like}: {ending.status}")
+    if setback := _SETBACKS.get(ending.status):
+        for line in ending.errors.decode(errors="replace").splitlines()[-_ERROR_LINES:]:
+            call.console.warn(f"{model.cli}: {line}")
+        call.console.warn(setback.format(cli=model.cli, code=ending.exit_code, seconds=seconds))
+    answer, took = ending.output.decode(errors="replace"), round(ending.seconds, 3)
+    return Delegated(
+        job.id, like, model.cli, ending.status, answer, ending.exit_code, took, str(job.folder)
+    )
+
+
+def _admit(call: Call, job: record.Run) -> Invocation:
+    """Pass the gates as a temporary seat would, behind the runs that are under way."""
+    project = call.project
+    seen = snapshot.take(project, read=[])
+
+    def planned(like: Seat) -> SeatPlan:
+        seat = snapshot.temporary_seat(like, f"{like.name}-delegate")
+        folder = add._worktree(project, seen, job.task)
+        start = Start(seat, job.id, temporary={"like": like.name, "until": ""}, worktree=folder)
+        return SeatPlan(SeatView(seat.name, seat, None, job.profile), start=start)
+
+    values = preflight.values_for(project, seen, is_owner=call.caller.is_owner)
+    own, seats = planned(job.like), project.require_approved().seats
+    plan = Plan(
+        seen, [own], preflight.approval_refusals(project, project.unapproved), values=values
+    )
+    plan = preflight.gated_alone(project, plan, call.console)
+    # What else runs in the multiplexer's session is no concern of a run without a pane.
+    refuse(plan._replace(refusals=[each for each in plan.refusals if each.reason != "session"]))
+    assert own.start and project.approval.record
+    others = [
+        planned(seats.get(name, job.like)) for name in record.under_way(call.place, job.session)
+    ]
+    if why := planners.within_ceilings([*others, own], seen, project.approval.record.ceilings)[
+        -1
+    ].refused:
+        raise Refused("not-ready", f"{own.name}: {why}", "wait for a delegation to end")
+    built = invocation.build(project, job.profile, own.start, values)
+    if built.launch.folder == str(paths.lobby()):
+        lobby.prepare()
+    return built
+
+
+def _perform(
+    job: record.Run, built: Invocation, prompt: str, seconds: int, interrupts: list[int]
+) -> process.Ending:
+    headless = job.profile.launch["headless"]
+    launch = built.launch._replace(
+        arguments=(*built.launch.arguments, *headless.arguments),
+        environment={**built.launch.environment, **headless.variables},
+    )
+    if built.rules_by_message:
+        prompt = f"{built.rules}\n{prompt}"
+    try:
+        for folder in built.folders:
+            make_private(folder)
+        for path, text in built.files.items():
+            write_atomic(path, text)
+        return process.run(launch, prompt, seconds, interrupts, partial(record.started, job))
+    except OSError:
+        record.never_started(job)
+        raise
+    finally:
+        shutil.rmtree(folders.scratch_folder(job.id), ignore_errors=True)

@@ -1,0 +1,1 @@
+"""One headless run of an agent CLI, and the evidence that it leaves."""

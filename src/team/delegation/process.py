@@ -1,0 +1,150 @@
+"""Run a program so that nothing of it outlives the run, however the run ends."""
+
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, Literal, NamedTuple
+
+from team.mux import processes, shell
+from team.mux.processes import Process
+from team.mux.protocol import Launch
+
+Status = Literal["success", "failed", "timeout", "interrupted", "overflow"]
+
+MOST_OUTPUT_BYTES = 16 << 20
+_GRACE_SECONDS = 2
+_CENSUS_SECONDS = 0.5
+_INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+# Its input ends when we do, even by SIGKILL.
+_GUARD = 'read group && { read _; kill -s KILL -- "-$group"; }'
+
+
+class Ending(NamedTuple):
+    status: Status
+    pid: int
+    exit_code: int  # below 0 for a signal
+    seconds: float
+    output: bytes
+    errors: bytes
+    survivors: list[Process]  # what not even SIGKILL ended
+
+
+@contextmanager
+def deferred_interrupts() -> Iterator[list[int]]:
+    """Signals are only listed, so that they can't cut short the cleaning up or its record."""
+    received: list[int] = []
+    heeded = (each for each in _INTERRUPTS if signal.getsignal(each) != signal.SIG_IGN)
+    handlers = {each: signal.signal(each, lambda got, _: received.append(got)) for each in heeded}
+    try:
+        yield received
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+def run(
+    launch: Launch,
+    prompt: str,
+    seconds: float,
+    interrupts: list[int],
+    on_start: Callable[[Process], None],
+) -> Ending:
+    """The streams are nameless files: a child that keeps a pipe open would make us wait for it."""
+    with (
+        tempfile.TemporaryFile() as stdin,
+        tempfile.TemporaryFile() as stdout,
+        tempfile.TemporaryFile() as stderr,
+        _guard() as entrust,
+    ):
+        stdin.write(prompt.encode())
+        stdin.seek(0)
+        began = time.monotonic()
+        child = subprocess.Popen(
+            ["/bin/sh", "-c", shell.script(launch.line), "sh", *launch.arguments],
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            cwd=launch.folder,
+            env=launch.environment,
+            start_new_session=True,
+        )
+        entrust(child.pid)
+
+        def reason_to_stop() -> Status | None:
+            if interrupts:
+                return "interrupted"
+            if max(_size(stdout), _size(stderr)) > MOST_OUTPUT_BYTES:
+                return "overflow"
+            return "timeout" if time.monotonic() - began > seconds else None
+
+        family: set[Process] = set()
+        cut_short = None
+        try:
+            if root := processes.identify(child.pid):
+                on_start(root)
+                cut_short = _await(root, family, reason_to_stop)
+        finally:
+            took = time.monotonic() - began
+            survivors = _end(child.pid, family)
+        code = child.wait()  # only now, so that the pid stayed ours for as long as we used it
+        if _size(stdout) > MOST_OUTPUT_BYTES:
+            cut_short = "overflow"
+        status = cut_short or ("failed" if code else "success")
+        return Ending(status, child.pid, code, took, _read(stdout), _read(stderr), survivors)
+
+
+@contextmanager
+def _guard() -> Iterator[Callable[[int], object]]:
+    """Yields a function that takes the process group to kill if we die."""
+    reading, writing = os.pipe()
+    guard = subprocess.Popen(
+        ["/bin/sh", "-c", _GUARD],
+        stdin=reading,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    try:
+        yield lambda group: os.write(writing, b"%d\n" % group)
+    finally:
+        guard.kill()
+        guard.wait()
+        os.close(reading)
+        os.close(writing)
+
+
+def _await(
+    root: Process, family: set[Process], reason_to_stop: Callable[[], Status | None]
+) -> Status | None:
+    """Meanwhile note its descendants: an orphan in a session of its own is found no other way."""
+    while processes.is_alive(root):
+        family.update(*processes.families([root.pid]))
+        next_census = time.monotonic() + _CENSUS_SECONDS
+        while time.monotonic() < next_census and processes.await_exit([root], 0.02):
+            if reason := reason_to_stop():
+                return reason
+    return None
+
+
+def _end(leader: int, known: set[Process]) -> list[Process]:
+    left = list(known)
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        left = list({*left, *processes.families([leader])[0]})
+        for process in left:
+            processes.send_signal(process, number)
+        left = processes.await_exit(left, _GRACE_SECONDS)
+    with suppress(ProcessLookupError, PermissionError):  # one that was born since the last look
+        os.killpg(leader, signal.SIGKILL)
+    return left
+
+
+def _size(file: IO[bytes]) -> int:
+    return os.fstat(file.fileno()).st_size
+
+
+def _read(file: IO[bytes]) -> bytes:
+    return os.pread(file.fileno(), min(_size(file), MOST_OUTPUT_BYTES), 0)

@@ -1,0 +1,101 @@
+"""One audit of a team: read the ledger, observe, then judge what did not move meanwhile.
+
+Every command writes its intent before an effect. So whatever was changing during the observation
+has either an unfinished fact of a live writer, or a fact that came after the first reading.
+"""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from team.audit import runs
+from team.audit.repo import WORKTREE_LIST, Repo, collect_worktrees, locate
+from team.audit.saga import stores
+from team.audit.scan import BadEvidence, Caps, Scan, bulk_reading
+from team.audit.strict import Store, changed
+from team.evidence import advice, launches, sources, worktrees
+from team.evidence.chain import LEDGER, Chain
+from team.evidence.history import History, collect_history
+from team.evidence.scope import Scope
+from team.store import matters
+from team.store.state import State
+from team.text import plural
+
+DEFAULT_RECORDS = 1_000_000
+
+_LIVE_WITNESSES = ("git-worktrees", "team-panes")
+
+
+class Observed(NamedTuple):
+    """None stands for a source that failed."""
+
+    state: State | None
+    worktrees: list[Path] | None
+    panes: sources.Panes | None
+    alive: sources.Alive
+    runs: list[str] | None
+
+
+def examine(scope: Scope, max_records: int = DEFAULT_RECORDS) -> Scan:
+    scan, root = Scan(Caps(max_records), advice.for_error), scope.place.root
+    ours, sagas = Store("team-store", scope.place.data_store()), stores.Stores.at()
+    chain, history = Chain(ours.root), None
+    with bulk_reading():
+        if repo := locate(scan, root, (ours, *sagas), local_paths=False):
+            history = scan.collect("team-ledger", LEDGER, collect_history, chain)
+            seen = _observe(scan, scope, repo, ours, history or History())
+            if history and _catch_up(scan, history, chain):
+                _judge(scan, scope, ours, history, seen)
+            first = len(scan.sources)
+            stores.examine(scan, repo, sagas, seen.worktrees, root)
+            scan.sources[first:] = [s for s in scan.sources[first:] if s.verdict != "absent"]
+    advice.conclude(scan, settled=history.open_of("finding") if history else {})
+    return scan
+
+
+def _observe(scan: Scan, scope: Scope, repo: Repo, ours: Store, history: History) -> Observed:
+    collect = scan.collect
+    state = collect("team-state", sources.STATE, sources.collect_state, scan, scope.place)
+    return Observed(
+        state,
+        collect("git-worktrees", WORKTREE_LIST, collect_worktrees, scan.caps, repo),
+        collect("team-panes", "every session", sources.collect_panes, scan, scope, history, state),
+        collect("team-processes", "recorded pids", sources.collect_processes, history) or {},
+        collect("team-runs", "team-store:runs", runs.collect_runs, scan.caps, repo, ours),
+    )
+
+
+def _judge(scan: Scan, scope: Scope, ours: Store, history: History, seen: Observed) -> None:
+    launches.check_runs_ended(scan, history, seen.alive)
+    launches.check_survivors(scan, history, seen.alive)
+    if seen.state is not None and seen.panes is not None:
+        launches.check_seats(scan, scope, history, seen.state, seen.panes, seen.alive)
+    if seen.state is not None and seen.worktrees is not None:
+        worktrees.check_worktrees(scan, scope, history, seen.state, seen.worktrees)
+    if seen.runs is not None:
+        done = {key[1] for key, end in history.ended.items() if (key[0], end) == ("run", "done")}
+        unended = history.busy | history.open.keys()
+        quiet = sorted(run for run in done.union(seen.runs) if ("run", run) not in unended)
+        runs.check_runs(scan, ours, quiet, advice.SETTLE, claimed=done)
+
+
+def _catch_up(scan: Scan, history: History, chain: Chain) -> bool:
+    """Mark as busy what has had a fact since the ledger was read. False if that can't be told."""
+    try:
+        history.busy.update(map(matters.key_of, chain.read(chain.anchors())))
+    except BadEvidence:
+        scan.reject(changed(LEDGER))
+        return False
+    if busy := sum(topic != "finding" for topic, _ in history.busy):
+        items = plural(busy, "item")
+        scan.warnings.append(f"team-ledger: {items} left unjudged while a command is at work")
+        _blame_the_bustle(scan)
+    return True
+
+
+def _blame_the_bustle(scan: Scan) -> None:
+    """Git can't list a half-made worktree, nor a server answer while it stops."""
+    for index, source in enumerate(scan.sources):
+        if source.kind in _LIVE_WITNESSES and source.verdict == "config-error":
+            scan.sources[index] = source._replace(verdict="source-changed")
+            scan.findings = [f for f in scan.findings if f.classification != "config-error"]
+            scan.reject(changed(source.identity))

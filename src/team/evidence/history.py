@@ -1,0 +1,60 @@
+"""What the ledger says should exist, folded from its facts as they stream past."""
+
+import sys
+import time
+from collections.abc import Iterable
+
+from team.audit.scan import BadEvidence, Collected
+from team.evidence.chain import LEDGER, Chain
+from team.mux.census import Census
+from team.mux.processes import Process
+from team.store import matters
+from team.store.matters import Fact, Key
+from team.text import timestamp
+
+_UNDER_WAY = ("intent", "opened", "started", "removing")
+_TIDYING_SECONDS = 60  # how long a command may go on after its last fact, as in updating the state
+_NEEDS = {"launch": {"seat", "multiplexer", "stage"}, "task": {"path"}}
+
+
+class History:
+    def __init__(self) -> None:
+        self.open: dict[Key, Fact] = {}
+        self.ended: dict[Key, str] = {}  # with the event that ended each
+        self.sessions: set[tuple[str, str]] = set()  # each with its multiplexer
+        self.suspects: dict[Process, Fact] = {}  # recorded processes whose pid is in use
+        self.busy: set[Key] = set()  # a command is at work on these, so they can't be judged
+
+    def open_of(self, topic: str) -> dict[str, Fact]:
+        return {name: facts for (kind, name), facts in self.open.items() if kind == topic}
+
+    def fold(self, facts: Iterable[Fact], census: Census) -> None:
+        """`census` must be younger than the facts, so that it holds each writer that still runs."""
+        pids, recent = set(map(str, census.starts)), timestamp(time.time() - _TIDYING_SECONDS)
+        for fact in facts:
+            key = matters.key_of(fact)
+            known = self.open.pop(key, None)
+            if merged := matters.advance(known, fact):
+                self.open[key] = merged
+            elif matters.ends(fact):
+                self.ended[key] = sys.intern(fact["event"])
+            if "multiplexer" in fact:
+                self.sessions.add((fact["session"], fact["multiplexer"]))
+            for pid, stamp in fact.get("processes", {}).items():
+                if pid in pids:
+                    self.suspects[Process(int(pid), stamp)] = known or fact
+            unfinished = fact["event"] in _UNDER_WAY or fact["at"] > recent
+            at_work = unfinished and census.still_runs(fact["writer"], fact["at"])
+            (self.busy.add if at_work else self.busy.discard)(key)
+
+
+def collect_history(chain: Chain) -> Collected[History]:
+    history, anchors = History(), chain.anchors()
+    try:
+        history.fold(chain.read(anchors), Census())
+        for (topic, _), facts in history.open.items():
+            if not facts.keys() >= _NEEDS.get(topic, set()):
+                raise KeyError(topic)
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise BadEvidence("schema-skew", LEDGER, "a fact lacks a field that it needs") from None
+    return Collected(history, chain.head, chain.length, "verified")

@@ -1,0 +1,122 @@
+"""The rules for seats and delegated runs: what the ledger says runs must run, and nothing else."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from team.audit.scan import LEAKED, UNLEDGERED, Scan
+from team.evidence.advice import SETTLE
+from team.evidence.history import History
+from team.evidence.scope import Scope
+from team.evidence.sources import Alive, Panes
+from team.mux.protocol import Pane
+from team.mux.tags import Tag, is_same_terminal
+from team.store.matters import Fact
+from team.store.state import SeatRecord, State
+
+_UNFINISHED = ("intent", "opened", "waiting")
+
+
+class Sighted(NamedTuple):
+    """A pane that was opened for a seat."""
+
+    session: str
+    seat: str
+    launch: str | None  # None if the original tool opened it and `up` has not adopted it
+    pane: Pane
+
+
+def check_seats(
+    scan: Scan, scope: Scope, history: History, state: State, panes: Panes, alive: Alive
+) -> None:
+    sighted = list(_seat_panes(history, state, panes))
+    for each in sighted:
+        if ("launch", each.launch) not in history.busy:
+            _check_pane(scan, scope, history, each)
+    running = {each.launch for each in sighted if each.pane.front}
+    for launch, facts in history.open_of("launch").items():
+        if ("launch", launch) in history.busy:
+            continue
+        session, stage = facts["session"], facts["stage"]
+        record = _records(state, session).get(facts["seat"], {"stage": "launched"})
+        is_ready = (record.get("launch"), record["stage"]) == (launch, "ready")
+        claim = f"team-ledger: launched, and last at the stage {stage}"
+        if launch not in running or not (stage in _UNFINISHED or ("launch", launch) in alive):
+            is_live = bool(panes.get((session, facts["multiplexer"])))
+            advice = _clear_away(scope, state, facts) if is_live else scope.command(session, "down")
+            witness = "team-panes: its CLI runs in no pane"
+            scan.find(UNLEDGERED, "phantom-spawn-fact", _subject(facts), advice, claim, witness)
+        elif stage in _UNFINISHED and not is_ready:
+            advice, witness = scope.command(session, "up"), "team-panes: its pane is open"
+            scan.find(UNLEDGERED, "unsettled-spawn", _subject(facts), advice, claim, witness)
+
+
+def check_runs_ended(scan: Scan, history: History, alive: Alive) -> None:
+    for run, facts in history.open_of("run").items():
+        if ("run", run) not in history.busy:
+            evidence = ["team-ledger: its `team delegate` died before it recorded an end"]
+            evidence += _still_alive(alive, ("run", run))
+            scan.find(UNLEDGERED, "unsettled-spawn", _subject(facts), SETTLE, *evidence)
+
+
+def check_survivors(scan: Scan, history: History, alive: Alive) -> None:
+    for key, processes in alive.items():
+        if key in history.ended and key not in history.open and key not in history.busy:
+            evidence = ("team-ledger: its stop is done", *_still_alive(alive, key))
+            subject = _subject(history.suspects[processes[0]])
+            scan.find(LEAKED, "process-outlived-stop", subject, SETTLE, *evidence)
+
+
+def _check_pane(scan: Scan, scope: Scope, history: History, sighted: Sighted) -> None:
+    session, seat, launch, pane = sighted
+    if ("launch", launch) in history.open:
+        return
+    subject = f"{session}/{seat}:{launch or pane.terminal}"
+    witness = f"team-panes: {pane.id} is open"
+    if ("launch", launch) in history.ended:
+        advice, claim = scope.command(session, "down"), "team-ledger: its stop is done"
+        scan.find(LEAKED, "pane-outlived-stop", subject, advice, claim, witness)
+    elif pane.front:
+        advice = SETTLE if launch else scope.command(session, "up")  # which adopts it
+        claim = "team-ledger: no launch"
+        scan.find(UNLEDGERED, "observed-without-spawn-fact", subject, advice, claim, witness)
+
+
+def _seat_panes(history: History, state: State, panes: Panes) -> Iterator[Sighted]:
+    """A pane is known by its tag; one that we adopted has none, and is known by its terminal."""
+    adopted = {facts.get("terminal"): facts for facts in history.open_of("launch").values()}
+    for (session, _), listed in panes.items():
+        records = {
+            record.get("pane"): (seat, record) for seat, record in _records(state, session).items()
+        }
+        for pane in listed:
+            if tag := Tag.parse(pane.tag):
+                yield Sighted(session, tag.seat, tag.launch, pane)
+            elif facts := adopted.get(pane.terminal):
+                yield Sighted(session, facts["seat"], facts["launch"], pane)
+            elif pane.id in records and not pane.tag:
+                seat, record = records[pane.id]
+                if is_same_terminal(record, pane):
+                    yield Sighted(session, seat, record.get("launch"), pane)
+
+
+def _records(state: State, session: str) -> dict[str, SeatRecord]:
+    return state["sessions"].get(session, {}).get("seats", {})
+
+
+def _clear_away(scope: Scope, state: State, facts: Fact) -> str:
+    """`up` replaces a dead seat, unless it is not one that `up` starts."""
+    session, name = facts["session"], facts["seat"]
+    seat = scope.team.seats.get(name)
+    if name not in _records(state, session) or (seat and not seat.stopped):
+        return scope.command(session, "up")
+    return scope.command(session, "remove", name, *["--keep"] * bool(seat))
+
+
+def _subject(facts: Fact) -> str:
+    """It ends in an id, so that settling one launch says nothing of the seat's next."""
+    return f"{facts.get('session')}/{facts.get('seat')}:{facts.get('launch') or facts['run']}"
+
+
+def _still_alive(alive: Alive, key: tuple[str, str]) -> list[str]:
+    pids = " ".join(str(process.pid) for process in alive.get(key, []))
+    return [f"team-processes: still alive; `kill {pids}` ends it"] if pids else []

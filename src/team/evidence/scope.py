@@ -1,0 +1,20 @@
+"""What the audit is told of the project, and how it words the commands that it advises."""
+
+import shlex
+from collections.abc import Callable
+from typing import NamedTuple
+
+from team.mux.protocol import Pane
+from team.roster.model import Team
+from team.store.paths import Place
+
+
+class Scope(NamedTuple):
+    place: Place
+    team: Team
+    multiplexer: str  # the one that the team's own session would use
+    list_panes: Callable[[str, str], list[Pane] | None]  # given a session and its multiplexer
+
+    def command(self, session: str, *words: str) -> str:
+        aim = () if session == self.team.session else ("--session", session)
+        return shlex.join(("team", *words, *aim))

@@ -1,0 +1,73 @@
+"""The state, and the witnesses that owe nothing to the ledger: panes and processes."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import cast
+
+from team.audit import strict
+from team.audit.canon import digest_of
+from team.audit.scan import BadEvidence, Collected, Scan
+from team.errors import TeamError
+from team.evidence.history import History
+from team.evidence.scope import Scope
+from team.mux import processes
+from team.mux.protocol import Pane
+from team.store import matters
+from team.store.matters import Key
+from team.store.paths import Place
+from team.store.shapes import misfit
+from team.store.state import State
+
+STATE = "team.state.json"
+
+Session = tuple[str, str]  # its name and its multiplexer
+Panes = Mapping[Session, list[Pane]]
+Alive = Mapping[Key, list[processes.Process]]
+
+
+def collect_state(scan: Scan, place: Place) -> Collected[State]:
+    if (data := strict.read_bytes(place.state, STATE, scan.caps.size(8))) is None:
+        return Collected({"format": 1, "sessions": {}})
+    document = strict.parse_document(data, STATE)
+    if misfit(State)(document) is not None:
+        raise BadEvidence("schema-skew", STATE, "a field is missing or has the wrong type")
+    state = cast(State, document)
+    tables = (
+        len(session.get("seats", {})) + len(session.get("worktrees", {}))
+        for session in state["sessions"].values()
+    )
+    return Collected(state, hashlib.sha256(data).hexdigest(), sum(tables))
+
+
+def collect_panes(
+    scan: Scan, scope: Scope, history: History, state: State | None
+) -> Collected[Panes]:
+    """A multiplexer that only past sessions used may be gone, and that is no error."""
+    launched = history.open_of("launch").values()
+    recorded = state["sessions"].items() if state else ()
+    current = {(facts["session"], facts["multiplexer"]) for facts in launched}
+    # The original ran only herdr, and so never wrote which multiplexer it used.
+    current |= {(name, it.get("multiplexer", "herdr")) for name, it in recorded if it.get("seats")}
+    current.add((scope.team.session, scope.multiplexer))
+    panes = {}
+    for session in sorted(current | history.sessions):
+        name, multiplexer = session
+        try:
+            panes[session] = scope.list_panes(name, multiplexer) or []
+        except TeamError:
+            cause = f"{multiplexer} gave no answer for the session {name}"
+            if session in current:
+                raise BadEvidence("config-error", multiplexer, cause) from None
+            scan.warnings.append(f"team-panes: {cause}, in which no seat is recorded")
+    terminals = sorted(pane.terminal for listed in panes.values() for pane in listed)
+    return Collected(panes, digest_of(terminals), len(terminals))
+
+
+def collect_processes(history: History) -> Collected[Alive]:
+    """The recorded processes that are alive, by the launch or the run that they belong to."""
+    alive = sorted(filter(processes.is_alive, history.suspects))
+    owned = defaultdict(list)
+    for process in alive:
+        owned[matters.key_of(history.suspects[process])].append(process)
+    return Collected(dict(owned), digest_of(alive), len(alive))

@@ -1,0 +1,238 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from team.mux import processes
+from team.store import database, ledger
+from team.store.paths import Place
+from tests.support import damage
+from tests.support.audits import assert_clean, follow_advice
+from tests.support.repos import WORKSPACE, Repo
+from tests.support.saga import findings, fingerprint
+from tests.support.sandbox import practice_seat, wait_for
+
+
+@pytest.fixture
+def place(box, monkeypatch):
+    monkeypatch.setenv("HOME", str(box.home))
+    return Place(box.root, box.file)
+
+
+def write_and_die(box, *facts):
+    """Facts of a command that is no longer running."""
+    script = """if True:
+        import json, pathlib, sys
+        from team.store import ledger, paths
+        ledger.append(paths.Place(*[pathlib.Path.cwd()] * 2), json.loads(sys.argv[1]))
+    """
+    command = [sys.executable, "-c", script, json.dumps(facts)]
+    subprocess.run(command, cwd=box.root, env=box.env, check=True)
+
+
+def intent(launch, seat="ann"):
+    who = {"session": "beacon", "seat": seat, "cli": "practice", "multiplexer": "tmux"}
+    return {"kind": "launch", "event": "intent", "launch": launch, **who}
+
+
+def done(launch, **fields):
+    return {"kind": "stop", "event": "done", "launch": launch, "how": "exit", **fields}
+
+
+def kill_cli(box, seat):
+    process = processes.identify(box.record(seat)["launched"]["cli"][0])
+    processes.send_signal(process, signal.SIGKILL)
+    assert not processes.await_exit([process], 30)
+
+
+def test_a_team_that_never_ran(box):
+    box.declare("ann")
+    before = fingerprint(box.home)
+    assert box.team("audit").session == (
+        """fleet doctor — fleet_doctor_report.v1
+repo: beacon
+complete: true
+
+sources:
+  git-repo         present          records=1 beacon
+  git-worktrees    present          records=1 git worktree list
+  team-ledger      absent           records=0 team-store:ledger
+  team-panes       present          records=0 every session
+  team-processes   present          records=0 recorded pids
+  team-runs        absent           records=0 team-store:runs
+  team-state       absent           records=0 team.state.json
+
+findings:
+  none
+
+warnings:
+  none
+
+counts: sources=7 findings=0 evidence_errors=0
+exit 0
+"""
+    )
+    assert fingerprint(box.home) == before
+
+
+def test_a_healthy_team_is_clean_running_or_stopped(box):
+    box.up("ann", "bob")
+    running = assert_clean(box)
+    assert (running["schema"]["name"], running["report"]) == (
+        "team.audit",
+        "fleet_doctor_report.v1",
+    )
+    assert {s["kind"]: s["verdict"] for s in running["sources"]}["team-ledger"] == "verified"
+    box.file.with_name("team.state.json").unlink()
+    assert_clean(box)
+    assert box.team("down").code == 0
+    before = fingerprint(box.home)
+    assert assert_clean(box) == assert_clean(box)
+    assert fingerprint(box.home) == before
+
+
+def test_a_busy_team_gives_no_false_finding(box):
+    trust = ["~/.config/team/lobby", "~/Code/beacon", "~/Code/worktrees/beacon"]
+    box.declare("ann", "bob", workspace=WORKSPACE, trust=trust)
+    lines = ["up", "worktree new a", "restart bob", "delegate --like ann hi", "worktree remove a"]
+    seen = []
+    with ThreadPoolExecutor() as pool:
+        work = pool.submit(lambda: [box.team(*line.split()) for line in [*lines, "down"]])
+        while not work.done():
+            seen += findings(box.team("audit", "--json").json)
+    assert [result.session for result in work.result() if result.code] == []
+    assert [finding for finding in seen if finding[0] != "source-changed"] == []
+    assert_clean(box)
+
+
+def test_a_seat_that_died(box):
+    box.up("ann", "bob")
+    kill_cli(box, "bob")
+    subject = f"beacon/bob:{box.record('bob')['launch']}"
+    assert findings(box.team("audit", "--json").json) == [("phantom-spawn-fact", subject)]
+    assert follow_advice(box) == [("phantom-spawn-fact", "up")]
+
+
+def test_a_temporary_seat_that_died(box):
+    box.up("ann")
+    assert box.team("add", "--temporary", "--like", "ann", "--until", "result:out").code == 0
+    kill_cli(box, "ann-tmp-1")
+    assert follow_advice(box) == [("phantom-spawn-fact", "remove")]
+
+
+def test_a_killed_server(box):
+    box.up("ann", "bob")
+    box.tmux("kill-server")
+    assert follow_advice(box) == [("phantom-spawn-fact", "down")]
+
+
+def test_a_launch_that_never_got_a_pane(box):
+    box.declare("ann")
+    write_and_die(box, intent("lost"))
+    assert follow_advice(box) == [("phantom-spawn-fact", "down")]
+
+
+def test_a_launch_is_left_alone_until_its_command_dies(box):
+    gate = box.base / "gate"
+    box.program("slow", f"#!/bin/sh\nuntil [ -e {gate} ]; do sleep 0.05; done; exec team-practice")
+    box.declare(practice_seat("ann", launch="slow"))
+    up = box.start("up")
+    wait_for(lambda: box.file.with_name("team.state.json").exists() and "pane" in str(box.state))
+    assert "unjudged" in assert_clean(box)["warnings"][0]
+    os.kill(up.pid, signal.SIGKILL)
+    up.wait()
+    gate.touch()
+    assert follow_advice(box) == [("unsettled-spawn", "up")]
+
+
+def test_a_pane_that_outlived_its_stop(box):
+    box.up("ann")
+    write_and_die(box, done(box.record("ann")["launch"]))
+    found = findings(box.team("audit", "--json").json)
+    assert [name for name, _ in found] == ["pane-outlived-stop", "process-outlived-stop"]
+    assert follow_advice(box) == [("pane-outlived-stop", "down")]
+
+
+def test_a_process_that_outlived_its_stop_but_not_a_stranger_with_its_pid(box):
+    box.declare("ann")
+    pid, stamp = processes.identify(os.getpid())
+    write_and_die(box, intent("old"), done("old", processes={pid: "an earlier process"}))
+    assert_clean(box)
+    write_and_die(box, intent("new"), done("new", processes={pid: stamp}))
+    assert f"`kill {pid}`" in box.team("audit").out
+    assert follow_advice(box) == [("process-outlived-stop", "settle")]
+
+
+def test_a_running_seat_with_no_launch_fact(box, place):
+    box.up("ann")
+    shutil.rmtree(place.data_store())
+    assert [name for name, _ in follow_advice(box)] == ["observed-without-spawn-fact"]
+
+
+def test_worktrees(box, place, monkeypatch):
+    repo = Repo(box, monkeypatch, remote=False)
+    for task in ("deleted", "fine", "half-removed"):
+        assert box.team("worktree", "new", task).code == 0
+    shutil.rmtree(repo.folder("deleted"))
+    repo.git("worktree", "add", "-q", repo.folder("stray"))
+    repo.git("worktree", "add", "-q", box.base / "elsewhere")
+    (half,) = [
+        each for each in ledger.open_matters(place, "task") if each["task"] == "half-removed"
+    ]
+    write_and_die(box, half | {"event": "removing"})
+    assert findings(box.team("audit", "--json").json) == [
+        ("dangling-registry", "deleted"),
+        ("stale-worktree", "stray"),
+        ("unfinished-worktree", "half-removed"),
+    ]
+    assert [verb for _, verb in follow_advice(box)] == ["worktree"] * 3
+    assert list(repo.records) == ["fine"]
+
+
+@pytest.mark.parametrize("injure", [damage.cut_short, damage.flip_a_bit, damage.replace_with_fifo])
+def test_a_broken_ledger_blocks_nothing_and_a_new_chain_knows_the_running_seats(box, place, injure):
+    box.up("ann")
+    injure(ledger.folder_of(place) / "00000001.jsonl", 300)
+    assert box.team("audit").code == 2
+    assert box.team("restart", "ann").code == 0
+    assert [verb for _, verb in follow_advice(box)] == ["settle"]
+    kill_cli(box, "ann")
+    assert box.team("audit").code == 1
+
+
+@pytest.mark.parametrize("injure", [damage.flip_a_bit, damage.delete, damage.replace_with_fifo])
+def test_a_damaged_database(box, place, injure):
+    box.declare("ann")
+    write_and_die(box, intent("a"), done("a"))
+    injure(database.path_of(place), 0)
+    assert [verb for _, verb in follow_advice(box)] == ["settle"]
+
+
+def test_a_damaged_state_is_set_aside(box):
+    box.declare("ann")
+    box.file.with_name("team.state.json").write_text('{"format": 1, "sess')
+    assert follow_advice(box) == [("malformed-json", "settle")]
+    assert [p.read_text() for p in box.file.parent.glob("*.damaged-*")] == ['{"format": 1, "sess']
+
+
+def test_a_silent_multiplexer_is_not_taken_for_a_stopped_team(box):
+    box.up("ann")
+    box.program("tmux", "#!/bin/sh\necho nonsense")
+    result = box.team("audit", "--json")
+    assert (result.code, findings(result.json)) == (2, [("config-error", "tmux")])
+    assert "settling that would hide" in box.team("settle", "tmux", "--why", "x").err
+
+
+def test_sagas_stores_are_audited_too_and_never_written(box):
+    box.declare("ann")
+    (box.root / ".saga-worktrees/ship/old").mkdir(parents=True)
+    assert "saga's own repair: /outcome status" in box.team("audit").out
+    before = fingerprint(box.root / ".saga-worktrees")
+    assert follow_advice(box) == [("stale-worktree", "settle")]
+    assert assert_clean(box)["warnings"] == ["settled: stale-worktree ship/old"]
+    assert fingerprint(box.root / ".saga-worktrees") == before

@@ -1,0 +1,140 @@
+import hashlib
+import json
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+from tests.support.audits import assert_clean, follow_advice
+from tests.support.repos import WORKSPACE
+from tests.support.sandbox import practice_seat, wait_for
+
+# It ignores SIGTERM, and has one child in its group and one in a session of its own.
+STUBBORN = """trap '' TERM
+sleep 600 &
+python -c 'import os, time; os.setsid(); open("ready", "w"); time.sleep(600)' &
+wait
+"""
+
+
+def declare(box, script, *, seat=None, **sections):
+    box.program("stand-in", f"#!/bin/sh\n{script}")
+    box.declare(practice_seat("ann", **{"launch": "stand-in"} | (seat or {})), **sections)
+
+
+def artifact(result, name):
+    return json.loads(Path(result.json["folder"], f"{name}.json").read_text())
+
+
+def start(box, *words):
+    running = box.start("delegate", "--like", "ann", "hi", "--json", *words)
+    wait_for((box.root / "ready").exists)
+    return running
+
+
+def test_the_answer_and_its_evidence(box):
+    box.declare("ann")
+    assert box.team("delegate", "--like", "ann", "say", "hi").session == "done\nexit 0\n"
+    result = box.team("delegate", "--like", "ann", "hi", "--json")
+    receipt = artifact(result, "receipt")
+    assert (result.json["status"], result.json["answer"]) == ("success", "done\n")
+    assert receipt["output_attestation"]["sha256"] == hashlib.sha256(b"done\n").hexdigest()
+    assert receipt["runner"]["argv"] == ["team-practice", "--print"]
+    assert artifact(result, "manifest")["disposition"] == "ran-as-requested"
+    assert assert_clean(box)["warnings"] == []
+    store = Path(result.json["folder"]).parents[1]
+    assert box.team("--audit-store", store, program="fleet-doctor").code == 0
+
+
+def test_it_gets_the_seats_environment_and_no_secret_is_kept(box):
+    script = 'cat; echo " $PASSED ${WITHHELD-unset} $AGENT_UNATTENDED $PWD"; echo "$@" >&2'
+    declare(box, script, seat={"env": ["PASSED"]})
+    (box.base / "brief").write_bytes("\ufeffhush-é\r\nprompt".encode())
+    secrets = {"PASSED": "hush-key", "WITHHELD": "hush-other"}
+    result = box.team("delegate", "--like", "ann", "--file", box.base / "brief", env=secrets)
+    assert result.session == f"hush-é\nprompt hush-key unset 1 {box.root}\nexit 0\n"
+    for path in filter(Path.is_file, box.home.rglob("*")):
+        assert b"hush" not in path.read_bytes(), path
+    assert not [p for p in (box.home / ".local/state/team").rglob("*") if p.stat().st_mode & 0o077]
+
+
+def test_in_a_worktree(box):
+    trust = ["~/.config/team/lobby", "~/Code/beacon", "~/Code/worktrees/beacon"]
+    declare(box, "pwd", workspace=WORKSPACE, trust=trust)
+    words = ("delegate", "--like", "ann", "hi", "--worktree", "fix")
+    assert 'no worktree "fix" is recorded' in box.team(*words).err
+    box.team("worktree", "new", "fix")
+    assert box.team(*words).out == f"{box.home}/Code/worktrees/beacon/fix\n"
+    assert box.team(*words[:4]).out == f"{box.home}/.config/team/lobby\n"
+
+
+def test_a_failure_shows_the_clis_last_words(box):
+    declare(box, "sleep 600 & echo 'no credit' >&2; exit 7")
+    assert box.team("delegate", "--like", "ann", "hi").session == (
+        "team delegate: practice: no credit\n"
+        "team delegate: practice ended with exit status 7\n"
+        "exit 1\n"
+    )
+    assert box.processes() == []
+    assert_clean(box)
+
+
+@pytest.mark.parametrize(
+    ("status", "code", "words"), [("timeout", 1, ["--timeout", "3"]), ("interrupted", 130, [])]
+)
+def test_a_run_that_is_cut_short_ends_whole_and_says_why(box, status, code, words):
+    declare(box, STUBBORN)
+    running = start(box, *words)
+    if status == "interrupted":
+        os.kill(running.pid, signal.SIGINT)
+    result = running.wait()
+    assert (result.code, result.json["status"]) == (code, status)
+    assert artifact(result, "result")["status"] == status
+    assert artifact(result, "receipt")["runner"]["exit_code"] == -signal.SIGKILL
+    assert box.processes() == []
+    assert_clean(box)
+
+
+def test_endless_output_is_ended(box):
+    declare(box, "yes")
+    assert box.team("delegate", "--like", "ann", "hi", "--json").json["status"] == "overflow"
+
+
+def test_a_run_holds_a_place_under_the_ceilings_and_dies_with_its_command(box):
+    declare(box, "[ -e ready ] && exit; sleep 600 & touch ready; wait", limits={"temporary": 1})
+    first = start(box)
+    assert "allows 1 temporary seats" in box.team("delegate", "--like", "ann", "hi").err
+    assert_clean(box)
+    os.kill(first.pid, signal.SIGKILL)
+    first.wait()
+    wait_for(lambda: not box.processes())
+    assert box.team("delegate", "--like", "ann", "hi").code == 0
+    assert follow_advice(box) == [("unsettled-spawn", "settle")]
+
+
+def test_a_lost_or_damaged_receipt_is_found(box):
+    box.declare("ann")
+    results = [box.team("delegate", "--like", "ann", "hi", "--json") for _ in range(2)]
+    shutil.rmtree(results[0].json["folder"])
+    Path(results[1].json["folder"], "receipt.json").write_text("{}")
+    assert follow_advice(box) == [
+        ("delegation-evidence-error", "settle"),
+        ("claimed-without-receipt", "settle"),
+    ]
+
+
+def test_refusals_run_nothing(box):
+    declare(box, "touch ran")
+    for words, how, code, message in [
+        (["--like", "ann"], {}, 2, "either as words or with --file"),
+        (["--like", "ann", "hi", "--timeout", "0"], {}, 2, "--timeout is from 1"),
+        (["--like", "anne", "hi"], {}, 1, 'did you mean "ann"'),
+        (["--like", "ann", "hi"], {"env": {"AGENT_UNATTENDED": "1"}}, 1, "only the owner, the"),
+    ]:
+        result = box.team("delegate", *words, **how)
+        assert (result.code, message in result.err) == (code, True), result.session
+    box.write(box.file.read_text().replace("stand-in", "stand-in --more"))
+    assert "not the approved one" in box.team("delegate", "--like", "ann", "hi").err
+    assert not (box.root / "ran").exists()

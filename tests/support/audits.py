@@ -1,0 +1,23 @@
+"""`team audit`, as an owner would use it."""
+
+import shlex
+
+from tests.support.saga import findings
+
+
+def assert_clean(box):
+    result = box.team("audit", "--json")
+    assert (result.code, result.json["findings"]) == (0, []), result.session
+    return result.json
+
+
+def follow_advice(box):
+    """Do what the first finding says until the audit is clean. Gives each finding and its verb."""
+    steps = []
+    while (result := box.team("audit", "--json")).code:
+        assert len(steps) < 6, steps
+        program, *words = shlex.split(result.json["findings"][0]["owner_command"])
+        repaired = box.team(*words, program=program)
+        assert repaired.code == 0, repaired.session
+        steps.append((findings(result.json)[0][0], words[0]))
+    return steps
