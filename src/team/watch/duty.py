@@ -37,8 +37,9 @@ def on_duty(place: Place, session: str) -> Iterator[None]:
 
 def beat(place: Place, session: str) -> None:
     """Write the heartbeat, but never bring back a folder that was deleted."""
-    if place.state.parent.is_dir() and (me := processes.identify(os.getpid())):
-        with state.edit(place) as stored:
+    me = processes.identify(os.getpid())
+    with state.edit(place) as stored:
+        if me and place.state.parent.is_dir():
             record = state.WatchRecord(pid=me.pid, heartbeat=timestamp(), stamp=me.stamp)
             state.session_of(stored, session)["watch"] = record
 

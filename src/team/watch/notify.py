@@ -49,7 +49,7 @@ class Notifier:
 def desktop_command(text: str, platform: str) -> list[str]:
     """The text is always an argument of its own, never part of a script or of markup."""
     if platform == "darwin":
-        return ["osascript", *(word for line in _APPLESCRIPT for word in ("-e", line)), text]
+        return ["osascript", *(word for line in _APPLESCRIPT for word in ("-e", line)), "--", text]
     return ["notify-send", "--", TITLE, text.translate(_MARKUP)]
 
 

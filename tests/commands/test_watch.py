@@ -1,0 +1,284 @@
+"""The watch over real panes."""
+
+import json
+import os
+import re
+import shutil
+import signal
+
+import psutil
+import pytest
+
+from team.watch import nudge
+from tests.support import faulty_agent, herdr_double
+from tests.support.sandbox import ROOMY_MACHINE, practice_seat, wait_for
+
+QUICK = {"interval": "0.5s"}
+
+
+def reported(box, text, times=1):
+    wait_for(lambda: box.log.count(text) >= times)
+
+
+def record(box):
+    return box.state["sessions"]["beacon"].get("watch")
+
+
+def heartbeats(box, count=2):
+    for _ in range(count):
+        before = record(box)
+        wait_for(lambda before=before: record(box) != before)
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def own_watch(box, *flags):
+    """Kill the watch that runs, and start one at a terminal."""
+    pid = record(box)["pid"]
+    os.kill(pid, signal.SIGKILL)
+    wait_for(lambda: has_ended(pid))
+    running = box.start("watch", *flags)
+    running.expect("watching the session")
+    return running
+
+
+def lines_of(path):
+    return path.read_text().splitlines() if path.exists() else []
+
+
+def desktop(box):
+    box.program("notify-send", '#!/bin/sh\necho "$2: $3" >> ~/desktop\n')
+    box.program("osascript", '#!/bin/sh\necho "Team watch: $8" >> ~/desktop\n')
+    return box.home / "desktop"
+
+
+def faulty(box, name):
+    return practice_seat(name, launch=faulty_agent.launch_line("--journal", box.home / name))
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+def test_one_watch_from_its_first_line_to_its_last(box, number):
+    box.declare("a")
+    watch = box.start("watch")
+    watch.expect("watching")
+    assert record(box)["pid"] == watch.pid
+    second = box.team("watch")
+    assert second.code == 1
+    assert f'a watch already runs for the session "beacon" (pid {watch.pid})' in second.err
+    os.kill(watch.pid, number)
+    result = watch.wait()
+    lines = re.findall(r"(?m)^\S+Z (.*)$", result.out)
+    assert lines[0] == 'watching the session "beacon" every 120s'
+    assert lines[-1] == 'the watch of "beacon" stopped'
+    assert (result.code, result.err, record(box)) == (0, "", None)
+
+
+def test_the_flags_are_the_owners(box):
+    box.declare("a")
+    result = box.team("watch", "--no-nudge", env={"AGENT_UNATTENDED": "1"})
+    assert result.code == 1
+    assert "are the owner's" in result.err
+
+
+def test_a_dialog_is_reported_everywhere_and_left_unanswered(box):
+    notifications = desktop(box)
+    box.up("a", faulty(box, "b"), watch={"notify": "cat >> ~/chat"})
+    box.type_into("b", "ask")
+    reported(box, "attention: b is waiting at a dialog: permission (for the owner)")
+    (line,) = wait_for(lambda: lines_of(box.home / "chat"))
+    fields = {"check": "attention", "seat": "b", "reading": "permission", "audience": "owner"}
+    assert json.loads(line).items() >= (fields | {"session": "beacon"}).items()
+    assert wait_for(lambda: lines_of(notifications)) == [
+        "Team watch: attention: b is waiting at a dialog: permission"
+    ]
+
+    def mark():
+        return box.tmux("display", "-p", "-t", box.record("b")["pane"], "#{@team-attention}")
+
+    wait_for(lambda: mark() == "permission\n")
+    assert box.reading("b") == "permission"
+    assert nudge.LINE not in box.screen("a")
+    box.type_into("b", "2", enter=False)
+    wait_for(lambda: mark() == "\n")
+
+
+def test_the_nudge_waits_for_a_free_operator(box):
+    box.up(faulty(box, "a"), faulty(box, "b"), watch=QUICK)
+    box.type_into("a", "ask")
+    reported(box, "attention: a")
+    typed = len(faulty_agent.journal_of(box.home / "a"))
+    box.type_into("b", "limit")
+    reported(box, "limit: b is stopped at a usage limit")
+    heartbeats(box)
+    assert len(faulty_agent.journal_of(box.home / "a")) == typed
+    box.type_into("a", "2", enter=False)
+    reported(box, "nudged a")
+    prompts = faulty_agent.journal_of(box.home / "a", "prompt")
+    assert [prompt["text"] for prompt in prompts] == ["ask", nudge.LINE]
+
+
+def test_a_nudge_that_cannot_be_typed_becomes_a_notification(box):
+    notifications = desktop(box)
+    box.up("a", "b", watch={"nudge_wait": "1s", "unsent_after": "1s"})
+    own_watch(box, "--no-notify")
+    box.type_into("a", "delete the", enter=False)
+    reported(box, "unsent: a has held unsent text")
+    assert wait_for(lambda: lines_of(notifications)) == [
+        "Team watch: nudge: a could not be told for 1s that reports are waiting in the log"
+    ]
+    assert "❯ delete the\n" in box.screen("a")
+
+
+def test_a_new_watch_keeps_the_timers_and_repeats_nothing(box):
+    box.up("a", "b", "c", watch=QUICK)
+    box.type_into("b", "ask")
+    reported(box, "attention: b")
+    (path,) = wait_for(lambda: list((box.home / ".local/state/team/run").glob("watch-*.json")))
+    wait_for(lambda: "attention" in path.read_text())
+    spells = json.loads(path.read_text())["spells"]
+    own_watch(box, "--no-nudge")
+    box.type_into("a", "ask")
+    wait_for(lambda: "attention: a" in box.log and "a is waiting" in path.read_text())
+    assert box.log.count("attention: b") == 1
+    assert json.loads(path.read_text())["spells"]["c"] == spells["c"]
+
+
+def test_seats_that_die_vanish_or_intrude_but_not_one_that_is_removed(box):
+    box.up("a", "b", "c", "d")
+    assert box.team("remove", "d", "--keep").code == 0
+    box.type_into("b", "/exit")
+    box.tmux("kill-pane", "-t", box.record("c")["pane"])
+    box.tmux("new-window", "-d", "-n", "guest", "team-practice")
+    box.tmux("set", "-p", "-t", "team:guest", "@team-tag", b"guest".hex())
+    reported(box, "restored: b: its pane has no CLI in it")
+    reported(box, "missing: c is in the file and is not running")
+    reported(box, "extra: guest")
+    assert not re.search(r"\[watch\] (approval|\w+: d\b)", box.log)
+
+
+def test_a_broken_file_and_a_broken_state_blind_it_to_nothing(box):
+    box.up("a", "b", watch=QUICK)
+    pane, path = box.record("b")["pane"], box.file.with_name("team.state.json")
+    good_file, good_state = box.file.read_text(), path.read_text()
+    box.write("seats: [")
+    reported(box, "approval: team.yaml is invalid")
+
+    def damage():  # again, if a heartbeat that was under way has replaced it
+        path.write_text("{")
+        return "team.state.json can't be read" in box.log
+
+    wait_for(damage)
+    box.tmux("send-keys", "-t", pane, "ask", "Enter")
+    reported(box, "attention: b")
+    assert path.read_text() == "{"
+    path.write_text(good_state)
+    box.write(good_file + "rules: [be brief]\n")
+    reported(box, "approval: the file differs from the approved one: `rules` changed")
+    heartbeats(box)
+
+
+def test_only_the_approved_notify_command_runs_and_a_hung_one_delays_no_report(box):
+    box.up("a", "b", watch={"notify": "touch ~/approved; sleep 600"})
+    box.write(box.file.read_text().replace("~/approved", "~/unapproved"))
+    wait_for((box.home / "approved").exists)
+    box.type_into("b", "ask")
+    reported(box, "attention: b")
+    assert box.team("down", "--abandon").code == 0
+    wait_for(lambda: not box.processes())
+    assert not (box.home / "unapproved").exists()
+
+
+def test_the_machine(box):
+    box.declare("a", machine=ROOMY_MACHINE | {"disk_min": "9999TB", "memory_min": "100%"})
+    watch = box.start("watch")
+    watch.expect("disk: free disk is")
+    watch.expect("memory: free memory is")
+
+
+def test_it_ends_with_its_project_and_leaves_nothing_there(box):
+    box.up("a", watch=QUICK)
+    pid = record(box)["pid"]
+    heartbeats(box, 1)
+    box.root.rename(box.base / "moved")
+    wait_for(lambda: has_ended(pid))
+    assert not box.root.exists()
+
+
+def test_it_outlives_a_cleaned_checkout_without_bringing_the_folder_back(box):
+    box.up("a", "b", watch=QUICK | {"notify": "cat >> ~/chat"})
+    pane = box.record("b")["pane"]
+    heartbeats(box, 1)
+    shutil.move(box.file.parent, box.base / "cleaned")
+    box.tmux("send-keys", "-t", pane, "ask", "Enter")
+    wait_for(lambda: any("permission" in line for line in lines_of(box.home / "chat")))
+    assert not box.file.parent.exists()
+
+
+def add_temporary(box, *flags):
+    result = box.team("add", "--temporary", "--like", "b", *flags)
+    assert result.code == 0, result.session
+
+
+def put_to_work(box):
+    box.type_into("b-tmp-1", "work 2")
+    wait_for(lambda: box.record("b-tmp-1").get("worked"))
+
+
+def test_a_temporary_seat_ends_once_it_has_worked_and_its_result_exists(box):
+    box.up("a", "b", watch=QUICK)
+    add_temporary(box, "--until", "result:done.md")
+    (box.root / "done.md").touch()
+    heartbeats(box)
+    put_to_work(box)
+    reported(box, "b-tmp-1: stopped, as its end holds (result:done.md)")
+    assert "b-tmp-1" not in box.state["sessions"]["beacon"]["seats"]
+    assert "missing" not in box.log
+
+
+def test_a_merge_ends_a_temporary_seat_and_its_worktree(box):
+    box.up(
+        *("a", "b"),
+        watch=QUICK,
+        trust=["~/.config/team/lobby", "~/Code/beacon", "~/Code/trees"],
+        workspace={"path": "../trees/{task}", "base": "main"},
+    )
+    assert box.team("worktree", "new", "fix").code == 0
+    add_temporary(box, "--until", "merged:fix", "--worktree", "fix")
+    put_to_work(box)
+    tree = box.home / "Code/trees/fix"
+    (tree / "fix.txt").write_text("fixed")
+    box.git("add", ".", cwd=tree)
+    box.git("commit", "-qm", "Fix it", cwd=tree)
+    wait_for(lambda: box.record("b-tmp-1")["temporary"].get("own_commits"))
+    box.git("merge", "-q", "fix")
+    reported(box, "b-tmp-1: stopped, as its end holds (merged:fix)")
+    wait_for(lambda: not tree.exists())
+
+
+def test_on_herdr_it_reports_a_dialog_and_outlasts_the_server(box):
+    herdr = herdr_double.install(box, grace=0)
+    box.up("a", "b", multiplexer="herdr")
+    watch = own_watch(box)
+    herdr.type_into("b", "ask")
+    watch.expect("attention: b is waiting at a dialog: permission")
+    herdr.stop()
+    watch.expect("missing: a")
+    os.kill(watch.pid, signal.SIGTERM)
+    assert watch.wait().code == 0
+
+
+@pytest.mark.slow
+def test_a_hung_multiplexer_is_reported_and_no_seat_is_called_missing(box):
+    box.up("a", "b")
+    server = int(box.tmux("display", "-p", "#{pid}"))
+    os.kill(server, signal.SIGSTOP)
+    wait_for(lambda: "watch: tmux did not answer" in box.log, 90)
+    os.kill(server, signal.SIGCONT)
+    box.type_into("b", "ask")
+    reported(box, "attention: b")
+    assert "missing" not in box.log
