@@ -70,6 +70,9 @@ def test_a_process_or_a_temporary_seat_in_it(repo):
     (inner := repo.new("a") / "build").mkdir()
     with subprocess.Popen(["cat"], cwd=inner, stdin=subprocess.PIPE) as process:
         assert f"cat (pid {process.pid})" in refusal(repo).message
+    from_outside = ["git", "hash-object", "--stdin", "--path", repo.folder("a")]
+    with subprocess.Popen(from_outside, stdin=subprocess.PIPE) as process:
+        assert f"git (pid {process.pid})" in refusal(repo).message
     with state.edit(repo.project.place) as stored:
         temporary = {"like": "alice", "until": "merged:a", "task": "a"}
         state.session_of(stored, "other")["seats"]["t"] = {"stage": "ready", "temporary": temporary}
