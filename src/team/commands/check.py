@@ -40,8 +40,8 @@ def run(
     if ref is not None:
         # The working folder, not the root: in a linked worktree, HEAD is that worktree's.
         selection = history.select(Path.cwd(), ref, since or team.identity.since)
-        prints = not getattr(call.console, "quiet", True)
-        tally = review.of_commits(team, seats, selection, print_now if prints else offenders.extend)
+        report = print_now if call.console.owns_output else offenders.extend
+        tally = review.of_commits(team, seats, selection, report)
     if body is not None:
         offender = review.of_body(team, seats, body)
         offenders += [offender] if offender else []
