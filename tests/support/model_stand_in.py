@@ -1,0 +1,229 @@
+"""A scripted model on loopback, in the four protocols that the real agent CLIs speak.
+
+Run as `model_stand_in.py FOLDER`. It prints its port, and logs each turn to `FOLDER/turns.jsonl`.
+The newest prompt picks the reply:
+
+    say "TEXT"            that text
+    run `COMMAND`         a shell call; `run in the background `COMMAND`` leaves it running
+    call TOOL {JSON}      a call to that tool of the `team` MCP server
+    hold until NAME       first, nothing until the file `FOLDER/NAME` exists
+"""
+
+import json
+import re
+import socketserver
+import sys
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
+from typing import NamedTuple
+from uuid import uuid4
+
+TOKENS_IN, TOKENS_OUT = 24_000, 40
+SESSION_USED, WEEKLY_USED = 12, 40  # percent
+
+
+class Turn(NamedTuple):
+    """One request for the model's next step."""
+
+    prompt: str  # the newest thing that was typed
+    result: str | None  # what a tool has answered since
+    tools: list[str]
+    request: str  # all of it, as JSON
+
+
+class Call(NamedTuple):
+    tool: str
+    arguments: dict | str  # Codex calls its tools from a script
+
+
+def read_turn(body):
+    items = body.get("messages") or body.get("contents") or body.get("input") or []
+    tools = [name for holder in (body, *items) for name in _tool_names(holder.get("tools"))]
+    prompt, result = "", None
+    for item in items:
+        parts = item.get("content") or item.get("parts") or []
+        parts = [{"text": parts}] if isinstance(parts, str) else parts
+        # The CLIs put what they add themselves in tags.
+        typed = [part["text"] for part in parts if re.match(r"\s*[^<\s]", part.get("text", ""))]
+        if any(map(_is_result, (item, *parts))):
+            result = json.dumps(item, ensure_ascii=False)
+        elif typed and item.get("role") == "user":
+            prompt, result = typed[-1], None
+    return Turn(prompt, result, tools, json.dumps(body, ensure_ascii=False))
+
+
+def _tool_names(tools):
+    for tool in tools or []:
+        yield from filter(None, [tool.get("function", tool).get("name")])
+        yield from _tool_names(tool.get("tools") or tool.get("functionDeclarations"))
+
+
+def _is_result(part):
+    is_typed_as_one = part.get("type", "").endswith(("tool_result", "call_output"))
+    return is_typed_as_one or part.get("role") == "tool" or "functionResponse" in part
+
+
+def is_aside(turn):
+    """The CLIs also ask for titles and the like."""
+    return not turn.tools or turn.prompt.startswith("Generate a concise")
+
+
+def reply_to(turn):
+    if is_aside(turn):
+        return '{"title": "Beacon", "next_speaker": "user"}'
+    if turn.result is not None:
+        return "The tool has answered."
+    if asked := re.search(r"\bcall (\w+) (\{.*\})", turn.prompt):
+        return _team_call(turn.tools, asked[1], asked[2])
+    if asked := re.search(r"\brun (in the background )?`(.+)`", turn.prompt):
+        return _shell_call(turn.tools, asked[2], background=bool(asked[1]))
+    asked = re.search(r'\bsay "(.+)"', turn.prompt, re.DOTALL)
+    return asked[1] if asked else "Noted."
+
+
+def _team_call(tools, name, arguments):
+    if "exec" in tools:
+        return Call("exec", f"text(await tools.mcp__team__{name}({arguments}))")
+    offered = (tool for tool in tools if re.search(f"team_+{name}$", tool))
+    return Call(next(offered, f"mcp__team__{name}"), json.loads(arguments))
+
+
+def _shell_call(tools, command, background):
+    if "exec" in tools:
+        # Codex asks for permission only to leave its sandbox.
+        arguments = {"cmd": command, "sandbox_permissions": "require_escalated"}
+        return Call("exec", f"text(await tools.exec_command({json.dumps(arguments)}))")
+    tool = next(tool for tool in ("Bash", "bash", "run_shell_command") if tool in tools)
+    extra = {"run_in_background": True} if background else {}
+    return Call(tool, {"command": command, "description": "As asked"} | extra)
+
+
+def _anthropic(reply, model):
+    usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
+    if isinstance(reply, Call):
+        block = {"type": "tool_use", "id": _id("toolu"), "name": reply.tool, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
+    else:
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": reply}
+    message = {"id": _id("msg"), "type": "message", "role": "assistant", "model": model}
+    stop = "tool_use" if isinstance(reply, Call) else "end_turn"
+    return [
+        {"type": "message_start", "message": message | {"content": [], "usage": usage}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},
+        {"type": "message_stop"},
+    ]
+
+
+def _responses(reply, model):
+    if isinstance(reply, Call):
+        item = {"type": "custom_tool_call", "name": reply.tool, "input": reply.arguments}
+        item["call_id"] = _id("call")
+    else:
+        content = [{"type": "output_text", "text": reply}]
+        item = {"type": "message", "id": _id("msg"), "role": "assistant", "content": content}
+    usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
+    response = {"id": _id("resp"), "usage": usage | {"total_tokens": TOKENS_IN + TOKENS_OUT}}
+    return [
+        {"type": "response.created", "response": {"id": response["id"]}},
+        {"type": "response.output_item.done", "output_index": 0, "item": item},
+        {"type": "response.completed", "response": response},
+    ]
+
+
+def _chat(reply, model):
+    if isinstance(reply, Call):
+        function = {"name": reply.tool, "arguments": json.dumps(reply.arguments)}
+        call = {"index": 0, "id": _id("call"), "type": "function", "function": function}
+        choice = {"delta": {"tool_calls": [call]}, "finish_reason": "tool_calls"}
+    else:
+        choice = {"delta": {"content": reply}, "finish_reason": "stop"}
+    usage = {"prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT}
+    return [{"id": _id("chat"), "model": model, "choices": [choice | {"index": 0}], "usage": usage}]
+
+
+def _gemini(reply, model):
+    part = {"text": reply}
+    if isinstance(reply, Call):
+        part = {"functionCall": {"name": reply.tool, "args": reply.arguments}}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    return [{"candidates": [candidate], "usageMetadata": {"promptTokenCount": TOKENS_IN}}]
+
+
+def _id(prefix):
+    return f"{prefix}_{uuid4().hex}"
+
+
+def _quota_headers():
+    reset = int(time.time()) + 7200
+    return {
+        "anthropic-ratelimit-unified-status": "allowed",
+        "anthropic-ratelimit-unified-5h-utilization": SESSION_USED / 100,
+        "anthropic-ratelimit-unified-5h-reset": reset,
+        "anthropic-ratelimit-unified-7d-utilization": WEEKLY_USED / 100,
+        "anthropic-ratelimit-unified-7d-reset": reset + 86400,
+        "x-codex-primary-used-percent": SESSION_USED,
+        "x-codex-primary-window-minutes": 300,
+        "x-codex-primary-reset-at": reset,
+        "x-codex-secondary-used-percent": WEEKLY_USED,
+        "x-codex-secondary-window-minutes": 10080,
+        "x-codex-secondary-reset-at": reset + 86400,
+    }
+
+
+_PROTOCOLS = {
+    "/messages": _anthropic,
+    "/responses": _responses,
+    "/completions": _chat,
+    "enerateContent": _gemini,  # `generateContent` and `streamGenerateContent`
+}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        path = self.path.partition("?")[0]
+        protocol = next((one for end, one in _PROTOCOLS.items() if path.endswith(end)), None)
+        if protocol is None:
+            return self.send_error(404)
+        turn = read_turn(body)
+        if not is_aside(turn):
+            self._log_and_hold(turn)
+        events = protocol(reply_to(turn), body.get("model"))
+        if path.endswith(":generateContent"):
+            return self._send("application/json", json.dumps(events[0]))
+        return self._send("text/event-stream", "".join(map(_server_sent, events)))
+
+    def _log_and_hold(self, turn):
+        folder = Path(sys.argv[1])
+        with open(folder / "turns.jsonl", "ab", buffering=0) as log:
+            log.write(json.dumps(turn).encode() + b"\n")
+        held = re.search(r"\bhold until (\w+)", turn.prompt)
+        while held and not (folder / held[1]).exists():
+            time.sleep(0.02)
+
+    def _send(self, kind, text):
+        with suppress(ConnectionError):  # the turn was interrupted
+            self.send_response(200)
+            for name, value in (_quota_headers() | {"content-type": kind}).items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(text.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def _server_sent(event):
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
+
+
+if __name__ == "__main__":
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        print(server.server_address[1], flush=True)
+        server.serve_forever()

@@ -1,0 +1,147 @@
+"""A sandbox with the real agent CLIs, each set up as a user's would be, but for a stand-in model.
+
+They get a scratch home and a fake key. Where the system offers a network namespace, everything
+that the sandbox starts runs in one that has only loopback.
+"""
+
+import json
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from tests.support import model_stand_in
+from tests.support.model_stand_in import Turn
+from tests.support.sandbox import BIN, Running, Sandbox, practice_seat, wait_for
+
+INSTALLED = Path(__file__).parents[1] / "clis/node_modules/.bin"
+FAKE_KEY = "fake-key-for-the-stand-in"
+
+_SEATS = {
+    "claude-code": {"vendor": "anthropic", "model": "Claude Sonnet", "launch": "claude"},
+    "codex": {"vendor": "openai", "model": "GPT Astra", "launch": "codex"},
+    "gemini": {"vendor": "google", "model": "Gemini Pro", "launch": "gemini"},
+    "opencode": {"vendor": "opencode", "model": "OpenCode", "launch": "opencode"},
+}
+# A new namespace's loopback is down. This is `ip link set lo up`, then the rest of the command.
+_RAISE_LOOPBACK = """import fcntl, os, socket, struct, sys
+fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH22x", b"lo", 1))
+os.execv(sys.argv[1], sys.argv[1:])"""
+
+
+def real_seat(name, cli, **fields):
+    return practice_seat(name, cli=cli, version="0") | _SEATS[cli] | fields
+
+
+@cache
+def _isolation():
+    """The words that start a command in a new namespace, and `nsenter`'s flags for joining it."""
+    own = [] if os.getuid() == 0 else ["--map-current-user", "--keep-caps"]
+    start = ["unshare", "--net", *own, sys.executable, "-c", _RAISE_LOOPBACK]
+    try:
+        subprocess.run([*start, sys.executable, "-V"], check=True, capture_output=True)
+    except (OSError, subprocess.CalledProcessError):
+        return [], []
+    return start, ["--net", *(["--user", "--preserve-credentials"] if own else [])]
+
+
+class Rig(Sandbox):
+    """`clis` are on the PATH and logged in. They trust the project and the lobby if `trusted`."""
+
+    def __init__(self, *clis, trusted=True):
+        if not INSTALLED.exists():
+            pytest.skip("the agent CLIs are not installed; scripts/test installs them")
+        super().__init__()
+        (self.base / "tmp").mkdir()
+        self.env["TMPDIR"] = str(self.base / "tmp")
+        self._folders = [self.root, self.home / ".config/team/lobby"] if trusted else []
+        start, joining = _isolation()
+        command = [*start, sys.executable, model_stand_in.__file__, self.base]
+        self._model = subprocess.Popen(command, stdout=subprocess.PIPE)
+        self._url = f"http://127.0.0.1:{int(self._model.stdout.readline())}"
+        self._enter = ["nsenter", f"--target={self._model.pid}", *joining] if joining else []
+        for cli in clis:
+            binary = _SEATS[cli]["launch"]
+            (self.bin / binary).symlink_to(INSTALLED / binary)
+            getattr(self, f"_set_up_{binary}")()
+
+    def start(self, *words, program="team", terminal=True, cwd=None, env=None):
+        command = [*self._enter, str(BIN / program), *map(str, words)]
+        return Running(command, cwd or self.root, self.env | (env or {}), terminal)
+
+    def turns(self, containing=""):
+        """The model's requests so far whose newest prompt holds `containing`."""
+        log = self.base / "turns.jsonl"
+        lines = log.read_bytes().split(b"\n")[:-1] if log.exists() else []
+        turns = (Turn(*json.loads(line)) for line in lines)
+        return [turn for turn in turns if containing in turn.prompt]
+
+    def turn(self, containing):
+        return wait_for(lambda: self.turns(containing), 60)[0]
+
+    def release(self, name):
+        """End the model's `hold until NAME`."""
+        (self.base / name).touch()
+
+    def configure(self, path, content):
+        """Write a file under the home. A mapping is added to the JSON that is there."""
+        file = self.home / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        if not isinstance(content, str):
+            content = json.dumps((json.loads(file.read_text()) if file.exists() else {}) | content)
+        file.write_text(content)
+
+    def close(self):
+        with self._model:
+            self._model.kill()
+        super().close()
+
+    def _set_up_claude(self):
+        projects = {str(folder): {"hasTrustDialogAccepted": True} for folder in self._folders}
+        answered = {"hasCompletedOnboarding": True, "hasSeenAutoDefaultNudge": True}
+        self.configure(".claude.json", answered | {"projects": projects})
+        variables = {
+            "ANTHROPIC_BASE_URL": self._url,
+            "CLAUDE_CODE_OAUTH_TOKEN": FAKE_KEY,  # only a subscriber is told of rate limits
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+        settings = {"env": variables, "permissions": {"defaultMode": "default"}}
+        self.configure(".claude/settings.json", settings)
+
+    def _set_up_codex(self):
+        self.configure(".codex/auth.json", {"OPENAI_API_KEY": FAKE_KEY})
+        lines = [
+            'model_provider = "stand-in"',
+            "check_for_update_on_startup = false",
+            "analytics.enabled = false",
+            "[model_providers.stand-in]",
+            f'name = "stand-in"\nbase_url = "{self._url}/v1"\nwire_api = "responses"',
+            *(f'[projects."{folder}"]\ntrust_level = "trusted"' for folder in self._folders),
+        ]
+        self.configure(".codex/config.toml", "\n".join(lines) + "\n")
+
+    def _set_up_gemini(self):
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "model": {"name": "gemini-2.5-pro"},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "privacy": {"usageStatisticsEnabled": False},
+        }
+        self.configure(".gemini/settings.json", settings)
+        trust = dict.fromkeys(map(str, self._folders), "TRUST_FOLDER")
+        self.configure(".gemini/trustedFolders.json", trust)
+        variables = f"GEMINI_API_KEY={FAKE_KEY}\nGOOGLE_GEMINI_BASE_URL={self._url}\n"
+        self.configure(".gemini/.env", variables)
+
+    def _set_up_opencode(self):
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{self._url}/v1", "apiKey": FAKE_KEY},
+            "models": {"scripted": {}},
+        }
+        settings = {"model": "stand-in/scripted", "provider": {"stand-in": provider}}
+        settings |= {"permission": {"bash": "ask"}, "autoupdate": False}
+        self.configure(".config/opencode/opencode.json", settings)
