@@ -23,7 +23,7 @@ class Project:
     """Each part is read once. Make a new one to see later changes."""
 
     def __init__(self, place: Place, session: str | None = None, *, fall_back: bool = False):
-        """With `fall_back`, a stored copy stands in for a file that is broken or was cleaned away."""
+        """With `fall_back`, a stored copy stands in for a file that is broken or cleaned away."""
         self.place = place
         self.notice: str | None = None
         self._session = session

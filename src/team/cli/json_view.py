@@ -25,11 +25,14 @@ def of_result(verb: Verb, result: Any, console: Console) -> dict[str, Any]:
 
 def of_error(verb: Verb | None, error: TeamError, notice: str | None = None) -> dict[str, Any]:
     command = verb.module if verb else "team"
-    fields = {"id": f"{command}.{error.reason}", "message": error.message, "repair": error.repair}
+    code = "usage" if isinstance(error, UsageError) else "configuration"
+    is_unreadable = isinstance(error, Unreadable)
+    reason = code if verb and verb.coarse_ids and is_unreadable else error.reason
+    fields = {"id": f"{command}.{reason}", "message": error.message, "repair": error.repair}
     if error.rule:
         fields["rule"] = error.rule
-    if verb and verb.error_codes and isinstance(error, Unreadable):
-        fields["code"] = "usage" if isinstance(error, UsageError) else "configuration"
+    if verb and verb.error_codes and is_unreadable:
+        fields["code"] = code
     return {"schema": _schema("error"), "error": fields, **({"notice": notice} if notice else {})}
 
 

@@ -94,7 +94,7 @@ class Terminal(Console):
             termios.tcsetattr(0, termios.TCSANOW, saved)
 
     def _prompt(self, prompt: str) -> None:
-        """With `--json`, stdout is the document's, so the question goes to stderr with its context."""
+        """With `--json`, stdout is the document's: the question and its context go to stderr."""
         self._hide_progress()
         stream = sys.stderr if self.quiet else sys.stdout
         self.print(*self.notes, stream=stream)

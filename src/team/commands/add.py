@@ -100,13 +100,22 @@ def _temporary(
     project: Project, seen: Snapshot, like: Seat, until: str, task: str | None
 ) -> SeatPlan:
     _check_end(project, until)
-    names = (f"{like.name}-tmp-{number}" for number in itertools.count(1))
-    seat = snapshot.temporary_seat(like, next(name for name in names if name not in seen.seats))
     record: Temporary = {"like": like.name, "until": until}
     if task:
         record["task"] = task
+    names = (f"{like.name}-tmp-{number}" for number in itertools.count(1))
+    name = next(name for name in names if _is_open_for(seen.seats.get(name), record))
+    seat = snapshot.temporary_seat(like, name)
     start = Start(seat, str(uuid4()), temporary=record, worktree=_worktree(project, seen, task))
-    return SeatPlan(SeatView(seat.name, seat, None, project.profile(seat.cli)), start=start)
+    view = seen.seats.get(name) or SeatView(name, seat, None, project.profile(seat.cli))
+    return planners.launch(view, lambda _: start)
+
+
+def _is_open_for(view: SeatView | None, wanted: Temporary) -> bool:
+    """A name is free, or its seat is this very request's, cut off before it was ready."""
+    if view is None or view.record is None:
+        return view is None
+    return view.record["stage"] != "ready" and view.record.get("temporary") == wanted
 
 
 def _check_end(project: Project, until: str) -> None:

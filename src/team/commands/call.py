@@ -1,5 +1,6 @@
 """One invocation of a verb, whichever front end it came through."""
 
+import os
 from contextlib import suppress
 from functools import cached_property
 
@@ -36,7 +37,8 @@ class Call:
 
     @cached_property
     def project(self) -> Project:
-        project = Project(self.place, self.session, fall_back=self.falls_back)
+        session = self.session or _own_session(self.place)
+        project = Project(self.place, session, fall_back=self.falls_back)
         if project.notice:
             self.console.announce(project.notice)
         return project
@@ -54,7 +56,8 @@ class Call:
         """The project that the caller belongs to, whatever its flags aim at."""
         if self.team_file is None and self.session is None:
             return self.project
-        return Project(find(None), None, fall_back=True)
+        place = find(None)
+        return Project(place, _own_session(place), fall_back=True)
 
     def refusal(self, right: str | None = None) -> rights.Denied | None:
         """Why the caller lacks `right`, which defaults to the verb's own."""
@@ -73,3 +76,9 @@ class Call:
 
     def log(self, *lines: str) -> None:
         log.write(self.place, self.verb, self.caller.name, *lines)
+
+
+def _own_session(place: Place) -> str | None:
+    """The session that a seat of this project was launched in. Its pane must still prove it."""
+    is_own = os.environ.get("TEAM_ROOT", str(place.root)) == str(place.root)
+    return os.environ.get("TEAM_SESSION") if is_own else None

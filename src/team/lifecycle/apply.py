@@ -93,7 +93,8 @@ async def _carry_out(run: Run, plan: SeatPlan, report: _Report) -> None:
             outcomes.append(stopped)
         if stopped.status != "stopped" and plan.start:
             run.admission.leave(plan.name)
-            return report.add(plan.name, [stopped._replace(status="failed")])
+            report.add(plan.name, [stopped._replace(status="failed")])
+            return
     if plan.start:
         outcomes.append(await launch.launch(run, view, plan.start))
     elif plan.finish:

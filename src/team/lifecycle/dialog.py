@@ -1,13 +1,14 @@
-"""A launch that has met a dialog. It is never answered: the owner is asked, or the seat left out."""
+"""A launch that has met a dialog. We never answer: the owner is asked, or the seat left out."""
 
 import time
 
+from team.doctor import probes
 from team.lifecycle import family
 from team.lifecycle.run import Run
 from team.lifecycle.stop import close
 from team.screens import classify
 from team.screens.reading import Reading
-from team.seats import snapshot
+from team.seats import environment, snapshot
 from team.seats.together import batched
 from team.seats.view import SeatView
 from team.store.state import Waiting
@@ -34,6 +35,9 @@ async def meet(run: Run, view: SeatView, *, is_new: bool) -> tuple[SeatView, str
         return await _give_up(run, view, f"{kind} (no terminal for owner)", may_close)
     waiting: Waiting = view.record.get("waiting") or {"state": "waiting-owner"}
     waiting = waiting | {"classification": kind}
+    if view.reading == Reading.TRUST and view.profile.trust_answer:
+        # `team answer` knows a dialog only on the versions where it was recorded.
+        waiting["version"] = probes.version(view.profile, environment.common(run.values)) or ""
     launched = await batched(family.identify, view)
     view = await run.journal.update(
         view, view.record | {"waiting": waiting, "launched": launched}, fact=WAITING

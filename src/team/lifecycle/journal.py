@@ -37,7 +37,7 @@ class Journal:
         fact: Mapping[str, object] | None = None,
         begun: Conversation | None = None,
     ) -> SeatView:
-        before = view.record or {}
+        before: Mapping[str, object] = view.record or {}
         merged = {**before, **fields}
         record = cast(SeatRecord, {key: merged[key] for key in merged if key not in without})
         changed = {*without, *(key for key in merged if merged[key] != before.get(key))}

@@ -1,4 +1,4 @@
-"""The sequence that launches one seat: open its pane, see it idle, name it and hand it its rules."""
+"""The sequence that launches one seat: open its pane, see it idle, name it, hand it its rules."""
 
 from pathlib import Path
 from uuid import uuid4
@@ -10,7 +10,7 @@ from team.lifecycle.conversations import Conversation
 from team.lifecycle.invocation import Invocation
 from team.lifecycle.plan import Outcome, Start
 from team.lifecycle.run import Run
-from team.lifecycle.stop import close
+from team.lifecycle.stop import close, withdraw
 from team.mux.protocol import Failure
 from team.screens.reading import DIALOGS, START_DIALOGS, Reading
 from team.seats import rules, snapshot
@@ -20,7 +20,7 @@ from team.store import paths
 from team.store.files import make_private, write_atomic
 from team.store.state import SeatRecord
 
-_NAMING_SECONDS = 15
+_NAMING_SECONDS = 5
 _NEEDS_OWNER = DIALOGS | {Reading.LIMIT}
 _IN_USE = (Reading.WORKING, Reading.UNSENT, Reading.MENU)
 
@@ -68,7 +68,8 @@ async def finish(run: Run, view: SeatView) -> Outcome:
 
 
 async def adopt(run: Run, view: SeatView) -> SeatView:
-    """Record a running seat that the original launched, or whose record was lost."""
+    """Record a running seat that the original launched, or whose record is lost or stale."""
+    view = await withdraw(run, view)
     assert view.record and view.pane and view.profile
     launched = await batched(family.identify, view)
     record = view.record | {"terminal": view.pane.terminal, "launched": launched}
@@ -181,10 +182,14 @@ async def _report_exit(run: Run, view: SeatView) -> Outcome:
 
 async def _name(run: Run, view: SeatView) -> None:
     """The multiplexer may need a moment to notice the agent. A seat works without a name."""
-    name, patience = run.mux.agent_name(view.name), Patience(_NAMING_SECONDS)
-    while name and view.pane and (failure := await batched(run.mux.name_agents, (view.pane, name))):
+    assert view.pane and view.profile
+    is_known = view.profile.tested is not None  # no multiplexer knows the practice agent
+    name, patience = run.mux.agent_name(view.name), Patience(_NAMING_SECONDS * is_known)
+    while name and (failure := await batched(run.mux.name_agents, (view.pane, name))):
         if not await patience.lasts():
-            return run.console.warn(f"{view.name}: {run.mux.name} did not name it: {failure.cause}")
+            if is_known:
+                run.console.warn(f"{view.name}: {run.mux.name} did not name it: {failure.cause}")
+            break
 
 
 async def _deliver_rules(run: Run, view: SeatView) -> str | None:

@@ -32,7 +32,7 @@ class SeatPlan(NamedTuple):
     insist: bool = False  # abandon it if its exit fails
     start: Start | None = None
     finish: bool = False  # carry on a launch that an earlier run left half done
-    adopt: bool = False  # record a running seat that the state or the ledger lacks
+    adopt: bool = False  # bring the state and the ledger in line with a running seat
     skip: str | None = None  # why it is left as it is
     refused: str | None = None  # why it can't be launched
 

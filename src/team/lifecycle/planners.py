@@ -33,7 +33,7 @@ def launch(view: SeatView, starter: Starter) -> SeatPlan:
     """Make one seat ready, from wherever it stands."""
     record, pane = view.record, view.pane
     if record and view.is_running:
-        adopt = view.recovered or "launch" not in record
+        adopt = view.recovered or view.launch is None or view.is_stopping
         if record["stage"] == "ready" and "waiting" not in record:
             return SeatPlan(view, adopt=adopt, skip="already ready; left as it is")
         return SeatPlan(view, adopt=adopt, finish=True)
@@ -82,7 +82,7 @@ def start_of(
     """A launch that resumes `last` if that is wished for and possible."""
     assert view.seat and view.profile
     fresh = Start(view.seat, launch_id)
-    died = last is not None and last.state == "live" and not (view.record or {}).get("stopping")
+    died = last is not None and last.state == "live" and not view.is_stopping
     if not (wish == "resume" or (wish is None and died)):
         return fresh
     if "resume" not in view.profile.launch:

@@ -48,7 +48,7 @@ def approval_refusals(project: Project, differences: Sequence[str]) -> list[Refu
 
 
 def gated(project: Project, plan: Plan, console: Console) -> Plan:
-    """`plan` with the run's refusals added, and without the launches that a seat's own gate drops."""
+    """`plan` with the run's refusals, and without the launches that a seat's own gate drops."""
     seats = [
         seat.view.seat for seat in plan.seats if seat.view.seat and (seat.start or seat.finish)
     ]

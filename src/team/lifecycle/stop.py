@@ -1,6 +1,5 @@
 """The sequence that stops one seat."""
 
-import shutil
 from typing import Literal
 
 from team.lifecycle import family
@@ -24,7 +23,7 @@ async def stop(run: Run, plan: SeatPlan) -> Outcome:
         if setback is None:
             return await close(run, view, "exit", on_purpose=True)
         if not plan.insist:
-            await _withdraw(run, view)
+            await withdraw(run, view)
             return setback
     view = await run.keyboard.look(view)
     has_changed = (view.occupant, view.reading) != (plan.view.occupant, plan.view.reading)
@@ -32,7 +31,7 @@ async def stop(run: Run, plan: SeatPlan) -> Outcome:
         return Outcome(view.name, "skipped", f"{view.objection or 'has changed'}; left running")
     if view.occupant in ("absent", "gone"):
         # One that died keeps its conversation for the next `up`, unless it was asked to go.
-        asked = bool(view.record and view.record.get("stopping"))
+        asked = view.is_stopping
         return await close(
             run, view, "gone", on_purpose=asked or bool(view.pane and not plan.start)
         )
@@ -53,8 +52,8 @@ async def close(
         )
     if survivors := await batched(family.end, processes):
         return Outcome(view.name, "failed", f"its processes {_pids(survivors)} did not end")
-    if "launch" in view.record:
-        shutil.rmtree(folders.scratch_folder(view.record["launch"]), ignore_errors=True)
+    if view.launch:
+        folders.remove_scratch(view.launch)
     if view.is_temporary:
         rules.file_of(run.project.place, view.name).unlink(missing_ok=True)
     fact = {"kind": "stop", "event": "done", "how": how, "processes": family.stamps(processes)}
@@ -86,7 +85,7 @@ async def _exit(run: Run, view: SeatView) -> tuple[SeatView, Outcome | None]:
         if _has_left(view := await run.keyboard.look(view)):
             return view, None
     timed_out = f"did not leave its pane within {profile.stop_timeout:g} s"
-    why = view.objection if view.reading == Reading.EXIT_QUESTION else timed_out
+    why = str(view.objection) if view.reading == Reading.EXIT_QUESTION else timed_out
     return view, Outcome(view.name, "failed", f"{why}; left running")
 
 
@@ -105,12 +104,12 @@ async def _announce(run: Run, view: SeatView) -> SeatView:
     return await run.journal.update(view, record, fact=fact)
 
 
-async def _withdraw(run: Run, view: SeatView) -> None:
-    if view.record and view.record.get("stopping"):
-        fact = {"kind": "stop", "event": "left"}
-        await run.journal.update(
-            view, {"stage": view.record["stage"]}, without=["stopping"], fact=fact
-        )
+async def withdraw(run: Run, view: SeatView) -> SeatView:
+    """Take back the intent to stop a seat that goes on running."""
+    if not (view.record and view.is_stopping):
+        return view
+    fact = {"kind": "stop", "event": "left"}
+    return await run.journal.update(view, view.record, without=["stopping"], fact=fact)
 
 
 def _save_screen(run: Run, view: SeatView) -> None:

@@ -2,6 +2,7 @@
 
 from team.authority.project import Project
 from team.lifecycle import family
+from team.seats import folders
 from team.seats.snapshot import Snapshot
 from team.store import ledger, state
 
@@ -16,18 +17,21 @@ def refresh(project: Project, snapshot: Snapshot) -> None:
         records = stored["sessions"].get(project.session, {}).get("seats", {})
         for view, processes in zip(views, families, strict=True):
             record = records.get(view.name)
-            if record and view.record and "launch" in record and "launched" in record:
-                if record["launch"] == view.record.get("launch"):
-                    record["launched"]["stamps"] = family.stamps(processes)
+            if record and "launched" in record and record.get("launch", "") == view.launch:
+                record["launched"]["stamps"] = family.stamps(processes)
 
 
 def settle_lost(project: Project, snapshot: Snapshot) -> None:
     """Close the ledger's launches of which neither a record nor a pane is left."""
-    known = {view.record.get("launch") for view in snapshot.seats.values() if view.record}
+    known = {view.launch for view in snapshot.seats.values()}
     known |= {record.get("launch") for record in snapshot.session.get("seats", {}).values()}
+    opened = ledger.open_launches(project.place)
     lost = [
-        {"kind": "stop", "event": "done", "launch": launch, "how": "gone", "processes": {}}
-        for launch, session, _ in ledger.open_launches(project.place)
-        if session == project.session and launch not in known
+        each.launch
+        for each in opened
+        if each.session == project.session and each.launch not in known
     ]
-    ledger.append(project.place, lost)
+    for launch in lost:
+        folders.remove_scratch(launch)
+    fact = {"kind": "stop", "event": "done", "how": "gone", "processes": {}}
+    ledger.append(project.place, [fact | {"launch": launch} for launch in lost])

@@ -3,7 +3,7 @@
 import os
 from importlib import import_module
 
-from team.mux.protocol import Multiplexer
+from team.mux.protocol import Multiplexer, Silent
 from team.store.paths import Place
 
 _BACKENDS = {"tmux": ("team.mux.tmux", "Tmux"), "herdr": ("team.mux.herdr", "Herdr")}
@@ -25,6 +25,15 @@ def choose(place: Place, session: str, declared: str | None, recorded: str | Non
     preferred = declared or default_name()
     # With no record, as after `git clean`, a tmux server of ours is still known by its socket.
     previous = recorded if recorded in _BACKENDS else "tmux"
-    if previous != preferred and (mux := connect(previous, place, session)).presence() == "running":
+    if previous != preferred and _is_live(mux := connect(previous, place, session)):
         return mux
     return connect(preferred, place, session)
+
+
+def _is_live(mux: Multiplexer) -> bool:
+    try:
+        return mux.presence() == "running"
+    except Silent:
+        if mux.version() is None and not os.path.exists(mux.socket):  # uninstalled since
+            return False
+        raise

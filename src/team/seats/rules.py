@@ -53,7 +53,7 @@ def _built_in(team: Team, seat: Seat) -> Iterator[str]:
         )
     yield (
         "To reach a teammate, use the `send` tool of your `team` MCP server, or else run"
-        " `team send <seat> <words>`. That server's tools are all that your seat may do with `team`."
+        " `team send <seat> <words>`. Its tools are all that your seat may do with `team`."
     )
     yield "Never run `team approve`, and never edit `trust:` in the team file."
     yield "Never switch branch, reset or commit in a protected checkout."

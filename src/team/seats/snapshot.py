@@ -82,19 +82,21 @@ def _match(
                 record, recovered = record | whereabouts(pane), True
         seat = _seat_of(project, name, record)
         if record and pane is None:
-            pane = _recorded_pane(record, seat, unclaimed)
-        cli = (record or {}).get("cli") or (seat.cli if seat else None)
+            pane = _recorded_pane(name, record, seat, unclaimed)
+        cli = (record and record.get("cli")) or (seat and seat.cli)
         view = SeatView(name, seat, record, profile_of(cli), recovered=recovered)
         views[name] = view.seeing(unclaimed.pop(pane.id)) if pane else view
     return views, list(unclaimed.values())
 
 
-def _recorded_pane(record: SeatRecord, seat: Seat | None, panes: Mapping[str, Pane]) -> Pane | None:
+def _recorded_pane(
+    name: str, record: SeatRecord, seat: Seat | None, panes: Mapping[str, Pane]
+) -> Pane | None:
     """An untagged pane: one that the original opened, or that herdr restored with its label."""
     pane = panes.get(record.get("pane", ""))
     if pane is None or pane.tag:
         return None
-    if "launched" in record and is_same_terminal(record, pane):
+    if is_same_terminal(record, pane) and ("launched" in record or pane.agent_name == name):
         return pane
     return pane if pane.label == record.get("label", seat and seat.label) else None
 

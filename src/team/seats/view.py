@@ -74,6 +74,15 @@ class SeatView(NamedTuple):
         return self.occupant == "same"
 
     @property
+    def launch(self) -> str | None:
+        """The id of its launch. A seat that the original launched has none."""
+        return self.record.get("launch") if self.record else None
+
+    @property
+    def is_stopping(self) -> bool:
+        return self.record is not None and self.record.get("stopping", False)
+
+    @property
     def is_temporary(self) -> bool:
         return self.record is not None and "temporary" in self.record
 

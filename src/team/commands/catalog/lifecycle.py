@@ -89,6 +89,7 @@ VERBS = [
         FILE,
         Option("--json", "print one JSON document"),
         examples=["team restart reviewer", "team restart reviewer --resume"],
+        coarse_ids=True,
         view="action",
         tool=True,
     ),

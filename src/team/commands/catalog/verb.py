@@ -79,6 +79,7 @@ class Verb:
         falls_back: bool = False,
         unreadable_exit: int = 2,
         error_codes: bool = False,
+        coarse_ids: bool = False,
     ) -> None:
         self.name = name
         self.summary = summary
@@ -93,6 +94,7 @@ class Verb:
         self.falls_back = falls_back  # works from a stored copy when the team file is broken
         self.unreadable_exit = unreadable_exit
         self.error_codes = error_codes  # JSON errors also carry `code`: usage or configuration
+        self.coarse_ids = coarse_ids  # those two words also stand for the reason in an error's id
 
     @property
     def usage(self) -> str:

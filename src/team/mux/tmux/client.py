@@ -51,7 +51,9 @@ class Client:
             return None
         environment = os.environ if path is None else {**os.environ, "PATH": path}
         seconds = _ANSWER_SECONDS + _SECONDS_PER_COMMAND * len(lines)
-        done = self.run(["source-file", "-"], "\n".join([*lines, ""]), environment, seconds)
+        # If we are killed while we write, the block is left open and tmux runs none of it.
+        script = "\n".join(["%if 1", *lines, "%endif", ""])
+        done = self.run(["source-file", "-"], script, environment, seconds)
         errors = done.stderr.decode(errors="replace").strip()
         if done.returncode and not done.stdout and any(sign in errors for sign in _GONE):
             return None

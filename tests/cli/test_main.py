@@ -1,0 +1,77 @@
+import subprocess
+import sys
+
+import pytest
+
+from team import __version__
+from team.commands.catalog import VERBS
+from tests.support.sandbox import BIN
+
+USAGE = "Usage: team down [--dry-run] [--wait] [--abandon] [--session <name>] [--file <path>]\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--nope"], "unknown option --nope"),
+        (["--dry"], "unknown option --dry"),
+        (["x"], 'unexpected "x"'),
+        (["--session"], "--session needs a value"),
+        (["--session="], "--session needs a value"),
+        (["--wait=1"], "--wait takes no value"),
+    ],
+)
+def test_a_bad_invocation_prints_the_usage(box, words, message):
+    assert box.team("down", *words).session == f"team down: {message}\n{USAGE}exit 2\n"
+    as_json = box.team("down", "--json", *words)
+    assert (as_json.err, as_json.code) == ("", 2)
+    assert as_json.json == {
+        "schema": {"name": "team.error", "version": 1},
+        "error": {"id": "down.invocation", "message": message, "repair": None},
+    }
+
+
+def test_version_and_unknown_commands(box):
+    assert box.team("--version").out == f"team {__version__}\n"
+    assert box.team("--version", "--json").json["version"] == __version__
+    assert box.team("stauts").err.startswith(
+        'team: unknown command "stauts"; did you mean "status"?'
+    )
+    assert box.team("stauts", "--json").json["error"]["id"] == "team.invocation"
+
+
+def test_help_wins_over_everything_else(box):
+    result = box.team("down", "--nope", "--json", "-h")
+    assert result.out.startswith(USAGE) and "Examples:" in result.out and result.code == 0
+
+
+def test_every_listed_verb_has_examples():
+    assert [verb.name for verb in VERBS.values() if not verb.hidden and not verb.examples] == []
+
+
+def test_outside_a_project(box):
+    assert box.team("status", cwd=box.home).session == (
+        "team status: not inside a git repository: run team from a project, or pass --file\nexit 2\n"
+    )
+
+
+def test_a_closed_pipe_is_quiet(box):
+    with subprocess.Popen(
+        [BIN / "team", "--help"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as team:
+        team.stdout.close()
+        assert team.stderr.read() == b""
+
+
+def imported_by(box, *words):
+    command = [sys.executable, "-X", "importtime", "-m", "team", *words]
+    trace = subprocess.run(command, cwd=box.root, env=box.env, capture_output=True, text=True)
+    return {line.rpartition("|")[2].strip() for line in trace.stderr.splitlines()}
+
+
+def test_the_commands_that_must_feel_instant_import_little(box):
+    box.up("a")
+    assert "team.cli.help" in (for_help := imported_by(box, "status", "--help"))
+    assert not for_help & {"re", "typing", "yaml"}
+    assert "yaml" in (for_status := imported_by(box, "status"))
+    assert not for_status & {"psutil", "sqlite3", "rich", "httpx", "asyncio", "dataclasses"}

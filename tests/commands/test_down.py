@@ -1,0 +1,172 @@
+import json
+import subprocess
+
+import psutil
+
+from tests.support.sandbox import practice_seat, wait_for
+from tests.support.seats import bring_to, crash, faulty_seat, is_running, journal, seats_of
+
+ALL_STOPPED = (
+    "a: stopped\nb: stopped\nwatch: stopped\nsession beacon: stopped and cleared\nexit 0\n"
+)
+
+
+def test_stops_everything_and_then_has_nothing_to_stop(box):
+    box.up("a", "b")
+    assert box.team("down").session == ALL_STOPPED
+    wait_for(lambda: not box.processes())
+    assert box.team("down").session == "session beacon is not running: nothing to stop\nexit 0\n"
+
+
+def test_busy_seats_are_left_as_they_are(box):
+    box.up("a", *(faulty_seat(box, name) for name in ("working", "asking", "drafting")), "scrolled")
+    bring_to(box, "working", "working", "work 600")
+    bring_to(box, "asking", "permission", "ask")
+    bring_to(box, "drafting", "unsent", "delete the", enter=False)
+    box.tmux("copy-mode", "-t", box.record("scrolled")["pane"])
+    before = [journal(box, name) for name in ("working", "asking", "drafting")]
+    assert box.team("down").session == (
+        "a: stopped\n"
+        "working: is working (`--wait` waits for it); left running\n"
+        "asking: is blocked at a prompt; left running\n"
+        "drafting: holds unsent text in its input box; left running\n"
+        "scrolled: is being scrolled back (copy mode; q leaves it); left running\n"
+        "watch: stopped\n"
+        "session beacon: not stopped, 4 agents left in it\n"
+        "exit 0\n"
+    )
+    assert [journal(box, name) for name in ("working", "asking", "drafting")] == before
+    assert "delete the" in box.screen("drafting")
+    assert box.team("down", "--abandon").out.endswith("session beacon: stopped and cleared\n")
+    assert [journal(box, name) for name in ("working", "asking", "drafting")] == before
+
+
+def test_wait_outlasts_a_turn(box):
+    box.up("a", "b")
+    box.type_into("b", "work 1.5")
+    wait_for(lambda: "work 1.5" in box.screen("b"))
+    assert box.team("down", "--wait").session == ALL_STOPPED
+
+
+def test_an_exit_question_is_not_answered(box):
+    box.up(faulty_seat(box, "a", "--exit-question"))
+    result = box.team("down")
+    assert result.out.startswith("a: sits at its own exit question; left running\n")
+    assert result.code == 1 and journal(box, "a", "key") == []
+
+
+def test_a_lost_enter_is_a_failure_that_the_next_run_finishes(box):
+    box.up(faulty_seat(box, "a", "--lose-enter", 1))
+    result = box.team("down")
+    assert result.out.startswith("a: its exit was typed, not submitted") and result.code == 1
+    assert box.team("down").session == "a: stopped\nsession beacon: stopped and cleared\nexit 0\n"
+    assert [prompt["text"] for prompt in journal(box, "a", "prompt")] == ["/exit"]
+
+
+def test_a_child_that_outlives_its_pane_is_ended(box):
+    box.up(faulty_seat(box, "a", "--leave-child"), faulty_seat(box, "b", "--leave-child"))
+    children = {journal(box, name, "child")[0]["child"] for name in "ab"}
+    crash(box, "b")
+    assert box.team("down").session == ALL_STOPPED
+    assert not children & {process.pid for process in box.processes()}
+
+
+def test_nothing_is_typed_into_the_shell_that_a_wrapper_leaves(box):
+    wrapper = box.program("wrapper", '#!/bin/sh\nteam-practice "$@"\nexec bash --norc\n')
+    box.up(practice_seat("a", launch=str(wrapper)), practice_seat("b", launch=str(wrapper)))
+    crash(box, "b")
+    assert "Practice 1 · ready" in box.screen("b")
+    assert box.team("down").session == ALL_STOPPED
+    history = box.home / ".bash_history"
+    assert not history.exists() or "exit" not in history.read_text()
+
+
+def test_a_program_of_the_owners_keeps_the_session(box):
+    box.up("a")
+    box.tmux("new-window", "-d", "sleep", "600")
+    wait_for(lambda: "sleep" in box.tmux("list-panes", "-a", "-F", "#{pane_current_command}"))
+    assert box.team("down").out.endswith(
+        "session beacon: not stopped, 1 other program left in it\n"
+    )
+
+
+def test_a_renamed_seat_is_stopped_under_its_old_name(box):
+    box.up("a", "b")
+    box.write(box.file.read_text().replace("name: b", "name: relay"))
+    assert box.team("down").session == ALL_STOPPED
+
+
+def test_a_broken_file_falls_back_on_the_last_valid_copy(box):
+    box.up("a", "b")
+    box.write("format: 1\nproject: beacon\nseats: [\n")
+    notice = 'team.yaml is invalid (line 3: "[" is not closed on its line); using the copy of '
+    assert (
+        box.team("down").session == f"{notice}{box.state['last_valid']['read_at']}\n{ALL_STOPPED}"
+    )
+
+
+def test_git_clean_does_not_hide_the_running_seats(box):
+    box.up("a", "b")
+    box.git("clean", "-fdx")
+    rows = box.team("status", "--json").json["rows"]
+    assert [(row["name"], row["reading"]) for row in rows] == [("a", "idle"), ("b", "idle")]
+    result = box.team("down")
+    assert result.out.startswith("team.yaml is missing; using the copy approved on ")
+    assert result.session.endswith(ALL_STOPPED)
+
+
+def test_a_damaged_state_is_named_and_never_overwritten(box):
+    box.up("a")
+    box.team("down")
+    state = box.file.with_name("team.state.json")
+    for damage in ('{"format": 1, "sess', '{"format": 1, "sessions": {"beacon": {"seats": []}}}'):
+        state.write_text(damage)
+        for verb in ("up", "status", "down"):
+            result = box.team(verb)
+            assert result.code == 2 and f"{state} can't be read" in result.err
+            assert "repair: " in result.err and state.read_text() == damage
+
+
+def test_a_watch_pid_that_is_now_a_strangers_gets_no_signal(box):
+    box.up("a")
+    box.team("down")
+    with subprocess.Popen(["sleep", "600"], env=box.env) as stranger:
+        state = box.state
+        watch = {"pid": stranger.pid, "heartbeat": "2026-10-04T09:00:00.000Z"}
+        state["sessions"]["beacon"]["watch"] = watch
+        box.file.with_name("team.state.json").write_text(json.dumps(state))
+        assert box.team("down").code == 0
+        assert stranger.poll() is None and "watch" not in box.state["sessions"]["beacon"]
+        stranger.kill()
+
+
+def test_a_session_whose_name_starts_the_same_is_untouched(box):
+    box.declare("a")
+    assert box.team("up", "--session", "web-2").code == 0
+    assert (
+        box.team("down", "--session", "web").out == "session web is not running: nothing to stop\n"
+    )
+    assert box.team("status", "--session", "web-2").code == 0
+
+
+def test_a_killed_server_leaves_records_and_children_that_down_clears(box):
+    box.up(faulty_seat(box, "a", "--leave-child"))
+    psutil.Process(int(box.tmux("display", "-p", "#{pid}"))).kill()
+    assert box.team("down").out.endswith("session beacon is not running: nothing to stop\n")
+    assert seats_of(box) == []
+    wait_for(lambda: not box.processes())
+
+
+def test_a_dry_run_changes_nothing(box):
+    box.up("a")
+    plan = box.team("down", "--dry-run", "--json").json["plan"]
+    assert [step["step"] for step in plan] == [
+        "stop",
+        "wait",
+        "stop",
+        "watch",
+        "note",
+        "session",
+        "note",
+    ]
+    assert is_running(box) and box.reading("a") == "idle"

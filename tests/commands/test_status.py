@@ -1,0 +1,103 @@
+import signal
+
+import psutil
+
+from tests.support.sandbox import practice_seat, wait_for
+from tests.support.seats import bring_to, crash
+
+
+def differences(box):
+    return [(d["what"], d["repair"]) for d in box.team("status", "--json").json["differences"]]
+
+
+def test_a_healthy_team_has_no_difference(box):
+    box.up("a", practice_seat("bee", parked=True), practice_seat("c", stopped=True))
+    assert box.team("status").session == (
+        'team beacon, session "beacon"\n'
+        "  a    idle          Practice 1  %1\n"
+        "  bee  idle, parked  Practice 1  %2\n"
+        "  c    stopped       Practice 1  -\n"
+        "0 difference(s)\n"
+        "exit 0\n"
+    )
+    document = box.team("status", "--json").json
+    assert document["schema"] == {"name": "team.status", "version": 1}
+    assert document["multiplexer"]["name"] == "tmux" and document["notice"] is None
+    assert [row["reading"] for row in document["rows"]] == ["idle", "idle", None]
+
+
+def test_a_team_that_is_down_is_told_to_go_up(box):
+    box.declare("a")
+    assert differences(box) == [("a is in the file and is not running", "team up")]
+    assert box.team("status").code == 1
+
+
+def test_each_difference_names_its_repair(box):
+    box.up("a", "b", "c")
+    bring_to(box, "a", "unsent", "delete the", enter=False)
+    crash(box, "b")
+    box.tmux("kill-pane", "-t", box.record("c")["pane"])
+    assert differences(box) == [
+        (
+            "a holds text in its input box that was never sent",
+            "the owner clears or sends it: team attach a",
+        ),
+        ("b: its pane has no CLI in it", "team up"),
+        ("c is in the file and is not running", "team add c"),
+    ]
+    assert box.team("status", "--json").json["rows"][0]["state"] == "idle (unsent text)"
+
+
+def test_an_edit_comes_first_and_changes_nothing_until_it_is_approved(box):
+    box.up("a", "b", limits={"seats": 5})
+    box.write(box.file.read_text().replace("name: b", "name: c") + "session: elsewhere\n")
+    assert differences(box) == [
+        (
+            "the file differs from the approved one: `session` changed; seat c is not in the approved file",
+            "team approve",
+        ),
+        ("c is in the file and is not running", "team add c (after: the owner runs team approve)"),
+        (
+            "b (%2) is running and is not in the file",
+            "declare it and run team approve, or team remove b",
+        ),
+    ]
+
+
+def test_a_protected_checkout_off_its_base_and_a_dead_watch(box):
+    box.up("a", workspace={"mode": "shared", "base": "main"})
+    box.git("switch", "-qc", "other")
+    psutil.Process(box.state["sessions"]["beacon"]["watch"]["pid"]).kill()
+    wait_for(lambda: len(differences(box)) == 2)
+    assert differences(box) == [
+        ('the protected checkout "." is on "other", not on "main"', "git -C . switch main"),
+        ("the watch has ended", "team watch --session beacon"),
+    ]
+    assert box.team("up").out == "a: already ready; left as it is\nwatch: started\n"
+
+
+def test_a_respawned_pane_is_not_the_seat(box):
+    box.up("a")
+    box.tmux("respawn-pane", "-k", "-t", box.record("a")["pane"], "sleep", "600")
+    assert box.team("status", "--json").json["rows"][0]["state"] == "restored, not launched by team"
+    assert "did not launch" in box.team("down").out
+
+
+def test_a_server_that_hangs_is_not_taken_for_absent(box):
+    box.up("a")
+    psutil.Process(int(box.tmux("display", "-p", "#{pid}"))).send_signal(signal.SIGSTOP)
+    result = box.team("status")
+    assert result.code == 2 and "tmux did not answer" in result.err
+
+
+def test_peek_saves_what_screen_reads_again(box):
+    box.up("a")
+    bring_to(box, "a", "permission", "ask")
+    peek = box.team("peek", "a", "--save", "seen.ansi", "--json").json
+    assert (peek["reading"], peek["cli"]) == ("permission", "practice") and "ask" in peek["text"]
+    assert (
+        box.team("screen", "--cli", "practice", "seen.ansi", "--json").json["rule"] == peek["rule"]
+    )
+    assert box.team("peek", "aa").session == (
+        'team peek: there is no seat "aa" in this team; did you mean "a"?\nexit 1\n'
+    )

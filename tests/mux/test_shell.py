@@ -1,0 +1,29 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from team.mux.shell import script
+
+SHOW = f"{sys.executable} -c 'import json, os, sys; print(json.dumps([os.getpid(), os.environ.get(\"A\"), sys.argv[1:]]))'"
+
+
+@pytest.mark.parametrize(
+    ("line", "variable", "own", "replaces_shell"),
+    [
+        (SHOW, None, [], True),
+        (f"A='x y' B=2 {SHOW} --flag=a#b", "x y", ["--flag=a#b"], True),
+        (f"{SHOW} one # a comment\n", None, ["one"], True),
+        (f"exec {SHOW}", None, [], True),
+        (f"A=$(echo made) {SHOW}", "made", [], None),
+        (f"cd / && {SHOW}", None, [], None),
+    ],
+)
+def test_our_arguments_reach_the_program_as_they_are(line, variable, own, replaces_shell):
+    ours = ["$HOME `x`", "two\nlines; #"]
+    command = ["/bin/sh", "-c", script(line), "sh", *ours]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as shell:
+        pid, *seen = json.load(shell.stdout)
+    assert seen == [variable, own + ours]
+    assert replaces_shell in (None, pid == shell.pid)

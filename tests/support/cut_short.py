@@ -1,0 +1,55 @@
+"""Run `team` and make its Nth effect on the world go wrong: `cut_short.py HOW N WORDS...`.
+
+An effect is any write, rename, removal, signal, database opening or start of a program. Python's
+audit hook sees each just before it happens, so the product needs no switch for this. With N = 0
+nothing goes wrong, and the last line on stderr is the number of effects.
+"""
+
+import errno
+import os
+import signal
+import sys
+
+EFFECTS = {"subprocess.Popen", "socket.connect", "os.kill", "os.killpg"}
+WRITES = {"os.rename", "os.remove", "os.mkdir", "os.link", "os.truncate", "sqlite3.connect"}
+
+
+def fail(code):
+    raise OSError(code, os.strerror(code))
+
+
+HOWS = {
+    "kill": lambda: os.kill(os.getpid(), signal.SIGKILL),
+    "ctrl-c": lambda: signal.raise_signal(signal.SIGINT),
+    "full-disk": lambda: fail(errno.ENOSPC),
+    "read-only": lambda: fail(errno.EROFS),
+}
+
+
+def main():
+    how, fatal, *sys.argv[1:] = sys.argv[1:]
+    seen, lasting = 0, how in ("full-disk", "read-only")
+
+    def watch(event, arguments):
+        nonlocal seen
+        is_write = event in WRITES or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR))
+        if is_write and arguments[0] == os.devnull:
+            return
+        if (is_write and not isinstance(arguments[0], int)) or (event in EFFECTS and not lasting):
+            seen += 1
+            if int(fatal) and (seen >= int(fatal) if lasting else seen == int(fatal)):
+                HOWS[how]()
+
+    from team.cli.main import main as team
+
+    sys.dont_write_bytecode = True
+    sys.addaudithook(watch)
+    try:
+        team()
+    finally:
+        if not int(fatal):
+            print(seen, file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()
