@@ -1,8 +1,21 @@
-"""Verbs that need no running team."""
+"""The dashboard, the demo and other aids."""
 
-from team.commands.catalog.verb import Option, Verb
+from team.commands.catalog.verb import FILE, SESSION, Option, Verb
 
 VERBS = [
+    Verb(
+        "top",
+        "open a live dashboard of seats, budgets and reports",
+        SESSION,
+        FILE,
+        examples=("team top", "team top --json | jq '.seats[] | select(.needs_owner)'"),
+        falls_back=True,
+    ),
+    Verb(
+        "demo",
+        "watch a practice team at work in a throwaway project; it needs no account",
+        examples=("team demo",),
+    ),
     Verb(
         "screen",
         "say how a saved screen reads, and by which rule",
@@ -13,6 +26,16 @@ VERBS = [
         examples=(
             "team screen --cli claude-code stuck.ansi",
             "team screen --cli codex stuck.ansi --title 'Poller | beacon' --cursor 2,36 --json",
+        ),
+    ),
+    Verb(
+        "completion",
+        "print a shell's completion script, which knows your seats' names",
+        Option("shell", "bash, zsh or fish", choices=("bash", "zsh", "fish"), required=True),
+        examples=(
+            "team completion bash > ~/.local/share/bash-completion/completions/team",
+            "team completion zsh > ~/.zfunc/_team",
+            "team completion fish > ~/.config/fish/completions/team.fish",
         ),
     ),
 ]

@@ -1,0 +1,103 @@
+"""`team log`: the project's log, across its rotations."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from team.commands.call import Call
+from team.errors import Refused, Unreadable, UsageError
+from team.roster.load import read_text
+from team.store import log
+from team.store.files import open_private
+from team.text import did_you_mean
+
+_POLL_SECONDS = 0.2
+_LINE = r"(?P<at>\S+) (?P<command>[a-z ]+) \[(?P<caller>[^\]]*)\] (?P<text>.*)"
+
+
+class Log(NamedTuple):
+    file: Path
+    seat: str | None
+    lines: list[str]
+
+
+def run(call: Call, *, seat: str | None, follow: bool) -> Log:
+    if follow and not call.console.owns_output:
+        raise UsageError("--follow never ends, so it can't make the one document of --json")
+    place, is_wanted = call.place, naming(seat) if seat else bool
+    if not any(path.exists() for path in log.generations(place)):
+        read_text(place)  # to tell a team that has logged nothing from no team
+    with closing(Tail(log.generations(place))) as tail:
+        while follow:
+            for line in filter(is_wanted, tail.read()):
+                call.console.say(line)
+            time.sleep(_POLL_SECONDS)
+        lines = list(filter(is_wanted, tail.read()))
+    if seat and not lines:
+        _require_declared(call, seat)
+    return Log(place.log, seat, lines)
+
+
+def fields_of(line: str) -> dict[str, str | None]:
+    """A line in another form, such as one that a full disk cut short, is all text."""
+    parts = re.fullmatch(_LINE, line)
+    return (
+        parts.groupdict() if parts else dict.fromkeys(("at", "command", "caller")) | {"text": line}
+    )
+
+
+def naming(seat: str) -> Callable[[str], bool]:
+    """Whether a line's caller or text has this whole name: `dev` is not in `dev-2` or `dev.b`."""
+    name = re.compile(rf"(?<![\w.-]){re.escape(seat)}(?!\.?[\w-])")
+
+    def names(line: str) -> bool:
+        fields = fields_of(line)
+        return seat == fields["caller"] or bool(name.search(str(fields["text"])))
+
+    return names
+
+
+def _require_declared(call: Call, seat: str) -> None:
+    with suppress(Unreadable):  # the log is wanted most when the file is broken
+        if seat not in (seats := call.project.team.seats):
+            hint = did_you_mean(seat, list(seats))
+            raise Refused("unknown", f'there is no seat "{seat}" in this team or its log{hint}')
+
+
+class Tail:
+    """Each whole line once. Files stay open, so that a rotation neither hides nor repeats one."""
+
+    def __init__(self, oldest_first: list[Path]) -> None:
+        self._paths = oldest_first
+        self._files: dict[int, BinaryIO] = {}  # by inode, oldest first
+
+    def read(self) -> Iterator[str]:
+        present = self._open_new()
+        for inode, file in list(self._files.items()):
+            if os.fstat(file.fileno()).st_size < file.tell():  # somebody emptied it
+                file.seek(0)
+            whole, newline, unfinished = file.read().rpartition(b"\n")
+            file.seek(-len(unfinished), os.SEEK_CUR)
+            if newline:
+                yield from whole.decode(errors="replace").replace("\r\n", "\n").split("\n")
+            if inode not in present:
+                self._files.pop(inode).close()
+
+    def close(self) -> None:
+        for file in self._files.values():
+            file.close()
+
+    def _open_new(self) -> set[int]:
+        found: dict[int, BinaryIO] = {}
+        for path in reversed(self._paths):  # the way that files move, so none slips past
+            with suppress(FileNotFoundError):
+                file = open(open_private(path, os.O_RDONLY | os.O_NONBLOCK), "rb")  # noqa: SIM115
+                inode = os.fstat(file.fileno()).st_ino
+                if found.setdefault(inode, self._files.get(inode, file)) is not file:
+                    file.close()
+        self._files |= dict(reversed(found.items()))
+        return set(found)

@@ -1,0 +1,112 @@
+"""`team top`: what the dashboard shows. The showing is its view's, since it is a front end."""
+
+import os
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from team.authority.project import Project
+from team.budgets import rows
+from team.commands.call import Call
+from team.commands.status import row_of
+from team.errors import Refused
+from team.screens.reading import DIALOGS, Reading
+from team.seats import differences, snapshot
+from team.seats.snapshot import Snapshot
+from team.seats.view import SeatView
+from team.store import board
+from team.store.board import Board, Report
+
+_STUCK = DIALOGS | {Reading.LIMIT, Reading.UNKNOWN}
+
+
+class Seat(NamedTuple):
+    name: str
+    role: str | None
+    state: str  # as `status` words it
+    reading: Reading | None
+    model: str
+    seconds: int | None  # in this reading; only a watch knows
+    needs_owner: bool
+    pane: str | None
+
+
+class Overview(NamedTuple):
+    project: str
+    session: str
+    multiplexer: str
+    running: bool
+    seats: Sequence[Seat]  # those that need the owner first, otherwise in the file's order
+    budgets: Sequence[rows.Row]
+    reports: Sequence[Report]  # newest first
+    notes: Sequence[str]
+
+
+class Aim(NamedTuple):
+    """The options that name the team, which each of the dashboard's commands gets too."""
+
+    team_file: str | None
+    session: str | None
+
+
+class Opening(NamedTuple):
+    aim: Aim
+    overview: Overview | None  # the dashboard reads its own, so that a slow one can't delay it
+
+
+def run(call: Call) -> Opening:
+    if call.console.owns_output and not (os.isatty(0) and os.isatty(1)):
+        repair = "run it in a terminal, or use `team top --json` or `team status`"
+        raise Refused("no-terminal", "the dashboard needs a terminal", repair)
+    project, aim = call.project, Aim(call.team_file, call.session)
+    return Opening(
+        aim, None if call.console.owns_output else survey(project, snapshot.take(project))
+    )
+
+
+def survey(project: Project, seen: Snapshot) -> Overview:
+    watched = board.read(project.place, project.session)
+    views = [view for view in seen.seats.values() if view.seat or view.pane or view.is_temporary]
+    seats = [_seat(project, seen, watched, view) for view in views]
+    return Overview(
+        project.team.project,
+        project.session,
+        project.mux.name,
+        seen.is_running,
+        sorted(seats, key=lambda seat: not seat.needs_owner),
+        rows.of(project.team, project.state, time.time()),
+        watched["reports"][::-1],
+        _notes(project, seen),
+    )
+
+
+def _seat(project: Project, seen: Snapshot, watched: Board, view: SeatView) -> Seat:
+    row, pane, reading = row_of(project, view), view.pane, view.reading
+    seconds = pane and reading and board.seconds_in(watched, view.name, pane.terminal, reading)
+    return Seat(
+        view.name,
+        view.seat and view.seat.role,
+        row.state,
+        reading,
+        row.model,
+        int(seconds) if isinstance(seconds, float) else None,
+        seen.is_running and _needs_owner(view),
+        pane and pane.id,
+    )
+
+
+def _needs_owner(view: SeatView) -> bool:
+    if view.is_running:
+        return view.reading in _STUCK or view.status == "blocked"
+    return not (view.seat and view.seat.stopped)
+
+
+def _notes(project: Project, seen: Snapshot) -> list[str]:
+    notes = []
+    if unapproved := differences.of_approval(project):
+        notes.append(f"{unapproved.what}: run `{unapproved.repair}`")
+    if not seen.is_running:
+        notes.append(f"session {project.session} is not running: run `team up`")
+    elif seen.running and (problem := differences.watch_problem(project, seen)):
+        notes.append(f"{problem}, so times and reports are not current: run `team up`")
+    return notes

@@ -1,0 +1,1 @@
+"""`team top`: a live view of the team, in Textual."""

@@ -1,0 +1,86 @@
+"""Reads the team in a thread of its own, so that no slow or silent multiplexer stalls the keys."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from textual.message import Message
+
+from team.authority.project import Project
+from team.commands.top import Aim, Overview, survey
+from team.errors import TeamError
+from team.roster.find import find
+from team.seats import snapshot
+from team.seats.view import SeatView
+
+_SURVEY_SECONDS = 1
+_GLANCE_SECONDS = 0.25
+_REST = 4  # times as long as a survey took, so that a huge team does not keep a core busy
+
+
+@dataclass
+class Surveyed(Message):
+    overview: Overview
+    views: Mapping[str, SeatView]
+
+
+@dataclass
+class Glanced(Message):
+    view: SeatView
+
+
+@dataclass
+class Blinded(Message):
+    cause: str
+
+
+@dataclass
+class Crashed(Message):
+    error: Exception
+
+
+class Feed:
+    """All seats once a second, and the selected one more often."""
+
+    def __init__(self, aim: Aim, post: Callable[[Message], object]) -> None:
+        self.selected: str | None = None
+        self._aim = aim
+        self._post = post
+        self._ended = threading.Event()
+        self._outdated = threading.Event()
+
+    def start(self) -> None:
+        threading.Thread(target=self._run, daemon=True).start()  # leaving waits for no answer
+
+    def stop(self) -> None:
+        self._ended.set()
+        self._outdated.set()
+
+    def hurry(self) -> None:
+        self._outdated.set()
+
+    def _run(self) -> None:
+        while not self._ended.is_set():
+            self._outdated.clear()
+            try:
+                self._round()
+            except (TeamError, OSError) as error:
+                self._post(Blinded(str(error).partition("\n")[0]))
+                self._outdated.wait(_SURVEY_SECONDS)
+            except Exception as error:
+                self._post(Crashed(error))
+                return
+
+    def _round(self) -> None:
+        began = time.monotonic()
+        project = Project(find(self._aim.team_file), self._aim.session, fall_back=True)
+        seen = snapshot.take(project)
+        overview = survey(project, seen)
+        notes = [*filter(None, [project.notice]), *overview.notes]
+        self._post(Surveyed(overview._replace(notes=notes), seen.seats))
+        now = time.monotonic()
+        next_round = now + max(_SURVEY_SECONDS, _REST * (now - began))
+        while not self._outdated.wait(_GLANCE_SECONDS) and time.monotonic() < next_round:
+            if (view := seen.seats.get(self.selected or "")) and view.pane:
+                self._post(Glanced(*snapshot.refresh(project.mux, [view])))

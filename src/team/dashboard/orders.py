@@ -1,0 +1,60 @@
+"""What the keys do: the very commands, with the rights of whoever opened the dashboard."""
+
+from typing import Any, NamedTuple
+
+from team.commands.catalog import VERBS
+from team.commands.invoke import invoke
+from team.commands.top import Aim
+from team.console import Console
+from team.errors import TeamError
+
+
+class Outcome(NamedTuple):
+    words: str
+    failed: bool = False
+    is_stored: bool = (
+        False  # a message that the mail holds, so that sending it again would double it
+    )
+
+
+class _OwnTerminal(Console):
+    @property
+    def owns_output(self) -> bool:
+        return True
+
+
+def send(aim: Aim, seat: str, words: str) -> Outcome:
+    try:
+        (receipt,) = _run("send", aim, Console(), seat=[seat], words=words).results
+    except TeamError as error:
+        return _failure(error)
+    said = receipt.error or f"{seat}: {receipt.status}"
+    return Outcome(said, failed=bool(receipt.error), is_stored=receipt.id is not None)
+
+
+def restart(aim: Aim, seat: str) -> Outcome:
+    try:
+        return Outcome(_run("restart", aim, Console(), seat=seat).action_summary)
+    except TeamError as error:
+        return _failure(error)
+
+
+def attach(aim: Aim, seat: str) -> Outcome | None:
+    """Takes the terminal until the person leaves the session."""
+    try:
+        _run("attach", aim, _OwnTerminal(), seat=seat)
+    except TeamError as error:
+        return _failure(error)
+    return None
+
+
+def _run(name: str, aim: Aim, console: Console, **options: object) -> Any:
+    verb, aimed = VERBS[name], {dest: value for dest, value in aim._asdict().items() if value}
+    if aimed.keys() - {option.dest for option in verb.options}:  # it would reach another team
+        raise TeamError("aim", f"`team {name}` can't follow --file or --session")
+    return invoke(verb, options | aimed, console)
+
+
+def _failure(error: TeamError) -> Outcome:
+    repair = f"\nrepair: {error.repair}" if error.repair else ""
+    return Outcome(error.message + repair, failed=True)

@@ -1,0 +1,95 @@
+"""What the demo does, and what it says about it."""
+
+import math
+import time
+from collections.abc import Callable
+
+from team.demo.stage import PROJECT, Stage
+from team.errors import Refused
+from team.store import state
+
+TEAM_FILE = f"""\
+format: 1
+project: {PROJECT}
+multiplexer: tmux
+coordinator: lead
+operator: lead
+trust: [~/.config/team/lobby, ~/{PROJECT}, ~/worktrees]
+workspace: {{path: "../worktrees/{{task}}", base: main}}
+machine:  # practice agents are tiny, so a busy machine need not refuse them
+  {{load_start: 999, load_max: 999, memory_start: 1%, memory_min: 1%, disk_min: 1MB}}
+seats:
+  - &agent {{name: lead, role: coordinator, cli: practice, launch: team-practice,
+            vendor: practice, model: Practice, version: "1", mode: shared}}
+  - {{<<: *agent, name: builder, role: implementer}}
+  - {{<<: *agent, name: tester, role: tester}}
+"""
+_PATIENCE_SECONDS = 60
+
+
+def perform(stage: Stage) -> None:
+    stage.step(
+        "Declare a team, and approve it",
+        "One file declares three practice agents. Nothing runs until you have read and signed it.",
+    )
+    stage.team("approve", typing="3")
+
+    stage.step("Start it", "Each seat gets a tmux window, and is `ready` once its screen says so.")
+    began = time.monotonic()
+    stage.team("up")
+    # A turn has to outlast the next command, however slow this machine is.
+    turn = math.ceil(1 + 2 * (time.monotonic() - began))
+    stage.team("status")
+
+    stage.step("Send a message", "It is typed only into an empty input box, and seen to arrive.")
+    stage.team('send builder --wait "Add a health check"')
+
+    stage.step("A busy seat", "Its mail is queued, and the watch delivers it when the turn ends.")
+    stage.team(f'send builder "work {turn}"')
+    stage.team('send builder "Then run the tests"')
+
+    stage.step("A dialog", "The watch reports it to you. Nobody answers it in your name.")
+    stage.team("send tester ask")
+    _await("the watch's report", lambda: "permission" in str(stage.offstage("log tester").lines))
+    stage.team("log tester")
+
+    stage.step("A crash", "`status` names the repair, and `up` starts only what is missing.")
+    _crash(stage, "tester")
+    stage.team("status", exit_code=1)
+    stage.team("up")
+
+    stage.step("A worktree", "A task gets a folder and a branch, and removing it loses no work.")
+    stage.team("worktree new health-check --seat builder")
+    stage.team("worktree remove health-check")
+
+    stage.step("A one-off run", "A seat's CLI answers once, without a pane, and leaves a receipt.")
+    stage.team('delegate --like tester "Review the health check"')
+
+    stage.step("Stop it", "Only a free seat is stopped, so first let the builder finish its mail.")
+    stage.team(f"wait builder lead --timeout {turn + _PATIENCE_SECONDS}")
+    stage.team("down")
+
+    stage.step("Prove it", "The audit compares the ledger with git, tmux and the live processes.")
+    stage.team("audit")
+
+
+def _crash(stage: Stage, seat: str) -> None:
+    record = state.read(stage.place)["sessions"][PROJECT]["seats"][seat]
+    stage.shell("kill", "-9", str(record["launched"]["cli"][0]))
+
+    def has_exited() -> bool:
+        return (seat, "exited") in [
+            (row.name, row.reading) for row in stage.offstage("status").rows
+        ]
+
+    _await(f"the end of {seat}", has_exited)
+
+
+def _await(what: str, has_come: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not has_come():
+        if time.monotonic() > deadline:
+            raise Refused(
+                "step", f"{what} did not come within {_PATIENCE_SECONDS} s", "run the demo again"
+            )
+        time.sleep(0.05)
