@@ -1,7 +1,9 @@
 """Budgets from a check's run to the gates, `usage` and `doctor`."""
 
+import json
 import os
 import signal
+import time
 
 from team.authority import overrides
 from team.store.paths import Place
@@ -95,3 +97,19 @@ def test_two_status_lines_that_agree_count(box, monkeypatch):
     box.up()
     wait_for(lambda: "practice daily left 1%, inside its 10% reserve" in box.log)
     assert box.team("usage", "--json").json["budgets"][0]["source"] == "status_line"
+
+
+def test_what_a_cli_tells_of_itself(box):
+    box.up("a", "b", budgets={"accounts": {"practice": PLAN}}, watch={"interval": "0.5s"})
+    said = {"context_used": 41.6, "cost": 1.5, "quota_at": time.time()}
+    said["quota"] = [["practice", "session", 8, 7200]]
+    scratch = box.home / ".local/state/team/run" / box.record("b")["launch"]
+    (scratch / "signals.json").write_text(json.dumps(said))
+    lines = [" ".join(line.split()) for line in box.team("usage").out.splitlines()]
+    assert lines[1].startswith("practice session left 8% used 92% resets in 1h5")
+    assert lines[2:] == [
+        "seats:",
+        "a practice context - cost -",
+        "b practice context 42% used cost 1.50 USD",
+    ]
+    wait_for(lambda: "practice session left 8%, inside its 10% reserve" in box.log)

@@ -5,10 +5,12 @@ import os
 import re
 import shutil
 import signal
+import time
 
 import psutil
 import pytest
 
+from team.text import epoch_of
 from team.watch import nudge
 from tests.support import faulty_agent, herdr_double
 from tests.support.sandbox import ROOMY_MACHINE, practice_seat, wait_for
@@ -37,12 +39,12 @@ def has_ended(pid):
         return True
 
 
-def own_watch(box, *flags):
+def own_watch(box, *flags, **how):
     """Kill the watch that runs, and start one at a terminal."""
     pid = record(box)["pid"]
     os.kill(pid, signal.SIGKILL)
     wait_for(lambda: has_ended(pid))
-    running = box.start("watch", *flags)
+    running = box.start("watch", *flags, **how)
     running.expect("watching the session")
     return running
 
@@ -191,6 +193,20 @@ def test_only_the_approved_notify_command_runs_and_a_hung_one_delays_no_report(b
     assert box.team("down", "--abandon").code == 0
     wait_for(lambda: not box.processes())
     assert not (box.home / "unapproved").exists()
+
+
+def test_a_step_of_the_date_brings_a_heartbeat_and_ages_no_seat(box):
+    box.up("a", "b")
+    (box.base / "sitecustomize.py").write_text(
+        "import os, time\n"
+        "time.time = lambda real=time.time: real() + 86400 * os.path.exists('tomorrow')\n"
+    )
+    own_watch(box, env={"PYTHONPATH": str(box.base)})
+    (box.root / "tomorrow").touch()
+    wait_for(lambda: epoch_of(record(box)["heartbeat"]) > time.time() + 80_000)
+    box.type_into("a", "ask")
+    reported(box, "attention: a")
+    assert "idle" not in box.log
 
 
 def test_the_machine(box):

@@ -1,4 +1,4 @@
-"""Figures that the seats' own CLIs show."""
+"""Figures that the seats' own CLIs give: on the screen, or to the status line of their launch."""
 
 from collections.abc import Iterable, Mapping
 
@@ -7,8 +7,12 @@ from team.budgets import readings
 from team.budgets.readings import STATUS_LINE, Figure, whole
 from team.roster.model import Budgets, Seat
 from team.screens import classify
+from team.screens.quota import Quota
+from team.seats import signals
 from team.seats.view import SeatView
 from team.store.state import State
+
+_SAME_RESET = 600  # seconds by which two words on one window's reset may differ
 
 
 def readable_accounts(project: Project) -> set[str]:
@@ -20,27 +24,16 @@ def readable_accounts(project: Project) -> set[str]:
 
 
 def shown_by(view: SeatView, now: float) -> list[Figure]:
-    """Unconfirmed: a screen may have shown the same figure for days."""
-    if not (view.is_running and view.seat and view.profile and view.pane and view.pane.capture):
+    """A screen may have shown its figure for days. The CLI's own word has a time, so it counts."""
+    seat = view.seat
+    if not (view.is_running and seat and view.profile and view.pane and view.pane.capture):
         return []
-    return [
-        Figure(
-            _account(view.seat, quota.account),
-            quota.window,
-            whole(quota.left),
-            now,
-            None if quota.resets_in is None else now + quota.resets_in,
-            view.name,
-            STATUS_LINE,
-            confirmed=False,
-        )
-        for quota in classify.quota(view.profile, view.pane.capture)
-    ]
-
-
-def _account(seat: Seat, vendor: str) -> str:
-    """A pattern knows only whose figure it reads; the seat says which account there it is on."""
-    return seat.account if vendor == seat.vendor else vendor
+    on_screen = classify.quota(view.profile, view.pane.capture)
+    figures = [_figure(seat, quota, now, confirmed=False) for quota in on_screen]
+    if view.launch and (said := signals.read(view.launch)).quota_at:
+        at = min(now, said.quota_at)
+        figures += (_figure(seat, quota, at, confirmed=True) for quota in said.quota)
+    return list({figure.key: figure for figure in figures}.values())
 
 
 def absorb(state: State, sightings: Iterable[Figure], budgets: Budgets) -> None:
@@ -50,26 +43,35 @@ def absorb(state: State, sightings: Iterable[Figure], budgets: Budgets) -> None:
         account, before = budgets.accounts.get(seen.account), known.get(seen.key)
         if account and STATUS_LINE not in account.sources:
             continue
-        if before and before.left == seen.left and not _is_newer_word(seen, before):
+        if before and not _is_news(seen, before):
             continue
-        for figure in [seen._replace(confirmed=True)] if before else _with_witness(seen, known):
+        is_sure = before is not None or seen.confirmed
+        for figure in [seen._replace(confirmed=True)] if is_sure else _with_witness(seen, known):
             known[figure.key] = figure
             readings.keep(state, figure)
 
 
-def _is_newer_word(seen: Figure, before: Figure) -> bool:
-    return seen.confirmed and not before.confirmed
+def _is_news(seen: Figure, before: Figure) -> bool:
+    has_new_reset = abs((seen.resets_at or 0) - (before.resets_at or 0)) > _SAME_RESET
+    return seen.left != before.left or (seen.confirmed and (has_new_reset or not before.confirmed))
 
 
 def _with_witness(seen: Figure, known: Mapping[str, Figure]) -> list[Figure]:
     """Agreement is no change, so the figure keeps the age that it had."""
     for other in known.values():
         agrees = (other.account, other.window, other.left) == (seen.account, seen.window, seen.left)
-        if agrees and other.seat and not (seen.confirmed or other.has_reset(seen.changed_at)):
+        if agrees and other.seat and not other.has_reset(seen.changed_at):
             agreed = seen._replace(confirmed=True, changed_at=other.changed_at)
             return [other._replace(confirmed=True), agreed]
     return [seen]
 
 
-def may_show(view: SeatView) -> bool:
-    return bool(view.is_running and view.profile and view.profile.quota)
+def _figure(seat: Seat, quota: Quota, at: float, *, confirmed: bool) -> Figure:
+    resets_at = None if quota.resets_in is None else at + quota.resets_in
+    account, left = _account(seat, quota.account), whole(quota.left)
+    return Figure(account, quota.window, left, at, resets_at, seat.name, STATUS_LINE, confirmed)
+
+
+def _account(seat: Seat, vendor: str) -> str:
+    """A pattern knows only whose figure it reads; the seat says which account there it is on."""
+    return seat.account if vendor == seat.vendor else vendor

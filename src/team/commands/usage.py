@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from team.budgets import rows, status_lines
 from team.commands.call import Call
-from team.seats import snapshot
+from team.seats import signals, snapshot
 from team.seats.view import SeatView
 
 
 class SeatUsage(NamedTuple):
     name: str
     account: str | None
-    context_used: float | None = None  # percent
-    cost_usd: float | None = None
+    context_used: float | None  # percent
+    cost_usd: float | None  # the CLI's own estimate
 
 
 class Usage(NamedTuple):
@@ -36,4 +36,6 @@ def run(call: Call) -> Usage:
 
 
 def _of_seat(view: SeatView) -> SeatUsage:
-    return SeatUsage(view.name, view.seat.account if view.seat else None)
+    said = signals.read(view.launch) if view.launch else signals.Signals()
+    account = view.seat.account if view.seat else None
+    return SeatUsage(view.name, account, said.context_used, said.cost)

@@ -43,7 +43,7 @@ class Accounts:
                 team.budgets.check_every
             ):
                 self._lanes.offer(lane, partial(self._check, project, name), self._checked)
-        self._unread |= {view.name: view for view in changed if status_lines.may_show(view)}
+        self._unread |= {view.name: view for view in changed if view.is_running}
         may_glance = self._unread and self._lanes.is_free("status lines")
         if may_glance and self._glance.is_due(min(_GLANCE_SECONDS, team.watch.interval)):
             views, self._unread = list(self._unread.values()), {}

@@ -56,7 +56,7 @@ def _of_roster(project: Project, snapshot: Snapshot) -> Iterator[Condition]:
         view = snapshot.seats.get(str(subject))
         if check not in _FROM_DIFFERENCES:
             continue
-        if view and view.record and view.record.get("stopping") and not view.is_running:
+        if view and view.is_stopping and not view.is_running:
             continue
         if view and view.occupant == "gone" and check == "restored":
             what += ", so the seat is missing"

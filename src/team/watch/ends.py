@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from team.authority.project import Project
 from team.console import Console
 from team.screens.reading import Reading
+from team.seats import signals
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.store import state
@@ -18,7 +19,9 @@ def has_begun_work(view: SeatView, reading: str) -> bool:
     record = view.record
     if record is None or not view.is_temporary or record.get("worked"):
         return False
-    return record["stage"] == "ready" and reading == Reading.WORKING
+    # A turn can be too short to be seen, but the CLI's hook tells of it.
+    has_told = view.launch and record.get("rules") == "option" and signals.read(view.launch).turn
+    return record["stage"] == "ready" and (reading == Reading.WORKING or bool(has_told))
 
 
 def record_work(project: Project, views: Sequence[SeatView]) -> None:
@@ -107,5 +110,5 @@ def _stored(project: Project, view: SeatView) -> Iterator[SeatRecord]:
     assert view.record
     with state.edit(project.place) as stored:
         record = stored["sessions"].get(project.session, {}).get("seats", {}).get(view.name)
-        is_same = record is not None and record.get("launch") == view.record.get("launch")
+        is_same = record is not None and record.get("launch") == view.launch
         yield record if record and is_same else view.record.copy()
