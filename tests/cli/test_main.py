@@ -51,7 +51,8 @@ def test_every_listed_verb_has_examples():
 
 def test_outside_a_project(box):
     assert box.team("status", cwd=box.home).session == (
-        "team status: not inside a git repository: run team from a project, or pass --file\nexit 2\n"
+        "team status: not inside a git repository: run team from a project, or pass --file\n"
+        "exit 2\n"
     )
 
 

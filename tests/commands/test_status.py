@@ -53,7 +53,8 @@ def test_an_edit_comes_first_and_changes_nothing_until_it_is_approved(box):
     box.write(box.file.read_text().replace("name: b", "name: c") + "session: elsewhere\n")
     assert differences(box) == [
         (
-            "the file differs from the approved one: `session` changed; seat c is not in the approved file",
+            "the file differs from the approved one: `session` changed;"
+            " seat c is not in the approved file",
             "team approve",
         ),
         ("c is in the file and is not running", "team add c (after: the owner runs team approve)"),

@@ -6,7 +6,8 @@ import pytest
 
 from team.mux.shell import script
 
-SHOW = f"{sys.executable} -c 'import json, os, sys; print(json.dumps([os.getpid(), os.environ.get(\"A\"), sys.argv[1:]]))'"
+PROGRAM = 'import json, os, sys; print(json.dumps([os.getpid(), os.getenv("A"), sys.argv[1:]]))'
+SHOW = f"{sys.executable} -c '{PROGRAM}'"
 
 
 @pytest.mark.parametrize(

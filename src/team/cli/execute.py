@@ -20,7 +20,7 @@ def execute(verb: Verb, words: list[str], *, as_json: bool) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    terminal = Terminal(verb.name, quiet=as_json)
+    terminal = Terminal(verb.speaker, quiet=as_json)
     try:
         with terminal:
             return _run(verb, words, terminal)
@@ -48,7 +48,9 @@ def _report(verb: Verb, error: TeamError, terminal: Terminal) -> int:
         print(json_view.dumps(json_view.of_error(verb, error, terminal.notice)))
     else:
         causes = error.message.split("\n")
-        lines = [line if line.startswith(" ") else f"team {verb.name}: {line}" for line in causes]
+        lines = [
+            line if line.startswith(" ") else f"team {verb.speaker}: {line}" for line in causes
+        ]
         if error.repair and error.repair not in error.message:
             lines.append(f"  repair: {error.repair}")
         if isinstance(error, UsageError):

@@ -15,7 +15,7 @@ def of_result(verb: Verb, result: Any, console: Console) -> dict[str, Any]:
     """The value's own fields, unless the verb's view has a `document` function."""
     view = import_module(verb.view)
     fields = _plain(view.document(result) if hasattr(view, "document") else result)
-    document = {"schema": _schema(verb.module), "format": 1, **fields}
+    document = {"schema": _schema(verb.family), "format": 1, **fields}
     if console.notes:
         document["notes"] = [*console.notes, *document.get("notes", [])]
     if console.notice:
@@ -24,7 +24,7 @@ def of_result(verb: Verb, result: Any, console: Console) -> dict[str, Any]:
 
 
 def of_error(verb: Verb | None, error: TeamError, notice: str | None = None) -> dict[str, Any]:
-    command = verb.module if verb else "team"
+    command = verb.family if verb else "team"
     code = "usage" if isinstance(error, UsageError) else "configuration"
     is_unreadable = isinstance(error, Unreadable)
     reason = code if verb and verb.coarse_ids and is_unreadable else error.reason

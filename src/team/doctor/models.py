@@ -5,12 +5,12 @@ from team.doctor.finding import Finding, note, warn
 from team.roster.model import Seat
 from team.screens.profiles import Profile
 from team.screens.reading import Model
-from team.seats.view import PLACEHOLDER_VERSION
+from team.seats.view import PLACEHOLDER_VERSION, is_declared
 
 
 def launch_finding(seat: Seat, profile: Profile) -> Finding | None:
     if named := profile.model_of_launch(seat.launch):
-        if _is_family(named, seat) and seat.version in (named.version, PLACEHOLDER_VERSION):
+        if is_declared(named, seat):
             return None
         return warn(f"{seat.name}: the launch starts {named}, the file says {seat.display}")
     is_readable = profile.can_name(Model(seat.model, seat.version))
@@ -33,17 +33,14 @@ def launch_finding(seat: Seat, profile: Profile) -> Finding | None:
     return None
 
 
-def _is_family(model: Model, seat: Seat) -> bool:
-    return model.family.casefold() == seat.model.casefold()
-
-
 def placeholder_finding(seat: Seat, running: Model | None) -> Finding | None:
     """The one edit that pins a fresh file to the model that its seat turned out to run."""
     if seat.version != PLACEHOLDER_VERSION or running is None:
         return None
     runs, then = f"{seat.name}: runs {running}", "into the file, then run `team approve`"
-    if _is_family(running, seat):
+    if running.family.casefold() == seat.model.casefold():
         placeholder = 'the file\'s version "0" is the placeholder init writes'
         return note(f'{runs}; {placeholder} — write "{running.version}" {then}')
     both = f'model: {running.family} and version: "{running.version}"'
-    return warn(f"{runs}; the file says {seat.model} — write {both} {then}")
+    say = note if is_declared(running, seat) else warn
+    return say(f"{runs}; the file says {seat.model} — write {both} {then}")

@@ -115,9 +115,10 @@ def send_signal(process: Process, number: signal.Signals) -> None:
 def await_exit(processes: Collection[Process], seconds: float) -> list[Process]:
     """Those that are still alive after `seconds`."""
     deadline = time.monotonic() + seconds
-    while (processes := list(filter(is_alive, processes))) and time.monotonic() < deadline:
+    left = list(processes)
+    while (left := list(filter(is_alive, left))) and time.monotonic() < deadline:
         time.sleep(0.005)
-    return processes
+    return left
 
 
 @cache

@@ -121,7 +121,9 @@ def _of_stranger(pane: Pane, snapshot: Snapshot) -> Difference:
 
 def _of_checkouts(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
     for task, worktree in snapshot.session.get("worktrees", {}).items():
-        if worktree["setup"] == "failed":
+        # A setup counts as failed until it has succeeded, which one that is still running may yet.
+        is_under_way = locks.is_held(locks.lock_path(project.place, "worktree", task))
+        if worktree["setup"] == "failed" and not is_under_way:
             what = f"worktree {task}: its setup failed"
             yield Difference("worktree", task, what, f"team worktree remove {task}")
     if (base := project.team.workspace.base) is None:

@@ -10,6 +10,7 @@ from team.screens import classify
 from team.screens.profiles import Profile
 from team.screens.reading import DIALOGS, Model, Reading, Verdict
 from team.screens.screen import Screen
+from team.seats import signals
 from team.store.state import Launched, SeatRecord
 
 # absent: no pane. gone: its CLI has left the pane. replaced: something else runs there.
@@ -106,6 +107,9 @@ class SeatView(NamedTuple):
             return _OCCUPANT_OBJECTIONS[self.occupant]
         if self.pane and self.pane.deaf:
             return "is being scrolled back (copy mode; q leaves it)"
+        has_hooks = self.profile is not None and self.profile.hooks is not None
+        if has_hooks and self.launch and signals.read(self.launch).has_just_begun:
+            return _OBJECTIONS[Reading.WORKING]
         return _STATUS_OBJECTIONS.get(self.status or "")
 
     @property
@@ -114,15 +118,20 @@ class SeatView(NamedTuple):
         shown = self.verdict.model if self.verdict and self.is_running else None
         if shown is None or self.seat is None:
             return None
-        same_family = shown.family.casefold() == self.seat.model.casefold()
-        same_version = self.seat.version in (shown.version, PLACEHOLDER_VERSION)
-        return None if same_family and same_version else shown
+        return None if is_declared(shown, self.seat) else shown
 
     def holds(self, text: str) -> bool:
         """Whether the recorded CLI's input box shows exactly `text`."""
         if not (self.is_running and self.profile and self.pane and self.pane.capture):
             return False
         return classify.holds(self.profile, self.pane.capture, text)
+
+
+def is_declared(model: Model, seat: Seat) -> bool:
+    """With the version that `init` writes, only the family is compared."""
+    if seat.version == PLACEHOLDER_VERSION:
+        return model.belongs_to(seat.model)
+    return (model.family.casefold(), model.version) == (seat.model.casefold(), seat.version)
 
 
 def _occupant(record: SeatRecord, pane: Pane, profile: Profile | None) -> Occupant:

@@ -60,6 +60,7 @@ class WorktreeRecord(TypedDict):
     setup: Literal["ok", "failed"]
     own_commits: NotRequired[object]
     seat: NotRequired[str | None]
+    kept: NotRequired[str | None]  # why the watch last left it, so that a reason is logged once
 
 
 class WatchRecord(TypedDict):

@@ -16,10 +16,6 @@ from team.worktrees.records import Worktree
 QUIET_PASSES = 5  # a worktree's files must have rested for this many of the watch's intervals
 
 
-class _Swept(state.WorktreeRecord, total=False):
-    kept: str | None  # why the last pass left it, so that a reason is logged once
-
-
 def sweep(project: Project, busy_tasks: Collection[str]) -> list[str]:
     """One pass, with one fetch. Returns lines to log. A worktree that can't go raises nothing."""
     if not (worktrees := _candidates(project)):
@@ -56,7 +52,7 @@ def _candidates(project: Project) -> dict[str, Worktree]:
 
 
 def _visit(project: Project, worktree: Worktree, fetched: ends.Fetched, *, busy: bool) -> list[str]:
-    place, record = project.place, cast(_Swept, worktree.record)
+    place, record = project.place, cast(state.WorktreeRecord, worktree.record)
     had_commits = record.get("own_commits") or ends.was_committed_to(place.root, worktree.branch)
     merge = ends.judge(place.root, fetched, worktree.branch, had_commits)
     kept = merge.reason
@@ -72,7 +68,7 @@ def _visit(project: Project, worktree: Worktree, fetched: ends.Fetched, *, busy:
 
 
 def _remember(place: Place, worktree: Worktree, own_commits: bool, kept: str | None) -> None:
-    record = cast(_Swept, dict(worktree.record or {}))
+    record = cast(state.WorktreeRecord, dict(worktree.record or {}))
     record["own_commits"] = own_commits
     record.pop("kept", None)
     if kept:

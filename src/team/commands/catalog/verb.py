@@ -88,6 +88,9 @@ class Verb:
         self.examples = examples
         self.module, _, function = (target or name.replace(" ", ":")).partition(":")
         self.function = function or "run"
+        self.family = name.partition(" ")[0]  # names its JSON schema and its errors' ids
+        # Starts its messages: `team worktree: …`, but `team pr check: …`.
+        self.speaker = self.family if self.family == self.module else name
         self.view = f"team.cli.views.{view or self.module}"
         self.tool = tool  # offered over MCP to the seats whose rights allow it
         self.hidden = hidden  # for our own programs, so left out of the help
