@@ -58,6 +58,8 @@ def run(
         raise UsageError(f"--timeout is from 1 to {_MOST_SECONDS} seconds")
     if not (seat or all or role):
         raise UsageError("a <seat>, --all or --role is required")
+    if all and role:
+        raise UsageError("give --all or --role, not both")
     call.require()
     seats = snapshot.take(call.project, read=()).seats
     if file is None and words is None:

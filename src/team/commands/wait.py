@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 
 from team.commands.call import Call
 from team.errors import Refused, UsageError
-from team.mail import addresses
 from team.mail.mailbag import Mailbag
 from team.mail.sending import has_watch
 from team.seats import snapshot, together
@@ -35,14 +34,11 @@ def run(call: Call, *, seat: list[str], timeout: float | None) -> Waited:
     seconds = _MOST_SECONDS if timeout is None else timeout
     if not 0 <= seconds <= _MOST_SECONDS:
         raise UsageError(f"--timeout is from 0 to {_MOST_SECONDS} seconds")
-    seats = snapshot.take(call.project, read=seat).seats
-    for name in seat:
-        if name not in seats:
-            raise Refused("unknown", addresses.unknown(name, seats))
-        if name == call.caller.seat:
-            raise Refused("self", "a seat is never free while it waits for itself")
+    views = list(map(snapshot.take(call.project, read=()).view_of, dict.fromkeys(seat)))
+    if call.caller.seat in seat:
+        raise Refused("self", "a seat is never free while it waits for itself")
     waiter = _Waiter(call, seconds)
-    return Waited(together.run(waiter.until_free(seats[name]) for name in dict.fromkeys(seat)))
+    return Waited(together.run(map(waiter.until_free, views)))
 
 
 class _Waiter:

@@ -1,18 +1,23 @@
 """A seat's answer to a message: from its CLI's hook where it has one, else from its screen."""
 
+import time
 from collections.abc import Sequence
 
 from team.authority.project import Project
 from team.mail import transcript
 from team.mail.mailbag import Message
-from team.seats import together
+from team.screens.reading import DIALOGS, Reading
+from team.seats import signals, together
 from team.seats.keyboard import Keyboard
 from team.seats.view import SeatView
+
+_HOOK_SECONDS = 3  # after which a seat that is free has had a turn that no hook will report
 
 
 class Listener:
     def __init__(self, project: Project) -> None:
         self._keyboard = Keyboard(project)
+        self._free_since: dict[str, float] = {}
 
     def hear(self, asked: Sequence[tuple[SeatView, Message]]) -> list[tuple[Message, str]]:
         """The answers of those seats whose turn has ended."""
@@ -21,5 +26,15 @@ class Listener:
         return [(message, reply) for (_, message), reply in pairs if reply is not None]
 
     async def _answer(self, view: SeatView, message: Message) -> str | None:
-        view = await self._keyboard.settled(await self._keyboard.look(view))
-        return None if view.objection else transcript.after(view, message).text or None
+        said = signals.read(view.launch) if view.launch else signals.Signals()
+        view = await self._keyboard.look(view)
+        is_in_turn = view.reading in (Reading.WORKING, *DIALOGS)
+        if not is_in_turn and (said.answered_at or 0) >= (message.typed_at or 0):
+            return said.answer
+        if (view := await self._keyboard.settled(view)).objection:
+            self._free_since.pop(view.name, None)
+            return None
+        free_for = time.monotonic() - self._free_since.setdefault(view.name, time.monotonic())
+        shown = transcript.after(view, message).text
+        has_hook = said.turn is not None
+        return shown if (shown and not has_hook) or free_for >= _HOOK_SECONDS else None

@@ -15,7 +15,7 @@ from team.mail import awaited, envelope, transcript
 from team.mail.mailbag import Mailbag, Message, State
 from team.screens.reading import Reading
 from team.seats import snapshot, together
-from team.seats.keyboard import Keyboard
+from team.seats.keyboard import Keyboard, holds
 from team.seats.snapshot import Snapshot
 from team.seats.together import batched
 from team.seats.view import SeatView
@@ -142,7 +142,7 @@ class Courier:
         except OSError as error:
             return Step(view.name, f"can't be given the file {error.filename}: {error.strerror}")
         is_typed = message.state == "typing"
-        if is_typed and not view.holds(text):
+        if is_typed and not holds(view, text):
             return Step(view.name, view.objection or "")
         now = message
 
@@ -157,7 +157,7 @@ class Courier:
 
         try:
             typed = await self._keyboard.submit(
-                view, text, before_typing=mark, may_be_typed=is_typed
+                view, text, before_typing=mark, may_be_typed=is_typed, may_paste=not is_typed
             )
         except _Withdrawn:
             return Step(view.name, OTHER_COURIER)

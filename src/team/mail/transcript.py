@@ -1,6 +1,5 @@
 """What a seat's screen shows of a message and of the answer to it."""
 
-import re
 import textwrap
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ from team.mail import envelope
 from team.mail.mailbag import Message
 from team.screens.box import find_box
 from team.screens.screen import Screen, pattern
+from team.seats.keyboard import echo
 from team.seats.view import SeatView
 
 
@@ -22,10 +22,8 @@ def after(view: SeatView, message: Message) -> Sequel:
         return Sequel("", False)
     box = find_box(view.profile.box, Screen(view.pane.capture))
     above = box.above if box else ""
-    # A row may break anywhere in the id, and a CLI may draw an edge before the next one.
-    wrapped_id = r"\W*".join(message.id)
-    ends = list(re.finditer(rf"{wrapped_id}(?!\W*\)\W*:)[^\w\n]*$", above, re.MULTILINE))
-    rest = above[ends[-1].end() :] if ends else above
+    ends = list(echo(envelope.ending(message)).finditer(above))
+    rest = above[ends[-1].end() :].partition("\n")[2] if ends else above
     if ends and (next_message := pattern(f"^.*{envelope.HEADING}").search(rest)):
         rest = rest[: next_message.start()]
     return Sequel(textwrap.dedent(rest).strip(), bool(ends))

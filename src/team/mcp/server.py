@@ -66,7 +66,7 @@ class Server:
         *ends, rest = (data or b"\n").split(b"\n")
         for end in ends:
             line, self._line = self._line + end, bytearray()
-            if line.strip():
+            if line.rstrip(b"\r"):
                 self._receive(line)
         if len(self._line) <= _LONGEST_LINE:
             self._line += rest

@@ -1,6 +1,7 @@
 """The only code that types into a pane."""
 
 import os
+import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -8,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from team.authority.project import Project
 from team.mux.protocol import Multiplexer
-from team.screens.reading import Reading
+from team.screens.reading import DIALOGS, Reading
 from team.seats import snapshot
 from team.seats.together import Patience, batched, sleep
 from team.seats.view import SeatView
@@ -17,6 +18,7 @@ from team.text import printable
 
 _ECHO_SECONDS = 5  # for pasted text to show in the box, and for the box to empty after Enter
 _ECHO_SECONDS_PER_MEGABYTE = 60
+_ECHO_CHARACTERS = 40  # how much of its end stands for a text in the transcript
 _LOCK_SECONDS = 15
 _MOST_AT_ONCE = 100  # each holds a lock, and macOS allows a process 256 open files
 
@@ -58,29 +60,38 @@ class Keyboard:
         *,
         before_typing: Callable[[], Awaitable[object]] | None = None,
         may_be_typed: bool = False,
+        may_paste: bool = True,
     ) -> Typed:
         """Paste `text` into a free seat's box, see it there, press Enter once and see it leave.
 
         `before_typing` records the intent; the seat is read once more after it. With
-        `may_be_typed`, a box that already holds exactly this text just gets its Enter.
+        `may_be_typed`, a box that already holds exactly this text just gets its Enter. Without
+        `may_paste`, that is all that can happen.
         """
         text = printable(text)
         async with self.exclusive(view.name) as is_mine:
             if not is_mine:
                 return Typed("busy", "is being typed into by another team command", view)
             view = await self.look(view)
-            is_typed = may_be_typed and view.holds(text)
-            if view.objection and not is_typed:
-                return Typed("busy", view.objection, view)
-            if before_typing:
-                await before_typing()
+            is_typed = may_be_typed and holds(view, text)
             if not is_typed:
-                view = await self.settled(view)
-                if view.objection or view.pane is None:
-                    return Typed("busy", str(view.objection), view)
-                if failure := await batched(self._mux.paste, (view.pane, text)):
-                    return Typed("unsent", f"could not be typed into: {failure.cause}", view)
-            return await self._enter(view, text)
+                if view.objection or view.profile is None or not may_paste:
+                    return Typed("busy", view.objection or "no longer holds that text", view)
+                await sleep(view.profile.settle)
+            if before_typing:  # as late as can be: a crash from here on leaves the outcome in doubt
+                await before_typing()
+            return await (self._enter(view, text) if is_typed else self._paste(view, text))
+
+    async def _paste(self, view: SeatView, text: str) -> Typed:
+        view = await self.look(view)
+        if view.objection or view.pane is None:
+            return Typed("busy", str(view.objection), view)
+        if failure := await batched(self._mux.paste, (view.pane, text)):
+            view = await self.look(view)
+            if view.pane and view.pane.deaf:
+                return Typed("busy", str(view.objection), view)
+            return Typed("unsent", f"could not be typed into: {failure.cause}", view)
+        return await self._enter(view, text)
 
     async def _enter(self, view: SeatView, text: str) -> Typed:
         assert view.profile
@@ -134,11 +145,28 @@ class Keyboard:
                 os.close(descriptor)
 
 
+def holds(view: SeatView, text: str) -> bool:
+    """Whether the box shows `text`, but for characters that the terminal has no cell for."""
+    if view.holds(text):
+        return True
+    undrawn = set() if text.isascii() else {c for c in set(text) - set(view.text) if ord(c) > 127}
+    return bool(undrawn) and view.holds(text.translate(dict.fromkeys(map(ord, undrawn))))
+
+
+def echo(text: str) -> re.Pattern[str]:
+    """Finds `text` on a screen, wherever its rows break and whatever edge the CLI draws there."""
+    return re.compile(r"\W*".join(re.findall(r"\w", text)))
+
+
 def _awaits_enter(view: SeatView, text: str) -> bool:
-    return view.reading == Reading.UNSENT and not view.other_objection and view.holds(text)
+    return view.reading == Reading.UNSENT and not view.other_objection and holds(view, text)
 
 
 def _has_left(view: SeatView, text: str) -> bool:
     """A screen that can't be read proves nothing, and nor does a box with something else in it."""
+    if not view.is_running or view.reading == Reading.EXIT_QUESTION:
+        return True
+    if view.reading in DIALOGS:  # it may hide a box that still holds the text
+        return bool(echo(text[-_ECHO_CHARACTERS:]).search(view.text))
     undecided = (Reading.UNSENT, Reading.UNKNOWN, Reading.STARTING)
-    return not view.is_running or (view.reading not in undecided and not view.holds(text))
+    return view.reading not in undecided and not holds(view, text)

@@ -1,0 +1,213 @@
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from tests.support.mail import (
+    bodies,
+    journal,
+    kill_watch,
+    make_busy,
+    make_free,
+    prompts,
+    recording_seat,
+    states,
+)
+from tests.support.sandbox import wait_for
+
+
+@pytest.fixture
+def pair(box):
+    box.up(recording_seat(box, "lead"), recording_seat(box, "bob", role="reviewer"))
+    return box
+
+
+def test_a_free_seat_gets_it_at_once_and_no_record_holds_the_text(pair):
+    assert pair.team("send", "bob", "the", "secret").session == "bob: delivered\nexit 0\n"
+    sent = pair.team("send", "bob", "again", "--json").json
+    identifier = sent["ids"]["sent"]
+    assert (sent["seat"], sent["status"], sent["exit"]) == ("bob", "delivered", 0)
+    assert prompts(pair, "bob")[1] == (
+        f"Message from the owner ({identifier}): again -- end of message {identifier}"
+    )
+    assert f"bob: message {identifier} from the owner delivered" in pair.log
+    files = [path for path in pair.home.rglob("*") if path.is_file()]
+    assert [path.name for path in files if b"the secret" in path.read_bytes()] == ["team.db"]
+
+
+def test_several_seats_a_role_and_all(pair):
+    assert pair.team("send", "lead", "bob", "one").out == "lead: delivered\nbob: delivered\n"
+    assert pair.team("send", "--role", "reviewer", "two").out == "bob: delivered\n"
+    results = pair.team("send", "--all", "bob", "three", "--json").json["results"]
+    assert [result["status"] for result in results] == ["delivered", "delivered"]
+    assert bodies(pair, "lead") == ["one", "bob three"]
+    assert bodies(pair, "bob") == ["one", "two", "bob three"]
+
+
+def test_text_stays_text(pair):
+    texts = {
+        "/exit": "/exit",
+        "!rm x\\": "!rm x\\",
+        "a\x1b[201~\r/exit\x03": "a�[201~\n/exit�",
+        "-x; '#{pid}' ~ $HOME;": "-x; '#{pid}' ~ $HOME;",
+        "tab\tcafe\u0301 日本語 " * 20 + "end": "tab\tcafe\u0301 日本語 " * 20 + "end",
+        "👩‍💻 ❤️ zero\u200bwidth\u00a0\u2028\ufeff\u00ad\U000e0041\U0010ffff.": None,
+        "\n".join(["────", "❯ ", "────", "  Practice 1 · permission", *"abc" * 30]): None,
+    }
+    for text in texts:
+        assert pair.team("send", "bob", "--", text).session == "bob: delivered\nexit 0\n", text
+    assert bodies(pair, "bob") == [arrives or text for text, arrives in texts.items()]
+    assert journal(pair, "bob", "key") == []
+
+
+def test_a_body_is_pasted_whole_or_handed_over_or_refused_by_its_size(pair):
+    path = pair.base / "body"
+    for size in (90_000, 1 << 20):
+        path.write_text("line é\n" * (size // 8))
+        assert pair.team("send", "bob", "--file", path).session == "bob: delivered\nexit 0\n"
+    pasted, pointer = bodies(pair, "bob")
+    assert pasted == ("line é\n" * 11_250).strip()
+    assert path.read_text() in Path(pointer.partition("read it in ")[2]).read_text()
+    assert "send-drops" not in pair.git("status", "--porcelain", "-uall")
+
+    path.write_text("x" * ((1 << 20) + 1))
+    refused = pair.team("send", "bob", "--file", path, "--json")
+    assert (refused.code, refused.json["error"]["id"]) == (1, "send.too-large")
+
+
+def test_the_body_can_come_from_standard_input(pair):
+    running = pair.start("send", "bob", "--file", "-")
+    running.type("one\ntwo\n\x04")
+    assert running.wait().code == 0
+    assert bodies(pair, "bob") == ["one\ntwo"]
+
+
+def test_a_busy_seat_gets_its_mail_from_the_watch_in_order(pair):
+    make_busy(pair, "bob")
+    for text in "123":
+        assert pair.team("send", "bob", text).session == "bob: queued\nexit 0\n"
+    assert pair.team("send", "--list").out == (
+        "lead  implementer  is free\nbob   reviewer     is blocked at a prompt  3 queued\n"
+    )
+    keys = journal(pair, "bob", "key")
+    assert all(key["during"] == "draft" for key in keys)  # the typing of `ask`
+    make_free(pair, "bob")
+    assert pair.team("wait", "bob").code == 0
+    assert bodies(pair, "bob") == list("123")
+
+
+def test_with_no_watch_it_says_so_and_a_later_sender_keeps_the_order(pair):
+    kill_watch(pair)
+    pair.type_into("bob", "delete the", enter=False)
+    wait_for(lambda: "delete the" in pair.screen("bob"))
+    queued = pair.team("send", "bob", "first")
+    assert (queued.out, queued.code) == ("bob: queued\n", 1)
+    assert "bob holds unsent text in its input box, and no watch is running" in queued.err
+    assert "❯ delete the\n" in pair.screen("bob")
+    pair.type_into("bob", " cache")
+    assert pair.team("wait", "bob").code == 0
+    assert pair.team("send", "bob", "second").out == "bob: delivered\n"
+    assert bodies(pair, "bob") == ["first", "second"]
+
+
+def test_senders_at_once_each_arrive_once_in_the_order_stored(pair):
+    senders = [pair.start("send", "bob", f"n{number}") for number in range(6)]
+    assert [sender.wait().code for sender in senders] == [0] * 6
+    wait_for(lambda: set(states(pair).values()) == {"delivered"})
+    assert bodies(pair, "bob") == list(states(pair))
+    assert journal(pair, "bob", "key") == []
+
+
+def test_a_dropped_enter_is_a_failure_that_the_watch_then_mends(box):
+    box.up("lead", recording_seat(box, "bob", "--lose-enter", 1))
+    sent = box.team("send", "bob", "first")
+    assert (sent.out, sent.code) == ("bob: uncertain\n", 1)
+    assert "typed, not submitted" in sent.err
+    assert box.team("send", "bob", "second").code == 0
+    wait_for(lambda: states(box) == {"first": "delivered", "second": "delivered"})
+    assert bodies(box, "bob") == ["first", "second"]
+    assert journal(box, "bob", "key") == []
+
+
+def test_a_sender_killed_after_typing_leaves_it_uncertain_and_never_doubled(box):
+    box.up("lead", recording_seat(box, "bob", "--lose-enter", 1))
+    kill_watch(box)
+    sender = box.start("send", "bob", "first")
+    wait_for(lambda: journal(box, "bob", "lost-enter"))
+    os.kill(sender.pid, signal.SIGKILL)
+    sender.wait()
+    assert states(box) == {"first": "uncertain"}
+
+    box.tmux("send-keys", "-t", box.record("bob")["pane"], "C-u")
+    box.up()
+    box.team("send", "bob", "second")
+    wait_for(lambda: states(box) == {"first": "uncertain", "second": "delivered"})
+    assert bodies(box, "bob") == ["second"]
+
+    first = box.team("inbox", "--json").json["messages"][0]["id"]
+    assert box.team("inbox", "--release", first).out == f"bob: message {first} queued\n"
+    wait_for(lambda: bodies(box, "bob") == ["second", "first"])
+
+
+def test_wait_gives_the_answer_to_its_own_message(pair):
+    assert pair.team("send", "bob", "--wait", "work 0.3").session == "bob: answered\ndone\nexit 0\n"
+    asker = pair.start("send", "bob", "--wait", "--json", "ask")
+    wait_for(lambda: "Do you want to proceed?" in pair.screen("bob"))
+    assert pair.team("send", "bob", "next").out == "bob: queued\n"
+    make_free(pair, "bob")
+    answer = asker.wait().json
+    assert (answer["status"], answer["reply"], answer["exit"]) == ("answered", "denied", 0)
+    wait_for(lambda: bodies(pair, "bob")[-1] == "next")
+
+
+def test_wait_delivers_by_itself_and_times_out_and_sees_an_exit(pair):
+    kill_watch(pair)
+    make_busy(pair, "bob")
+    late = pair.team("send", "bob", "--wait", "--timeout", 1, "first")
+    assert late.session == (
+        "bob: timeout\nteam send: no answer within 1 s: bob is blocked at a prompt;"
+        " the message stays queued\nexit 1\n"
+    )
+    asker = pair.start("send", "bob", "--wait", "work 600")
+    make_free(pair, "bob")
+    wait_for(lambda: states(pair) == {"first": "delivered", "work 600": "delivered"})
+    pair.type_into("bob", "/exit")
+    ended = asker.wait()
+    assert (ended.out, ended.code) == ("bob: unreachable\n", 1)
+    assert ended.err.endswith("; the message was delivered\n")
+
+
+def test_what_cannot_be_sent_is_not_stored(box):
+    box.declare("lead", "bob")
+    assert box.team("send", "bob", "hi").session == (
+        "bob: unreachable\nteam send: bob is not running; nothing was sent\nexit 1\n"
+    )
+    unknown = box.team("send", "bobb", "hi", "--json").json
+    assert (unknown["status"], unknown["exit"]) == ("refused", 1)
+    assert unknown["error"] == 'this team has no seat "bobb"; did you mean "bob"?'
+    stranger = box.team("send", "bob", "hi", "--json", env={"AGENT_UNATTENDED": "1"})
+    assert (stranger.code, stranger.json["error"]["id"]) == (1, "send.caller")
+    assert box.team("send", "--list", env={"AGENT_UNATTENDED": "1"}).code == 0
+    assert box.team("send", "--role", "poet", "hi", "--json").json["error"]["id"] == "send.no-seat"
+    assert box.team("inbox").out == "No mail.\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("", "a <seat>, --all or --role is required"),
+        ("bob", "a message is required"),
+        ("bob hi --timeout 0", "--timeout is from 1 to 86400"),
+        ("bob hi --timeout 86401", "--timeout is from 1 to 86400"),
+        ("bob hi --file x", "either words or --file"),
+        ("--all --role x hi", "--all or --role, not both"),
+        ("bob --file missing", "missing can't be read"),
+        ("bob --list", "--list sends nothing"),
+    ],
+)
+def test_a_wrong_invocation(box, words, cause):
+    box.declare("lead", "bob")
+    result = box.team("send", *words.split())
+    assert result.code == 2
+    assert cause in result.err

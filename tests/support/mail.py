@@ -1,0 +1,60 @@
+"""Seats that keep a journal, and what reached them."""
+
+import os
+import re
+import signal
+from unittest import mock
+
+from team.store import locks
+from team.store.paths import Place
+from tests.support.faulty_agent import journal_of, launch_line
+from tests.support.sandbox import practice_seat, wait_for
+
+ENVELOPE = re.compile(r"Message from (.+?) \((\w{10})\):\s(.*)\s-- end of message \2", re.DOTALL)
+
+
+def journal(box, seat, event=None):
+    return journal_of(box.base / f"{seat}.jsonl", event)
+
+
+def recording_seat(box, name, *faults, **fields):
+    launch = launch_line("--journal", box.base / f"{name}.jsonl", *faults)
+    return practice_seat(name, launch=launch, **fields)
+
+
+def prompts(box, seat):
+    return [entry["text"] for entry in journal(box, seat, "prompt")]
+
+
+def bodies(box, seat):
+    """The messages that were submitted to the seat, without their envelopes."""
+    return [found[3] for text in prompts(box, seat) if (found := ENVELOPE.fullmatch(text))]
+
+
+def states(box):
+    """Each listed message's state, by how its text starts."""
+    return {entry["text"]: entry["state"] for entry in box.team("inbox", "--json").json["messages"]}
+
+
+def watch_is_up(box):
+    return locks.is_held(_watch_lock(box))
+
+
+def kill_watch(box):
+    os.kill(wait_for(lambda: locks.holder(_watch_lock(box))), signal.SIGKILL)
+    wait_for(lambda: not watch_is_up(box))
+
+
+def _watch_lock(box):
+    with mock.patch.dict(os.environ, HOME=str(box.home)):
+        return locks.watch_lock(Place(box.root, box.file), "beacon")
+
+
+def make_busy(box, seat):
+    """Until `make_free`, the seat shows a permission dialog."""
+    box.type_into(seat, "ask")
+    wait_for(lambda: "Do you want to proceed?" in box.screen(seat))
+
+
+def make_free(box, seat):
+    box.type_into(seat, "2", enter=False)
