@@ -1,40 +1,93 @@
-"""What the watch costs, and how soon it reports. Try: `python -m bench.cases.watch [seats]`."""
+"""What runs for hours: what the watch costs and how soon it reports, and how `top` takes keys."""
 
 import os
 import random
+import re
 import statistics
-import sys
+import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import NamedTuple
 
 import psutil
 
+from bench import teams
+from bench.report import Row, at_most, within
 from team.text import epoch_of
 from tests.support.sandbox import Sandbox, wait_for
 
 FRAMES_A_SECOND = 10
+SECONDS_A_ROUND = 3  # of idling, and of streaming
+DIALOGS_A_ROUND = 4
+PERCENT = "% of a core"
 
 
 class Figures(NamedTuple):
-    dialog_p95_seconds: float
-    idle_percent: float  # of a core: the watch, its tmux clients and the tmux server
-    streaming_percent: float  # the watch and its tmux clients
+    dialog: float  # the 95th percentile of the seconds from a key to its line in the log
+    idle: float  # percent of a core: the watch, its tmux clients and the tmux server
+    streaming: float  # the watch and its tmux clients
     megabytes: float  # the watch's resident memory, after all of that
 
 
-def measure(box: Sandbox, seats: int = 50, seconds: float = 30) -> Figures:
-    names = [f"seat{number}" for number in range(seats)]
-    box.up(*names)
-    watch = psutil.Process(box.state["sessions"]["beacon"]["watch"]["pid"])
-    server = psutil.Process(int(box.tmux("display", "-p", "#{pid}")))
-    time.sleep(5)  # its start is no part of its idling
-    idle = _percent([watch, server], lambda: time.sleep(seconds))
-    delays = [_dialog_delay(box, name) for name in names[:40]]
-    streaming = _percent([watch], lambda: _stream(box, seconds))
-    p95 = statistics.quantiles(delays, n=20, method="inclusive")[-1]
-    return Figures(p95, idle, streaming, watch.memory_info().rss / 1e6)
+def watch(rounds: int) -> Iterator[Row]:
+    few, many = _measure(50, rounds), _measure(500, rounds)
+    for work, limit, unit, at_50, at_500 in [
+        ("a dialog is logged, p95", 1, "s", few.dialog, many.dialog),
+        ("idle, with the tmux server", 1, PERCENT, few.idle, many.idle),
+        ("all streaming", 10, PERCENT, few.streaming, many.streaming),
+        ("memory", 40, "MB", few.megabytes, many.megabytes),
+    ]:
+        yield within(limit, f"watch, 50 seats: {work}", at_50, unit)
+        yield at_most(12, f"watch, 500 seats: {work}", at_500, "50 seats", at_50, unit)
+
+
+def top(rounds: int) -> Iterator[Row]:
+    with teams.sandbox() as box:
+        box.up(*teams.names(500))
+
+        def terminal(*words: str) -> str:
+            command = ["tmux", "-u", "-f", os.devnull, "-S", box.base / "top.sock", *words]
+            return subprocess.check_output(command, cwd=box.root, env=box.env, text=True)
+
+        def previewed() -> list[str]:
+            return re.findall(r"─ (seat\d+) ─", terminal("capture-pane", "-p"))
+
+        def seconds_to_preview(*words: str, after: list[str]) -> float:
+            began = time.monotonic()
+            terminal(*words)
+            wait_for(lambda: previewed() not in ([], after))
+            return time.monotonic() - began
+
+        opening = seconds_to_preview("new", "-d", "-x160", "-y50", "team top", after=[])
+        keys = []
+        for _ in range(rounds * 8):
+            _fall_out_of_step()
+            keys.append(seconds_to_preview("send-keys", "Down", after=previewed()))
+    yield Row("`top`, 500 seats: until the first preview", opening)
+    yield within(0.2, "`top`, 500 seats: from a key to the next preview, p95", _p95(keys))
+
+
+def _measure(seats: int, rounds: int) -> Figures:
+    names, seconds = teams.names(seats), rounds * SECONDS_A_ROUND
+    with teams.sandbox() as box:
+        box.up(*names)
+        watcher = psutil.Process(box.state["sessions"]["beacon"]["watch"]["pid"])
+        server = psutil.Process(int(box.tmux("display", "-p", "#{pid}")))
+        time.sleep(5)  # its start is no part of its idling
+        idle = _percent([watcher, server], lambda: time.sleep(seconds))
+        delays = [_dialog_delay(box, name) for name in names[: rounds * DIALOGS_A_ROUND]]
+        streaming = _percent([watcher], lambda: _stream(box, seconds))
+        return Figures(_p95(delays), idle, streaming, watcher.memory_info().rss / 1e6)
+
+
+def _p95(samples: list[float]) -> float:
+    return statistics.quantiles(samples, n=20, method="inclusive")[-1]
+
+
+def _fall_out_of_step() -> None:
+    """Or each sample would meet the same moment of the program's own cycle."""
+    time.sleep(random.uniform(0, 0.5))
 
 
 def _percent(processes: list[psutil.Process], meanwhile: Callable[[], None]) -> float:
@@ -47,7 +100,7 @@ def _percent(processes: list[psutil.Process], meanwhile: Callable[[], None]) -> 
 
 
 def _dialog_delay(box: Sandbox, seat: str) -> float:
-    time.sleep(random.uniform(0, 0.5))  # so as not to fall in step with the watch
+    _fall_out_of_step()
     began = time.time()
     box.type_into(seat, "ask")
     report = f"attention: {seat} "
@@ -72,11 +125,3 @@ def _stream(box: Sandbox, seconds: float) -> None:
                 terminal.write(frame.encode())
                 terminal.flush()
             time.sleep(1 / FRAMES_A_SECOND)
-
-
-if __name__ == "__main__":
-    sandbox = Sandbox()
-    try:
-        print(measure(sandbox, *map(int, sys.argv[1:])))
-    finally:
-        sandbox.close()

@@ -1,0 +1,59 @@
+"""Large repositories and stores, each beside the least that reading them can cost."""
+
+from collections.abc import Iterator
+
+from bench import teams
+from bench.cases import audit, git
+from bench.clock import Clock
+from bench.report import Row, at_most, at_most_over, within
+
+
+def check(rounds: int) -> Iterator[Row]:
+    clock = Clock()
+    with teams.sandbox() as box:
+        git.build_history(box, 100_000)
+        for _ in range(rounds):
+            clock.time("git", box, git.CHECK_FLOOR, shows="Make change", times=100_000)
+            clock.time("all", box, git.CHECK, shows="100000 commits checked: ok")
+            clock.time("some", box, "team check main~10000..main", shows="10000 commits checked")
+    yield at_most(2, "`check`, 100,000 commits", clock["all"], "`git log`", clock["git"])
+    peaks = clock.megabytes
+    yield at_most(1.1, "its memory", peaks["all"], "10,000 commits", peaks["some"], "MB")
+
+
+def worktree(rounds: int) -> Iterator[Row]:
+    clock = Clock()
+    with teams.sandbox() as box:
+        git.build_checkout(box, 10_000)
+        for number in range(rounds):
+            floor = " && ".join(map(" ".join, git.worktree_new_floor(f"raw-{number}")))
+            clock.time("git", box, ["sh", "-c", floor], shows="HEAD is now at")
+            clock.time("team", box, git.worktree_new(f"task-{number}"), shows="worktrees/task")
+    work = "`worktree new`, 10,000 files"
+    yield at_most_over(0.15, work, clock["team"], "its git commands", clock["git"])
+
+
+def fleet(rounds: int) -> Iterator[Row]:
+    clock = Clock()
+    stores = {
+        "both": (rounds, {"facts": 9_999, "runs": 9_999}),
+        "100,000 facts": (min(rounds, 3), {"facts": 100_000, "runs": 0}),
+        "1,000,000 facts": (1, {"facts": 1_000_000, "runs": 0}),
+        "500 leased worktrees": (rounds, {"facts": 3, "runs": 0, "worktrees": 500}),
+        "5,000 leased worktrees": (rounds, {"facts": 3, "runs": 0, "worktrees": 5_000}),
+    }
+    for name, (repeats, counts) in stores.items():
+        with teams.sandbox() as box:
+            audit.build_store(box.base, **counts)
+            doctor = audit.doctor_command(box.base, max(counts["facts"], 10_000))
+            for _ in range(repeats):
+                clock.time(name, box, doctor, shows="findings=0")
+                if name == "both":
+                    clock.time("floor", box, audit.floor_command(box.base), shows="")
+    work = "`fleet-doctor`, 9,999 facts and 9,999 runs"
+    yield at_most(1.2, work, clock["both"], "parsing and hashing", clock["floor"])
+    _, *series = stores
+    for few, many in zip(series[::2], series[1::2], strict=True):
+        yield at_most(12, f"`fleet-doctor`, {many}", clock[many], few, clock[few])
+    peak = clock.megabytes["1,000,000 facts"]
+    yield within(500, "`fleet-doctor`, 1,000,000 facts: memory", peak, "MB")

@@ -1,0 +1,88 @@
+"""Two like teams, one new and one with a year behind it, which our own store modules write."""
+
+import json
+import os
+from collections.abc import Iterator
+from itertools import chain
+from unittest import mock
+
+from bench import teams
+from bench.cases import tour
+from bench.clock import Clock
+from bench.report import Row, at_most, within
+from team.mail.mailbag import Mailbag
+from team.store import ledger, log
+from team.store.paths import Place
+from tests.support.sandbox import Sandbox
+
+FACTS, MESSAGES = 1_000_000, 100_000
+SIZE = tour.Input("tmux", 3)
+_ADDED_BY_THE_LEDGER = ("schema", "at", "writer", "prev_hash", "this_hash")
+
+
+def year(rounds: int) -> Iterator[Row]:
+    clock = Clock()
+    with tour.project(SIZE) as new, tour.project(SIZE) as old:
+        for box in (new, old):
+            box.up()
+            box.team("down")
+        age(old)
+        for number in range(rounds):
+            tours = [
+                chain(tour.visits(box, SIZE), () if number else tour.audits(box))
+                for box in (new, old)
+            ]
+            for ours, aged in zip(*tours, strict=True):
+                ours.time(clock, (ours.name, "new"), new, ours.forms[0])
+                aged.time(clock, (aged.name, "old"), old, aged.forms[0])
+    names = {name for name, _ in clock.seconds} - {"audit"}
+    ranked = sorted(names, key=lambda name: clock[name, "new"] / clock[name, "old"])
+    for rank, name in enumerate(ranked):
+        before, after = clock[name, "new"], clock[name, "old"]
+        if after > 1.1 * before:
+            yield at_most(1.1, f"a year of use: `{name}`", after, "new team", before)
+        else:
+            work = f"a year of use: `{name}`, worst of the other {len(ranked) - rank} commands"
+            yield at_most(1.1, work, after, "new team", before)
+            break
+    yield Row("a year of use: `audit`", clock["audit", "old"], "new team", clock["audit", "new"])
+    yield within(500, "its memory", clock.megabytes["audit", "old"], "MB")
+
+
+def age(box: Sandbox) -> None:
+    with mock.patch.dict(os.environ, HOME=str(box.home)):
+        place = Place(box.root, box.file)
+        _repeat_launches(place)
+        _fill_mailbag(Mailbag(place, "beacon"))
+        _fill_log(place)
+
+
+def _repeat_launches(place: Place) -> None:
+    """The facts of the team's one real `up` and `down`, again and again under new ids."""
+    (segment,) = ledger.folder_of(place).iterdir()
+    day = [
+        {key: value for key, value in json.loads(line).items() if key not in _ADDED_BY_THE_LEDGER}
+        for line in segment.read_text().splitlines()
+    ]
+    days = range(-(-FACTS // len(day)))
+    for first in days[::500]:
+        facts = [
+            fact | {"launch": f"{fact['launch'][:-6]}{number:06x}"}
+            for number in days[first : first + 500]
+            for fact in day
+        ]
+        ledger.append(place, facts)
+
+
+def _fill_mailbag(bag: Mailbag) -> None:
+    threads = dict.fromkeys(teams.names(100), "an old conversation")
+    for _ in range(MESSAGES // len(threads)):
+        messages = bag.add(None, threads, "Please look at the failing test. " * 15)
+        bag.change([(message, message._replace(state="delivered")) for message in messages])
+
+
+def _fill_log(place: Place) -> None:
+    """Every generation to within a few percent of its limit, so that the rounds rotate nothing."""
+    oldest, _, current = log.generations(place)
+    while not (oldest.exists() and current.stat().st_size > 0.95 * log.ROTATE_AT):
+        log.write(place, "up", "owner", *(f"{name}: ready" for name in teams.names(100)))

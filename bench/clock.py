@@ -1,0 +1,60 @@
+"""The one way a command is timed: as a whole process, in a sandbox, with its work checked."""
+
+import os
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from pathlib import Path
+from statistics import median
+
+from tests.support.sandbox import Sandbox
+
+BENCH = Path(__file__).parent
+PEERS = BENCH.parent / ".venv/bench/peers/bin"
+
+
+class NotRun(Exception):
+    """This machine lacks something that a case needs."""
+
+
+class Clock:
+    """Samples by name. A case times each of its sides once a round, so the sides alternate."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[Hashable, list[float]] = defaultdict(list)
+        self.megabytes: dict[Hashable, float] = defaultdict(float)  # the highest peak
+
+    def __contains__(self, name: Hashable) -> bool:
+        return name in self.seconds
+
+    def __getitem__(self, name: Hashable) -> float:
+        return median(self.seconds[name])
+
+    def time(self, name: Hashable, box: Sandbox, command: str | Iterable[object], **check) -> None:
+        seconds, size = run(box, command, **check)
+        self.seconds[name].append(seconds)
+        self.megabytes[name] = max(self.megabytes[name], size / 1e6)
+
+
+def run(
+    box: Sandbox, command: str | Iterable[object], *, shows: str, times: int = 1, typed: str = ""
+) -> tuple[float, float]:
+    """Seconds and peak bytes. It must exit 0, and print the pattern `shows` that many `times`."""
+    words = shlex.split(command) if isinstance(command, str) else [*map(str, command)]
+    report = box.base / "stopwatch"
+    running = box.start("-IS", BENCH / "stopwatch.py", report, *words, program="python")
+    running.type(typed)
+    result = running.wait(300)
+    found = len(re.findall(shows, result.out + result.err, re.MULTILINE))
+    if result.code or found < times:
+        failure = f"exit {result.code}, with {found} of {times} matches of {shows!r}"
+        raise AssertionError(f"{shlex.join(words)[:200]}: {failure}\n{result.session[-1500:]}")
+    seconds, size = map(float, report.read_text().split())
+    return seconds, size
+
+
+def peer(program: str) -> Path:
+    if not os.path.exists(PEERS.with_name("installed")):
+        raise NotRun("the peers could not be installed")
+    return PEERS / program

@@ -1,0 +1,28 @@
+"""`cao_session.py COUNT` has the `cao-server` on loopback open a session of mock terminals."""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import requests
+from urllib3.util import Retry
+
+SERVER = "http://127.0.0.1:9889"
+MOCK = {"provider": "mock_cli", "agent_profile": "plain"}
+
+
+def post(path, **parameters):
+    with requests.Session() as client:
+        until_it_listens = Retry(total=None, connect=200, backoff_factor=0.3, backoff_max=0.3)
+        client.mount("http://", requests.adapters.HTTPAdapter(max_retries=until_it_listens))
+        reply = client.post(SERVER + path, params=parameters)
+    assert reply.ok, reply.text
+    return reply.json()
+
+
+conductor = post("/sessions", session_name="cao-bench", **MOCK)
+# Without an answer to show, its `status` would search ever more of the pane's history for one.
+post(f"/terminals/{conductor['id']}/input", message="hello")
+with ThreadPoolExecutor(5) as pool:
+    paths = ["/sessions/cao-bench/terminals"] * (int(sys.argv[1]) - 1)
+    workers = list(pool.map(lambda path: post(path, **MOCK), paths))
+print(f"{1 + len(workers)} terminals")
