@@ -5,14 +5,16 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from team.mux import processes
 from team.store import database, ledger
 from team.store.paths import Place
-from tests.support import damage
+from tests.support import damage, herdr_double
 from tests.support.audits import assert_clean, follow_advice
+from tests.support.real_clis import real_seat
 from tests.support.repos import WORKSPACE, Repo
 from tests.support.saga import findings, fingerprint
 from tests.support.sandbox import practice_seat, wait_for
@@ -236,3 +238,15 @@ def test_sagas_stores_are_audited_too_and_never_written(box):
     assert follow_advice(box) == [("stale-worktree", "settle")]
     assert assert_clean(box)["warnings"] == ["settled: stale-worktree ship/old"]
     assert fingerprint(box.root / ".saga-worktrees") == before
+
+
+def test_on_herdr(box):
+    stand_in = Path(__file__).parents[1] / "fixtures/herdr/claude.py"
+    box.program("claude", f"#!{sys.executable} -IS\n{stand_in.read_text()}")
+    herdr_double.install(box, max(herdr_double.VERSIONS), grace=0)
+    box.up(real_seat("ann", "claude-code"), multiplexer="herdr")
+    assert_clean(box)
+    kill_cli(box, "ann")
+    assert follow_advice(box) == [("phantom-spawn-fact", "up")]
+    assert box.team("down").code == 0
+    assert_clean(box)

@@ -86,6 +86,8 @@ def run(
         for line in ending.errors.decode(errors="replace").splitlines()[-_ERROR_LINES:]:
             call.console.warn(f"{model.cli}: {line}")
         call.console.warn(setback.format(cli=model.cli, code=ending.exit_code, seconds=seconds))
+    if ending.status == "failed" and built.launch.folder == str(paths.lobby()):
+        call.console.warn("it ran in the lobby; for a CLI that needs a repository, pass --worktree")
     answer, took = ending.output.decode(errors="replace"), round(ending.seconds, 3)
     return Delegated(
         job.id, like, model.cli, ending.status, answer, ending.exit_code, took, str(job.folder)
