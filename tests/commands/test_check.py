@@ -149,3 +149,38 @@ def test_the_pre_push_hook_checks_what_is_pushed(box):
     assert push(PRE_COMMIT_FROM_REF="main^", PRE_COMMIT_TO_REF="main").endswith(b"checked: ok\n")
     first = push(PRE_COMMIT_LOCAL_BRANCH="refs/heads/main")
     assert first.endswith(b"2 commits checked: 1 commit refused\n")
+
+
+def test_a_forbidden_name_is_found_however_its_accent_is_typed(box):
+    for pattern, text in (("Jos\u00e9", "Jose\u0301"), ("Jose\u0301", "Jos\u00e9")):
+        declare(box, forbidden=[pattern])
+        commit(box, f"Thank {text}\n\n{SIGNED}")
+        (box.root / "body.md").write_text(f"{text}\n{BODY}")
+        out = box.team("check", "HEAD", "--pr", "body.md").out
+        assert out.endswith(": 1 commit refused, the pull request body refused\n")
+
+
+def test_a_replacement_does_not_hide_the_commit_that_would_be_pushed(box):
+    declare(box)
+    box.git("replace", commit(box, "Bare"), commit(box, f"Good\n\n{SIGNED}", "--amend"))
+    assert box.team("check", "HEAD@{1}").code == 1
+
+
+def test_a_shallow_clone_passes_no_commit_that_it_lacks(box):
+    declare(box)
+    box.git("branch", "base")
+    commit(box, "Bare")
+    box.git("branch", "bare")
+    commit(box, f"Good\n\n{SIGNED}")
+    box.git("switch", "-q", "-c", "merged", "base")
+    box.git("merge", "-q", "--no-ff", "--no-edit", "main")
+    clone = box.base / "clone"
+    box.git("clone", "-q", "--depth=1", "--no-single-branch", box.root.as_uri(), clone)
+
+    def check(ref):
+        return box.team("check", ref, "--file", box.file, cwd=clone)
+
+    assert check("HEAD").out == "team check: 1 commit checked, 1 by a human or a merge: ok\n"
+    assert check("origin/bare..origin/main").out == "team check: 1 commit checked: ok\n"
+    cut_off = check("origin/base..origin/main")
+    assert (cut_off.code, "git fetch --unshallow" in cut_off.err) == (2, True)

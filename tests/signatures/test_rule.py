@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from team.authority.approval import Seated
 from team.roster.model import Signature
 from team.signatures.forbidden import Pattern
+from team.signatures.history import tidied
 from team.signatures.review import read_body
 from team.signatures.rule import Rule
 
@@ -33,7 +34,7 @@ SIGNED = "Agent: Opus [5] · réviseur"
 )
 def test_where_a_signature_counts(position, message, trailers, expected):
     rule = Rule(Signature("Agent: {display} · {role}", position), [SEAT])
-    finding = rule.finding(message, trailers)
+    finding = rule.finding(tidied(message), trailers)
     assert (finding and (finding.kind, finding.line)) == expected
 
 

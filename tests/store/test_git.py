@@ -12,7 +12,11 @@ def test_a_hooks_variables_do_not_aim_it_elsewhere(box, monkeypatch):
 
 
 def test_a_failure_names_its_cause(box, monkeypatch):
-    for call in (git.read, lambda *words: list(git.stream(*words))):
+    def drain(*words):
+        with git.stream(*words) as pieces:
+            list(pieces)
+
+    for call in (git.read, drain):
         with pytest.raises(Refused, match=r"git log failed in .*: bad revision 'nope'"):
             call(box.root, "log", "nope", "--")
     monkeypatch.setenv("PATH", "/nowhere")

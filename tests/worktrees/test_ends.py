@@ -1,6 +1,12 @@
 import pytest
 
-from team.worktrees.ends import Merge, merged
+from team.worktrees import ends
+from team.worktrees.ends import Merge
+
+
+def merged(root, base, branch, had_own_commits):
+    return ends.judge(root, ends.fetch(root, base), branch, had_own_commits)
+
 
 OPEN, MERGED = Merge(False, True), Merge(True, True)
 

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 
@@ -5,7 +6,7 @@ import pytest
 
 from team.errors import Refused
 from team.store import state
-from team.worktrees import records, rescue
+from team.worktrees import contents, records, rescue
 
 
 def refusal(repo, task="a"):
@@ -152,6 +153,20 @@ def test_the_decision_is_made_again_before_anything_is_deleted(repo, monkeypatch
     assert repo.rescued() == {".env": "KEY=1\n"}
 
 
+def test_a_write_during_the_last_decision_is_kept(repo, monkeypatch):
+    folder, strays, drafts = repo.new("a"), contents.stray_commits, iter([None, "late\n"])
+
+    def write_meanwhile(*what):
+        if text := next(drafts):
+            repo.write(folder / "README.md", text)
+        return strays(*what)
+
+    monkeypatch.setattr(contents, "stray_commits", write_meanwhile)
+    with pytest.raises(Refused, match="changed while it was being removed"):
+        repo.call("remove", "a")
+    assert repo.git("diff", "--name-only", cwd=folder) == "README.md\n"
+
+
 @pytest.mark.parametrize("ledger_too", [False, True])
 def test_a_worktree_that_the_state_has_lost_gets_the_same_decision(repo, ledger_too):
     folder, place = repo.new("a"), repo.project.place
@@ -194,3 +209,58 @@ def test_work_in_a_submodule_is_kept(repo, submodule):
     repo.git("switch", "-q", "--detach", "HEAD^", cwd=submodule)
     saved = repo.call("remove", "a").rescued_to / ".git-modules/vendor/lib"
     assert repo.git("--git-dir", saved, "--work-tree=.", "show", f"{left}:work") == "work\n"
+
+
+def test_a_worktree_inside_an_ignored_folder_is_left(repo):
+    inner = repo.new("a") / "build/helper"
+    repo.git("worktree", "add", "-q", "--detach", inner)
+    repo.commit(inner, "work")
+    assert refusal(repo).message == f'"a" holds other worktrees:\n  {inner}'
+
+
+def test_a_checkout_of_another_repository_at_its_path_is_left(repo):
+    shutil.rmtree(folder := repo.new("a"))
+    repo.git("clone", "-q", repo.origin, other := repo.box.base / "other")
+    repo.git("worktree", "add", "-q", "--detach", folder, cwd=other)
+    repo.commit(folder, "work")
+    assert refusal(repo).reason == "foreign"
+
+
+def test_a_repository_that_the_setup_cloned_is_rescued_whole(repo):
+    repo.declare({"setup": [f"git clone -q {repo.origin} build/lib", "echo made > build/out"]})
+    repo.new("untouched")
+    assert repo.call("remove", "untouched").rescued == []
+    commit = repo.commit(repo.new("a") / "build/lib", "work")
+    done = repo.call("remove", "a")
+    assert done.rescued == ["build/lib"]
+    assert commit in repo.git("rev-list", "HEAD", cwd=done.rescued_to / "build/lib")
+
+
+def test_a_damaged_repository_in_an_untracked_folder_is_rescued(repo):
+    repo.write(repo.new("a") / "lib/.git/objects/pack/only", "copy\n")
+    repo.call("remove", "a")
+    assert repo.rescued() == {"lib/.git/objects/pack/only": "copy\n"}
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root can read every folder")
+def test_a_folder_that_git_can_not_read_is_not_clean(repo):
+    repo.write(notes := repo.new("a") / "private/notes", "mine\n")
+    notes.parent.chmod(0)
+    assert refusal(repo).message.endswith("files:\n  private")
+    notes.parent.chmod(0o700)
+
+
+def test_a_link_in_place_of_a_file_that_git_overlooks(repo):
+    folder = repo.new("a")
+    repo.git("update-index", "--assume-unchanged", "README.md", cwd=folder)
+    (folder / "README.md").unlink()
+    (folder / "README.md").symlink_to("elsewhere")
+    assert refusal(repo).reason == "dirty"
+
+
+def test_a_reflog_does_not_stand_in_for_a_ref_of_the_worktree(repo):
+    commit = repo.commit(folder := repo.new("a"), "work")
+    repo.git("update-ref", "refs/worktree/kept", commit, cwd=folder)
+    repo.git("reset", "-q", "--hard", "main", cwd=folder)
+    repo.call("remove", "a")
+    assert is_reachable(repo, commit)

@@ -1,5 +1,7 @@
 """The patterns that no line of a commit, of a pull request or of a public name may match."""
 
+import unicodedata
+
 import regex
 
 from team.errors import Unreadable
@@ -14,7 +16,7 @@ _GLANCE_SECONDS = 0.05
 class Pattern:
     def __init__(self, source: str) -> None:
         self.source = source
-        self._in_line = patterns.compile(source)
+        self._in_line = patterns.compile(unicodedata.normalize("NFC", source))
         # Over many lines at once it finds no less, unless a lookaround sees past a line's end.
         spelled, flags = self._in_line.pattern, self._in_line.flags | regex.MULTILINE
         is_unsafe = any(mark in spelled for mark in ("(?!", "(?<!", "(?=", "(?<=", r"\\Z"))

@@ -1,5 +1,6 @@
 """The commits to check, read from one git process as it prints them."""
 
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from team.store import git
 # A message can't hold a NUL. The newline before each one lets every line be trimmed alike.
 FORMAT = "%H%n%P%n%ae%n%s%n%x00%(trailers)%n%x00%B%n"
 _WHATEVER_THE_CONFIG = ("--no-show-signature", "--no-notes", "--encoding=UTF-8", "--no-color")
+_AS_PUSHED = {"GIT_NO_REPLACE_OBJECTS": "1"}  # `git replace` holds in this clone alone
 _FIELDS = 3
 
 Commit = tuple[str, str, str]  # id, parents, email and subject, one a line; trailers; message
@@ -22,13 +24,13 @@ class Selection(NamedTuple):
     since: str | None
 
     def batches(self) -> Iterator[list[Commit]]:
-        """Newest first, with every line right-trimmed."""
+        """Newest first, with every message tidied."""
         pending: list[bytes] = []
         fields: list[str] = []
         for piece in self._log():
             whole, end, rest = piece.rpartition(b"\0")
             if end:
-                fields += trimmed(b"".join((*pending, whole)).decode(errors="replace")).split("\0")
+                fields += tidied(b"".join((*pending, whole)).decode(errors="replace")).split("\0")
                 pending.clear()
                 batch = list(zip(*[iter(fields)] * _FIELDS, strict=False))
                 del fields[: len(batch) * _FIELDS]
@@ -39,21 +41,49 @@ class Selection(NamedTuple):
         """How many commits of the ref are `since` or its ancestors."""
         if self.since is None or not _is_range(self.ref):
             return int(self.since in self.revisions)
-        left_out = [word for word in self.revisions if word.startswith("^")]
-        return int(git.read(self.folder, "rev-list", "--count", self.since, *left_out, "--"))
+        return int(git.read(self.folder, "rev-list", "--count", self.since, *self._left_out, "--"))
+
+    def cut_off_parents(self, commit: str) -> str:
+        """The parents of a commit that git shows with none, as at the edge of a shallow clone."""
+        header = git.read(self.folder, "cat-file", "commit", commit).partition("\n\n")[0]
+        parents = [line.split()[1] for line in header.split("\n") if line.startswith("parent ")]
+        unread = ("rev-list", "-1", *parents, *self._left_out, *self._skip, "--")
+        if parents and _is_range(self.ref) and git.ask(self.folder, *unread) != "":
+            message = f'the range "{self.ref}" can\'t be resolved: it goes on past {commit[:10]}'
+            raise _unreadable(self.folder, "range", message)
+        return " ".join(parents)
+
+    @property
+    def _left_out(self) -> list[str]:
+        return [word for word in self.revisions if word.startswith("^")]
+
+    @property
+    def _skip(self) -> list[str]:
+        return [f"^{self.since}"] if self.since else []
 
     def _log(self) -> Iterator[bytes]:
-        words = ["log", "-z", f"--format={FORMAT}", *_WHATEVER_THE_CONFIG, *self.revisions]
+        words = ["log", "-z", f"--format={FORMAT}", *_WHATEVER_THE_CONFIG]
         words += [] if _is_range(self.ref) else ["--max-count=1"]
-        words += [f"^{self.since}"] if self.since else []
+        words += [*self.revisions, *self._skip, "--"]
         try:
-            yield from git.stream(self.folder, *words, "--")
+            with git.stream(self.folder, *words, variables=_AS_PUSHED) as pieces:
+                self._require_since()  # a walk as long as the log's, so the two run side by side
+                yield from pieces
         except Refused as error:  # an unreadable history must not pass for a refused commit
             raise Unreadable("range", error.message) from None
 
+    def _require_since(self) -> None:
+        tips = [word for word in self.revisions if not word.startswith("^")]
+        if self.since and git.read(self.folder, "rev-list", "-1", self.since, "--not", *tips, "--"):
+            message = f'since {self.since[:10]} is not reachable from "{self.ref}"'
+            raise _unreadable(
+                self.folder, "since-unreachable", f"{message}: it must be an ancestor"
+            )
 
-def trimmed(text: str) -> str:
-    return "\n".join(map(str.rstrip, text.split("\n")))
+
+def tidied(text: str) -> str:
+    """Each line right-trimmed, and each accent as one character even if it was typed as two."""
+    return unicodedata.normalize("NFC", "\n".join(map(str.rstrip, text.split("\n"))))
 
 
 def select(folder: Path, ref: str, since: str | None) -> Selection:
@@ -64,8 +94,10 @@ def select(folder: Path, ref: str, since: str | None) -> Selection:
         revisions = [commit]
     else:
         raise _unreadable(folder, "no-commit", f'"{ref}" doesn\'t name a commit')
-    tips = [word for word in revisions if not word.startswith("^")]
-    return Selection(folder, ref, revisions, _since(folder, since, tips, ref) if since else None)
+    last_skipped = _commit(folder, since) if since else None
+    if since and last_skipped is None:
+        raise _unreadable(folder, "since-missing", f'since "{since}" doesn\'t name a commit')
+    return Selection(folder, ref, revisions, last_skipped)
 
 
 def _is_range(ref: str) -> bool:
@@ -85,15 +117,6 @@ def _range(folder: Path, ref: str) -> list[str]:
     if not ids or git.ask(folder, "rev-list", "--no-walk", *ids, "--") is None:
         raise _unreadable(folder, "range", f'the range "{ref}" can\'t be resolved')
     return revisions
-
-
-def _since(folder: Path, name: str, tips: list[str], ref: str) -> str:
-    if (commit := _commit(folder, name)) is None:
-        raise _unreadable(folder, "since-missing", f'since "{name}" doesn\'t name a commit')
-    if git.read(folder, "rev-list", "-1", commit, "--not", *tips, "--"):
-        message = f'since "{name}" is not reachable from "{ref}": it must be an ancestor'
-        raise _unreadable(folder, "since-unreachable", message)
-    return commit
 
 
 def _unreadable(folder: Path, reason: str, message: str) -> Unreadable:

@@ -8,8 +8,8 @@ from team.authority.approval import Seated
 from team.errors import Unreadable
 from team.roster.model import Seat, Team
 from team.signatures import forbidden
-from team.signatures.history import Selection, trimmed
-from team.signatures.rule import Finding, Rule, forbidden_findings
+from team.signatures.history import Selection, tidied
+from team.signatures.rule import Finding, Rule
 
 MAX_BODY_BYTES = 10_000_000
 
@@ -51,6 +51,7 @@ def of_commits(
         offenders = []
         for head, trailers, message in batch:
             commit, parents, email, subject = head.split("\n", 3)
+            parents = parents or selection.cut_off_parents(commit)
             findings = _forbidden(suspects, message) if suspects else []
             if email.casefold() in humans or (merges_are_exempt and " " in parents):
                 exempt += 1
@@ -76,7 +77,7 @@ def of_body(team: Team, seats: Sequence[Seat | Seated], body: str) -> Offender |
 
 
 def read_body(name: str) -> str:
-    """The file, or stdin for `-`, with each line right-trimmed."""
+    """The file, or stdin for `-`, tidied."""
     try:
         with open(0 if name == "-" else name, "rb", closefd=name != "-") as file:
             data = file.read(MAX_BODY_BYTES + 1)
@@ -84,7 +85,7 @@ def read_body(name: str) -> str:
             raise ValueError(f"it is larger than {MAX_BODY_BYTES:,} bytes")
         is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # PowerShell's `>`
         text = data.decode("utf-16" if is_wide else "utf-8-sig")
-        return trimmed(text.replace("\r\n", "\n").replace("\r", "\n"))
+        return tidied(text.replace("\r\n", "\n").replace("\r", "\n"))
     except OSError as error:
         cause = str(error.strerror)
     except UnicodeError:
@@ -95,4 +96,9 @@ def read_body(name: str) -> str:
 
 
 def _forbidden(patterns: Sequence[forbidden.Pattern], message: str) -> list[Finding]:
-    return forbidden_findings(patterns, message.rstrip().split("\n"))
+    return [
+        Finding("forbidden", f"forbidden pattern {pattern.source}", number, line)
+        for number, line in enumerate(message.rstrip().split("\n"), 1)
+        for pattern in patterns
+        if pattern.matches(line)
+    ]

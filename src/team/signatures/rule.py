@@ -2,17 +2,21 @@
 
 import glob
 import re
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from team.authority.approval import Seated
 from team.roster.model import Seat, Signature
-from team.signatures.forbidden import Pattern
+from team.signatures.history import tidied
 
 _PLACEHOLDER = r"\{(display|role|model|version)\}"
 _PLACES = {"last-line": "the last line", "anywhere": "a line of its own"}
+_PROSE = (
+    "the signature shares its paragraph with prose "
+    "(git reads no trailer there: put a blank line before it)"
+)
+_UNKNOWN_SEAT = "a signature no seat of this team has had: check its model, version and role"
 
 
 class Finding(NamedTuple):
@@ -22,44 +26,31 @@ class Finding(NamedTuple):
     text: str | None = None
 
 
-def forbidden_findings(patterns: Sequence[Pattern], lines: Sequence[str]) -> list[Finding]:
-    return [
-        Finding("forbidden", f"forbidden pattern {pattern.source}", number, line)
-        for number, line in enumerate(lines, 1)
-        for pattern in patterns
-        if pattern.matches(line)
-    ]
-
-
 class Rule:
     """One template at one position, for these seats."""
 
     def __init__(self, signature: Signature, seats: Iterable[Seat | Seated]) -> None:
-        self._template, self._position = signature.template.rstrip(), signature.position
-        self._valid = {_composed(_render(self._template, seat)) for seat in seats}
-        fixed_parts = re.split(_PLACEHOLDER, _composed(self._template))[::2]
+        self._template, self._position = tidied(signature.template), signature.position
+        self._valid = {tidied(_render(self._template, seat)) for seat in seats}
+        fixed_parts = re.split(_PLACEHOLDER, self._template)[::2]
         self._shape = "?*".join(map(glob.escape, fixed_parts))
+        self._landmark = max(fixed_parts, key=len).rstrip()  # what any signature has in it
 
     def finding(self, message: str, trailers: str | None = None) -> Finding | None:
-        """Lines come right-trimmed. Only a commit has `trailers`, which git has picked out."""
-        if not self._valid.isdisjoint(_composed(self._place(message, trailers)).split("\n")):
+        """The texts come tidied. Only a commit has `trailers`, which git has picked out."""
+        if not self._valid.isdisjoint(self._place(message, trailers).split("\n")):
             return None
         of_trailer = "the last paragraph" if trailers is None else "the final trailer block"
         place = _PLACES.get(self._position, of_trailer)
-        lines = list(enumerate(_composed(message).split("\n"), 1))[::-1]
+        lines = list(enumerate(message.split("\n"), 1))[::-1] if self._landmark in message else []
         for number, line in lines:
             if line in self._valid:
                 if self._is_among_prose(line, message, trailers):
-                    advice = "git reads no trailer there: put a blank line before it"
-                    words = f"the signature shares its paragraph with prose ({advice})"
-                    return Finding("prose", words, number, line)
+                    return Finding("prose", _PROSE, number, line)
                 return Finding("misplaced", f"the signature is not in {place}", number, line)
         for number, line in lines:
             if fnmatchcase(line, self._shape):
-                words = (
-                    "a signature no seat of this team has had: check its model, version and role"
-                )
-                return Finding("unknown-seat", words, number, line)
+                return Finding("unknown-seat", _UNKNOWN_SEAT, number, line)
         return Finding("unsigned", f'no signature: expected "{self._template}" in {place}')
 
     def _place(self, message: str, trailers: str | None) -> str:
@@ -70,18 +61,13 @@ class Rule:
     def _is_among_prose(self, line: str, message: str, trailers: str | None) -> bool:
         if self._position != "trailer" or trailers is None:
             return False
-        paragraph = _composed(_last_paragraph(message)).split("\n")
+        paragraph = _last_paragraph(message).split("\n")
         return line in paragraph and not all(re.match(r"[A-Za-z0-9-]+: ", p) for p in paragraph)
 
 
 def _render(template: str, seat: Seat | Seated) -> str:
-    return re.sub(_PLACEHOLDER, lambda found: getattr(seat, found[1]), template).rstrip()
+    return re.sub(_PLACEHOLDER, lambda found: getattr(seat, found[1]), template)
 
 
 def _last_paragraph(message: str) -> str:
     return message.rstrip().rpartition("\n\n")[2]
-
-
-def _composed(text: str) -> str:
-    """An accent counts the same whether it was typed as one character or as two."""
-    return unicodedata.normalize("NFC", text)

@@ -61,15 +61,22 @@ def read(folder: Path, *words: Word, stdin: str = "", variables: Mapping[str, st
     return answer.out
 
 
-def stream(folder: Path, *words: Word) -> Iterator[bytes]:
-    """The output piece by piece, for when it may be too long to hold."""
-    with _started(folder, words, {"GIT_FLUSH": "0"}, own_group=False) as process:
+@contextmanager
+def stream(
+    folder: Path, *words: Word, variables: Mapping[str, str] = {}
+) -> Iterator[Iterator[bytes]]:
+    """The output piece by piece, for when it may be too long to hold. Git starts at once."""
+
+    def pieces() -> Iterator[bytes]:
         assert process.stdout and process.stderr
         while piece := process.stdout.read(1 << 16):
             yield piece
         complaint = os.fsdecode(process.stderr.read())
         if process.wait() != 0:
             raise _failed(folder, words, Answer(process.returncode, "", complaint))
+
+    with _started(folder, words, {"GIT_FLUSH": "0", **variables}, own_group=False) as process:
+        yield pieces()
 
 
 def commit_of(folder: Path, name: str) -> str | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from team.errors import Unreadable
 from team.roster.find import git_common_folder
-from team.store import locks
+from team.store import git, locks
 
 
 def common_folder(root: Path) -> Path:
@@ -20,15 +20,24 @@ def hold(common: Path) -> AbstractContextManager[None]:
     return locks.hold(common / "team-worktrees.lock", "this repository's worktrees", wait=600)
 
 
-def git_folder_of(common: Path, folder: Path) -> Path | None:
-    """Where git keeps the HEAD, index and reflog of the checkout at `folder`, even if gone."""
-    wanted = folder.parent.resolve() / folder.name / ".git"
+def linked(common: Path) -> dict[Path, Path]:
+    """Where git keeps each checkout's HEAD, index and reflog, by its folder, even if gone."""
+    found = {}
     for pointer in common.glob("worktrees/*/gitdir"):
         with suppress(FileNotFoundError):
             named = os.fsdecode(pointer.read_bytes()).removesuffix("\n")
-            if Path(os.path.normpath(pointer.parent / named)) == wanted:
-                return pointer.parent
-    return None
+            found[Path(os.path.normpath(pointer.parent / named)).parent] = pointer.parent
+    return found
+
+
+def git_folder_of(common: Path, folder: Path) -> Path | None:
+    return linked(common).get(folder.parent.resolve() / folder.name)
+
+
+def leads_to(folder: Path, git_folder: Path) -> bool:
+    """Whether git, run in `folder`, uses `git_folder`: something else may have taken its place."""
+    used = git.ask(folder, "rev-parse", "--absolute-git-dir")
+    return used is not None and git_folder.samefile(used)
 
 
 def is_checked_out(git_folder: Path) -> bool:

@@ -25,7 +25,6 @@ def read(folder: Path) -> Contents:
     status = git.read(folder, *_STATUS, "--untracked-files=all", "--ignored=matching")
     for entry in filter(None, status.split("\0")):
         (found.ignored if entry.startswith("!!") else found.changed).append(entry[3:].rstrip("/"))
-    tracked_folders: set[str] = set()
     for entry in filter(None, git.read(folder, "ls-files", "-z", "-v", "--stage").split("\0")):
         facts, _, name = entry.partition("\t")
         flag, mode, blob, _ = facts.split()
@@ -33,12 +32,24 @@ def read(folder: Path) -> Contents:
             _add_submodule(found, folder, name)
         elif flag not in "HM" and _differs(folder, name, blob):  # `git status` was told not to look
             found.changed.append(name)
-        while (name := name.rpartition("/")[0]) and name not in tracked_folders:
-            tracked_folders.add(name)
-    # Git never lists a `.git`, not even a repository that someone began in a tracked folder.
-    repositories = (f"{name}/.git" for name in sorted(tracked_folders))
-    found.ignored.extend(name for name in repositories if os.path.lexists(folder / name))
+    _add_unseen(found, folder)
     return found
+
+
+def _add_unseen(found: Contents, folder: Path) -> None:
+    """Git lists no `.git`, however deep, and takes a folder that it can't read for empty."""
+
+    def unreadable(error: OSError) -> None:
+        found.changed.append(os.path.relpath(error.filename, folder))
+
+    settled = {*found.ignored, *found.submodules}
+    for parent, folders, files in os.walk(folder, onerror=unreadable):
+        here = Path(parent).relative_to(folder)
+        if here.parts and ".git" in (*folders, *files):
+            found.ignored.append(f"{here}/.git")
+        folders[:] = [
+            name for name in folders if name != ".git" and str(here / name) not in settled
+        ]
 
 
 def _add_submodule(found: Contents, folder: Path, name: str) -> None:
@@ -52,8 +63,9 @@ def _add_submodule(found: Contents, folder: Path, name: str) -> None:
 
 def _differs(folder: Path, name: str, blob: str) -> bool:
     path = folder / name
-    is_file = path.is_file() and not path.is_symlink()
-    return is_file and git.read(folder, "hash-object", "--", name) != blob
+    if path.is_symlink():
+        return git.read(folder, "hash-object", "--stdin", stdin=os.readlink(path)) != blob
+    return path.is_file() and git.read(folder, "hash-object", "--", name) != blob
 
 
 def commits(folder: Path, *selection: str) -> list[str]:
@@ -64,8 +76,11 @@ def commits(folder: Path, *selection: str) -> list[str]:
 
 def stray_commits(common: Path, git_folder: Path) -> list[str]:
     """The newest of the commits that only this worktree's HEAD, reflog or own refs lead to."""
-    own, shared = _beside_shared_refs(git_folder), _beside_shared_refs(common)
-    strays = {commit: parents for commit, parents in own.items() if commit not in shared}
+    strays = {}
+    # A reflog expires, so another reflog may stand in for the worktree's, but not for its refs.
+    for sources in (["--all"], ["--all", "--reflog"]):
+        own, shared = (_beside_shared_refs(each, sources) for each in (git_folder, common))
+        strays |= {commit: parents for commit, parents in own.items() if commit not in shared}
     return sorted(strays.keys() - {parent for parents in strays.values() for parent in parents})
 
 
@@ -82,8 +97,8 @@ def has_unpublished_objects(repository: Path) -> bool:
     return bool(_rev_list(repository, "-1", "--all", "--reflog", "--not", "--remotes"))
 
 
-def _beside_shared_refs(git_folder: Path) -> dict[str, list[str]]:
-    everything = ("--single-worktree", "--parents", "--all", "--reflog")
+def _beside_shared_refs(git_folder: Path, sources: list[str]) -> dict[str, list[str]]:
+    everything = ("--single-worktree", "--parents", *sources)
     lines = _rev_list(git_folder, *everything, "--not", *_SHARED_REFS).splitlines()
     return {commit: parents for commit, *parents in map(str.split, lines)}
 

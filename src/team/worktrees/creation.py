@@ -135,9 +135,10 @@ def _undo(
 
 
 def _clear_away(place: Place, workspace: Workspace, leftover: Worktree, console: Console) -> None:
-    from team.worktrees.removal import dismantle
+    from team.worktrees import removal, safety
 
-    for line in dismantle(place, workspace.base, leftover).savings:
+    clearance = safety.clear(place, workspace.base, leftover)
+    for line in removal.dismantle(place, workspace.base, leftover, clearance).savings:
         console.warn(f"from an unfinished attempt, {line}")
 
 

@@ -20,11 +20,6 @@ class Fetched(NamedTuple):
     problem: str | None  # why this base proves nothing
 
 
-def merged(root: Path, base: str | None, branch: str, had_own_commits: object) -> Merge:
-    """Fetch, then judge. For several branches, call `fetch` once and `judge` for each."""
-    return judge(root, fetch(root, base), branch, had_own_commits)
-
-
 def fetch(root: Path, name: str | None) -> Fetched:
     try:
         if (base := bases.find(root, name)) is None:

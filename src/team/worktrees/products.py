@@ -45,7 +45,9 @@ def others(folder: Path, git_folder: Path, ignored: Iterable[str]) -> list[str]:
             if (stamp := _stamp(folder, name)) != made.get(name):
                 yield name
             elif stamp == "folder":
-                yield from changed(_children(folder, name))
+                inside = list(changed(_children(folder, name)))
+                # What is new in a repository is of no use without the rest of it.
+                yield from [name] if inside and f"{name}/.git" in made else inside
 
     return list(changed(ignored))
 

@@ -11,6 +11,8 @@ from team.text import plural
 from team.worktrees import checkouts, naming, records, rescue, safety
 from team.worktrees.records import Worktree
 
+_Stamps = dict[str, tuple[int, int, int]]
+
 
 class Removal(NamedTuple):
     worktree: Worktree
@@ -67,10 +69,10 @@ def preview(place: Place, base: str | None, worktree: Worktree) -> list[str]:
 
 def remove(place: Place, base: str | None, worktree: Worktree) -> Removal:
     """The caller holds the task's lock."""
-    safety.clear(place, base, worktree)
+    clearance = safety.clear(place, base, worktree)
     records.note(place, worktree, "removing")
     try:
-        removal = dismantle(place, base, worktree)
+        removal = dismantle(place, base, worktree, clearance)
     except Refused:
         records.note(place, worktree, "intent" if worktree.half_made else "created")
         raise
@@ -79,42 +81,57 @@ def remove(place: Place, base: str | None, worktree: Worktree) -> Removal:
     return removal
 
 
-def dismantle(place: Place, base: str | None, worktree: Worktree) -> Removal:
-    """Save what the decision names, and delete only once a fresh decision names no more files."""
-    clearance = safety.clear(place, base, worktree)
+def dismantle(
+    place: Place, base: str | None, worktree: Worktree, clearance: safety.Clearance
+) -> Removal:
+    """Save what the decision names, and delete only once a fresh decision names nothing more."""
     removal = _outcome(place, worktree, clearance)
+    destination = removal.rescued_to or rescue.next_folder(place, worktree.task)
     for commit, ref in zip(clearance.commits, removal.refs, strict=True):
         git.read(place.root, "update-ref", ref, commit)
-    if removal.rescued_to:
-        _rescue_files(place, base, worktree, clearance, removal.rescued_to)
-    folder, common = worktree.folder, checkouts.common_folder(place.root)
-    _delete(folder, through=folder.with_name(f".{folder.name}.team-removing"))
-    _delete(clearance.git_folder, through=common / f"team-removing-{short_hash(str(folder))}")
-    return removal
-
-
-def _delete(folder: Path | None, *, through: Path) -> None:
-    """A half-deleted checkout would look like changed files, so a folder leaves in one step."""
-    rescue.erase(through)
-    if folder and folder.exists():
-        folder.rename(through)
-        rescue.erase(through)
-
-
-def _rescue_files(
-    place: Place, base: str | None, worktree: Worktree, first: safety.Clearance, destination: Path
-) -> None:
-    files = dict(first.files)
+    files = dict(clearance.files)
     modules = {name: files.pop(name) for name in [safety.MODULES] if name in files}
     rescue.move(files, destination)
     try:
+        before = _stamps(worktree.folder)
         again = safety.clear(place, base, worktree)
-        if (again.files, again.commits) != (modules, []):
+        is_settled = (again.files, again.commits) == (modules, [])
+        if not (is_settled and _delete(worktree.folder, before, destination)):
             raise Refused("changing", f'"{worktree.task}" changed while it was being removed')
     except Refused as error:
-        message = f"{error.message}\nits ignored files are in {destination} by now"
-        raise Refused(error.reason, message, error.repair) from None
+        moved = f"\nits ignored files are in {destination} by now" if files else ""
+        raise Refused(error.reason, error.message + moved, error.repair) from None
     rescue.move(modules, destination)  # last, because git can't read the checkout without them
+    name = f"team-removing-{short_hash(str(worktree.folder))}"
+    rescue.erase(aside := checkouts.common_folder(place.root) / name)
+    if clearance.git_folder:
+        rescue.erase(clearance.git_folder.rename(aside))
+    return removal
+
+
+def _delete(folder: Path, before: _Stamps, destination: Path) -> bool:
+    """False, with nothing deleted, if someone has written there since `before`.
+
+    The folder first leaves in one step, so that nobody writes into it and no rerun finds half.
+    """
+    rescue.erase(aside := folder.with_name(f".{folder.name}.team-removing"))
+    if not folder.exists():
+        return True
+    if _stamps(folder.rename(aside)) == before:
+        rescue.erase(aside)
+        return True
+    try:
+        aside.rename(folder)
+    except OSError:  # the writer has made the folder anew
+        rescue.move({folder.name: aside}, destination)
+    return False
+
+
+def _stamps(folder: Path) -> _Stamps:
+    return {
+        path.removeprefix(str(folder)): (facts.st_ino, facts.st_size, facts.st_mtime_ns)
+        for path, facts in rescue.walk(folder)
+    }
 
 
 def _outcome(place: Place, worktree: Worktree, clearance: safety.Clearance) -> Removal:

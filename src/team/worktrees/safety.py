@@ -46,6 +46,7 @@ def clear(place: Place, base_name: str | None, worktree: Worktree) -> Clearance:
         _refuse_locked(worktree, git_folder)
     files: dict[str, Path] = {}
     if os.path.lexists(folder):
+        _refuse_nested(worktree, common)
         files = _loose_files(place, base_name, worktree, git_folder)
         refuse_occupants(worktree)
     if git_folder is None or (worktree.half_made and not checkouts.is_checked_out(git_folder)):
@@ -69,6 +70,16 @@ def _refuse_locked(worktree: Worktree, git_folder: Path) -> None:
         raise Refused("locked", message, f"git worktree unlock {worktree.folder}")
 
 
+def _refuse_nested(worktree: Worktree, common: Path) -> None:
+    """Git would lose track of one that was moved with the ignored files, and prune its commits."""
+    real = worktree.folder.resolve()
+    inner = [
+        str(each) for each in checkouts.linked(common) if real in each.parents and each.exists()
+    ]
+    subject, repair = f'"{worktree.task}" holds other worktrees', "git worktree remove <folder>"
+    _refuse_any(sorted(inner), "nested", subject, repair)
+
+
 def _loose_files(
     place: Place, base_name: str | None, worktree: Worktree, git_folder: Path | None
 ) -> dict[str, Path]:
@@ -82,7 +93,7 @@ def _loose_files(
     ):
         # Without an index, git can't tell its own files from anyone else's.
         return {name: folder / name for name in os.listdir(folder) if name != ".git"}
-    if linked is None:
+    if linked is None or not checkouts.leads_to(folder, linked):
         message = f"{folder} is no worktree of this repository, so it is left as it is"
         raise Refused("foreign", message, "move the folder away, or run `git worktree repair`")
     _refuse_operation(f'"{worktree.task}"', linked)
