@@ -1,9 +1,13 @@
 import os
 import signal
+import time
 from pathlib import Path
 
 import pytest
 
+from team.seats import signals
+from team.seats.folders import scratch_folder
+from team.store.files import make_private
 from tests.support.mail import (
     bodies,
     journal,
@@ -159,6 +163,18 @@ def test_wait_gives_the_answer_to_its_own_message(pair):
     answer = asker.wait().json
     assert (answer["status"], answer["reply"], answer["exit"]) == ("answered", "denied", 0)
     wait_for(lambda: bodies(pair, "bob")[-1] == "next")
+
+
+def test_wait_takes_the_hooks_answer_but_not_that_of_an_earlier_turn(pair, monkeypatch):
+    monkeypatch.setenv("HOME", str(pair.home))
+    scratch = make_private(scratch_folder(pair.record("bob")["launch"]))
+    signals.update(scratch, {"answer": "an old answer", "answered_at": time.time()})
+    assert pair.team("send", "bob", "--wait", "one").out == "bob: answered\ndone\n"
+    asker = pair.start("send", "bob", "--wait", "ask")
+    wait_for(lambda: "Do you want to proceed?" in pair.screen("bob"))
+    signals.update(scratch, {"answer": "longer than a screen\n" * 99, "answered_at": time.time()})
+    make_free(pair, "bob")
+    assert asker.wait().out.count("longer than a screen") == 99
 
 
 def test_wait_delivers_by_itself_and_times_out_and_sees_an_exit(pair):

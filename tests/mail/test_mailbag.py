@@ -6,6 +6,8 @@ import pytest
 
 from team.mail import courier
 from team.mail.mailbag import Mailbag
+from team.mux.protocol import Pane
+from team.seats.view import SeatView
 from team.store import database
 from team.store.paths import Place
 
@@ -33,6 +35,26 @@ def test_each_seat_has_its_oldest_waiting_message_next(place, bag):
     assert bag.heads() == {"a": second}
     assert not courier.has_queued(place, "another session")
     assert stat.S_IMODE(database.path_of(place).stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize(
+    ("record", "is_stale"),
+    [
+        ({"launch": "first", "thread": "first"}, False),
+        ({"launch": "resumed", "thread": "first"}, False),
+        ({"launch": "fresh", "thread": "fresh"}, True),
+        ({}, True),
+    ],
+)
+def test_mail_belongs_to_a_conversation(bag, record, is_stale):
+    (message,) = bag.add(None, {"a": "first"}, "one")
+    pane = Pane("%1", "@1", "terminal", "", "", 1, (1,), (), "/")
+    assert (
+        courier.is_stale(
+            message, SeatView("a", None, {"stage": "ready"} | record, None, pane, "same")
+        )
+        == is_stale
+    )
 
 
 def test_of_two_changes_from_one_state_only_the_first_counts(bag):

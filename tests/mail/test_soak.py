@@ -29,6 +29,7 @@ class Soak:
         self.kills = Counter()
         self.watch = None
         box.up("lead", *(self._seat(name, seed * 100 + n) for n, name in enumerate(self.seats)))
+        box.team("send", "lead", "the soak begins")
 
     def _seat(self, name, seed):
         flags = ["--journal", self.box.base / f"{name}.jsonl", "--random", seed]
@@ -37,19 +38,21 @@ class Soak:
     def stored(self, *states):
         (path,) = self.box.home.glob(".local/state/team/*/team.db")
         with closing(sqlite3.connect(path, timeout=30)) as connection:
-            rows = connection.execute("SELECT id, seat, state, body FROM mail ORDER BY number")
-            return [row for row in rows if not states or row[2] in states]
+            wanted = f"state IN ({', '.join('?' * len(states))})" if states else "1"
+            query = f"SELECT id, seat, state, body FROM mail WHERE {wanted} ORDER BY number"
+            return connection.execute(query, states).fetchall()
 
     def round(self, number):
         """One message to each seat, all at once."""
         texts = {seat: f"{seat} {number}" + self._padding() for seat in self.seats}
         senders = {seat: self.box.start("send", seat, texts[seat], "--json") for seat in texts}
-        time.sleep(self.dice.uniform(0, 0.6))  # a random instant, for what follows
-        if self.dice.random() < 0.25:
-            self.restart_watch()
-        elif self.dice.random() < 0.15:
-            with suppress(ProcessLookupError):
-                os.kill(senders[self.dice.choice(self.seats)].pid, signal.SIGKILL)
+        if number % 3:
+            seat = self._being_typed_into() or self.dice.choice(self.seats)
+            if number % 3 == 1:
+                self.restart_watch()
+            else:
+                with suppress(ProcessLookupError):
+                    os.kill(senders[seat].pid, signal.SIGKILL)
         for seat, sender in senders.items():
             result = sender.wait()
             if result.code == -signal.SIGKILL:
@@ -58,6 +61,13 @@ class Soak:
                 assert result.json["status"] in ("delivered", "queued", "uncertain"), result.out
                 self.accepted.add(texts[seat])
         self.revive()
+
+    def _being_typed_into(self):
+        """A kill does the most harm while a message is on its way, so look out for one."""
+        deadline = time.monotonic() + 2
+        while not (typing := self.stored("typing")) and time.monotonic() < deadline:
+            time.sleep(0.005)
+        return typing and self.dice.choice(typing)[1]
 
     def _padding(self):
         return self.dice.choice(["", "", "\n/exit\n!false\nend", " long" * 4000])
@@ -75,15 +85,20 @@ class Soak:
         for seat in self.seats:
             if len(journal(self.box, seat, "exit")) == len(journal(self.box, seat, "start")):
                 self.box.tmux("kill-pane", "-t", self.box.record(seat)["pane"])
-                self.box.team("up")
+                self.box.up()
                 self.box.team("inbox", "--release", seat)
 
     def drain(self):
-        def is_drained():
+        def left():
             self.revive()
-            return not self.stored("queued", "typing", "held")
+            return len(self.stored("queued", "typing", "held"))
 
-        wait_for(is_drained, seconds=600)
+        while count := left():
+            try:
+                wait_for(lambda: left() < count, seconds=40)
+            except AssertionError:
+                seat = self.stored("queued", "typing", "held")[0][1]
+                pytest.fail(self.box.team("inbox").out + self.box.screen(seat) + self.box.log)
 
     def received(self):
         return [text for seat in self.seats for text in bodies(self.box, seat)]
@@ -98,7 +113,7 @@ def test_none_is_lost_doubled_or_out_of_order_and_no_key_goes_astray(box, messag
         soak.round(number := number + 1)
     soak.drain()
 
-    stored, received = soak.stored(), set(soak.received())
+    stored, received = soak.stored()[1:], set(soak.received())
     assert soak.accepted <= {body for *_, body in stored}
     for seat in soak.seats:
         in_order = [body for _, to, _, body in stored if to == seat and body in received]

@@ -32,6 +32,9 @@ class RestlessAgent(FaultyAgent):
         # Seats with consecutive seeds open with different faults, so a short run meets every kind.
         self.opening = [] if launches else [list(FAULTS)[seed % len(FAULTS)]]
 
+    def patience(self):
+        return super().patience() if self.running else 0
+
     def span(self):
         return self.dice.uniform(0.05, 0.4)
 

@@ -26,8 +26,8 @@ class Listener:
         return [(message, reply) for (_, message), reply in pairs if reply is not None]
 
     async def _answer(self, view: SeatView, message: Message) -> str | None:
-        said = signals.read(view.launch) if view.launch else signals.Signals()
         view = await self._keyboard.look(view)
+        said = signals.read(view.launch) if view.launch else signals.Signals()
         is_in_turn = view.reading in (Reading.WORKING, *DIALOGS)
         if not is_in_turn and (said.answered_at or 0) >= (message.typed_at or 0):
             return said.answer
@@ -36,5 +36,5 @@ class Listener:
             return None
         free_for = time.monotonic() - self._free_since.setdefault(view.name, time.monotonic())
         shown = transcript.after(view, message).text
-        has_hook = said.turn is not None
+        has_hook = view.profile and view.profile.reports_answers
         return shown if (shown and not has_hook) or free_for >= _HOOK_SECONDS else None
