@@ -18,6 +18,9 @@ _SEAT_FUNCTIONS = {
 }
 _SEATS: Any = {"bash": "_team_seats", "zsh": "_team_seats", "fish": "(_team_seats)"}
 _PATH_VALUES = ("file", "path")
+_MOST_REPEATS = 8  # in zsh, shtab completes only the first word of `nargs="*"`
+# shtab's zsh script tells only `eval` from autoloading, so `source` would fail.
+_ZSH_LOADING = ("$zsh_eval_context[-1] == eval", "$zsh_eval_context[-1] != *func")
 
 
 class Completion(NamedTuple):
@@ -28,7 +31,8 @@ class Completion(NamedTuple):
 def run(call: Call, *, shell: str) -> Completion:
     scan = shlex.quote(Path(__file__).with_name("seat_names.sh").read_text())
     preamble = _SEAT_FUNCTIONS[shell].format(scan=scan)
-    return Completion(shell, shtab.complete(_parser(), shell, preamble=preamble))
+    script = shtab.complete(_parser(), shell, preamble=preamble)
+    return Completion(shell, script.replace(*_ZSH_LOADING))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -50,16 +54,17 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add(parser: argparse.ArgumentParser, option: Option) -> None:
-    how: dict[str, Any] = {"choices": option.choices or None}
-    if not option.value:
-        how = {"action": "store_true"}
-    elif option.many:
-        how |= {"nargs": "*"} if option.positional else {"action": "append"}
-    action: Any = parser.add_argument(option.name, help=_literal(option.help), **how)
-    if option.seat:
-        action.complete = _SEATS
-    elif option.value in _PATH_VALUES:
-        action.complete = shtab.FILE
+    how: dict[str, Any] = {"action": "store_true"}
+    if option.value:
+        how = {"choices": option.choices or None}
+    if option.many and not option.positional:
+        how["action"] = "append"
+    for _ in range(_MOST_REPEATS if option.many and option.positional else 1):
+        action: Any = parser.add_argument(option.name, help=_literal(option.help), **how)
+        if option.seat:
+            action.complete = _SEATS
+        elif option.value in _PATH_VALUES:
+            action.complete = shtab.FILE
 
 
 def _literal(words: str) -> str:

@@ -80,10 +80,9 @@ class Tail:
         for inode, file in list(self._files.items()):
             if os.fstat(file.fileno()).st_size < file.tell():  # somebody emptied it
                 file.seek(0)
-            whole, newline, unfinished = file.read().rpartition(b"\n")
+            *lines, unfinished = file.read().split(b"\n")
             file.seek(-len(unfinished), os.SEEK_CUR)
-            if newline:
-                yield from whole.decode(errors="replace").replace("\r\n", "\n").split("\n")
+            yield from (line.decode(errors="replace").removesuffix("\r") for line in lines)
             if inode not in present:
                 self._files.pop(inode).close()
 

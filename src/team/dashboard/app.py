@@ -1,5 +1,7 @@
 """The dashboard's layout and keys."""
 
+import asyncio
+import signal
 import time
 from collections.abc import Callable
 from functools import partial
@@ -130,7 +132,7 @@ class Home(Screen[None]):
 
     def action_attach(self) -> None:
         if seat := self._target():
-            with self.app.suspend():
+            with self._feed.paused(), self.app.suspend():
                 outcome = orders.attach(self._aim, seat)
             self._finish(outcome)
 
@@ -192,8 +194,12 @@ class Dashboard(App[Exception]):
 
     def __init__(self, aim: Aim) -> None:
         super().__init__()
-        self.theme = "tokyo-night"
+        self.theme, self.ansi_theme_dark = looks.THEME, looks.PANE_COLOURS
         self._aim = aim
+
+    def on_mount(self) -> None:
+        """Killed outright, it would leave the terminal without echo."""
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
 
     def get_default_screen(self) -> Home:
         return Home(self._aim)

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from textual.message import Message
@@ -16,6 +17,7 @@ from team.seats.view import SeatView
 
 _SURVEY_SECONDS = 1
 _GLANCE_SECONDS = 0.25
+_LONGEST_REST_SECONDS = 3
 _REST = 4  # times as long as a survey took, so that a huge team does not keep a core busy
 
 
@@ -49,6 +51,7 @@ class Feed:
         self._post = post
         self._ended = threading.Event()
         self._outdated = threading.Event()
+        self._gate = threading.Lock()
 
     def start(self) -> None:
         threading.Thread(target=self._run, daemon=True).start()  # leaving waits for no answer
@@ -60,9 +63,14 @@ class Feed:
     def hurry(self) -> None:
         self._outdated.set()
 
+    def paused(self) -> AbstractContextManager[object]:
+        """While nobody takes the messages, they would only pile up."""
+        return self._gate
+
     def _run(self) -> None:
         while not self._ended.is_set():
-            self._outdated.clear()
+            with self._gate:
+                self._outdated.clear()
             try:
                 self._round()
             except (TeamError, OSError) as error:
@@ -80,7 +88,7 @@ class Feed:
         notes = [*filter(None, [project.notice]), *overview.notes]
         self._post(Surveyed(overview._replace(notes=notes), seen.seats))
         now = time.monotonic()
-        next_round = now + max(_SURVEY_SECONDS, _REST * (now - began))
+        next_round = now + min(max(_SURVEY_SECONDS, _REST * (now - began)), _LONGEST_REST_SECONDS)
         while not self._outdated.wait(_GLANCE_SECONDS) and time.monotonic() < next_round:
             if (view := seen.seats.get(self.selected or "")) and view.pane:
                 self._post(Glanced(*snapshot.refresh(project.mux, [view])))

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
-from rich.table import Table
+from rich.color import Color
+from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
 from team.budgets.rows import Row as Budget
@@ -17,6 +18,16 @@ from team.store.board import Report
 from team.text import duration, epoch_of, printable
 
 RED, AMBER, GREEN, BLUE, GREY = "#f7768e", "#e0af68", "#9ece6a", "#7aa2f7", "#8089b3"
+THEME = "tokyo-night"
+# A seat's default and 16 named colours, in that theme.
+PANE_COLOURS = TerminalTheme(
+    (26, 27, 38),
+    (169, 177, 214),
+    [
+        Color.parse(colour).get_truecolor()
+        for colour in ("#414868", RED, GREEN, AMBER, BLUE, "#bb9af7", "#7dcfff", "#c0caf5")
+    ],
+)
 # Each kind has a sign as well as a colour, for NO_COLOR.
 _KINDS = {
     "for you": ("▲", RED),
@@ -25,7 +36,7 @@ _KINDS = {
     "other": ("◌", AMBER),
     "not running": ("·", GREY),
 }
-_BAR_CELLS = 12
+_BAR_CELLS = 10
 _ESCAPE = re.compile(r"(\x1b\[[0-9;:]*m)|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\r\x0e\x0f]")
 
 
@@ -63,30 +74,34 @@ def _kind(seat: Seat) -> str:
     return "not running" if seat.reading in (None, Reading.EXITED) else "other"
 
 
-def budgets(rows: Sequence[Budget]) -> Table:
-    table = Table.grid(padding=(0, 1))
-    for row in rows:
-        colour = RED if row.inside else GREEN if row.state == "fresh" else AMBER
-        left = f"{row.left:g}%" if row.left is not None else row.balance
-        remarks = [
-            ("at its floor" if row.floor else "in reserve") * row.inside,
-            row.state * (row.state != "fresh"),
-            row.resetsIn and f"resets in {row.resetsIn}",
-        ]
-        table.add_row(
-            plain(f"{row.account} {row.window or ''}"),
-            _bar(row.left, colour),
-            plain(f"{left} left" if left else "", colour),
-            plain(", ".join(filter(None, remarks)), GREY),
-        )
-    return table
+def budgets(rows: Sequence[Budget]) -> Text:
+    names = [plain(f"{row.account} {row.window or ''}") for row in rows]
+    longest = max((name.cell_len for name in names), default=0)
+    for name in names:
+        name.truncate(longest + 1, pad=True)
+    return Text("\n").join(name + _budget(row) for name, row in zip(names, rows, strict=True))
+
+
+def _budget(row: Budget) -> Text:
+    colour = RED if row.inside else GREEN if row.state == "fresh" else AMBER
+    left = row.balance if row.left is None else f"{int(row.left):>3}%"
+    remarks = [
+        ("at its floor" if row.floor else "in reserve") * row.inside,
+        row.state * (row.state != "fresh"),
+        row.resetsIn and f"resets {row.resetsIn}",
+    ]
+    return Text.assemble(
+        _bar(row.left, colour),
+        (printable(f"{left} left  ") if left else "", colour),
+        (", ".join(filter(None, remarks)), GREY),
+    )
 
 
 def _bar(percent: float | None, colour: str) -> Text:
     if percent is None:
         return Text()
     full = round(_BAR_CELLS * min(max(percent, 0), 100) / 100)
-    return Text.assemble(("━" * full, colour), ("┄" * (_BAR_CELLS - full), GREY), no_wrap=True)
+    return Text.assemble(("━" * full, colour), ("┄" * (_BAR_CELLS - full), GREY))
 
 
 def reports(latest: Sequence[Report]) -> Text:

@@ -53,7 +53,10 @@ class SeatList(ScrollView, can_focus=True):
             max((len(seat.state) + 2 for seat in seats), default=0),
         )
         self.virtual_size = Size(0, len(seats))
-        self._point(names.index(selected) if selected in names else self._index)
+        index = names.index(selected) if selected in names else self._index
+        if index != self._index:
+            self.call_after_refresh(self.action_move, 0)
+        self._point(index)
 
     def action_move(self, rows: int) -> None:
         self._point(self._index + rows)
@@ -90,10 +93,10 @@ class SeatList(ScrollView, can_focus=True):
         self.refresh()
 
     def _widths(self, width: int) -> list[int]:
-        """Where room is short, the model goes first."""
-        room = width - _MARGIN - 2 * _GAP - _TIME_CELLS
+        """Where room is short, the model goes first, and then the time."""
+        room = width - _MARGIN - _GAP
         longest_name, longest_state = self._longest
         name = max(1, min(longest_name, max(room // 2, room - longest_state)))
         state = max(1, min(longest_state, room - name))
-        model = room - name - state - _GAP
+        model = room - name - state - _TIME_CELLS - 2 * _GAP
         return [name, state, _TIME_CELLS, *[model] * (model >= _LEAST_MODEL_CELLS)]

@@ -1,0 +1,50 @@
+import subprocess
+
+from tests.support.sandbox import wait_for
+
+
+def test_without_a_terminal_it_says_what_to_use_instead(box):
+    box.declare("lead")
+    result = box.team("top", terminal=False)
+    assert result.code == 1
+    assert "needs a terminal" in result.err
+    assert "team top --json" in result.err
+
+
+def test_json_is_what_it_would_show(box):
+    box.declare("lead", "dev")
+    stopped = box.team("top", "--json", terminal=False).json
+    assert (stopped["schema"]["name"], stopped["running"]) == ("team.top", False)
+    assert not any(seat["needs_owner"] for seat in stopped["seats"])
+    box.up()
+    box.type_into("dev", "ask")
+    shown = wait_for(lambda: (now := box.team("top", "--json").json)["reports"] and now)
+    first, second = shown["seats"]
+    assert (first["name"], first["reading"], first["needs_owner"]) == ("dev", "permission", True)
+    assert (second["name"], second["needs_owner"]) == ("lead", False)
+    assert first["seconds"] >= 0
+    assert shown["reports"][0]["seat"] == "dev"
+
+
+def test_in_a_real_terminal_it_attaches_comes_back_and_quits(box):
+    box.up("lead", "dev")
+
+    def tmux(*words):
+        command = ["tmux", "-u", "-S", box.base / "own.sock", "-f", "/dev/null", *words]
+        return subprocess.check_output(command, cwd=box.root, env=box.env, text=True)
+
+    def shows(words):
+        wait_for(lambda: words in tmux("capture-pane", "-p"))
+
+    tmux("new-session", "-d", "NO_COLOR=1 team top; echo ended $?; cat")
+    shows("▸ lead")
+    tmux("send-keys", "Down")
+    shows("▸ dev")
+    tmux("send-keys", "a")
+    shows("switch: click")
+    tmux("send-keys", "hello")
+    wait_for(lambda: "hello" in box.screen("dev"))
+    tmux("send-keys", "C-b", "d")
+    shows("(unsent text)")
+    tmux("send-keys", "q")
+    shows("ended 0")
