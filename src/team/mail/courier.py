@@ -23,8 +23,8 @@ from team.store import locks
 from team.store.paths import Place
 
 _MOST_AT_ONCE = 100  # each holds two locks, and macOS allows a process 256 open files
-_MOST_TRIES = 3
-_REST_SECONDS = 2  # before Enter is tried again, so that a slow CLI can act on the last one
+_MOST_TRIES = 10
+_REST_SECONDS = 2  # after a courier's death, so that the CLI can act on its last key
 _OUTCOMES = {
     "delivered": "delivered",
     "typing": "typed, not submitted",
@@ -191,7 +191,8 @@ class Courier:
         return await self._record(message, "delivered" if has_arrived else "uncertain", why)
 
     async def _record(self, message: Message, state: State, why: str) -> Step:
-        changed = message._replace(state=state, left_at=time.time())
+        # The keyboard has watched this try to its end, so the next one needs no rest.
+        changed = message._replace(state=state, left_at=time.time() - _REST_SECONDS)
         is_stored = await batched(self._bag.change, (message, changed))
         return Step(message.seat, "" if state == "delivered" else why, [changed] * is_stored)
 
