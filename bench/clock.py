@@ -1,6 +1,5 @@
 """The one way a command is timed: as a whole process, in a sandbox, with its work checked."""
 
-import os
 import re
 import shlex
 from collections import defaultdict
@@ -12,6 +11,8 @@ from tests.support.sandbox import Sandbox
 
 BENCH = Path(__file__).parent
 PEERS = BENCH.parent / ".venv/bench/peers/bin"
+PINS = PEERS.with_name("installed")
+QUICK = 4  # how often a round repeats a command that takes only a moment
 
 
 class NotRun(Exception):
@@ -38,12 +39,21 @@ class Clock:
 
 
 def run(
-    box: Sandbox, command: str | Iterable[object], *, shows: str, times: int = 1, typed: str = ""
+    box: Sandbox,
+    command: str | Iterable[object],
+    *,
+    shows: str,
+    times: int = 1,
+    typed: str = "",
+    output: str = "file",
 ) -> tuple[float, float]:
-    """Seconds and peak bytes. It must exit 0, and print the pattern `shows` that many `times`."""
+    """Its seconds, and the peak bytes of its largest process. `output` may be a "terminal".
+
+    It must exit 0, and print the pattern `shows` at least that many `times`.
+    """
     words = shlex.split(command) if isinstance(command, str) else [*map(str, command)]
     report = box.base / "stopwatch"
-    running = box.start("-IS", BENCH / "stopwatch.py", report, *words, program="python")
+    running = box.start("-IS", BENCH / "stopwatch.py", report, output, *words, program="python")
     running.type(typed)
     result = running.wait(300)
     found = len(re.findall(shows, result.out + result.err, re.MULTILINE))
@@ -54,7 +64,12 @@ def run(
     return seconds, size
 
 
+def fewer(rounds: int) -> int:
+    """The rounds for what takes many seconds."""
+    return max(rounds // 2, 1)
+
+
 def peer(program: str) -> Path:
-    if not os.path.exists(PEERS.with_name("installed")):
+    if not PINS.exists():
         raise NotRun("the peers could not be installed")
     return PEERS / program

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import psutil
 
-from bench.clock import BENCH, PEERS
+from bench.clock import BENCH, PINS
 
 
 class Goal(NamedTuple):
@@ -77,8 +77,7 @@ def conditions() -> Iterator[str]:
 
 
 def _peers() -> Iterable[str]:
-    pins = PEERS.with_name("installed")
-    return pins.read_text().replace("==", " ").splitlines() if pins.exists() else []
+    return PINS.read_text().replace("==", " ").splitlines() if PINS.exists() else []
 
 
 def _printed(*command: object) -> str:

@@ -25,7 +25,7 @@ def sandbox() -> closing[Sandbox]:
 def offline(*clis: str) -> Iterator[real_clis.Rig]:
     """A sandbox whose commands have loopback for their only network."""
     if not real_clis.INSTALLED.exists():
-        raise NotRun("the agent CLIs are not installed; scripts/test installs them")
+        raise NotRun("the agent CLIs could not be installed")
     with closing(real_clis.Rig(*clis)) as rig:
         ask = "import socket; print(*(name for _, name in socket.if_nameindex()))"
         if rig.team("-c", ask, program="python").out != "lo\n":
@@ -38,8 +38,9 @@ def socket_of(box: Sandbox) -> Path:
     return socket
 
 
-def time_up(clock: Clock, box: Sandbox, seats: int) -> None:
-    clock.time(("up", seats), box, "team up", shows=r"^seat\d+: ready|^watch: ", times=seats + 1)
+def time_up(clock: Clock, box: Sandbox, seats: int, output: str = "file") -> None:
+    shows = r"seat\d+: ready|watch: started"
+    clock.time(("up", seats), box, "team up", shows=shows, times=seats + 1, output=output)
 
 
 def time_status(clock: Clock, box: Sandbox, seats: int) -> None:

@@ -1,12 +1,12 @@
 """Every command, in text and with `--json`, on small and large inputs and both multiplexers."""
 
-from collections import defaultdict
+import sys
 from collections.abc import Iterator
 from itertools import chain, product
 
 from bench.cases import tour
-from bench.cases.tour import Input
-from bench.clock import Clock
+from bench.cases.tour import Input, Visit
+from bench.clock import Clock, fewer
 from bench.report import Table
 from tests.support.sandbox import Sandbox
 
@@ -18,37 +18,46 @@ INPUTS = {
     "herdr, large": Input("herdr", 30, **LARGE),
 }
 FORMS = ("", "--json")
+# herdr takes one request a connection. The double's own journal would count the watch's too.
+COUNTING_TEAM = f"""#!{sys.executable}
+import os, socket, sys
+from team.cli.main import main
+tally = open(os.path.expanduser("~/requests"), "wb", buffering=0)
+def count(event, arguments):
+    if event == "socket.connect" and arguments[0].family == socket.AF_UNIX:
+        tally.write(b".")
+sys.addaudithook(count)
+main()
+"""
 
 
 def commands(rounds: int) -> Iterator[Table]:
-    clock, requests = Clock(), defaultdict(list)
+    clock, requests = Clock(), {}
     for column, size in INPUTS.items():
         with tour.project(size) as box:
-            for _, form in product(range(min(rounds, 3)), FORMS):
-                for visit in chain(tour.visits(box, size), tour.audits(box)):
+            for _, form in product(range(fewer(rounds)), FORMS):
+                for visit in _visits(box, size):
                     if form in visit.forms:
-                        before = _journal_size(box)
                         visit.time(clock, (visit.name, column, form), box, form)
-                        requests[visit.name, column].append(_requests_since(box, before))
+            if size.multiplexer == "herdr":
+                requests[column] = dict(_count_requests(box, size))
 
     def cell(name: str, column: str) -> str:
         keys = [(name, column, form) for form in FORMS]
         times = " / ".join(f"{clock[key] * 1000:,.0f}" if key in clock else "-" for key in keys)
-        fewest = min(requests[name, column])
-        return f"{times} ({fewest})" if fewest else times
+        return f"{times} ({requests[column][name]})" if column in requests else times
 
-    names = dict.fromkeys(name for name, _ in requests)
+    names = sorted({name for name, *_ in clock.seconds})
     rows = [[f"`{name}`", *(cell(name, column) for column in INPUTS)] for name in names]
     yield Table(["ms as text / with `--json` (requests)", *INPUTS], rows)
 
 
-def _journal_size(box: Sandbox) -> int:
-    journal = box.base / "herdr-requests.jsonl"
-    journal.touch()
-    return journal.stat().st_size
+def _visits(box: Sandbox, size: Input) -> Iterator[Visit]:
+    return chain(tour.visits(box, size), tour.audits(box))
 
 
-def _requests_since(box: Sandbox, offset: int) -> int:
-    with open(box.base / "herdr-requests.jsonl", "rb") as journal:
-        journal.seek(offset)
-        return journal.read().count(b"\n")
+def _count_requests(box: Sandbox, size: Input) -> Iterator[tuple[str, int]]:
+    box.program("counting-team", COUNTING_TEAM)
+    for visit in _visits(box, size):
+        visit.time(Clock(), visit.name, box, visit.forms[0], team="counting-team")
+        yield visit.name, (box.home / "requests").stat().st_size

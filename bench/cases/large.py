@@ -1,11 +1,16 @@
 """Large repositories and stores, each beside the least that reading them can cost."""
 
+import time
 from collections.abc import Iterator
+from contextlib import suppress
+
+import psutil
 
 from bench import teams
 from bench.cases import audit, git
-from bench.clock import Clock
+from bench.clock import Clock, fewer
 from bench.report import Row, at_most, at_most_over, within
+from tests.support.sandbox import Sandbox
 
 
 def check(rounds: int) -> Iterator[Row]:
@@ -15,10 +20,11 @@ def check(rounds: int) -> Iterator[Row]:
         for _ in range(rounds):
             clock.time("git", box, git.CHECK_FLOOR, shows="Make change", times=100_000)
             clock.time("all", box, git.CHECK, shows="100000 commits checked: ok")
-            clock.time("some", box, "team check main~10000..main", shows="10000 commits checked")
+        some, whole = (_own_megabytes(box, f"main~{count}..main") for count in (10_000, 100_000))
     yield at_most(2, "`check`, 100,000 commits", clock["all"], "`git log`", clock["git"])
-    peaks = clock.megabytes
-    yield at_most(1.1, "its memory", peaks["all"], "10,000 commits", peaks["some"], "MB")
+    yield at_most(1.1, "`check`, 100,000 commits: own memory", whole, "10,000", some, "MB")
+    work, peaks = "`check`, 100,000 commits: its git's memory", clock.megabytes
+    yield Row(work, peaks["all"], "`git log`", peaks["git"], unit="MB")
 
 
 def worktree(rounds: int) -> Iterator[Row]:
@@ -37,7 +43,7 @@ def fleet(rounds: int) -> Iterator[Row]:
     clock = Clock()
     stores = {
         "both": (rounds, {"facts": 9_999, "runs": 9_999}),
-        "100,000 facts": (min(rounds, 3), {"facts": 100_000, "runs": 0}),
+        "100,000 facts": (fewer(rounds), {"facts": 100_000, "runs": 0}),
         "1,000,000 facts": (1, {"facts": 1_000_000, "runs": 0}),
         "500 leased worktrees": (rounds, {"facts": 3, "runs": 0, "worktrees": 500}),
         "5,000 leased worktrees": (rounds, {"facts": 3, "runs": 0, "worktrees": 5_000}),
@@ -57,3 +63,14 @@ def fleet(rounds: int) -> Iterator[Row]:
         yield at_most(12, f"`fleet-doctor`, {many}", clock[many], few, clock[few])
     peak = clock.megabytes["1,000,000 facts"]
     yield within(500, "`fleet-doctor`, 1,000,000 facts: memory", peak, "MB")
+
+
+def _own_megabytes(box: Sandbox, commits: str) -> float:
+    """The stopwatch's peak would be that of git, which holds every commit that it has walked."""
+    running, sizes = box.start("check", commits), []
+    with suppress(psutil.NoSuchProcess):
+        while True:
+            sizes.append(psutil.Process(running.pid).memory_info().rss)
+            time.sleep(0.002)
+    assert running.wait().code == 0
+    return max(sizes) / 1e6

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from bench import teams
-from bench.clock import BENCH, Clock, peer, run
+from bench.clock import BENCH, QUICK, Clock, fewer, peer, run
 from bench.report import Goal, Row, at_most, at_most_over
 from bench.teams import PROMPT, RAW_TMUX
 from team.screens import profiles
@@ -12,15 +12,14 @@ from team.text import plural
 from tests.support.real_clis import real_seat
 from tests.support.sandbox import Sandbox, wait_for
 
-QUICK = 4  # how often a round repeats a command that takes only a moment
 # cli-agent-orchestrator's mock provider runs this name, which its package does not ship.
 MOCK_CLI = """#!/bin/sh
-while printf '❯ ' && read -r line; do echo "> MOCK: $line"; done
+while printf '❯ ' && read -r line; do echo "> MOCK: done"; done
 """
 
 
 def scale(rounds: int) -> Iterator[Row]:
-    clock, sizes = Clock(), {1: rounds, 10: rounds, 50: rounds, 500: min(rounds, 3)}
+    clock, sizes = Clock(), {1: rounds, 10: rounds, 50: rounds, 500: fewer(rounds)}
     for seats, repeats in sizes.items():
         with teams.sandbox() as box:
             box.declare(*teams.names(seats))
@@ -59,14 +58,14 @@ def cao(rounds: int) -> Iterator[Row]:
         run(rig, [peer("python"), BENCH / "peers/cao_session.py", 50], shows="^50 terminals")
         rig.up(*teams.names(50))
         for _ in range(rounds):
-            clock.time("cao", rig, status, shows="mock_cli|^hello$", times=51)
+            clock.time("cao", rig, status, shows="mock_cli|^done$", times=51)
             teams.time_status(clock, rig, 50)
     beside = "`cao session status --workers`"
     yield at_most(1 / 5, "`status`, 50 seats", clock["status", 50], beside, clock["cao"])
 
 
 def tmuxp(rounds: int) -> Iterator[Row]:
-    clock, names = Clock(), teams.names(50)
+    clock, drawn, names = Clock(), Clock(), teams.names(50)
     with teams.sandbox() as box:
         box.declare(*names)
         workspace, socket = box.base / "workspace.json", box.base / "tmuxp.sock"
@@ -80,7 +79,10 @@ def tmuxp(rounds: int) -> Iterator[Row]:
             teams.end_server(box, socket)
             teams.time_up(clock, box, 50)
             teams.time_down(clock, box, 50)
-    yield at_most(1 / 2, "`up`, 50 seats", clock["up", 50], "`tmuxp load`", clock["tmuxp"])
+            teams.time_up(drawn, box, 50, output="terminal")
+            teams.time_down(drawn, box, 50)
+    for work, ours in (("`up`, 50 seats", clock), ("`up`, 50 seats, drawing its progress", drawn)):
+        yield at_most(1 / 2, work, ours["up", 50], "`tmuxp load`", clock["tmuxp"])
 
 
 def claude(rounds: int) -> Iterator[Row]:
@@ -89,7 +91,7 @@ def claude(rounds: int) -> Iterator[Row]:
         rig.declare(*(real_seat(name, "claude-code") for name in teams.names(8)))
         version = rig.team("--version", program=rig.bin / "claude").out.split()[0]
         teams.time_raw_start(Clock(), rig, 1, "claude", idle)  # its very first start does more
-        for _ in range(min(rounds, 3)):
+        for _ in range(fewer(rounds)):
             teams.time_raw_start(clock, rig, 1, "claude", idle)
             teams.time_raw_start(clock, rig, 8, "claude", idle)
             teams.time_up(clock, rig, 8)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bench import teams
-from bench.clock import Clock
+from bench.clock import QUICK, Clock
 from bench.report import Row, at_most
 
 TAB = """. ../completion.bash
@@ -23,7 +23,7 @@ def startup(rounds: int) -> Iterator[Row]:
     with teams.sandbox() as box:
         box.declare(*teams.names(50))
         box.root.with_name("completion.bash").write_text(box.team("completion", "bash").out)
-        for _ in range(rounds * 4):
+        for _ in range(rounds * QUICK):
             clock.time("python", box, "python -c pass", shows="")
             for work, (command, shows) in COMMANDS.items():
                 clock.time(work, box, command, shows=shows)

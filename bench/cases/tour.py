@@ -40,8 +40,8 @@ class Visit(NamedTuple):
     typed: str = ""
     forms: tuple[str, ...] = ("", "--json")
 
-    def time(self, clock: Clock, key: Hashable, box: Sandbox, form: str) -> None:
-        command = f"team {self.name} {self.arguments} {form}"
+    def time(self, clock: Clock, key: Hashable, box: Sandbox, form: str, team="team") -> None:
+        command = f"{team} {self.name} {self.arguments} {form}"
         clock.time(key, box, command, shows=self.shows, times=self.times, typed=self.typed)
 
 

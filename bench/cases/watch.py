@@ -18,7 +18,7 @@ from team.text import epoch_of
 from tests.support.sandbox import Sandbox, wait_for
 
 FRAMES_A_SECOND = 10
-SECONDS_A_ROUND = 3  # of idling, and of streaming
+SECONDS_A_ROUND = 2  # of idling, and of streaming
 DIALOGS_A_ROUND = 4
 PERCENT = "% of a core"
 

@@ -46,7 +46,7 @@ def year(rounds: int) -> Iterator[Row]:
             yield at_most(1.1, work, after, "new team", before)
             break
     yield Row("a year of use: `audit`", clock["audit", "old"], "new team", clock["audit", "new"])
-    yield within(500, "its memory", clock.megabytes["audit", "old"], "MB")
+    yield within(500, "a year of use: `audit`'s memory", clock.megabytes["audit", "old"], "MB")
 
 
 def age(box: Sandbox) -> None:
