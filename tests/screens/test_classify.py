@@ -44,8 +44,14 @@ def test_a_shell_prompt_under_a_box_that_was_left_behind_is_never_idle():
         assert reading_of(sample, text=text, cursor=None) == "exited", sample.name
 
 
+def test_gemini_parks_its_cursor_while_nobody_is_attached():
+    assert reading_of(SAMPLES["gemini/0.72.0/idle--fresh--120x40"], cursor=(0, 26)) == "idle"
+    draft = SAMPLES["gemini/0.72.0/draft--equals-placeholder--120x40"]
+    assert reading_of(draft, cursor=(0, 26)) == "unsent"
+
+
 def test_an_empty_box_without_the_cursor_is_not_idle():
-    assert {reading_of(sample, cursor=(0, 0)) for sample in IDLE} == {"unknown"}
+    assert {reading_of(sample, cursor=(1, 0)) for sample in IDLE} == {"unknown"}
 
 
 def test_spaces_in_the_box_are_a_draft():

@@ -1,6 +1,7 @@
 """Which conversation each launch held. A seat is only ever resumed by an id recorded here."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from team.store import database
@@ -34,7 +35,20 @@ def latest(place: Place, session: str) -> dict[str, Conversation]:
     query = """SELECT conversations.* FROM latest_conversations AS latest
         JOIN conversations USING (launch) WHERE latest.session = ?"""
     with database.transaction(place, _TABLES, write=False) as connection:
-        return {row["seat"]: Conversation(*row) for row in connection.execute(query, [session])}
+        rows = connection.execute(query, [session]).fetchall()
+    return {row["seat"]: _caught_up(Conversation(*row)) for row in rows}
+
+
+def _caught_up(conversation: Conversation) -> Conversation:
+    """A launch that was not stopped has left its scratch folder behind."""
+    from team.lifecycle import hooks
+    from team.seats.folders import scratch_folder
+
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        setup = hooks.Setup.read(scratch_folder(conversation.launch))
+        if found := hooks.load(setup.hooks).unreported(setup):
+            return conversation._replace(id=found)
+    return conversation
 
 
 def advance(

@@ -1,12 +1,16 @@
 """The command and the environment that one launch of a seat gets."""
 
 import json
+import os
 import re
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from team.authority.project import Project
+from team.lifecycle import hooks
+from team.lifecycle.hooks import Additions, Setup
 from team.lifecycle.plan import Start
 from team.mux import shell
 from team.mux.protocol import Launch
@@ -17,6 +21,9 @@ from team.screens.profiles import Profile
 from team.seats import environment, folders, rules
 from team.store.paths import Place
 
+# The flags that make a CLI a member of its team. A headless run is none.
+_TIES = ("tools", "hooks", "status_line", "config_text", "config_file")
+
 
 class Invocation(NamedTuple):
     launch: Launch
@@ -24,12 +31,30 @@ class Invocation(NamedTuple):
     rules_by_message: bool
     files: Mapping[Path, str]  # to be written before the launch
     folders: tuple[Path, ...]  # to be made before the launch
+    brief_arguments: tuple[str, ...]  # with a `<name>` for each long word of ours
 
 
 def build(
-    project: Project, profile: Profile, start: Start, values: Mapping[str, str]
+    project: Project,
+    profile: Profile,
+    start: Start,
+    values: Mapping[str, str],
+    *,
+    headless: bool = False,
 ) -> Invocation:
-    return _build(project.team, project.place, project.session, profile, start, values)
+    return _build(project.team, project.place, project.session, profile, start, values, headless)
+
+
+def shown(invocation: Invocation) -> str:
+    """The whole command on one line."""
+    brief = invocation.launch._replace(arguments=invocation.brief_arguments)
+    return f"AGENT_UNATTENDED=1 {shell.command_line(brief)}"
+
+
+def preview(team: Team, place: Place, profile: Profile, seat: Seat) -> str:
+    """What a fresh launch of `seat` would run."""
+    start, values = Start(seat, "<id>"), environment.owner_values(team)
+    return shown(_build(team, place, team.session, profile, start, values, headless=False))
 
 
 def _build(
@@ -39,11 +64,20 @@ def _build(
     profile: Profile,
     start: Start,
     values: Mapping[str, str],
+    headless: bool,
 ) -> Invocation:
-    seat = start.seat
-    told = rules.text(team, place, seat, start.worktree)
+    seat, scratch = start.seat, folders.scratch_folder(start.id)
+    told, rules_file = (
+        rules.text(team, place, seat, start.worktree),
+        rules.file_of(place, seat.name),
+    )
     worktrees = trust.worktrees_folder(team, place) if seat.mode == "worktree" else None
-    scratch = folders.scratch_folder(start.id)
+    variables = environment.for_seat(seat, values) | environment.whereabouts(place, session)
+    added = _additions(place, session, profile, start, variables)
+    has_flag = "rules" in profile.launch and "rules" not in added.withheld
+    # Flags without arguments leave the rules to the hooks' configuration.
+    has_flag = has_flag and not (headless and not profile.launch["rules"].arguments)
+    by_message = _needs_message(profile, start, told, has_flag)
     situations = {
         "resume": start.resumes is not None,
         "fresh": start.resumes is None,
@@ -51,53 +85,87 @@ def _build(
         "unattended": seat.permissions == "unattended",
         "folder": worktrees is not None and start.worktree is None,
         "rules": True,
+        "rules_message": by_message,
+        **dict.fromkeys(_TIES, not headless),
+        "headless": headless,
     }
-    words = {
+    chosen = (name for name, now in situations.items() if now and name not in added.withheld)
+    flags = [profile.launch[name] for name in chosen if name in profile.launch]
+    long_words = {
+        "rules": told,
+        # The launch's id marks its conversation as ours, for a CLI that chooses its own ids.
+        "rules_toml": json.dumps(f"{told}(Launch {start.id})", ensure_ascii=False),
+        "scratch": str(scratch),
+        **added.words,
+    }
+    words = long_words | {
         "conversation": str(start.resumes.id if start.resumes else start.id),
         "folder": str(worktrees),
-        "rules": told,
-        "rules_toml": json.dumps(told, ensure_ascii=False),
-        "rules_file": str(rules.file_of(place, seat.name)),
+        "rules_file": str(rules_file),
     }
-    flags = [
-        profile.launch[name] for name, now in situations.items() if now and name in profile.launch
-    ]
-    variables = {
-        **environment.for_seat(seat, values),
-        **environment.whereabouts(place, session),
-        "TMUX_TMPDIR": str(scratch),
-        **{name: _fill(value, words) for flag in flags for name, value in flag.variables.items()},
-    }
+    brief = words | {name: f"<{name.removesuffix('_toml')}>" for name in long_words}
+    variables |= {"TMUX_TMPDIR": str(scratch)}
+    variables |= {k: _fill(text, words) for flag in flags for k, text in flag.variables.items()}
+    templates = [word for flag in flags for word in flag.arguments]
     launch = Launch(
         tag=str(Tag(seat.name, seat.cli, start.id, start.temporary)),
         label=seat.label,
-        folder=str(start.worktree or folders.start_folder(place, seat)),
+        folder=_folder_of(place, start),
         line=seat.launch,
-        arguments=tuple(_fill(word, words) for flag in flags for word in flag.arguments),
+        arguments=tuple(_fill(word, words) for word in templates),
         environment=variables,
     )
-    knows_rules = start.resumes is not None and start.resumes.rules == rules.digest(told)
-    by_message = "rules" not in profile.launch and not knows_rules
-    needs_file = by_message or "{rules_file}" in str(profile.launch.get("rules"))
-    files = {rules.file_of(place, seat.name): told} if needs_file else {}
-    return Invocation(launch, told, by_message, files, (scratch, *filter(None, [worktrees])))
+    files = {scratch / name: text for name, text in added.files.items()}
+    if by_message or not any("{rules" in word for word in templates):
+        files[rules_file] = told
+    to_make = (scratch, *filter(None, [worktrees]))
+    shortened = tuple(_fill(word, brief) for word in templates)
+    return Invocation(launch, told, by_message, files, to_make, shortened)
 
 
-def shown(invocation: Invocation) -> str:
-    """The whole command on one line, with the rules' text left out."""
-    told = (invocation.rules, json.dumps(invocation.rules, ensure_ascii=False))
-    arguments = tuple(
-        word.replace(told[1], "<rules>").replace(told[0], "<rules>")
-        for word in invocation.launch.arguments
+def _needs_message(profile: Profile, start: Start, told: str, has_flag: bool) -> bool:
+    if start.resumes is None:
+        return not has_flag
+    has_changed = start.resumes.rules != rules.digest(told)
+    return has_changed and (profile.resumes_old_rules or not has_flag)
+
+
+def _additions(
+    place: Place, session: str, profile: Profile, start: Start, variables: Mapping[str, str]
+) -> Additions:
+    if profile.hooks is None:
+        return Additions()
+    words = _words_of(start.seat.launch)
+    assigned = dict(word.split("=", 1) for word in words if re.match(r"[A-Z_]+=", word))
+    variables = {**variables, **assigned}
+    name, default = profile.config_folder or ("", "")
+    setup = Setup(
+        hooks=profile.hooks,
+        launch=start.id,
+        scratch=str(folders.scratch_folder(start.id)),
+        root=str(place.root),
+        file=str(place.file),
+        session=session,
+        home=str(Path.home()),
+        folder=_folder_of(place, start),
+        words=[word for word in words if word.partition("=")[0] not in assigned],
+        config_folder=os.path.expanduser(os.path.expandvars(variables.get(name) or default)),
     )
-    return (
-        f"AGENT_UNATTENDED=1 {shell.command_line(invocation.launch._replace(arguments=arguments))}"
+    added = hooks.load(profile.hooks).prepare(
+        setup, variables, rules.file_of(place, start.seat.name)
     )
+    return added._replace(files={**added.files, hooks.SETUP_FILE: json.dumps(setup._asdict())})
 
 
-def preview(team: Team, place: Place, profile: Profile, seat: Seat) -> str:
-    """What a fresh launch of `seat` would run."""
-    return shown(_build(team, place, team.session, profile, Start(seat, "<id>"), {}))
+def _words_of(line: str) -> list[str]:
+    try:
+        return shlex.split(line, comments=True)
+    except ValueError:
+        return line.split()
+
+
+def _folder_of(place: Place, start: Start) -> str:
+    return str(start.worktree or folders.start_folder(place, start.seat))
 
 
 def _fill(template: str, words: Mapping[str, str]) -> str:

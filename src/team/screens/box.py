@@ -22,6 +22,7 @@ class BoxShape(NamedTuple):
     chip: str = ""  # stands for a paste, and may count its `lines`, `breaks` or `chars`
     scrolled: str = ""  # in the frame, the sign that earlier rows are out of sight
     has_cursor: bool = False  # the terminal's cursor is where the next key would go
+    parks_cursor: bool = False  # but at the left edge, where it is put while nobody is attached
 
     def without_noise(self, text: str) -> str:
         return pattern(self.noise).sub(" ", text) if self.noise else text
@@ -41,7 +42,8 @@ class Box:
         if shape.margin:
             rows = [pattern(shape.margin).sub("", row[: self._right]) for row in rows]
         self.rows = [" ".join(row.split()) for row in rows]
-        self._cursor = screen.cursor if shape.has_cursor else None
+        is_parked = shape.parks_cursor and screen.cursor and screen.cursor[0] == 0
+        self._cursor = screen.cursor if shape.has_cursor and not is_parked else None
 
     @property
     def cursor(self) -> Literal["inside", "outside", "unknown"]:

@@ -72,6 +72,10 @@ class Profile(NamedTuple):
     provider_keys: tuple[str, ...] = ()
     lobby_files: tuple[str, ...] = ()
     shares_login: bool = True
+    hooks: str | None = None  # its module in `lifecycle.hooks`
+    config_folder: tuple[str, str] | None = None  # the variable that names it, and its default
+    resumes_old_rules: bool = False  # a resumed conversation ignores the `rules` flags
+    lost_conversation: str = ""  # a pattern for what it prints when it has none by that id
     megabytes: int = 150  # what one running copy takes
     reports_answers: bool = False  # its hooks give each turn's final text: see `seats.signals`
     exit_command: str = "/exit"

@@ -32,6 +32,10 @@ class Model(NamedTuple):
     def __str__(self) -> str:
         return f"{self.family} {self.version}"
 
+    def belongs_to(self, family: str) -> bool:
+        """`Claude` stands for any of its families, since a CLI's default depends on the plan."""
+        return family.casefold() in (self.family.casefold(), self.family.split()[0].casefold())
+
 
 class Verdict(NamedTuple):
     reading: Reading

@@ -5,11 +5,18 @@ So a signal adds to what the screen shows, and nothing may wait on a signal alon
 """
 
 import json
+import time
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from team.screens.quota import Quota
-from team.seats.folders import scratch_folder
+from team.store import locks
+from team.store.files import write_atomic
+
+_FILE = "signals.json"
+# No hook fires on Esc, so a turn's start is believed only until the screen must have shown it.
+_START_SECONDS = 3
 
 
 class Signals(NamedTuple):
@@ -24,14 +31,28 @@ class Signals(NamedTuple):
     quota: tuple[Quota, ...] = ()  # `resets_in` counts from `quota_at`
     quota_at: float | None = None
 
+    @property
+    def has_just_begun(self) -> bool:
+        return self.turn == "working" and 0 <= time.time() - (self.turn_at or 0) < _START_SECONDS
+
 
 def read(launch_id: str) -> Signals:
+    from team.seats.folders import scratch_folder  # a hook has no use for what this imports
+
+    return in_folder(scratch_folder(launch_id))
+
+
+def in_folder(scratch: Path) -> Signals:
     try:
-        said = Signals(**json.loads(_path_of(launch_id).read_bytes()))
+        said = Signals(**json.loads((scratch / _FILE).read_bytes()))
         return said._replace(quota=tuple(Quota(*window) for window in said.quota))
     except (OSError, ValueError, TypeError):
         return Signals()
 
 
-def _path_of(launch_id: str) -> Path:
-    return scratch_folder(launch_id) / "signals.json"
+def update(scratch: Path, fields: Mapping[str, Any]) -> None:
+    """A hook and the status line can run at once."""
+    with locks.hold(scratch / "signals.lock", "the seat's signals"):
+        before = in_folder(scratch)
+        if (after := before._replace(**fields)) != before:
+            write_atomic(scratch / _FILE, json.dumps(after._asdict()))

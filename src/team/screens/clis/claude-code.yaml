@@ -5,6 +5,9 @@ init: {model: Claude Opus, launch: claude}
 tested: ["2.1.288", "2.1.358"]
 login: {check: [auth, status], command: claude auth login}
 provider_keys: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, CLAUDE_CODE_OAUTH_TOKEN]
+hooks: claude_code
+config_folder: [CLAUDE_CONFIG_DIR, ~/.claude]
+lost_conversation: No conversation found
 reports_answers: true
 lobby_files: [.claude/scheduled_tasks.lock, .claude/settings.local.json]
 clear_keys: [ctrl+c]
@@ -18,6 +21,10 @@ launch:
   fresh: {arguments: [--session-id, "{conversation}"]}
   # Without the second flag, a resumed conversation keeps its old rules.
   resume: {arguments: [--resume, "{conversation}", --system-prompt-snapshot, "off"]}
+  rules_message: {arguments: ["--allowedTools=Read(/{rules_file})"]}
+  tools: {arguments: ["--mcp-config={scratch}/mcp.json", --allowedTools=mcp__team]}
+  hooks: {arguments: ["--plugin-dir={scratch}/plugin"]}
+  status_line: {arguments: ["--settings={scratch}/settings.json"]}
   headless: {arguments: [--print]}
 
 models:
@@ -82,6 +89,7 @@ without_box:
   exit-question: {reads: exit-question, latest: '^[ ❯]+1\. Exit and stop tasks'}
   sign-in: {reads: login, latest: 'Select login method|Paste code here|Browser didn.t open'}
   api-key: {reads: notice, latest: 'Do you want to use this API'}
+  offer: {reads: notice, footer: '(?i)enter to confirm · esc to decline'}
   bypass-warning: {reads: notice, latest: '^[ ❯\d.]+Yes, I accept'}
   theme: {reads: notice, screen: 'Choose the text style|Syntax theme:|ctrl\+t to disable', footer: '(?i)\A(?!.*esc to)'}
   security-notes: {reads: notice, footer: 'Press Enter to continue'}

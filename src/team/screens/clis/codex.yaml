@@ -6,6 +6,10 @@ tested: ["0.157.0", "0.177.4"]
 login: {check: [login, status], command: codex login}
 provider_keys: [OPENAI_API_KEY, CODEX_API_KEY]
 megabytes: 230
+hooks: codex
+config_folder: [CODEX_HOME, ~/.codex]
+resumes_old_rules: true
+lost_conversation: No saved session found
 reports_answers: true
 enter_pause: 0
 long_enter_pause: 0
@@ -17,6 +21,8 @@ launch:
   rules: {arguments: [-c, "developer_instructions={rules_toml}"]}
   folder: {arguments: [--add-dir, "{folder}"]}
   resume: {arguments: [resume, "{conversation}"]}
+  tools: {arguments: [-c, "mcp_servers.team={team_mcp}"]}
+  hooks: {arguments: [-c, "notify={team_hook}"]}
   headless: {arguments: [exec, "-"]}
 
 models:

@@ -36,6 +36,7 @@ box:
   placeholder: '(?:Type your message|Press .(?:i|Esc). for).*'
   chip: '\[Pasted Text: (?:(?P<lines>\d+) lines|(?P<chars>\d+) chars)\]'
   has_cursor: true
+  parks_cursor: true
 
 # Where a status row is too long, `? for shortcuts` is drawn over its spinner.
 with_box:
