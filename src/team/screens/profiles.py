@@ -75,7 +75,7 @@ class Profile(NamedTuple):
     hooks: str | None = None  # its module in `lifecycle.hooks`
     config_folder: tuple[str, str] | None = None  # the variable that names it, and its default
     resumes_old_rules: bool = False  # a resumed conversation ignores the `rules` flags
-    lost_conversation: str = ""  # a pattern for what it prints when it has none by that id
+    lost_conversation: str = ""  # what it prints when it has none by that id
     megabytes: int = 150  # what one running copy takes
     reports_answers: bool = False  # its hooks give each turn's final text: see `seats.signals`
     exit_command: str = "/exit"
@@ -94,6 +94,10 @@ class Profile(NamedTuple):
 
     def pause_before_enter(self, text: str) -> float:
         return self.long_enter_pause if len(text) > 1000 else self.enter_pause
+
+    def has_lost_conversation(self, screen: str) -> bool:
+        """Whether a CLI that exited on a resume did so for want of the conversation."""
+        return self.lost_conversation in " ".join(screen.split())
 
     def model_of_launch(self, line: str) -> Model | None:
         """None if the line names no model, or one that we don't know."""
