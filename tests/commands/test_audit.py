@@ -244,7 +244,7 @@ def test_on_herdr(box):
     stand_in = Path(__file__).parents[1] / "fixtures/herdr/claude.py"
     box.program("claude", f"#!{sys.executable} -IS\n{stand_in.read_text()}")
     herdr_double.install(box, max(herdr_double.VERSIONS), grace=0)
-    box.up(real_seat("ann", "claude-code"), multiplexer="herdr")
+    box.up(real_seat("ann", "claude-code", model="Claude Opus"), multiplexer="herdr")
     assert_clean(box)
     kill_cli(box, "ann")
     assert follow_advice(box) == [("phantom-spawn-fact", "up")]

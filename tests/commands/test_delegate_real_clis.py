@@ -57,7 +57,9 @@ def test_a_cli_with_no_flag_for_rules_gets_them_before_the_prompt(rig, cli):
     # The stand-in would obey the rules' "run `team send`", so their backquotes are taken out.
     rig.program("plain", f"#!/bin/sh\ntr -d '`' | {cli} \"$@\"")
     rig.declare(real_seat("ann", cli, launch="plain"), rules=["Speak like a lighthouse."])
-    assert rig.team("delegate", "--like", "ann", 'say "All clear."').out == "All clear.\n"
+    assert (
+        rig.team("delegate", "--like", "ann", 'say "All clear."').session == "All clear.\nexit 0\n"
+    )
     assert "Speak like a lighthouse." in rig.turn("All clear.").prompt
 
 

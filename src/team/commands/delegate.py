@@ -20,7 +20,7 @@ from team.roster.model import Seat
 from team.seats import folders, snapshot
 from team.seats.view import SeatView
 from team.store import locks, paths
-from team.store.files import make_private, write_atomic
+from team.store.files import make_private
 
 _DEFAULT_SECONDS = 900
 _MOST_SECONDS = 86400
@@ -121,7 +121,7 @@ def _admit(call: Call, job: record.Run) -> Invocation:
         -1
     ].refused:
         raise Refused("not-ready", f"{own.name}: {why}", "wait for a delegation to end")
-    built = invocation.build(project, job.profile, own.start, values)
+    built = invocation.build(project, job.profile, own.start, values, headless=True)
     if built.launch.folder == str(paths.lobby()):
         lobby.prepare()
     return built
@@ -130,19 +130,12 @@ def _admit(call: Call, job: record.Run) -> Invocation:
 def _perform(
     job: record.Run, built: Invocation, prompt: str, seconds: int, interrupts: list[int]
 ) -> process.Ending:
-    headless = job.profile.launch["headless"]
-    launch = built.launch._replace(
-        arguments=(*built.launch.arguments, *headless.arguments),
-        environment={**built.launch.environment, **headless.variables},
-    )
     if built.rules_by_message:
         prompt = f"{built.rules}\n{prompt}"
     try:
         for folder in built.folders:
             make_private(folder)
-        for path, text in built.files.items():
-            write_atomic(path, text)
-        return process.run(launch, prompt, seconds, interrupts, partial(record.started, job))
+        return process.run(built.launch, prompt, seconds, interrupts, partial(record.started, job))
     except OSError:
         record.never_started(job)
         raise
