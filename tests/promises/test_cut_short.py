@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import cut_short
 from tests.support.sandbox import Sandbox, practice_seat, wait_for
-from tests.support.seats import faulty_seat, is_running, journal
+from tests.support.seats import faulty_seat, journal
 
 TRUST = ["~/.config/team/lobby", "~/Code/beacon", "~/Code/tasks"]
 WORKSPACE = {"mode": "worktree", "path": "../tasks/{task}", "base": "main", "remove": "manual"}
@@ -54,7 +54,7 @@ def run_all(*commands):
 
 CASES = [
     Case("up", run_all("down"), lambda box: ready(box) == ["a", "b"] and is_approved(box)),
-    Case("down", run_all("up"), lambda box: not is_running(box) and not ready(box)),
+    Case("down", run_all("up"), lambda box: wait_for(lambda: not box.processes())),
     Case("restart b", run_all("up"), lambda box: ready(box) == ["a", "b"]),
     Case(
         "add b",
@@ -96,9 +96,11 @@ def check_each_effect(box, case, how, stride):
     effects = int(cut(box, how, 0, case.command).err.splitlines()[-1])
     assert effects > 3
     tried = range(1 + effects % stride, effects + 1, stride)
+    landed = 0
     for effect in tried:
         case.prepare(box)
         first = cut(box, how, effect, case.command)
+        landed += first.code != 0
         story = f"{how} at effect {effect} of {effects}:\n{first.session}"
         assert "Traceback" not in first.err and "a fault in team" not in first.err, story
         wait_for(lambda: "starting" not in box.team("status").out)
@@ -109,7 +111,8 @@ def check_each_effect(box, case, how, stride):
         assert journal(box, "b", "key") == [], story
         audit = box.team("audit")
         assert audit.code == 0, story + audit.session
-    print(f"{case.command}: {len(tried)} times {how}")
+    assert landed
+    print(f"{case.command}: {how} tried {len(tried)} times, landed {landed}")
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.command)

@@ -6,6 +6,7 @@ import pty
 import re
 import select
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -107,6 +108,7 @@ def _written(file):
 
 def _leave_our_ancestry(reporter):
     """Tests may be run by a coding agent, whose children are rightly never the owner."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a runner in the background has it ignored
     if os.fork():
         os._exit(0)
     if child := os.fork():
