@@ -3,12 +3,11 @@ import pytest
 from team.worktrees import ends
 from team.worktrees.ends import Merge
 
+OPEN, MERGED = Merge(False, True), Merge(True, True)
+
 
 def merged(root, base, branch, had_own_commits):
     return ends.judge(root, ends.fetch(root, base), branch, had_own_commits)
-
-
-OPEN, MERGED = Merge(False, True), Merge(True, True)
 
 
 def judge(repo, had_own_commits=True):

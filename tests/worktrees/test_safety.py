@@ -242,12 +242,23 @@ def test_a_damaged_repository_in_an_untracked_folder_is_rescued(repo):
     assert repo.rescued() == {"lib/.git/objects/pack/only": "copy\n"}
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root can read every folder")
 def test_a_folder_that_git_can_not_read_is_not_clean(repo):
     repo.write(notes := repo.new("a") / "private/notes", "mine\n")
     notes.parent.chmod(0)
+    if os.access(notes, os.R_OK):
+        pytest.skip("root can read every folder")
     assert refusal(repo).message.endswith("files:\n  private")
     notes.parent.chmod(0o700)
+
+
+def test_what_a_filter_keeps_out_of_commits_is_rescued(repo):
+    repo.git("config", "filter.strip.clean", "sed /^out/d")
+    repo.write((folder := repo.new("a")) / ".gitattributes", "*.nb filter=strip\n")
+    repo.write(folder / "unrun.nb", "code\n")
+    repo.commit(folder, "study/run.nb", "code\nout 42\n")
+    repo.git("push", "-q", "origin", "a")
+    repo.call("remove", "a")
+    assert repo.rescued() == {"study/run.nb": "code\nout 42\n"}
 
 
 def test_a_link_in_place_of_a_file_that_git_overlooks(repo):

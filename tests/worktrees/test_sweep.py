@@ -37,6 +37,16 @@ def test_a_reason_to_keep_one_is_logged_once(repo):
     assert sweep(repo.project, ()) == ["worktree a: removed a; the branch a is kept"]
 
 
+def test_a_folder_that_went_away_with_staged_work_is_left_to_a_person(repo):
+    staged, clean = merged_worktree(repo, "staged"), merged_worktree(repo, "clean")
+    repo.write(staged / "draft", "x")
+    repo.git("add", "draft", cwd=staged)
+    for folder in (staged, clean):
+        folder.rename(folder.with_suffix(".moved"))
+    sweep(repo.project, ())
+    assert list(repo.records) == ["staged"]
+
+
 def test_manual_in_the_approved_copy_wins(repo):
     repo.declare({"remove": "manual"})
     folder = merged_worktree(repo, "a")

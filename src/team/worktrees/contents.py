@@ -9,6 +9,7 @@ from team.store import git
 
 _SUBMODULE = "160000"
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=none")
+_UNDER_A_FILTER = (":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)")  # LFS drops nothing
 _SHARED_REFS = ("--branches", "--tags", "--remotes")
 
 
@@ -18,10 +19,11 @@ class Contents(NamedTuple):
     changed: list[str]
     ignored: list[str]
     submodules: list[str]  # those that are checked out
+    filtered: list[str]  # committed without some of their content, such as a notebook's output
 
 
 def read(folder: Path) -> Contents:
-    found = Contents([], [], [])
+    found = Contents([], [], [], _filtered(folder))
     status = git.read(folder, *_STATUS, "--untracked-files=all", "--ignored=matching")
     for entry in filter(None, status.split("\0")):
         (found.ignored if entry.startswith("!!") else found.changed).append(entry[3:].rstrip("/"))
@@ -34,6 +36,17 @@ def read(folder: Path) -> Contents:
             found.changed.append(name)
     _add_unseen(found, folder)
     return found
+
+
+def _filtered(folder: Path) -> list[str]:
+    names = git.read(folder, "ls-files", "-z", "--", *_UNDER_A_FILTER).split("\0")
+    return [
+        name
+        for name in names
+        if (folder / name).is_file()
+        and os.fsdecode((folder / name).read_bytes()).removesuffix("\n")
+        != git.ask(folder, "cat-file", "--filters", f":0:{name}")
+    ]
 
 
 def _add_unseen(found: Contents, folder: Path) -> None:
@@ -76,7 +89,7 @@ def commits(folder: Path, *selection: str) -> list[str]:
 
 def stray_commits(common: Path, git_folder: Path) -> list[str]:
     """The newest of the commits that only this worktree's HEAD, reflog or own refs lead to."""
-    strays = {}
+    strays: dict[str, list[str]] = {}
     # A reflog expires, so another reflog may stand in for the worktree's, but not for its refs.
     for sources in (["--all"], ["--all", "--reflog"]):
         own, shared = (_beside_shared_refs(each, sources) for each in (git_folder, common))
@@ -94,16 +107,20 @@ def submodule_repositories(git_folder: Path) -> Iterator[Path]:
 
 def has_unpublished_objects(repository: Path) -> bool:
     """Whether any ref, stash or reflog of it leads to a commit that no remote branch has."""
-    return bool(_rev_list(repository, "-1", "--all", "--reflog", "--not", "--remotes"))
+    return bool(_read_in(repository, "rev-list", "-1", "--all", "--reflog", "--not", "--remotes"))
+
+
+def has_staged_changes(git_folder: Path) -> bool:
+    return bool(_read_in(git_folder, "diff-index", "--cached", "--name-only", "HEAD", "--"))
 
 
 def _beside_shared_refs(git_folder: Path, sources: list[str]) -> dict[str, list[str]]:
     everything = ("--single-worktree", "--parents", *sources)
-    lines = _rev_list(git_folder, *everything, "--not", *_SHARED_REFS).splitlines()
+    lines = _read_in(git_folder, "rev-list", *everything, "--not", *_SHARED_REFS).splitlines()
     return {commit: parents for commit, *parents in map(str.split, lines)}
 
 
-def _rev_list(git_folder: Path, *words: str) -> str:
+def _read_in(git_folder: Path, *words: str) -> str:
     # Naming a work tree keeps git from looking for the real one, which may be gone.
     variables = {"GIT_DIR": str(git_folder), "GIT_WORK_TREE": str(git_folder)}
-    return git.read(git_folder, "rev-list", *words, variables=variables)
+    return git.read(git_folder, *words, variables=variables)

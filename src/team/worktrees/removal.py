@@ -95,7 +95,8 @@ def dismantle(
     try:
         before = _stamps(worktree.folder)
         again = safety.clear(place, base, worktree)
-        is_settled = (again.files, again.commits) == (modules, [])
+        rescue.copy(worktree.folder, clearance.copies, destination)
+        is_settled = again == clearance._replace(files=modules, commits=[])
         if not (is_settled and _delete(worktree.folder, before, destination)):
             raise Refused("changing", f'"{worktree.task}" changed while it was being removed')
     except Refused as error:
@@ -135,11 +136,12 @@ def _stamps(folder: Path) -> _Stamps:
 
 
 def _outcome(place: Place, worktree: Worktree, clearance: safety.Clearance) -> Removal:
+    rescued = sorted([*clearance.files, *clearance.copies])
     return Removal(
         worktree,
         existed=worktree.folder.exists(),
         branch_kept=bool(git.commit_of(place.root, f"refs/heads/{worktree.branch}")),
-        rescued=sorted(clearance.files),
-        rescued_to=rescue.next_folder(place, worktree.task) if clearance.files else None,
+        rescued=rescued,
+        rescued_to=rescue.next_folder(place, worktree.task) if rescued else None,
         refs=[f"refs/team/rescued/{commit[:12]}" for commit in clearance.commits],
     )

@@ -42,6 +42,11 @@ def move(files: Mapping[str, Path], destination: Path) -> None:
         shutil.move(files[name], make_private((destination / name).parent) / Path(name).name)
 
 
+def copy(folder: Path, names: list[str], destination: Path) -> None:
+    for name in names:
+        shutil.copy2(folder / name, make_private((destination / name).parent))
+
+
 def held(place: Place) -> list[Rescued]:
     return [
         Rescued(path.parent.name, path, sorted(os.listdir(path)), _size(path))

@@ -31,6 +31,7 @@ class Clearance(NamedTuple):
 
     git_folder: Path | None
     files: dict[str, Path]  # by the name each gets among the rescued files
+    copies: list[str]  # tracked files, which have to stay in place until the end
     commits: list[str]
 
 
@@ -44,16 +45,18 @@ def clear(place: Place, base_name: str | None, worktree: Worktree) -> Clearance:
     git_folder = checkouts.git_folder_of(common, folder)
     if git_folder and not worktree.half_made:
         _refuse_locked(worktree, git_folder)
-    files: dict[str, Path] = {}
+    loose: list[str] = []
+    copies: list[str] = []
     if os.path.lexists(folder):
         _refuse_nested(worktree, common)
-        files = _loose_files(place, base_name, worktree, git_folder)
+        loose, copies = _loose_files(place, base_name, worktree, git_folder)
         refuse_occupants(worktree)
+    files = {name: folder / name for name in loose}
     if git_folder is None or (worktree.half_made and not checkouts.is_checked_out(git_folder)):
-        return Clearance(git_folder, files, [])
+        return Clearance(git_folder, files, copies, [])
     if any(map(contents.has_unpublished_objects, contents.submodule_repositories(git_folder))):
         files[MODULES] = git_folder / "modules"
-    return Clearance(git_folder, files, contents.stray_commits(common, git_folder))
+    return Clearance(git_folder, files, copies, contents.stray_commits(common, git_folder))
 
 
 def refuse_occupants(worktree: Worktree) -> None:
@@ -82,7 +85,8 @@ def _refuse_nested(worktree: Worktree, common: Path) -> None:
 
 def _loose_files(
     place: Place, base_name: str | None, worktree: Worktree, git_folder: Path | None
-) -> dict[str, Path]:
+) -> tuple[list[str], list[str]]:
+    """What is to be moved to safety, and what is to be copied there."""
     folder = worktree.folder
     linked = git_folder if (folder / ".git").is_file() and not folder.is_symlink() else None
     has_index = linked and checkouts.is_checked_out(linked)
@@ -92,7 +96,7 @@ def _loose_files(
         and not (folder.is_symlink() or (folder / ".git").is_dir())
     ):
         # Without an index, git can't tell its own files from anyone else's.
-        return {name: folder / name for name in os.listdir(folder) if name != ".git"}
+        return [name for name in os.listdir(folder) if name != ".git"], []
     if linked is None or not checkouts.leads_to(folder, linked):
         message = f"{folder} is no worktree of this repository, so it is left as it is"
         raise Refused("foreign", message, "move the folder away, or run `git worktree repair`")
@@ -107,7 +111,7 @@ def _loose_files(
         embedded = folder / name / ".git"
         if embedded.is_dir() and contents.has_unpublished_objects(embedded):
             names.append(f"{name}/.git")
-    return {name: folder / name for name in names}
+    return names, found.filtered
 
 
 def _refuse_operation(where: str, git_folder: Path) -> None:

@@ -10,7 +10,7 @@ from team.authority.project import Project
 from team.errors import Refused, TeamError
 from team.store import state
 from team.store.paths import Place
-from team.worktrees import ends, records, removal, rescue
+from team.worktrees import checkouts, contents, ends, records, removal, rescue
 from team.worktrees.records import Worktree
 
 QUIET_PASSES = 5  # a worktree's files must have rested for this many of the watch's intervals
@@ -89,6 +89,11 @@ def _is_at_rest(project: Project, worktree: Worktree) -> bool:
 
 
 def _remove(project: Project, worktree: Worktree) -> list[str]:
+    if not worktree.folder.exists():  # it may only be renamed or unmounted, which a person knows
+        common = checkouts.common_folder(project.place.root)
+        git_folder = checkouts.git_folder_of(common, worktree.folder)
+        if git_folder and contents.has_staged_changes(git_folder):
+            raise Refused("dirty", "its folder is gone, and git still holds changes staged there")
     done = removal.remove(project.place, project.team.workspace.base, worktree)
     return [f"worktree {worktree.task}: {line}" for line in (done.summary, *done.savings)]
 
