@@ -151,13 +151,16 @@ def test_the_pre_push_hook_checks_what_is_pushed(box):
     assert first.endswith(b"2 commits checked: 1 commit refused\n")
 
 
-def test_a_forbidden_name_is_found_however_its_accent_is_typed(box):
-    for pattern, text in (("Jos\u00e9", "Jose\u0301"), ("Jose\u0301", "Jos\u00e9")):
-        declare(box, forbidden=[pattern])
-        commit(box, f"Thank {text}\n\n{SIGNED}")
-        (box.root / "body.md").write_text(f"{text}\n{BODY}")
-        out = box.team("check", "HEAD", "--pr", "body.md").out
-        assert out.endswith(": 1 commit refused, the pull request body refused\n")
+@pytest.mark.parametrize(
+    ("pattern", "text"),
+    [("\xe9", "e\u0301"), ("e\u0301", "\xe9"), ("Acme Corp", "Acme\xa0Corp"), ("a\xa0", "a\xa0b")],
+)
+def test_forbidden_text_is_found_however_it_is_typed(box, pattern, text):
+    declare(box, forbidden=[pattern])
+    commit(box, f"Thank {text}\n\n{SIGNED}")
+    (box.root / "body.md").write_text(f"{text}\n{BODY}")
+    offenders = box.team("check", "HEAD", "--pr", "body.md", "--json").json["offenders"]
+    assert [[finding["line"] for finding in each["findings"]] for each in offenders] == [[1], [1]]
 
 
 def test_a_replacement_does_not_hide_the_commit_that_would_be_pushed(box):

@@ -68,6 +68,14 @@ def shortfalls(release=ON_NPM, *, interactive=True):
             {at.REF: Reply(404), at.REPO: Reply(403, headers={"x-ratelimit-remaining": 0})},
             "tag:unknown changelog:unknown linear:unknown activity:unknown",
         ),
+        (
+            {at.REPO: {"default_branch": "\ud800"}},
+            "tag:unknown changelog:unknown linear:unknown activity:unknown",
+        ),
+        (
+            {at.CHANGELOG: Reply(404), at.LINEAR: project(milestones=["done", "done"])},
+            "changelog:missing linear:unknown",
+        ),
         ({at.RELEASE: {"draft": True, "prerelease": False}}, "github:missing"),
         ({at.RELEASE: {"draft": False, "prerelease": True}}, "github:missing"),
         ({at.RELEASE: {"draft": 0, "prerelease": False}}, "github:unknown"),

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from team.authority.approval import Seated
 from team.roster.model import Signature
 from team.signatures.forbidden import Pattern
-from team.signatures.history import tidied
 from team.signatures.review import read_body
 from team.signatures.rule import Rule
 
@@ -25,6 +24,7 @@ SIGNED = "Agent: Opus [5] · réviseur"
         ("trailer", f"Fix\n\nSome prose.\n{SIGNED}\n\n", None, None),
         ("last-line", f"{SIGNED}\n\n\n", None, None),
         ("last-line", unicodedata.normalize("NFD", SIGNED), None, None),
+        ("last-line", SIGNED.replace(" ", "\xa0"), None, None),
         ("last-line", f"{SIGNED}\nThanks", None, ("misplaced", 1)),
         ("anywhere", f"{SIGNED}\nThanks", None, None),
         ("anywhere", f"> {SIGNED}", None, ("unsigned", None)),
@@ -34,7 +34,7 @@ SIGNED = "Agent: Opus [5] · réviseur"
 )
 def test_where_a_signature_counts(position, message, trailers, expected):
     rule = Rule(Signature("Agent: {display} · {role}", position), [SEAT])
-    finding = rule.finding(tidied(message), trailers)
+    finding = rule.finding(message, trailers)
     assert (finding and (finding.kind, finding.line)) == expected
 
 

@@ -65,10 +65,10 @@ def check(
     if not interactive:
         raise Unknown("the Linear key is read only in a run at a terminal")
     asked = start(_project, service, release, version)
-    require(asked, released_on)
-    project, day = asked.result(), released_on.result()
-    require(start(_check_milestone, project, version), start(_check_updates, project, day))
-    return f"the milestone {version} is done, with an update since {day}"
+    milestone = start(lambda: _check_milestone(asked.result(), version))
+    updates = start(lambda: _check_updates(asked.result(), released_on.result()))
+    require(asked, released_on, milestone, updates)
+    return f"the milestone {version} is done, with an update since {released_on.result()}"
 
 
 def _project(service: Service, release: Release, version: str) -> _Project:

@@ -48,7 +48,10 @@ class _Passing(Unknown):
 
 
 def segment(text: str) -> str:
-    return quote(text, safe="@")  # npm spells a scoped package `@scope%2Fname`
+    try:
+        return quote(text, safe="@")  # npm spells a scoped package `@scope%2Fname`
+    except UnicodeError:
+        raise Unknown(f"an answer has the name {text!a}, which is no text") from None
 
 
 class Service:
@@ -71,8 +74,8 @@ class Service:
             base_url=self._url,
             headers={"User-Agent": f"team/{__version__}", "Accept": "application/json"},
             timeout=ATTEMPT_SECONDS + 1,  # only ends the thread of an attempt that was given up
-            trust_env=self._url.host
-            not in _LOOPBACK,  # or a proxy would get plain HTTP, key and all
+            # A proxy would be sent a loopback request as plain HTTP, key and all.
+            trust_env=self._url.host not in _LOOPBACK,
         )
 
     def _ask(

@@ -1,12 +1,11 @@
 """The patterns that no line of a commit, of a pull request or of a public name may match."""
 
-import unicodedata
-
 import regex
 
 from team.errors import Unreadable
 from team.roster import patterns
 from team.roster.model import Team
+from team.signatures.spelling import composed, plain
 
 BUILT_IN = ("^Claude-Session:", r"https?://claude\.ai/code/session")
 LINE_SECONDS = 1.0
@@ -16,7 +15,7 @@ _GLANCE_SECONDS = 0.05
 class Pattern:
     def __init__(self, source: str) -> None:
         self.source = source
-        self._in_line = patterns.compile(unicodedata.normalize("NFC", source))
+        self._in_line = patterns.compile(composed(source))
         # Over many lines at once it finds no less, unless a lookaround sees past a line's end.
         spelled, flags = self._in_line.pattern, self._in_line.flags | regex.MULTILINE
         is_unsafe = any(mark in spelled for mark in ("(?!", "(?<!", "(?=", "(?<=", r"\\Z"))
@@ -24,7 +23,9 @@ class Pattern:
 
     def matches(self, line: str) -> bool:
         try:
-            return self._in_line.search(line, timeout=LINE_SECONDS) is not None
+            return any(
+                self._in_line.search(each, timeout=LINE_SECONDS) for each in _spellings(line)
+            )
         except (TimeoutError, MemoryError):
             message = f"the pattern {self.source} timed out after {LINE_SECONDS:g} s on one line"
             repair = "it backtracks without end: rewrite repeats that overlap, as in (a|aa)+"
@@ -37,6 +38,17 @@ class Pattern:
         except (TimeoutError, MemoryError):
             self._in_text = None
             return True
+
+
+def suspects(among: list[Pattern], text: str) -> list[Pattern]:
+    """Those that may match a line of `text`."""
+    spellings = _spellings(text)
+    return [pattern for pattern in among if any(map(pattern.may_match, spellings))]
+
+
+def _spellings(text: str) -> set[str]:
+    """Both, because a pattern may be aimed at the very characters that `plain` replaces."""
+    return {text, plain(text)}
 
 
 def in_public(team: Team) -> list[Pattern]:

@@ -1,11 +1,11 @@
 """The commits to check, read from one git process as it prints them."""
 
-import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from team.errors import Refused, Unreadable
+from team.signatures.spelling import trimmed
 from team.store import git
 
 # A message can't hold a NUL. The newline before each one lets every line be trimmed alike.
@@ -22,15 +22,16 @@ class Selection(NamedTuple):
     ref: str
     revisions: list[str]  # commit ids; `^` marks those that are left out, with their ancestors
     since: str | None
+    since_name: str | None  # as it was given
 
     def batches(self) -> Iterator[list[Commit]]:
-        """Newest first, with every message tidied."""
+        """Newest first, with every line right-trimmed."""
         pending: list[bytes] = []
         fields: list[str] = []
         for piece in self._log():
             whole, end, rest = piece.rpartition(b"\0")
             if end:
-                fields += tidied(b"".join((*pending, whole)).decode(errors="replace")).split("\0")
+                fields += trimmed(b"".join((*pending, whole)).decode(errors="replace")).split("\0")
                 pending.clear()
                 batch = list(zip(*[iter(fields)] * _FIELDS, strict=False))
                 del fields[: len(batch) * _FIELDS]
@@ -75,15 +76,10 @@ class Selection(NamedTuple):
     def _require_since(self) -> None:
         tips = [word for word in self.revisions if not word.startswith("^")]
         if self.since and git.read(self.folder, "rev-list", "-1", self.since, "--not", *tips, "--"):
-            message = f'since {self.since[:10]} is not reachable from "{self.ref}"'
+            message = f'since "{self.since_name}" is not reachable from "{self.ref}"'
             raise _unreadable(
                 self.folder, "since-unreachable", f"{message}: it must be an ancestor"
             )
-
-
-def tidied(text: str) -> str:
-    """Each line right-trimmed, and each accent as one character even if it was typed as two."""
-    return unicodedata.normalize("NFC", "\n".join(map(str.rstrip, text.split("\n"))))
 
 
 def select(folder: Path, ref: str, since: str | None) -> Selection:
@@ -97,7 +93,7 @@ def select(folder: Path, ref: str, since: str | None) -> Selection:
     last_skipped = _commit(folder, since) if since else None
     if since and last_skipped is None:
         raise _unreadable(folder, "since-missing", f'since "{since}" doesn\'t name a commit')
-    return Selection(folder, ref, revisions, last_skipped)
+    return Selection(folder, ref, revisions, last_skipped, since)
 
 
 def _is_range(ref: str) -> bool:

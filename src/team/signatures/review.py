@@ -8,8 +8,9 @@ from team.authority.approval import Seated
 from team.errors import Unreadable
 from team.roster.model import Seat, Team
 from team.signatures import forbidden
-from team.signatures.history import Selection, tidied
+from team.signatures.history import Selection
 from team.signatures.rule import Finding, Rule
+from team.signatures.spelling import trimmed
 
 MAX_BODY_BYTES = 10_000_000
 
@@ -47,7 +48,7 @@ def of_commits(
     checked = exempt = refused = 0
     for batch in selection.batches():
         everything = "\n".join([message for _, _, message in batch])
-        suspects = [pattern for pattern in patterns if pattern.may_match(everything)]
+        suspects = forbidden.suspects(patterns, everything)
         offenders = []
         for head, trailers, message in batch:
             commit, parents, email, subject = head.split("\n", 3)
@@ -69,7 +70,7 @@ def of_commits(
 
 
 def of_body(team: Team, seats: Sequence[Seat | Seated], body: str) -> Offender | None:
-    patterns = [pattern for pattern in forbidden.in_messages(team) if pattern.may_match(body)]
+    patterns = forbidden.suspects(forbidden.in_messages(team), body)
     findings = _forbidden(patterns, body)
     if finding := Rule(team.identity.pull_requests, seats).finding(body):
         findings.append(finding)
@@ -77,7 +78,7 @@ def of_body(team: Team, seats: Sequence[Seat | Seated], body: str) -> Offender |
 
 
 def read_body(name: str) -> str:
-    """The file, or stdin for `-`, tidied."""
+    """The file, or stdin for `-`, with each line right-trimmed."""
     try:
         with open(0 if name == "-" else name, "rb", closefd=name != "-") as file:
             data = file.read(MAX_BODY_BYTES + 1)
@@ -85,7 +86,7 @@ def read_body(name: str) -> str:
             raise ValueError(f"it is larger than {MAX_BODY_BYTES:,} bytes")
         is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # PowerShell's `>`
         text = data.decode("utf-16" if is_wide else "utf-8-sig")
-        return tidied(text.replace("\r\n", "\n").replace("\r", "\n"))
+        return trimmed(text.replace("\r\n", "\n").replace("\r", "\n"))
     except OSError as error:
         cause = str(error.strerror)
     except UnicodeError:

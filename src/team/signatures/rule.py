@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from team.authority.approval import Seated
 from team.roster.model import Seat, Signature
-from team.signatures.history import tidied
+from team.signatures.spelling import plain
 
 _PLACEHOLDER = r"\{(display|role|model|version)\}"
 _PLACES = {"last-line": "the last line", "anywhere": "a line of its own"}
@@ -30,18 +30,19 @@ class Rule:
     """One template at one position, for these seats."""
 
     def __init__(self, signature: Signature, seats: Iterable[Seat | Seated]) -> None:
-        self._template, self._position = tidied(signature.template), signature.position
-        self._valid = {tidied(_render(self._template, seat)) for seat in seats}
-        fixed_parts = re.split(_PLACEHOLDER, self._template)[::2]
+        self._template, self._position = signature.template.rstrip(), signature.position
+        self._valid = {plain(_render(self._template, seat)) for seat in seats}
+        fixed_parts = re.split(_PLACEHOLDER, plain(self._template))[::2]
         self._shape = "?*".join(map(glob.escape, fixed_parts))
         self._landmark = max(fixed_parts, key=len).rstrip()  # what any signature has in it
 
     def finding(self, message: str, trailers: str | None = None) -> Finding | None:
-        """The texts come tidied. Only a commit has `trailers`, which git has picked out."""
-        if not self._valid.isdisjoint(self._place(message, trailers).split("\n")):
+        """Lines come right-trimmed. Only a commit has `trailers`, which git has picked out."""
+        if not self._valid.isdisjoint(plain(self._place(message, trailers)).split("\n")):
             return None
         of_trailer = "the last paragraph" if trailers is None else "the final trailer block"
         place = _PLACES.get(self._position, of_trailer)
+        message = plain(message)
         lines = list(enumerate(message.split("\n"), 1))[::-1] if self._landmark in message else []
         for number, line in lines:
             if line in self._valid:
@@ -66,7 +67,7 @@ class Rule:
 
 
 def _render(template: str, seat: Seat | Seated) -> str:
-    return re.sub(_PLACEHOLDER, lambda found: getattr(seat, found[1]), template)
+    return re.sub(_PLACEHOLDER, lambda found: getattr(seat, found[1]), template).rstrip()
 
 
 def _last_paragraph(message: str) -> str:

@@ -1,0 +1,19 @@
+"""Differences in a text that its reader can't see."""
+
+import unicodedata
+
+
+def trimmed(text: str) -> str:
+    return "\n".join(map(str.rstrip, text.split("\n")))
+
+
+def composed(text: str) -> str:
+    """Each accent as one character, even if it was typed as two."""
+    return unicodedata.normalize("NFC", text)
+
+
+def plain(text: str) -> str:
+    """Also without the no-break spaces that pasting from a browser leaves."""
+    return (
+        composed(text).replace("\N{NO-BREAK SPACE}", " ").replace("\N{NARROW NO-BREAK SPACE}", " ")
+    )
