@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.sandbox import practice_seat
 from tests.support.seats import bring_to, faulty_seat, journal, seats_of
+from tests.support.teams import team_text
 
 TEMPORARY = ("add", "--temporary", "--like", "b", "--until", "result:review.md")
 
@@ -100,3 +101,18 @@ def test_bad_requests(box, words, code, message):
     box.declare("a", "b")
     result = box.team(*words)
     assert result.code == code and message in result.err
+
+
+def test_a_dry_run_prints_a_refusal_that_comes_before_its_plan(box):
+    box.declare("a", "b")
+    assert box.team(*TEMPORARY[:5], "result:.agents", "--dry-run").session == (
+        "! add would refuse: the result .agents exists already, so it can't mark an end\n"
+        "dry run: nothing was run\nexit 0\n"
+    )
+
+
+def test_remove_needs_an_approval_in_force(box):
+    box.write(text := team_text("a", "b", multiplexer="tmux"))
+    result = box.team("remove", "b")
+    assert result.code == 1 and "never approved" in result.err
+    assert box.file.read_text() == text

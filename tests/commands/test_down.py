@@ -1,4 +1,7 @@
 import json
+import os
+import shutil
+import signal
 import subprocess
 
 import psutil
@@ -74,8 +77,8 @@ def test_a_child_that_outlives_its_pane_is_ended(box):
 def test_nothing_is_typed_into_the_shell_that_a_wrapper_leaves(box):
     wrapper = box.program("wrapper", '#!/bin/sh\nteam-practice "$@"\nexec bash --norc\n')
     box.up(practice_seat("a", launch=str(wrapper)), practice_seat("b", launch=str(wrapper)))
-    crash(box, "b")
-    assert "Practice 1 · ready" in box.screen("b")
+    crash(box, "a")  # the operator, whom the watch would otherwise be nudging
+    assert "Practice 1 · ready" in box.screen("a")
     assert box.team("down").session == ALL_STOPPED
     history = box.home / ".bash_history"
     assert not history.exists() or "exit" not in history.read_text()
@@ -170,3 +173,67 @@ def test_a_dry_run_changes_nothing(box):
         "note",
     ]
     assert is_running(box) and box.reading("a") == "idle"
+
+
+def test_a_copy_of_the_project_ends_none_of_the_originals_processes(box):
+    box.up("a", "b")
+    copy = shutil.copytree(box.root, box.root.with_name("copy"))
+    for words in (["down"], ["up"], ["remove", "b"], ["restart", "b"]):
+        result = box.team(*words, cwd=copy)
+        assert result.code == 1 and "run outside this project's session: a, b" in result.err
+    state = box.state
+    state["sessions"]["beacon"]["seats"] = {}
+    (copy / ".agents/team.state.json").write_text(json.dumps(state))
+    assert "watch" not in box.team("down", cwd=copy).out
+    assert box.team("down").session == ALL_STOPPED
+
+
+def test_a_suspended_cli_below_a_wrapper_keeps_its_pane(box):
+    box.up(practice_seat("a", launch="true && team-practice"))
+    (cli,) = box.record("a")["launched"]["cli"]
+    os.kill(cli, signal.SIGSTOP)
+    wait_for(lambda: box.reading("a") == "unknown")
+    assert box.team("up").out == "a: already ready; left as it is\n"
+    assert box.team("down").out.startswith("a: is suspended; left running\n")
+    os.kill(cli, signal.SIGCONT)
+    assert box.team("down").out.startswith("a: stopped\n")
+
+
+def test_a_wrappers_shell_is_no_seat_after_the_state_is_lost(box):
+    wrapper = box.program("wrapper", '#!/bin/sh\nteam-practice "$@"\nexec bash --norc\n')
+    box.up(*(practice_seat(name, launch=str(wrapper)) for name in "ab"))
+    crash(box, "a")
+    box.git("clean", "-fdxq")
+    assert (box.reading("a"), box.reading("b")) == ("exited", "idle")
+    assert "watch" not in box.team("status").out
+    assert box.team("down").session.endswith(ALL_STOPPED)
+
+
+def test_a_prompt_that_flickers_during_a_turn_is_not_idle(box):
+    box.up(faulty_seat(box, "a", "--flicker", 0.02))
+    bring_to(box, "a", "working", "work 600")
+    for _ in range(3):
+        assert box.team("down").out.startswith("a: is working")
+    assert [entry["text"] for entry in journal(box, "a", "prompt")] == ["work 600"]
+
+
+def test_a_trust_dialog_that_is_drawn_late_gets_no_key(box):
+    box.declare(faulty_seat(box, "a", "--trust-after", 2), rules=["> x"])
+    up = box.start("up")
+    wait_for(lambda: up.out)
+    up.type("\x04")  # on a slow machine the dialog comes first, and the owner leaves it
+    up.wait()
+    wait_for(lambda: box.reading("a") == "trust")
+    assert box.team("down").out.startswith("a: is blocked at a prompt; left running\n")
+    assert journal(box, "a", "key") == []
+
+
+def test_a_script_of_the_owners_keeps_the_session_and_a_bare_shell_does_not(box):
+    box.up("a")
+    box.tmux("new-window", "-d", "sh", "-i")
+    script = box.tmux("new-window", "-dP", "-F", "#D #{pane_pid}", "sh", "-c", "sleep 600; true")
+    pane, pid = script.split()
+    wait_for(psutil.Process(int(pid)).children)
+    assert box.team("down").out.endswith("not stopped, 1 other program left in it\n")
+    box.tmux("kill-pane", "-t", pane)
+    assert box.team("down").out == "session beacon: stopped and cleared\n"

@@ -385,3 +385,19 @@ def test_a_killed_agent_is_relaunched_into_its_conversation(box, herdr):
     words = claudes(box)[box.record("claude-beacon")["launched"]["cli"][0]]
     assert words[words.index("--resume") + 1] == conversation
     assert herdr.labels == ["coordinator", "watchdog", "implementer"]
+
+
+@versions_agree
+def test_the_originals_suspended_seat_is_not_taken_for_gone(box, herdr):
+    launch_as_the_original_did(herdr, with_pids=True)
+    psutil.Process(box.record("claude-beacon")["launched"]["cli"][0]).suspend()
+    wait_for(lambda: box.reading("claude-beacon") == "unknown")
+    assert "claude-beacon: is suspended; left running" in box.team("down").out
+    assert len(claudes(box)) == 1
+
+
+@versions_agree
+def test_a_pane_id_alone_makes_no_lead(box, herdr):
+    launch_as_the_original_did(herdr, with_pids=False)
+    herdr.call("agent.rename", target="w1:p1", name="visitor")
+    assert "this call is visitor" in in_pane(herdr, "w1:p1", "team down")

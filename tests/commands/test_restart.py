@@ -1,5 +1,12 @@
 import pytest
 
+from team.authority.project import Project
+from team.console import Console
+from team.lifecycle import planners
+from team.lifecycle.apply import apply
+from team.lifecycle.plan import Plan
+from team.seats import snapshot
+from team.store.paths import Place
 from tests.support.sandbox import practice_seat
 from tests.support.seats import bring_to, crash, faulty_seat, journal
 
@@ -83,3 +90,14 @@ def test_refusals_have_their_ids(box, words, terminal, reason, code):
     box.declare("a", practice_seat("parked", parked=True))
     result = box.team("restart", *words, "--json", terminal=terminal)
     assert (result.json["error"]["id"], result.err, result.code) == (f"restart.{reason}", "", code)
+
+
+def test_a_turn_that_began_after_a_leads_plan_is_not_abandoned(box, monkeypatch):
+    box.up("a", "b")
+    monkeypatch.setenv("HOME", str(box.home))
+    project = Project(Place(box.root, box.file))
+    seen = snapshot.take(project)
+    abandon = planners.stop(seen.seats["b"], abandon=True)._replace(spares_turn=True)
+    bring_to(box, "b", "working", "work 600")
+    (outcome,) = apply(project, Plan(seen, [abandon]), Console())
+    assert (str(outcome), box.reading("b")) == ("b: is working; left running", "working")

@@ -1,3 +1,6 @@
+import os
+import signal
+
 import psutil
 import pytest
 
@@ -229,3 +232,27 @@ def test_a_worktree_seat_starts_in_the_lobby(box):
     (start,) = journal(box, "a", "start")
     assert start["folder"] == str(box.home / ".config/team/lobby")
     assert f"under {box.home / 'Code/tasks'}" in start["arguments"][-1]
+
+
+def test_one_seat_is_seen_to_before_the_next_asks_and_ctrl_c_stops_cleanly(box):
+    box.declare(*(faulty_seat(box, name, "--trust") for name in "ab"))
+    up = box.start("up")
+    up.expect("is waiting at trust")
+    first, second = ("a", "b") if up.out.startswith("a") else ("b", "a")
+    up.type("o")
+    up.expect(f"{first}: answer in its pane")
+    assert f"{second} is waiting" not in up.out
+    os.kill(up.pid, signal.SIGINT)
+    result = up.wait()
+    assert result.code == 1 and result.out.count("left out: stopped cleanly") == 2
+    assert not is_running(box)
+
+
+def test_a_missing_tmux_hides_no_other_refusal_and_fails_no_dry_run(box):
+    box.up("a")
+    (box.bin / "tmux").unlink()
+    env = {"PATH": str(box.bin), "AGENT_UNATTENDED": "1"}
+    real, dry = box.team("up", env=env), box.team("up", "--dry-run", env=env)
+    assert (real.code, dry.code) == (1, 0)
+    for printed in (real.err, dry.out):
+        assert printed.index("only the owner runs `up`") < printed.index("not on the PATH")

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from team.seats.together import batched, run, sleep
+from team.seats.together import batched, lull, run, sleep
 
 
 @given(st.lists(st.integers(0, 4), max_size=30))
@@ -51,3 +51,26 @@ def test_a_failure_closes_the_other_tasks():
     with pytest.raises(ZeroDivisionError):
         run([patient(), failing()])
     assert closed
+
+
+def test_nothing_slow_comes_between_a_reading_and_its_key():
+    order = []
+
+    def look(items):
+        return note(items)
+
+    def note(items):
+        order.extend(items)
+        return items
+
+    async def asker():
+        await batched(look, "look")
+        await lull()
+        order.append("prompt")
+
+    async def typist():
+        await batched(look, "look")
+        await batched(note, "key")
+
+    run([asker(), typist()])
+    assert order == ["look", "look", "key", "prompt"]

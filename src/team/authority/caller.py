@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from team.errors import TeamError
 from team.mux.choose import default_name
-from team.mux.tags import Tag, is_same_terminal
+from team.mux.tags import Tag, is_recorded_on
 from team.screens import profiles
 
 if TYPE_CHECKING:
@@ -98,8 +98,7 @@ def _seat_above(pids: frozenset[int], project: "Project") -> Caller | None:
         return None
     records = project.state["sessions"].get(project.session, {}).get("seats", {})
     tag = Tag.parse(pane.tag)
-    on_pane = (name for name, record in records.items() if record.get("pane") == pane.id)
-    recorded = next((name for name in on_pane if is_same_terminal(records[name], pane)), None)
+    recorded = next((name for name in records if is_recorded_on(pane, name, records[name])), None)
     name = recorded or (tag.seat if tag else pane.agent_name)
     if name is None:
         return None

@@ -1,8 +1,8 @@
 """What `up`, `down`, `add`, `remove` and `restart` share: plan, then print the plan or apply it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from team.authority.project import Project
 from team.commands.call import Call
@@ -13,6 +13,9 @@ from team.lifecycle.plan import Outcome, Plan
 from team.lifecycle.run import AtDialog
 from team.lifecycle.steps import Step
 from team.mux.protocol import Silent
+from team.seats.snapshot import Snapshot
+
+_NEVER_REHEARSED = ("unknown", "file-owner", "session-owner")  # the call has nothing to aim at
 
 
 class Action(NamedTuple):
@@ -35,6 +38,21 @@ class Action(NamedTuple):
         return self._replace(status=status, action_summary=summary, last_line=prefix + summary)
 
 
+def rehearsable(verb: Callable[..., Action]) -> Callable[..., Action]:
+    """A dry run of `verb` also prints a refusal that comes before there is a plan."""
+
+    def run(call: Call, **options: Any) -> Action:
+        try:
+            return verb(call, **options)
+        except Refused as refusal:
+            if not options["dry_run"] or refusal.reason in _NEVER_REHEARSED:
+                raise
+            plan = Plan(Snapshot(False, {}, [], [], {}), refusals=[refusal])
+            return carry_out(call, call.project, plan, dry_run=True)
+
+    return run
+
+
 def denials(call: Call, *rights: str, dry_run: bool) -> list[TeamError]:
     """A dry run lists the rights that its caller lacks. Any other run ends at the first.
 
@@ -47,13 +65,13 @@ def denials(call: Call, *rights: str, dry_run: bool) -> list[TeamError]:
 
 
 @contextmanager
-def launching(call: Call, *, dry_run: bool) -> Iterator[None]:
+def launching(call: Call, refusals: Sequence[TeamError], *, dry_run: bool) -> Iterator[None]:
     """`planning`, for the commands to which a silent multiplexer is one more gate that refuses."""
     try:
         with planning(call, dry_run=dry_run):
             yield
     except Silent as silence:
-        raise Refused(silence.reason, silence.message, silence.repair) from silence
+        raise _as_one([*refusals, silence]) from silence
 
 
 @contextmanager
@@ -63,11 +81,14 @@ def planning(call: Call, *, dry_run: bool) -> Iterator[None]:
 
 
 def refuse(plan: Plan) -> None:
-    """Raise all of the plan's refusals as one."""
     if plan.refusals:
-        first, message = plan.refusals[0], "\n".join(each.message for each in plan.refusals)
-        repair = first.repair if len(plan.refusals) == 1 else None
-        raise Refused(first.reason, message, repair, rule=first.rule)
+        raise _as_one(plan.refusals)
+
+
+def _as_one(refusals: Sequence[TeamError]) -> Refused:
+    first, message = refusals[0], "\n".join(each.message for each in refusals)
+    repair = first.repair if len(refusals) == 1 else None
+    return Refused(first.reason, message, repair, rule=first.rule)
 
 
 def carry_out(

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from team.authority import amendment, changes
 from team.authority.project import Project
-from team.commands.action import Action, carry_out, denials, launching, refuse
+from team.commands.action import Action, carry_out, denials, launching, refuse, rehearsable
 from team.commands.call import Call
 from team.errors import Refused, UsageError
 from team.lifecycle import planners, preflight
@@ -21,6 +21,7 @@ from team.store.state import Temporary
 from team.text import did_you_mean
 
 
+@rehearsable
 def run(
     call: Call,
     *,
@@ -33,7 +34,7 @@ def run(
 ) -> Action:
     _check_flags(name, temporary, like, until, worktree)
     refusals = denials(call, dry_run=dry_run)
-    with launching(call, dry_run=dry_run):
+    with launching(call, refusals, dry_run=dry_run):
         project = call.project
         approved = project.require_approved()
         model = _approved_seat(approved, str(name or like))

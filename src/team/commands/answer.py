@@ -32,7 +32,7 @@ def run(call: Call, *, seat: str, dialog: str, dry_run: bool) -> Answer:
         if project.team.trust_dialog == "owner":
             why = "`dialogs.trust` leaves trust to the owner, who runs `team up` at a terminal"
             raise Refused("policy", why)
-        with launching(call, dry_run=dry_run):
+        with launching(call, [], dry_run=dry_run):
             seen = snapshot.take(project, read=[seat])
             trouble = trust_answer.give(project, seen, seat, call.console, dry_run=dry_run)
     except Refused as refusal:

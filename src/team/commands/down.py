@@ -5,11 +5,9 @@ from collections.abc import Collection
 
 from team.commands.action import Action, carry_out, denials, planning
 from team.commands.call import Call
-from team.lifecycle import planners
+from team.lifecycle import planners, session
 from team.lifecycle.plan import Plan
-from team.screens.reading import Reading
 from team.seats import snapshot
-from team.seats.view import SeatView
 
 _WAIT_SECONDS = 120
 # A CLI can show its prompt for a moment in the middle of a turn.
@@ -26,6 +24,7 @@ def run(call: Call, *, dry_run: bool, wait: bool, abandon: bool) -> Action:
         _wait_for_turns(call, spared)
     with planning(call, dry_run=dry_run):
         seen = snapshot.take(project)
+        refusals += session.foreign_seats(project, seen)
         seats = planners.down(seen, abandon=abandon, spared=spared)
         plan = Plan(seen, seats, refusals, watch="stop", stops_session=seen.is_running)
         action = carry_out(call, project, plan, dry_run=dry_run)
@@ -40,14 +39,10 @@ def _wait_for_turns(call: Call, spared: Collection[str]) -> None:
     began = last_work = time.monotonic()
     while views and time.monotonic() - began < _WAIT_SECONDS:
         for view in views:
-            call.console.progress(view.name, "working" if _is_working(view) else None)
-        if any(map(_is_working, views)):
+            call.console.progress(view.name, "working" if view.is_working else None)
+        if any(view.is_working for view in views):
             last_work = time.monotonic()
         elif time.monotonic() - last_work > _CALM_SECONDS:
             return
         time.sleep(0.1)
         views = snapshot.refresh(call.project.mux, views)
-
-
-def _is_working(view: SeatView) -> bool:
-    return view.is_running and (view.reading == Reading.WORKING or view.status == "working")

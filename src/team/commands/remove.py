@@ -2,10 +2,10 @@
 
 from team.authority import amendment
 from team.authority.project import Project
-from team.commands.action import Action, carry_out, denials, launching
+from team.commands.action import Action, carry_out, denials, launching, rehearsable
 from team.commands.call import Call
 from team.errors import Refused
-from team.lifecycle import planners
+from team.lifecycle import planners, preflight, session
 from team.lifecycle.plan import Plan
 from team.lifecycle.steps import Step
 from team.roster import edit
@@ -13,13 +13,16 @@ from team.seats import snapshot
 from team.seats.view import SeatView
 
 
+@rehearsable
 def run(call: Call, *, name: str, keep: bool, abandon: bool, dry_run: bool) -> Action:
     refusals = denials(call, *["remove --abandon"] * abandon, dry_run=dry_run)
     project = call.project
     if name in project.team.leads and not refusals:
         refusals = denials(call, "remove a lead", dry_run=dry_run)
-    with launching(call, dry_run=dry_run):
+    with launching(call, refusals, dry_run=dry_run):
+        refusals += preflight.approval_refusals(project, ())
         seen = snapshot.take(project, read=[name])
+        refusals += session.foreign_seats(project, seen)
         view = seen.view_of(name)
         text = _edited(project, view, keep=keep)
         seats = [planners.stop(view, abandon=abandon)] if view.record else []

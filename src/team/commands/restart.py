@@ -1,6 +1,6 @@
 """`team restart`: stop one declared seat and launch it again, without touching the file."""
 
-from team.commands.action import Action, carry_out, denials, launching, refuse
+from team.commands.action import Action, carry_out, denials, launching, refuse, rehearsable
 from team.commands.call import Call
 from team.commands.up import wish_of
 from team.errors import Refused
@@ -18,20 +18,22 @@ _BOX = {
 }
 
 
+@rehearsable
 def run(
     call: Call, *, seat: str, abandon: bool, dry_run: bool, resume: bool, fresh: bool
 ) -> Action:
     wish = wish_of(resume=resume, fresh=fresh) or "fresh"
     refusals = denials(call, dry_run=dry_run)
     project = call.project
-    with launching(call, dry_run=dry_run):
+    with launching(call, refusals, dry_run=dry_run):
         seen = snapshot.take(project, read=[seat])
         view = _declared(seen, seat)
         plan = Plan(seen, values=preflight.values_for(project, seen, is_owner=call.caller.is_owner))
         try:
             _check(call, seen, view, abandon=abandon)
             start = preflight.starter(project, wish)(view)
-            plan = plan._replace(seats=[planners.restart(view, start, abandon=abandon)])
+            restart = planners.restart(view, start, abandon=abandon)
+            plan = plan._replace(seats=[restart._replace(spares_turn=not call.caller.is_owner)])
         except Refused as refusal:
             refusals.append(refusal)
         for unapproved in preflight.approval_refusals(project, project.unapproved):
@@ -69,7 +71,7 @@ def _check(call: Call, seen: Snapshot, view: SeatView, *, abandon: bool) -> None
         raise Refused("self", f"{name} can't restart its own seat: ask the owner")
     if by_seat and abandon and name in call.project.team.leads:
         raise Refused("lead", "only the owner abandons the coordinator's or the operator's seat")
-    if by_seat and abandon and (view.reading == Reading.WORKING or view.status == "working"):
+    if by_seat and abandon and view.is_working:
         raise Refused("abandon-working", f"{name} is working, and only the owner abandons a turn")
     if view.seat.parked or view.seat.stopped:
         mark = "stopped" if view.seat.stopped else "parked"
@@ -87,9 +89,8 @@ def _facts(plan: SeatPlan) -> list[str]:
     if view.reading is None:
         return [ends]
     state = view.status or view.reading
-    is_working = Reading.WORKING in (view.reading, view.status)
     return [
         f"input box: {_BOX.get(view.reading, f'not read (the screen shows {view.reading})')}",
-        f"turn: {'mid-turn (working)' if is_working else f'not working ({state})'}",
+        f"turn: {'mid-turn (working)' if view.is_working else f'not working ({state})'}",
         ends,
     ]

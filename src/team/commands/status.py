@@ -10,7 +10,7 @@ from team.screens import classify
 from team.screens.reading import Reading
 from team.seats import differences, snapshot
 from team.seats.differences import Difference
-from team.seats.view import SeatView
+from team.seats.view import SUSPENDED, SeatView
 
 if TYPE_CHECKING:
     from team.budgets.rows import Row as BudgetRow
@@ -104,6 +104,8 @@ def _model(view: SeatView) -> str:
 
 
 def _note(view: SeatView) -> str | None:
+    if view.verdict == SUSPENDED:
+        return "its CLI is suspended, as by Ctrl-Z; it is not free until it is continued"
     if view.profile and view.reading == Reading.UNKNOWN:
         return classify.advice(view.profile)
     if view.verdict and view.verdict.model is None and not view.is_temporary:

@@ -1,6 +1,6 @@
 """`team up`: make every seat ready, from wherever each one stands."""
 
-from team.commands.action import Action, carry_out, launching
+from team.commands.action import Action, carry_out, launching, rehearsable
 from team.commands.call import Call
 from team.errors import UsageError
 from team.lifecycle import planners, preflight, watchdog
@@ -8,11 +8,12 @@ from team.lifecycle.plan import Plan
 from team.seats import snapshot
 
 
+@rehearsable
 def run(call: Call, *, dry_run: bool, resume: bool, fresh: bool) -> Action:
     wish = wish_of(resume=resume, fresh=fresh)
     project, denied = call.project, call.refusal()
     refusals = [*filter(None, [denied]), *preflight.approval_refusals(project, project.unapproved)]
-    with launching(call, dry_run=dry_run or bool(refusals)):
+    with launching(call, refusals, dry_run=dry_run or bool(refusals)):
         seen = snapshot.take(project)
         plan = Plan(
             seen,
@@ -21,7 +22,7 @@ def run(call: Call, *, dry_run: bool, resume: bool, fresh: bool) -> Action:
             values=preflight.values_for(project, seen, is_owner=True),
         )
         plan = preflight.gated(project, plan, call.console)
-        if (seen.running or plan.launches) and not watchdog.is_alive(project, seen):
+        if (seen.running or plan.launches) and not watchdog.process_of(project, seen):
             plan = plan._replace(watch="start")
         if not (dry_run or plan.refusals):
             call.keep_valid_copy()

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from team.authority.project import Project
 from team.console import Console
 from team.errors import Refused
-from team.lifecycle import launch, planners, session, upkeep, watchdog
+from team.lifecycle import family, launch, planners, session, upkeep, watchdog
 from team.lifecycle.plan import Outcome, Plan, SeatPlan
 from team.lifecycle.run import AtDialog, Run
 from team.lifecycle.stop import stop
@@ -53,7 +53,8 @@ def retire(project: Project, console: Console, name: str) -> bool:
     try:
         with exclusively(project):
             seen = snapshot.take(project, read=[name])
-            if (view := seen.seats.get(name)) is None or view.record is None:
+            view = seen.seats.get(name)
+            if view is None or view.record is None or family.runs_elsewhere(view):
                 return False
             plan = Plan(seen, [planners.stop(view, abandon=False)])
             return all(outcome.status == "stopped" for outcome in apply(project, plan, console))

@@ -1,6 +1,8 @@
 """A launch that has met a dialog. We never answer: the owner is asked, or the seat left out."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from team.doctor import probes
 from team.lifecycle import family
@@ -9,7 +11,7 @@ from team.lifecycle.stop import close
 from team.screens import classify
 from team.screens.reading import Reading
 from team.seats import environment, snapshot
-from team.seats.together import batched
+from team.seats.together import batched, lull, sleep
 from team.seats.view import SeatView
 from team.store.state import Waiting
 
@@ -36,6 +38,7 @@ async def meet(run: Run, view: SeatView, *, is_new: bool) -> tuple[SeatView, str
     waiting: Waiting = view.record.get("waiting") or {"state": "waiting-owner"}
     waiting = waiting | {"classification": kind}
     if view.reading == Reading.TRUST and view.profile.trust_answer:
+        await lull()
         # `team answer` knows a dialog only on the versions where it was recorded.
         waiting["version"] = probes.version(view.profile, environment.common(run.values)) or ""
     launched = await batched(family.identify, view)
@@ -44,23 +47,35 @@ async def meet(run: Run, view: SeatView, *, is_new: bool) -> tuple[SeatView, str
     )
     if run.at_dialog != "ask":
         return view, f"{kind}{' (no terminal for owner)' * (run.at_dialog == 'close')}"
+    while run.is_asking:
+        await sleep(0.01)
+    run.is_asking = True
+    try:
+        return await _consult(run, view, kind, may_close)
+    finally:
+        run.is_asking = False
+
+
+async def _consult(
+    run: Run, view: SeatView, kind: str, may_close: bool
+) -> tuple[SeatView, str | None]:
+    """The dialog may be answered from another terminal at any time, so each step looks again."""
+    key, prompt = None, _PROMPT.format(seat=view.name, kind=kind)
     while True:
-        view = await run.keyboard.look(view)
+        await lull()
+        (view,) = snapshot.refresh(run.mux, [view])
         if not _still_waits(view):
             return view, None
-        key = "q" if run.quitting else _ask(run, _PROMPT.format(seat=view.name, kind=kind))
-        if key is None:
-            return view, kind
-        run.quitting |= key == "q"
-        if key != "o":
-            view = await run.keyboard.look(view)  # it may have been answered from another terminal
-            if not _still_waits(view):
-                return view, None
-            why = "stopped cleanly" if key == "q" else "skipped by owner"
-            return await _give_up(run, view, why, may_close or key == "s")
-        assert view.record
-        view = await run.journal.update(view, view.record | {"waiting": waiting | {"manual": True}})
-        _visit(run, view)
+        if run.quitting:
+            return await _give_up(run, view, "stopped cleanly", may_close)
+        if key == "s":
+            return await _give_up(run, view, "skipped by owner", may_close=True)
+        with _quitting_on_ctrl_c(run):
+            if (key := run.console.choose(prompt, "osq")) is None:
+                return view, kind
+            run.quitting = key == "q"
+        if key == "o" and not run.quitting:
+            view = await _visit(run, view)
 
 
 def show_last_lines(run: Run, view: SeatView) -> None:
@@ -78,21 +93,28 @@ def _still_waits(view: SeatView) -> bool:
     return view.is_running and view.reading != Reading.IDLE
 
 
-def _ask(run: Run, prompt: str) -> str | None:
+@contextmanager
+def _quitting_on_ctrl_c(run: Run) -> Iterator[None]:
     try:
-        return run.console.choose(prompt, "osq")
+        yield
     except KeyboardInterrupt:
-        return "q"
+        run.quitting = True
 
 
-def _visit(run: Run, view: SeatView) -> None:
+async def _visit(run: Run, view: SeatView) -> SeatView:
     """The other seats wait meanwhile, as the pane may have taken over this terminal."""
-    assert view.pane
-    deadline = time.monotonic() + _VISIT_SECONDS
-    with run.mux.shown(view.pane):
-        while _still_waits(view) and time.monotonic() < deadline:
-            time.sleep(0.1)
-            (view,) = snapshot.refresh(run.mux, [view])
+    assert view.record and view.pane
+    pane, waiting = view.pane, view.record["waiting"] | {"manual": True}
+    view = await run.journal.update(view, view.record | {"waiting": waiting})
+    await lull()
+    with _quitting_on_ctrl_c(run):
+        run.console.warn(f"{view.name}: answer in its pane; waiting up to {_VISIT_SECONDS} s")
+        deadline = time.monotonic() + _VISIT_SECONDS
+        with run.mux.shown(pane):
+            while _still_waits(view) and time.monotonic() < deadline:
+                time.sleep(0.1)
+                (view,) = snapshot.refresh(run.mux, [view])
+    return view
 
 
 async def _give_up(run: Run, view: SeatView, why: str, may_close: bool) -> tuple[SeatView, str]:

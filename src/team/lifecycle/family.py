@@ -30,6 +30,13 @@ def identify(views: Sequence[SeatView]) -> list[Launched]:
     return [_launched(view, family) for view, family in zip(views, of_seats(views), strict=True)]
 
 
+def runs_elsewhere(view: SeatView) -> bool:
+    """Its record came along with a copied or moved project, and its pane is another server's."""
+    first = view.record["launched"]["shell"] if view.record and "launched" in view.record else None
+    leaders = (process for process in _recorded(view) if process.pid == first)
+    return view.pane is None and any(map(processes.has_terminal, leaders))
+
+
 def stamps(family: Sequence[Process]) -> dict[str, str]:
     return {str(process.pid): process.stamp for process in family}
 

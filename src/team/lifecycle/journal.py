@@ -43,14 +43,14 @@ class Journal:
         changed = {*without, *(key for key in merged if merged[key] != before.get(key))}
         ready = record.get("launch") if fact and fact["event"] == "ready" else None
         entry = Entry(view.name, record, changed, _about(record, fact), begun, ready)
-        await batched(self._write, entry)
+        await batched(self._write, entry, slow=True)
         return view._replace(record=record, recovered=False)
 
     async def drop(self, view: SeatView, fact: Mapping[str, object], *, on_purpose: bool) -> None:
         assert view.record
         stopped = view.record.get("launch") if on_purpose else None
         entry = Entry(view.name, None, fact=_about(view.record, fact), stopped=stopped)
-        await batched(self._write, entry)
+        await batched(self._write, entry, slow=True)
 
     def _write(self, entries: list[Entry]) -> list[None]:
         place = self._project.place

@@ -107,7 +107,7 @@ async def _open(run: Run, view: SeatView, start: Start) -> tuple[SeatView, Failu
         make_private(folder)
     for path, text in built.files.items():
         write_atomic(path, text)
-    pane = await batched(run.mux.open, built.launch)
+    pane = await batched(run.mux.open, built.launch, slow=True)
     run.admission.opened(seat.name)
     if isinstance(pane, Failure):
         return view, pane

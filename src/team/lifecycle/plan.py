@@ -30,6 +30,7 @@ class SeatPlan(NamedTuple):
     # exit: ask it to. close: its pane, if it still shows the same. abandon: its pane, regardless.
     stop: Literal["exit", "close", "abandon"] | None = None
     insist: bool = False  # abandon it if its exit fails
+    spares_turn: bool = False  # but not if it is found working
     start: Start | None = None
     finish: bool = False  # carry on a launch that an earlier run left half done
     adopt: bool = False  # bring the state and the ledger in line with a running seat

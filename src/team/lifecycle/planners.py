@@ -10,7 +10,7 @@ from team.lifecycle.plan import SeatPlan, Start
 from team.roster.model import Limits, Seat
 from team.screens.reading import Reading
 from team.seats.snapshot import Snapshot
-from team.seats.view import SeatView
+from team.seats.view import SUSPENDED, SeatView
 
 Wish = Literal["resume", "fresh"] | None  # None resumes only a seat that died
 Starter = Callable[[SeatView], Start]
@@ -37,7 +37,8 @@ def launch(view: SeatView, starter: Starter) -> SeatPlan:
         if record["stage"] == "ready" and "waiting" not in record:
             return SeatPlan(view, adopt=adopt, skip="already ready; left as it is")
         return SeatPlan(view, adopt=adopt, finish=True)
-    if pane and view.occupant == "replaced" and (view.reading in _MAY_HOLD_WORK or not pane.alone):
+    may_hold_work = view.reading in _MAY_HOLD_WORK or view.status == "working"
+    if pane and view.occupant == "replaced" and (may_hold_work or not pane.alone):
         why = f"{pane.id} runs a process that team did not launch, and may hold work; close it"
         return SeatPlan(view, refused=why)
     return SeatPlan(view, stop="close" if record else None, start=starter(view))
@@ -68,7 +69,8 @@ def restart(view: SeatView, start: Start, *, abandon: bool) -> SeatPlan:
     if view.record is None:
         return SeatPlan(view, start=start)
     plan = stop(view, abandon=abandon)
-    if view.is_running and view.reading == Reading.UNKNOWN and view.status in ("idle", "done"):
+    is_calm = view.status in ("idle", "done") and not view.other_objection
+    if is_calm and view.reading == Reading.UNKNOWN and view.verdict != SUSPENDED:
         plan = SeatPlan(view, stop="close")
     if plan.skip:
         reason = "replaced" if view.occupant == "replaced" else "busy"

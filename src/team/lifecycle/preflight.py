@@ -10,7 +10,7 @@ from team.budgets import gate
 from team.console import Console
 from team.doctor import gates
 from team.errors import Refused
-from team.lifecycle import conversations, planners
+from team.lifecycle import conversations, planners, session
 from team.lifecycle.plan import Plan, SeatPlan, Start
 from team.mux.protocol import spell
 from team.seats import environment, folders
@@ -77,7 +77,7 @@ def _session_refusals(project: Project, seen: Snapshot) -> list[Refused]:
     if strangers := [f"{p.agent_name or p.agent or p.label} ({p.id})" for p in seen.strangers]:
         message = f"{title} has agents that team did not launch: {', '.join(strangers)}"
         return [Refused("session", message, "close them, or give this team a session of its own")]
-    return []
+    return session.foreign_seats(project, seen)
 
 
 def _through_own_gates(

@@ -24,4 +24,5 @@ class Run:
         self.keyboard = Keyboard(project)
         self.journal = Journal(project)
         self.admission = Admission(project, plan.launches)
+        self.is_asking = False  # one seat at a time has the owner's terminal
         self.quitting = False  # the owner chose to stop cleanly

@@ -4,7 +4,8 @@ import os
 from collections.abc import Collection, Mapping
 
 from team.authority.project import Project
-from team.lifecycle import watchdog
+from team.errors import Refused
+from team.lifecycle import family, watchdog
 from team.lifecycle.plan import Outcome
 from team.mux.protocol import spell
 from team.seats import environment, snapshot
@@ -16,6 +17,15 @@ def start(project: Project, values: Mapping[str, str]) -> None:
     """Every pane inherits the server's variables, so it gets only what every seat may have."""
     terminal = {"TERM": os.environ.get("TERM", "xterm-256color")}
     project.mux.start(environment.common(values) | terminal)
+
+
+def foreign_seats(project: Project, seen: Snapshot) -> list[Refused]:
+    """Any plan would take these seats for dead, and end their processes as leftovers."""
+    if not (names := [view.name for view in seen.seats.values() if family.runs_elsewhere(view)]):
+        return []
+    message = f"the state records seats that run outside this project's session: {', '.join(names)}"
+    repair = f"in a copy of a project, delete {project.place.state}; move a moved project back"
+    return [Refused("session", message, repair)]
 
 
 def wind_up(project: Project, *, stop_watch: bool) -> list[Outcome]:
@@ -34,10 +44,11 @@ def wind_up(project: Project, *, stop_watch: bool) -> list[Outcome]:
 
 def why_kept(project: Project, seen: Snapshot, leaving: Collection[str]) -> str | None:
     """Stopping the session would end whatever else runs in it, so anything keeps it."""
-    seats = [view for view in seen.seats.values() if view.pane and view.pane.front]
+    seats = [view for view in seen.seats.values() if view.occupant in ("same", "replaced")]
     agents = sum(view.name not in leaving for view in seats) + len(seen.strangers)
     if agents:
         return f"{plural(agents, 'agent')} left in it"
     if seen.others:
         return f"{plural(len(seen.others), 'other program')} left in it"
-    return "it is the default session" if project.session == "default" else None
+    is_shared = (project.mux.name, project.session) == ("herdr", "default")
+    return "it is the default session" if is_shared else None

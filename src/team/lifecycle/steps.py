@@ -18,8 +18,8 @@ class Step(NamedTuple):
 
 
 def of(project: Project, plan: Plan, verb: str) -> Iterator[Step]:
-    for refusal in plan.refusals:
-        yield Step("refuse", f"{verb} would refuse: {refusal.message}", "!")
+    for cause in (line for refusal in plan.refusals for line in refusal.message.split("\n")):
+        yield Step("refuse", f"{verb} would refuse: {cause}", "!")
     if plan.starts_session:
         yield from _command(project, "session", "start")
     for seat in plan.seats:
@@ -28,7 +28,7 @@ def of(project: Project, plan: Plan, verb: str) -> Iterator[Step]:
         watch = watchdog.launch_of(project, plan.values)
         yield from _open(project, "watch", watch, watch.line, "watchdog")
         yield Step("note", "the watch")
-    if plan.watch == "stop" and (process := watchdog.process_of(plan.snapshot)):
+    if plan.watch == "stop" and (process := watchdog.process_of(project, plan.snapshot)):
         yield Step("watch", f"kill {process.pid}", "+")
         yield Step("note", "the watch")
     if plan.stops_session:

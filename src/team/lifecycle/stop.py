@@ -25,9 +25,11 @@ async def stop(run: Run, plan: SeatPlan) -> Outcome:
         if not plan.insist:
             await withdraw(run, view)
             return setback
-    view = await run.keyboard.look(view)
-    has_changed = (view.occupant, view.reading) != (plan.view.occupant, plan.view.reading)
-    if plan.stop == "close" and view.pane and (has_changed or view.status == "working"):
+    earlier, view = view, await run.keyboard.look(view)
+    if plan.spares_turn and (earlier.is_working or view.is_working):
+        await withdraw(run, view)
+        return Outcome(view.name, "skipped", "is working; left running")
+    if plan.stop == "close" and view.pane and _condition(view) != _condition(earlier):
         return Outcome(view.name, "skipped", f"{view.objection or 'has changed'}; left running")
     if view.occupant in ("absent", "gone"):
         # One that died keeps its conversation for the next `up`, unless it was asked to go.
@@ -50,7 +52,7 @@ async def close(
         return Outcome(
             view.name, "failed", f"its pane did not close: {failure.cause}", view.pane.id
         )
-    if survivors := await batched(family.end, processes):
+    if survivors := await batched(family.end, processes, slow=True):
         return Outcome(view.name, "failed", f"its processes {_pids(survivors)} did not end")
     if view.launch:
         folders.remove_scratch(view.launch)
@@ -87,6 +89,10 @@ async def _exit(run: Run, view: SeatView) -> tuple[SeatView, Outcome | None]:
     timed_out = f"did not leave its pane within {profile.stop_timeout:g} s"
     why = str(view.objection) if view.reading == Reading.EXIT_QUESTION else timed_out
     return view, Outcome(view.name, "failed", f"{why}; left running")
+
+
+def _condition(view: SeatView) -> tuple[object, ...]:
+    return view.occupant, view.reading, view.status == "working", view.other_objection
 
 
 def _has_left(view: SeatView) -> bool:

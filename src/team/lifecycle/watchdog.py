@@ -13,7 +13,7 @@ from team.mux.protocol import Failure, Launch, Pane
 from team.mux.tags import WATCH_TAG
 from team.seats import environment
 from team.seats.snapshot import Snapshot
-from team.seats.together import Patience
+from team.seats.together import Patience, lull
 from team.store import locks, state
 from team.store.state import WatchRecord
 
@@ -28,22 +28,18 @@ def launch_of(project: Project, values: Mapping[str, str]) -> Launch:
     return Launch(WATCH_TAG, WATCH_TAG, str(project.place.root), shlex.join(command), (), variables)
 
 
-def process_of(snapshot: Snapshot) -> Process | None:
-    """The recorded watch, unless its pid is dead or some other program's by now."""
-    if (record := snapshot.session.get("watch")) is None:
-        return None
-    process = processes.identify(record["pid"])
-    return process if process and _is_recorded(process, record) else None
-
-
-def is_alive(project: Project, snapshot: Snapshot) -> bool:
-    """The lock tells even when the state was lost. The original's watch holds none."""
-    lock = locks.watch_lock(project.place, project.session)
-    return locks.is_held(lock) or process_of(snapshot) is not None
+def process_of(project: Project, snapshot: Snapshot) -> Process | None:
+    """Our watch is known by its lock, whatever the state says. The original's holds none."""
+    if pid := locks.holder(locks.watch_lock(project.place, project.session)):
+        return processes.identify(pid)
+    record = snapshot.session.get("watch")
+    is_originals = record and "stamp" not in record and _runs_a_watch(record["pid"])
+    return processes.identify(record["pid"]) if record and is_originals else None
 
 
 async def start(project: Project, snapshot: Snapshot, values: Mapping[str, str]) -> Outcome:
     """Started means that it has written its first heartbeat."""
+    await lull()
     project.mux.close([pane for pane in snapshot.watch_panes if not pane.front])
     (pane,) = project.mux.open([launch_of(project, values)])
     if isinstance(pane, Failure):
@@ -60,8 +56,7 @@ async def start(project: Project, snapshot: Snapshot, values: Mapping[str, str])
 
 def stop(project: Project, snapshot: Snapshot) -> Outcome | None:
     """None if no watch was running."""
-    process = process_of(snapshot) or _holder(project)
-    if process:
+    if process := process_of(project, snapshot):
         processes.send_signal(process, signal.SIGTERM)
         if processes.await_exit([process], _STOP_SECONDS):
             return Outcome("watch", "failed", f"did not stop (pid {process.pid})")
@@ -72,18 +67,10 @@ def stop(project: Project, snapshot: Snapshot) -> Outcome | None:
     return process and Outcome("watch", "stopped", "stopped")
 
 
-def _is_recorded(process: Process, record: WatchRecord) -> bool:
-    if "stamp" in record:
-        return process.stamp == record["stamp"]
-    # The original kept no stamp, so its watch is known by its command.
-    described = processes.describe(process.pid)
+def _runs_a_watch(pid: int) -> bool:
+    described = processes.describe(pid) if pid > 0 else None
     words = described.arguments if described else []
     return "watch" in words[1:] and any("team" in word for word in words[: words.index("watch")])
-
-
-def _holder(project: Project) -> Process | None:
-    pid = locks.holder(locks.watch_lock(project.place, project.session))
-    return processes.identify(pid) if pid else None
 
 
 def _record(project: Project) -> WatchRecord | None:

@@ -47,10 +47,17 @@ def is_alive(process: Process) -> bool:
     return identify(process.pid) == process
 
 
-def is_running(process: Process) -> bool:
-    """Alive and not suspended."""
-    with suppress(psutil.NoSuchProcess):
-        return is_alive(process) and psutil.Process(process.pid).status() != psutil.STATUS_STOPPED
+def is_suspended(pid: int, leader: int) -> bool:
+    """Whether `pid` is stopped, as by Ctrl-Z, in the terminal session that `leader` leads."""
+    with suppress(psutil.Error, OSError, ValueError):
+        return psutil.Process(pid).status() == psutil.STATUS_STOPPED and os.getsid(pid) == leader
+    return False
+
+
+def has_terminal(process: Process) -> bool:
+    """A process loses its terminal when its pane is closed or its multiplexer ends."""
+    with suppress(psutil.Error):
+        return is_alive(process) and psutil.Process(process.pid).terminal() is not None
     return False
 
 

@@ -30,3 +30,9 @@ def is_same_terminal(record: SeatRecord, pane: Pane) -> bool:
     """Pane ids come back after a restart, so the terminal and its first process must match too."""
     first = record["launched"]["shell"] if "launched" in record else pane.pid
     return (record.get("terminal", pane.terminal), first) == (pane.terminal, pane.pid)
+
+
+def is_recorded_on(pane: Pane, name: str, record: SeatRecord) -> bool:
+    """The original's oldest records hold only the pane's id, so its agent's name must agree."""
+    is_proved = "launched" in record or pane.agent_name == name
+    return record.get("pane") == pane.id and is_proved and is_same_terminal(record, pane)

@@ -147,15 +147,16 @@ def _of_watch(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
 
 
 def watch_problem(project: Project, snapshot: Snapshot) -> str | None:
-    if (watch := snapshot.session.get("watch")) is None:
-        return "no watch has run for this session"
+    is_locked = locks.is_held(locks.watch_lock(project.place, project.session))
+    if (watch := snapshot.session.get("watch")) is None:  # or the state was lost a moment ago
+        return None if is_locked else "no watch has run for this session"
     try:
         age = time.time() - epoch_of(watch["heartbeat"])
     except ValueError:
         return "the watch's heartbeat can't be read"
     if age > 2 * project.team.watch.interval:
         return f"the watch's last heartbeat is {duration(age)} old"
-    if "stamp" in watch and not locks.is_held(locks.watch_lock(project.place, project.session)):
+    if "stamp" in watch and not is_locked:
         return "the watch has ended"
     return None
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from team.authority.project import Project
 from team.errors import Refused
 from team.mux.protocol import Multiplexer, Pane
-from team.mux.tags import WATCH_TAG, Tag, is_same_terminal
+from team.mux.tags import WATCH_TAG, Tag, is_recorded_on
 from team.roster.model import Seat
 from team.screens import profiles
 from team.screens.reading import START_DIALOGS, Reading
@@ -96,7 +96,7 @@ def _recorded_pane(
     pane = panes.get(record.get("pane", ""))
     if pane is None or pane.tag:
         return None
-    if is_same_terminal(record, pane) and ("launched" in record or pane.agent_name == name):
+    if is_recorded_on(pane, name, record):
         return pane
     return pane if pane.label == record.get("label", seat and seat.label) else None
 

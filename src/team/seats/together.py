@@ -2,7 +2,8 @@
 
 A sequence is written for a single seat and reads top to bottom. Fifty of them still cost one round
 trip to the multiplexer, or one write of the state, for each step. There are no threads, so between
-two `await`s nothing else runs.
+two `await`s nothing else runs. What may take long waits until every other task is at rest, so it
+never comes between one seat's reading and its key.
 """
 
 import time
@@ -17,21 +18,29 @@ _SLACK = 0.002  # oversleeping this much lets seats that fell asleep together wa
 
 
 class _Request(Generic[Result]):
-    def __init__(self, function: Callable[..., Sequence[Result]] | None, item: Any) -> None:
+    def __init__(self, function: Callable[..., Sequence[Result]] | None, item: Any, slow: bool):
         self.function = function  # None asks to be woken at the time `item`
         self.item = item
+        self.slow = slow
 
     def __await__(self) -> Generator["_Request[Result]", Result, Result]:
         return (yield self)
 
 
-def batched(function: Callable[[list[Item]], Sequence[Result]], item: Item) -> Awaitable[Result]:
+def batched(
+    function: Callable[[list[Item]], Sequence[Result]], item: Item, *, slow: bool = False
+) -> Awaitable[Result]:
     """`function([item])[0]`, in one call with the items of every other task that asks now."""
-    return _Request(function, item)
+    return _Request(function, item, slow)
+
+
+def lull() -> Awaitable[None]:
+    """Wait for a moment at which this task may block."""
+    return batched(list, None, slow=True)
 
 
 def sleep(seconds: float) -> Awaitable[None]:
-    return _Request(None, time.monotonic() + seconds)
+    return _Request(None, time.monotonic() + seconds, slow=False)
 
 
 class Patience:
@@ -78,10 +87,13 @@ def run(tasks: Iterable[Task[Result]]) -> list[Result]:
 def _serve(waiting: dict[int, _Request[Any]]) -> dict[int, Any]:
     """Answer the oldest request with all its like, and wake every sleeper whose time has come."""
     alarms = {index: request.item for index, request in waiting.items() if not request.function}
+    requests = sorted((r for r in waiting.values() if r.function), key=lambda r: r.slow)
     answers: dict[int, Any] = {}
-    if function := next((r.function for r in waiting.values() if r.function), None):
+    if requests and (function := requests[0].function):
         items = {index: r.item for index, r in waiting.items() if r.function == function}
         answers = dict(zip(items, function(list(items.values())), strict=True))
+        if requests[-1].slow:  # sleepers who woke now would put it off for ever
+            return answers
     else:
         time.sleep(max(0, min(alarms.values()) - time.monotonic()) + _SLACK)
     now = time.monotonic()

@@ -1,5 +1,6 @@
 """One seat at one moment: what was declared, what was recorded and what its pane shows."""
 
+from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 from team.mux.protocol import Pane
@@ -18,6 +19,7 @@ Occupant = Literal["absent", "same", "gone", "replaced"]
 
 PLACEHOLDER_VERSION = "0"
 UNRECOGNISED = "shows a screen the profile does not recognise"
+SUSPENDED = Verdict(Reading.UNKNOWN, "suspended")
 _BLOCKED = "is blocked at a prompt"
 _OBJECTIONS = {
     **dict.fromkeys(DIALOGS, _BLOCKED),
@@ -53,7 +55,9 @@ class SeatView(NamedTuple):
         if pane is None or self.record is None:
             return self._replace(pane=None, occupant="absent", verdict=None)
         occupant = _occupant(self.record, pane, self.profile)
-        if occupant == "gone":
+        if _is_suspended(self.record, pane):
+            occupant, verdict = "same", SUSPENDED
+        elif occupant == "gone":
             verdict = Verdict(Reading.EXITED, "process-ended")
         elif self.profile and pane.capture:
             verdict = classify.read(self.profile, pane.capture)
@@ -73,6 +77,10 @@ class SeatView(NamedTuple):
     @property
     def is_running(self) -> bool:
         return self.occupant == "same"
+
+    @property
+    def is_working(self) -> bool:
+        return self.is_running and Reading.WORKING in (self.reading, self.status)
 
     @property
     def launch(self) -> str | None:
@@ -96,6 +104,8 @@ class SeatView(NamedTuple):
     @property
     def objection(self) -> str | None:
         """Why nothing may be typed now. One sight with no objection does not make a seat free."""
+        if self.verdict == SUSPENDED:
+            return "is suspended"
         if self.is_running and self.reading in _OBJECTIONS:
             return _OBJECTIONS[self.reading]
         return self.other_objection
@@ -139,26 +149,48 @@ def _occupant(record: SeatRecord, pane: Pane, profile: Profile | None) -> Occupa
         return "gone"
     if not is_same_terminal(record, pane) or pane.exit_status is not None:
         return "replaced"
+    names = {profile.binary, *profile.processes} if profile else set()
     if (launched := record.get("launched")) is None:  # recorded before the original kept pids
-        names = {pane.agent, *pane.programs}
-        return "same" if profile and names & {profile.binary, *profile.processes} else "replaced"
-    if not launched["cli"]:
-        return "same"
+        return "same" if names & {pane.agent, *pane.programs} else "replaced"
+    if not launched["cli"]:  # it is still starting, or the state was lost
+        return "gone" if record["stage"] == "ready" and _is_bare_shell(pane, names) else "same"
     # A wrapper can `exec` a shell once its CLI has ended, and the pid stays.
     program = pane.programs[0] if pane.programs else ""
     became_shell = program in SHELLS and launched.get("program", program) != program
-    if set(launched["cli"]) & set(pane.front) and not became_shell:
+    is_in_front = set(launched["cli"]) & set(pane.front) and not became_shell
+    if is_in_front or _runs_behind(launched, pane):
         return "same"
-    return _occupant_behind(launched, pane, in_shell=program in SHELLS)
+    return "gone" if _is_bare_shell(pane, ()) else "replaced"
 
 
-def _occupant_behind(launched: Launched, pane: Pane, *, in_shell: bool) -> Occupant:
+def _runs_behind(launched: Launched, pane: Pane) -> bool:
     """The multiplexer sees only the front of the pane, and the CLI may run below a wrapper."""
     from team.mux import processes
 
     stamps = launched.get("stamps", {})
     behind = set(launched["cli"]) - set(pane.front)
-    if any(processes.is_running(processes.Process(p, stamps.get(str(p), ""))) for p in behind):
-        return "same"
-    is_bare_shell = in_shell and len(processes.families([pane.pid])[0]) == 1
-    return "gone" if is_bare_shell else "replaced"
+    return any(processes.is_alive(processes.Process(p, stamps.get(str(p), ""))) for p in behind)
+
+
+def _is_bare_shell(pane: Pane, cli_names: Collection[str]) -> bool:
+    """A shell with nothing below it, unless it is the CLI itself that is a shell script."""
+    if not SHELLS.intersection(pane.programs[:1]):
+        return False
+
+    from team.mux import processes
+
+    shell = processes.describe(pane.pid)
+    is_cli = shell is not None and not shell.names.isdisjoint(cli_names)
+    return not is_cli and len(processes.families([pane.pid])[0]) == 1
+
+
+def _is_suspended(record: SeatRecord, pane: Pane) -> bool:
+    """A suspended CLI has left the front of its pane, and still holds its draft or its turn."""
+    cli = record["launched"]["cli"] if "launched" in record else []
+    behind = set(cli) - set(pane.front)
+    if not behind or pane.exit_status is not None or not is_same_terminal(record, pane):
+        return False
+
+    from team.mux import processes
+
+    return any(processes.is_suspended(pid, pane.pid) for pid in behind)

@@ -37,7 +37,7 @@ class PaneFormat:
             pane, window, terminal, label, tag, program, folder, numbers, status, title = fields
             panes, in_mode, dead, column, row = map(int, numbers.split())
             pid = int(terminal.rpartition(".")[2])
-            vacant = dead or (not tag and program in SHELLS)
+            vacant = dead or (not tag and program in SHELLS and _is_childless(pid))
             yield Pane(
                 id=pane,
                 workspace=window,
@@ -53,3 +53,10 @@ class PaneFormat:
                 deaf=bool(in_mode),
                 capture=Capture(screen, title, (column, row)) if captured else None,
             )
+
+
+def _is_childless(pid: int) -> bool:
+    """tmux also names the shell while it runs a script, or holds a suspended editor."""
+    from team.mux import processes
+
+    return len(processes.families([pid])[0]) <= 1
