@@ -201,7 +201,7 @@ def test_what_cannot_be_sent_is_not_stored(box):
     )
     unknown = box.team("send", "bobb", "hi", "--json").json
     assert (unknown["status"], unknown["exit"]) == ("refused", 1)
-    assert unknown["error"] == 'this team has no seat "bobb"; did you mean "bob"?'
+    assert unknown["error"] == 'there is no seat "bobb" in this team; did you mean "bob"?'
     stranger = box.team("send", "bob", "hi", "--json", env={"AGENT_UNATTENDED": "1"})
     assert (stranger.code, stranger.json["error"]["id"]) == (1, "send.caller")
     assert box.team("send", "--list", env={"AGENT_UNATTENDED": "1"}).code == 0

@@ -1,15 +1,14 @@
 """`team inbox`: what became of the mail, and the owner's say on what was not delivered."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from team.commands.call import Call
 from team.errors import Refused, UsageError
-from team.mail import addresses, courier
+from team.mail import courier
 from team.mail.mailbag import Mailbag, Message, State
 from team.mail.sending import has_watch
 from team.seats import snapshot
-from team.seats.view import SeatView
 from team.store import locks
 from team.text import timestamp
 
@@ -54,15 +53,16 @@ class _Desk:
         self._call = call
         self._project = call.project
         self.bag = Mailbag(call.place, call.project.session)
-        self._seats: Mapping[str, SeatView] = snapshot.take(call.project, read=()).seats
+        self._snapshot = snapshot.take(call.project, read=())
+        self._seats = self._snapshot.seats
 
     def listing(self, seat: str | None) -> list[Message]:
         def wanted(messages: list[Message]) -> list[Message]:
             return [m for m in messages if self._may_see(m) and seat in (None, m.seat)]
 
         found = wanted(self.bag.open()) + wanted(self.bag.latest_closed())[-_CLOSED_SHOWN:]
-        if seat and not found and seat not in self._seats:
-            raise Refused("unknown", addresses.unknown(seat, self._seats))
+        if seat and not found:
+            self._snapshot.view_of(seat)  # a misspelt name must not pass for an empty inbox
         return sorted(found)
 
     def find(self, identifier: str) -> Message:

@@ -11,6 +11,7 @@ from team.mail import addresses, body
 from team.mail.mailbag import WAITING, Mailbag
 from team.mail.sending import Receipt, Sending
 from team.seats import snapshot
+from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 
 _DEFAULT_SECONDS = 120
@@ -61,15 +62,15 @@ def run(
     if all and role:
         raise UsageError("give --all or --role, not both")
     call.require()
-    seats = snapshot.take(call.project, read=()).seats
+    team = snapshot.take(call.project, read=())
+    seats = team.seats
     if file is None and words is None:
         seat, words = addresses.split(seat, () if all else seats, least=int(not (all or role)))
     elif file and len(seat) > 1 and seat[-1] not in seats:
-        unknown = addresses.unknown(seat[-1], seats)
-        raise UsageError(f"{unknown}; a message is either words or --file, not both")
+        raise UsageError(f'"{seat[-1]}" is no seat, and a message is either words or --file')
     text = body.of_file(file) if file else body.of_words(words or "")
     names = dict.fromkeys([*seat, *(_group(call, seats, role) if all or role else ())])
-    receipts = _send(call, [*names], seats, text, (timeout or _DEFAULT_SECONDS) if wait else None)
+    receipts = _send(call, [*names], team, text, (timeout or _DEFAULT_SECONDS) if wait else None)
     for receipt in receipts:
         if receipt.error:
             call.console.warn(receipt.error)
@@ -77,10 +78,10 @@ def run(
 
 
 def _send(
-    call: Call, names: list[str], seats: Mapping[str, SeatView], text: str, seconds: int | None
+    call: Call, names: list[str], team: Snapshot, text: str, seconds: int | None
 ) -> list[Receipt]:
-    receipts = {name: _rejection(call, name, seats, waits=bool(seconds)) for name in names}
-    if reachable := [seats[name] for name in names if receipts[name] is None]:
+    receipts = {name: _rejection(call, name, team, waits=bool(seconds)) for name in names}
+    if reachable := [team.seats[name] for name in names if receipts[name] is None]:
         sending = Sending(call.project, call.log)
         sending.store(call.caller.seat, reachable, text)
         sent = sending.converse(seconds) if seconds else sending.deliver()
@@ -90,19 +91,19 @@ def _send(
     return [receipt for receipt in receipts.values() if receipt]
 
 
-def _rejection(
-    call: Call, name: str, seats: Mapping[str, SeatView], *, waits: bool
-) -> Receipt | None:
+def _rejection(call: Call, name: str, team: Snapshot, *, waits: bool) -> Receipt | None:
     """Why nothing is stored for this seat."""
-    if name not in seats:
-        return Receipt(name, "refused", addresses.unknown(name, seats))
+    try:
+        view = team.view_of(name)
+    except Refused as unknown:
+        return Receipt(name, "refused", unknown.message)
     if refusal := _refusal(call, name):
         leads = " or ".join(dict.fromkeys(call.project.team.leads))
         return Receipt(name, "refused", f"{refusal.message}; write to {leads}")
     if waits and name == call.caller.seat:
         return Receipt(name, "refused", "a seat can't wait for its own answer")
-    if not seats[name].is_running:
-        return Receipt(name, "unreachable", f"{name} {seats[name].objection}; nothing was sent")
+    if not view.is_running:
+        return Receipt(name, "unreachable", f"{name} {view.objection}; nothing was sent")
     return None
 
 

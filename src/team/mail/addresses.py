@@ -1,9 +1,8 @@
-"""Which seats a command means."""
+"""Where a command line's seats end and its message begins."""
 
 from collections.abc import Collection, Sequence
 
 from team.errors import UsageError
-from team.text import did_you_mean
 
 
 def split(words: Sequence[str], seats: Collection[str], *, least: int) -> tuple[list[str], str]:
@@ -15,7 +14,3 @@ def split(words: Sequence[str], seats: Collection[str], *, least: int) -> tuple[
     if end >= len(words):
         raise UsageError("a message is required: its words, or --file")
     return list(words[:end]), " ".join(words[end:])
-
-
-def unknown(name: str, seats: Collection[str]) -> str:
-    return f'this team has no seat "{name}"{did_you_mean(name, list(seats))}'

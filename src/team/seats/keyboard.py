@@ -87,10 +87,7 @@ class Keyboard:
         if view.objection or view.pane is None:
             return Typed("busy", str(view.objection), view)
         if failure := await batched(self._mux.paste, (view.pane, text)):
-            view = await self.look(view)
-            if view.pane and view.pane.deaf:
-                return Typed("busy", str(view.objection), view)
-            return Typed("unsent", f"could not be typed into: {failure.cause}", view)
+            return Typed("busy", f"could not be typed into: {failure.cause}", view)
         return await self._enter(view, text)
 
     async def _enter(self, view: SeatView, text: str) -> Typed:
@@ -98,13 +95,17 @@ class Keyboard:
         seconds = _ECHO_SECONDS + _ECHO_SECONDS_PER_MEGABYTE * len(text) / 1e6
         if pause := view.profile.pause_before_enter(text):
             await sleep(pause)
-        # Not during a turn, which could raise a dialog between this reading and the key.
-        view, shown = await self.until(view, lambda now: _awaits_enter(now, text), seconds)
-        if not shown or view.pane is None:
-            why = view.other_objection or "did not show just that text in an idle input box"
-            return Typed("unsent", why, view)
-        if failure := await batched(self._mux.press, (view.pane, "enter")):
-            return Typed("unsent", f"could not be typed into: {failure.cause}", view, entered=True)
+        patience = Patience(seconds)
+        while True:
+            # Not during a turn, which could raise a dialog between this reading and the key.
+            view, shown = await self.until(view, lambda now: _awaits_enter(now, text), seconds)
+            if not shown or view.pane is None:
+                why = view.other_objection or "did not show just that text in an idle input box"
+                return Typed("unsent", why, view)
+            if not (failure := await batched(self._mux.press, (view.pane, "enter"))):
+                break
+            if not await patience.lasts():  # a key that was refused never reached the CLI
+                return Typed("unsent", f"could not be typed into: {failure.cause}", view)
         # Never a second Enter: a slow CLI would give it to whatever the first one opens.
         view, left = await self.until(view, lambda now: _has_left(now, text), seconds)
         if left:
