@@ -8,7 +8,7 @@ import traceback
 
 from bench.cases import commands, large, seats, startup, watch, year
 from bench.clock import NotRun
-from bench.report import GOAL_HEADINGS, Table, conditions
+from bench.report import GOAL_HEADINGS, Table, conditions, without_figures
 
 CASES = {
     case.__name__: case
@@ -47,10 +47,14 @@ def main() -> int:
                 else:
                     rows.append(found.cells())
         except NotRun as reason:
-            rows.append([name, "", "", "", "", f"not run: {reason}"])
+            rows.append(without_figures(name, f"not run: {reason}"))
+        except KeyboardInterrupt:
+            rows.append(without_figures(name, "**interrupted**"))
+            failed = True
+            break
         except Exception:
             traceback.print_exc()
-            rows.append([name, "", "", "", "", "**failed**"])
+            rows.append(without_figures(name, "**failed**"))
             failed = True
         print(f"{name} took {time.monotonic() - began:.0f} s", file=sys.stderr)
     print(heading, *([Table(GOAL_HEADINGS, rows)] if rows else []), *tables, sep="\n\n")

@@ -61,6 +61,10 @@ def within(limit: float, work: str, ours: float, unit="s") -> Row:
     return Row(work, ours, goal=Goal(f"at most {figure(limit, unit)}", limit), unit=unit)
 
 
+def without_figures(work: str, why: str) -> list[str]:
+    return [work, *[""] * (len(GOAL_HEADINGS) - 2), why]
+
+
 def figure(value: float, unit: str = "s") -> str:
     return f"{value * 1000:,.0f} ms" if unit == "s" else f"{value:,.1f} {unit}"
 

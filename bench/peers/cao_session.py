@@ -8,12 +8,20 @@ from urllib3.util import Retry
 
 SERVER = "http://127.0.0.1:9889"
 MOCK = {"provider": "mock_cli", "agent_profile": "plain"}
+# Wait until it listens. On a busy machine it also fails to open a terminal now and then.
+PATIENCE = Retry(
+    total=200,
+    status=3,
+    status_forcelist=[500],
+    allowed_methods=None,
+    backoff_factor=0.3,
+    backoff_max=0.3,
+)
 
 
 def post(path, **parameters):
     with requests.Session() as client:
-        until_it_listens = Retry(total=None, connect=200, backoff_factor=0.3, backoff_max=0.3)
-        client.mount("http://", requests.adapters.HTTPAdapter(max_retries=until_it_listens))
+        client.mount("http://", requests.adapters.HTTPAdapter(max_retries=PATIENCE))
         reply = client.post(SERVER + path, params=parameters)
     assert reply.ok, reply.text
     return reply.json()
