@@ -6,14 +6,17 @@ TYPE_CHECKING = False  # `--help` imports this module, and importing `typing` wo
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-_DIRECTION_MARKS = [*range(0x202A, 0x202F), *range(0x2066, 0x206A)]
-_CONTROLS = [*range(0x09), *range(0x0B, 0x20), *range(0x7F, 0xA0), *_DIRECTION_MARKS]
-_DEFUSED = dict.fromkeys(_CONTROLS, "\N{REPLACEMENT CHARACTER}")
+_CONTROLS_AND_DIRECTION_MARKS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 def printable(text: str) -> str:
     """`text` with nothing that a terminal would obey. Newlines and tabs stay."""
-    return text.translate(_DEFUSED)
+    if text.isprintable():
+        return text
+
+    import re
+
+    return re.sub(_CONTROLS_AND_DIRECTION_MARKS, "\N{REPLACEMENT CHARACTER}", text)
 
 
 def plural(count: int, noun: str) -> str:
