@@ -154,6 +154,15 @@ def test_amend_signs_a_mark_and_nothing_else():
     assert approval.read(place()).record == first._replace(file=marked, generation=2)
 
 
+def test_amend_signs_no_text_that_the_owner_has_not_seen():
+    sign()
+    marked = set_stopped(TEXT, place(), "b", True)
+    dormant = marked.replace("workspace:\n", "workspace:\n  <<: {setup: [sh x]}\n  setup: []\n")
+    assert dormant != marked
+    approval.amend(place(), dormant)
+    assert approval.read(place()).record.file == marked
+
+
 def test_amend_keeps_a_dropped_seat_for_a_later_add():
     sign()
     approval.amend(place(), set_stopped(remove_seat(TEXT, place(), "c"), place(), "b", True))

@@ -44,9 +44,22 @@ def test_each_seats_whole_command_is_shown(box):
     box.write(
         team_text(seat("a", **claude), seat("b", **claude, permissions="unattended", env=["K"]))
     )
-    a, b, variables = re.findall(r"(?m)^  [ab] .*", box.team("approve", "--show").out)
+    a, b, *more = re.findall(r"(?m)^  [ab] .*", box.team("approve", "--show").out)
     assert "--append-system-prompt" in a and "skip-permissions" not in a
-    assert "--dangerously-skip-permissions" in b and variables == "  b is given your K"
+    assert "--dangerously-skip-permissions" in b
+    assert more == ["  b asks no permission for what it does", "  b is given your K"]
+
+
+def test_no_command_scrolls_away_and_no_character_hides(box):
+    runs = {"workspace": {"mode": "shared", "setup": ["make\nrm x"]}, "watch": {"notify": "say"}}
+    text = team_text(**runs, more="rules: [café\U000e0041\u200b\ufe01]\n" + "\n" * 500)
+    box.write(text)
+    lines = box.team("approve", "--show").out.splitlines()
+    assert any(line.endswith(r"rules: [café\U000e0041\u200b\ufe01]") for line in lines)
+    assert lines[-3:-1] == [
+        r"A new worktree runs: make\nrm x",
+        "The watch runs, for each report: say",
+    ]
 
 
 def test_a_later_one_shows_what_changed(box):

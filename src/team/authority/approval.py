@@ -10,7 +10,7 @@ from team.authority import changes, key, overrides
 from team.authority.record import Check, Record, decode, encode, malformation, signed_bytes
 from team.errors import Refused, Unreadable
 from team.roster.load import parse
-from team.roster.model import Seat, Team
+from team.roster.model import Team
 from team.screens.overrides import Overrides
 from team.store import locks
 from team.store.files import write_atomic
@@ -148,7 +148,12 @@ def sign(
 
 
 def amend(place: Place, text: str) -> None:
-    """Sign again for a team file whose only unapproved changes are its `stopped` marks."""
+    """Carry the `stopped` marks of `text` into the signed copy, if nothing else needs approval.
+
+    `text` itself is not signed: what else was edited in it must show in the owner's next diff.
+    """
+    from team.roster.edit import set_stopped
+
     with _lock(place):
         standing = read(place)
         if (record := standing.record) is None:
@@ -158,19 +163,12 @@ def amend(place: Place, text: str) -> None:
             message = f"the file is not the approved one ({'; '.join(others)}): run `team approve`"
             raise Refused("approval", message, "team approve")
         marked = [seat for name, seat in team.seats.items() if seat != approved.seats[name]]
-        if team.seats.keys() != approved.seats.keys():  # `add` may yet want a dropped seat back
-            text = _with_marks(record.file, place, marked)
+        signed = record.file
+        for seat in marked:
+            signed = set_stopped(signed, place, seat.name, seat.stopped)
         if marked:
-            amended = record._replace(file=text, generation=record.generation + 1)
-            _write(place, amended, parse(text, place))
-
-
-def _with_marks(text: str, place: Place, seats: list[Seat]) -> str:
-    from team.roster.edit import set_stopped
-
-    for seat in seats:
-        text = set_stopped(text, place, seat.name, seat.stopped)
-    return text
+            amended = record._replace(file=signed, generation=record.generation + 1)
+            _write(place, amended, parse(signed, place))
 
 
 def _unmarked(team: Team) -> Team:

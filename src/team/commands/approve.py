@@ -1,5 +1,6 @@
 """`team approve`: show the owner what would run, and sign exactly that."""
 
+import re
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -16,6 +17,9 @@ from team.roster.load import InvalidFile, parse, read_text
 from team.roster.model import Limits, Team
 from team.screens import profiles
 from team.store.paths import Place, key_folder
+
+# Variation selectors and fillers count as printable, and draw nothing.
+_BLANK_GLYPHS = "[\u034f\u115f\u1160\u3164\uffa0\ufe00-\ufe0f\U000e0100-\U000e01ef]"
 
 
 class Approval(NamedTuple):
@@ -58,7 +62,7 @@ def run(call: Call, *, show: bool, confirm: bool) -> Approval:
         list(team.seats),
     )
     for line in _summary(proposal, standing, result, place):
-        call.console.say(line)
+        call.console.say(_visible(line))
     if show:
         return result
     call.require()
@@ -110,16 +114,36 @@ def _summary(
         yield f"Ceilings approved: {_ceilings(record.ceilings)}."
     yield f"Ceilings this approval fixes: {_ceilings(result.ceilings)}."
     yield f"Seats: {len(result.seats)} ({', '.join(result.seats)})."
-    for seat in proposal.team.seats.values():
-        command = preview(proposal.team, place, profiles.load(seat.cli), seat)
-        yield f"  {seat.name} runs: {command}"
-        if seat.env:
-            yield f"  {seat.name} is given your {', '.join(seat.env)}"
-    for account, check in proposal.checks.items():
-        yield f"The check for {account} runs {check.path} (SHA-256 {check.hash[:12]})."
+    yield from _commands(proposal, place)
     last = f"; the last one was on {record.approved_at[:10]}" if record else ""
     signer = result.key or "to be made by this approval"
     yield f"approval #{result.generation} for this project{last}; key {signer}."
+
+
+def _commands(proposal: _Proposal, place: Place) -> Iterator[str]:
+    """All that would run, beside the question: a long file or a short diff must not hide any."""
+    team = proposal.team
+    for seat in team.seats.values():
+        yield f"  {seat.name} runs: {preview(team, place, profiles.load(seat.cli), seat)}"
+        if seat.permissions == "unattended":  # for some CLIs, no flag shows it
+            yield f"  {seat.name} asks no permission for what it does"
+        if seat.env:
+            yield f"  {seat.name} is given your {', '.join(seat.env)}"
+    yield from (f"A new worktree runs: {line}" for line in team.workspace.setup)
+    if team.watch.notify:
+        yield f"The watch runs, for each report: {team.watch.notify}"
+    for account, check in proposal.checks.items():
+        yield f"The check for {account} runs {check.path} (SHA-256 {check.hash[:12]})."
+
+
+def _visible(line: str) -> str:
+    """With an escape for each character that a shell or a model reads and a terminal hides."""
+
+    def spelled(found: re.Match[str]) -> str:
+        is_hidden = not found[0].isprintable() or re.match(_BLANK_GLYPHS, found[0])
+        return found[0].encode("unicode_escape").decode() if is_hidden else found[0]
+
+    return re.sub(r"[^\t -~]", spelled, line)
 
 
 def _shown(path: Path, text: str, approved: str | None, standing: Standing) -> Iterator[str]:
