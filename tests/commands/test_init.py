@@ -78,8 +78,34 @@ def test_restore_brings_back_only_a_verified_copy(box):
     assert not box.file.exists()
 
 
+def test_no_file_is_written_that_could_never_be_approved(box):
+    box.git("init", "-q", cwd=box.home)
+    result = box.team("init", cwd=box.home)
+    assert "would cover the whole home" in result.err and result.code == 1
+    assert not (box.home / ".agents").exists()
+
+
+def test_a_file_in_place_of_the_folder_is_named(box):
+    box.file.parent.touch()
+    assert f"{box.file.parent} is not a folder" in box.team("init").err
+
+
+def test_an_odd_path_under_a_linked_home_in_the_c_locale(box):
+    home = box.base / "linked home"
+    home.symlink_to(box.home)
+    box.env |= {"HOME": str(home), "LC_ALL": "C"}
+    box.root = box.root.rename(box.root.with_name("o'brien [café] a~b"))
+    assert box.team("init").code == 0
+    box.approve()
+    assert "ok    the file is the one the owner approved" in box.team("doctor").out
+
+
 @pytest.mark.parametrize(
-    "folder", ["My App #2", "café: x", ".dot", "日本", "default", "1.10", "null"]
+    "folder",
+    [
+        *("My App #2", "café: x", ".dot", "日本", "default", "1.10", "null", "[old] {app}"),
+        *("com~apple~CloudDocs/app", "sk-learn-experiments-2024"),
+    ],
 )
 def test_any_folder_name_gives_a_valid_file(folder):
     text = skeleton(place(folder).root, profiles.load("codex"), None, Path("/schema"))

@@ -256,7 +256,7 @@ def test_warnings():
 
 
 def test_a_flood_of_problems_is_cut_short():
-    problems = problems_in("".join(f"key{number}: 1\n" for number in range(50_000)))
+    problems = problems_in("".join(f"key{number}: 1\n" for number in range(400)))
     assert len(problems) == 201
 
 

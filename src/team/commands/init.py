@@ -2,6 +2,7 @@
 
 import json
 import os
+import unicodedata
 from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -10,6 +11,7 @@ from team.authority import approval
 from team.commands.call import Call
 from team.doctor import clis, launch_line, probes
 from team.errors import Refused, Unreadable
+from team.roster import trust
 from team.roster.find import FILE_IN_ROOT, git_common_folder
 from team.roster.schema import json_schema
 from team.roster.skeleton import skeleton
@@ -40,6 +42,8 @@ def run(call: Call, *, restore: bool) -> Written:
         untrack = f"git rm --cached {FILE_IN_ROOT}"
         message = f"{FILE_IN_ROOT} is tracked by git, and is private to you: run `{untrack}`"
         raise Refused("tracked", message, untrack)
+    if os.path.lexists(folder := place.file.parent) and not folder.is_dir():
+        raise Refused("folder", f"{folder} is not a folder", "move it aside")
     exists = Refused("exists", f"{FILE_IN_ROOT} exists already; it was left as it is")
     if os.path.lexists(place.file):
         _exclude(common)
@@ -78,6 +82,9 @@ def _approved_copy(place: Place) -> tuple[str, Written]:
 
 
 def _first_file(place: Place) -> tuple[str, Written]:
+    if fault := _root_fault(place):
+        message = f"{place.root} can't be a team's root: as an entry of `trust`, it {fault}"
+        raise Refused("root", message, "move the project, or run `git init` in its own folder")
     profile, login = _best_cli()
     notes = list(clis.withheld_keys(profile, ()))
     if login == "out":
@@ -88,6 +95,12 @@ def _first_file(place: Place) -> tuple[str, Written]:
     write_atomic(schema, json.dumps(json_schema(), indent=2) + "\n")
     text = skeleton(place.root, profile, git.commit_of(place.root, "HEAD"), schema)
     return text, Written("written", place.file, profile.cli, tuple(notes))
+
+
+def _root_fault(place: Place) -> str | None:
+    if any(unicodedata.category(char) in ("Cc", "Cs") for char in str(place.root)):
+        return "can't hold a control character, or bytes that are not UTF-8"
+    return trust.entry_fault(place.root, place)
 
 
 def _best_cli() -> tuple[Profile, probes.Login]:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from team.roster import seats as seating
-from team.roster import trust
 from team.roster.model import (
     Account,
     Budgets,
@@ -32,7 +31,6 @@ def build(file: Fields, report: Report) -> Team:
     seats = seating.expand(file, report)
     if operator := file["operator"]:
         seating.check_lead(file, "operator", operator, file.line_of("operator"), report)
-    trust.check_spelling(file, report)
     is_public = bool(file["identity"]["forbidden_public"])
     return _fill(
         Team,

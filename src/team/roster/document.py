@@ -198,11 +198,17 @@ def _entries(items: list[Node]) -> dict[str, Node]:
             raise NotYaml(key.line, f'duplicate key "{key.value}": it is on line {first} too')
         value.key = key
         entries[key.value] = value
-    if merge := entries.pop("<<", None):
-        for source in merge.value if isinstance(merge.value, list) else [merge]:
-            if not isinstance(source.value, dict):
-                raise NotYaml(merge.line, "`<<` takes a map, or a list of maps")
-            entries = source.value | entries
+    merge = entries.pop("<<", None)
+    return _merged(merge) | entries if merge else entries
+
+
+def _merged(merge: Node) -> dict[str, Node]:
+    """The entries that `<<` brings. Of several maps, the first wins."""
+    entries: dict[str, Node] = {}
+    for source in reversed(merge.value) if isinstance(merge.value, list) else [merge]:
+        if not isinstance(source.value, dict):
+            raise NotYaml(merge.line, "`<<` takes a map, or a list of maps")
+        entries |= source.value
     return entries
 
 

@@ -16,6 +16,8 @@ from team.roster.model import Seat, Team
 from team.roster.seats import names_of
 from team.store.paths import Place
 
+_NOT_TEXT = ("count", "parked", "stopped", "leads", "env")
+
 
 class _Entry(NamedTuple):
     """The item of `seats` that declares a seat."""
@@ -159,13 +161,7 @@ def _spelled(entry: _Entry, seat: Seat) -> str:
 
 
 def _as_written(key: str, node: Node) -> Any:
-    is_text = isinstance(node.value, str) and key not in (
-        "count",
-        "parked",
-        "stopped",
-        "leads",
-        "env",
-    )
+    is_text = isinstance(node.value, str) and key not in _NOT_TEXT
     return node.value if is_text else node.plain()
 
 

@@ -75,6 +75,7 @@ def parse(text: str, place: Place, *, placed: bool = False) -> Team:
         if not isinstance(root.value, dict):
             raise InvalidFile(report.errors)
         team = build(file, report)
+        trust.check_spelling(file, place, report)
         is_well_formed = not report.errors
         if placed:
             trust.check_placement(team, file, place, report)

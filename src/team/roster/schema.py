@@ -3,15 +3,7 @@
 import re
 
 from team.roster import patterns
-from team.roster.kinds import (
-    Boolean,
-    Choice,
-    Json,
-    Measure,
-    Positive,
-    Text,
-    Whole,
-)
+from team.roster.kinds import Boolean, Choice, Json, Measure, Positive, Text, Whole
 from team.roster.sections import Field, ListOf, MapOf, Section
 from team.screens import profiles
 
@@ -80,7 +72,7 @@ def _at_most(size: int, expected: str, pattern: str = ".+") -> Text:
 TEXT = Text()
 TEXTS = ListOf(TEXT)
 PARAGRAPHS = ListOf(Text(lines=True))
-NAME = _at_most(128, "a name of letters, digits, dots, _ and -", NAME_PATTERN)
+NAME = _at_most(128, "a name of ASCII letters, digits, dots, _ and -", NAME_PATTERN)
 RELATIVE = Text(check=_relative_fault)
 TEMPLATE = Text(check=_template_fault)
 REGEXES = ListOf(Text(check=_regex_fault))

@@ -9,16 +9,22 @@ from team.roster.kinds import Json, Kind, Measure, Text
 from team.roster.report import Report
 from team.text import did_you_mean
 
+MAX_ENTRIES = 500
+
 
 class _Collection(Kind):
     """A key with nothing under it counts as empty, unless it is `strict`."""
 
-    holds: type
+    holds: type[Any]
     strict = False
+    most = MAX_ENTRIES
 
     def members(self, node: Node, where: str, report: Report) -> Any:
         if type(node.value) is self.holds:
-            return node.value
+            if len(node.value) <= self.most:
+                return node.value
+            report.error(node.line, f"{where} has more than {self.most:,} entries")
+            return None
         if node.typed is None and not self.strict:
             return self.holds()
         self.refuse(node, where, report)
@@ -34,11 +40,11 @@ class ListOf(_Collection):
     holds = list
 
     def __init__(
-        self, item: Kind, *, filled: bool = False, noun: str = "", most: int = 500
+        self, item: Kind, *, filled: bool = False, noun: str = "", most: int = MAX_ENTRIES
     ) -> None:
         self._item = item
         self._noun = noun
-        self._most = most
+        self.most = most
         self.strict = filled
         self.expected = "a list with at least one entry" if filled else "a list"
 
@@ -47,9 +53,6 @@ class ListOf(_Collection):
             return None
         if self.strict and not items:
             self.refuse(node, where, report)
-            return None
-        if len(items) > self._most:
-            report.error(node.line, f"{where} has more than {self._most:,} entries")
             return None
         return tuple(
             self._item.read(item, self._name(item, number, where), report)

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from pathlib import Path
 
+from team.roster import secrets
 from team.roster.document import compose
 from team.screens.profiles import Profile
 from team.store.paths import lobby, tilde
@@ -77,6 +78,8 @@ def _project_name(folder: str) -> str:
     """The nearest valid name, and never the one that no session may have."""
     letters = unicodedata.normalize("NFKD", folder).encode("ascii", "ignore").decode()
     name = re.sub(r"[^A-Za-z0-9._-]+", "-", letters).lstrip("._-").rstrip("-")[:100]
+    if secrets.credential_in(name):  # as `sk-learn-experiments` would seem to be
+        return f"team-{name}"
     return {"": "project", "default": "default-team"}.get(name, name)
 
 

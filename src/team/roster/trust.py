@@ -63,18 +63,18 @@ def protected_start(team: Team, place: Place, seat: Seat) -> str | None:
     return f'seat {seat.name}: its cwd "{seat.cwd}" is inside the protected checkout "{entry}"'
 
 
-def check_spelling(file: Fields, report: Report) -> None:
-    """The rules that hold wherever the project is checked out."""
+def check_spelling(file: Fields, place: Place, report: Report) -> None:
+    """The rules that every command applies."""
     entries = [(index, entry) for index, entry in enumerate(file["trust"] or ()) if entry]
     if len({is_absolute(entry) for _, entry in entries}) > 1:
         message = "trust: absolute and relative entries can't be mixed: make them all absolute"
         report.error(file.line_of("trust"), message)
     for index, entry in entries:
-        if fault := _spelling_fault(entry):
+        if fault := _spelling_fault(entry, place):
             report.error(file.line_of("trust", index), f'trust: "{entry}" {fault}')
 
 
-def _spelling_fault(entry: str) -> str | None:
+def _spelling_fault(entry: str, place: Place) -> str | None:
     segments = entry.split("/")
     if "`" in entry or "\t" in entry:
         return "can't hold a backtick or a tab"
@@ -84,13 +84,20 @@ def _spelling_fault(entry: str) -> str | None:
             return "may have * only as its whole last segment"
         is_above = set(os.path.normpath(fixed).split("/")) == {".."}
         return "is a parent of the project" if is_above else None
-    if any(char in entry for char in "*?[]{}"):
+    chosen = _past_the_root(entry, place) if set(entry[1:]) & set("*?[]{}~") else ""
+    if any(char in chosen for char in "*?[]{}"):
         return "can't hold a glob character: an entry covers all that is below it"
     if "." in segments or ".." in segments:
         return 'can\'t have a "." or ".." segment'
-    if "~" in entry[1:] or segments[0] not in ("", "~"):
+    if "~" in chosen or segments[0] not in ("", "~"):
         return 'may have "~" only as its whole first segment'
     return _breadth_fault(_expanded(entry), Path.home(), lobby())
+
+
+def _past_the_root(entry: str, place: Place) -> str:
+    """Less what it shares with the root, where `com~apple~CloudDocs` or `[old]` is just a name."""
+    folder = _anchored(_expanded(entry))
+    return str(folder.relative_to(os.path.commonpath([folder, place.root])))
 
 
 def _breadth_fault(folder: Path, home: Path, the_lobby: Path) -> str | None:
@@ -104,7 +111,7 @@ def entry_fault(folder: Path, place: Place) -> str | None:
     if folder == lobby():  # its own gate says what is wrong with it, and how to repair that
         return None
     real = _real(folder)
-    if fault := _spelling_fault(str(folder)) or _breadth_fault(
+    if fault := _spelling_fault(tilde(folder), place) or _breadth_fault(
         real, _real(Path.home()), _real(lobby())
     ):
         return fault
@@ -129,7 +136,7 @@ def check_placement(team: Team, file: Fields, place: Place, report: Report) -> N
 
 def _absolute_faults(team: Team, file: Fields, place: Place) -> Iterator[tuple[int | None, str]]:
     for index, entry in enumerate(team.trust):
-        is_spelled_well = is_absolute(entry) and not _spelling_fault(entry)
+        is_spelled_well = is_absolute(entry) and not _spelling_fault(entry, place)
         if is_spelled_well and (fault := entry_fault(_expanded(entry), place)):
             yield file.line_of("trust", index), f'trust: "{entry}" {fault}'
     if _real(lobby()) not in (_real(folder_of(entry, place)) for entry in team.trust):

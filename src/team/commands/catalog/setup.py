@@ -5,13 +5,13 @@ from team.commands.catalog.verb import FILE, SESSION, Option, Verb
 VERBS = [
     Verb(
         "init",
-        "Write a first team file, with one seat on a CLI that is installed",
+        "write a first team file, with one seat on an installed CLI",
         Option("--restore", "write the copy that you last approved on this machine instead"),
         examples=["team init", "team init --restore"],
     ),
     Verb(
         "approve",
-        "Read the team file and sign it; nothing runs until you do",
+        "read the team file and sign it; nothing runs until you do",
         Option("--show", "print what would be approved, and write nothing"),
         Option("--confirm", "accepted for older scripts; the question is always asked"),
         FILE,
@@ -19,7 +19,7 @@ VERBS = [
     ),
     Verb(
         "doctor",
-        "Say what this machine lacks before the team can run",
+        "say what this machine lacks before the team can run",
         SESSION,
         FILE,
         Option("--login", "check only that each seat's CLI is logged in"),
@@ -27,7 +27,7 @@ VERBS = [
     ),
     Verb(
         "schema",
-        "Print the team file's JSON Schema, for editors",
+        "print the team file's JSON Schema, for editors",
         examples=["team schema > team.schema.json"],
     ),
 ]
