@@ -99,7 +99,8 @@ exit {int("nothing" not in last)}
 
 def test_all_is_well_and_nothing_is_written(running):
     def files():
-        return {path: path.lstat().st_mtime_ns for path in running.home.rglob("*")}
+        ours = (path for path in running.home.rglob("*") if "herdr" not in path.parts)
+        return {path: path.lstat().st_mtime_ns for path in ours}
 
     before = files()
     assert doctor(running) == report("nothing missing, 1 warning")

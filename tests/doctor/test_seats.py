@@ -77,3 +77,13 @@ def test_a_rules_file(damage, fault):
         f"b: its rules file {fault}; run `team remove b --keep` then `team add b`"
         " (or `team down` then `team up` for the whole team)"
     ]
+
+
+@pytest.mark.parametrize("cli", ["gemini", "cursor"])
+def test_a_seat_that_was_never_launched_needs_no_rules_file(cli):
+    project = approved_project("a", seat("b", cli=cli))
+    snapshot = Snapshot(False, {}, (), (), {})
+    assert list(rules_findings(project, snapshot)) == []
+    write_atomic(rules.file_of(project.place, "b"), "older rules")
+    (found,) = rules_findings(project, snapshot)
+    assert found.text.endswith("differs from the approved rules; its next launch writes it anew")

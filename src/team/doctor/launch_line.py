@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,19 +14,8 @@ from team.store.paths import tilde
 
 _WORD = r"""(?:\$\([^)]*\)|`[^`]*`|'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s;&|<>()])+|[;&|<>()]"""
 _SHELLS = ("sh", "bash", "zsh")
-_SHELL_WORDS = (
-    "cd",
-    "exec",
-    "command",
-    "export",
-    "eval",
-    "set",
-    "unset",
-    ".",
-    "source",
-    "if",
-    "for",
-)
+_BUILT_INS = ("cd", "exec", "command", "export", "eval", "set", "unset", ".", "source")
+_SHELL_WORDS = (*_BUILT_INS, "ulimit", "umask", "if", "for", "while", "until", "case")
 _SPECIAL = frozenset("'\"\\$`*?[{;&|<>()")
 
 
@@ -101,7 +91,7 @@ def _cannot_run(seat: Seat, fault: str, word: str, folder: Path, root: Path) -> 
 def _advice(word: str, folder: Path, root: Path) -> str:
     if _exists(folder, word, expand=False) or not _exists(root, word, expand=False):
         return ""
-    return f"; the project root has it, so write `{os.path.normpath(root / word)}`"
+    return f"; the project root has it, so write `{shlex.quote(os.path.normpath(root / word))}`"
 
 
 def _exists(folder: Path, word: str, *, expand: bool = True) -> bool:

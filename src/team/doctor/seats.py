@@ -22,9 +22,11 @@ def rules_findings(project: Project, snapshot: Snapshot) -> Iterator[Finding]:
         if seat.stopped or "rules" in project.profile(seat.cli).launch:
             continue
         path = rules.file_of(project.place, name)
-        if fault := _rules_fault(path, rules.text(approved, project.place, seat)):
-            is_running = name in snapshot.seats and snapshot.seats[name].is_running
-            repair = _relaunch(project, name) if is_running else "its next launch writes it"
+        is_launched = name in snapshot.seats and snapshot.seats[name].record is not None
+        if not is_launched and not os.path.lexists(path):
+            continue  # its launch will write it
+        if fault := _rules_fault(path, rules.text(project.team, project.place, seat)):
+            repair = _relaunch(project, name) if is_launched else "its next launch writes it anew"
             yield warn(f"{name}: its rules file {fault}; {repair}")
 
 
