@@ -173,7 +173,7 @@ def test_a_process_that_outlived_its_stop_but_not_a_stranger_with_its_pid(box):
 def test_a_running_seat_with_no_launch_fact(box, place):
     box.up("ann")
     shutil.rmtree(place.data_store())
-    assert [name for name, _ in follow_advice(box)] == ["observed-without-spawn-fact"]
+    assert follow_advice(box) == [("observed-without-spawn-fact", "up")]
 
 
 def test_worktrees(box, place, monkeypatch):

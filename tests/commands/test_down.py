@@ -237,3 +237,13 @@ def test_a_script_of_the_owners_keeps_the_session_and_a_bare_shell_does_not(box)
     assert box.team("down").out.endswith("not stopped, 1 other program left in it\n")
     box.tmux("kill-pane", "-t", pane)
     assert box.team("down").out == "session beacon: stopped and cleared\n"
+
+
+def test_the_ledger_finds_a_child_when_the_state_and_the_server_are_both_lost(box):
+    box.up(faulty_seat(box, "a", "--leave-child"))
+    child = journal(box, "a", "child")[0]["child"]
+    box.tmux("kill-server")
+    wait_for(lambda: [process.pid for process in box.processes()] == [child])
+    box.file.with_name("team.state.json").unlink()
+    assert box.team("down").code == 0
+    assert not box.processes()

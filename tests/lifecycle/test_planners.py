@@ -107,3 +107,11 @@ LAST = Conversation("1", "p", "a", "claude-code", "1", "id", "/p", "rules")
 def test_which_conversation_a_launch_takes(last, wish, resumes, says_why):
     start = planners.start_of(view(occupant="absent"), "2", "/p", last, wish)
     assert (start.resumes is not None, start.why_fresh is not None) == (resumes, says_why)
+
+
+def test_a_delegation_under_way_counts_against_the_ceilings():
+    plan = planners.launch(view(occupant="absent"), starter)
+    nothing, one_seat = Snapshot(True, {}, [], [], {}), Limits(seats=1, temporary=1, vendors={})
+    assert planners.within_ceilings([plan], nothing, one_seat) == [plan]
+    (limited,) = planners.within_ceilings([plan], nothing, one_seat, [SEAT])
+    assert limited.refused == "the approval allows 1 seats; 2 would be running"

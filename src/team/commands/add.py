@@ -1,24 +1,23 @@
 """`team add`: start a seat of the approved file, or a temporary copy of one."""
 
 import itertools
-from pathlib import Path
 from uuid import uuid4
 
 from team.authority import amendment, changes
 from team.authority.project import Project
 from team.commands.action import Action, carry_out, denials, launching, refuse, rehearsable
 from team.commands.call import Call
+from team.delegation.record import under_way
 from team.errors import Refused, UsageError
 from team.lifecycle import planners, preflight
 from team.lifecycle.plan import Plan, SeatPlan, Start
 from team.roster import edit, trust
-from team.roster.model import Seat, Team
+from team.roster.model import Seat
 from team.seats import snapshot
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.store import git
 from team.store.state import Temporary
-from team.text import did_you_mean
 
 
 @rehearsable
@@ -37,7 +36,7 @@ def run(
     with launching(call, refusals, dry_run=dry_run):
         project = call.project
         approved = project.require_approved()
-        model = _approved_seat(approved, str(name or like))
+        model = preflight.approved_seat(approved, str(name or like))
         if name:
             project = project.edited(_with_seat_on(project, name))
             approved = approved._replace(
@@ -53,7 +52,8 @@ def run(
             seat_plan = _temporary(project, seen, model, str(until), worktree)
         values = preflight.values_for(project, seen, is_owner=call.caller.is_owner)
         plan = Plan(seen, [seat_plan], refusals, values=values)
-        plan = preflight.gated_alone(project, plan, call.console)
+        delegated = [approved.seats.get(each) for each in under_way(call.place, project.session)]
+        plan = preflight.gated_alone(project, plan, call.console, delegated)
         if name and not dry_run:
             refuse(plan)
             amendment.store(call.project, project.text, name)
@@ -77,15 +77,6 @@ def _check_flags(
         raise UsageError(f'--until is result:<path> or merged:<branch>, not "{until}"')
 
 
-def _approved_seat(approved: Team, name: str) -> Seat:
-    if name not in approved.seats:
-        message = (
-            f"{name} is not a seat of the approved file{did_you_mean(name, list(approved.seats))}"
-        )
-        raise Refused("unknown", message, "declare it in the file, then run `team approve`")
-    return approved.seats[name]
-
-
 def _with_seat_on(project: Project, name: str) -> str:
     assert project.approval.record
     text = edit.restore_seat(project.text, project.place, project.approval.record.file, name)
@@ -107,7 +98,12 @@ def _temporary(
     names = (f"{like.name}-tmp-{number}" for number in itertools.count(1))
     name = next(name for name in names if _is_open_for(seen.seats.get(name), record))
     seat = snapshot.temporary_seat(like, name)
-    start = Start(seat, str(uuid4()), temporary=record, worktree=_worktree(project, seen, task))
+    start = Start(
+        seat,
+        str(uuid4()),
+        temporary=record,
+        worktree=preflight.worktree_folder(project, seen, task),
+    )
     view = seen.seats.get(name) or SeatView(name, seat, None, project.profile(seat.cli))
     return planners.launch(view, lambda _: start)
 
@@ -134,18 +130,3 @@ def _check_end(project: Project, until: str) -> None:
         raise Refused("until", "--until merged:<branch> needs `workspace.base` in the file")
     elif git.commit_of(root, f"refs/heads/{target}") is None:
         raise Refused("until", f'there is no branch "{target}"')
-
-
-def _worktree(project: Project, seen: Snapshot, task: str | None) -> Path | None:
-    if task is None:
-        return None
-    if (record := seen.session.get("worktrees", {}).get(task)) is None:
-        raise Refused("worktree", f'no worktree "{task}" is recorded', f"team worktree new {task}")
-    folder = trust.from_root(project.place, record["path"])
-    if record["setup"] != "ok":
-        raise Refused(
-            "worktree", f"worktree {task}: its setup failed", f"team worktree remove {task}"
-        )
-    if not (folder.is_dir() and trust.covers(project.team, project.place, folder)):
-        raise Refused("worktree", f"worktree {task}: {folder} is gone, or outside `trust`")
-    return folder

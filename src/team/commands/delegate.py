@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 from uuid import uuid4
 
-from team.commands import add
 from team.commands.action import refuse
 from team.commands.call import Call
 from team.delegation import process, record
@@ -64,7 +63,7 @@ def run(
     call.require()
     prompt = body.of_file(file) if file else body.of_words(" ".join(words))
     project, seconds = call.project, timeout or _DEFAULT_SECONDS
-    model = add._approved_seat(project.require_approved(), like)
+    model = preflight.approved_seat(project.require_approved(), like)
     profile = project.profile(model.cli)
     if "headless" not in profile.launch:
         message = f"{like} runs {model.cli}, which has no headless mode that team knows"
@@ -101,7 +100,7 @@ def _admit(call: Call, job: record.Run) -> Invocation:
 
     def planned(like: Seat) -> SeatPlan:
         seat = snapshot.temporary_seat(like, f"{like.name}-delegate")
-        folder = add._worktree(project, seen, job.task)
+        folder = preflight.worktree_folder(project, seen, job.task)
         start = Start(seat, job.id, temporary={"like": like.name, "until": ""}, worktree=folder)
         return SeatPlan(SeatView(seat.name, seat, None, job.profile), start=start)
 

@@ -76,7 +76,7 @@ def _check_pane(scan: Scan, scope: Scope, history: History, sighted: Sighted) ->
         advice, claim = scope.command(session, "down"), "team-ledger: its stop is done"
         scan.find(LEAKED, "pane-outlived-stop", subject, advice, claim, witness)
     elif pane.front:
-        advice = SETTLE if launch else scope.command(session, "up")  # which adopts it
+        advice = scope.command(session, "up")  # which adopts it
         claim = "team-ledger: no launch"
         scan.find(UNLEDGERED, "observed-without-spawn-fact", subject, advice, claim, witness)
 

@@ -2,7 +2,7 @@
 
 import os
 import signal
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from team.mux import processes
 from team.mux.processes import Process
@@ -41,6 +41,10 @@ def stamps(family: Sequence[Process]) -> dict[str, str]:
     return {str(process.pid): process.stamp for process in family}
 
 
+def from_stamps(known: Mapping[str, str]) -> list[Process]:
+    return [Process(int(pid), stamp) for pid, stamp in known.items() if pid.isdigit()]
+
+
 def end(families: Sequence[Sequence[Process]]) -> list[list[Process]]:
     """End what is left of each family. Returns those that survive even SIGKILL."""
     left = [process for family in families for process in family if process.pid != os.getpid()]
@@ -53,8 +57,7 @@ def end(families: Sequence[Sequence[Process]]) -> list[list[Process]]:
 
 def _recorded(view: SeatView) -> list[Process]:
     launched = view.record.get("launched") if view.record else None
-    known = launched.get("stamps", {}) if launched else {}
-    return [Process(int(pid), stamp) for pid, stamp in known.items() if pid.isdigit()]
+    return from_stamps(launched.get("stamps", {})) if launched else []
 
 
 def _owns_its_pid(view: SeatView) -> bool:

@@ -47,7 +47,8 @@ async def _launch(run: Run, view: SeatView, start: Start) -> Outcome:
         await close(run, view, "gone", on_purpose=False)
         return left_out(view, failure.cause)
     view = await _await_idle(run, view, is_new=True)
-    if start.resumes and not view.is_running and not run.quitting:
+    is_lost = view.profile and not view.is_running and view.profile.has_lost_conversation(view.text)
+    if start.resumes and is_lost and not run.quitting:
         # CLIs exit at once on a conversation that is gone or never had a turn.
         await close(run, view, "gone", on_purpose=False)
         why = f"{start.seat.cli} could not resume {start.resumes.id}"
@@ -58,6 +59,8 @@ async def _launch(run: Run, view: SeatView, start: Start) -> Outcome:
         run.console.warn(f"{view.name}: started fresh: {start.why_fresh}")
     elif view.is_running and start.resumes:
         run.console.warn(f"{view.name}: resumed its conversation {start.resumes.id}")
+    elif start.resumes:
+        run.console.warn(f"{view.name}: its conversation is kept; `team up --fresh` starts anew")
     return await _conclude(run, view, is_new=True)
 
 
@@ -69,15 +72,19 @@ async def finish(run: Run, view: SeatView) -> Outcome:
 
 async def adopt(run: Run, view: SeatView) -> SeatView:
     """Record a running seat that the original launched, or whose record is lost or stale."""
+    is_ledgered = view.launch in run.open_launches
+    if is_ledgered and not (view.recovered or view.is_stopping):
+        return view
     view = await withdraw(run, view)
     assert view.record and view.pane and view.profile
     launched = await batched(family.identify, view)
     record = view.record | {"terminal": view.pane.terminal, "launched": launched}
     record |= {"label": view.pane.label, "cli": view.profile.cli}
-    if "launch" in record:
+    record["launch"] = view.launch or str(uuid4())
+    if is_ledgered:
         return await run.journal.update(view, record)
     fact = _fact(run, view, "adopted") | _where(view) | {"processes": launched["stamps"]}
-    return await run.journal.update(view, record | {"launch": str(uuid4())}, fact=fact)
+    return await run.journal.update(view, record, fact=fact)
 
 
 def left_out(view: SeatView, why: str) -> Outcome:

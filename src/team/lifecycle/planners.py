@@ -33,10 +33,9 @@ def launch(view: SeatView, starter: Starter) -> SeatPlan:
     """Make one seat ready, from wherever it stands."""
     record, pane = view.record, view.pane
     if record and view.is_running:
-        adopt = view.recovered or view.launch is None or view.is_stopping
         if record["stage"] == "ready" and "waiting" not in record:
-            return SeatPlan(view, adopt=adopt, skip="already ready; left as it is")
-        return SeatPlan(view, adopt=adopt, finish=True)
+            return SeatPlan(view, adopt=True, skip="already ready; left as it is")
+        return SeatPlan(view, adopt=True, finish=True)
     may_hold_work = view.reading in _MAY_HOLD_WORK or view.status == "working"
     if pane and view.occupant == "replaced" and (may_hold_work or not pane.alone):
         why = f"{pane.id} runs a process that team did not launch, and may hold work; close it"
@@ -97,12 +96,16 @@ def start_of(
 
 
 def within_ceilings(
-    plans: Sequence[SeatPlan], snapshot: Snapshot, ceilings: Limits
+    plans: Sequence[SeatPlan],
+    snapshot: Snapshot,
+    ceilings: Limits,
+    delegated: Sequence[Seat | None] = (),
 ) -> list[SeatPlan]:
     """Refuse each launch that would pass a ceiling, counting those before it."""
     relaunched = {plan.name for plan in plans if plan.start}
     staying = (view for view in snapshot.running if view.name not in relaunched)
     counts = Counter(kind for view in staying for kind in _kinds(view.seat, view.is_temporary))
+    counts.update(kind for like in delegated for kind in _kinds(like, is_temporary=True))
     most = {"seats": ceilings.seats, "temporary seats": ceilings.temporary}
     most |= {f"{vendor} seats": count for vendor, count in ceilings.vendors.items()}
     limited = []

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from uuid import uuid4
 
 from team.authority.project import Project
@@ -13,9 +14,12 @@ from team.errors import Refused
 from team.lifecycle import conversations, planners, session
 from team.lifecycle.plan import Plan, SeatPlan, Start
 from team.mux.protocol import spell
+from team.roster import trust
+from team.roster.model import Seat, Team
 from team.seats import environment, folders
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
+from team.text import did_you_mean
 
 
 def values_for(project: Project, seen: Snapshot, *, is_owner: bool) -> dict[str, str]:
@@ -47,7 +51,33 @@ def approval_refusals(project: Project, differences: Sequence[str]) -> list[Refu
     return []
 
 
-def gated(project: Project, plan: Plan, console: Console) -> Plan:
+def approved_seat(approved: Team, name: str) -> Seat:
+    if name not in approved.seats:
+        message = (
+            f"{name} is not a seat of the approved file{did_you_mean(name, list(approved.seats))}"
+        )
+        raise Refused("unknown", message, "declare it in the file, then run `team approve`")
+    return approved.seats[name]
+
+
+def worktree_folder(project: Project, seen: Snapshot, task: str | None) -> Path | None:
+    if task is None:
+        return None
+    if (record := seen.session.get("worktrees", {}).get(task)) is None:
+        raise Refused("worktree", f'no worktree "{task}" is recorded', f"team worktree new {task}")
+    folder = trust.from_root(project.place, record["path"])
+    if record["setup"] != "ok":
+        raise Refused(
+            "worktree", f"worktree {task}: its setup failed", f"team worktree remove {task}"
+        )
+    if not (folder.is_dir() and trust.covers(project.team, project.place, folder)):
+        raise Refused("worktree", f"worktree {task}: {folder} is gone, or outside `trust`")
+    return folder
+
+
+def gated(
+    project: Project, plan: Plan, console: Console, delegated: Sequence[Seat | None] = ()
+) -> Plan:
     """`plan` with the run's refusals, and without the launches that a seat's own gate drops."""
     seats = [
         seat.view.seat for seat in plan.seats if seat.view.seat and (seat.start or seat.finish)
@@ -57,13 +87,15 @@ def gated(project: Project, plan: Plan, console: Console) -> Plan:
     refusals += _session_refusals(project, plan.snapshot)
     plans = [_through_own_gates(project, seat, plan.values, console) for seat in plan.seats]
     if record := project.approval.record:
-        plans = planners.within_ceilings(plans, plan.snapshot, record.ceilings)
+        plans = planners.within_ceilings(plans, plan.snapshot, record.ceilings, delegated)
     return plan._replace(seats=plans, refusals=[*plan.refusals, *refusals])
 
 
-def gated_alone(project: Project, plan: Plan, console: Console) -> Plan:
+def gated_alone(
+    project: Project, plan: Plan, console: Console, delegated: Sequence[Seat | None] = ()
+) -> Plan:
     """The same for a run of one seat, where that seat's own gate refuses the run."""
-    plan = gated(project, plan, console)
+    plan = gated(project, plan, console, delegated)
     own = [Refused("not-ready", f"{s.name}: {s.refused}") for s in plan.seats if s.refused]
     return plan._replace(seats=[], refusals=[*plan.refusals, *own]) if own else plan
 

@@ -1,6 +1,7 @@
 """What the seats of one run share."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Literal
 
 from team.authority.project import Project
@@ -9,6 +10,7 @@ from team.lifecycle.admission import Admission
 from team.lifecycle.journal import Journal
 from team.lifecycle.plan import Plan
 from team.seats.keyboard import Keyboard
+from team.store import ledger
 
 # What a launch does at a dialog: ask the owner, close the pane, or leave it waiting.
 AtDialog = Literal["ask", "close", "leave"]
@@ -26,3 +28,7 @@ class Run:
         self.admission = Admission(project, plan.launches)
         self.is_asking = False  # one seat at a time has the owner's terminal
         self.quitting = False  # the owner chose to stop cleanly
+
+    @cached_property
+    def open_launches(self) -> set[str]:
+        return {each.launch for each in ledger.open_launches(self.project.place)}

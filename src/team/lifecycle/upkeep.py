@@ -2,6 +2,7 @@
 
 from team.authority.project import Project
 from team.lifecycle import family
+from team.mux import processes
 from team.seats import folders
 from team.seats.snapshot import Snapshot
 from team.store import ledger, state
@@ -15,23 +16,24 @@ def refresh(project: Project, snapshot: Snapshot) -> None:
         return
     with state.edit(project.place) as stored:
         records = stored["sessions"].get(project.session, {}).get("seats", {})
-        for view, processes in zip(views, families, strict=True):
+        for view, members in zip(views, families, strict=True):
             record = records.get(view.name)
             if record and "launched" in record and record.get("launch", "") == view.launch:
-                record["launched"]["stamps"] = family.stamps(processes)
+                record["launched"]["stamps"] = family.stamps(members)
 
 
 def settle_lost(project: Project, snapshot: Snapshot) -> None:
-    """Close the ledger's launches of which neither a record nor a pane is left."""
+    """End and close the ledger's launches of which neither a record nor a pane is left."""
     known = {view.launch for view in snapshot.seats.values()}
     known |= {record.get("launch") for record in snapshot.session.get("seats", {}).values()}
-    opened = ledger.open_launches(project.place)
-    lost = [
-        each.launch
-        for each in opened
-        if each.session == project.session and each.launch not in known
-    ]
-    for launch in lost:
-        folders.remove_scratch(launch)
-    fact = {"kind": "stop", "event": "done", "how": "gone", "processes": {}}
-    ledger.append(project.place, [fact | {"launch": launch} for launch in lost])
+    facts = []
+    for opened in ledger.open_matters(project.place, "launch"):
+        if opened["session"] != project.session or opened["launch"] in known:
+            continue
+        left = family.from_stamps(opened.get("processes", {}))
+        if not any(map(processes.has_terminal, left)):  # else it runs on, out of our sight
+            family.end([left])
+            folders.remove_scratch(opened["launch"])
+            done = {"kind": "stop", "event": "done", "how": "gone"}
+            facts.append(done | {"launch": opened["launch"], "processes": family.stamps(left)})
+    ledger.append(project.place, facts)
