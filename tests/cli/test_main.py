@@ -56,6 +56,15 @@ def test_outside_a_project(box):
     )
 
 
+def test_an_approval_holds_in_any_locale(box):
+    box.root = box.root.rename(box.root.with_name("café"))
+    box.file = box.root / ".agents/team.yaml"
+    box.declare("a", trust=["~/.config/team/lobby", "~/Code/café"])
+    legacy = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert box.team("up", env=legacy).code == 0
+    assert box.team("status").code == 0
+
+
 def test_a_closed_pipe_is_quiet(box):
     with subprocess.Popen(
         [BIN / "team", "--help"], stdout=subprocess.PIPE, stderr=subprocess.PIPE

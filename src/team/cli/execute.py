@@ -19,7 +19,7 @@ class Bug(TeamError):
 def execute(verb: Verb, words: list[str], *, as_json: bool) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(errors="backslashreplace")
     terminal = Terminal(verb.speaker, quiet=as_json)
     try:
         with terminal:

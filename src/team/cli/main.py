@@ -15,6 +15,8 @@ EXIT_CLOSED_PIPE = 141
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":  # a stored path must read the same in every locale
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Imports make many objects and little garbage; collecting during them costs a tenth of a run.
     gc.set_threshold(100_000)
     try:
