@@ -104,8 +104,12 @@ def _seat_above(pids: frozenset[int], project: "Project") -> Caller | None:
         return None
     ranks: dict[str, Rank] = {project.team.operator: "operator"}
     ranks[project.team.coordinator] = "coordinator"
-    if name not in ranks or recorded or (tag and name not in records):
-        return Caller(ranks.get(name, "seat"), name)
     where = records[name].get("pane") if name in records else None
+    # A tag stands in for a record that was lost, or that has not been given its pane yet.
+    is_tagged = (
+        tag and not where and (name not in records or records[name].get("launch") == tag.launch)
+    )
+    if name not in ranks or recorded or is_tagged:
+        return Caller(ranks.get(name, "seat"), name)
     why = f"records {name} on pane {where}, not {pane.id}" if where else f"has no pane for {name}"
     return Caller("seat", name, f"the state {why}: the owner runs `team down`, then `team up`")

@@ -22,6 +22,7 @@ _OWNER: tuple[Rank, ...] = ("owner",)
 _LEADS: tuple[Rank, ...] = ("owner", "coordinator", "operator")
 _SEATS: tuple[Rank, ...] = (*_LEADS, "seat")
 _ONLY_LEADS = "only the owner, the coordinator or the operator"
+_OVER_MAIL = Right(_OWNER, "only the owner releases or drops mail, {outside}")
 
 RIGHTS = {
     "init": Right(_OWNER, "only the owner runs init, {outside}", "not-owner", owner_aims=False),
@@ -48,7 +49,8 @@ RIGHTS = {
     "send": Right((*_SEATS, "script"), "only the owner or a seat of this team sends messages"),
     "send to any seat": Right((*_LEADS, "script"), "a seat that is no lead writes only to a lead"),
     "inbox": Right((*_SEATS, "script"), "only the owner or a seat of this team reads mail"),
-    "inbox --release": Right(_OWNER, "only the owner releases or drops mail, {outside}"),
+    "inbox --release": _OVER_MAIL,
+    "inbox --drop": _OVER_MAIL,
     "watch --flags": Right(_OWNER, "--no-nudge, --no-notify and --file are the owner's, {outside}"),
     "worktree new": Right(_LEADS, f"{_ONLY_LEADS} makes a worktree"),
     "worktree remove": Right(_LEADS, f"{_ONLY_LEADS} removes a worktree"),

@@ -112,6 +112,10 @@ def families(roots: Iterable[int]) -> list[list[Process]]:
     return [family(root) for root in roots]
 
 
+def is_childless(pid: int) -> bool:
+    return len(families([pid])[0]) <= 1
+
+
 def send_signal(process: Process, number: signal.Signals) -> None:
     """Signal this very process, never a later one with its pid."""
     if is_alive(process):

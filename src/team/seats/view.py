@@ -181,7 +181,7 @@ def _is_bare_shell(pane: Pane, cli_names: Collection[str]) -> bool:
 
     shell = processes.describe(pane.pid)
     is_cli = shell is not None and not shell.names.isdisjoint(cli_names)
-    return not is_cli and len(processes.families([pane.pid])[0]) == 1
+    return not is_cli and processes.is_childless(pane.pid)
 
 
 def _is_suspended(record: SeatRecord, pane: Pane) -> bool:

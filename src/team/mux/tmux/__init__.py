@@ -17,7 +17,7 @@ from team.mux.tmux.panes import STATUS_NOT_KNOWN, TERMINAL, PaneFormat
 from team.store.files import make_private
 from team.store.paths import Place, run_folder, short_hash
 
-# The server is the session's alone, so one fixed name serves, and tmux's rules for names don't bind.
+# The server is the session's alone, so a fixed name serves, and tmux's naming rules don't bind.
 SESSION = "team"
 _LAST_WINDOW = f"'={SESSION}:{{end}}'"
 _CONFIG = Path(__file__).with_name("tmux.conf")
@@ -208,7 +208,7 @@ class Tmux:
         return subprocess.Popen(command, executable=program(), cwd=folder, env=environment)
 
     def _ask(self, lines: Sequence[str], path: str | None = None) -> Answer | None:
-        """The answer to `lines`, proved whole by a last line of ours. None if there is no server."""
+        """The answer to `lines`, proved whole by a last line of ours. None without a server."""
         answer = self.client.batch([*lines, "display -p ."], path)
         if answer is None:
             return None
@@ -225,7 +225,7 @@ class Tmux:
     def _confirm(self, panes: Sequence[Pane], lines: Sequence[str]) -> list[Failure | None]:
         answer = self._ask(lines)
         reached = set(answer.output.split()) if answer else set()
-        missed = Failure("its pane has ended or is in copy mode")
+        missed = Failure("its pane has ended, has just changed or is in copy mode")
         return [None if pane.id in reached else missed for pane in panes]
 
 
@@ -252,8 +252,15 @@ def _is_terminal(pane: Pane) -> str:
 
 
 def _if_listening(pane: Pane, command: str) -> str:
-    """`command`, then the pane's id, provided it is the same live terminal and not in copy mode."""
-    condition = f"#{{&&:{_is_terminal(pane)},#{{==:#{{pane_dead}}#{{pane_in_mode}},00}}}}"
+    """`command`, then the pane's id, provided it is the same live terminal and not in copy mode.
+
+    A dialog or a draft that has come since the pane was read has moved its cursor.
+    """
+    found, expected = f"{TERMINAL} #{{pane_dead}} #{{pane_in_mode}}", f"{pane.terminal} 0 0"
+    if cursor := pane.capture and pane.capture.cursor:
+        found += " #{cursor_x} #{cursor_y}"
+        expected += f" {cursor[0]} {cursor[1]}"
+    condition = f"#{{==:{found},{expected}}}"
     report = f"display -p -t '{pane.id}' '#{{pane_id}}'"
     return f"if -F -t '{pane.id}' '{condition}' {{ {command} ; {report} }}"
 

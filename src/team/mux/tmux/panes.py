@@ -59,4 +59,4 @@ def _is_childless(pid: int) -> bool:
     """tmux also names the shell while it runs a script, or holds a suspended editor."""
     from team.mux import processes
 
-    return len(processes.families([pid])[0]) <= 1
+    return processes.is_childless(pid)
