@@ -32,7 +32,7 @@ class Soak:
         box.team("send", "lead", "the soak begins")
 
     def _seat(self, name, seed):
-        flags = ["--journal", self.box.base / f"{name}.jsonl", "--random", seed]
+        flags = ["--journal", self.box.base / f"{name}.jsonl", "--seed", seed]
         return practice_seat(name, launch=shlex.join(map(str, [sys.executable, AGENT, *flags])))
 
     def stored(self, *states):
@@ -123,7 +123,8 @@ def test_none_is_lost_doubled_or_out_of_order_and_no_key_goes_astray(box, messag
 
     faults = Counter(e["kind"] for seat in soak.seats for e in journal(box, seat, "fault"))
     uncertain = len(soak.stored("uncertain"))
-    assert uncertain <= soak.kills.total() * SEATS + faults["exit"]
+    crossed = Counter(e["during"] for seat in soak.seats for e in journal(box, seat, "crossed"))
+    assert uncertain <= soak.kills.total() * SEATS + faults["exit"] + crossed.total()
     for identifier, _ in missing:
         assert box.team("inbox", "--release", identifier).code == 0
     soak.drain()
@@ -133,4 +134,4 @@ def test_none_is_lost_doubled_or_out_of_order_and_no_key_goes_astray(box, messag
     assert [path.read_text() for path in box.base.glob("*.shell") if path.stat().st_size] == []
     assert len(faults) == SEATS
     print(f"{len(stored)} stored, {uncertain} uncertain, {len(missing)} released", end="; ")
-    print(f"killed {dict(soak.kills)}; faults {dict(faults)}")
+    print(f"killed {dict(soak.kills)}; crossed {dict(crossed)}; faults {dict(faults)}")

@@ -1,5 +1,6 @@
 """The keyboard against a scripted pane, which changes at exactly the worst moment."""
 
+from itertools import repeat
 from types import SimpleNamespace
 
 import pytest
@@ -24,8 +25,8 @@ def dialog(above=""):
 class ScriptedPane:
     """Shows the next screen at each look, and the last one from then on."""
 
-    def __init__(self, screens, refusal):
-        self.screens, self.refusal, self.keys = list(screens), refusal, []
+    def __init__(self, screens, refusals):
+        self.screens, self.refusals, self.keys = list(screens), iter(refusals), []
         self.pane = Pane("%1", "@1", "t", "", "", 1, (1,), ("team-practice",), "/")
 
     def look(self, _):
@@ -33,21 +34,32 @@ class ScriptedPane:
         return [self.pane._replace(capture=Capture(screen))]
 
     def paste(self, items):
-        self.keys += [] if self.refusal else [items[0][1]]
-        return [self.refusal]
+        if next(self.refusals, False):
+            return [Failure("its cursor has moved")]
+        self.keys.append(items[0][1])
+        return [None]
 
     press = paste
 
 
 @pytest.fixture
-def submit(tmp_path, monkeypatch):
+def script(tmp_path, monkeypatch):
     monkeypatch.setattr(keyboard, "_ECHO_SECONDS", 0.2)
 
-    def run(*screens, text=TEXT, refusal=None, **how):
-        mux = ScriptedPane(screens, refusal)
+    def make(screens, refusals):
+        mux = ScriptedPane(screens, refusals)
         project = SimpleNamespace(mux=mux, place=Place(tmp_path, tmp_path), session="s")
         view = SeatView("a", None, {"stage": "ready"}, profiles.load("practice"), mux.pane)
-        (typed,) = together.run([keyboard.Keyboard(project).submit(view, text, **how)])
+        return keyboard.Keyboard(project), view, mux
+
+    return make
+
+
+@pytest.fixture
+def submit(script):
+    def run(*screens, text=TEXT, refusals=(), **how):
+        board, view, mux = script(screens, refusals)
+        (typed,) = together.run([board.submit(view, text, **how)])
         return typed.outcome, mux.keys
 
     return run
@@ -89,7 +101,32 @@ def test_finishing_never_pastes(submit):
 
 
 def test_a_paste_that_the_multiplexer_refused_typed_nothing(submit):
-    assert submit(box(), refusal=Failure("in copy mode")) == ("busy", [])
+    assert submit(box(), refusals=repeat(True)) == ("busy", [])
+
+
+@pytest.mark.parametrize(
+    ("refusals", "then", "outcome", "keys"),
+    [
+        ([True], [box(), box(), box(TEXT), box()], "submitted", [TEXT, "enter"]),
+        ([True], [dialog()], "busy", []),
+        ([True], [box(), dialog()], "busy", []),
+        ([False, True], [box(TEXT), box(TEXT), box()], "submitted", [TEXT, "enter"]),
+        ([False, True], [box(TEXT), dialog()], "unsent", [TEXT]),
+    ],
+)
+def test_a_refused_key_is_tried_again_if_a_new_look_allows_it(
+    submit, monkeypatch, refusals, then, outcome, keys
+):
+    monkeypatch.setattr(keyboard, "_ECHO_SECONDS", 5 if outcome == "submitted" else 0.2)
+    assert submit(box(), box(), *then, refusals=refusals) == (outcome, keys)
+
+
+@pytest.mark.parametrize(("then", "keys"), [(dialog("one"), ["1"]), (dialog("another"), [])])
+def test_a_refused_answer_is_only_ever_given_to_the_same_dialog(script, monkeypatch, then, keys):
+    monkeypatch.setattr(keyboard, "_ECHO_SECONDS", 5)
+    board, view, mux = script([dialog("one"), then], [True])
+    (failure,) = together.run([board.answer(view.seeing(*mux.look([])), "1")])
+    assert (mux.keys, failure is None) == (keys, bool(keys))
 
 
 def test_a_character_that_the_terminal_does_not_draw_is_no_mismatch(submit):

@@ -17,7 +17,6 @@ The journal has a JSON object a line, with `event`, `pid` and `at`:
 import argparse
 import json
 import os
-import random
 import shlex
 import subprocess
 import sys
@@ -56,9 +55,6 @@ def parse_faults():
     add("--exit-question", action="store_true", help="answer /exit with a question")
     add("--ignore-exit", action="store_true")
     add("--leave-child", action="store_true", help="start a process that outlives the pane")
-    add("--random", type=int, metavar="SEED", help="misbehave in a seeded order")
-    add("--pace", **seconds, default=0.5, help="the mean time between two random faults")
-    add("--random-exits", type=float, default=0.02, metavar="SHARE", help="of the random faults")
     return parser.parse_known_args()[0]
 
 
@@ -82,9 +78,6 @@ class FaultyAgent(Agent):
             self.ask_trust()
         if faults.trust_after is not None:
             self.later(faults.trust_after, self.ask_trust)
-        if faults.random is not None:
-            self.dice = random.Random(faults.random)
-            self.later(faults.pace, self.misbehave)
 
     def later(self, seconds, action):
         self.timers.append((time.monotonic() + seconds, action))
@@ -121,7 +114,7 @@ class FaultyAgent(Agent):
         expected = key == ENTER and draft == self.lone_paste and not self.dialog
         if (self.dialog or draft) and not expected:
             during = self.dialog[0] if self.dialog else "draft"
-            record(self.faults, "key", key=key, during=during, draft=draft)
+            self.record_stray(key=key, during=during, draft=draft)
         if isinstance(key, Paste) and not draft:
             self.lone_paste = key
         if key == ENTER and self.faults.lose_enter and not self.dialog:
@@ -129,6 +122,9 @@ class FaultyAgent(Agent):
             record(self.faults, "lost-enter")
         else:
             super().press(key)
+
+    def record_stray(self, **fields):
+        record(self.faults, "key", **fields)
 
     def submit(self):
         if self.draft:
@@ -147,26 +143,6 @@ class FaultyAgent(Agent):
             self.dialog = "exit", "Background work is running. Exit anyway?"
         elif not self.faults.ignore_exit:
             super().leave()
-
-    def misbehave(self):
-        """One fault, which passes by itself, as if a person had dealt with it."""
-        span = self.dice.uniform(0.2, 1.8) * self.faults.pace
-        fault = self.dice.choice(["work", "flicker", "permission", "question", "draft", "enter"])
-        if self.dice.random() < self.faults.random_exits:
-            self.running = False
-        elif fault == "enter":
-            self.faults.lose_enter = 1
-        elif fault in ("work", "flicker"):
-            self.faults.flicker = TICK / 2 * (fault == "flicker")
-            self.turn_began = time.monotonic()
-            self.busy_until = self.turn_began + span
-        elif fault != "draft":
-            self.dialog = fault, "Do you want to proceed?"
-            self.later(span, lambda: setattr(self, "dialog", None))
-        elif not self.draft:
-            self.draft = list("delete the")
-            self.later(span, self.draft.clear)
-        self.later(span + self.dice.uniform(0.2, 1.8) * self.faults.pace, self.misbehave)
 
 
 def main():

@@ -1,15 +1,18 @@
-"""The soak's seat: each prompt sets off a seeded fault. It takes `faulty_agent`'s flags.
+"""The soak's seat: a seeded fault follows each prompt, and others come out of the blue.
 
-A fault starts with a prompt or a key, or during a turn, as a real CLI's do. It never starts in the
-instant between a sender's last look at an idle seat and its key, which no sender could guard, so
-every `key` in the journal is a sender's mistake.
+A key can be on its way while a dialog is: no sender could have seen that dialog. So after drawing
+a fault that came out of the blue, the seat asks the terminal where its cursor is. Input is in
+order, so a key that comes before the reply was sent before the terminal showed the fault. The
+journal has it as `crossed`, which leaves every `key` there a sender's mistake.
 """
 
 import os
 import random
+import re
+import sys
 import time
 
-from faulty_agent import TICK, FaultyAgent, parse_faults, record
+from faulty_agent import TICK, FaultyAgent, journal_of, parse_faults, record
 
 from team.practice.terminal import ENTER, Terminal
 
@@ -23,6 +26,8 @@ FAULTS = {
     "lose-enter": 1,
     "exit": 1,
 }
+UNPROMPTED = {"work": 40, "flicker": 20, "permission": 50, "question": 40, "draft": 49, "exit": 1}
+WHERE_IS_THE_CURSOR, REPLY = b"\x1b[6n", re.compile(r"\x1b\[\d+;\d+R")
 
 
 class RestlessAgent(FaultyAgent):
@@ -31,6 +36,16 @@ class RestlessAgent(FaultyAgent):
         self.dice = random.Random(f"{seed} {launches}")
         # Seats with consecutive seeds open with different faults, so a short run meets every kind.
         self.opening = [] if launches else [list(FAULTS)[seed % len(FAULTS)]]
+        self.is_restless = False  # from its first prompt on, so that its launch is undisturbed
+        self.replies_due = 0
+
+    def run(self):
+        super().run()
+        self.terminal.draw([""], 0, 0)
+        self.ask_terminal()
+        while self.replies_due:
+            for key in self.terminal.read(None):
+                self.press(key)
 
     def patience(self):
         return super().patience() if self.running else 0
@@ -38,19 +53,37 @@ class RestlessAgent(FaultyAgent):
     def span(self):
         return self.dice.uniform(0.05, 0.4)
 
-    def next_fault(self):
-        return (self.opening or self.dice.choices(list(FAULTS), FAULTS.values())).pop()
+    def pick(self, weights):
+        return self.dice.choices(list(weights), weights.values())[0]
 
     def begin(self, prompt):
         super().begin(prompt)
-        fault = self.next_fault()
+        self.misbehave(self.opening.pop() if self.opening else self.pick(FAULTS))
+        if not self.is_restless:
+            self.is_restless = True
+            self.later(1, self.stir)
+
+    def stir(self):
+        if not self.dialog and self.busy_until is None:
+            self.misbehave(self.pick(UNPROMPTED))
+            self.draw()
+            self.ask_terminal()
+        self.later(self.dice.uniform(0.5, 2.5), self.stir)
+
+    def ask_terminal(self):
+        os.write(1, WHERE_IS_THE_CURSOR)
+        self.replies_due += 1
+
+    def misbehave(self, fault):
+        """Each fault passes by itself, as if a person had dealt with it."""
         record(self.faults, "fault", kind=fault)
         self.faults.flicker = TICK / 2 * (fault == "flicker")
         if fault in ("work", "flicker"):
-            self.busy_until = time.monotonic() + 0.35 + self.span()
+            self.turn_began = time.monotonic()
+            self.busy_until = self.turn_began + 0.35 + self.span()
         elif fault in ("permission", "question"):
             self.raise_dialog(fault)
-        elif fault == "draft":
+        elif fault == "draft" and not self.draft:
             self.draft = list("delete the")
             self.later(self.span(), self.draft.clear)
         elif fault == "lose-enter":
@@ -64,19 +97,24 @@ class RestlessAgent(FaultyAgent):
         self.later(self.span(), lambda: setattr(self, "dialog", None))
 
     def press(self, key):
-        is_lost = key == ENTER and self.faults.lose_enter
-        super().press(key)
-        if is_lost and self.dice.random() < 0.5:  # hides the box, as if the text had gone through
-            self.raise_dialog("permission")
+        if REPLY.fullmatch(key):
+            self.replies_due -= 1
+        elif not self.running:
+            self.record_stray(key=key, during="exit")
+        else:
+            is_lost = key == ENTER and self.faults.lose_enter
+            super().press(key)
+            if is_lost and self.dice.random() < 0.5:  # hides the box, as if the text had gone
+                self.raise_dialog("permission")
+
+    def record_stray(self, **fields):
+        record(self.faults, "crossed" if self.replies_due else "key", **fields)
 
 
 def main():
-    faults = parse_faults()
-    with open(faults.journal, "a+") as journal:
-        journal.seek(0)
-        launches = journal.read().count('"start"')
+    faults, seed = parse_faults(), int(sys.argv[sys.argv.index("--seed") + 1])
+    launches = len(journal_of(faults.journal, "start"))
     record(faults, "start")
-    seed, faults.random = faults.random, None
     with Terminal() as terminal:
         RestlessAgent(terminal, faults, seed, launches).run()
     record(faults, "exit", status=0)

@@ -1,4 +1,8 @@
-"""The only code that types into a pane."""
+"""The only code that types into a pane.
+
+The multiplexer may refuse a paste or a key because the pane has changed since it was read. What it
+refuses never reached the CLI, so the pane is read again and, if it still allows it, tried again.
+"""
 
 import os
 import re
@@ -16,6 +20,7 @@ from team.seats.view import SeatView
 from team.store import locks
 from team.text import printable
 
+TAKEN = "is being typed into by another team command"
 _ECHO_SECONDS = 5  # for pasted text to show in the box, and for the box to empty after Enter
 _ECHO_SECONDS_PER_MEGABYTE = 60
 _ECHO_CHARACTERS = 40  # how much of its end stands for a text in the transcript
@@ -58,37 +63,40 @@ class Keyboard:
         view: SeatView,
         text: str,
         *,
-        before_typing: Callable[[], Awaitable[object]] | None = None,
+        before_typing: Callable[[], Awaitable[bool | None]] | None = None,
         may_be_typed: bool = False,
         may_paste: bool = True,
     ) -> Typed:
         """Paste `text` into a free seat's box, see it there, press Enter once and see it leave.
 
-        `before_typing` records the intent; the seat is read once more after it. With
-        `may_be_typed`, a box that already holds exactly this text just gets its Enter. Without
-        `may_paste`, that is all that can happen.
+        `before_typing` records the intent, or calls it off with False; the seat is read once more
+        after it. With `may_be_typed`, a box that already holds exactly this text just gets its
+        Enter. Without `may_paste`, that is all that can happen.
         """
         text = printable(text)
         async with self.exclusive(view.name) as is_mine:
             if not is_mine:
-                return Typed("busy", "is being typed into by another team command", view)
+                return Typed("busy", TAKEN, view)
             view = await self.look(view)
             is_typed = may_be_typed and holds(view, text)
             if not is_typed:
                 if view.objection or view.profile is None or not may_paste:
                     return Typed("busy", view.objection or "no longer holds that text", view)
                 await sleep(view.profile.settle)
-            if before_typing:  # as late as can be: a crash from here on leaves the outcome in doubt
-                await before_typing()
+            # As late as can be: a crash from here on leaves the outcome in doubt.
+            if before_typing and await before_typing() is False:
+                return Typed("busy", TAKEN, view)
             return await (self._enter(view, text) if is_typed else self._paste(view, text))
 
     async def _paste(self, view: SeatView, text: str) -> Typed:
-        view = await self.look(view)
-        if view.objection or view.pane is None:
-            return Typed("busy", str(view.objection), view)
-        if failure := await batched(self._mux.paste, (view.pane, text)):
-            return Typed("busy", f"could not be typed into: {failure.cause}", view)
-        return await self._enter(view, text)
+        view, patience = await self.look(view), Patience(_ECHO_SECONDS)
+        while view.pane and not view.objection:
+            if not (failure := await batched(self._mux.paste, (view.pane, text))):
+                return await self._enter(view, text)
+            if not await patience.lasts():
+                return Typed("busy", f"could not be typed into: {failure.cause}", view)
+            view = await self.settled(await self.look(view))  # a redraw, or a turn has begun
+        return Typed("busy", str(view.objection), view)
 
     async def _enter(self, view: SeatView, text: str) -> Typed:
         assert view.profile
@@ -104,7 +112,7 @@ class Keyboard:
                 return Typed("unsent", why, view)
             if not (failure := await batched(self._mux.press, (view.pane, "enter"))):
                 break
-            if not await patience.lasts():  # a key that was refused never reached the CLI
+            if not await patience.lasts():
                 return Typed("unsent", f"could not be typed into: {failure.cause}", view)
         # Never a second Enter: a slow CLI would give it to whatever the first one opens.
         view, left = await self.until(view, lambda now: _has_left(now, text), seconds)
@@ -114,9 +122,14 @@ class Keyboard:
 
     async def answer(self, view: SeatView, key: str) -> str | None:
         """Press a dialog's key, for `team answer` alone. Returns the cause of a failure."""
-        assert view.pane
-        failure = await batched(self._mux.press, (view.pane, key))
-        return failure.cause if failure else None
+        dialog, patience = view.text, Patience(_ECHO_SECONDS)
+        while view.pane and view.is_running and view.text == dialog:
+            if not (failure := await batched(self._mux.press, (view.pane, key))):
+                return None
+            if not await patience.lasts():
+                return failure.cause
+            view = await self.look(view)
+        return "its screen changed before the key"
 
     async def until(
         self, view: SeatView, condition: Callable[[SeatView], bool], seconds: float
