@@ -8,6 +8,7 @@ import pytest
 from team.seats import signals
 from team.seats.folders import scratch_folder
 from team.store.files import make_private
+from tests.support import herdr_double
 from tests.support.mail import (
     bodies,
     journal,
@@ -19,6 +20,7 @@ from tests.support.mail import (
     states,
 )
 from tests.support.sandbox import wait_for
+from tests.support.seats import errand_seat, inside
 
 
 @pytest.fixture
@@ -152,6 +154,49 @@ def test_a_sender_killed_after_typing_leaves_it_uncertain_and_never_doubled(box)
     first = box.team("inbox", "--json").json["messages"][0]["id"]
     assert box.team("inbox", "--release", first).out == f"bob: message {first} queued\n"
     wait_for(lambda: bodies(box, "bob") == ["second", "first"])
+
+
+def test_a_released_message_that_is_still_in_the_box_just_gets_its_enter(box):
+    box.up("lead", recording_seat(box, "bob", "--lose-enter", 1))
+    kill_watch(box)
+    sent = box.team("send", "bob", "first", "--json").json
+    assert box.team("inbox", "--release", sent["ids"]["sent"]).code == 0
+    assert box.team("send", "bob", "second").out == "bob: delivered\n"
+    assert bodies(box, "bob") == ["first", "second"]
+
+
+def test_another_session_is_the_owners_to_address(box):
+    box.up(errand_seat(box, "lead"), "bob")
+    assert box.team("up", "--session", "night").code == 0
+    night = ("--session", "night")
+    assert box.team("send", *night, "bob", "work 600").out == "bob: delivered\n"
+    assert box.team("wait", *night, "bob", "--timeout", 0).out == "bob: timeout\n"
+    assert box.team("wait", "bob").out == "bob: free\n"
+    assert "work 600" in box.team("inbox", *night, "--file", box.file, cwd=box.home).out
+    assert box.team("inbox").out == "No mail.\n"
+    for words in (["send", "bob", "hello"], ["send", "--list"], ["inbox"], ["wait", "bob"]):
+        refused = inside(box, "lead", *words, *night)
+        assert (refused.code, "--session is the owner's" in refused.err) == (1, True)
+
+
+def test_on_herdr(box):
+    herdr = herdr_double.install(box, grace=0)
+    box.up("lead", recording_seat(box, "bob"), multiplexer="herdr")
+    texts = ["one line", "/exit\n!false\nend", "long " * 4000 + "end"]
+    for text in texts:
+        assert box.team("send", "bob", "--wait", text).session == "bob: answered\ndone\nexit 0\n"
+    assert box.team("send", "bob", "ask").out == "bob: delivered\n"
+    assert box.team("send", "bob", "later").session == "bob: queued\nexit 0\n"
+    first = box.team("top", "--json").json["seats"][0]
+    assert (first["name"], first["reading"], first["needs_owner"]) == ("bob", "permission", True)
+    herdr.type_into("bob", "2", enter=False)
+    assert box.team("wait", "bob").out == "bob: free\n"
+    assert bodies(box, "bob") == [*texts, "ask", "later"]
+    assert [entry["key"] for entry in journal(box, "bob", "key")] == ["2"]
+
+    herdr.type_into("bob", "/exit")
+    wait_for(lambda: box.reading("bob") == "exited")
+    assert box.team("send", "bob", "true").out == "bob: unreachable\n"
 
 
 def test_wait_gives_the_answer_to_its_own_message(pair):

@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import time
+from contextlib import contextmanager
 
 import psutil
 import pytest
@@ -122,6 +123,52 @@ def test_the_nudge_waits_for_a_free_operator(box):
     reported(box, "nudged a")
     prompts = faulty_agent.journal_of(box.home / "a", "prompt")
     assert [prompt["text"] for prompt in prompts] == ["ask", nudge.LINE]
+
+
+@contextmanager
+def awaiting(box, seat):
+    """A `send --wait` that is slow to read its answer, which the seat has given."""
+    asker = box.start("send", seat, "--wait", "ask")
+    wait_for(lambda: "delivered" in box.log)
+    os.kill(asker.pid, signal.SIGSTOP)
+    (claim,) = box.home.glob(".local/state/team/run/locks/*/[0-9]*")
+    box.type_into(seat, "2", enter=False)
+
+    def keep_waiting():
+        for _ in range(5):
+            claim.touch()
+            heartbeats(box, 1)
+
+    yield keep_waiting
+    os.kill(asker.pid, signal.SIGCONT)
+    assert asker.wait().out == f"{seat}: answered\ndenied\n"
+
+
+def test_the_nudge_does_not_replace_an_answer_that_is_awaited(box):
+    box.up("a", faulty(box, "b"), watch=QUICK)
+    with awaiting(box, "a") as keep_waiting:
+        box.type_into("b", "limit")
+        keep_waiting()
+        assert "limit: b" in box.log
+        assert nudge.LINE not in box.screen("a")
+    reported(box, "nudged a")
+
+
+def test_a_new_session_inherits_no_report_and_no_timer(box):
+    box.up("a", faulty(box, "b"), watch=QUICK)
+    box.type_into("a", "ask")
+    reported(box, "attention: a")
+    box.type_into("b", "limit")
+    (path,) = wait_for(lambda: list((box.home / ".local/state/team/run").glob("watch-*.json")))
+    wait_for(lambda: json.loads(path.read_text())["unheard_since"])
+    assert box.team("down", "--abandon").code == 0
+    between = time.monotonic()
+    box.up()
+    heartbeats(box)
+    board = json.loads(path.read_text())
+    assert (board["reports"], board["unheard_since"]) == ([], None)
+    assert min(spell["since"] for spell in board["spells"].values()) > between
+    assert "nudged" not in box.log
 
 
 def test_a_nudge_that_cannot_be_typed_becomes_a_notification(box):
@@ -254,6 +301,16 @@ def test_a_temporary_seat_ends_once_it_has_worked_and_its_result_exists(box):
     reported(box, "b-tmp-1: stopped, as its end holds (result:done.md)")
     assert "b-tmp-1" not in box.state["sessions"]["beacon"]["seats"]
     assert "missing" not in box.log
+
+
+def test_a_temporary_seat_stays_until_its_answer_has_been_read(box):
+    box.up("a", "b", watch=QUICK)
+    add_temporary(box, "--until", "result:done.md")
+    put_to_work(box)
+    with awaiting(box, "b-tmp-1") as keep_waiting:
+        (box.root / "done.md").touch()
+        keep_waiting()
+    reported(box, "b-tmp-1: stopped, as its end holds")
 
 
 def test_a_merge_ends_a_temporary_seat_and_its_worktree(box):

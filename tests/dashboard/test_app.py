@@ -153,8 +153,10 @@ def test_it_outlives_a_silent_multiplexer_a_broken_file_and_state_and_a_stop(tea
     visit(scenario)
 
 
-def test_a_command_that_can_not_follow_the_aim_is_not_run(team):
-    assert orders.send(Aim(None, "night"), "dev", "hello").failed
+def test_a_message_goes_to_the_session_that_the_dashboard_shows(team):
+    assert team.team("up", "--session", "night").code == 0
+    assert orders.send(Aim(str(team.file), "night"), "dev", "hello").words == "dev: delivered"
+    assert "hello" in team.team("inbox", "--session", "night").out
     assert team.team("inbox").out == "No mail.\n"
 
 

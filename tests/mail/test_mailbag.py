@@ -23,7 +23,7 @@ def bag(place):
 
 
 def test_asking_creates_nothing(place, bag):
-    assert (courier.has_queued(place, "beacon"), bag.open(), bag.find("x")) == (False, [], None)
+    assert (bag.heads(), bag.open(), bag.find("x")) == ({}, [], None)
     assert not database.path_of(place).exists()
 
 
@@ -33,7 +33,7 @@ def test_each_seat_has_its_oldest_waiting_message_next(place, bag):
     assert bag.heads() == {"a": first, "b": other}
     bag.change([(first, first._replace(state="uncertain")), (other, other._replace(state="held"))])
     assert bag.heads() == {"a": second}
-    assert not courier.has_queued(place, "another session")
+    assert not Mailbag(place, "another session").heads()
     assert stat.S_IMODE(database.path_of(place).stat().st_mode) == 0o600
 
 
@@ -67,12 +67,12 @@ def test_of_two_changes_from_one_state_only_the_first_counts(bag):
 def test_a_still_database_is_not_opened_and_a_change_is_seen(place, bag, monkeypatch):
     (message,) = bag.add(None, {"a": "t"}, "one")
     os.utime(database.path_of(place), (0, 0))
-    assert courier.has_queued(place, "beacon")
+    assert bag.heads()
     with monkeypatch.context() as patch:
         patch.delattr(sqlite3, "connect")
-        assert courier.has_queued(place, "beacon")
+        assert bag.heads()
     bag.change([(message, message._replace(state="delivered"))])
-    assert not courier.has_queued(place, "beacon")
+    assert not bag.heads()
 
 
 def test_old_mail_costs_no_query_anything(place, bag, monkeypatch):

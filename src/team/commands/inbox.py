@@ -7,7 +7,7 @@ from team.commands.call import Call
 from team.errors import Refused, UsageError
 from team.mail import courier
 from team.mail.mailbag import Mailbag, Message, State
-from team.mail.sending import has_watch
+from team.mail.sending import has_watch, watch_repair
 from team.seats import snapshot
 from team.store import locks
 from team.text import timestamp
@@ -90,7 +90,8 @@ class _Desk:
         if not all(stored):
             raise Refused("changed", "some of that mail was being delivered just now", "team inbox")
         if release and not has_watch(self._project):
-            self._call.console.warn("no watch is running to deliver it: `team up` starts one")
+            repair = watch_repair(self._project)
+            self._call.console.warn(f"no watch is running to deliver it: {repair}")
         return changed
 
     def _meant(self, words: Sequence[str], states: Sequence[State]) -> list[Message]:

@@ -54,6 +54,8 @@ def run(
     if list:
         if seat or words or file or all or role or wait:
             raise UsageError("--list sends nothing, so it takes no seat and no message")
+        if call.session or call.team_file:
+            call.require()
         return _directory(call)
     if timeout is not None and not 1 <= timeout <= _MOST_SECONDS:
         raise UsageError(f"--timeout is from 1 to {_MOST_SECONDS} seconds")

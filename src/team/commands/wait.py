@@ -34,6 +34,8 @@ def run(call: Call, *, seat: list[str], timeout: float | None) -> Waited:
     seconds = _MOST_SECONDS if timeout is None else timeout
     if not 0 <= seconds <= _MOST_SECONDS:
         raise UsageError(f"--timeout is from 0 to {_MOST_SECONDS} seconds")
+    if call.session or call.team_file:
+        call.require("inbox")  # anyone may wait, but only the owner looks at another team's mail
     views = list(map(snapshot.take(call.project, read=()).view_of, dict.fromkeys(seat)))
     if call.caller.seat in seat:
         raise Refused("self", "a seat is never free while it waits for itself")

@@ -12,9 +12,7 @@ from team.errors import TeamError
 class Outcome(NamedTuple):
     words: str
     failed: bool = False
-    is_stored: bool = (
-        False  # a message that the mail holds, so that sending it again would double it
-    )
+    is_stored: bool = False  # the mail holds the message, so sending it again would double it
 
 
 class _OwnTerminal(Console):
@@ -49,10 +47,7 @@ def attach(aim: Aim, seat: str) -> Outcome | None:
 
 
 def _run(name: str, aim: Aim, console: Console, **options: object) -> Any:
-    verb, aimed = VERBS[name], {dest: value for dest, value in aim._asdict().items() if value}
-    if aimed.keys() - {option.dest for option in verb.options}:  # it would reach another team
-        raise TeamError("aim", f"`team {name}` can't follow --file or --session")
-    return invoke(verb, options | aimed, console)
+    return invoke(VERBS[name], options | aim._asdict(), console)
 
 
 def _failure(error: TeamError) -> Outcome:

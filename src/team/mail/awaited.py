@@ -1,4 +1,4 @@
-"""Later mail keeps back while a command waits for an answer, which the next turn would replace.
+"""While a command waits for a seat's answer, whatever would replace that answer keeps back.
 
 A claim is a file that its command keeps touching, so one that is killed or suspended lapses.
 """
@@ -16,23 +16,24 @@ _LAPSE_SECONDS = 10
 
 
 def claim(project: Project, message: Message) -> None:
-    (make_private(_folder(project, message)) / str(message.number)).touch(0o600)
+    (make_private(_folder(project, message.seat)) / str(message.number)).touch(0o600)
 
 
 def give_up(project: Project, message: Message) -> None:
-    (_folder(project, message) / str(message.number)).unlink(missing_ok=True)
+    (_folder(project, message.seat) / str(message.number)).unlink(missing_ok=True)
 
 
-def before(project: Project, message: Message) -> bool:
-    """Whether the answer to an earlier message to the same seat is still awaited."""
-    for path in _folder(project, message).glob("[0-9]*"):
+def of(project: Project, seat: str) -> list[int]:
+    """The numbers of the messages to this seat whose answers are awaited."""
+    numbers = []
+    for path in _folder(project, seat).glob("[0-9]*"):
         with suppress(FileNotFoundError):
             if abs(time.time() - path.stat().st_mtime) > _LAPSE_SECONDS:
                 path.unlink()
-            elif int(path.name) < message.number:
-                return True
-    return False
+            else:
+                numbers.append(int(path.name))
+    return numbers
 
 
-def _folder(project: Project, message: Message) -> Path:
-    return lock_path(project.place, "awaited", project.session, message.seat)
+def _folder(project: Project, seat: str) -> Path:
+    return lock_path(project.place, "awaited", project.session, seat)

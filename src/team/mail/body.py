@@ -1,7 +1,6 @@
 """What a sender wrote, as clean text of a bounded size."""
 
 import os
-import sys
 
 from team.errors import Refused, Unreadable, UsageError
 from team.text import printable
@@ -16,7 +15,7 @@ def of_words(words: str) -> str:
 def of_file(path: str) -> str:
     """`-` is standard input. No more is read than it takes to see that there is too much."""
     try:
-        with open(os.dup(sys.stdin.fileno()) if path == "-" else path, "rb") as file:
+        with open(os.dup(0) if path == "-" else path, "rb") as file:
             data = file.read(MOST_BYTES + 1)
     except OSError as error:
         raise Unreadable("body", f"{path} can't be read: {error.strerror}") from None

@@ -15,12 +15,10 @@ from team.mail import awaited, envelope, transcript
 from team.mail.mailbag import Mailbag, Message, State
 from team.screens.reading import Reading
 from team.seats import snapshot, together
-from team.seats.keyboard import Keyboard, holds
-from team.seats.snapshot import Snapshot
+from team.seats.keyboard import TAKEN, Keyboard, holds
 from team.seats.together import batched
 from team.seats.view import SeatView
 from team.store import locks
-from team.store.paths import Place
 
 _MOST_AT_ONCE = 100  # each holds two locks, and macOS allows a process 256 open files
 _MOST_TRIES = 10
@@ -31,7 +29,6 @@ _OUTCOMES = {
     "uncertain": "uncertain: it is not sent again unless the owner releases it (team inbox)",
     "held": "held: it was written before the seat's fresh start (team inbox)",
 }
-OTHER_COURIER = "is being typed into by another team command"
 
 
 class Step(NamedTuple):
@@ -40,15 +37,6 @@ class Step(NamedTuple):
     seat: str
     why: str = ""  # completes "<seat> …", when the message is not delivered
     changed: Sequence[Message] = ()  # as they are stored now
-
-
-def has_queued(place: Place, session: str) -> bool:
-    return bool(Mailbag(place, session).heads())
-
-
-def deliver_queued(project: Project, snapshot: Snapshot) -> list[str]:
-    """At most one message to each seat that the snapshot shows to be free. Returns log lines."""
-    return log_lines(Courier(project).round(snapshot.running))
 
 
 def log_lines(steps: Sequence[Step]) -> list[str]:
@@ -77,6 +65,12 @@ def afresh(project: Project, views: Sequence[SeatView]) -> list[SeatView]:
     return [seats.get(view.name) or view.seeing(None) for view in views]
 
 
+def has_business(project: Project, seat: str) -> bool:
+    """Whether the seat has mail to take, or an answer that is yet to be read."""
+    heads = Mailbag(project.place, project.session).heads()
+    return seat in heads or bool(awaited.of(project, seat))
+
+
 def mail_lock(project: Project, seat: str) -> Path:
     return locks.lock_path(project.place, "mail", project.session, seat)
 
@@ -100,10 +94,10 @@ class Courier:
         elif head.state == "queued" and (why := self._hindrance(view, head)):
             return Step(view.name, why)
         if (descriptor := locks.try_lock(mail_lock(self._project, view.name))) is None:
-            return Step(view.name, OTHER_COURIER)
+            return Step(view.name, TAKEN)
         try:
             if await batched(self._heads, view.name) != head:
-                return Step(view.name, OTHER_COURIER)
+                return Step(view.name, TAKEN)
             if head.state == "typing":
                 return await self._resume(view, head)
             if is_stale(head, view):
@@ -117,9 +111,13 @@ class Courier:
     def _hindrance(self, view: SeatView, head: Message) -> str | None:
         if view.record and view.record["stage"] != "ready":  # its rules must reach it first
             return view.objection or "is still starting"
-        if view.objection is None and awaited.before(self._project, head):
+        if view.reading == Reading.UNSENT and head.typed_at:  # released, and perhaps still there
+            return view.other_objection
+        if view.objection:
+            return view.objection
+        if any(number < head.number for number in awaited.of(self._project, view.name)):
             return "has an answer that another command is waiting for"
-        return view.objection
+        return None
 
     def _afresh(self, views: list[SeatView]) -> list[SeatView]:
         return afresh(self._project, views)
@@ -141,26 +139,24 @@ class Courier:
             text = envelope.prepare(self._project.place, message, body)
         except OSError as error:
             return Step(view.name, f"can't be given the file {error.filename}: {error.strerror}")
-        is_typed = message.state == "typing"
+        is_typed = view.reading == Reading.UNSENT
         if is_typed and not holds(view, text):
             return Step(view.name, view.objection or "")
         now = message
 
-        async def mark() -> None:
+        async def mark() -> bool:
+            """False if the owner has dropped the message just now."""
             nonlocal now
             marked = message._replace(
                 state="typing", tries=message.tries + 1, typed_at=time.time(), left_at=None
             )
-            if not await batched(self._bag.change, (message, marked)):
-                raise _Withdrawn
-            now = marked
+            if is_stored := await batched(self._bag.change, (message, marked)):
+                now = marked
+            return is_stored
 
-        try:
-            typed = await self._keyboard.submit(
-                view, text, before_typing=mark, may_be_typed=is_typed, may_paste=not is_typed
-            )
-        except _Withdrawn:
-            return Step(view.name, OTHER_COURIER)
+        typed = await self._keyboard.submit(
+            view, text, before_typing=mark, may_be_typed=is_typed, may_paste=not is_typed
+        )
         if typed.outcome == "busy":
             if now != message:
                 await batched(self._bag.change, (now, message))
@@ -195,7 +191,3 @@ class Courier:
         changed = message._replace(state=state, left_at=time.time() - _REST_SECONDS)
         is_stored = await batched(self._bag.change, (message, changed))
         return Step(message.seat, "" if state == "delivered" else why, [changed] * is_stored)
-
-
-class _Withdrawn(Exception):
-    """The owner dropped the message just as it was about to be typed."""

@@ -8,6 +8,7 @@ from team.authority.project import Project
 from team.mail import answers, awaited, courier
 from team.mail.mailbag import WAITING, Mailbag, Message
 from team.seats import snapshot
+from team.seats.keyboard import TAKEN
 from team.seats.view import SeatView
 from team.store import locks
 
@@ -31,6 +32,11 @@ def has_watch(project: Project) -> bool:
     return locks.is_held(locks.watch_lock(project.place, project.session))
 
 
+def watch_repair(project: Project) -> str:
+    aim = "" if project.session == project.team.session else f" --session {project.session}"
+    return f"start the watch with `team up{aim}` or `team watch{aim}`"
+
+
 class Sending:
     def __init__(self, project: Project, log: Callable[..., None]) -> None:
         self._project = project
@@ -52,7 +58,7 @@ class Sending:
         """Give each seat its mail up to ours, for as long as it is free to take it."""
         for _ in self._rounds(_TURN_SECONDS):
             for message in list(self._messages.values()):
-                is_hindered = self._whys.get(message.seat, "") not in ("", courier.OTHER_COURIER)
+                is_hindered = self._whys.get(message.seat, "") not in ("", TAKEN)
                 if message.state not in WAITING or is_hindered:
                     self._close(self._standing(message))
         return self._receipts + [self._standing(m) for m in self._messages.values()]
@@ -121,7 +127,7 @@ class Sending:
         if state == "queued":
             no_watch = (
                 f"{why}, and no watch is running to deliver the message later; it stays queued,"
-                " so don't send it again: start the watch with `team up` or `team watch`"
+                f" so don't send it again: {watch_repair(self._project)}"
             )
             error = None if has_watch(self._project) else no_watch
             return Receipt(seat, "queued", error, message.id)

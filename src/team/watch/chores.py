@@ -63,8 +63,7 @@ class Chores:
 
 
 def _carry_mail(project: Project, snapshot: Snapshot) -> list[str]:
-    has_mail = courier.has_queued(project.place, project.session)
-    return courier.deliver_queued(project, snapshot) if has_mail else []
+    return courier.log_lines(courier.Courier(project).round(snapshot.running))
 
 
 def _tend_branches(project: Project, snapshot: Snapshot) -> tuple[list[str], list[Condition]]:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from team.authority.project import Project
 from team.console import Console
+from team.mail import courier
 from team.screens.reading import Reading
 from team.seats import signals
 from team.seats.snapshot import Snapshot
@@ -72,7 +73,7 @@ def close(project: Project, views: Sequence[SeatView]) -> list[str]:
     lines = []
     for view in views:
         terms = _terms(view)
-        if retire(project, Console(), view.name):
+        if not courier.has_business(project, view.name) and retire(project, Console(), view.name):
             lines.append(f"{view.name}: stopped, as its end holds ({terms['until']})")
             lines += sweep.remove_after_seat(project, terms["task"]) if "task" in terms else []
     return lines

@@ -82,9 +82,10 @@ class Watch:
         self._save()
 
     def _look(self) -> None:
+        was_running = self._sight.snapshot.is_running
         changed = self._sight.read_seats()
         project, snapshot, now = self._sight.project, self._sight.snapshot, time.monotonic()
-        if not self._has_looked:
+        if not self._has_looked or (snapshot.is_running and not was_running):
             self._forget_other_team()
         ours = (os.getpid(), os.getsid(0))
         self._is_in_session |= any(pane.pid in ours for pane in snapshot.watch_panes)
@@ -103,7 +104,7 @@ class Watch:
         if not any(spell["terminal"] in live for spell in self._spells.by_seat.values()):
             for keys in self._desk.standing.values():
                 keys.clear()
-            self._board["unheard_since"] = None
+            self._board["reports"], self._board["unheard_since"] = [], None
 
     def _report(self) -> None:
         project, snapshot = self._sight.project, self._sight.snapshot
@@ -117,7 +118,9 @@ class Watch:
         news = self._desk.news(time.monotonic(), off, in_flux=in_flux)
         for condition in [*news, *(mark for mark in marks if mark.check not in off)]:
             self.reporter.report(project, condition)
-        self.reporter.send(project, snapshot, may_type=not in_flux)
+        if self._has_looked:  # until then, the wait for the operator may be an earlier team's
+            self.reporter.nudge(project, snapshot, may_type=not in_flux)
+        self.reporter.notifier.send()
 
     def _save(self) -> None:
         text, path = json.dumps(self._board), board.path(self._place, self._session)

@@ -1,6 +1,7 @@
 """Telling the operator that the log has reports for it."""
 
 from team.authority.project import Project
+from team.mail import awaited
 from team.seats import together
 from team.seats.keyboard import Keyboard
 from team.seats.view import SeatView
@@ -16,5 +17,9 @@ def may_try(operator: SeatView) -> bool:
 
 
 def deliver(project: Project, operator: SeatView) -> bool:
-    (typed,) = together.run([Keyboard(project).submit(operator, LINE, may_be_typed=True)])
-    return typed.outcome == "submitted"
+    async def has_its_turn() -> bool:
+        """A line that is in the box already is in the way of the awaited message too."""
+        return operator.holds(LINE) or not awaited.of(project, operator.name)
+
+    typing = Keyboard(project).submit(operator, LINE, before_typing=has_its_turn, may_be_typed=True)
+    return together.run([typing])[0].outcome == "submitted"

@@ -39,7 +39,7 @@ class Reporter:
         self._board = board
         self._lanes = lanes
         self._nudges = nudges
-        self._notifier = Notifier(lanes, operators_too=notifies)
+        self.notifier = Notifier(lanes, operators_too=notifies)
         self._retry = Every()
         self._latest_unheard = 0.0
 
@@ -69,32 +69,26 @@ class Reporter:
         self.say([f"{line} (for the {condition.audience}){repair}"])
         self.count += 1
         self._board["reports"] = [*self._board["reports"], report][-_KEPT_REPORTS:]
-        self._notifier.tell(project, report, line)
+        self.notifier.tell(project, report, line)
         if condition.audience == "operator" and self._nudges:
             self._latest_unheard = time.monotonic()
             self._board["unheard_since"] = self._board["unheard_since"] or self._latest_unheard
 
-    def send(self, project: Project, snapshot: Snapshot, *, may_type: bool) -> None:
-        """Start whatever is waiting to go out."""
-        if (
-            self._nudges
-            and (since := self._board["unheard_since"])
-            and self._lanes.is_free("nudge")
-        ):
-            self._nudge(project, snapshot, time.monotonic() - since, may_type)
-        self._notifier.send()
-
-    def _nudge(self, project: Project, snapshot: Snapshot, waited: float, may_type: bool) -> None:
-        name, patience = project.team.operator, project.team.watch.nudge_wait
-        operator = snapshot.seats.get(name)
+    def nudge(self, project: Project, snapshot: Snapshot, *, may_type: bool) -> None:
+        """Tell the operator of the reports that it has not heard of, or give up on that."""
+        since = self._board["unheard_since"]
+        if not (self._nudges and since and self._lanes.is_free("nudge")):
+            return
+        is_overdue = time.monotonic() - since >= project.team.watch.nudge_wait
+        operator = snapshot.seats.get(project.team.operator)
         is_free = may_type and operator is not None and nudge.may_try(operator)
         if operator and is_free and self._retry.is_due(_NUDGE_RETRY_SECONDS):
             self._lanes.offer(
                 "nudge",
                 partial(nudge.deliver, project, operator),
-                partial(self._nudged, project, time.monotonic(), waited >= patience),
+                partial(self._nudged, project, time.monotonic(), is_overdue),
             )
-        elif not is_free and waited >= patience:
+        elif not is_free and is_overdue:
             self._give_up(project)
 
     def _nudged(self, project: Project, began: float, is_overdue: bool, was_seen: bool) -> None:

@@ -1,11 +1,11 @@
 """Verbs that carry messages."""
 
-from team.commands.catalog.verb import Option, Verb
+from team.commands.catalog.verb import FILE, SESSION, Option, Verb
 
 VERBS = [
     Verb(
         "send",
-        "Give seats a message: at once if they are free, else in order when they are",
+        "give seats a message, now if they are free, else as soon as they are",
         Option(
             "seat",
             "who gets it; a seat that is no lead writes only to a lead",
@@ -24,6 +24,8 @@ VERBS = [
             kind=int,
         ),
         Option("--list", "list the seats and whether each is free, and send nothing"),
+        SESSION,
+        Option("--team-file", FILE.help, value="path"),
         examples=[
             'team send alice "Run the tests"',
             "team send alice bob --file brief.md",
@@ -34,7 +36,7 @@ VERBS = [
     ),
     Verb(
         "inbox",
-        "List the mail that is queued, held or uncertain, and the latest that was delivered",
+        "list the mail that is queued, held, uncertain or lately delivered",
         Option("seat", "only the mail to this seat", seat=True),
         Option("--show", "print this message in full", value="id"),
         Option(
@@ -49,13 +51,15 @@ VERBS = [
             value="id",
             many=True,
         ),
+        SESSION,
+        FILE,
         examples=["team inbox", "team inbox --release alice", "team inbox --drop 3fa9c1d20b"],
         tool=True,
         falls_back=True,
     ),
     Verb(
         "wait",
-        "Block until seats are free and have taken their queued mail",
+        "block until seats are free and have taken their queued mail",
         Option("seat", "the seats to wait for", many=True, required=True, seat=True),
         Option(
             "--timeout",
@@ -63,13 +67,15 @@ VERBS = [
             value="seconds",
             kind=float,
         ),
+        SESSION,
+        FILE,
         examples=["team wait alice bob", "team wait alice --timeout 600"],
         tool=True,
         falls_back=True,
     ),
     Verb(
         "mcp",
-        "Serve a seat's commands as MCP tools on standard input and output; its CLI runs this",
+        "serve a seat's commands as MCP tools; its CLI runs this",
         Option("--root", "the project, for a CLI that passes on no variables", value="path"),
         Option("--team-file", "the team file, likewise", value="path", dest="named_file"),
         Option("--team-session", "the session, likewise", value="name"),

@@ -5,7 +5,7 @@ from team.commands.catalog.verb import FILE, SESSION, Option, Verb
 VERBS = [
     Verb(
         "watch",
-        "Report dialogs, dead or idle seats and low budgets, and deliver mail; `up` starts it",
+        "report what needs someone, and deliver queued mail; `up` starts it",
         SESSION,
         FILE,
         Option("--no-nudge", "never type into the operator's seat that reports are waiting"),
@@ -15,7 +15,7 @@ VERBS = [
     ),
     Verb(
         "usage",
-        "Show what each account has left, and each seat's context use and cost",
+        "show what each account has left, and each seat's context and cost",
         SESSION,
         FILE,
         examples=["team usage", "team usage --json"],
