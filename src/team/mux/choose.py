@@ -4,6 +4,7 @@ import os
 from importlib import import_module
 
 from team.mux.protocol import Multiplexer, Silent
+from team.mux.shell import find_program
 from team.store.paths import Place
 
 _BACKENDS = {"tmux": ("team.mux.tmux", "Tmux"), "herdr": ("team.mux.herdr", "Herdr")}
@@ -16,8 +17,7 @@ def connect(name: str, place: Place, session: str) -> Multiplexer:
 
 
 def default_name() -> str:
-    has_herdr = any(os.access(f"{folder}/herdr", os.X_OK) for folder in os.get_exec_path())
-    return "herdr" if has_herdr else "tmux"
+    return "herdr" if find_program("herdr") else "tmux"
 
 
 def choose(place: Place, session: str, declared: str | None, recorded: str | None) -> Multiplexer:

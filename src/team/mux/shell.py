@@ -1,5 +1,6 @@
 """How a seat's launch line becomes a process, the same on every multiplexer."""
 
+import os
 import re
 import shlex
 
@@ -10,6 +11,12 @@ SHELLS = frozenset({"sh", "ash", "bash", "dash", "zsh", "fish", "ksh", "csh", "t
 _WORD = r"""(?:[^\s'"\\;&|<>()`#]|(?<=\S)\#|\\.|'[^']*'|"(?:[^"\\]|\\.)*")"""
 _ASSIGNMENTS = rf"(?:[A-Za-z_]\w*={_WORD}*+\s+)*+"
 _SIMPLE_COMMAND = rf"({_ASSIGNMENTS})((?!exec\s|command\s){_WORD}++(?:\s+{_WORD}++)*+)(?:\s+#.*)?"
+
+
+def find_program(name: str) -> str | None:
+    """`shutil.which`, without that module's slow import."""
+    candidates = (os.path.abspath(os.path.join(folder, name)) for folder in os.get_exec_path())
+    return next((p for p in candidates if os.path.isfile(p) and os.access(p, os.X_OK)), None)
 
 
 def script(line: str) -> str:

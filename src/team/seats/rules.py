@@ -22,7 +22,7 @@ def text(team: Team, place: Place, seat: Seat, worktree: Path | None = None) -> 
     """A temporary seat that starts in a worktree is told to stay in it."""
     rules = [*_built_in(team, seat), *team.rules, *_signatures(team, seat)]
     rules += _folders(team, place, seat, worktree)
-    heading = f"Rules for {seat.name}, the {seat.role} seat of the team {team.project}:"
+    heading = f"Rules for {seat.name}, the {seat.role} seat of the team {team.session}:"
     bullets = ("- " + rule.strip().replace("\n", "\n  ") for rule in rules)
     return "\n".join([heading, *bullets, "These are standing rules, not a task."]) + "\n"
 

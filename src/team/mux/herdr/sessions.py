@@ -9,6 +9,7 @@ from pathlib import Path
 
 from team.mux.herdr.client import Client, NotRunning
 from team.mux.protocol import Presence, Silent
+from team.mux.shell import find_program
 
 DEFAULT = "default"  # always listed, and never deleted
 _COMMAND_SECONDS = 15
@@ -24,7 +25,7 @@ def socket_path(session: str) -> str:
 
 
 def version() -> str | None:
-    if _find_program() is None:
+    if find_program("herdr") is None:
         return None
     return next((word for word in _output("--version").split() if word[0].isdigit()), "unknown")
 
@@ -134,14 +135,7 @@ def _output(*words: str) -> str:
     return done.stdout
 
 
-def _find_program() -> str | None:
-    import shutil
-
-    found = shutil.which("herdr")
-    return found and os.path.abspath(found)
-
-
 def _program() -> str:
-    if found := _find_program():
+    if found := find_program("herdr"):
         return found
     raise Silent("herdr", "herdr is not on the PATH", "install herdr, or set `multiplexer: tmux`")

@@ -12,7 +12,7 @@ from pathlib import Path
 from team.mux import shell
 from team.mux.protocol import Events, Failure, Launch, Pane, Presence, Silent
 from team.mux.tags import Tag
-from team.mux.tmux.client import Answer, Client, find_program, program, quote, quote_format
+from team.mux.tmux.client import Answer, Client, program, quote, quote_format
 from team.mux.tmux.panes import STATUS_NOT_KNOWN, TERMINAL, PaneFormat
 from team.store.files import make_private
 from team.store.paths import Place, run_folder, short_hash
@@ -54,7 +54,7 @@ class Tmux:
         }
 
     def version(self) -> str | None:
-        if (path := find_program()) is None:
+        if (path := shell.find_program("tmux")) is None:
             return None
         try:
             printed = subprocess.run(

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.mux.protocol import Silent
+from team.mux.shell import find_program
 
 _ANSWER_SECONDS = 15
 _SECONDS_PER_COMMAND = 0.2
@@ -82,12 +83,7 @@ class Client:
             raise Silent("tmux", message, f"resume or end the server at {self.socket}") from None
 
 
-def find_program() -> str | None:
-    candidates = (os.path.abspath(f"{folder or '.'}/tmux") for folder in os.get_exec_path())
-    return next((path for path in candidates if os.access(path, os.X_OK)), None)
-
-
 def program() -> str:
-    if found := find_program():
+    if found := find_program("tmux"):
         return found
     raise Silent("tmux", "tmux is not on the PATH", "install tmux 3.2 or later")
