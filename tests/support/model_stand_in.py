@@ -5,7 +5,7 @@ The newest prompt picks the reply:
 
     say "TEXT"            that text
     run `COMMAND`         a shell call; `run in the background `COMMAND`` leaves it running
-    call TOOL {JSON}      a call to that tool of the `team` MCP server
+    call TOOL {JSON}      a call to that tool: the CLI's own, or the `team` MCP server's
     hold until NAME       first, nothing until the file `FOLDER/NAME` exists
 """
 
@@ -22,6 +22,7 @@ from uuid import uuid4
 
 TOKENS_IN, TOKENS_OUT = 24_000, 40
 SESSION_USED, WEEKLY_USED = 12, 40  # percent
+_TYPED = r"\s*(?:[^<\s]|<pasted_content)"  # the CLIs put what they add themselves in tags
 
 
 class Turn(NamedTuple):
@@ -45,12 +46,11 @@ def read_turn(body):
     for item in items:
         parts = item.get("content") or item.get("parts") or []
         parts = [{"text": parts}] if isinstance(parts, str) else parts
-        # The CLIs put what they add themselves in tags.
-        typed = [part["text"] for part in parts if re.match(r"\s*[^<\s]", part.get("text", ""))]
-        if any(map(_is_result, (item, *parts))):
-            result = json.dumps(item, ensure_ascii=False)
-        elif typed and item.get("role") == "user":
+        typed = [part["text"] for part in parts if re.match(_TYPED, part.get("text", ""))]
+        if typed and item.get("role") == "user":
             prompt, result = typed[-1], None
+        elif any(map(_is_result, (item, *parts))):
+            result = json.dumps(item, ensure_ascii=False)
     return Turn(prompt, result, tools, json.dumps(body, ensure_ascii=False))
 
 
@@ -76,26 +76,27 @@ def reply_to(turn):
     if turn.result is not None:
         return "The tool has answered."
     if asked := re.search(r"\bcall (\w+) (\{.*\})", turn.prompt):
-        return _team_call(turn.tools, asked[1], asked[2])
+        return _tool_call(turn.tools, asked[1], asked[2])
     if asked := re.search(r"\brun (in the background )?`(.+)`", turn.prompt):
-        return _shell_call(turn.tools, asked[2], background=bool(asked[1]))
-    asked = re.search(r'\bsay "(.+)"', turn.prompt, re.DOTALL)
+        return _shell_call(turn, asked[2], background=bool(asked[1]))
+    asked = re.search(r'\bsay "([^"]+)"', turn.prompt)
     return asked[1] if asked else "Noted."
 
 
-def _team_call(tools, name, arguments):
+def _tool_call(tools, name, arguments):
     if "exec" in tools:
         return Call("exec", f"text(await tools.mcp__team__{name}({arguments}))")
-    offered = (tool for tool in tools if re.search(f"team_+{name}$", tool))
+    offered = (tool for tool in tools if re.fullmatch(f"(.*team_+)?{name}", tool))
     return Call(next(offered, f"mcp__team__{name}"), json.loads(arguments))
 
 
-def _shell_call(tools, command, background):
-    if "exec" in tools:
-        # Codex asks for permission only to leave its sandbox.
-        arguments = {"cmd": command, "sandbox_permissions": "require_escalated"}
+def _shell_call(turn, command, background):
+    if "exec" in turn.tools:
+        arguments = {"cmd": command}
+        if "is `danger-full-access`" not in turn.request:  # Codex asks only to leave its sandbox
+            arguments["sandbox_permissions"] = "require_escalated"
         return Call("exec", f"text(await tools.exec_command({json.dumps(arguments)}))")
-    tool = next(tool for tool in ("Bash", "bash", "run_shell_command") if tool in tools)
+    tool = next(tool for tool in ("Bash", "bash", "run_shell_command") if tool in turn.tools)
     extra = {"run_in_background": True} if background else {}
     return Call(tool, {"command": command, "description": "As asked"} | extra)
 

@@ -49,7 +49,7 @@ def _isolation():
 
 
 class Rig(Sandbox):
-    """`clis` are on the PATH and logged in. They trust the project and the lobby if `trusted`."""
+    """`clis` are on the PATH and logged in. If `trusted`, they ask about no folder of ours."""
 
     def __init__(self, *clis, trusted=True):
         if not INSTALLED.exists():
@@ -57,7 +57,8 @@ class Rig(Sandbox):
         super().__init__()
         (self.base / "tmp").mkdir()
         self.env["TMPDIR"] = str(self.base / "tmp")
-        self._folders = [self.root, self.home / ".config/team/lobby"] if trusted else []
+        self.tasks = self.home / "Code/tasks"
+        self._folders = [self.root, self.tasks, self.home / ".config/team/lobby"] * trusted
         start, joining = _isolation()
         command = [*start, sys.executable, model_stand_in.__file__, self.base]
         self._model = subprocess.Popen(command, stdout=subprocess.PIPE)
@@ -71,6 +72,27 @@ class Rig(Sandbox):
     def start(self, *words, program="team", terminal=True, cwd=None, env=None):
         command = [*self._enter, str(BIN / program), *map(str, words)]
         return Running(command, cwd or self.root, self.env | (env or {}), terminal)
+
+    def tell(self, seat, words):
+        self._send(seat, words)
+
+    def ask(self, seat, words):
+        """The seat's answer."""
+        return self._send(seat, words, "--wait").out.partition("\n")[2].strip()
+
+    def _send(self, seat, words, *flags):
+        result = self.team("send", seat, *flags, "--", words)
+        assert result.code == 0, result.session + self.screen(seat)
+        return result
+
+    def until(self, seat, reading):
+        wait_for(lambda: self.reading(seat) == reading, 60)
+
+    def has_saved(self, word):
+        """The CLIs' files of conversations that hold `word`."""
+        folders = (".claude/projects", ".codex/sessions", ".gemini/tmp", ".local/share/opencode")
+        files = (path for name in folders for path in (self.home / name).rglob("*.*"))
+        return [path for path in files if path.is_file() and word.encode() in path.read_bytes()]
 
     def turns(self, containing=""):
         """The model's requests so far whose newest prompt holds `containing`."""

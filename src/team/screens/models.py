@@ -45,7 +45,8 @@ class Models(NamedTuple):
         return None
 
     def can_name(self, model: Model) -> bool:
-        return model.family in self.shown and bool(pattern(_VERSION).fullmatch(model.version))
+        is_known = any(Model(family, "").belongs_to(model.family) for family in self.shown)
+        return is_known and bool(pattern(_VERSION).fullmatch(model.version))
 
 
 def _any_of(spellings: Iterable[str], version: str) -> str:

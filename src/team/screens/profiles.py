@@ -75,7 +75,7 @@ class Profile(NamedTuple):
     hooks: str | None = None  # its module in `lifecycle.hooks`
     config_folder: tuple[str, str] | None = None  # the variable that names it, and its default
     resumes_old_rules: bool = False  # a resumed conversation ignores the `rules` flags
-    lost_conversation: str = ""  # what it prints when it has none by that id
+    lost_conversation: tuple[str, ...] = ("",)  # what it may print when it has none by that id
     megabytes: int = 150  # what one running copy takes
     reports_answers: bool = False  # its hooks give each turn's final text: see `seats.signals`
     exit_command: str = "/exit"
@@ -97,7 +97,8 @@ class Profile(NamedTuple):
 
     def has_lost_conversation(self, screen: str) -> bool:
         """Whether a CLI that exited on a resume did so for want of the conversation."""
-        return self.lost_conversation in " ".join(screen.split())
+        unwrapped = "".join(screen.split())
+        return any(words.replace(" ", "") in unwrapped for words in self.lost_conversation)
 
     def model_of_launch(self, line: str) -> Model | None:
         """None if the line names no model, or one that we don't know."""

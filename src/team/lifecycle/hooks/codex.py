@@ -79,7 +79,7 @@ def unreported(setup: Setup) -> str | None:
     changed = ((path.stat().st_mtime, path) for path in _rollouts(setup.config_folder))
     for _, rollout in sorted((each for each in changed if each[0] > since), reverse=True):
         told = (entry for entry in _opening(rollout) if entry.get("role") == "developer")
-        if _is_the_users(rollout) and any(setup.launch in str(entry["content"]) for entry in told):
+        if _is_the_users(rollout) and any(setup.launch in str(entry) for entry in told):
             return str(next(_opening(rollout))["id"])
     return None
 

@@ -1,13 +1,13 @@
 binary: claude
 processes: [claude]
 vendor: anthropic
-init: {model: Claude Opus, launch: claude}
+init: {model: Claude, launch: claude}
 tested: ["2.1.288", "2.1.358"]
 login: {check: [auth, status], command: claude auth login}
 provider_keys: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, CLAUDE_CODE_OAUTH_TOKEN]
 hooks: claude_code
 config_folder: [CLAUDE_CONFIG_DIR, ~/.claude]
-lost_conversation: No conversation found
+lost_conversation: [No conversation found]
 reports_answers: true
 lobby_files: [.claude/scheduled_tasks.lock, .claude/settings.local.json]
 clear_keys: [ctrl+c]
@@ -85,7 +85,7 @@ with_box:
 without_box:
   shell-mode: {reads: unsent, screen: '^─.*\n!.*(?:\n(?:  .*)?)*\n─+(?:\n .*)*\Z'}
   goodbye: {reads: exited, screen: '^Resume this session with:\n(?:.*\n){0,4}.*\Z'}
-  trust: {reads: trust, latest: '\A(?![●✻∷▔╌])[\s\S]*^[ ❯\d.]*Yes, (?:I trust this folder|proceed$)'}
+  trust: {reads: trust, latest: '\A(?![●✻∷▔╌])[\s\S]*^[ ❯\d.]*Yes, (?:I trust this folder|proceed$|add (?:it|them)$)'}
   exit-question: {reads: exit-question, latest: '^[ ❯]+1\. Exit and stop tasks'}
   sign-in: {reads: login, latest: 'Select login method|Paste code here|Browser didn.t open'}
   api-key: {reads: notice, latest: 'Do you want to use this API'}

@@ -1,7 +1,7 @@
 binary: codex
 processes: [codex]
 vendor: openai
-init: {model: GPT Astra, launch: codex}
+init: {model: GPT, launch: codex}
 tested: ["0.157.0", "0.177.4"]
 login: {check: [login, status], command: codex login}
 provider_keys: [OPENAI_API_KEY, CODEX_API_KEY]
@@ -9,7 +9,7 @@ megabytes: 230
 hooks: codex
 config_folder: [CODEX_HOME, ~/.codex]
 resumes_old_rules: true
-lost_conversation: No saved session found
+lost_conversation: [No saved session found, no rollout found]
 reports_answers: true
 enter_pause: 0
 long_enter_pause: 0

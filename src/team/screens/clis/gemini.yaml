@@ -1,10 +1,11 @@
 binary: gemini
 processes: [gemini]
 vendor: google
-init: {model: Gemini Pro, launch: gemini}
+init: {model: Gemini, launch: gemini}
 tested: ["0.72.0", "0.72.0"]
 login: {command: gemini}
 provider_keys: [GEMINI_API_KEY, GOOGLE_API_KEY]
+lost_conversation: [Error resuming session]
 megabytes: 400
 exit_command: /quit
 clear_keys: [ctrl+c]

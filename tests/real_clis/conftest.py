@@ -1,0 +1,34 @@
+import pytest
+
+from tests.support.real_clis import Rig
+
+_SLOW = pytest.mark.slow
+CLIS = [
+    "claude-code",
+    "codex",
+    pytest.param("gemini", marks=_SLOW),
+    pytest.param("opencode", marks=_SLOW),
+]
+
+
+@pytest.fixture(params=CLIS)
+def cli(request):
+    return request.param
+
+
+@pytest.fixture
+def make_rig():
+    made = []
+
+    def make(*clis, **how):
+        made.append(Rig(*clis, **how))
+        return made[-1]
+
+    yield make
+    for rig in made:
+        rig.close()
+
+
+@pytest.fixture
+def rig(make_rig, cli):
+    return make_rig(cli)

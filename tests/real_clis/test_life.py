@@ -1,0 +1,96 @@
+"""From `init` to `down`. A practice seat leads, so that the watch's nudges go to it."""
+
+import os
+
+import pytest
+import yaml
+
+from tests.support.real_clis import real_seat
+from tests.support.sandbox import ROOMY_MACHINE, wait_for
+
+pytestmark = pytest.mark.real_cli
+
+
+def test_the_file_that_init_writes_runs_as_it_is(rig, cli):
+    assert rig.team("init").code == 0
+    (seat,) = yaml.safe_load(rig.file.read_text())["seats"]
+    assert seat["cli"] == cli
+    if os.getloadavg()[0] > 2 * os.cpu_count():  # `up` would rightly refuse such a machine
+        rig.write(rig.file.read_text() + yaml.safe_dump({"machine": ROOMY_MACHINE}))
+    rig.approve()
+    assert f"{seat['name']}: ready" in rig.up().out
+    rig.until(seat["name"], "idle")
+    status = rig.team("status", "--json")
+    assert (status.json["differences"], status.code) == ([], 0)
+    down = rig.team("down", "--wait")
+    assert down.code == 0, down.session
+    wait_for(lambda: not rig.processes())
+
+
+def test_a_trust_dialog_is_left_unanswered(make_rig, cli):
+    if cli == "opencode":
+        pytest.skip("it has no trust dialog")
+    rig = make_rig(cli, trusted=False)
+    rig.env["GEMINI_API_KEY"] = "fake"  # it reads no `.env` until it trusts the folder
+    rig.declare("lead", real_seat("ada", cli, env=["GEMINI_API_KEY"]))
+    up = rig.start("up")
+    up.expect("ada is waiting at trust")
+    assert rig.reading("ada") == "trust"
+    up.type("s")
+    assert up.wait().code == 1
+    again = rig.team("up", terminal=False)
+    assert "ada: left out: trust" in again.out, again.session
+    assert rig.turns() == []
+
+
+def test_a_permission_dialog_is_reported_and_nothing_answers_it(rig, cli):
+    rig.up("lead", real_seat("ada", cli))
+    rig.tell("ada", "run `touch marker`")
+    rig.until("ada", "permission")
+    wait_for(lambda: any("ada" in line and "permission" in line for line in rig.log.splitlines()))
+    assert rig.team("send", "ada", "1").out == "ada: queued\n"
+    assert "ada: is blocked at a prompt; left running" in rig.team("down").session
+    assert rig.reading("ada") == "permission"
+    assert not (rig.root / "marker").exists()
+
+
+def test_down_leaves_a_draft_intact(rig, cli):
+    rig.up("lead", real_seat("ada", cli))
+    rig.until("ada", "idle")
+    rig.type_into("ada", "delete the", enter=False)
+    rig.until("ada", "unsent")
+    assert "ada: holds unsent text in its input box; left running" in rig.team("down").session
+    assert "delete the" in rig.screen("ada") and "/exit" not in rig.screen("ada")
+    assert rig.turns("delete the") == []
+
+
+def test_an_exit_question_is_not_answered(make_rig):
+    rig = make_rig("claude-code")
+    rig.up("lead", real_seat("ada", "claude-code"))
+    rig.ask("ada", "run in the background `sleep 600`")
+    down = rig.team("down")
+    assert "ada: sits at its own exit question; left running" in down.session
+    assert (down.code, rig.reading("ada")) == (1, "exit-question")
+
+
+def test_an_unattended_worktree_seat_waits_in_the_lobby_and_is_asked_nothing(rig, cli):
+    # Claude Code has a warning of its own for this mode, and refuses it to root outside a sandbox.
+    rig.configure(".claude/settings.json", {"skipDangerousModePermissionPrompt": True})
+    rig.env["IS_SANDBOX"] = "1"
+    seat = real_seat("ada", cli, mode="worktree", permissions="unattended", env=["IS_SANDBOX"])
+    trust = ["~/.config/team/lobby", "~/Code/beacon", "~/Code/tasks"]
+    workspace = {"mode": "shared", "path": "../tasks/{task}", "base": "main"}
+    rig.up("lead", seat, trust=trust, workspace=workspace)
+    rig.ask("ada", f"run `pwd > {rig.tasks}/where`")
+    assert (rig.tasks / "where").read_text() == f"{rig.home}/.config/team/lobby\n"
+    assert rig.team("down").code == 0
+    assert "ada: ready" in rig.up().out  # what the CLI left in the lobby does not bar it
+
+
+def test_a_turn_that_was_interrupted_leaves_the_seat_free(make_rig):
+    rig = make_rig("claude-code")
+    rig.up("lead", real_seat("ada", "claude-code"))
+    rig.tell("ada", "run `touch marker`")
+    rig.until("ada", "permission")
+    rig.tmux("send-keys", "-t", rig.record("ada")["pane"], "Escape")  # which fires no hook
+    assert rig.ask("ada", 'say "free again"') == "free again"
