@@ -32,9 +32,10 @@ def year(rounds: int) -> Iterator[Row]:
                 chain(tour.visits(box, SIZE), () if number else tour.audits(box))
                 for box in (new, old)
             ]
-            for ours, aged in zip(*tours, strict=True):
-                ours.time(clock, (ours.name, "new"), new, ours.forms[0])
-                aged.time(clock, (aged.name, "old"), old, aged.forms[0])
+            for pair in zip(*tours, strict=True):
+                sides = list(zip(pair, ("new", "old"), (new, old), strict=True))
+                for visit, side, box in reversed(sides) if number % 2 else sides:
+                    visit.time(clock, (visit.name, side), box, visit.forms[0])
     names = {name for name, _ in clock.seconds} - {"audit"}
     ranked = sorted(names, key=lambda name: clock[name, "new"] / clock[name, "old"])
     for rank, name in enumerate(ranked):
