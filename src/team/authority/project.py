@@ -45,21 +45,18 @@ class Project:
         return edited
 
     def _stored_copy(self, error: InvalidFile | MissingFile) -> tuple[str, str] | None:
-        name, record = self.place.file.name, self.approval.record
-        cause = "missing" if isinstance(error, MissingFile) else f"invalid ({error.first})"
-        if isinstance(error, InvalidFile) and (kept := self.state.get("last_valid")):
-            return kept["file"], f"{name} is {cause}; using the copy of {kept['read_at']}"
-        if record and (
-            isinstance(error, InvalidFile) or self._runs(parse(record.file, self.place))
-        ):
-            return (
-                record.file,
-                f"{name} is {cause}; using the copy approved on {record.approved_at}",
-            )
+        """A copy's text, and the notice that says so. A missing file has one only while it runs."""
+        is_invalid, record = isinstance(error, InvalidFile), self.approval.record
+        cause = f"invalid ({error.first})" if is_invalid else "missing"
+        notice = f"{self.place.file.name} is {cause}; using the copy"
+        if is_invalid and (kept := self.state.get("last_valid")):
+            return kept["file"], f"{notice} of {kept['read_at']}"
+        if record and (is_invalid or self._runs(parse(record.file, self.place))):
+            return record.file, f"{notice} approved on {record.approved_at}"
         return None
 
     def _runs(self, team: Team) -> bool:
-        mux = choose(self.place, self._session or team.session, team.multiplexer, None)
+        mux = choose(self.place, self._session or team.session, team.multiplexer, {})
         return mux.presence() == "running"
 
     @cached_property
@@ -105,9 +102,7 @@ class Project:
     @cached_property
     def mux(self) -> Multiplexer:
         record = self.state["sessions"].get(self.session, {})
-        # The original ran only herdr, and so never wrote which multiplexer it used.
-        recorded = record.get("multiplexer") or ("herdr" if record.get("seats") else None)
-        return choose(self.place, self.session, self.team.multiplexer, recorded)
+        return choose(self.place, self.session, self.team.multiplexer, record)
 
     def profile(self, cli: str) -> "Profile":
         """The CLI's profile, with the approved overrides."""

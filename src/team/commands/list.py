@@ -101,9 +101,8 @@ def _sessions_in_ledger(place: Place) -> list[str]:
 
 def _observed(row: Row, place: Place, team: Team, record: SessionRecord) -> Row:
     seats = record.get("seats", {})
-    recorded = record.get("multiplexer") or ("herdr" if seats else None)
     try:
-        mux = choose(place, str(row.session), team.multiplexer, recorded)
+        mux = choose(place, str(row.session), team.multiplexer, record)
         panes = mux.panes()
     except (TeamError, OSError) as error:
         return _unreadable(row, error)

@@ -110,8 +110,8 @@ async def _visit(run: Run, view: SeatView) -> SeatView:
     with _quitting_on_ctrl_c(run):
         run.console.warn(f"{view.name}: answer in its pane; waiting up to {_VISIT_SECONDS} s")
         deadline = time.monotonic() + _VISIT_SECONDS
-        with run.mux.shown(pane):
-            while _still_waits(view) and time.monotonic() < deadline:
+        with run.mux.shown(pane) as is_shown:
+            while is_shown() and _still_waits(view) and time.monotonic() < deadline:
                 time.sleep(0.1)
                 (view,) = snapshot.refresh(run.mux, [view])
     return view

@@ -52,9 +52,8 @@ async def _launch(run: Run, view: SeatView, start: Start) -> Outcome:
         # CLIs exit at once on a conversation that is gone or never had a turn.
         await close(run, view, "gone", on_purpose=False)
         why = f"{start.seat.cli} could not resume {start.resumes.id}"
-        return await _launch(
-            run, view, start._replace(id=str(uuid4()), resumes=None, why_fresh=why)
-        )
+        fresh = start._replace(id=str(uuid4()), resumes=None, why_fresh=why)
+        return await _launch(run, view, fresh)
     if view.is_running and start.why_fresh:
         run.console.warn(f"{view.name}: started fresh: {start.why_fresh}")
     elif view.is_running and start.resumes:

@@ -33,10 +33,8 @@ async def stop(run: Run, plan: SeatPlan) -> Outcome:
         return Outcome(view.name, "skipped", f"{view.objection or 'has changed'}; left running")
     if view.occupant in ("absent", "gone"):
         # One that died keeps its conversation for the next `up`, unless it was asked to go.
-        asked = view.is_stopping
-        return await close(
-            run, view, "gone", on_purpose=asked or bool(view.pane and not plan.start)
-        )
+        is_asked = view.is_stopping or bool(view.pane and not plan.start)
+        return await close(run, view, "gone", on_purpose=is_asked)
     if view.reading == Reading.UNKNOWN:
         _save_screen(run, view)
     return await close(run, await _announce(run, view), "closed", on_purpose=True)
@@ -49,9 +47,8 @@ async def close(
     assert view.record
     processes = await batched(family.of_seats, view)
     if view.pane and (failure := await batched(run.mux.close, view.pane)):
-        return Outcome(
-            view.name, "failed", f"its pane did not close: {failure.cause}", view.pane.id
-        )
+        why = f"its pane did not close: {failure.cause}"
+        return Outcome(view.name, "failed", why, view.pane.id)
     if survivors := await batched(family.end, processes, slow=True):
         return Outcome(view.name, "failed", f"its processes {_pids(survivors)} did not end")
     if view.launch:

@@ -6,6 +6,7 @@ from importlib import import_module
 from team.mux.protocol import Multiplexer, Silent
 from team.mux.shell import find_program
 from team.store.paths import Place
+from team.store.state import SessionRecord
 
 _BACKENDS = {"tmux": ("team.mux.tmux", "Tmux"), "herdr": ("team.mux.herdr", "Herdr")}
 
@@ -20,9 +21,11 @@ def default_name() -> str:
     return "herdr" if find_program("herdr") else "tmux"
 
 
-def choose(place: Place, session: str, declared: str | None, recorded: str | None) -> Multiplexer:
+def choose(place: Place, session: str, declared: str | None, record: SessionRecord) -> Multiplexer:
     """A live session stays where it runs, whatever is declared or installed since."""
     preferred = declared or default_name()
+    # The original ran only herdr, and so never wrote which multiplexer it used.
+    recorded = record.get("multiplexer") or ("herdr" if record.get("seats") else None)
     # With no record, as after `git clean`, a tmux server of ours is still known by its socket.
     previous = recorded if recorded in _BACKENDS else "tmux"
     if previous != preferred and _is_live(mux := connect(previous, place, session)):

@@ -4,7 +4,7 @@ Calls take many panes at once, so that a backend can serve a whole team in one r
 that acts returns one entry for each item, in order; a `Failure` there concerns that item alone.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Literal, NamedTuple, Protocol
 
@@ -115,8 +115,11 @@ class Multiplexer(Protocol):
     def focus(self, pane: Pane) -> None:
         """Make `pane` the one that an attached person sees."""
 
-    def shown(self, pane: Pane) -> AbstractContextManager[None]:
-        """Focus `pane` for the block. A backend with nobody attached may borrow this terminal."""
+    def shown(self, pane: Pane) -> AbstractContextManager[Callable[[], bool]]:
+        """Focus `pane` for the block, which gets a function that is false once the person leaves.
+
+        A backend with nobody attached may borrow this terminal.
+        """
 
     def attach(self) -> int:
         """Hand this terminal to the session until the person leaves. Returns the exit status."""

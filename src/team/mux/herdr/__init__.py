@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -193,9 +193,9 @@ class Herdr:
         self.client.ask("workspace.focus", workspace_id=pane.workspace)
 
     @contextmanager
-    def shown(self, pane: Pane) -> Iterator[None]:
+    def shown(self, pane: Pane) -> Iterator[Callable[[], bool]]:
         self.focus(pane)
-        yield
+        yield lambda: True
 
     def attach(self) -> int:
         return sessions.attach(self.session)

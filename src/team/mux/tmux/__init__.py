@@ -5,7 +5,7 @@ import os
 import shlex
 import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -36,7 +36,7 @@ def is_team_server(arguments: Sequence[str]) -> bool:
 class Tmux:
     name = "tmux"
     oldest = "3.2"
-    newest = "3.7"
+    newest = "3.6"
 
     def __init__(self, place: Place, session: str) -> None:
         identity = short_hash("\0".join((str(place.root), session)))
@@ -188,14 +188,14 @@ class Tmux:
         return self._attached().wait()
 
     @contextmanager
-    def shown(self, pane: Pane) -> Iterator[None]:
+    def shown(self, pane: Pane) -> Iterator[Callable[[], bool]]:
         self.focus(pane)
         if self._insist(["list-clients -F '#{client_tty}'"]).output.strip() or not os.isatty(1):
-            yield
+            yield lambda: True
             return
         viewer = self._attached()
         try:
-            yield
+            yield lambda: viewer.poll() != 0
         finally:
             viewer.terminate()
             viewer.wait()
