@@ -93,6 +93,12 @@ def test_local_paths_are_shown_on_request(fleet):
     )
 
 
+def test_a_store_named_by_way_of_the_repository_is_not_inside_it(fleet):
+    fleet.write(fleet.lease / "registry.json", "{")
+    report = fleet.doctor(cwd=fleet.repo, flags={"--lease-store": "../lease"}).json
+    assert findings(report) == [("malformed-json", "lease-store:registry.json")]
+
+
 def test_max_records_raises_record_and_byte_caps(fleet):
     fleet.write(fleet.repo / FACTS, chained(*[{}] * 10_001))
     fleet.write(fleet.lease / "registry.json", REGISTRY | {"padding": "x" * (8 << 20)})

@@ -13,7 +13,7 @@ from team.mux import processes
 from team.store import database, ledger
 from team.store.paths import Place
 from tests.support import damage, herdr_double
-from tests.support.audits import assert_clean, follow_advice
+from tests.support.audits import DAEMON, assert_clean, follow_advice
 from tests.support.real_clis import real_seat
 from tests.support.repos import WORKSPACE, Repo
 from tests.support.saga import findings, fingerprint
@@ -170,6 +170,18 @@ def test_a_process_that_outlived_its_stop_but_not_a_stranger_with_its_pid(box):
     assert follow_advice(box) == [("process-outlived-stop", "settle")]
 
 
+def test_a_daemon_that_no_record_names_is_known_by_its_environment(box):
+    box.program("daemon", f"#!/bin/sh\n{DAEMON}\nexec team-practice")
+    box.up(practice_seat("ann", launch="daemon"))
+    assert_clean(box)
+    subject = f"beacon/ann:{box.record('ann')['launch']}"
+    assert box.team("down").code == 0
+    assert findings(box.team("audit", "--json").json) == [("process-outlived-stop", subject)]
+    (daemon,) = (process for process in box.processes() if process.name() == "sleep")
+    daemon.kill()
+    assert_clean(box)
+
+
 def test_a_running_seat_with_no_launch_fact(box, place):
     box.up("ann")
     shutil.rmtree(place.data_store())
@@ -196,6 +208,32 @@ def test_worktrees(box, place, monkeypatch):
     assert list(repo.records) == ["fine"]
 
 
+def test_folders_that_worktree_remove_would_refuse_are_for_the_owner(box, monkeypatch):
+    repo = Repo(box, monkeypatch, remote=False)
+    assert box.team("worktree", "new", "orphan").code == 0
+    shutil.rmtree(box.root / ".git/worktrees/orphan")
+    repo.git("worktree", "add", "-q", "--detach", repo.folder("odd name"))
+    repo.git("init", "-q", repo.folder("another-project"))
+    repo.folder("plain").mkdir()
+    assert follow_advice(box) == [
+        ("ownership-drift", "settle"),
+        ("stale-worktree", "settle"),
+        ("stale-worktree", "settle"),
+    ]
+
+
+def test_a_settlement_does_not_cover_the_next_worktree_of_that_name(box, monkeypatch):
+    repo = Repo(box, monkeypatch, remote=False)
+    for _ in range(2):
+        assert box.team("worktree", "new", "fix").code == 0
+        shutil.rmtree(repo.folder("fix"))
+        assert findings(box.team("audit", "--json").json) == [("dangling-registry", "fix")]
+        assert box.team("settle", "fix", "--why", "x").code == 0
+        assert_clean(box)
+        assert box.team("worktree", "remove", "fix").code == 0
+        repo.git("branch", "-D", "fix")
+
+
 @pytest.mark.parametrize("injure", [damage.cut_short, damage.flip_a_bit, damage.replace_with_fifo])
 def test_a_broken_ledger_blocks_nothing_and_a_new_chain_knows_the_running_seats(box, place, injure):
     box.up("ann")
@@ -217,6 +255,8 @@ def test_a_damaged_database(box, place, injure):
 
 def test_a_damaged_state_is_set_aside(box):
     box.declare("ann")
+    box.file.with_name("team.state.json").write_text('{"format": 1, "sessions": {}}', "utf-8-sig")
+    assert_clean(box)
     box.file.with_name("team.state.json").write_text('{"format": 1, "sess')
     assert follow_advice(box) == [("malformed-json", "settle")]
     assert [p.read_text() for p in box.file.parent.glob("*.damaged-*")] == ['{"format": 1, "sess']
@@ -238,6 +278,13 @@ def test_sagas_stores_are_audited_too_and_never_written(box):
     assert follow_advice(box) == [("stale-worktree", "settle")]
     assert assert_clean(box)["warnings"] == ["settled: stale-worktree ship/old"]
     assert fingerprint(box.root / ".saga-worktrees") == before
+
+
+def test_a_source_that_was_settled_unread_is_named_in_every_report(box):
+    box.declare("ann")
+    (box.root / ".git/saga-run-facts").touch()
+    assert follow_advice(box) == [("unsafe-path", "settle")]
+    assert assert_clean(box)["warnings"][0].startswith("run-facts: still unread")
 
 
 def test_on_herdr(box):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.audits import assert_clean, follow_advice
+from tests.support.audits import DAEMON, assert_clean, follow_advice
 from tests.support.repos import WORKSPACE
 from tests.support.sandbox import practice_seat, wait_for
 
@@ -71,7 +71,7 @@ def test_in_a_worktree(box):
 
 
 def test_a_failure_shows_the_clis_last_words(box):
-    declare(box, "sleep 600 & echo 'no credit' >&2; exit 7")
+    declare(box, f"{DAEMON}; sleep 600 & echo 'no credit' >&2; exit 7")
     assert box.team("delegate", "--like", "ann", "hi").session == (
         "team delegate: practice: no credit\n"
         "team delegate: practice ended with exit status 7\n"
@@ -123,6 +123,16 @@ def test_a_lost_or_damaged_receipt_is_found(box):
         ("delegation-evidence-error", "settle"),
         ("claimed-without-receipt", "settle"),
     ]
+
+
+def test_a_settled_stray_file_hides_no_run_and_a_receipt_serves_only_its_own(box):
+    box.declare("ann")
+    results = [box.team("delegate", "--like", "ann", "hi", "--json") for _ in range(2)]
+    first, second = (Path(result.json["folder"]) for result in results)
+    first.with_name("notes.txt").touch()
+    assert follow_advice(box) == [("nonregular-file", "settle")]
+    shutil.copy(first / "receipt.json", second)
+    assert follow_advice(box) == [("delegation-evidence-error", "settle")]
 
 
 def test_refusals_run_nothing(box):

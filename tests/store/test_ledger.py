@@ -1,5 +1,6 @@
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -114,20 +115,23 @@ def test_a_full_disk_tears_nothing_that_counts(place):
     assert launches_in(place) == ["first", "last"]
 
 
-def test_no_single_damage_goes_unseen_even_after_more_is_written(tmp_path_factory, monkeypatch):
+def test_no_single_damage_goes_unseen_even_after_more_is_written(place, tmp_path, monkeypatch):
     monkeypatch.setattr(ledger, "SEGMENT_BYTES", 500)
+    for batch in "aé☃":
+        ledger.append(place, [intent(batch + name) for name in "xyz"])
+    whole = shutil.copytree(place.data_store(), tmp_path / "whole")
 
     @settings(max_examples=250)
     @given(st.integers(0, 2), damage.injuries, damage.numbers)
     def is_seen(segment, injure, number):
-        place = Place(*[tmp_path_factory.mktemp("project")] * 2)
-        for batch in "aé☃":
-            ledger.append(place, [intent(batch + name) for name in "xyz"])
+        shutil.rmtree(place.data_store())
+        shutil.copytree(whole, place.data_store())
+        assert len(launches_in(place)) == 9
         injure(segments(place)[segment], number)
-        for _ in range(2):
+        for more in ([], [intent("later")]):
+            ledger.append(place, more)
             with pytest.raises(BadEvidence):
                 launches_in(place)
-            ledger.append(place, [intent("later")])
 
     is_seen()
 
@@ -139,6 +143,27 @@ def test_a_lost_database_leaves_the_old_segments_unanchored(place):
         with pytest.raises(BadEvidence, match="no anchor"):
             launches_in(place)
         ledger.append(place, [intent("b")])
+
+
+def test_a_database_from_an_older_backup_is_seen(place):
+    ledger.append(place, [intent("a")])
+    backup = database.path_of(place).read_bytes()
+    for name in "bc":
+        assert in_a_child(lambda name=name: ledger.append(place, [intent(name)])) == 0
+    database.path_of(place).write_bytes(backup)
+    for _ in range(2):
+        with pytest.raises(BadEvidence, match="older database"):
+            launches_in(place)
+        ledger.append(place, [intent("later")])
+
+
+def test_a_damaged_row_of_the_index_blocks_no_writer(place):
+    ledger.append(place, [intent("a"), intent("b")])
+    with database.transaction(place, "") as connection:
+        connection.execute("UPDATE ledger_matters SET facts = '{' WHERE name = 'a'")
+    ledger.append(place, [{"kind": "stop", "event": "intent", "launch": "a"}])
+    assert [each.launch for each in ledger.open_launches(place)] == ["b"]
+    assert launches_in(place) == ["a", "b", "a"]
 
 
 def test_a_new_chain_keeps_the_old_one_and_what_was_open(place):

@@ -4,6 +4,9 @@ import shlex
 
 from tests.support.saga import findings
 
+# A line of shell whose child has neither its parent nor its session by the time the line ends.
+DAEMON = """python -c 'import subprocess as s; s.Popen(["sleep", "600"], start_new_session=True)'"""
+
 
 def assert_clean(box):
     result = box.team("audit", "--json")

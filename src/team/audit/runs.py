@@ -26,7 +26,13 @@ _CLAIMS = (
 )
 
 
-def collect_runs(caps: Caps, repo: Repo, store: Store) -> Collected[list[str]]:
+def _fail(error: BadEvidence) -> None:
+    raise error
+
+
+def collect_runs(
+    caps: Caps, repo: Repo, store: Store, on_stray: Callable[[BadEvidence], None] = _fail
+) -> Collected[list[str]]:
     folder = store.root / "runs"
     subject = repo.show(folder)
     if not (has_store(store, repo.show(store.root)) and has_folder(folder, subject, owned=True)):
@@ -35,10 +41,12 @@ def collect_runs(caps: Caps, repo: Repo, store: Store) -> Collected[list[str]]:
     for entry in entries_of(folder, subject):
         caps.check_count(len(runs) + 1, subject)
         if not is_safe_name(entry.name):
-            raise BadEvidence("traversal-identity", f"{subject}:<unsafe-run-id>", "an unsafe name")
-        if not entry.is_dir(follow_symlinks=False):
-            raise BadEvidence("nonregular-file", f"{subject}:{entry.name}", "not a real folder")
-        runs.append(entry.name)
+            unnamed = f"{subject}:<unsafe-run-id>"
+            on_stray(BadEvidence("traversal-identity", unnamed, "an unsafe name"))
+        elif not entry.is_dir(follow_symlinks=False):
+            on_stray(BadEvidence("nonregular-file", f"{subject}:{entry.name}", "not a real folder"))
+        else:
+            runs.append(entry.name)
     return Collected(runs, digest_of(runs), len(runs))
 
 
@@ -51,6 +59,8 @@ def check_runs(
         subject = f"{store.label}:runs/{run}"
         try:
             claim, receipt = _read_run(f"{folder}/{run}/", cap, subject, scan.warnings.append)
+            if run in claimed and receipt and receipt.get("run_id") != run:
+                raise BadEvidence("contradictory-identity", "receipt.json", "it is another run's")
         except BadEvidence as error:
             cause = f"{error.subject}: {error.cause}"
             scan.find(EVIDENCE_ERROR, "delegation-evidence-error", subject, advice, cause)

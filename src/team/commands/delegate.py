@@ -1,6 +1,5 @@
 """`team delegate`: one headless run of an approved seat's CLI."""
 
-import shutil
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -11,11 +10,10 @@ from team.commands.call import Call
 from team.delegation import process, record
 from team.doctor import lobby
 from team.errors import Refused, UsageError
-from team.lifecycle import invocation, planners, preflight
+from team.lifecycle import invocation, preflight
 from team.lifecycle.invocation import Invocation
 from team.lifecycle.plan import Plan, SeatPlan, Start
 from team.mail import body
-from team.roster.model import Seat
 from team.seats import folders, snapshot
 from team.seats.view import SeatView
 from team.store import locks, paths
@@ -96,31 +94,19 @@ def run(
 def _admit(call: Call, job: record.Run) -> Invocation:
     """Pass the gates as a temporary seat would, behind the runs that are under way."""
     project = call.project
-    seen = snapshot.take(project, read=[])
-
-    def planned(like: Seat) -> SeatPlan:
-        seat = snapshot.temporary_seat(like, f"{like.name}-delegate")
-        folder = preflight.worktree_folder(project, seen, job.task)
-        start = Start(seat, job.id, temporary={"like": like.name, "until": ""}, worktree=folder)
-        return SeatPlan(SeatView(seat.name, seat, None, job.profile), start=start)
-
+    seen, approved = snapshot.take(project, read=[]), project.require_approved()
+    seat = snapshot.temporary_seat(job.like, f"{job.like.name}-delegate")
+    folder = preflight.worktree_folder(project, seen, job.task)
+    start = Start(seat, job.id, temporary={"like": job.like.name, "until": ""}, worktree=folder)
+    own = SeatPlan(SeatView(seat.name, seat, None, job.profile), start=start)
     values = preflight.values_for(project, seen, is_owner=call.caller.is_owner)
-    own, seats = planned(job.like), project.require_approved().seats
-    plan = Plan(
-        seen, [own], preflight.approval_refusals(project, project.unapproved), values=values
-    )
-    plan = preflight.gated_alone(project, plan, call.console)
+    refusals = preflight.approval_refusals(project, project.unapproved)
+    others = [approved.seats.get(name) for name in record.under_way(call.place, job.session)]
+    plan = Plan(seen, [own], refusals, values=values)
+    plan = preflight.gated_alone(project, plan, call.console, others)
     # What else runs in the multiplexer's session is no concern of a run without a pane.
     refuse(plan._replace(refusals=[each for each in plan.refusals if each.reason != "session"]))
-    assert own.start and project.approval.record
-    others = [
-        planned(seats.get(name, job.like)) for name in record.under_way(call.place, job.session)
-    ]
-    if why := planners.within_ceilings([*others, own], seen, project.approval.record.ceilings)[
-        -1
-    ].refused:
-        raise Refused("not-ready", f"{own.name}: {why}", "wait for a delegation to end")
-    built = invocation.build(project, job.profile, own.start, values, headless=True)
+    built = invocation.build(project, job.profile, start, values, headless=True)
     if built.launch.folder == str(paths.lobby()):
         lobby.prepare()
     return built
@@ -134,9 +120,10 @@ def _perform(
     try:
         for folder in built.folders:
             make_private(folder)
-        return process.run(built.launch, prompt, seconds, interrupts, partial(record.started, job))
+        on_start = partial(record.started, job)
+        return process.run(job.id, built.launch, prompt, seconds, interrupts, on_start)
     except OSError:
         record.never_started(job)
         raise
     finally:
-        shutil.rmtree(folders.scratch_folder(job.id), ignore_errors=True)
+        folders.remove_scratch(job.id)

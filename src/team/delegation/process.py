@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Literal, NamedTuple
 
-from team.mux import processes, shell
+from team.mux import census, processes, shell
 from team.mux.processes import Process
 from team.mux.protocol import Launch
 
@@ -47,6 +47,7 @@ def deferred_interrupts() -> Iterator[list[int]]:
 
 
 def run(
+    run_id: str,
     launch: Launch,
     prompt: str,
     seconds: float,
@@ -89,7 +90,7 @@ def run(
                 cut_short = _await(root, family, reason_to_stop)
         finally:
             took = time.monotonic() - began
-            survivors = _end(child.pid, family)
+            survivors = _end(child.pid, family.union(census.heirs().get(run_id, ())))
         code = child.wait()  # only now, so that the pid stayed ours for as long as we used it
         if _size(stdout) > MOST_OUTPUT_BYTES:
             cut_short = "overflow"
@@ -120,7 +121,7 @@ def _guard() -> Iterator[Callable[[int], object]]:
 def _await(
     root: Process, family: set[Process], reason_to_stop: Callable[[], Status | None]
 ) -> Status | None:
-    """Meanwhile note its descendants: an orphan in a session of its own is found no other way."""
+    """Meanwhile note its descendants, which may yet leave its session and its environment."""
     while processes.is_alive(root):
         family.update(*processes.families([root.pid]))
         next_census = time.monotonic() + _CENSUS_SECONDS

@@ -1,6 +1,6 @@
 """What `team settle` is advised for, and what a settlement does to later audits."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 
 from team.audit.scan import EVIDENCE_ERROR, BadEvidence, Finding, Scan
 from team.evidence.chain import DATABASE, LEDGER
@@ -29,14 +29,20 @@ def breaks_the_chain(finding: Finding) -> bool:
     return finding.disease == EVIDENCE_ERROR and finding.subject_id.startswith((LEDGER, DATABASE))
 
 
-def conclude(scan: Scan, settled: Container[str]) -> None:
+def conclude(scan: Scan, settled: Mapping[str, Container[str]]) -> None:
     """Give each finding a `team` command, and turn those that were settled into warnings."""
     findings, scan.findings = scan.findings, []
     for finding in findings:
-        if finding.id in settled:
+        if finding.id in settled.get(finding.subject_id, ()):
             scan.warnings.append(f"settled: {finding.classification} {finding.subject_id}")
         else:
             scan.findings.append(_with_team_command(finding))
+    if scan.complete:
+        scan.warnings += (
+            f"{source.kind}: still unread, so the rules that need it are skipped"
+            for source in scan.sources
+            if not (source.digest or source.verdict == "absent")
+        )
 
 
 def _with_team_command(finding: Finding) -> Finding:

@@ -60,9 +60,10 @@ class Chain:
             self.head = previous = anchor.head
 
     def _read_segment(self, anchor: Anchor, head: str, skip: int) -> Iterator[Record]:
-        """Whole lines past the anchor can only be an uncommitted write, so they must chain too."""
+        """Whole lines past the anchor are yet to be committed, or never were. They chain too."""
         subject, size = f"{LEDGER}/{anchor.segment}", 0
         reached = (anchor.size, anchor.head) == (0, head)
+        unanchored_batches = set()
         lines = strict.lines_of(self._folder / anchor.segment, subject, _LARGEST_SEGMENT)
         for number, line in enumerate(lines, 1):
             if not line.endswith(b"\n"):
@@ -70,12 +71,17 @@ class Chain:
             fact = _unseal(line, head, f"{subject}#{number}")
             head, size = fact["this_hash"], size + len(line)
             reached = reached or (size == anchor.size and head == anchor.head)
-            if skip < size <= anchor.size:
+            if size > anchor.size:
+                unanchored_batches.add(f"{fact.get('writer')} {fact.get('at')}")
+            elif size > skip:
                 self.length += 1
                 yield fact
         if not reached:
             cause = "cut off before its anchor" if size < anchor.size else "not what was anchored"
             raise BadEvidence("chain-broken", subject, cause)
+        # A killed writer leaves one batch at most, and live writers would have moved the anchor.
+        if len(unanchored_batches) > 1 and anchor in self._query():
+            raise BadEvidence("chain-broken", subject, "its anchor is from an older database")
 
     def _query(self) -> list[Anchor]:
         if (status := strict.status_of(self._database, DATABASE)) is None:

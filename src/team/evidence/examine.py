@@ -4,6 +4,7 @@ Every command writes its intent before an effect. So whatever was changing durin
 has either an unfinished fact of a live writer, or a fact that came after the first reading.
 """
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,19 +49,20 @@ def examine(scope: Scope, max_records: int = DEFAULT_RECORDS) -> Scan:
             first = len(scan.sources)
             stores.examine(scan, repo, sagas, seen.worktrees, root)
             scan.sources[first:] = [s for s in scan.sources[first:] if s.verdict != "absent"]
-    advice.conclude(scan, settled=history.open_of("finding") if history else {})
+    advice.conclude(scan, settled=history.settled if history else {})
     return scan
 
 
 def _observe(scan: Scan, scope: Scope, repo: Repo, ours: Store, history: History) -> Observed:
-    collect = scan.collect
+    collect, caps = scan.collect, scan.caps
     state = collect("team-state", sources.STATE, sources.collect_state, scan, scope.place)
     return Observed(
         state,
-        collect("git-worktrees", WORKTREE_LIST, collect_worktrees, scan.caps, repo),
+        collect("git-worktrees", WORKTREE_LIST, collect_worktrees, caps, repo),
         collect("team-panes", "every session", sources.collect_panes, scan, scope, history, state),
         collect("team-processes", "recorded pids", sources.collect_processes, history) or {},
-        collect("team-runs", "team-store:runs", runs.collect_runs, scan.caps, repo, ours),
+        # A stray file is a finding of its own, so that settling it hides none of the runs.
+        collect("team-runs", "team-store:runs", runs.collect_runs, caps, repo, ours, scan.reject),
     )
 
 
@@ -72,10 +74,15 @@ def _judge(scan: Scan, scope: Scope, ours: Store, history: History, seen: Observ
     if seen.state is not None and seen.worktrees is not None:
         worktrees.check_worktrees(scan, scope, history, seen.state, seen.worktrees)
     if seen.runs is not None:
-        done = {key[1] for key, end in history.ended.items() if (key[0], end) == ("run", "done")}
-        unended = history.busy | history.open.keys()
-        quiet = sorted(run for run in done.union(seen.runs) if ("run", run) not in unended)
-        runs.check_runs(scan, ours, quiet, advice.SETTLE, claimed=done)
+        _check_receipts(scan, ours, history, seen.runs)
+
+
+def _check_receipts(scan: Scan, ours: Store, history: History, listed: list[str]) -> None:
+    done = {key[1] for key, end in history.ended.items() if (key[0], end) == ("run", "done")}
+    lost = (run for run in done.difference(listed) if not os.path.lexists(ours.root / "runs" / run))
+    unended = history.busy | history.open.keys()
+    quiet = sorted(run for run in (*listed, *lost) if ("run", run) not in unended)
+    runs.check_runs(scan, ours, quiet, advice.SETTLE, claimed=done)
 
 
 def _catch_up(scan: Scan, history: History, chain: Chain) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from team.audit.scan import BadEvidence, Collected
 from team.evidence.chain import LEDGER, Chain
-from team.mux.census import Census
+from team.mux.census import Census, heirs
 from team.mux.processes import Process
 from team.store import matters
 from team.store.matters import Fact, Key
@@ -22,14 +22,16 @@ class History:
         self.open: dict[Key, Fact] = {}
         self.ended: dict[Key, str] = {}  # with the event that ended each
         self.sessions: set[tuple[str, str]] = set()  # each with its multiplexer
-        self.suspects: dict[Process, Fact] = {}  # recorded processes whose pid is in use
+        self.suspects: dict[Process, Fact] = {}  # processes that may be a launch's or a run's
         self.busy: set[Key] = set()  # a command is at work on these, so they can't be judged
+        self.settled: dict[str, set[str]] = {}  # the ids of the accepted findings on each subject
 
     def open_of(self, topic: str) -> dict[str, Fact]:
         return {name: facts for (kind, name), facts in self.open.items() if kind == topic}
 
-    def fold(self, facts: Iterable[Fact], census: Census) -> None:
-        """`census` must be younger than the facts, so that it holds each writer that still runs."""
+    def fold(self, facts: Iterable[Fact]) -> None:
+        """The facts must be older than this call, for the census to hold each live writer."""
+        census, inherited = Census(), heirs()
         pids, recent = set(map(str, census.starts)), timestamp(time.time() - _TIDYING_SECONDS)
         for fact in facts:
             key = matters.key_of(fact)
@@ -38,11 +40,18 @@ class History:
                 self.open[key] = merged
             elif matters.ends(fact):
                 self.ended[key] = sys.intern(fact["event"])
+            if fact["event"] == "accepted":
+                self.settled.setdefault(fact["subject"], set()).add(key[1])
+            elif key[0] == "task":  # its name may by now stand for another worktree
+                self.settled.pop(key[1], None)
             if "multiplexer" in fact:
                 self.sessions.add((fact["session"], fact["multiplexer"]))
             for pid, stamp in fact.get("processes", {}).items():
                 if pid in pids:
                     self.suspects[Process(int(pid), stamp)] = known or fact
+            if fact["kind"] != "launch":  # a daemon is no proof that its seat runs
+                for process in inherited.get(key[1], ()):
+                    self.suspects.setdefault(process, known or fact)
             unfinished = fact["event"] in _UNDER_WAY or fact["at"] > recent
             at_work = unfinished and census.still_runs(fact["writer"], fact["at"])
             (self.busy.add if at_work else self.busy.discard)(key)
@@ -51,7 +60,7 @@ class History:
 def collect_history(chain: Chain) -> Collected[History]:
     history, anchors = History(), chain.anchors()
     try:
-        history.fold(chain.read(anchors), Census())
+        history.fold(chain.read(anchors))
         for (topic, _), facts in history.open.items():
             if not facts.keys() >= _NEEDS.get(topic, set()):
                 raise KeyError(topic)

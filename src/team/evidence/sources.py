@@ -1,5 +1,6 @@
 """The state, and the witnesses that owe nothing to the ledger: panes and processes."""
 
+import codecs
 import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
@@ -20,6 +21,7 @@ from team.store.shapes import misfit
 from team.store.state import State
 
 STATE = "team.state.json"
+_PARTING_SECONDS = 1  # for a CLI's last hook, which may still be at work after the stop
 
 Session = tuple[str, str]  # its name and its multiplexer
 Panes = Mapping[Session, list[Pane]]
@@ -29,7 +31,7 @@ Alive = Mapping[Key, list[processes.Process]]
 def collect_state(scan: Scan, place: Place) -> Collected[State]:
     if (data := strict.read_bytes(place.state, STATE, scan.caps.size(8))) is None:
         return Collected({"format": 1, "sessions": {}})
-    document = strict.parse_document(data, STATE)
+    document = strict.parse_document(data.removeprefix(codecs.BOM_UTF8), STATE)
     if misfit(State)(document) is not None:
         raise BadEvidence("schema-skew", STATE, "a field is missing or has the wrong type")
     state = cast(State, document)
@@ -65,9 +67,12 @@ def collect_panes(
 
 
 def collect_processes(history: History) -> Collected[Alive]:
-    """The recorded processes that are alive, by the launch or the run that they belong to."""
-    alive = sorted(filter(processes.is_alive, history.suspects))
+    """The processes that are alive, by the launch or the run that they belong to."""
+    owners = {process: matters.key_of(facts) for process, facts in history.suspects.items()}
+    late = (p for p, key in owners.items() if key not in history.open and key not in history.busy)
+    processes.await_exit(list(late), _PARTING_SECONDS)
+    alive = sorted(filter(processes.is_alive, owners))
     owned = defaultdict(list)
     for process in alive:
-        owned[matters.key_of(history.suspects[process])].append(process)
+        owned[owners[process]].append(process)
     return Collected(dict(owned), digest_of(alive), len(alive))

@@ -1,12 +1,16 @@
 """The rules for our worktrees: the state, the ledger, git and the disk must agree."""
 
 import os
+import re
 from pathlib import Path
 
-from team.audit.scan import LEAKED, Scan
+from team.audit.scan import LEAKED, BadEvidence, Scan
+from team.audit.strict import entries_of
+from team.evidence.advice import SETTLE
 from team.evidence.history import History
 from team.evidence.scope import Scope
 from team.roster import trust
+from team.roster.schema import NAME_PATTERN
 from team.store.state import State
 
 
@@ -23,18 +27,38 @@ def check_worktrees(
         for name, session in state["sessions"].items()
         for task, record in session.get("worktrees", {}).items()
     }
-    tasks = {path.name: (scope.team.session, path) for path in in_git if path.parent == area}
+    present = (*_plain_folders(scan, area), *(path for path in in_git if path.parent == area))
+    tasks = {path.name: (scope.team.session, path) for path in present}
     tasks |= {task: (facts["session"], Path(facts["path"])) for task, facts in ledgered.items()}
     for task, (session, folder) in sorted((tasks | recorded).items()):
+        is_listed, exists = folder.parent.resolve() / folder.name in in_git, os.path.isdir(folder)
         fault = _fault(
             last_event=ledgered[task]["event"] if task in ledgered else None,
             is_recorded=task in recorded,
-            is_listed=folder.parent.resolve() / folder.name in in_git,
-            exists=os.path.isdir(folder),
+            is_listed=is_listed,
+            exists=exists,
         )
-        if fault and ("task", task) not in history.busy:
+        if fault is None or ("task", task) in history.busy:
+            continue
+        classification, evidence = fault
+        is_ours = is_listed or not exists or classification == "unfinished-worktree"
+        if is_ours and re.fullmatch(NAME_PATTERN, task):
             advice = scope.command(session, "worktree", "remove", task)
-            scan.find(LEAKED, fault[0], task, advice, fault[1])
+            scan.find(LEAKED, classification, task, advice, evidence)
+        else:
+            by_hand = "`team worktree remove` won't take this folder: move it away, or keep it"
+            scan.find(LEAKED, classification, task, SETTLE, evidence, by_hand)
+
+
+def _plain_folders(scan: Scan, area: Path | None) -> list[Path]:
+    """Those that are no checkout. Another repository may keep its worktrees beside ours."""
+    try:
+        entries = entries_of(area, "workspace.path") if area and os.path.exists(area) else []
+    except BadEvidence as error:
+        scan.reject(error)
+        return []
+    folders = (Path(entry) for entry in entries if entry.is_dir(follow_symlinks=False))
+    return [each for each in folders if each.name[0] != "." and not os.path.lexists(each / ".git")]
 
 
 def _fault(

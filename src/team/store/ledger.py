@@ -98,7 +98,7 @@ def _writing(place: Place) -> Iterator[tuple[sqlite3.Connection, Path]]:
         with database.transaction(place, _TABLES) as connection:
             yield connection, folder
     except OSError as error:
-        repair = "check the disk's free space and the folder's permissions, then run this again"
+        repair = "check the disk's free space and the folder's permissions, or run `team audit`"
         message = f"the ledger in {folder} can't be written: {error.strerror}"
         raise Unreadable("ledger", message, repair) from error
 
@@ -157,8 +157,9 @@ def _chain(facts: Sequence[Fact], head: str) -> tuple[bytes, str]:
 
 
 def _matters(connection: sqlite3.Connection, condition: str, *values: str) -> list[Fact]:
-    query = f"SELECT facts FROM ledger_matters WHERE {condition} ORDER BY rowid"
-    return [json.loads(facts) for (facts,) in connection.execute(query, values)]
+    """The table is only an index, so a damaged row is dropped: the chain still has its facts."""
+    query = f"SELECT facts FROM ledger_matters WHERE json_valid(facts) AND {condition}"
+    return [json.loads(facts) for (facts,) in connection.execute(f"{query} ORDER BY rowid", values)]
 
 
 def _track(connection: sqlite3.Connection, fact: Fact) -> None:

@@ -65,4 +65,7 @@ def examine(
 
 
 def _store(label: str, named: str | None, default: Path) -> Store:
-    return Store(label, Path(named or default).absolute(), required=bool(named))
+    """The way to the root is resolved, but not the root itself, which must be no symlink."""
+    path = Path(named or default)
+    root = os.path.normpath(os.path.join(os.path.realpath(path.parent), path.name))
+    return Store(label, Path(root), required=bool(named))
