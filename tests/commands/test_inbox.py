@@ -12,6 +12,7 @@ def test_mail_from_before_a_fresh_start_is_held_for_the_owner(box):
     one, two, three = (send(box, text) for text in ("one", "two", "three"))
     assert box.team("down", "--abandon").code == 0
     box.up()
+    wait_for(lambda: "mail: bob has mail that is held" in box.log)
     assert box.team("send", "bob", "new").out == "bob: delivered\n"
     assert states(box) == {"one": "held", "two": "held", "three": "held", "new": "delivered"}
     assert "team inbox --release <seat>" in box.team("inbox", "bob").out
@@ -39,5 +40,5 @@ def test_a_listing_shows_how_a_message_starts_and_show_all_of_it(box):
     assert row.endswith("first line word word word word word word word wo…")
     assert box.team("inbox", "--show", identifier).out.endswith(f"\n{text}\n")
     assert box.team("inbox", "lead").out == "No mail.\n"
-    for words in (["--show", "nothing"], ["nobody"], ["--drop", "nothing"]):
+    for words in (["--show", "nothing"], ["nobody"], ["--drop", "not UTF-8: \udcff"]):
         assert box.team("inbox", *words, "--json").json["error"]["id"] == "inbox.unknown"

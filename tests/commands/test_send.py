@@ -82,6 +82,13 @@ def test_a_body_is_pasted_whole_or_handed_over_or_refused_by_its_size(pair):
     assert (refused.code, refused.json["error"]["id"]) == (1, "send.too-large")
 
 
+def test_a_long_body_with_nowhere_to_go_is_not_stored(pair):
+    pair.file.with_name("send-drops").symlink_to(pair.home)
+    sent = pair.team("send", "bob", "x" * 100_001)
+    assert (sent.code, "send-drops: it is a symbolic link" in sent.err) == (1, True)
+    assert states(pair) == {}
+
+
 def test_the_body_can_come_from_standard_input(pair):
     running = pair.start("send", "bob", "--file", "-")
     running.type("one\ntwo\n\x04")

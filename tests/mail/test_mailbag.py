@@ -64,6 +64,13 @@ def test_of_two_changes_from_one_state_only_the_first_counts(bag):
     assert bag.find(message.id).state == "dropped"
 
 
+def test_a_courier_cannot_hold_a_message_that_was_released_since_it_looked(bag):
+    (seen,) = bag.add(None, {"a": "old"}, "one")
+    released = seen._replace(thread="new")
+    assert bag.change([(seen, released), (seen, seen._replace(state="held"))]) == [True, False]
+    assert bag.heads() == {"a": released}
+
+
 def test_a_still_database_is_not_opened_and_a_change_is_seen(place, bag, monkeypatch):
     (message,) = bag.add(None, {"a": "t"}, "one")
     os.utime(database.path_of(place), (0, 0))

@@ -86,7 +86,8 @@ class Soak:
             if len(journal(self.box, seat, "exit")) == len(journal(self.box, seat, "start")):
                 self.box.tmux("kill-pane", "-t", self.box.record(seat)["pane"])
                 self.box.up()
-                self.box.team("inbox", "--release", seat)
+                released = self.box.team("inbox", "--release", seat)
+                assert released.code == 0 or "has no held mail" in released.err, released.err
 
     def drain(self):
         def left():

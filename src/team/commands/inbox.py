@@ -1,6 +1,7 @@
 """`team inbox`: what became of the mail, and the owner's say on what was not delivered."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Literal, NamedTuple
 
 from team.commands.call import Call
@@ -79,13 +80,12 @@ class _Desk:
         ]
 
     def decide(self, release: Sequence[str], drop: Sequence[str]) -> list[Message]:
+        courier.hold_stale(self.bag, self._seats)  # now, or a courier might do it under our hands
         changes = {m: self._released(m) for m in self._meant(release, ("held", "uncertain"))}
         for message in self._meant(drop, ("held", "uncertain", "queued")):
             changes[message] = message._replace(state="dropped")
         stored = self.bag.change(list(changes.items()))
-        changed = [
-            new for new, is_stored in zip(changes.values(), stored, strict=True) if is_stored
-        ]
+        changed = list(compress(changes.values(), stored))
         self._call.log(*(f"{m.seat}: message {m.id} {m.state} by the owner" for m in changed))
         if not all(stored):
             raise Refused("changed", "some of that mail was being delivered just now", "team inbox")
@@ -98,7 +98,7 @@ class _Desk:
         messages, open_mail = [], self.bag.open()
         for word in words:
             if word in self._seats or any(message.seat == word for message in open_mail):
-                held = [m for m in open_mail if m.seat == word and self._state(m) == "held"]
+                held = [m for m in open_mail if m.seat == word and m.state == "held"]
                 if not held:
                     raise Refused("state", f"{word} has no held mail", "name a message by its id")
                 messages += held

@@ -6,7 +6,8 @@ the lock is free was left by a courier that died or gave up, and is never pasted
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,6 +60,13 @@ def is_stale(message: Message, view: SeatView) -> bool:
     return view.is_running and message.thread not in (None, thread_of(view))
 
 
+def hold_stale(bag: Mailbag, views: Mapping[str, SeatView]) -> list[Message]:
+    """Hold the mail that was queued for these seats before their fresh start, and return it."""
+    queued = (m for m in bag.open() if m.state == "queued" and m.seat in views)
+    changes = [(m, m._replace(state="held")) for m in queued if is_stale(m, views[m.seat])]
+    return list(compress((held for _, held in changes), bag.change(changes)))
+
+
 def afresh(project: Project, views: Sequence[SeatView]) -> list[SeatView]:
     """These seats as they are now, even if they were launched again meanwhile."""
     seats = snapshot.take(project, read={view.name for view in views}).seats
@@ -101,7 +109,9 @@ class Courier:
             if head.state == "typing":
                 return await self._resume(view, head)
             if is_stale(head, view):
-                return self._hold_stale(view)
+                return Step(
+                    view.name, "has started afresh", hold_stale(self._bag, {view.name: view})
+                )
             if why := self._hindrance(view, head):
                 return Step(view.name, why)
             return await self._type(view, head)
@@ -124,13 +134,6 @@ class Courier:
 
     def _heads(self, seats: list[str]) -> list[Message | None]:
         return list(map(self._bag.heads().get, seats))
-
-    def _hold_stale(self, view: SeatView) -> Step:
-        queued = (m for m in self._bag.open() if m.seat == view.name and m.state == "queued")
-        changes = [(m, m._replace(state="held")) for m in queued if is_stale(m, view)]
-        stored = self._bag.change(changes)
-        held = [new for (_, new), is_stored in zip(changes, stored, strict=True) if is_stored]
-        return Step(view.name, "has started afresh", held)
 
     async def _type(self, view: SeatView, message: Message) -> Step:
         """Paste and submit a queued message, or press Enter on one that the box still holds."""

@@ -35,17 +35,24 @@ def wrap(message: Message, body: str) -> str:
 
 def prepare(place: Place, message: Message, body: str) -> str:
     """The text to paste. A long message is put in a private file, which the text names."""
-    if len(body) <= LONGEST_PASTE:
+    if (folder := drop_folder(place, body)) is None:
         return wrap(message, body)
+    _remove_old_files(folder)
+    path = folder / f"{message.id}.txt"
+    write_atomic(path, wrap(message, body) + "\n")
+    return wrap(message, f"it is long ({len(body):,} characters), so read it in {path}")
+
+
+def drop_folder(place: Place, body: str) -> Path | None:
+    """Where a long message goes, seen to be writable. None for one that is pasted."""
+    if len(body) <= LONGEST_PASTE:
+        return None
     # In the project, because a CLI asks for permission to read anywhere else.
     folder = place.file.parent.resolve() / "send-drops"
     if folder.is_symlink():
         raise OSError(errno.ELOOP, "it is a symbolic link", str(folder))
     write_atomic(folder / ".gitignore", "*\n")
-    _remove_old_files(folder)
-    path = folder / f"{message.id}.txt"
-    write_atomic(path, wrap(message, body) + "\n")
-    return wrap(message, f"it is long ({len(body):,} characters), so read it in {path}")
+    return folder
 
 
 def _unforged(body: str) -> str:

@@ -72,19 +72,22 @@ class Mailbag:
         return messages
 
     def change(self, changes: Sequence[tuple[Message, Message]]) -> list[bool]:
-        """Store each second message, unless another command has moved the first one's state."""
+        """Store each second message, unless another command has moved or released the first."""
         update = (
-            "UPDATE mail SET state = ?, thread = ?, tries = ?, typed_at = ?, left_at = ?"
-            " WHERE number = ? AND state = ?"
+            "UPDATE mail SET (state, thread, tries, typed_at, left_at)"
+            " = (:state, :thread, :tries, :typed_at, :left_at)"
+            " WHERE number = :number AND state = :old_state AND thread IS :old_thread"
         )
         rows = [
-            (new.state, new.thread, new.tries, new.typed_at, new.left_at, old.number, old.state)
+            new._asdict() | {"old_state": old.state, "old_thread": old.thread}
             for old, new in changes
         ]
         with self._writing() as connection:
             return [connection.execute(update, row).rowcount == 1 for row in rows]
 
     def find(self, identifier: str) -> Message | None:
+        if not identifier.isascii():  # it may not even be text, which SQLite would refuse
+            return None
         found = self._read("id = ? AND +session = ?", identifier, self._session)
         return found[-1] if found else None
 

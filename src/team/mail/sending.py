@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from team.authority.project import Project
-from team.mail import answers, awaited, courier
+from team.mail import answers, awaited, courier, envelope
 from team.mail.mailbag import WAITING, Mailbag, Message
 from team.seats import snapshot
 from team.seats.keyboard import TAKEN
@@ -50,6 +50,7 @@ class Sending:
 
     def store(self, sender: str | None, views: Sequence[SeatView], body: str) -> None:
         """The views may be unread: the first round of deliveries reads them."""
+        envelope.drop_folder(self._project.place, body)  # or it would block its queue for ever
         self._views = {view.name: view for view in views}
         threads = {view.name: courier.thread_of(view) for view in views}
         self._messages = {m.seat: m for m in self._bag.add(sender, threads, body)}

@@ -23,7 +23,7 @@ class Chores:
     def __init__(self, lanes: Lanes, desk: Desk, reporter: Reporter) -> None:
         self._lanes = lanes
         self._desk = desk
-        self._say = reporter.say
+        self._say, self._report = reporter.say, reporter.report
         self._mail, self._results = Every(), Every()
         self._figures: deque[machine.Figures] = deque()
 
@@ -31,7 +31,8 @@ class Chores:
         self, project: Project, snapshot: Snapshot, spells: dict[str, Spell], *, has_changed: bool
     ) -> None:
         if self._mail.is_due(0 if has_changed else _MAIL_SECONDS):
-            self._lanes.offer("mail", partial(_carry_mail, project, snapshot), self._say)
+            carry = partial(courier.Courier(project).round, snapshot.running)
+            self._lanes.offer("mail", carry, partial(self._carried, project))
         running = snapshot.running
         if begun := [v for v in running if ends.has_begun_work(v, spells[v.name]["reading"])]:
             self._lanes.offer("work", partial(ends.record_work, project, begun))
@@ -47,6 +48,15 @@ class Chores:
             "machine", partial(machine.measure, project.place.root), partial(self._weighed, project)
         )
 
+    def _carried(self, project: Project, steps: list[courier.Step]) -> None:
+        """A sender that was told `queued` has gone, so what can't be delivered is reported."""
+        self._say(courier.log_lines(steps))
+        for seat, _, changed in steps:
+            if changed and (state := changed[0].state) in ("held", "uncertain"):
+                text = f"{seat} has mail that is {state}, for the owner to release or drop"
+                repair = f"team inbox {seat}"
+                self._report(project, Condition("mail", seat, text, "owner", seat, repair=repair))
+
     def _weighed(self, project: Project, now: machine.Figures) -> None:
         limits = project.team.machine
         breaches = machine.watch_breaches(now, limits, self._figures)
@@ -60,10 +70,6 @@ class Chores:
     def _tended(self, outcome: tuple[list[str], list[Condition]]) -> None:
         self._say(outcome[0])
         self._desk.post("ends", outcome[1])
-
-
-def _carry_mail(project: Project, snapshot: Snapshot) -> list[str]:
-    return courier.log_lines(courier.Courier(project).round(snapshot.running))
 
 
 def _tend_branches(project: Project, snapshot: Snapshot) -> tuple[list[str], list[Condition]]:
