@@ -50,6 +50,17 @@ def test_the_log_is_printed_across_rotations(box, place):
     ]
 
 
+def test_a_long_log_shows_its_end_unless_all_is_asked_for(box, place):
+    lines = [f"{AT} up [owner] dev: line {number}" for number in range(6000)]
+    parts = (lines[:2000], lines[2000:5000], lines[5000:])
+    for path, part in zip(log.generations(place), parts, strict=True):
+        path.write_text("\n".join(part) + "\n")
+    recent = box.team("log")
+    shown = recent.out.splitlines()
+    assert 1000 < len(shown) < 3000 and shown == lines[-len(shown) :] and "--all" in recent.err
+    assert box.team("log", "--all").out.splitlines() == lines
+
+
 def test_a_damaged_log_and_file_are_still_shown_and_drive_no_terminal(box, place):
     place.log.write_bytes(b"\xff\x1b[2J dev\r\n")
     box.write("seats: [")

@@ -1,5 +1,6 @@
 """A live list of the seats that are still under way, below the lines already printed."""
 
+import threading
 import time
 
 from rich.console import Console, RenderableType
@@ -11,36 +12,42 @@ from rich.text import Text
 from team.text import duration
 
 _MOST_ROWS = 12
+_PAUSE_SECONDS = 0.2
 
 
 class Progress:
     def __init__(self) -> None:
         self._stages: dict[str, tuple[str, float]] = {}
         self._spinner = Spinner("dots", style="cyan")
-        self._console = Console()
-        self._live: Live | None = None
+        self._live = Live(
+            get_renderable=self._render,
+            console=Console(),
+            transient=True,
+            refresh_per_second=5,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        self._comeback: threading.Timer | None = None
+        self._pause = 0.0
 
     def update(self, seat: str, stage: str | None) -> None:
         if stage is None:
             self._stages.pop(seat, None)
         else:
             self._stages[seat] = (stage, time.monotonic())
-        if self._stages and self._live is None:
-            self._live = Live(
-                get_renderable=self._render,
-                console=self._console,
-                transient=True,
-                refresh_per_second=10,
-                redirect_stdout=False,
-                redirect_stderr=False,
+        if self._stages and self._comeback is None:
+            self._comeback = threading.Timer(
+                self._pause, self._live.start, kwargs={"refresh": True}
             )
-            self._live.start()
+            self._comeback.start()
 
     def hide(self) -> None:
-        """Make way for a line. The next update brings the list back."""
-        if self._live:
+        """Make way for a line. Lines come in bursts, so the next update waits before it redraws."""
+        if self._comeback:
+            self._comeback.cancel()
+            self._comeback.join()
             self._live.stop()
-            self._live = None
+            self._comeback, self._pause = None, _PAUSE_SECONDS
 
     def _render(self) -> RenderableType:
         stages = list(self._stages.items())

@@ -16,6 +16,7 @@ from team.store.files import open_private
 from team.text import did_you_mean
 
 _POLL_SECONDS = 0.2
+_RECENT_BYTES = 100_000  # about a thousand lines
 _LINE = r"(?P<at>\S+) (?P<command>[a-z ]+) \[(?P<caller>[^\]]*)\] (?P<text>.*)"
 
 
@@ -25,13 +26,15 @@ class Log(NamedTuple):
     lines: list[str]
 
 
-def run(call: Call, *, seat: str | None, follow: bool) -> Log:
+def run(call: Call, *, seat: str | None, follow: bool, whole: bool) -> Log:
     if follow and not call.console.owns_output:
         raise UsageError("--follow never ends, so it can't make the one document of --json")
     place, is_wanted = call.place, naming(seat) if seat else bool
     if not any(path.exists() for path in log.generations(place)):
         read_text(place)  # to tell a team that has logged nothing from no team
     with closing(Tail(log.generations(place))) as tail:
+        if not (whole or seat) and tail.skip_all_but(_RECENT_BYTES):
+            call.console.warn("earlier lines are left out; --all prints them")
         while follow:
             for line in filter(is_wanted, tail.read()):
                 call.console.say(line)
@@ -55,6 +58,8 @@ def naming(seat: str) -> Callable[[str], bool]:
     name = re.compile(rf"(?<![\w.-]){re.escape(seat)}(?!\.?[\w-])")
 
     def names(line: str) -> bool:
+        if seat not in line:
+            return False
         fields = fields_of(line)
         return seat == fields["caller"] or bool(name.search(str(fields["text"])))
 
@@ -85,6 +90,16 @@ class Tail:
             yield from (line.decode(errors="replace").removesuffix("\r") for line in lines)
             if inode not in present:
                 self._files.pop(inode).close()
+
+    def skip_all_but(self, size: int) -> bool:
+        """Start at a whole line within the last `size` bytes. False if that leaves nothing out."""
+        self._open_new()
+        for file in reversed(self._files.values()):
+            length = file.seek(0, os.SEEK_END)
+            if file.seek(max(0, length - max(0, size))):
+                file.readline()
+            size -= length
+        return size < 0
 
     def close(self) -> None:
         for file in self._files.values():

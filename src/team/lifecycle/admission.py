@@ -19,6 +19,7 @@ class Admission:
         self._project = project
         self._waiting = {start.seat.name for start in starts}
         self._starting: dict[str, float] = {}  # megabytes, by seat
+        self._signed_in: set[str] = set()
         self._figures: list[Figures] = []
         # Seats of one account would all refresh its token at once, and log each other out.
         self._pioneers: dict[tuple[str, str], str] = {}
@@ -35,7 +36,9 @@ class Admission:
         seat = start.seat
         pioneer = self._pioneers.get((seat.cli, seat.account), seat.name)
         room = _MEGABYTES_STARTING_PER_CORE * (os.cpu_count() or 1)
-        while sum(self._starting.values()) >= room or self._is_behind(seat.name, pioneer):
+        while sum(self._starting.values()) >= room or not (
+            pioneer == seat.name or pioneer in self._signed_in
+        ):
             await sleep(0.01)
         self._starting[seat.name] = self._project.profile(seat.cli).megabytes
         return await batched(self._check_machine, seat.name)
@@ -43,13 +46,15 @@ class Admission:
     def opened(self, name: str) -> None:
         self._waiting.discard(name)
 
+    def signed_in(self, name: str) -> None:
+        """The seat shows its input box, so it has done with its account's login."""
+        self._signed_in.add(name)
+
     def leave(self, name: str) -> None:
         """The seat is up, or will not be."""
         self._waiting.discard(name)
         self._starting.pop(name, None)
-
-    def _is_behind(self, name: str, pioneer: str) -> bool:
-        return name != pioneer and (pioneer in self._waiting or pioneer in self._starting)
+        self._signed_in.add(name)
 
     def _check_machine(self, names: list[str]) -> list[str | None]:
         from team.doctor import machine

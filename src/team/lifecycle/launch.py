@@ -129,6 +129,7 @@ async def _await_idle(run: Run, view: SeatView, *, is_new: bool) -> SeatView:
     while True:
         view = await run.keyboard.look(view)
         if view.reading == Reading.IDLE:  # some CLIs draw their box before their first dialog
+            run.admission.signed_in(view.name)
             await sleep(settle)
             view = await run.keyboard.look(view)
         is_unborn = is_new and view.pane and not view.pane.front and view.pane.exit_status is None

@@ -113,7 +113,8 @@ def families(roots: Iterable[int]) -> list[list[Process]]:
 
 
 def is_childless(pid: int) -> bool:
-    return len(families([pid])[0]) <= 1
+    # Asked of each seat as it exits, so a process that has ended is spared the scan.
+    return identify(pid) is None or len(families([pid])[0]) <= 1
 
 
 def send_signal(process: Process, number: signal.Signals) -> None:

@@ -58,7 +58,7 @@ class Patience:
         """Wait for the next poll. False, at once, when the time is up."""
         if (elapsed := self.elapsed) >= self._seconds:
             return False
-        await sleep(min(0.005 + elapsed / 10, 0.25))
+        await sleep(min(0.005 + elapsed / 25, 0.25))
         return True
 
 

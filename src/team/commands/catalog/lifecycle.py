@@ -124,6 +124,7 @@ VERBS = [
         "print the team's log",
         Option("seat", "only the lines that name this seat", seat=True),
         Option("--follow", "keep printing new lines"),
+        Option("--all", "more than the last 100 KB; a seat's lines are always all", dest="whole"),
         FILE,
         examples=["team log", "team log --follow reviewer"],
     ),
