@@ -9,9 +9,11 @@ lost_conversation: [Error resuming session]
 megabytes: 400
 exit_command: /quit
 clear_keys: [ctrl+c]
-# An Enter that follows a paste more closely becomes a line break.
-enter_pause: 0.1
-long_enter_pause: 0.4
+# Enter is a line break until it has redrawn twice after a paste, and it draws its box while it is
+# still loading. A busy machine stretches both.
+settle: 1
+enter_pause: 1
+long_enter_pause: 1.5
 
 launch:
   unattended: {arguments: [--yolo]}

@@ -14,7 +14,7 @@ enter_pause: 0
 long_enter_pause: 0
 
 launch:
-  unattended: {variables: {OPENCODE_PERMISSION: '"allow"'}}
+  unattended: {arguments: [--auto]}
   resume: {arguments: [--session, "{conversation}"]}
   # One configuration holds the rules, the tools and the hooks.
   rules: {}
