@@ -134,7 +134,8 @@ def _await(
 def _end(leader: int, known: set[Process]) -> list[Process]:
     left = list(known)
     for number in (signal.SIGTERM, signal.SIGKILL):
-        left = list({*left, *processes.families([leader])[0]})
+        # Parents first, or one could see its children end and exit as if it had finished.
+        left = list(dict.fromkeys([*processes.families([leader])[0], *left]))
         for process in left:
             processes.send_signal(process, number)
         left = processes.await_exit(left, _GRACE_SECONDS)
