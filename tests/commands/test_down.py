@@ -74,6 +74,15 @@ def test_a_child_that_outlives_its_pane_is_ended(box):
     assert not children & {process.pid for process in box.processes()}
 
 
+def test_a_daemon_that_left_the_seats_family_is_named_and_not_ended(box):
+    fork = "import os, time; os.fork() and os._exit(0); os.setsid(); time.sleep(600)"
+    line = f'#!/bin/sh\npython -c "{fork}" </dev/null >/dev/null 2>&1\nexec team-practice\n'
+    box.up(practice_seat("a", launch=str(box.program("wrapper", line))))
+    result = box.team("down")
+    (daemon,) = wait_for(lambda: len(left := box.processes()) == 1 and left)
+    assert f"a: a process that it started runs on, detached: pid {daemon.pid}\n" in result.err
+
+
 def test_nothing_is_typed_into_the_shell_that_a_wrapper_leaves(box):
     wrapper = box.program("wrapper", '#!/bin/sh\nteam-practice "$@"\nexec bash --norc\n')
     box.up(practice_seat("a", launch=str(wrapper)), practice_seat("b", launch=str(wrapper)))

@@ -36,9 +36,9 @@ class Admission:
         seat = start.seat
         pioneer = self._pioneers.get((seat.cli, seat.account), seat.name)
         room = _MEGABYTES_STARTING_PER_CORE * (os.cpu_count() or 1)
-        while sum(self._starting.values()) >= room or not (
-            pioneer == seat.name or pioneer in self._signed_in
-        ):
+        while pioneer != seat.name and pioneer not in self._signed_in:
+            await sleep(0.01)
+        while sum(self._starting.values()) >= room:
             await sleep(0.01)
         self._starting[seat.name] = self._project.profile(seat.cli).megabytes
         return await batched(self._check_machine, seat.name)

@@ -39,6 +39,9 @@ def apply(
 
     tasks = [_carry_out(run, seat, report) for seat in plan.seats]
     together.run([*tasks, start_watch()] if plan.watch == "start" else tasks)
+    stopped = {outcome.seat for outcome in report.outcomes if outcome.status == "stopped"}
+    for line in family.daemons([seat.view for seat in plan.seats if seat.name in stopped]):
+        console.warn(line)
     if plan.starts_session and not any(outcome.pane for outcome in report.outcomes):
         session.wind_up(project, stop_watch=True)  # it was made for seats that did not come up
     elif plan.watch == "stop" or plan.stops_session:

@@ -4,7 +4,7 @@ import os
 import signal
 from collections.abc import Mapping, Sequence
 
-from team.mux import processes
+from team.mux import census, processes
 from team.mux.processes import Process
 from team.mux.shell import SHELLS
 from team.seats.view import SeatView
@@ -35,6 +35,19 @@ def runs_elsewhere(view: SeatView) -> bool:
     first = view.record["launched"]["shell"] if view.record and "launched" in view.record else None
     leaders = (process for process in _recorded(view) if process.pid == first)
     return view.pane is None and any(map(processes.has_terminal, leaders))
+
+
+def daemons(stopped: Sequence[SeatView]) -> list[str]:
+    """A line on each process that detached itself from a seat, and runs on.
+
+    They are not ended, since one may be the browser or the key agent that its owner now uses.
+    """
+    heirs = census.heirs() if stopped else {}
+    return [
+        f"{view.name}: a process that it started runs on, detached: pid {process.pid}"
+        for view in stopped
+        for process in heirs.get(view.launch or "", ())
+    ]
 
 
 def stamps(family: Sequence[Process]) -> dict[str, str]:

@@ -29,5 +29,5 @@ def transaction(place: Place, schema: str, *, write: bool = True) -> Iterator[sq
             yield connection
             connection.commit()
     except sqlite3.DatabaseError as error:
-        repair = "check the disk's free space and the file's permissions; move a damaged file aside"
+        repair = "check the disk and the permissions; move a damaged file aside, then `team audit`"
         raise Unreadable("database", f"{path} can't be used: {error}", repair) from error
