@@ -9,8 +9,10 @@ from team.mux.protocol import Launch
 SHELLS = frozenset({"sh", "ash", "bash", "dash", "zsh", "fish", "ksh", "csh", "tcsh", "nu"})
 
 _WORD = r"""(?:[^\s'"\\;&|<>()`#]|(?<=\S)\#|\\.|'[^']*'|"(?:[^"\\]|\\.)*")"""
-_ASSIGNMENTS = rf"(?:[A-Za-z_]\w*={_WORD}*+\s+)*+"
-_SIMPLE_COMMAND = rf"({_ASSIGNMENTS})((?!exec\s|command\s){_WORD}++(?:\s+{_WORD}++)*+)(?:\s+#.*)?"
+_ASSIGNS = r"[A-Za-z_]\w*="
+_PROGRAM = rf"(?!{_ASSIGNS}|exec\s|command\s){_WORD}+"
+# No possessive groups: Python before 3.11.5, as in Debian 12, matches them wrongly.
+_SIMPLE_COMMAND = rf"((?:{_ASSIGNS}{_WORD}*\s+)*)({_PROGRAM}(?:\s+{_WORD}+)*)(?:\s+#.*)?"
 
 
 def find_program(name: str) -> str | None:
