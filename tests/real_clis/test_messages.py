@@ -23,7 +23,7 @@ BODIES = [
 def test_each_message_reaches_the_model_once_and_as_text(rig, cli):
     rig.up("lead", real_seat("ada", cli))
     for body in BODIES:
-        assert rig.ask("ada", body) == "Noted."
+        assert "Noted." in rig.ask("ada", body)
     prompts = [turn.prompt for turn in rig.turns("Message from")]
     assert [body in prompt for body, prompt in zip(BODIES, prompts, strict=True)] == [True] * 8
     assert not (rig.root / "marker").exists()

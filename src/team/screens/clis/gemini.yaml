@@ -35,7 +35,7 @@ entry: '^ ?[╭✦>✕ℹ]'
 
 box:
   # A rule, the mode, then the box, which has edges only in true colour.
-  frame: '^─+\n(?:(?: .*)?\n){0,6}?(?:[▄─]+\n)? [>*](?P<input>.+(?:\n(?:   .*)?)*)(?:\n[▀─]*(?=(?:\n(?: .*)?)+\Z)|(?:\n[▀─]+)?\Z)'
+  frame: '^(?: {2,}\? for shortcuts\n)?─+\n(?:(?: .*)?\n){0,6}?(?:[▄─]+\n)? [>*](?P<input>.+(?:\n(?:   .*)?)*)(?:\n[▀─]*(?=(?:\n(?: .*)?)+\Z)|(?:\n[▀─]+)?\Z)'
   placeholder: '(?:Type your message|Press .(?:i|Esc). for).*'
   chip: '\[Pasted Text: (?:(?P<lines>\d+) lines|(?P<chars>\d+) chars)\]'
   has_cursor: true
