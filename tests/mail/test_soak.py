@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shlex
 import signal
 import sqlite3
@@ -85,9 +86,13 @@ class Soak:
         for seat in self.seats:
             if len(journal(self.box, seat, "exit")) == len(journal(self.box, seat, "start")):
                 self.box.tmux("kill-pane", "-t", self.box.record(seat)["pane"])
-                self.box.up()
-                released = self.box.team("inbox", "--release", seat)
-                assert released.code == 0 or "has no held mail" in released.err, released.err
+                # `up` also starts any other seat that has exited by now.
+                for started in re.findall(r"^(\w+): ready$", self.box.up().out, re.MULTILINE):
+                    self.release(started)
+
+    def release(self, seat):
+        released = self.box.team("inbox", "--release", seat)
+        assert released.code == 0 or "has no held mail" in released.err, released.err
 
     def drain(self):
         def left():

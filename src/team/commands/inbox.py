@@ -80,7 +80,8 @@ class _Desk:
         ]
 
     def decide(self, release: Sequence[str], drop: Sequence[str]) -> list[Message]:
-        courier.hold_stale(self.bag, self._seats)  # now, or a courier might do it under our hands
+        named = {name: view for name, view in self._seats.items() if name in (*release, *drop)}
+        courier.hold_stale(self.bag, named)  # now, or a courier might do it under our hands
         changes = {m: self._released(m) for m in self._meant(release, ("held", "uncertain"))}
         for message in self._meant(drop, ("held", "uncertain", "queued")):
             changes[message] = message._replace(state="dropped")
