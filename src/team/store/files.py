@@ -1,8 +1,12 @@
 """Private folders, and writes that a crash can't leave half done."""
 
+import fcntl
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_DRAFT = ".team-draft"
 
 
 def make_private(folder: Path) -> Path:
@@ -21,16 +25,35 @@ def open_private(path: Path | str, flags: int) -> int:
 def write_atomic(path: Path, text: str, mode: int = 0o600, *, replace: bool = True) -> None:
     """Readers see the old content or the new. Without `replace`, the first writer wins."""
     make_private(path.parent)
-    draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}.tmp")
     try:
-        with open(draft, "x", encoding="utf-8", newline="", opener=open_private) as file:
+        with (
+            _draft_of(path) as draft,
+            open(draft, "x", encoding="utf-8", newline="", opener=open_private) as file,
+        ):
             file.write(text)
             file.flush()
             os.fchmod(file.fileno(), mode)
             os.fsync(file.fileno())
-        (os.replace if replace else os.link)(draft, path)
+            (os.replace if replace else os.link)(draft, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
+    """Writers share a lock on the folder, so one that has it alone can clear what kills left."""
+    draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}{_DRAFT}")
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # some file systems can't lock a folder
+            fcntl.flock(folder, fcntl.LOCK_SH)
+        yield draft
     finally:
         with suppress(OSError):
             draft.unlink()
+        with suppress(OSError):
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            for name in os.listdir(folder):
+                if name.endswith(_DRAFT):
+                    os.unlink(name, dir_fd=folder)
+        os.close(folder)
