@@ -19,6 +19,10 @@ SHOW = f"{sys.executable} -c '{PROGRAM}'"
         (f"exec {SHOW}", None, [], True),
         (f"A=$(echo made) {SHOW}", "made", [], None),
         (f"cd / && {SHOW}", None, [], None),
+        (f"cd / && {SHOW} one # it's a comment", None, ["one"], None),
+        (f"exec {SHOW} # a comment", None, [], True),
+        (f"# it's first\nexport A=1\n{SHOW} \\\n one;\n# last\n", "1", ["one"], None),
+        (rf"{SHOW} a\ #b \;", None, ["a #b", ";"], True),
     ],
 )
 def test_our_arguments_reach_the_program_as_they_are(line, variable, own, replaces_shell):

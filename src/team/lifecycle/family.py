@@ -55,7 +55,7 @@ def stamps(family: Sequence[Process]) -> dict[str, str]:
 
 
 def from_stamps(known: Mapping[str, str]) -> list[Process]:
-    return [Process(int(pid), stamp) for pid, stamp in known.items() if pid.isdigit()]
+    return [Process(int(pid), stamp) for pid, stamp in known.items() if pid.isdecimal()]
 
 
 def end(families: Sequence[Sequence[Process]]) -> list[list[Process]]:

@@ -8,11 +8,12 @@ from team.mux.protocol import Launch
 
 SHELLS = frozenset({"sh", "ash", "bash", "dash", "zsh", "fish", "ksh", "csh", "tcsh", "nu"})
 
-_WORD = r"""(?:[^\s'"\\;&|<>()`#]|(?<=\S)\#|\\.|'[^']*'|"(?:[^"\\]|\\.)*")"""
-_ASSIGNS = r"[A-Za-z_]\w*="
-_PROGRAM = rf"(?!{_ASSIGNS}|exec\s|command\s){_WORD}+"
-# No possessive groups: Python before 3.11.5, as in Debian 12, matches them wrongly.
-_SIMPLE_COMMAND = rf"((?:{_ASSIGNS}{_WORD}*\s+)*)({_PROGRAM}(?:\s+{_WORD}+)*)(?:\s+#.*)?"
+_PIECE = r"""(?:[^ \t\n'"\\;&|<>()`]|\\[\s\S]|'[^']*'|"(?:[^"\\]|\\[\s\S])*+")"""
+_WORD = rf"(?!#){_PIECE}++"
+_ASSIGNMENTS = rf"(?:[A-Za-z_][A-Za-z0-9_]*={_PIECE}*+[ \t]+)*+"
+_SIMPLE_COMMAND = rf"({_ASSIGNMENTS})((?!exec\s|command\s){_WORD}(?:[ \t]+{_WORD})*+)"
+_FILLER = r"(?:[ \t\n;]|#.*)*+"
+_COMMANDS = rf"[ \t\n]*+((?:{_FILLER}(?:{_WORD}|[)`]#?|[&|<>(]))*+){_FILLER}"
 
 
 def find_program(name: str) -> str | None:
@@ -26,8 +27,9 @@ def script(line: str) -> str:
 
     A simple command replaces the shell, so that no shell is left to take a keystroke.
     """
-    line = line.strip()
-    if "\n" not in line and (simple := re.fullmatch(_SIMPLE_COMMAND, line)):
+    if commands := re.fullmatch(_COMMANDS, line):
+        line = commands[1]  # a last comment would swallow the arguments, and a `;` would run them
+    if simple := re.fullmatch(_SIMPLE_COMMAND, line):
         line = f"{simple[1]}exec {simple[2]}"
     return f'{line} "$@"'
 

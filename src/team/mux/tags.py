@@ -4,6 +4,7 @@ import json
 from typing import NamedTuple
 
 from team.mux.protocol import Pane
+from team.store.shapes import misfit
 from team.store.state import SeatRecord, Temporary
 
 WATCH_TAG = "watchdog"
@@ -21,9 +22,12 @@ class Tag(NamedTuple):
     @staticmethod
     def parse(text: str) -> "Tag | None":
         try:
-            return Tag(*json.loads(text))
-        except (ValueError, TypeError):
+            tag = Tag(*json.loads(text))
+        except (ValueError, TypeError, RecursionError):
             return None
+        is_named = text.startswith("[") and all(isinstance(word, str) for word in tag[:3])
+        fits = tag.temporary is None or misfit(Temporary)(tag.temporary) is None
+        return tag if is_named and fits else None
 
 
 def is_same_terminal(record: SeatRecord, pane: Pane) -> bool:

@@ -11,6 +11,8 @@ from team.store.files import write_atomic
 from team.store.paths import Place
 from team.store.shapes import misfit
 
+Readings = dict[str, dict[str, object]]
+
 
 class Launched(TypedDict):
     shell: int  # the pane's first process
@@ -85,8 +87,8 @@ class State(TypedDict, total=False):
     format: Required[Literal[1]]
     sessions: Required[dict[str, SessionRecord]]
     last_valid: LastValid
-    budgets: dict[str, dict[str, object]]
-    spend: dict[str, dict[str, object]]
+    budgets: Readings
+    spend: Readings
 
 
 def read(place: Place) -> State:
@@ -101,7 +103,7 @@ def read(place: Place) -> State:
         raise _damaged(place, f"{path[1:] or 'its top level'} is missing or has the wrong type")
     for session in data["sessions"].values():
         for readings in ("budgets", "spend"):  # the original once kept these for each session
-            if isinstance(lifted := session.pop(readings, None), dict):
+            if misfit(Readings)(lifted := session.pop(readings, None)) is None:
                 data[readings] = lifted | data.get(readings, {})
     return cast(State, data)
 

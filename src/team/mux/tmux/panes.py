@@ -43,7 +43,7 @@ class PaneFormat:
                 workspace=window,
                 terminal=terminal,
                 label=label,
-                tag=bytes.fromhex(tag).decode(),
+                tag=_decoded(tag),
                 pid=pid,
                 front=() if vacant else (pid,),
                 programs=() if vacant else (program,),
@@ -53,6 +53,14 @@ class PaneFormat:
                 deaf=bool(in_mode),
                 capture=Capture(screen, title, (column, row)) if captured else None,
             )
+
+
+def _decoded(tag: str) -> str:
+    """A person can set a pane's options by hand, and one bad tag must not hide every seat."""
+    try:
+        return bytes.fromhex(tag).decode()
+    except ValueError:
+        return tag
 
 
 def _is_childless(pid: int) -> bool:
