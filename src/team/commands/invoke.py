@@ -1,5 +1,6 @@
 """Run a verb from the catalog. Every front end comes through here."""
 
+import os
 from collections.abc import Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from team.commands.call import Call
 from team.commands.catalog.verb import Verb
 from team.console import Console
-from team.errors import Refused
+from team.errors import Refused, Unreadable
 
 if TYPE_CHECKING:
     from team.authority.caller import Caller
@@ -28,6 +29,17 @@ def invoke(
     except BrokenPipeError:
         raise
     except OSError as error:
+        if isinstance(error, FileNotFoundError) and not error.filename and _folder_is_gone():
+            message = "the working folder no longer exists"
+            raise Unreadable("system", message, "`cd` to the project") from error
         cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         repair = "check the disk's free space and the permissions, then run this again"
         raise Refused("system", cause, repair) from error
+
+
+def _folder_is_gone() -> bool:
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        return True
+    return False

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from team.audit import runs
 from team.audit.repo import WORKTREE_LIST, Repo, collect_worktrees, locate
 from team.audit.saga import stores
-from team.audit.scan import BadEvidence, Caps, Scan, bulk_reading
+from team.audit.scan import BadEvidence, Caps, Collected, Scan, bulk_reading
 from team.audit.strict import Store, changed
 from team.evidence import advice, launches, sources, worktrees
 from team.evidence.chain import LEDGER, Chain
@@ -41,7 +41,7 @@ def examine(scope: Scope, max_records: int = DEFAULT_RECORDS) -> Scan:
     ours, sagas = Store("team-store", scope.place.data_store()), stores.Stores.at()
     chain, history = Chain(ours.root), None
     with bulk_reading():
-        if repo := locate(scan, root, (ours, *sagas), local_paths=False):
+        if repo := _locate(scan, root, (ours, *sagas)):
             history = scan.collect("team-ledger", LEDGER, collect_history, chain)
             seen = _observe(scan, scope, repo, ours, history or History())
             if history and _catch_up(scan, history, chain):
@@ -53,17 +53,33 @@ def examine(scope: Scope, max_records: int = DEFAULT_RECORDS) -> Scan:
     return scan
 
 
+def _is_in_git(root: Path) -> bool:
+    return any(os.path.lexists(folder / ".git") for folder in (root, *root.parents))
+
+
+def _locate(scan: Scan, root: Path, known: tuple[Store, ...]) -> Repo | None:
+    """A project outside git has no worktrees, and all the rest to audit."""
+    if _is_in_git(root):
+        return locate(scan, root, known, local_paths=False)
+    scan.repo = root.name
+    return Repo(root, root / ".git", known, local_paths=False)
+
+
 def _observe(scan: Scan, scope: Scope, repo: Repo, ours: Store, history: History) -> Observed:
     collect, caps = scan.collect, scan.caps
     state = collect("team-state", sources.STATE, sources.collect_state, scan, scope.place)
     return Observed(
         state,
-        collect("git-worktrees", WORKTREE_LIST, collect_worktrees, caps, repo),
+        collect("git-worktrees", WORKTREE_LIST, _collect_worktrees, caps, repo),
         collect("team-panes", "every session", sources.collect_panes, scan, scope, history, state),
         collect("team-processes", "recorded pids", sources.collect_processes, history) or {},
         # A stray file is a finding of its own, so that settling it hides none of the runs.
         collect("team-runs", "team-store:runs", runs.collect_runs, caps, repo, ours, scan.reject),
     )
+
+
+def _collect_worktrees(caps: Caps, repo: Repo) -> Collected[list[Path]]:
+    return collect_worktrees(caps, repo) if _is_in_git(repo.root) else Collected([])
 
 
 def _judge(scan: Scan, scope: Scope, ours: Store, history: History, seen: Observed) -> None:

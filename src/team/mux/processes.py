@@ -35,12 +35,13 @@ def identify(pid: int) -> Process | None:
         if process.status() == psutil.STATUS_ZOMBIE:
             return None
         started = process.create_time()
-    except (psutil.NoSuchProcess, ValueError):
+    except (psutil.Error, ValueError):  # one that is hidden from us is another user's
         return None
-    # Linux counts starts from the boot, whose date moves with the clock. macOS stores the date.
+    # Linux counts starts from the boot, whose date moves with the clock.
     if psutil.LINUX:
         return Process(pid, f"{_boot_id()}+{started - psutil.boot_time():.2f}")
-    return Process(pid, f"{started:.2f}")
+    # On macOS psutil shifts `started` by each step of the clock since its import, but not its hash.
+    return Process(pid, f"{hash(process):x}")
 
 
 def is_alive(process: Process) -> bool:

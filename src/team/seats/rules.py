@@ -2,12 +2,13 @@
 
 import hashlib
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from team.roster import trust
 from team.roster.model import Seat, Signature, Team
-from team.store.paths import Place
+from team.store.paths import Place, short_hash
 
 _POSITIONS = {
     "trailer": "as a trailer in its final paragraph",
@@ -28,7 +29,10 @@ def text(team: Team, place: Place, seat: Seat, worktree: Path | None = None) -> 
 
 
 def file_of(place: Place, seat_name: str) -> Path:
-    return place.approval_store() / "rules" / f"{seat_name}.md"
+    """macOS takes `Ann.md` for `ann.md`, and one seat would read the other's rules."""
+    may_clash = sys.platform == "darwin" and seat_name != seat_name.lower()
+    stem = f"{seat_name}+{short_hash(seat_name)}" if may_clash else seat_name
+    return place.approval_store() / "rules" / f"{stem}.md"
 
 
 def digest(rules: str) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from team.mux import open_files
 from team.mux.herdr.client import Client, NotRunning
 from team.mux.protocol import Presence, Silent
 from team.mux.shell import find_program
@@ -47,6 +48,7 @@ def start(client: Client, environment: Mapping[str, str]) -> None:
     import subprocess
     import tempfile
 
+    open_files.raise_limit()
     inherited = {name: os.environ[name] for name in _WHERE_HERDR_LOOKS if name in os.environ}
     with tempfile.TemporaryFile() as complaints:
         server = subprocess.Popen(

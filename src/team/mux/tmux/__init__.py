@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from team.mux import shell
+from team.mux import open_files, shell
 from team.mux.protocol import Events, Failure, Launch, Pane, Presence, Silent
 from team.mux.tags import Tag
 from team.mux.tmux.client import Answer, Client, program, quote, quote_format
@@ -23,6 +23,7 @@ _LAST_WINDOW = f"'={SESSION}:{{end}}'"
 _CONFIG = Path(__file__).with_name("tmux.conf")
 _KEYS = {"enter": "Enter", "esc": "Escape", "backspace": "BSpace"}
 _STOP_SECONDS = 10
+_PLENTY_OF_PANES = 4000
 
 
 def is_team_server(arguments: Sequence[str]) -> bool:
@@ -69,6 +70,7 @@ class Tmux:
 
     def start(self, environment: Mapping[str, str]) -> None:
         make_private(self.client.socket.parent)
+        open_files.raise_limit()
         done = self.client.run(["-f", str(_CONFIG), "start-server"], environment=environment)
         if done.returncode or self.presence() != "running":
             cause = done.stderr.decode(errors="replace").strip() or "its server ended at once"
@@ -123,6 +125,17 @@ class Tmux:
         return {pane.id: pane for pane in panes}
 
     def open(self, launches: Sequence[Launch]) -> list[Pane | Failure]:
+        room = self._room(len(launches))
+        crowded = Failure("tmux has no room for its pane: raise `ulimit -Hn`")
+        return self._open(launches[:room]) + [crowded] * (len(launches) - room)
+
+    def _room(self, wanted: int) -> int:
+        """A server that runs out of open files stops answering, even to `kill-server`."""
+        if (most := open_files.most_panes()) > _PLENTY_OF_PANES:
+            return wanted
+        return max(0, min(wanted, most - len(self.panes() or [])))
+
+    def _open(self, launches: Sequence[Launch]) -> list[Pane | Failure]:
         fields = PaneFormat()
         # tmux would start a pane whose folder is missing somewhere else, and report success.
         possible = [launch for launch in launches if os.path.isdir(launch.folder)]
