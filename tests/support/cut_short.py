@@ -9,6 +9,10 @@ import errno
 import os
 import signal
 import sys
+import time
+from contextlib import suppress
+
+import psutil
 
 EFFECTS = {"subprocess.Popen", "socket.connect", "os.kill", "os.killpg"}
 WRITES = {"os.rename", "os.remove", "os.mkdir", "os.link", "os.truncate", "sqlite3.connect"}
@@ -26,6 +30,27 @@ HOWS = {
 }
 
 
+def kill_ours(word):
+    """The processes of this sandbox that have `word` among their arguments."""
+    for process in psutil.process_iter(["environ", "cmdline"]):
+        is_ours = (process.info["environ"] or {}).get("HOME") == os.environ["HOME"]
+        if is_ours and word in (process.info["cmdline"] or []):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
+
+def step_clock(seconds, real=time.time):
+    time.time = lambda: real() + seconds
+
+
+MISHAPS = {  # these the command lives through
+    "tmux-dies": lambda: kill_ours("start-server"),
+    "watch-dies": lambda: kill_ours("watch"),
+    "clock-back": lambda: step_clock(-86400),
+    "clock-ahead": lambda: step_clock(86400),
+}
+
+
 def main():
     how, fatal, *sys.argv[1:] = sys.argv[1:]
     seen, lasting = 0, how in ("full-disk", "read-only")
@@ -38,7 +63,7 @@ def main():
         if (is_write and not isinstance(arguments[0], int)) or (event in EFFECTS and not lasting):
             seen += 1
             if int(fatal) and (seen >= int(fatal) if lasting else seen == int(fatal)):
-                HOWS[how]()
+                (HOWS | MISHAPS)[how]()
 
     from team.cli.main import main as team
 

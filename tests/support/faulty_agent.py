@@ -11,6 +11,7 @@ The journal has a JSON object a line, with `event`, `pid` and `at`:
               how a message should arrive, and is left out. So a careful sender causes no `key`.
   lost-enter  an Enter was dropped
   child       `child`, the pid of the process left behind
+  hang        SIGUSR1 came, and it neither reads nor draws from then on
   exit        `status`
 """
 
@@ -18,6 +19,7 @@ import argparse
 import json
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import time
@@ -148,6 +150,7 @@ class FaultyAgent(Agent):
 def main():
     faults = parse_faults()
     record(faults, "start", arguments=sys.argv[1:], folder=os.getcwd())
+    signal.signal(signal.SIGUSR1, lambda *_: (record(faults, "hang"), time.sleep(600)))
     if faults.leave_child:
         nowhere = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         child = subprocess.Popen(["sleep", "600"], start_new_session=True, **nowhere)

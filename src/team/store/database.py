@@ -10,6 +10,11 @@ from team.errors import Unreadable
 from team.store.files import make_private, open_private
 from team.store.paths import Place
 
+_MACHINES_FAULTS = tuple(
+    f"SQLITE_{name}" for name in ("FULL", "IOERR", "READONLY", "CANTOPEN", "PERM", "BUSY")
+)
+_MEND_THE_MACHINE = "check the disk's free space and the permissions, then run this again"
+
 
 def path_of(place: Place) -> Path:
     return place.data_store() / "team.db"
@@ -29,5 +34,7 @@ def transaction(place: Place, schema: str, *, write: bool = True) -> Iterator[sq
             yield connection
             connection.commit()
     except sqlite3.DatabaseError as error:
-        repair = "check the disk and the permissions; move a damaged file aside, then `team audit`"
+        # Only a damaged file may be moved aside: a sound one holds mail and conversations.
+        is_sound = getattr(error, "sqlite_errorname", "").startswith(_MACHINES_FAULTS)
+        repair = _MEND_THE_MACHINE if is_sound else "move the damaged file aside, then `team audit`"
         raise Unreadable("database", f"{path} can't be used: {error}", repair) from error
