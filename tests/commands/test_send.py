@@ -37,7 +37,7 @@ def test_a_free_seat_gets_it_at_once_and_no_record_holds_the_text(pair):
     assert prompts(pair, "bob")[1] == (
         f"Message from the owner ({identifier}): again -- end of message {identifier}"
     )
-    assert f"bob: message {identifier} from the owner delivered" in pair.log
+    wait_for(lambda: f"bob: message {identifier} from the owner delivered" in pair.log)
     files = [path for path in pair.home.rglob("*") if path.is_file()]
     assert [path.name for path in files if b"the secret" in path.read_bytes()] == ["team.db"]
 
