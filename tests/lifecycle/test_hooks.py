@@ -1,13 +1,18 @@
 """The hook as a CLI runs it. `tests/real_clis` has the CLIs' side."""
 
 import json
+import os
 import subprocess
 import time
+from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
 from team.lifecycle import hooks
-from team.lifecycle.hooks import Setup, claude_code, codex, opencode
+from team.lifecycle.hooks import Setup, claude_code, codex, gemini, opencode
+from team.lifecycle.hooks.rollouts import Rollout
+from team.screens.quota import Quota
 from team.seats import signals
 from team.seats.signals import Signals
 
@@ -35,7 +40,7 @@ def fire(setup, event):
     return done.returncode, (done.stdout + done.stderr).decode()
 
 
-@pytest.mark.parametrize("name", ["claude_code", "codex", "opencode"])
+@pytest.mark.parametrize("name", ["claude_code", "opencode"])
 @pytest.mark.parametrize("event", [b"", b"\xff{", b"[]", b"{}"])
 def test_a_strange_event_is_passed_over_in_silence(launch, tmp_path, name, event):
     assert fire(launch(name), event) == (0, "")
@@ -100,3 +105,59 @@ def test_a_flag_that_would_displace_the_users_is_withheld(
 ):
     added = cli.prepare(launch("any", *line.split()), variables, tmp_path / "rules.md")
     assert list(added.withheld) == withheld
+
+
+@pytest.mark.parametrize(("line", "withheld"), [("claude", "folder"), ("mine", "status_line")])
+def test_the_worktrees_folder_is_given_by_settings_or_else_by_flag(launch, line, withheld):
+    added = claude_code.prepare(launch("any", line)._replace(worktrees="/tasks"), {}, None)
+    assert list(added.withheld) == [withheld] and '["/tasks"]' in added.files["settings.json"]
+
+
+def test_a_limit_is_believed_for_a_while_or_until_its_window_resets():
+    now = time.time()
+    assert not Signals().is_past_limit and not Signals("ended", now - 60).is_past_limit
+    old = Signals("ended", now - 3600, quota_at=now - 3600)
+    assert old._replace(quota=(Quota("openai", "weekly", 40, 9e4),)).is_past_limit
+    assert old._replace(quota=(Quota("openai", "session", 0, 3000),)).is_past_limit
+    assert not old._replace(quota=(Quota("openai", "session", 0, 7200),)).is_past_limit
+
+
+def stamp(seconds_ahead):
+    return datetime.fromtimestamp(time.time() + seconds_ahead, UTC).isoformat()
+
+
+def lines(*entries):
+    return "".join(json.dumps(entry, separators=(",", ":")) + "\n" for entry in entries)
+
+
+@pytest.mark.parametrize(("source", "heard"), [("cli", "one"), ({"subagent": {}}, None)])
+def test_a_rollout_is_read_once_in_whole_lines_and_never_a_sub_agents(tmp_path, source, heard):
+    turn = [{"type": "task_started"}, {"type": "task_complete", "last_agent_message": "done"}]
+    events = ({"timestamp": stamp(0), "type": "event_msg", "payload": each} for each in turn)
+    text = lines({"payload": {"id": "one", "source": source}}, *events)
+    rollout = Rollout(file := tmp_path / "rollout-one.jsonl")
+    file.write_text(text[:-5])
+    assert codex.report_of(rollout.news()).conversation == heard
+    file.write_text(text)
+    assert codex.report_of(rollout.news()).signals.get("answer") == (heard and "done")
+    assert rollout.news() == []
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ahead", "found"), [("stop", 2, "after"), ("go", 60, "after"), ("go", 2, "before")]
+)
+def test_geminis_chat_is_known_by_a_prompt_that_no_other_got(
+    launch, scratch_home, theirs, ahead, found
+):
+    setup = launch("gemini")._replace(conversation="before")
+    folder = scratch_home / ".gemini/tmp/beacon"
+    (folder / "chats").mkdir(parents=True)
+    os.utime(Path(setup.scratch, hooks.SETUP_FILE), (0, 0))
+    prompts = {"before": ("hi", 1), "after": ("go", 2), "other": (theirs, ahead)}
+    log = []
+    for chat, (text, seconds) in prompts.items():
+        entry = {"type": "user", "content": [{"text": text}], "timestamp": stamp(seconds)}
+        (folder / f"chats/session-{chat}.jsonl").write_text(lines({"sessionId": chat}, entry))
+        log.append(entry | {"sessionId": chat.replace("after", "before"), "message": text})
+    (folder / "logs.json").write_text(json.dumps(log))
+    assert gemini.unreported(setup) == found

@@ -58,22 +58,48 @@ def test_restart_resumes_when_asked_and_gives_the_rules_now_in_force(rig, cli):
     assert remembers(rig, "ada", "apricots") == []
 
 
+def clear(rig, seat, word):
+    """`word` is on the screen until then."""
+    rig.until(seat, "idle")
+    rig.type_into(seat, "/clear", enter=False)
+    wait_for(lambda: "/clear" in rig.screen(seat))
+    rig.tmux("send-keys", "-t", rig.record(seat)["pane"], "End", "Enter")
+    wait_for(lambda: word not in rig.screen(seat))
+
+
 def test_a_cleared_conversation_is_followed(rig, cli):
-    if cli == "gemini":
-        pytest.skip("it has no hook to tell of a new conversation")
     rig.up("lead", real_seat("ada", cli))
     rig.ask("ada", "apricots")
-    rig.type_into("ada", "/clear", enter=False)
-    wait_for(lambda: "/clear" in rig.screen("ada"))
-    rig.tmux("send-keys", "-t", rig.record("ada")["pane"], "End", "Enter")
-    wait_for(lambda: "apricots" not in rig.screen("ada"))
+    clear(rig, "ada", "apricots")
     rig.ask("ada", "brambles")
     assert rig.team("down").code == 0
     assert rig.team("up", "--resume").code == 0
     assert remembers(rig, "ada", "apricots", "brambles") == ["brambles"]
+    clear(rig, "ada", "probe")
+    rig.ask("ada", "cherries")
+    crash(rig)
+    rig.up()
+    assert remembers(rig, "ada", "brambles", "cherries") == ["cherries"]
     crash(rig)
     assert rig.team("up", "--fresh").code == 0
-    assert remembers(rig, "ada", "apricots", "brambles") == []
+    assert remembers(rig, "ada", "cherries") == []
+
+
+def test_codex_is_followed_into_an_older_conversation(make_rig):
+    rig = make_rig("codex")
+    rig.up("lead", real_seat("ada", "codex"))
+    rig.ask("ada", "apricots")
+    (older,) = rig.has_saved("apricots")
+    assert rig.team("restart", "ada").code == 0
+    rig.ask("ada", "brambles")
+    rig.type_into("ada", f"/resume {older.stem[-36:]}", enter=False)
+    wait_for(lambda: older.stem[-36:] in rig.screen("ada"))
+    rig.tmux("send-keys", "-t", rig.record("ada")["pane"], "End", "Enter")
+    wait_for(lambda: "apricots" in rig.screen("ada"))
+    assert rig.ask("ada", 'say "**back**"') == "**back**"
+    crash(rig)
+    rig.up()
+    assert remembers(rig, "ada", "apricots", "brambles") == ["apricots"]
 
 
 def test_only_a_conversation_that_is_gone_is_given_up(rig, cli):

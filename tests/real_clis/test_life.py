@@ -1,10 +1,13 @@
 """From `init` to `down`. A practice seat leads, so that the watch's nudges go to it."""
 
+import json
 import os
+import time
 
 import pytest
 import yaml
 
+from team.seats import signals
 from tests.support.real_clis import real_seat
 from tests.support.sandbox import ROOMY_MACHINE, wait_for
 
@@ -94,3 +97,51 @@ def test_a_turn_that_was_interrupted_leaves_the_seat_free(make_rig):
     rig.until("ada", "permission")
     rig.tmux("send-keys", "-t", rig.record("ada")["pane"], "Escape")  # which fires no hook
     assert rig.ask("ada", 'say "free again"') == "free again"
+
+
+def test_claude_code_reaches_the_worktrees_folder_and_loads_nothing_from_it(make_rig):
+    rig = make_rig("claude-code")
+    trusted = {str(rig.home / ".config/team/lobby"): {"hasTrustDialogAccepted": True}}
+    rig.configure(".claude.json", {"projects": trusted})
+    rig.configure("Code/tasks/one/notes.md", "apricots")
+    skill = "---\nname: quinces\ndescription: Of quinces\n---\nPeel them.\n"
+    rig.configure("Code/tasks/.claude/skills/quinces/SKILL.md", skill)
+    trust = ["~/.config/team/lobby", "~/Code/beacon", "~/Code/tasks"]
+    workspace = {"mode": "shared", "path": "../tasks/{task}", "base": "main"}
+    seat = real_seat("ada", "claude-code", mode="worktree")
+    rig.up("lead", seat, trust=trust, workspace=workspace)
+    rig.ask("ada", f"call Read {json.dumps({'file_path': str(rig.tasks / 'one/notes.md')})}")
+    assert "apricots" in rig.turns()[-1].result
+    assert "quinces" not in rig.turns()[-1].request
+
+
+@pytest.mark.parametrize("cli", ["claude-code", "codex"])
+def test_a_seat_that_a_limit_stopped_gets_mail_only_later_and_can_always_exit(rig, cli):
+    rig.up("lead", real_seat("ada", cli))
+    rig.tell("ada", "hit the limit")
+    rig.until("ada", "limit")
+    assert rig.team("send", "ada", "apricots").out == "ada: queued\n"
+    scratch = rig.home / ".local/state/team/run" / rig.record("ada")["launch"]
+    wait_for(lambda: signals.in_folder(scratch).turn == "ended")
+    assert rig.turns("apricots") == []
+    signals.update(scratch, {"turn_at": time.time() - 3600})
+    rig.turn("apricots")
+    rig.until("ada", "idle")
+    rig.tell("ada", "hit the limit")
+    rig.until("ada", "limit")
+    restart = rig.team("restart", "ada", "--resume")
+    assert restart.code == 0, restart.session
+    assert rig.team("down").code == 0
+
+
+def test_codex_with_a_provider_of_its_own_needs_no_login(make_rig):
+    rig = make_rig("codex")
+    (rig.home / ".codex/auth.json").unlink()
+    config = (rig.home / ".codex/config.toml").read_text()
+    rig.env["OWN_KEY"] = "fake"
+    rig.declare("lead", real_seat("ada", "codex", env=["OWN_KEY"]))
+    rig.configure(".codex/config.toml", config.replace("model_provider =", "# model_provider ="))
+    assert "log in to codex" in rig.team("up").session
+    rig.configure(".codex/config.toml", config.replace("wire_api", 'env_key = "OWN_KEY"\nwire_api'))
+    rig.up()
+    assert rig.ask("ada", "hello") == "Noted."

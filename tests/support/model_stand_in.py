@@ -7,6 +7,7 @@ The newest prompt picks the reply:
     run `COMMAND`         a shell call; `run in the background `COMMAND`` leaves it running
     call TOOL {JSON}      a call to that tool: the CLI's own, or the `team` MCP server's
     hold until NAME       first, nothing until the file `FOLDER/NAME` exists
+    hit the limit         a refusal for a used-up plan
 """
 
 import json
@@ -22,6 +23,7 @@ from uuid import uuid4
 
 TOKENS_IN, TOKENS_OUT = 24_000, 40
 SESSION_USED, WEEKLY_USED = 12, 40  # percent
+_LIMIT_REACHED = {"error": {"type": "usage_limit_reached", "message": "The plan is used up."}}
 _TYPED = r"\s*(?:[^<\s]|<pasted_content)"  # the CLIs put what they add themselves in tags
 
 
@@ -194,6 +196,8 @@ class Handler(BaseHTTPRequestHandler):
         turn = read_turn(body)
         if not is_aside(turn):
             self._log_and_hold(turn)
+        if "hit the limit" in turn.prompt:
+            return self._send("application/json", json.dumps(_LIMIT_REACHED), status=429)
         events = protocol(reply_to(turn), body.get("model"))
         if path.endswith(":generateContent"):
             return self._send("application/json", json.dumps(events[0]))
@@ -207,11 +211,12 @@ class Handler(BaseHTTPRequestHandler):
         while held and not (folder / held[1]).exists():
             time.sleep(0.02)
 
-    def _send(self, kind, text):
+    def _send(self, kind, text, status=200):
         with suppress(ConnectionError):  # the turn was interrupted
-            self.send_response(200)
+            self.send_response(status)
             for name, value in (_quota_headers() | {"content-type": kind}).items():
                 self.send_header(name, str(value))
+            self.send_header("x-should-retry", "false")
             self.end_headers()
             self.wfile.write(text.encode())
 

@@ -41,14 +41,23 @@ def latest(place: Place, session: str) -> dict[str, Conversation]:
 
 def _caught_up(conversation: Conversation) -> Conversation:
     """A launch that was not stopped has left its scratch folder behind."""
+    return conversation._replace(id=_unreported(conversation.launch) or conversation.id)
+
+
+def catch_up(place: Place, launch: str) -> None:
+    """Record what can be found only while the launch's scratch folder is there."""
+    if found := _unreported(launch):
+        follow(place, launch, found)
+
+
+def _unreported(launch: str) -> str | None:
     from team.lifecycle import hooks
     from team.seats.folders import scratch_folder
 
     with suppress(OSError, ValueError, LookupError, TypeError):
-        setup = hooks.Setup.read(scratch_folder(conversation.launch))
-        if found := hooks.load(setup.hooks).unreported(setup):
-            return conversation._replace(id=found)
-    return conversation
+        setup = hooks.Setup.read(scratch_folder(launch))
+        return hooks.load(setup.hooks).unreported(setup)
+    return None
 
 
 def advance(

@@ -73,7 +73,9 @@ def _build(
     )
     worktrees = trust.worktrees_folder(team, place) if seat.mode == "worktree" else None
     variables = environment.for_seat(seat, values) | environment.whereabouts(place, session)
-    added = _additions(place, session, profile, start, variables)
+    needs_folder = worktrees is not None and start.worktree is None
+    to_reach = str(worktrees) if needs_folder and not headless else None
+    added = _additions(place, session, profile, start, variables, to_reach)
     has_flag = "rules" in profile.launch and "rules" not in added.withheld
     # Flags without arguments leave the rules to the hooks' configuration.
     has_flag = has_flag and not (headless and not profile.launch["rules"].arguments)
@@ -83,7 +85,7 @@ def _build(
         "fresh": start.resumes is None,
         "always": True,
         "unattended": seat.permissions == "unattended",
-        "folder": worktrees is not None and start.worktree is None,
+        "folder": needs_folder,
         "rules": True,
         "rules_message": by_message,
         **dict.fromkeys(_TIES, not headless),
@@ -99,7 +101,7 @@ def _build(
         **added.words,
     }
     words = long_words | {
-        "conversation": str(start.resumes.id if start.resumes else start.id),
+        "conversation": _conversation_of(start),
         "folder": str(worktrees),
         "rules_file": str(rules_file),
     }
@@ -131,7 +133,12 @@ def _needs_message(profile: Profile, start: Start, told: str, has_flag: bool) ->
 
 
 def _additions(
-    place: Place, session: str, profile: Profile, start: Start, variables: Mapping[str, str]
+    place: Place,
+    session: str,
+    profile: Profile,
+    start: Start,
+    variables: Mapping[str, str],
+    worktrees: str | None,
 ) -> Additions:
     if profile.hooks is None:
         return Additions()
@@ -150,6 +157,8 @@ def _additions(
         folder=_folder_of(place, start),
         words=[word for word in words if word.partition("=")[0] not in assigned],
         config_folder=os.path.expanduser(os.path.expandvars(variables.get(name) or default)),
+        worktrees=worktrees,
+        conversation=_conversation_of(start),
     )
     added = hooks.load(profile.hooks).prepare(
         setup, variables, rules.file_of(place, start.seat.name)
@@ -162,6 +171,10 @@ def _words_of(line: str) -> list[str]:
         return shlex.split(line, comments=True)
     except ValueError:
         return line.split()
+
+
+def _conversation_of(start: Start) -> str:
+    return str(start.resumes.id if start.resumes else start.id)
 
 
 def _folder_of(place: Place, start: Start) -> str:

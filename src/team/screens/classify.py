@@ -12,10 +12,18 @@ from team.screens.screen import Screen, pattern
 # In these, Enter submits what the box holds, or queues it behind the turn.
 _ENTER_SUBMITS = frozenset({Reading.UNSENT, Reading.WORKING})
 _SHELL_PROMPT = r"^(?:\S.*)?(?:[$#]|(?<!\d)%)"
+# The rule for a turn that a limit has ended. Its words stay on the screen after the limit resets.
+LIMIT_ENDED_TURN = "limit-ended-turn"
 
 
 def read(profile: Profile, capture: Capture) -> Verdict:
     return _read(profile, capture)[0]
+
+
+def read_past_limit(profile: Profile, capture: Capture) -> Verdict:
+    """What the screen shows, but for a limit that ended its last turn. A retry still counts."""
+    others = tuple(rule for rule in profile.with_box if rule.name != LIMIT_ENDED_TURN)
+    return read(profile._replace(with_box=others), capture)
 
 
 def holds(profile: Profile, capture: Capture, text: str) -> bool:
@@ -95,6 +103,8 @@ class _Parts(dict[str, str]):
 
 def _by_rules(profile: Profile, parts: _Parts, box: Box | None) -> tuple[Reading, str] | None:
     for rule in profile.with_box if box else profile.without_box:
+        if rule.name == LIMIT_ENDED_TURN and box and not box.is_empty:
+            continue
         if all(pattern(source).search(parts[part]) for part, source in rule.patterns):
             return rule.reading, rule.name
     return None

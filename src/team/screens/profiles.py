@@ -27,6 +27,9 @@ class Starter(NamedTuple):
 class Login(NamedTuple):
     check: tuple[str, ...] | None = None  # arguments that exit 0 only when logged in
     command: str | None = None  # what a person runs to log in
+    # A pattern for a launch line or a settings file that picks a provider which `check` ignores.
+    other_provider: str | None = None
+    settings: str = ""  # a glob for those files, in the CLI's configuration folder
 
 
 class Flags(NamedTuple):

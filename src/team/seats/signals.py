@@ -17,6 +17,8 @@ from team.store.files import write_atomic
 _FILE = "signals.json"
 # No hook fires on Esc, so a turn's start is believed only until the screen must have shown it.
 _START_SECONDS = 3
+_LIMIT_SECONDS = 15 * 60  # for a limit whose end the CLI has not told
+_SPENT_PERCENT = 1  # a figure can lag by a request
 
 
 class Signals(NamedTuple):
@@ -34,6 +36,15 @@ class Signals(NamedTuple):
     @property
     def has_just_begun(self) -> bool:
         return self.turn == "working" and 0 <= time.time() - (self.turn_at or 0) < _START_SECONDS
+
+    @property
+    def is_past_limit(self) -> bool:
+        """Whether a limit that ended the last turn has had the time to reset."""
+        if self.turn != "ended" or self.turn_at is None:
+            return False
+        spent = (quota for quota in self.quota if quota.left <= _SPENT_PERCENT)
+        resets = [(self.quota_at or 0) + (quota.resets_in or 0) for quota in spent]
+        return time.time() > max([self.turn_at + _LIMIT_SECONDS, *resets])
 
 
 def read(launch_id: str) -> Signals:

@@ -5,12 +5,15 @@ takes the place of something that the user has set up.
 """
 
 import json
+import os
 import sys
 import time
 from collections.abc import Collection, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, cast
+
+from team.seats import signals
 
 SETUP_FILE = "launch.json"
 
@@ -28,6 +31,12 @@ class Setup(NamedTuple):
     folder: str
     words: list[str]  # of the launch line
     config_folder: str  # the CLI's, as far as the line and the variables tell
+    worktrees: str | None = None  # a folder that the seat must be able to reach
+    conversation: str | None = None  # the id that it is given, where its CLI takes one
+
+    @property
+    def began_at(self) -> float:
+        return Path(self.scratch, SETUP_FILE).stat().st_mtime
 
     @property
     def server(self) -> list[str]:
@@ -68,24 +77,45 @@ class Report(NamedTuple):
 class Hooks(Protocol):
     def prepare(self, setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions: ...
 
-    def hear(self, setup: Setup, event: Mapping[str, Any]) -> Report: ...
+    def hear(self, setup: Setup, event: Mapping[str, Any]) -> Report:
+        """This and `pass_on` are needed only where `prepare` hands over `Setup.hook`."""
 
     def pass_on(self, setup: Setup, event: str) -> None:
         """Run the user's own command, if ours stands in its place. It takes over the process."""
 
     def unreported(self, setup: Setup) -> str | None:
-        """The conversation of a launch that died before a hook could name it."""
+        """The launch's conversation, if its CLI's files show one that no hook has named."""
 
 
 def load(name: str) -> Hooks:
     return cast(Hooks, import_module(f"{__name__}.{name}"))
 
 
-def turn_began() -> dict[str, Any]:
-    return {"turn": "working", "turn_at": time.time()}
+def turn_began(at: float | None = None) -> dict[str, Any]:
+    return {"turn": "working", "turn_at": at or time.time()}
 
 
-def turn_ended(answer: str | None) -> dict[str, Any]:
-    now = time.time()
-    answered = {"answer": answer, "answered_at": now} if answer else {}
-    return {"turn": "ended", "turn_at": now, **answered}
+def turn_ended(answer: str | None, at: float | None = None) -> dict[str, Any]:
+    at = at or time.time()
+    answered = {"answer": answer, "answered_at": at} if answer else {}
+    return {"turn": "ended", "turn_at": at, **answered}
+
+
+def record(setup: Setup, report: Report) -> None:
+    """The conversation first: whoever sees a turn's end may rely on it."""
+    try:
+        if report.conversation:
+            _follow(setup, report.conversation)
+    finally:
+        signals.update(Path(setup.scratch), report.signals)
+
+
+def _follow(setup: Setup, conversation: str) -> None:
+    from team.lifecycle import conversations
+    from team.store.paths import Place
+
+    own_home, os.environ["HOME"] = os.environ.get("HOME", setup.home), setup.home
+    try:
+        conversations.follow(Place(Path(setup.root), Path(setup.file)), setup.launch, conversation)
+    finally:
+        os.environ["HOME"] = own_home

@@ -22,16 +22,25 @@ def prepare(setup: Setup, variables: Mapping[str, str], rules: Path) -> Addition
     events = {event: [{"hooks": [command | {"timeout": 15}]}] for event in _EVENTS}
     program, *arguments = setup.server
     server = {"command": program, "args": arguments, "env": {"HOME": setup.home}}
+    settings: dict[str, Any] = {
+        "statusLine": _own_status_line(setup, setup.config_folder) | command
+    }
+    if setup.worktrees:
+        settings["permissions"] = {"additionalDirectories": [setup.worktrees]}
     files = {
         "mcp.json": {"mcpServers": {"team": server}},
         "plugin/.claude-plugin/plugin.json": {"name": "team-hooks"},
         "plugin/hooks/hooks.json": {"hooks": events},
-        "settings.json": {"statusLine": _own_status_line(setup, setup.config_folder) | command},
+        "settings.json": settings,
     }
     # Of each of these flags only the last counts, and a launcher may give settings unseen.
     is_launcher = "claude" not in map(os.path.basename, setup.words)
+    has_own_settings = is_launcher or setup.values_of("--settings")
     clashes = {
-        "status_line": is_launcher or setup.values_of("--settings"),
+        "status_line": has_own_settings,
+        # The settings give access to files alone. `--add-dir` also loads the folder's skills and
+        # commands, and so asks for trust at every launch.
+        "folder": setup.worktrees and not has_own_settings,
         "rules": setup.values_of("--append-system-prompt", "--append-system-prompt-file"),
     }
     withheld = [name for name, clash in clashes.items() if clash]

@@ -3,7 +3,11 @@ processes: [codex]
 vendor: openai
 init: {model: GPT, launch: codex}
 tested: ["0.157.0", "0.177.4"]
-login: {check: [login, status], command: codex login}
+login:
+  check: [login, status]
+  command: codex login
+  other_provider: '^[^#\n]*(?:\bmodel_provider *= *["'']*(?!openai["''\s]|openai$)\w|--oss\b)'
+  settings: "*config.toml"
 provider_keys: [OPENAI_API_KEY, CODEX_API_KEY]
 megabytes: 230
 hooks: codex
@@ -22,7 +26,6 @@ launch:
   folder: {arguments: [--add-dir, "{folder}"]}
   resume: {arguments: [resume, "{conversation}"]}
   tools: {arguments: [-c, "mcp_servers.team={team_mcp}"]}
-  hooks: {arguments: [-c, "notify={team_hook}"]}
   headless: {arguments: [exec, "-"]}
 
 models:

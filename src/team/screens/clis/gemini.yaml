@@ -5,6 +5,8 @@ init: {model: Gemini, launch: gemini}
 tested: ["0.72.0", "0.72.0"]
 login: {command: gemini}
 provider_keys: [GEMINI_API_KEY, GOOGLE_API_KEY]
+hooks: gemini
+config_folder: [GEMINI_CLI_HOME, "~"]
 lost_conversation: [Error resuming session]
 megabytes: 400
 exit_command: /quit
