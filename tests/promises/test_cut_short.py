@@ -13,7 +13,7 @@ import pytest
 from tests.support import cut_short, herdr_double
 from tests.support.audits import follow_advice
 from tests.support.sandbox import Sandbox, practice_seat, wait_for
-from tests.support.seats import faulty_seat, journal
+from tests.support.seats import bring_to, faulty_seat, journal
 
 TRUST = ["~/.config/team/lobby", "~/Code/beacon", "~/Code/tasks"]
 WORKSPACE = {"mode": "worktree", "path": "../tasks/{task}", "base": "main", "remove": "manual"}
@@ -109,10 +109,11 @@ def wait_at_trust(box):
 
 def is_answered_once(box):
     """If the key may have been sent it is not sent again, and the seat is left to the owner."""
+    if not journal(box, "b", "key"):
+        assert box.record("b")["waiting"]["state"] == "trust-sent-recovery"
+        bring_to(box, "b", "idle", "1", enter=False)
     keys = len(journal(box, "b", "key"))
     (box.base / "b.journal").unlink()
-    if not keys:
-        return box.record("b")["waiting"]["state"] == "trust-sent-recovery"
     return keys == 1 and box.team("up").code == 0 and ready(box) == ["a", "b"]
 
 

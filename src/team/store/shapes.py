@@ -25,7 +25,7 @@ def misfit(shape: Any) -> Check:
     return lambda value: None if isinstance(value, accepted) else ""
 
 
-def _container_misfit(kind: type, check_item: Check) -> Check:
+def _container_misfit(kind: Any, check_item: Check) -> Check:
     def check(value: Any) -> str | None:
         if type(value) is not kind:
             return ""
