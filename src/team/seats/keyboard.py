@@ -102,6 +102,8 @@ class Keyboard:
         assert view.profile
         seconds = _ECHO_SECONDS + _ECHO_SECONDS_PER_MEGABYTE * len(text) / 1e6
         if pause := view.profile.pause_before_enter(text):
+            # Counted from when the CLI takes the paste: on a busy machine, well after we sent it.
+            view, _ = await self.until(view, lambda now: _awaits_enter(now, text), seconds)
             await sleep(pause)
         patience = Patience(seconds)
         while True:
