@@ -59,6 +59,7 @@ def down(snapshot: Snapshot, *, abandon: bool, spared: Collection[str]) -> list[
 def stop(view: SeatView, *, abandon: bool) -> SeatPlan:
     if view.occupant in ("absent", "gone"):
         return SeatPlan(view, stop="close")
+    view = view.ignoring_limit()
     if view.objection is None or _holds_only_its_exit(view):
         return SeatPlan(view, stop="exit", insist=abandon)
     return SeatPlan(view, stop="abandon") if abandon else SeatPlan(view, skip=view.objection)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from team.lifecycle import family
+from team.lifecycle import conversations, family
 from team.lifecycle.plan import Outcome, SeatPlan
 from team.lifecycle.run import Run
 from team.mux.processes import Process
@@ -52,6 +52,7 @@ async def close(
     if survivors := await batched(family.end, processes, slow=True):
         return Outcome(view.name, "failed", f"its processes {_pids(survivors)} did not end")
     if view.launch:
+        conversations.catch_up(run.project.place, view.launch)
         folders.remove_scratch(view.launch)
     if view.is_temporary:
         rules.file_of(run.project.place, view.name).unlink(missing_ok=True)

@@ -1,7 +1,7 @@
 """Keep the records true to what runs, between the commands that start and stop seats."""
 
 from team.authority.project import Project
-from team.lifecycle import family
+from team.lifecycle import conversations, family
 from team.mux import processes
 from team.seats import folders
 from team.seats.snapshot import Snapshot
@@ -33,6 +33,7 @@ def settle_lost(project: Project, snapshot: Snapshot) -> None:
         left = family.from_stamps(opened.get("processes", {}))
         if not any(map(processes.has_terminal, left)):  # else it runs on, out of our sight
             family.end([left])
+            conversations.catch_up(project.place, opened["launch"])
             folders.remove_scratch(opened["launch"])
             done = {"kind": "stop", "event": "done", "how": "gone"}
             facts.append(done | {"launch": opened["launch"], "processes": family.stamps(left)})

@@ -49,6 +49,7 @@ class SeatView(NamedTuple):
     occupant: Occupant = "absent"
     verdict: Verdict | None = None
     recovered: bool = False  # the state has lost or lags this record; it comes from the pane
+    ignores_limit: bool = False  # one that ended its last turn
 
     def seeing(self, pane: Pane | None) -> "SeatView":
         """This seat, given a newer sight of its pane."""
@@ -61,9 +62,19 @@ class SeatView(NamedTuple):
             verdict = Verdict(Reading.EXITED, "process-ended")
         elif self.profile and pane.capture:
             verdict = classify.read(self.profile, pane.capture)
+            if verdict.rule == classify.LIMIT_ENDED_TURN and self._is_past_limit():
+                verdict = classify.read_past_limit(self.profile, pane.capture)
         else:
             verdict = Verdict(Reading.UNKNOWN, "not-read")
         return self._replace(pane=pane, occupant=occupant, verdict=verdict)
+
+    def ignoring_limit(self) -> "SeatView":
+        """For what asks nothing of the model, such as an exit."""
+        is_at_limit = self.reading == Reading.LIMIT
+        return self._replace(ignores_limit=True).seeing(self.pane) if is_at_limit else self
+
+    def _is_past_limit(self) -> bool:
+        return self.ignores_limit or bool(self.launch and signals.read(self.launch).is_past_limit)
 
     @property
     def reading(self) -> Reading | None:
