@@ -74,7 +74,10 @@ class SeatView(NamedTuple):
         return self._replace(ignores_limit=True).seeing(self.pane) if is_at_limit else self
 
     def _is_past_limit(self) -> bool:
-        return self.ignores_limit or bool(self.launch and signals.read(self.launch).is_past_limit)
+        if self.ignores_limit or not (self.record and self.launch):
+            return self.ignores_limit
+        # A resumed conversation shows its old limit before any hook has run.
+        return self.record["stage"] == "launched" or signals.read(self.launch).is_past_limit
 
     @property
     def reading(self) -> Reading | None:
