@@ -117,7 +117,7 @@ def test_claude_code_reaches_the_worktrees_folder_and_loads_nothing_from_it(make
 
 @pytest.mark.parametrize("cli", ["claude-code", "codex"])
 def test_a_seat_that_a_limit_stopped_gets_mail_only_later_and_can_always_exit(rig, cli):
-    rig.up("lead", real_seat("ada", cli))
+    rig.up("lead", real_seat("ada", cli), watch={"interval": "1s"})
     rig.tell("ada", "hit the limit")
     rig.until("ada", "limit")
     assert rig.team("send", "ada", "apricots").out == "ada: queued\n"
@@ -131,6 +131,9 @@ def test_a_seat_that_a_limit_stopped_gets_mail_only_later_and_can_always_exit(ri
     rig.until("ada", "limit")
     restart = rig.team("restart", "ada", "--resume")
     assert restart.code == 0, restart.session
+    assert rig.ask("ada", "brambles") == "Noted."
+    rig.tell("ada", "hit the limit")
+    rig.until("ada", "limit")
     assert rig.team("down").code == 0
 
 

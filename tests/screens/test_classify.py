@@ -189,3 +189,30 @@ def test_no_row_that_a_reply_quotes_changes_the_reading(name):
     for row in quotable_rows():
         text = re.sub("Step 40:.*", row.replace("\\", ""), sample.capture.text)
         assert reading_of(sample, text=text) == "idle", row
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["∷ API Error: Server is", "  temporarily limiting requests"],
+        ["∷ API Error: Request", "  rejected (429)"],
+        ["∷ You're out of extra usage · resets 3pm"],
+    ],
+)
+def test_a_limit_that_ended_a_turn_hides_no_draft_and_can_be_read_past(rows):
+    below = ["  ⏸ manual mode on · ? for shortcuts"]
+    assert classify.read(CLAUDE, claude(above=rows, below=below)).reading == "limit"
+    assert classify.read_past_limit(CLAUDE, claude(above=rows, below=below)).reading == "idle"
+    assert classify.read(CLAUDE, claude(above=rows, box="half a", below=below)).reading == "unsent"
+
+
+def test_a_limit_that_is_still_at_work_cannot_be_read_past():
+    live = [sample for name, sample in SAMPLES.items() if re.search("limit--(retry|subscr)", name)]
+    readings = {classify.read_past_limit(each.profile, each.capture).reading for each in live}
+    assert readings == {"limit"}
+
+
+def test_geminis_title_counts_unless_its_reply_has_plainly_ended():
+    title = "✦  Working… (beacon)"
+    assert reading_of(SAMPLES["gemini/0.72.0/idle--after-turn--120x40"], title=title) == "idle"
+    assert reading_of(SAMPLES["gemini/0.72.0/idle--fresh--120x40"], title=title) == "working"

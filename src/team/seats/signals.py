@@ -5,6 +5,7 @@ So a signal adds to what the screen shows, and nothing may wait on a signal alon
 """
 
 import json
+import math
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -32,6 +33,7 @@ class Signals(NamedTuple):
     cost: float | None = None  # US dollars, by the CLI's own estimate
     quota: tuple[Quota, ...] = ()  # `resets_in` counts from `quota_at`
     quota_at: float | None = None
+    is_reporting: bool = False  # so a turn would have been told of
 
     @property
     def has_just_begun(self) -> bool:
@@ -40,7 +42,9 @@ class Signals(NamedTuple):
     @property
     def is_past_limit(self) -> bool:
         """Whether a limit that ended the last turn has had the time to reset."""
-        if self.turn != "ended" or self.turn_at is None:
+        if self.turn_at is None:
+            return self.is_reporting  # the limit is an earlier launch's, in a resumed conversation
+        if self.turn != "ended":
             return False
         spent = (quota for quota in self.quota if quota.left <= _SPENT_PERCENT)
         resets = [(self.quota_at or 0) + (quota.resets_in or 0) for quota in spent]
@@ -65,5 +69,13 @@ def update(scratch: Path, fields: Mapping[str, Any]) -> None:
     """A hook and the status line can run at once."""
     with locks.hold(scratch / "signals.lock", "the seat's signals"):
         before = in_folder(scratch)
-        if (after := before._replace(**fields)) != before:
+        if (after := before._replace(**fields)) != before and _is_sound(after):
             write_atomic(scratch / _FILE, json.dumps(after._asdict()))
+
+
+def _is_sound(said: Signals) -> bool:
+    """These come from the CLI's event as they are, and a new version may change their kind."""
+    quotas = (figure for quota in said.quota for figure in (quota.left, quota.resets_in))
+    figures = [each for each in (said.cost, said.context_used, *quotas) if each is not None]
+    are_numbers = all(isinstance(each, int | float) and math.isfinite(each) for each in figures)
+    return are_numbers and isinstance(said.answer, str | None)

@@ -50,7 +50,7 @@ def prepare(setup: Setup, variables: Mapping[str, str], rules: Path) -> Addition
 def hear(setup: Setup, event: Mapping[str, Any]) -> Report:
     match event.get("hook_event_name"):
         case "SessionStart":
-            return Report(event["session_id"])
+            return Report(event["session_id"], {"is_reporting": True})
         case "UserPromptSubmit":
             return Report(signals=turn_began())
         case "Stop":

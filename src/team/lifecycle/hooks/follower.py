@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from team.lifecycle import hooks
-from team.lifecycle.hooks import Setup, codex, rollouts
+from team.lifecycle.hooks import Report, Setup, codex, rollouts
 from team.lifecycle.hooks.rollouts import Event, Rollout
 
 _POLL_SECONDS = 0.2
@@ -25,6 +25,7 @@ def main(setup: Setup) -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):  # they are the server's
         os.dup2(nowhere, stream)
+    hooks.record(setup, Report(signals={"is_reporting": True}))
     since = codex.last_report(setup)  # a resumed rollout begins with old turns
     for events in _polls(cli):
         with suppress(Exception):

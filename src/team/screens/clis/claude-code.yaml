@@ -69,7 +69,10 @@ with_box:
   spinner-title: {reads: working, title: '^[⠀-⣿◐◑]'}
   limit-ended-turn:
     reads: limit
-    latest: '\A(?:[●∷]|❯[^⎿]*⎿)\s+(?:API Error: (?:Request rejected|429|Rate limit)|Usage limit reached ·|You.ve hit your [^.]*·)'
+    latest: |-
+      (?x) \A (?:[●∷]|❯[^⎿]*⎿) \s+ (?:
+        API\ Error: \s+ (?:Request\s+rejected | 429 | Rate\s+limit | Server\s+is\s+temporarily\s+limiting)
+        | (?:Usage\ limit\s+reached | You.ve\ (?:hit|reached)\s+your | You.re\ out\ of | Your\ org\w*\s+is\s+out\s+of) [^.]* · )
   logged-out: {reads: login, latest: '\A(?:[●∷]|❯[^⎿]*⎿)\s+(?:[^\n]*·\s+)?Please\s+run\s+/login'}
   second-ctrl-c: {reads: exit-question, below: '(?i)ctrl.[cd] again to exit'}
   shortcuts: {reads: menu, below: '\A +! for\b.* {2}\S'}
