@@ -47,11 +47,11 @@ box:
 with_box:
   trust-over-box: {reads: trust, latest: '\A ?╭[\s\S]*│ Do you trust[\s\S]*│ ● \d\. '}
   retrying: {reads: limit, above: '^(?: [⠀-⣿] |\? for shortcuts)(?:Rate limit|Trying to reach|.*Retrying in).*(?:\n.+)*\Z'}
-  # A resize as a turn ends can leave the title behind. A reply over a bare hint has ended.
+  # The title can stay behind when a turn ends. A reply over an empty status row has ended.
   spinner-title:
     reads: working
     title: '^[✦⏲]'
-    screen: '\A(?![\s\S]*^✦ .*(?:\n(?:  .*)?)*?\n {2,}\? for shortcuts\n─+\n(?:(?: .*|[▄▀]*)\n)*.*\Z)'
+    screen: '\A(?![\s\S]*^✦ .*(?:\n(?:  .*)?)*?\n\n\n(?: {2,}\? for shortcuts)?\n─+\n(?:(?: .*|[▄▀]*)\n)*.*\Z)'
   spinner: {reads: working, above: '^(?: [⠀-⣿] |\? for shortcuts.).*(?:\n.+)*\Z'}
   action-title: {reads: unknown, title: '^✋'}
   second-ctrl-c: {reads: exit-question, above: '^ Press Ctrl\+[CD] again.*(?:\n+ .*)?\Z'}
