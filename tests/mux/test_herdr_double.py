@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import socket
+import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -34,6 +35,8 @@ LEFT_OUT_INPUT = re.compile(r"\x1b\[27u|second turn|\x1b\[200~hi")  # kitty keys
 CLI_COMMANDS = re.compile(
     r"--version|session (list --json|stop|delete \S+$)|pane run|workspace close"
 )
+# tmux 3.2 always keeps a cleared screen in its history. herdr does not, and `team` reads neither.
+CLEAR_SCROLLS = subprocess.getoutput("tmux -V").startswith("tmux 3.2")
 READS = re.compile(r"\.(list|get|read|process_info)$")
 
 
@@ -82,6 +85,9 @@ class Replay:
         if not (serves(method) or method == "ping" or "unknown variant" in str(step["response"])):
             return False
         if method == "events.subscribe":
+            return False
+        if CLEAR_SCROLLS and request["params"].get("source", "").startswith("recent"):
+            self.herdr.exchange(request)
             return False
         if READS.search(method) and request["params"].get("source") != "recent":
             eventually(recorded, lambda: essence(self.herdr.exchange(request)))

@@ -4,6 +4,7 @@ import re
 import shutil
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -29,7 +30,9 @@ def ready(box):
 
 
 def _arguments(process):
-    return process.as_dict(["cmdline"])["cmdline"] or []
+    with suppress(psutil.Error):
+        return process.cmdline()
+    return []
 
 
 def is_approved(box):

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 
 import psutil
 
@@ -39,7 +40,8 @@ class Terminals:
         where = ["-c", folder.replace("#", "##")]
         (line,) = self._run("neww", "-dP", "-F", "#{pane_id} #{pane_pid}", *where, *command)
         terminal, pid = line.split()
-        self._run("select-pane", "-t", terminal, "-T", "")
+        with suppress(Gone):  # a shell may exit at once
+            self._run("select-pane", "-t", terminal, "-T", "")
         return terminal, int(pid)
 
     def close(self, terminal):
