@@ -92,7 +92,8 @@ class Start:
         finally:  # the line stays in the shell's history, and must not launch a second time
             os.close(descriptor)
             for used in (pipe, self.ticket.folder / "script"):
-                used.unlink(missing_ok=True)
+                with suppress(OSError):  # the closed pipe has nothing more to give
+                    used.unlink()
 
     def _script(self) -> str:
         command = ["/bin/sh", "-c", shell.script(self.launch.line), "sh", *self.launch.arguments]
