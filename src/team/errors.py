@@ -1,4 +1,4 @@
-"""Failures we expect. `cli.main` is the one place that prints them and picks the exit code."""
+"""Failures we expect. `cli.execute` is the one place that prints them and picks the exit code."""
 
 
 class TeamError(Exception):

@@ -25,7 +25,9 @@ def plural(count: int, noun: str) -> str:
 
 def timestamp(epoch: float | None = None) -> str:
     """UTC with milliseconds, as every stored time is spelled: `2026-10-04T09:00:00.000Z`."""
-    seconds, millis = divmod(int((time.time() if epoch is None else epoch) * 1000), 1000)
+    if epoch is None:
+        epoch = time.time()
+    seconds, millis = divmod(int(epoch * 1000), 1000)
     return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(seconds))}.{millis:03}Z"
 
 
@@ -40,7 +42,9 @@ def duration(seconds: float) -> str:
     if seconds < 60:
         return f"{max(0, int(seconds))}s"
     hours, minutes = divmod(int(seconds) // 60, 60)
-    return (f"{hours}h" if hours else "") + (f"{minutes}m" if minutes else "")
+    if not hours:
+        return f"{minutes}m"
+    return f"{hours}h{minutes}m" if minutes else f"{hours}h"
 
 
 def columns(rows: "Sequence[Sequence[str]]", indent: str = "") -> list[str]:

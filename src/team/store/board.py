@@ -3,12 +3,13 @@
 Spans are counted on the monotonic clock, which processes share and no step of the date moves.
 """
 
-import json
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypedDict
 
-from team.store.paths import Place, run_folder, short_hash
+from team.store.files import read_json
+from team.store.paths import Place, run_folder
 from team.store.shapes import misfit
 
 Audience = Literal["owner", "operator"]
@@ -48,18 +49,15 @@ class Board(TypedDict):
 
 
 def path(place: Place, session: str) -> Path:
-    identity = short_hash("\0".join((str(place.root), session)))
-    return run_folder() / f"watch-{identity}.json"
+    return run_folder() / f"watch-{place.id_of(session)}.json"
 
 
 def read(place: Place, session: str) -> Board:
     """Empty if no watch has run. It holds nothing precious, so a damaged one is empty too."""
-    try:
-        board: Board = json.loads(path(place, session).read_bytes())
+    with suppress(OSError, ValueError):
+        board: Board = read_json(path(place, session))
         if misfit(Board)(board) is None:
             return board
-    except (OSError, ValueError, RecursionError):
-        pass
     return Board(spells={}, reports=[], standing={}, marks={}, unheard_since=None)
 
 

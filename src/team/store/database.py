@@ -10,10 +10,15 @@ from team.errors import Unreadable
 from team.store.files import make_private, open_private
 from team.store.paths import Place
 
-_MACHINES_FAULTS = tuple(
-    f"SQLITE_{name}" for name in ("FULL", "IOERR", "READONLY", "CANTOPEN", "PERM", "BUSY")
+# With these the machine is at fault, and the file is sound.
+_OUTSIDE_FAULTS = (
+    "SQLITE_FULL",
+    "SQLITE_IOERR",
+    "SQLITE_READONLY",
+    "SQLITE_CANTOPEN",
+    "SQLITE_PERM",
+    "SQLITE_BUSY",
 )
-_MEND_THE_MACHINE = "check the disk's free space and the permissions, then run this again"
 
 
 def path_of(place: Place) -> Path:
@@ -35,6 +40,8 @@ def transaction(place: Place, schema: str, *, write: bool = True) -> Iterator[sq
             connection.commit()
     except sqlite3.DatabaseError as error:
         # Only a damaged file may be moved aside: a sound one holds mail and conversations.
-        is_sound = getattr(error, "sqlite_errorname", "").startswith(_MACHINES_FAULTS)
-        repair = _MEND_THE_MACHINE if is_sound else "move the damaged file aside, then `team audit`"
+        if getattr(error, "sqlite_errorname", "").startswith(_OUTSIDE_FAULTS):
+            repair = "check the disk's free space and the permissions, then run this again"
+        else:
+            repair = "move the damaged file aside, then `team audit`"
         raise Unreadable("database", f"{path} can't be used: {error}", repair) from error

@@ -13,7 +13,7 @@ from team.errors import Refused, Unreadable
 Word = str | Path
 
 # A hook that calls us has these set for its own checkout. They would override `folder`.
-_AIMING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_CHECKOUT_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 # Without optional locks, a `git status` of ours never makes a seat's own git command fail.
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
 
@@ -79,14 +79,24 @@ def stream(
         yield pieces()
 
 
+def names(folder: Path, *words: Word) -> list[str]:
+    """The entries that a command prints with `-z`."""
+    return [name for name in read(folder, *words).split("\0") if name]
+
+
 def commit_of(folder: Path, name: str) -> str | None:
     """The id of the commit that `name` stands for."""
     return ask(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
 
 
+def has_commits(folder: Path, *selection: str) -> bool:
+    """Whether `git rev-list` selects any."""
+    return bool(read(folder, "rev-list", "-1", *selection, "--"))
+
+
 def environment() -> dict[str, str]:
     """Our own variables, less those that aim git at one checkout."""
-    return {name: value for name, value in os.environ.items() if name not in _AIMING}
+    return {name: value for name, value in os.environ.items() if name not in _CHECKOUT_VARIABLES}
 
 
 @contextmanager
@@ -109,8 +119,9 @@ def _started(
             yield process
         finally:
             if process.poll() is None:  # SIGTERM lets git take its lock files away
+                kill = os.killpg if own_group else os.kill
                 with suppress(ProcessLookupError, PermissionError):
-                    (os.killpg if own_group else os.kill)(process.pid, signal.SIGTERM)
+                    kill(process.pid, signal.SIGTERM)
 
 
 def _failed(folder: Path, words: tuple[Word, ...], answer: Answer) -> Refused:

@@ -49,14 +49,16 @@ def folder_of(place: Place) -> Path:
 
 def append(place: Place, facts: Sequence[Fact]) -> None:
     """Add all of the facts or none. Each gains `at` and `writer`, the pid of this process."""
-    while facts:
+    if not facts:
+        return
+    while True:
         with _writing(place) as (connection, folder):
             anchor = _last_anchor(connection)
             if anchor and _has_room(folder, anchor):
                 _extend(connection, folder, anchor, facts)
                 return
             # Anchored before it exists, so a file without an anchor is never a crash's doing.
-            _anchor(connection, _next_segment(folder, anchor))
+            _save_anchor(connection, _next_segment(folder, anchor))
 
 
 def start_anew(place: Place, fact: Fact) -> Path | None:
@@ -112,7 +114,7 @@ def _last_anchor(connection: sqlite3.Connection) -> Anchor | None:
     return Anchor(*row) if row else None
 
 
-def _anchor(connection: sqlite3.Connection, anchor: Anchor) -> None:
+def _save_anchor(connection: sqlite3.Connection, anchor: Anchor) -> None:
     connection.execute("REPLACE INTO ledger_segments VALUES (?, ?, ?)", anchor)
 
 
@@ -143,7 +145,7 @@ def _extend(
         file.write(lines)
         file.flush()
         os.fsync(file.fileno())
-    _anchor(connection, Anchor(anchor.number, anchor.size + len(lines), head))
+    _save_anchor(connection, Anchor(anchor.number, anchor.size + len(lines), head))
 
 
 def _chain(facts: Sequence[Fact], head: str) -> tuple[bytes, str]:
@@ -166,8 +168,7 @@ def _track(connection: sqlite3.Connection, fact: Fact) -> None:
     key = matters.key_of(fact)
     known = _matters(connection, "topic = ? AND name = ?", *key)
     if merged := matters.advance(known[0] if known else None, fact):
-        connection.execute(
-            "REPLACE INTO ledger_matters VALUES (?, ?, ?)", (*key, json.dumps(merged))
-        )
+        row = (*key, json.dumps(merged))
+        connection.execute("REPLACE INTO ledger_matters VALUES (?, ?, ?)", row)
     else:
         connection.execute("DELETE FROM ledger_matters WHERE topic = ? AND name = ?", key)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from team.errors import Refused
 from team.store.files import make_private, open_private
-from team.store.paths import Place, run_folder, short_hash
+from team.store.paths import Place, run_folder
 
 
 def try_lock(path: Path) -> int | None:
@@ -43,7 +43,7 @@ def hold(path: Path, what: str, *, wait: float = 5, reason: str = "locked") -> I
 
 def lock_path(place: Place, *scope: str) -> Path:
     """A lock outside the project, where `git clean` can't take it from its holder."""
-    return run_folder() / "locks" / short_hash("\0".join((str(place.root), *scope)))
+    return run_folder() / "locks" / place.id_of(*scope)
 
 
 def run_lock(place: Place, session: str) -> Path:

@@ -29,6 +29,11 @@ def run_folder() -> Path:
     return data_folder() / "run"
 
 
+def scratch_name(launch_id: str) -> str:
+    """Short, since the seat's own tmux puts a socket below it, whose path may have 103 bytes."""
+    return launch_id[:8]
+
+
 def short_hash(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
 
@@ -47,7 +52,11 @@ class Place(NamedTuple):
 
     @property
     def id(self) -> str:
-        return short_hash(str(self.root))
+        return self.id_of()
+
+    def id_of(self, *scope: str) -> str:
+        """A short name for one thing of this project, such as a session."""
+        return short_hash("\0".join((str(self.root), *scope)))
 
     @property
     def state(self) -> Path:

@@ -7,7 +7,7 @@ from typing import Literal, NotRequired, Required, TypedDict, cast
 
 from team.errors import Unreadable
 from team.store import locks
-from team.store.files import write_atomic
+from team.store.files import read_json, write_atomic
 from team.store.paths import Place
 from team.store.shapes import misfit
 
@@ -94,17 +94,18 @@ class State(TypedDict, total=False):
 def read(place: Place) -> State:
     """An absent file is an empty state. A damaged one is an error, and is never overwritten."""
     try:
-        data = json.loads(place.state.read_bytes())
+        data = read_json(place.state)
     except FileNotFoundError:
         return {"format": 1, "sessions": {}}
-    except (OSError, ValueError, RecursionError) as error:
+    except (OSError, ValueError) as error:
         raise _damaged(place, str(error)) from error
     if (path := misfit(State)(data)) is not None:
         raise _damaged(place, f"{path[1:] or 'its top level'} is missing or has the wrong type")
     for session in data["sessions"].values():
         for readings in ("budgets", "spend"):  # the original once kept these for each session
-            if misfit(Readings)(lifted := session.pop(readings, None)) is None:
-                data[readings] = lifted | data.get(readings, {})
+            old = session.pop(readings, None)
+            if misfit(Readings)(old) is None:
+                data[readings] = old | data.get(readings, {})
     return cast(State, data)
 
 
@@ -125,6 +126,11 @@ def session_of(state: State, name: str) -> SessionRecord:
     session.setdefault("worktrees", {})
     session.setdefault("seats", {})
     return session
+
+
+def seats_of(state: State, session: str) -> dict[str, SeatRecord]:
+    """The session's seats. Unlike `session_of`, this adds nothing to the state."""
+    return state["sessions"].get(session, {}).get("seats", {})
 
 
 def _damaged(place: Place, cause: str) -> Unreadable:
