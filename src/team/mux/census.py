@@ -1,6 +1,9 @@
-"""Which processes exist. Importing psutil is slow: import this module late."""
+"""Scans of every process. Importing psutil is slow: import this module late."""
 
+import os
 from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -26,10 +29,10 @@ class Census:
 
 
 def heirs() -> dict[str, list[Process]]:
-    """The live processes, by the id of the launch or the run whose environment they inherited.
+    """The live processes, by the scratch folder's name in the environment that they inherited.
 
-    Each has a `TMUX_TMPDIR` of its own that ends in its id. That gives away even a daemon that has
-    left both its parent and its session.
+    Each launch and each run has one of its own as its `TMUX_TMPDIR`. That gives away even a daemon
+    that has left both its parent and its session.
     """
     found = defaultdict(list)
     for each in psutil.process_iter(["environ"]):
@@ -37,3 +40,17 @@ def heirs() -> dict[str, list[Process]]:
         if folder and (process := identify(each.pid)):
             found[folder.rpartition("/")[2]].append(process)
     return dict(found)
+
+
+def working_in(folder: Path) -> list[str]:
+    """Every other process that works in `folder` or below it, as `name (pid 12)`."""
+    real = folder.resolve()
+    found = []
+    for pid in set(psutil.pids()) - {os.getpid()}:
+        with suppress(psutil.Error):  # it has just ended, or is another user's
+            process = psutil.Process(pid)
+            # `git worktree add` fills a folder, or clears it away, from outside.
+            is_making_it = process.name() == "git" and str(folder) in process.cmdline()
+            if is_making_it or Path(process.cwd()).is_relative_to(real):
+                found.append(f"{process.name()} (pid {pid})")
+    return sorted(found)

@@ -24,8 +24,9 @@ def default_name() -> str:
 def choose(place: Place, session: str, declared: str | None, record: SessionRecord) -> Multiplexer:
     """A live session stays where it runs, whatever is declared or installed since."""
     preferred = declared or default_name()
-    # The original ran only herdr, and so never wrote which multiplexer it used.
-    recorded = record.get("multiplexer") or ("herdr" if record.get("seats") else None)
+    recorded = record.get("multiplexer")
+    if not recorded and record.get("seats"):
+        recorded = "herdr"  # the original ran only herdr, and so never wrote which one it used
     # With no record, as after `git clean`, a tmux server of ours is still known by its socket.
     previous = recorded if recorded in _BACKENDS else "tmux"
     if previous != preferred and _is_live(mux := connect(previous, place, session)):

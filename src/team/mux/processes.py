@@ -69,11 +69,13 @@ def describe(pid: int) -> Ancestor | None:
     except psutil.NoSuchProcess:
         return None
     arguments = facts["cmdline"] or []  # another user's may be hidden
-    names = [facts["name"] or "", *(os.path.basename(word).lstrip("-") for word in arguments[:1])]
-    if names[-1].lower().rstrip("0123456789.") in _INTERPRETERS:
+    names = [facts["name"] or ""]
+    if arguments:
+        names.append(os.path.basename(arguments[0]).lstrip("-"))
+    is_interpreter = names[-1].lower().rstrip("0123456789.") in _INTERPRETERS
+    if is_interpreter and arguments[1:2] != ["-c"]:
         script = next((word for word in arguments[1:] if not word.startswith("-")), "")
-        if "-c" not in arguments[1:2]:
-            names.append(os.path.basename(script))
+        names.append(os.path.basename(script))
     stems = {name.removesuffix(".js").removesuffix(".exe").lstrip(".") for name in names}
     return Ancestor(pid, frozenset(stems), arguments)
 

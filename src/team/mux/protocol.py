@@ -139,4 +139,4 @@ def spell(mux: Multiplexer, action: str, **words: str) -> str | None:
     command but says how a pane looks once its CLI has left. Words arrive quoted for the shell.
     """
     template = mux.spellings.get(action)
-    return template and template.format(**words)
+    return template.format(**words) if template else None

@@ -18,8 +18,11 @@ _COMMANDS = rf"[ \t\n]*+((?:{_FILLER}(?:{_WORD}|[)`]#?|[&|<>(]))*+){_FILLER}"
 
 def find_program(name: str) -> str | None:
     """`shutil.which`, without that module's slow import."""
-    candidates = (os.path.abspath(os.path.join(folder, name)) for folder in os.get_exec_path())
-    return next((p for p in candidates if os.path.isfile(p) and os.access(p, os.X_OK)), None)
+    for folder in os.get_exec_path():
+        path = os.path.abspath(os.path.join(folder, name))
+        if os.path.isfile(path) and os.access(path, os.X_OK):
+            return path
+    return None
 
 
 def script(line: str) -> str:

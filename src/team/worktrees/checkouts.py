@@ -34,6 +34,11 @@ def git_folder_of(common: Path, folder: Path) -> Path | None:
     return linked(common).get(folder.parent.resolve() / folder.name)
 
 
+def git_folder_in(folder: Path) -> Path:
+    """The one that git uses when it is run in `folder`."""
+    return Path(git.read(folder, "rev-parse", "--absolute-git-dir"))
+
+
 def leads_to(folder: Path, git_folder: Path) -> bool:
     """Whether git, run in `folder`, uses `git_folder`: something else may have taken its place."""
     used = git.ask(folder, "rev-parse", "--absolute-git-dir")

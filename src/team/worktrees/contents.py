@@ -24,10 +24,13 @@ class Contents(NamedTuple):
 
 def read(folder: Path) -> Contents:
     found = Contents([], [], [], _filtered(folder))
-    status = git.read(folder, *_STATUS, "--untracked-files=all", "--ignored=matching")
-    for entry in filter(None, status.split("\0")):
-        (found.ignored if entry.startswith("!!") else found.changed).append(entry[3:].rstrip("/"))
-    for entry in filter(None, git.read(folder, "ls-files", "-z", "-v", "--stage").split("\0")):
+    for entry in git.names(folder, *_STATUS, "--untracked-files=all", "--ignored=matching"):
+        name = entry[3:].rstrip("/")
+        if entry.startswith("!!"):
+            found.ignored.append(name)
+        else:
+            found.changed.append(name)
+    for entry in git.names(folder, "ls-files", "-z", "-v", "--stage"):
         facts, _, name = entry.partition("\t")
         flag, mode, blob, _ = facts.split()
         if mode == _SUBMODULE:
@@ -39,14 +42,14 @@ def read(folder: Path) -> Contents:
 
 
 def _filtered(folder: Path) -> list[str]:
-    names = git.read(folder, "ls-files", "-z", "--", *_UNDER_A_FILTER).split("\0")
-    return [
-        name
-        for name in names
-        if (folder / name).is_file()
-        and os.fsdecode((folder / name).read_bytes()).removesuffix("\n")
-        != git.ask(folder, "cat-file", "--filters", f":0:{name}")
-    ]
+    names = git.names(folder, "ls-files", "-z", "--", *_UNDER_A_FILTER)
+    return [name for name in names if (folder / name).is_file() and _loses_content(folder, name)]
+
+
+def _loses_content(folder: Path, name: str) -> bool:
+    """Whether checking the file out again would give something else."""
+    on_disk = os.fsdecode((folder / name).read_bytes()).removesuffix("\n")
+    return on_disk != git.ask(folder, "cat-file", "--filters", f":0:{name}")
 
 
 def _add_unseen(found: Contents, folder: Path) -> None:

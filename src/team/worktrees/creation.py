@@ -2,13 +2,12 @@
 
 import os
 import shlex
-import time
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from team.console import Console
 from team.errors import Refused
+from team.polling import wait_until
 from team.roster.model import Workspace
 from team.store import git, state
 from team.store.paths import Place
@@ -40,7 +39,8 @@ def plan(place: Place, workspace: Workspace, wanted: Worktree) -> Plan:
     task, folder, branch, *_ = wanted
     worktrees = records.recorded(place, state.read(place))
     if known := next((each for each in worktrees if each.task == task), None):
-        if known[:4] == wanted[:4] and folder.exists() and _interrupted(place, wanted):
+        is_same = known.is_same_checkout(wanted) and known.session == wanted.session
+        if is_same and folder.exists() and _interrupted(place, wanted):
             return Plan(known, None)
         message = f'"{task}" is already recorded, in the session "{known.session}"'
         raise Refused("recorded", message, f"team worktree remove {task}")
@@ -49,7 +49,8 @@ def plan(place: Place, workspace: Workspace, wanted: Worktree) -> Plan:
         raise Refused("limit", message, "remove one, or raise `workspace.limit`")
     refs = _refs_named(place, branch)
     is_listed = checkouts.git_folder_of(checkouts.common_folder(place.root), folder)
-    has_folder, has_branch = os.path.lexists(folder) or is_listed, f"refs/heads/{branch}" in refs
+    has_folder = os.path.lexists(folder) or is_listed
+    has_branch = f"refs/heads/{branch}" in refs
     leftover = _interrupted(place, wanted) if has_folder or has_branch else None
     if has_folder and not leftover:
         message = f"{os.path.relpath(folder, place.root)} already exists"
@@ -82,7 +83,7 @@ def create(
         if record["setup"] != "ok":
             from team.worktrees import furnish
 
-            git_folder = Path(git.read(wanted.folder, "rev-parse", "--absolute-git-dir"))
+            git_folder = checkouts.git_folder_in(wanted.folder)
             failure = furnish.run(place, workspace, wanted, git_folder, console)
             records.store(place, wanted, {**record, "setup": "failed" if failure else "ok"})
         records.note(place, wanted, "created")
@@ -137,25 +138,23 @@ def _undo(
 def _clear_away(place: Place, workspace: Workspace, leftover: Worktree, console: Console) -> None:
     from team.worktrees import removal, safety
 
-    clearance = safety.clear(place, workspace.base, leftover)
+    clearance = safety.assess(place, workspace.base, leftover)
     for line in removal.dismantle(place, workspace.base, leftover, clearance).savings:
         console.warn(f"from an unfinished attempt, {line}")
 
 
 def _await_quiet(worktree: Worktree) -> None:
     """The git or the setup command of a killed run may still be at work."""
-    from team.mux.occupants import working_in
+    from team.mux.census import working_in
     from team.worktrees.safety import refuse_occupants
 
-    deadline = time.monotonic() + _LINGER_SECONDS
-    while working_in(worktree.folder) and time.monotonic() < deadline:
-        time.sleep(0.05)
+    wait_until(lambda: not working_in(worktree.folder), _LINGER_SECONDS, pause=0.05)
     refuse_occupants(worktree)
 
 
 def _interrupted(place: Place, wanted: Worktree) -> Worktree | None:
     known = records.open_in_ledger(place, wanted.task)
-    return known if known and known.half_made and known[:3] == wanted[:3] else None
+    return known if known and known.half_made and known.is_same_checkout(wanted) else None
 
 
 def _is_untouched(place: Place, branch: str, base: bases.Base) -> bool:

@@ -33,16 +33,17 @@ def fetch(root: Path, name: str | None) -> Fetched:
 
 def judge(root: Path, fetched: Fetched, branch: str, had_own_commits: object) -> Merge:
     """A branch that never had a commit of its own is not merged, though the base holds it."""
-    remembered, (base, problem) = bool(had_own_commits), fetched
+    base, problem = fetched
+    remembered = bool(had_own_commits)
     if base is None:
         return Merge(False, remembered, problem)
     if (tip := git.commit_of(root, f"refs/heads/{branch}")) is None:
         return Merge(False, remembered, f"the branch {branch} is gone, which proves no merge")
     try:
-        remembered = remembered or _has_commits(root, tip, base.ref, base.local)
+        remembered = remembered or git.has_commits(root, tip, "--not", base.ref, base.local)
         if problem or not remembered:
             return Merge(False, remembered, problem)
-        contained = not _has_commits(root, tip, base.ref)
+        contained = not git.has_commits(root, tip, "--not", base.ref)
         return Merge(contained or was_rewritten_onto(root, base.ref, tip), remembered)
     except TeamError as error:
         return Merge(False, remembered, problem or error.message)
@@ -52,8 +53,6 @@ def was_committed_to(root: Path, branch: str) -> bool:
     """Whether the branch holds a commit made on it, even one merged before any pass saw it."""
     ref = f"refs/heads/{branch}"
     newest = git.ask(root, "rev-list", "-1", "--walk-reflogs", "--grep-reflog=^commit", ref, "--")
-    return bool(newest) and not _has_commits(root, str(newest), ref)
-
-
-def _has_commits(root: Path, tip: str, *outside: str) -> bool:
-    return bool(git.read(root, "rev-list", "-1", tip, "--not", *outside, "--"))
+    if not newest:
+        return False
+    return not git.has_commits(root, newest, "--not", ref)

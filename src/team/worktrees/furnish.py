@@ -36,8 +36,8 @@ def _copy(
     """Only what both checkouts ignore, so that no copied secret can be committed."""
     for entry in entries:
         words = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
-        listed = git.read(root, *words, "--", f":(glob){entry}").split("\0")
-        inside = [name for name in listed if name and _stays_inside(folder, name)]
+        listed = git.names(root, *words, "--", f":(glob){entry}")
+        inside = [name for name in listed if _stays_inside(folder, name)]
         asked = "\0".join(f"./{name}" for name in inside)
         ignored = git.run(folder, "check-ignore", "-z", "--stdin", stdin=asked).out
         names = [name for name in ignored.split("\0") if name and (root / name).is_file()]
@@ -75,11 +75,15 @@ def _set_up(
             step = f"{number} of {len(workspace.setup)}"
             console.progress(worktree.task, f"setup {step}")
             output.write(f"$ {line}\n".encode())
-            if (status := _run(line, worktree.folder, output, deadline)) != 0:
-                late = f"timed out after {duration(workspace.setup_timeout)}"
-                cause = late if status is None else f"exit status {status}"
-                failure = f"setup failed on command {step} ({cause}); its output is in {log}"
-                break
+            status = _run(line, worktree.folder, output, deadline)
+            if status == 0:
+                continue
+            if status is None:
+                cause = f"timed out after {duration(workspace.setup_timeout)}"
+            else:
+                cause = f"exit status {status}"
+            failure = f"setup failed on command {step} ({cause}); its output is in {log}"
+            break
     console.progress(worktree.task, None)
     if worktree.folder.exists():
         products.remember(git_folder, before, products.survey(worktree.folder))

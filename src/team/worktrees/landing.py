@@ -14,7 +14,7 @@ _LOG = ("log", "--stdin", "--no-show-signature", "--no-follow", "--full-history"
 def was_rewritten_onto(root: Path, base_ref: str, tip: str) -> bool:
     """Whether `base_ref` has the changes of `tip`, as one commit or commit by commit."""
     fork = git.ask(root, "merge-base", base_ref, tip)
-    if fork is None or not git.read(root, "rev-list", "-1", f"{tip}..{base_ref}"):
+    if fork is None or not git.has_commits(root, f"{tip}..{base_ref}"):
         return False
     whole = _essence(git.read(root, "diff", *_PLAIN, *_PATCH, fork, tip, "--"))
     if not whole:  # changing nothing is no sign of having been merged

@@ -20,7 +20,7 @@ def is_name(word: str) -> bool:
 
 def folder_for(team: Team, place: Place, task: str) -> Path | None:
     parent = trust.worktrees_folder(team, place)
-    return parent and parent / task
+    return parent / task if parent else None
 
 
 def choose(team: Team, place: Place, task: str, kind: str | None) -> tuple[Path, str]:

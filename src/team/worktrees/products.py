@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from team.store import git
-from team.store.files import write_atomic
+from team.store.files import read_json, write_atomic
 
 Stamps = Mapping[str, str]  # by path within the worktree
 
@@ -19,12 +19,13 @@ _FILE = "team-setup.json"
 def survey(folder: Path) -> Stamps:
     """Everything ignored in the worktree now."""
     words = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    names = [name.rstrip("/") for name in git.read(folder, *words).split("\0") if name]
+    names = [name.rstrip("/") for name in git.names(folder, *words)]
     stamps = {}
     for name in names:
         with suppress(OSError):  # what can't be surveyed will be rescued
             stamps[name] = _stamp(folder, name)
-            names += _children(folder, name) if stamps[name] == "folder" else []
+            if stamps[name] == "folder":
+                names += _children(folder, name)
     return stamps
 
 
@@ -36,7 +37,7 @@ def remember(git_folder: Path, before: Stamps, after: Stamps) -> None:
 def others(folder: Path, git_folder: Path, ignored: Iterable[str]) -> list[str]:
     """What `setup` did not leave as it is now, among and below `ignored`."""
     try:
-        made: Stamps = json.loads((git_folder / _FILE).read_bytes())
+        made: Stamps = read_json(git_folder / _FILE)
     except (FileNotFoundError, ValueError):
         made = {}
 
@@ -46,8 +47,10 @@ def others(folder: Path, git_folder: Path, ignored: Iterable[str]) -> list[str]:
                 yield name
             elif stamp == "folder":
                 inside = list(changed(_children(folder, name)))
-                # What is new in a repository is of no use without the rest of it.
-                yield from [name] if inside and f"{name}/.git" in made else inside
+                if inside and f"{name}/.git" in made:
+                    yield name  # what is new in a repository is of no use without the rest of it
+                else:
+                    yield from inside
 
     return list(changed(ignored))
 

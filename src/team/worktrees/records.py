@@ -19,6 +19,9 @@ class Worktree(NamedTuple):
     record: state.WorktreeRecord | None = None  # None if the state does not know it
     half_made: bool = False  # its `new` was interrupted before it could be recorded
 
+    def is_same_checkout(self, other: "Worktree") -> bool:
+        return (self.task, self.folder, self.branch) == (other.task, other.folder, other.branch)
+
 
 def recorded(place: Place, stored: state.State) -> list[Worktree]:
     """The worktrees of every session."""

@@ -48,28 +48,32 @@ def find(place: Place, team: Team, session: str, task: str) -> Worktree:
         if found := records.open_in_ledger(place, task):
             return found
         folder = naming.folder_for(team, place, task)
-        if folder and (
-            git_folder := checkouts.git_folder_of(checkouts.common_folder(place.root), folder)
-        ):
-            branch = git.ask(git_folder, "--git-dir=.", "symbolic-ref", "--short", "HEAD")
-            return Worktree(task, folder, branch or "", session)
+        if folder and (found := _known_to_git(place, session, task, folder)):
+            return found
     raise Refused("missing", f'"{task}" is not recorded as a worktree', "team worktree list")
+
+
+def _known_to_git(place: Place, session: str, task: str, folder: Path) -> Worktree | None:
+    git_folder = checkouts.git_folder_of(checkouts.common_folder(place.root), folder)
+    if git_folder is None:
+        return None
+    branch = git.ask(git_folder, "--git-dir=.", "symbolic-ref", "--short", "HEAD")
+    return Worktree(task, folder, branch or "", session)
 
 
 def preview(place: Place, base: str | None, worktree: Worktree) -> list[str]:
     """What `remove` would do now. Raises what it would raise."""
-    removal = _outcome(place, worktree, safety.clear(place, base, worktree))
-    return [
-        *(f"keep a commit that is on no branch as {ref}" for ref in removal.refs),
-        *(f"move {name} to {removal.rescued_to}" for name in removal.rescued),
-        *([f"delete {worktree.folder}"] if removal.existed else []),
-        f"remove the record of {worktree.task}",
-    ]
+    removal = _outcome(place, worktree, safety.assess(place, base, worktree))
+    lines = [f"keep a commit that is on no branch as {ref}" for ref in removal.refs]
+    lines += [f"move {name} to {removal.rescued_to}" for name in removal.rescued]
+    if removal.existed:
+        lines.append(f"delete {worktree.folder}")
+    return [*lines, f"remove the record of {worktree.task}"]
 
 
 def remove(place: Place, base: str | None, worktree: Worktree) -> Removal:
     """The caller holds the task's lock."""
-    clearance = safety.clear(place, base, worktree)
+    clearance = safety.assess(place, base, worktree)
     records.note(place, worktree, "removing")
     try:
         removal = dismantle(place, base, worktree, clearance)
@@ -90,11 +94,13 @@ def dismantle(
     for commit, ref in zip(clearance.commits, removal.refs, strict=True):
         git.read(place.root, "update-ref", ref, commit)
     files = dict(clearance.files)
-    modules = {name: files.pop(name) for name in [safety.MODULES] if name in files}
+    modules = {}
+    if safety.MODULES in files:
+        modules[safety.MODULES] = files.pop(safety.MODULES)
     rescue.move(files, destination)
     try:
         before = _stamps(worktree.folder)
-        again = safety.clear(place, base, worktree)
+        again = safety.assess(place, base, worktree)
         rescue.copy(worktree.folder, clearance.copies, destination)
         is_settled = again == clearance._replace(files=modules, commits=[])
         if not (is_settled and _delete(worktree.folder, before, destination)):
@@ -104,7 +110,8 @@ def dismantle(
         raise Refused(error.reason, error.message + moved, error.repair) from None
     rescue.move(modules, destination)  # last, because git can't read the checkout without them
     name = f"team-removing-{short_hash(str(worktree.folder))}"
-    rescue.erase(aside := checkouts.common_folder(place.root) / name)
+    aside = checkouts.common_folder(place.root) / name
+    rescue.erase(aside)
     if clearance.git_folder:
         rescue.erase(clearance.git_folder.rename(aside))
     return removal
@@ -115,7 +122,8 @@ def _delete(folder: Path, before: _Stamps, destination: Path) -> bool:
 
     The folder first leaves in one step, so that nobody writes into it and no rerun finds half.
     """
-    rescue.erase(aside := folder.with_name(f".{folder.name}.team-removing"))
+    aside = folder.with_name(f".{folder.name}.team-removing")
+    rescue.erase(aside)
     if not folder.exists():
         return True
     if _stamps(folder.rename(aside)) == before:

@@ -6,7 +6,6 @@ import stat
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,8 +30,11 @@ class Rescued(NamedTuple):
 def next_folder(place: Place, task: str) -> Path:
     """`rescued/<task>/<time>`, which does not exist yet."""
     now = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
-    names = (now if number == 1 else f"{now}-{number}" for number in count(1))
-    return next(path for name in names if not (path := _store(place) / task / name).exists())
+    path, number = _store(place) / task / now, 1
+    while path.exists():
+        number += 1
+        path = path.with_name(f"{now}-{number}")
+    return path
 
 
 def move(files: Mapping[str, Path], destination: Path) -> None:
@@ -74,8 +76,9 @@ def walk(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
     """Everything below `folder`, parents first. No link is followed."""
     for parent, folders, files in os.walk(folder):
         for name in (*folders, *files):
+            path = os.path.join(parent, name)
             with suppress(FileNotFoundError):
-                yield (path := os.path.join(parent, name)), os.lstat(path)
+                yield path, os.lstat(path)
 
 
 def _size(folder: Path) -> int:

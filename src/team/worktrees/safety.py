@@ -35,7 +35,7 @@ class Clearance(NamedTuple):
     commits: list[str]
 
 
-def clear(place: Place, base_name: str | None, worktree: Worktree) -> Clearance:
+def assess(place: Place, base_name: str | None, worktree: Worktree) -> Clearance:
     """Raises `Refused` if the worktree holds work, or someone is at work in it. Changes nothing."""
     task, folder = worktree.task, worktree.folder
     if seats := records.temporary_seats_in(state.read(place), task):
@@ -60,10 +60,10 @@ def clear(place: Place, base_name: str | None, worktree: Worktree) -> Clearance:
 
 
 def refuse_occupants(worktree: Worktree) -> None:
-    from team.mux.occupants import working_in
+    from team.mux.census import working_in
 
-    occupants, repair = working_in(worktree.folder), "leave the folder, or end them"
-    _refuse_any(occupants, "in-use", f'processes are working in "{worktree.task}"', repair)
+    subject = f'processes are working in "{worktree.task}"'
+    _refuse_any(working_in(worktree.folder), "in-use", subject, "leave the folder, or end them")
 
 
 def _refuse_locked(worktree: Worktree, git_folder: Path) -> None:
@@ -76,11 +76,9 @@ def _refuse_locked(worktree: Worktree, git_folder: Path) -> None:
 def _refuse_nested(worktree: Worktree, common: Path) -> None:
     """Git would lose track of one that was moved with the ignored files, and prune its commits."""
     real = worktree.folder.resolve()
-    inner = [
-        str(each) for each in checkouts.linked(common) if real in each.parents and each.exists()
-    ]
-    subject, repair = f'"{worktree.task}" holds other worktrees', "git worktree remove <folder>"
-    _refuse_any(sorted(inner), "nested", subject, repair)
+    inner = [each for each in checkouts.linked(common) if real in each.parents and each.exists()]
+    subject = f'"{worktree.task}" holds other worktrees'
+    _refuse_any(sorted(map(str, inner)), "nested", subject, "git worktree remove <folder>")
 
 
 def _loose_files(
@@ -90,11 +88,8 @@ def _loose_files(
     folder = worktree.folder
     linked = git_folder if (folder / ".git").is_file() and not folder.is_symlink() else None
     has_index = linked and checkouts.is_checked_out(linked)
-    if (
-        worktree.half_made
-        and not has_index
-        and not (folder.is_symlink() or (folder / ".git").is_dir())
-    ):
+    is_foreign = folder.is_symlink() or (folder / ".git").is_dir()
+    if worktree.half_made and not has_index and not is_foreign:
         # Without an index, git can't tell its own files from anyone else's.
         return [name for name in os.listdir(folder) if name != ".git"], []
     if linked is None or not checkouts.leads_to(folder, linked):
@@ -144,7 +139,7 @@ def _refuse_unpublished(place: Place, base_name: str | None, worktree: Worktree)
 
 def _refuse_submodule(worktree: Worktree, name: str) -> None:
     folder, where = worktree.folder / name, f'the submodule {name} of "{worktree.task}"'
-    _refuse_operation(where, Path(git.read(folder, "rev-parse", "--absolute-git-dir")))
+    _refuse_operation(where, checkouts.git_folder_in(folder))
     commits = contents.commits(folder, "HEAD", "--branches", "refs/stash", "--not", "--remotes")
     subject = f"{where} has commits on no remote branch"
     _refuse_any(commits, "unpublished", subject, "push them, and apply or drop its stashes")
@@ -152,7 +147,8 @@ def _refuse_submodule(worktree: Worktree, name: str) -> None:
 
 def _refuse_any(items: Sequence[str], reason: str, subject: str, repair: str) -> None:
     if items:
-        more = len(items) - _LONGEST_LIST
-        shown = [*items[:_LONGEST_LIST], *([f"and {more} more"] if more > 0 else [])]
+        shown = list(items[:_LONGEST_LIST])
+        if len(items) > _LONGEST_LIST:
+            shown.append(f"and {len(items) - _LONGEST_LIST} more")
         lines = "".join("\n  " + item.replace("\n", " ") for item in shown)
         raise Refused(reason, f"{subject}:{lines}", repair)

@@ -62,9 +62,9 @@ def _visit(project: Project, worktree: Worktree, fetched: ends.Fetched, *, busy:
         except (TeamError, OSError) as error:
             kept = f"it is merged, but {_one_line(error)}"
     _remember(place, worktree, merge.own_commits, kept)
-    return (
-        [f"worktree {worktree.task} is kept: {kept}"] if kept and kept != record.get("kept") else []
-    )
+    if kept and kept != record.get("kept"):
+        return [f"worktree {worktree.task} is kept: {kept}"]
+    return []
 
 
 def _remember(place: Place, worktree: Worktree, own_commits: bool, kept: str | None) -> None:
@@ -99,4 +99,4 @@ def _remove(project: Project, worktree: Worktree) -> list[str]:
 
 
 def _one_line(error: Exception) -> str:
-    return " ".join(str(error.message if isinstance(error, TeamError) else error).split())
+    return " ".join(str(error).split())

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from team.mux.herdr import keeper, sessions
 from team.mux.herdr.client import LINE_LIMIT, Client, NotRunning, Request
@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 _NAME_LIMIT = 32
 
 
+class _NewPane(NamedTuple):
+    id: str
+    ticket: Ticket
+
+
 class Herdr:
     name = "herdr"
     oldest = "0.7.1"
@@ -29,8 +34,7 @@ class Herdr:
         self.session = session
         self.socket = sessions.socket_path(session)
         self.client = Client(self.socket, session)
-        identity = short_hash("\0".join((str(place.root), session)))
-        self._tickets = run_folder() / f"herdr-{identity}"
+        self._tickets = run_folder() / f"herdr-{place.id_of(session)}"
         self._keeper = self._tickets / "keeper"
         herdr = "herdr" if session == sessions.DEFAULT else f"herdr --session {session}"
         self.spellings: Mapping[str, str] = {
@@ -77,32 +81,39 @@ class Herdr:
             return self.panes() if self.presence() == "running" else None
 
     def look(self, pane_ids: Sequence[str]) -> list[Pane | None]:
-        try:
-            seen = observe(self.client, self._tickets, pane_ids, screens=True) if pane_ids else {}
-        except NotRunning:
-            seen = {}
+        seen = self._observe(pane_ids, screens=True)
         return [seen.get(pane_id) for pane_id in pane_ids]
+
+    def _observe(self, pane_ids: Sequence[str], *, screens: bool) -> dict[str, Pane]:
+        """Those of the panes that exist, which is none if the session is not running."""
+        if not pane_ids:
+            return {}
+        try:
+            return observe(self.client, self._tickets, pane_ids, screens=screens)
+        except NotRunning:
+            return {}
 
     def open(self, launches: Sequence[Launch]) -> list[Pane | Failure]:
         from team.mux.herdr.launching import Start, run_together
 
         created = [self._create(launch) for launch in launches]
         starts = {
-            place[0]: Start(self.client, *place, launch)
-            for place, launch in zip(created, launches, strict=True)
-            if not isinstance(place, Failure)
+            new.id: Start(self.client, new.id, new.ticket, launch)
+            for new, launch in zip(created, launches, strict=True)
+            if not isinstance(new, Failure)
         }
         failures = dict(zip(starts, run_together(list(starts.values())), strict=True))
         panes = observe(self.client, self._tickets, list(starts), screens=False)
         self.close([pane for pane in panes.values() if failures[pane.id]])
-        return [
-            place
-            if isinstance(place, Failure)
-            else failures[place[0]] or panes.get(place[0]) or Failure("its pane closed at once")
-            for place in created
-        ]
 
-    def _create(self, launch: Launch) -> tuple[str, Ticket] | Failure:
+        def outcome(new: _NewPane | Failure) -> Pane | Failure:
+            if isinstance(new, Failure):
+                return new
+            return failures[new.id] or panes.get(new.id) or Failure("its pane closed at once")
+
+        return [outcome(new) for new in created]
+
+    def _create(self, launch: Launch) -> _NewPane | Failure:
         """A new workspace's pane, already tagged."""
         if not os.path.isdir(launch.folder):  # herdr would start in the home, and report success
             return Failure(f"{launch.folder} is not a folder")
@@ -111,44 +122,34 @@ class Herdr:
             return Failure(f"herdr made no workspace: {reply.message}")
         with self.client.understanding():
             pane = reply.result["root_pane"]
-            pane_id, ticket = pane["pane_id"], Ticket.of(self._tickets, pane["terminal_id"])
-        ticket.issue(launch.tag)
-        return pane_id, ticket
+            new = _NewPane(pane["pane_id"], Ticket.of(self._tickets, pane["terminal_id"]))
+        new.ticket.issue(launch.tag)
+        return new
 
     def agent_name(self, seat: str) -> str | None:
         """The seat's own name if herdr takes it; else what it takes of it, and a hash."""
         stem = re.sub(r"[^a-z0-9_-]", "-", seat.lower())
-        stem = stem if stem[:1].isalpha() else f"seat-{stem}"
+        if not stem[:1].isalpha():
+            stem = f"seat-{stem}"
         if stem == seat and len(seat) <= _NAME_LIMIT:
             return seat
         suffix = f"-{short_hash(seat)[:6]}"
         return stem[: _NAME_LIMIT - len(suffix)] + suffix
 
     def name_agents(self, names: Sequence[tuple[Pane, str]]) -> list[Failure | None]:
-        return self._act(
-            [(pane, Request("agent.rename", {"target": pane.id, "name": n})) for pane, n in names]
-        )
+        return self._act([(pane, _rename(pane, name)) for pane, name in names])
 
     def paste(self, texts: Sequence[tuple[Pane, str]]) -> list[Failure | None]:
-        return self._act(
-            [(pane, _to(pane, "pane.send_input", text=text)) for pane, text in texts], typing=True
-        )
+        return self._act([(pane, _paste(pane, text)) for pane, text in texts], typing=True)
 
     def press(self, keys: Sequence[tuple[Pane, str]]) -> list[Failure | None]:
-        named = [(pane, "space" if key == " " else key) for pane, key in keys]
-        return self._act(
-            [(pane, _to(pane, "pane.send_keys", keys=[key])) for pane, key in named], typing=True
-        )
+        return self._act([(pane, _press(pane, key)) for pane, key in keys], typing=True)
 
     def _act(
         self, actions: Sequence[tuple[Pane, Request]], *, typing: bool = False
     ) -> list[Failure | None]:
         """Send each request, unless its pane is another terminal now or only a shell would read."""
-        ids = [pane.id for pane, _ in actions]
-        try:
-            now = observe(self.client, self._tickets, ids, screens=False) if ids else {}
-        except NotRunning:
-            now = {}
+        now = self._observe([pane.id for pane, _ in actions], screens=False)
         outcomes: list[Failure | None] = []
         for pane, request in actions:
             current = now.get(pane.id)
@@ -160,7 +161,7 @@ class Herdr:
                 outcomes.append(Failure("herdr takes at most 1 MiB at once"))
             else:
                 (reply,) = self.client.ask_all([request])
-                outcomes.append(Failure(reply.message) if reply.code else None)
+                outcomes.append(reply.failure)
         return outcomes
 
     def close(self, panes: Sequence[Pane]) -> list[Failure | None]:
@@ -209,5 +210,13 @@ class Herdr:
         """herdr's sidebar has its own word for each agent, and no place for a second."""
 
 
-def _to(pane: Pane, method: str, **params: object) -> Request:
-    return Request(method, {"pane_id": pane.id, **params})
+def _rename(pane: Pane, name: str) -> Request:
+    return Request("agent.rename", {"target": pane.id, "name": name})
+
+
+def _paste(pane: Pane, text: str) -> Request:
+    return Request("pane.send_input", {"pane_id": pane.id, "text": text})
+
+
+def _press(pane: Pane, key: str) -> Request:
+    return Request("pane.send_keys", {"pane_id": pane.id, "keys": ["space" if key == " " else key]})

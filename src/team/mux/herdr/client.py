@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from team.mux.protocol import Silent
+from team.mux.protocol import Failure, Silent
 
 Record = dict[str, Any]
 
@@ -43,6 +43,10 @@ class Reply(NamedTuple):
     message: str = ""
 
     @property
+    def failure(self) -> Failure | None:
+        return Failure(self.message) if self.code else None
+
+    @property
     def is_gone(self) -> bool:
         return self.code in ("pane_not_found", "workspace_not_found")
 
@@ -64,8 +68,8 @@ class Client:
         try:
             while len(replies) < len(requests):
                 while unsent and len(flying) < _IN_FLIGHT:
-                    flying[self.send(requests[unsent[0]])] = unsent[0]
-                    unsent.popleft()
+                    index = unsent.popleft()
+                    flying[self.send(requests[index])] = index
                 waiting = {i for i in flying.values() if requests[i].method in _REPEATABLE}
                 stuck = waiting - repeated
                 ready = readable(list(flying), _REPEAT_AFTER if stuck else _ANSWER_SECONDS)

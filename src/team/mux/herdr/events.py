@@ -32,15 +32,15 @@ class Events:
         self._stream: socket.socket | None = None
         self._records: dict[str, object] | None = None  # None while herdr can't be read
         self._screens: dict[str, object] = {}
-        self._beat = 0.0
+        self._next_beat = 0.0
         self._compare()
 
     def changed(self, timeout: float) -> set[str] | None:
         """Wait up to `timeout` for changes since the last call. None: anything may have changed."""
         deadline = time.monotonic() + timeout
         while True:
-            cued = self._await_cue(min(deadline, self._beat) - time.monotonic())
-            due = cued or time.monotonic() >= self._beat
+            cued = self._await_cue(min(deadline, self._next_beat) - time.monotonic())
+            due = cued or time.monotonic() >= self._next_beat
             changes = self._compare() if due else set()
             if changes != set() or time.monotonic() >= deadline:
                 return changes
@@ -65,8 +65,10 @@ class Events:
             self._read()
         except Silent as silence:
             self.close()
-            self._records, self._beat = None, time.monotonic() + _BEAT
-            return set() if records is None and isinstance(silence, NotRunning) else None
+            self._records = None
+            self._next_beat = time.monotonic() + _BEAT
+            is_still_stopped = records is None and isinstance(silence, NotRunning)
+            return set() if is_still_stopped else None
         if records is None or self._records is None or records.keys() != self._records.keys():
             return None
         return {
@@ -77,8 +79,8 @@ class Events:
 
     def _read(self) -> None:
         self._records = dict(listing(self._client, ["pane"]).panes)
-        if time.monotonic() >= self._beat:
+        if time.monotonic() >= self._next_beat:
             self._stream = self._stream or self._client.subscribe(*_CUES)
             reads = self._client.ask_all([screen_request(pane) for pane in self._records])
             self._screens = dict(zip(self._records, reads, strict=True))
-            self._beat = time.monotonic() + _BEAT
+            self._next_beat = time.monotonic() + _BEAT

@@ -53,7 +53,9 @@ class Start:
         self._deadline = time.monotonic() + _SHELL_SECONDS
 
     def steps(self) -> Steps:
-        return (yield from self._await_shell()) or (yield from self._run())
+        if failure := (yield from self._await_shell()):
+            return failure
+        return (yield from self._run())
 
     def _await_shell(self) -> Steps:
         """Until the last probe has run: one still unread would be typed into the program."""
@@ -65,7 +67,7 @@ class Start:
                 if reply.is_gone:
                     return Failure("its shell exited at once")
                 if now > self._deadline:
-                    return _unread()
+                    return _shell_timeout()
                 if not ran and is_shell_in_front(process_facts(self.client, reply)):
                     sent += 1
                     self._type(f"echo {sent} >>{self._path('probes')}")
@@ -87,7 +89,7 @@ class Start:
                 if self.ticket.program or self.ticket.exit_status is not None:
                     return None
                 if time.monotonic() > self._deadline:
-                    return _unread()
+                    return _shell_timeout()
                 yield
         finally:  # the line stays in the shell's history, and must not launch a second time
             os.close(descriptor)
@@ -118,7 +120,7 @@ class Start:
         # The space keeps it out of most histories, and feeds an rc file that asks for one key.
         text = f" {line}"
         reply = self.client.ask("pane.send_input", pane_id=self.pane_id, text=text, keys=["Enter"])
-        return Failure(reply.message) if reply.code else None
+        return reply.failure
 
     def _path(self, name: str) -> str:
         return shlex.quote(str(self.ticket.folder / name))
@@ -135,9 +137,10 @@ def run_together(starts: Sequence[Start]) -> list[Failure | None]:
             except StopIteration as end:
                 outcomes[index] = end.value
                 del waiting[index]
-        time.sleep(0.005 * bool(waiting))
+        if waiting:
+            time.sleep(0.005)
     return outcomes
 
 
-def _unread() -> Failure:
+def _shell_timeout() -> Failure:
     return Failure(f"its shell read no input within {_SHELL_SECONDS} s")

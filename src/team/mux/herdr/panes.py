@@ -56,10 +56,9 @@ def observe(
 ) -> dict[str, Pane]:
     """These panes, or all. Screens are read first, so no process is older news than its screen."""
     listed = listing(client)
-    ids = [
-        each for each in (listed.panes if pane_ids is None else pane_ids) if each in listed.panes
-    ]
-    reads = client.ask_all([screen_request(each) for each in ids if screens])
+    wanted = listed.panes if pane_ids is None else pane_ids
+    ids = [each for each in wanted if each in listed.panes]
+    reads = client.ask_all([screen_request(each) for each in ids]) if screens else []
     processes = dict(zip(ids, client.ask_all([process_request(each) for each in ids]), strict=True))
     if any(reply.is_gone for reply in processes.values()):
         listed = listing(client)  # closed a moment ago, or restored and waiting for a client?
@@ -97,9 +96,14 @@ def in_front(
         # After `exec claude` the first process is still in front, and is a shell no more.
         return members if agent in members.values() else {}
     members.pop(runner, None)
+    if members:
+        return members
     # herdr now and then fails to read the foreground, which must not pass for an exit.
-    presumed = program or (agent and runner is None and facts.get("shell_pid"))
-    return members or ({presumed: agent or ""} if presumed else {})
+    if program:
+        return {program: agent or ""}
+    if agent and runner is None and facts.get("shell_pid"):
+        return {facts["shell_pid"]: agent}
+    return {}
 
 
 def _pane(listed: Listing, pane_id: str, facts: Record, tickets: Path) -> Pane:

@@ -11,6 +11,7 @@ from team.mux import open_files
 from team.mux.herdr.client import Client, NotRunning
 from team.mux.protocol import Presence, Silent
 from team.mux.shell import find_program
+from team.polling import wait_until
 
 DEFAULT = "default"  # always listed, and never deleted
 _COMMAND_SECONDS = 15
@@ -78,29 +79,28 @@ def stop(client: Client) -> None:
     """By the command, which unlike the socket's reply waits until the session has been saved."""
     with suppress(Silent):  # 0.7.1 gives up after 2 s, while its server goes on stopping
         _output("session", "stop", client.session)
-    deadline = time.monotonic() + _STOP_SECONDS
-    while True:
+
+    def has_stopped() -> bool:
         with suppress(Silent):  # a stopping server refuses requests
-            if presence(client) != "running":
-                return
-        if time.monotonic() > deadline:
-            message = f"herdr session {client.session} did not stop"
-            raise Silent("herdr", message, f"herdr session stop {client.session}")
-        time.sleep(0.02)
+            return presence(client) != "running"
+        return False
+
+    if not wait_until(has_stopped, _STOP_SECONDS, pause=0.02):
+        message = f"herdr session {client.session} did not stop"
+        raise Silent("herdr", message, f"herdr session stop {client.session}")
 
 
 def clear(client: Client) -> bool:
     """Make herdr forget a stopped session, and say whether it has."""
-    deadline = time.monotonic() + _CLEAR_SECONDS
-    while True:
+
+    def try_to_delete() -> bool:
         with suppress(Silent):
             if client.session != DEFAULT:
                 _output("session", "delete", client.session)
-            if presence(client) == "absent":
-                return True
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.2)
+            return presence(client) == "absent"
+        return False
+
+    return wait_until(try_to_delete, _CLEAR_SECONDS, pause=0.2)
 
 
 def attach(session: str) -> int:

@@ -59,9 +59,13 @@ class Ticket(NamedTuple):
 
     @property
     def exit_status(self) -> int | None:
-        """None while the launch is still in hand: first its opener's, then its runner's."""
-        abandoned = any(not _exists(pid) for pid in self.numbers("pids")[-1:])
-        return next(iter(self.numbers("status")), _KILLED if abandoned else None)
+        """None while the process in charge lives: first the opener, then the runner."""
+        # Asked before the status is read, which a runner writes just before it ends.
+        pids = self.numbers("pids")
+        is_abandoned = bool(pids) and not _exists(pids[-1])
+        if statuses := self.numbers("status"):
+            return statuses[0]
+        return _KILLED if is_abandoned else None
 
 
 def discard(folder: Path) -> None:

@@ -37,7 +37,8 @@ class PaneFormat:
             pane, window, terminal, label, tag, program, folder, numbers, status, title = fields
             panes, in_mode, dead, column, row = map(int, numbers.split())
             pid = int(terminal.rpartition(".")[2])
-            vacant = dead or (not tag and program in SHELLS and _is_childless(pid))
+            is_bare_shell = not dead and not tag and program in SHELLS and _is_childless(pid)
+            vacant = dead or is_bare_shell
             yield Pane(
                 id=pane,
                 workspace=window,
