@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from team.screens import classify, overrides, profiles
+from team.screens.additions import DialogRule
 from team.screens.quota import Quota
 from tests.screens.captures import RULE, SAMPLES, drawn
 
@@ -89,7 +90,7 @@ def test_a_fault_is_named_with_its_place(data, message):
     assert message in refusal.value.message
 
 
-KEYS = st.sampled_from([*overrides.DialogRule._fields, "match", "except", "anchor", "patterns"])
+KEYS = st.sampled_from([*DialogRule._fields, "match", "except", "anchor", "patterns"])
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text("ab(?*[)i", max_size=4),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=2),

@@ -11,9 +11,9 @@ from team.authority.record import Check, Record, decode, encode, malformation, s
 from team.errors import Refused, Unreadable
 from team.roster.load import parse
 from team.roster.model import Team
-from team.screens.overrides import Overrides
+from team.screens.additions import Overrides
 from team.store import locks
-from team.store.files import write_atomic
+from team.store.files import read_json, write_atomic
 from team.store.paths import Place, key_folder
 from team.text import timestamp
 
@@ -52,12 +52,12 @@ def read(place: Place) -> Standing:
 
 def _judge(path: Path, place: Place) -> Standing:
     try:
-        stored = json.loads(path.read_bytes())
+        stored = read_json(path)
     except (FileNotFoundError, NotADirectoryError):
         return Standing("none", NEVER_APPROVED)
     except OSError as error:
         return _refused(f"the approval {path} can't be read ({error.strerror})")
-    except (ValueError, RecursionError):
+    except ValueError:
         return _refused(f"the approval {path} is malformed (it is not JSON)")
     if isinstance(stored, dict) and stored.get("format") == 1:
         return Standing("legacy", "approved before records were signed: run `team approve` once")
@@ -82,9 +82,10 @@ def _verify(stored: Mapping[str, Any], place: Place) -> Standing:
     if counter is None:
         return _refused(f"the generation counter {_counter_path(place)} is missing or unreadable")
     if generation != counter:
-        below = f"below the counter ({counter}): a replayed record, or an interrupted approval"
-        above = f"above the counter ({counter}): the counter was rolled back"
-        case = below if generation < counter else above
+        if generation < counter:
+            case = f"below the counter ({counter}): a replayed record, or an interrupted approval"
+        else:
+            case = f"above the counter ({counter}): the counter was rolled back"
         return _refused(f"the approval's generation ({generation}) is {case}")
     return Standing("verified", None, decode(stored), signer.fingerprint)
 
@@ -103,8 +104,8 @@ def _counter(place: Place) -> int | None:
 
 def _generation_in(path: Path) -> int | None:
     try:
-        generation = json.loads(path.read_bytes())["generation"]
-    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        generation = read_json(path)["generation"]
+    except (OSError, ValueError, LookupError, TypeError):
         return None
     return generation if type(generation) is int and generation > 0 else None
 
@@ -124,18 +125,25 @@ def ever_seated(place: Place) -> list[Seated]:
     """Every seat that this project was ever approved with, so that old signatures stay valid."""
     path = place.approval_store() / "ledger.json"
     try:
-        entries = json.loads(path.read_bytes())
+        entries = read_json(path)
         if isinstance(entries, list):
-            return [Seated._make(entry[name] + "" for name in Seated._fields) for entry in entries]
+            return [_seated(entry) for entry in entries]
         cause = "it is not a list"
     except FileNotFoundError:
         return []
     except OSError as error:
         cause = str(error.strerror)
-    except (ValueError, LookupError, TypeError, RecursionError):
+    except (ValueError, LookupError, TypeError):
         cause = "it is not a JSON list of seats"
     repair = "mend it, or move it aside and run `team approve`"
     raise Unreadable("ledger", f"the ledger {path} can't be read: {cause}", repair)
+
+
+def _seated(entry: Mapping[str, Any]) -> Seated:
+    seated = Seated._make(entry[name] for name in Seated._fields)
+    if not all(isinstance(value, str) for value in seated):
+        raise TypeError("a field is not text")
+    return seated
 
 
 def sign(

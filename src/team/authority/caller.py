@@ -8,6 +8,7 @@ from team.errors import TeamError
 from team.mux.choose import default_name
 from team.mux.tags import Tag, is_recorded_on
 from team.screens import profiles
+from team.store.state import seats_of
 
 if TYPE_CHECKING:
     from team.authority.project import Project
@@ -49,23 +50,17 @@ class Lineage(NamedTuple):
         if self.pids is None:
             return Caller("unplaced", why="its parent processes can't be read")
         if self.inside:
-            stranger = Caller("unplaced", why=f"it runs in a {self.inside} pane that is no seat's")
-            try:
-                found = _seat_above(self.pids, load_project())
-            except TeamError as error:
-                found = stranger._replace(why=f"it runs inside {self.inside}, and {error.message}")
-            return (found or stranger)._replace(multiplexer=self.inside)
-        if self.agent:
-            why = f"it is run by an agent ({self.agent}) outside {{multiplexer}}"
-        elif "AGENT_UNATTENDED" in os.environ:
-            why = "AGENT_UNATTENDED is set"
-        elif os.isatty(0):
+            return _caller_in_pane(self.inside, self.pids, load_project)
+        is_unattended = "AGENT_UNATTENDED" in os.environ
+        if not self.agent and not is_unattended and os.isatty(0):
             return OWNER
-        else:
-            why = "it has no terminal"
         multiplexer = _multiplexer_in_use(load_project)
-        rank: Rank = "unplaced" if self.agent or "AGENT_UNATTENDED" in os.environ else "script"
-        return Caller(rank, why=why.replace("{multiplexer}", multiplexer), multiplexer=multiplexer)
+        if self.agent:
+            why = f"it is run by an agent ({self.agent}) outside {multiplexer}"
+            return Caller("unplaced", why=why, multiplexer=multiplexer)
+        if is_unattended:
+            return Caller("unplaced", why="AGENT_UNATTENDED is set", multiplexer=multiplexer)
+        return Caller("script", why="it has no terminal", multiplexer=multiplexer)
 
 
 def trace() -> Lineage:
@@ -81,7 +76,10 @@ def trace() -> Lineage:
         if tmux.is_team_server(ancestor.arguments):
             return Lineage(pids, "tmux")
     agents = profiles.process_names()
-    return Lineage(pids, agent=next((n for a in chain for n in sorted(a.names & agents)), None))
+    for ancestor in chain:
+        if names := ancestor.names & agents:
+            return Lineage(pids, agent=min(names))
+    return Lineage(pids)
 
 
 def _multiplexer_in_use(load_project: Callable[[], "Project"]) -> str:
@@ -92,11 +90,23 @@ def _multiplexer_in_use(load_project: Callable[[], "Project"]) -> str:
         return default_name()
 
 
+def _caller_in_pane(
+    multiplexer: str, pids: frozenset[int], load_project: Callable[[], "Project"]
+) -> Caller:
+    try:
+        if seat := _seat_above(pids, load_project()):
+            return seat._replace(multiplexer=multiplexer)
+        why = f"it runs in a {multiplexer} pane that is no seat's"
+    except TeamError as error:
+        why = f"it runs inside {multiplexer}, and {error.message}"
+    return Caller("unplaced", why=why, multiplexer=multiplexer)
+
+
 def _seat_above(pids: frozenset[int], project: "Project") -> Caller | None:
     pane = next((pane for pane in project.mux.panes() or [] if pane.pid in pids), None)
     if pane is None:
         return None
-    records = project.state["sessions"].get(project.session, {}).get("seats", {})
+    records = seats_of(project.state, project.session)
     tag = Tag.parse(pane.tag)
     recorded = next((name for name in records if is_recorded_on(pane, name, records[name])), None)
     name = recorded or (tag.seat if tag else pane.agent_name)
@@ -104,11 +114,10 @@ def _seat_above(pids: frozenset[int], project: "Project") -> Caller | None:
         return None
     ranks: dict[str, Rank] = {project.team.operator: "operator"}
     ranks[project.team.coordinator] = "coordinator"
-    where = records[name].get("pane") if name in records else None
+    record = records.get(name)
+    where = record.get("pane") if record else None
     # A tag stands in for a record that was lost, or that has not been given its pane yet.
-    is_tagged = (
-        tag and not where and (name not in records or records[name].get("launch") == tag.launch)
-    )
+    is_tagged = tag and not where and (record is None or record.get("launch") == tag.launch)
     if name not in ranks or recorded or is_tagged:
         return Caller(ranks.get(name, "seat"), name)
     why = f"records {name} on pane {where}, not {pane.id}" if where else f"has no pane for {name}"

@@ -26,9 +26,11 @@ def pin(command: str, place: Place) -> Check | None:
 def pin_all(team: Team, place: Place) -> dict[str, Check]:
     pinned, faults = {}, []
     for name, account in team.budgets.accounts.items():
-        if account.check and (check := pin(account.check, place)):
+        if not account.check:
+            continue
+        if check := pin(account.check, place):
             pinned[name] = check
-        elif account.check:
+        else:
             where = "from the project root" if "/" in account.check else "on the PATH"
             faults.append(f'the check for {name}, "{account.check}", is no executable file {where}')
     if faults:

@@ -10,7 +10,7 @@ from nacl.exceptions import CryptoError
 from nacl.signing import SigningKey
 
 from team.errors import Refused
-from team.store.files import write_atomic
+from team.store.files import read_json, write_atomic
 from team.store.paths import key_folder
 
 # RFC 8410: an Ed25519 key in DER is a fixed header and its 32 bytes.
@@ -49,7 +49,7 @@ def path() -> Path:
 def read() -> Key | None:
     """None if no key was made yet."""
     try:
-        stored = json.loads(path().read_bytes())
+        stored = read_json(path())
         body = stored["private"].strip().removeprefix(_PEM_BEGIN).removesuffix(_PEM_END)
         der = a2b_base64(body)
         if (stored["format"], stored["algorithm"], der[:-32]) == (1, "ed25519", _PKCS8_HEADER):
@@ -58,7 +58,7 @@ def read() -> Key | None:
         return None
     except OSError as error:
         raise DamagedKey(str(error.strerror)) from None
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except (ValueError, LookupError, TypeError, AttributeError):
         pass
     raise DamagedKey("it holds no Ed25519 key")
 

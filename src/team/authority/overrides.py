@@ -8,6 +8,7 @@ from team.roster.document import Node, NotYaml, compose
 from team.roster.load import InvalidFile, read_yaml
 from team.roster.model import Problem
 from team.screens import overrides
+from team.screens.additions import Overrides
 from team.store.paths import Place
 
 
@@ -26,7 +27,7 @@ def read(place: Place) -> str | None:
 
 
 @cache
-def parse(text: str) -> overrides.Overrides:
+def parse(text: str) -> Overrides:
     try:
         root = compose(text)
         return overrides.parse(root.plain())
@@ -37,7 +38,7 @@ def parse(text: str) -> overrides.Overrides:
         raise InvalidFile([problem], "overrides") from None
 
 
-def _line_of(node: Node, steps: overrides.Path) -> int:
+def _line_of(node: Node, steps: overrides.KeyPath) -> int:
     for step in steps:
         node = node.value[step]
     return node.line

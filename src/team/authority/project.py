@@ -2,7 +2,6 @@
 
 import copy
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from team.authority import approval, changes
 from team.errors import Refused
@@ -14,9 +13,6 @@ from team.screens import profiles
 from team.store import state
 from team.store.paths import Place
 from team.text import timestamp
-
-if TYPE_CHECKING:
-    from team.screens.profiles import Profile
 
 
 class Project:
@@ -45,7 +41,7 @@ class Project:
         return edited
 
     def _stored_copy(self, error: InvalidFile | MissingFile) -> tuple[str, str] | None:
-        """A copy's text, and the notice that says so. A missing file has one only while it runs."""
+        """A copy's text and a notice. A missing file is stood in for only while its team runs."""
         is_invalid, record = isinstance(error, InvalidFile), self.approval.record
         cause = f"invalid ({error.first})" if is_invalid else "missing"
         notice = f"{self.place.file.name} is {cause}; using the copy"
@@ -104,7 +100,7 @@ class Project:
         record = self.state["sessions"].get(self.session, {})
         return choose(self.place, self.session, self.team.multiplexer, record)
 
-    def profile(self, cli: str) -> "Profile":
+    def profile(self, cli: str) -> profiles.Profile:
         """The CLI's profile, with the approved overrides."""
         return profiles.load(cli, approval.overrides_in_force(self.approval))
 

@@ -15,7 +15,7 @@ class Right(NamedTuple):
     refusal: str  # `{outside}` becomes "from a terminal outside <multiplexer>"
     reason: str = "caller"
     names_caller: bool = True
-    owner_aims: bool = True  # whether `--file` and `--session` are the owner's alone
+    guards_flags: bool = True  # whether `--file` and `--session` are the owner's alone
 
 
 _OWNER: tuple[Rank, ...] = ("owner",)
@@ -25,13 +25,15 @@ _ONLY_LEADS = "only the owner, the coordinator or the operator"
 _OVER_MAIL = Right(_OWNER, "only the owner releases or drops mail, {outside}")
 
 RIGHTS = {
-    "init": Right(_OWNER, "only the owner runs init, {outside}", "not-owner", owner_aims=False),
+    "init": Right(_OWNER, "only the owner runs init, {outside}", "not-owner", guards_flags=False),
     "approve": Right(
-        _OWNER, "only the owner approves a team file, {outside}", "not-owner", owner_aims=False
+        _OWNER, "only the owner approves a team file, {outside}", "not-owner", guards_flags=False
     ),
-    "up": Right(("owner", "script"), "only the owner runs `up`, {outside}", owner_aims=False),
+    "up": Right(("owner", "script"), "only the owner runs `up`, {outside}", guards_flags=False),
     "down": Right(_LEADS, f"{_ONLY_LEADS} stops the team"),
-    "down --abandon": Right(_OWNER, "only the owner abandons a team, {outside}", "abandon", False),
+    "down --abandon": Right(
+        _OWNER, "only the owner abandons a team, {outside}", "abandon", names_caller=False
+    ),
     "add": Right(_LEADS, f"{_ONLY_LEADS} adds a seat"),
     "remove": Right(_LEADS, f"{_ONLY_LEADS} removes a seat"),
     "remove --abandon": Right(_OWNER, "only the owner abandons a seat, {outside}", "abandon"),
@@ -44,8 +46,8 @@ RIGHTS = {
         names_caller=False,
     ),
     "answer": Right(("owner", "coordinator"), "only the owner or the coordinator answers"),
-    "attach": Right(_OWNER, "only the owner attaches, {outside}", owner_aims=False),
-    "peek --save": Right(("owner", "script"), "only the owner saves a screen", owner_aims=False),
+    "attach": Right(_OWNER, "only the owner attaches, {outside}", guards_flags=False),
+    "peek --save": Right(("owner", "script"), "only the owner saves a screen", guards_flags=False),
     "send": Right((*_SEATS, "script"), "only the owner or a seat of this team sends messages"),
     "send to any seat": Right((*_LEADS, "script"), "a seat that is no lead writes only to a lead"),
     "inbox": Right((*_SEATS, "script"), "only the owner or a seat of this team reads mail"),
@@ -64,14 +66,14 @@ def allows(name: str, caller: Caller) -> bool:
     return name not in RIGHTS or caller.rank in RIGHTS[name].ranks
 
 
-def check(name: str, caller: Caller, aiming_flag: str | None = None) -> Denied | None:
-    """Why `caller` may not do `name`, given that it passed `--file` or `--session`."""
+def check(name: str, caller: Caller, owners_flag: str | None = None) -> Denied | None:
+    """Why `caller` may not do `name`. `owners_flag` is the `--file` or `--session` it passed."""
     if (right := RIGHTS.get(name)) is None:
         return None
     outside = f"from a terminal outside {caller.multiplexer}"
-    if aiming_flag and right.owner_aims and not caller.is_owner:
-        message = f"{aiming_flag} is the owner's, {outside}; this call is {caller}"
-        return Denied(f"{aiming_flag[2:]}-owner", message, rule="owner-only")
+    if owners_flag and right.guards_flags and not caller.is_owner:
+        message = f"{owners_flag} is the owner's, {outside}; this call is {caller}"
+        return Denied(f"{owners_flag[2:]}-owner", message, rule="owner-only")
     if caller.rank in right.ranks:
         return None
     message = right.refusal.format(outside=outside)

@@ -50,9 +50,8 @@ def build(file: Fields, report: Report) -> Team:
 
 def with_default_tuning(team: Team) -> Team:
     """`team` as if its file tuned nothing."""
-    return team._replace(
-        trust_dialog="owner", **_tunables(FILE.defaults, len(team.seats), Report())
-    )
+    defaults = _tunables(FILE.defaults, len(team.seats), Report())
+    return team._replace(trust_dialog="owner", **defaults)
 
 
 def _fill(kind: type[_Part], values: Mapping[str, Any], /, **computed: Any) -> _Part:
@@ -108,10 +107,9 @@ def _workspace(file: Fields, seats: Mapping[str, Seat], report: Report) -> Works
     if any(seat.mode == "worktree" for seat in seats.values()):
         for key in ("path", "base"):
             if key not in workspace.nodes:
-                message = (
-                    "is required when a seat works in worktrees; or set workspace.mode: shared"
-                )
-                report.error(workspace.line or file.line, f"workspace.{key} {message}")
+                message = f"workspace.{key} is required when a seat works in worktrees"
+                line = workspace.line or file.line
+                report.error(line, f"{message}; or set workspace.mode: shared")
     return _fill(Workspace, workspace)
 
 
@@ -119,7 +117,8 @@ def _budgets(budgets: Fields, watch: Fields, report: Report) -> Budgets:
     marks = budgets["marks"]
     if old_marks := watch["quota_marks"]:
         report.warn(watch.line_of("quota_marks"), "watch.quota_marks is now budgets.marks")
-        marks = marks if "marks" in budgets.nodes else old_marks
+        if "marks" not in budgets.nodes:
+            marks = old_marks
     accounts = {
         name: _account(f"budgets.accounts.{name}", account, report)
         for name, account in (budgets["accounts"] or {}).items()

@@ -46,6 +46,11 @@ class Node:
         return int((self.key or self).opening.start_mark.line) + 1
 
     @property
+    def is_flow(self) -> bool:
+        """Whether it is a collection written in brackets."""
+        return bool(getattr(self.opening, "flow_style", False))
+
+    @property
     def typed(self) -> Any:
         """A scalar by YAML 1.2's core schema, under which `off` and dates are text."""
         text = self.value
@@ -107,7 +112,8 @@ class _Composer:
         while type(event := self._next()) is not events.StreamEndEvent:
             if type(event) is events.DocumentStartEvent:
                 node = self._node(self._next())
-                documents += [node] * (node.value != "")
+                if node.value != "":
+                    documents.append(node)
             if len(documents) > 1:
                 raise NotYaml(_line(event), "a second document starts here: remove this `---`")
         if not documents:
@@ -173,7 +179,10 @@ class _Composer:
             return NotYaml(line, f'a value that starts with "{found}" needs quotes')
         if "expected ':'" in problem:
             return NotYaml(context.line + 1, "this line is neither `key: value` nor `- item`")
-        return NotYaml(line, next((say for cue, say in _ADVICE.items() if cue in problem), problem))
+        for cue, advice in _ADVICE.items():
+            if cue in problem:
+                return NotYaml(line, advice)
+        return NotYaml(line, problem)
 
 
 _ADVICE = {

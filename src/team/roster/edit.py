@@ -53,8 +53,9 @@ def restore_seat(text: str, place: Place, approved_text: str, seat: str) -> str:
         return text
     order = list(approved.seats)
     earlier = [name for name in order[: order.index(seat)] if name in team.seats]
-    body = text.removeprefix(BOM)
-    edits = _with_entry(body, approved_text.removeprefix(BOM), approved, seat, earlier[-1:])
+    predecessor = earlier[-1] if earlier else None
+    body, source = text.removeprefix(BOM), approved_text.removeprefix(BOM)
+    edits = _with_entry(body, source, approved, seat, predecessor)
     return _first_sound(edits, text, place, seat, {**team.seats, seat: approved.seats[seat]})
 
 
@@ -68,19 +69,20 @@ def _declaring(text: str, place: Place, seat: str) -> Team:
 def _first_sound(
     edits: Iterator[str], text: str, place: Place, seat: str, wanted: Mapping[str, Seat]
 ) -> str:
-    before, cause = parse(text, place), "other seats share its lines through an anchor"
+    """The first of `edits` that gives the `wanted` seats and changes nothing else."""
+    expected = parse(text, place)._replace(seats=wanted, warnings=())
+    cause = "other seats share its lines through an anchor"
     with suppress(NotYaml):  # an edit on the way took an anchor that is in use
         for body in edits:
             try:
                 after = parse(body, place)
             except InvalidFile as error:
-                cause = cause if "anchor" in error.first else error.problems[0].message
+                if "anchor" not in error.first:
+                    cause = error.problems[0].message
                 continue
-            limits = after.limits._replace(seats=before.limits.seats)  # it may follow the count
-            if after._replace(limits=limits, warnings=()) == before._replace(
-                seats=wanted, warnings=()
-            ):
-                return BOM * text.startswith(BOM) + body
+            limits = after.limits._replace(seats=expected.limits.seats)  # it may follow the count
+            if after._replace(limits=limits, warnings=()) == expected:
+                return BOM + body if text.startswith(BOM) else body
     message = f"seat {seat} can't be changed in {place.file.name}: {cause}"
     raise Unreadable("edit", message, "edit the file by hand, then run `team approve`")
 
@@ -113,15 +115,13 @@ def _without(body: str, seat: str, team: Team) -> Iterator[str]:
 
 
 def _with_entry(
-    body: str, source: str, approved: Team, seat: str, predecessor: list[str]
+    body: str, source: str, approved: Team, seat: str, predecessor: str | None
 ) -> Iterator[str]:
     seats = next(_entries(body)).seats
-    position = _find(body, predecessor[0]).position + 1 if predecessor else 0
+    position = _find(body, predecessor).position + 1 if predecessor else 0
     entry = _find(source, seat)
-    for item in (
-        _copied(source, entry, approved.seats[seat]),
-        _spelled(entry, approved.seats[seat]),
-    ):
+    wanted = approved.seats[seat]
+    for item in (_copied(source, entry, wanted), _spelled(entry, wanted)):
         yield splice.add_item(body, seats, position, item)
 
 
@@ -140,7 +140,8 @@ def _uncounted(body: str, seat: str, seats: Mapping[str, Seat]) -> str:
 def _copied(body: str, entry: _Entry, seat: Seat) -> str:
     """An entry for `seat` alone, in the owner's own lines unless they hold anchors or aliases."""
     if _has_anchor(entry.node):
-        return "- " * (not entry.seats.opening.flow_style) + _spelled(entry, seat)
+        item = _spelled(entry, seat)
+        return item if entry.seats.is_flow else f"- {item}"
     item = splice.item_text(body, entry.seats, entry.node)
     for key, value in _own_values(entry, seat).items():
         root = compose(item)
@@ -167,7 +168,9 @@ def _as_written(key: str, node: Node) -> Any:
 
 def _own_values(entry: _Entry, seat: Seat) -> dict[str, str | None]:
     """What sets one of a count apart. None is a key to leave out."""
-    return {"name": seat.name, "label": seat.label, "count": None} if entry.names[1:] else {}
+    if len(entry.names) == 1:
+        return {}
+    return {"name": seat.name, "label": seat.label, "count": None}
 
 
 def _has_anchor(node: Node) -> bool:

@@ -66,5 +66,6 @@ def _from_folder(folder: Path) -> Place | None:
 
 def _main_checkout(common: Path) -> Path:
     """A submodule's git folder lies in its superproject's, and names its checkout."""
-    named = common.name != ".git" and git.ask(common, "config", "core.worktree")
-    return common / named if named else common.parent
+    if common.name != ".git" and (named := git.ask(common, "config", "core.worktree")):
+        return common / named
+    return common.parent

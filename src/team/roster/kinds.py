@@ -61,9 +61,8 @@ class Text(Kind):
             report.error(node.line, f"{where} {fault}")
             return None
         if len(text) >= 32 and secrets.looks_random(text):
-            report.warn(
-                node.line, f"{where} holds a long random word: keep secrets out of the file"
-            )
+            message = f"{where} holds a long random word: keep secrets out of the file"
+            report.warn(node.line, message)
         return text
 
     def _fault(self, text: str) -> str | None:
@@ -80,8 +79,7 @@ class Text(Kind):
         return self._check(text) if self._check else None
 
     def hint(self, node: Node) -> str:
-        is_flow = isinstance(node.value, dict | list) and getattr(node.opening, "flow_style", False)
-        if is_flow:
+        if node.is_flow:
             return ": quote a value that starts with { or ["
         return ': quote a value that holds ": "' if isinstance(node.value, dict) else ""
 

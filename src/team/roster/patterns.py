@@ -56,7 +56,10 @@ def _translate(pattern: str) -> str:
             raise ValueError("nothing to repeat")
         if is_quantifier and token[0] == "{":
             least = int(token.strip("{}?").partition(",")[0]) or 1
-            repeats = repeats * least if parts[-1:] == [")"] else repeats + least
+            if parts[-1:] == [")"]:
+                repeats *= least
+            else:
+                repeats += least
         if repeats > MAX_REPEATS:
             raise ValueError(f"its counted repeats come to more than {MAX_REPEATS:,}")
         after_quantifier = is_quantifier
@@ -92,7 +95,7 @@ def _escape(token: str) -> str:
 
 def _character_class(body: str) -> str:
     """Only a hyphen between two single characters makes a range; all else is spelled literally."""
-    negation = "^" * body.startswith("^")
+    negation = "^" if body.startswith("^") else ""
     member = rf"{_ESCAPE}|."
     parts = []
     for first, last in re.findall(rf"(?s)({member})(?:-({member}))?", body[len(negation) :]):

@@ -19,7 +19,7 @@ _NOT_IMPLEMENTED = "is a known key that this version does not implement: remove 
 
 def _regex_fault(text: str) -> str | None:
     problem = patterns.problem(text)
-    return problem and f"is not a regular expression: {problem}"
+    return f"is not a regular expression: {problem}" if problem else None
 
 
 def _template_fault(text: str) -> str | None:

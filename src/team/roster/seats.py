@@ -94,7 +94,8 @@ def check_lead(file: Fields, title: str, name: str, line: int | None, report: Re
             "be stopped": entry["stopped"],
             "have a count": (entry["count"] or 1) > 1,
         }
-        for fault in filter(faults.get, faults):
-            report.error(line, f"{title} {name} can't {fault}")
+        for fault, applies in faults.items():
+            if applies:
+                report.error(line, f"{title} {name} can't {fault}")
     elif entries and None not in entries:  # a seat whose name was refused may be the one meant
         report.error(line, f'{title} "{name}" names no seat{did_you_mean(name, list(entries))}')

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 
+SHORTEST = 19  # no token has fewer characters
 _PREFIXES = (
     *("sk-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-"),
     *("xoxb-", "xoxp-", "xoxa-", "xoxs-", "AKIA", "ASIA", "AIza"),
@@ -18,7 +19,7 @@ def credential_in(text: str) -> str | None:
         return "a private key"
     if "://" in text and re.search(r"\w://[^\s/:@]+:[^\s/@]+@", text):
         return "a URL with a password"
-    for word in _words(text, 19):
+    for word in _words(text, SHORTEST):
         if word.startswith(_PREFIXES):
             prefix = next(filter(word.startswith, _PREFIXES))
             if len(word) - len(prefix) >= 16:

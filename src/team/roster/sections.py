@@ -63,7 +63,7 @@ class ListOf(_Collection):
         if not self._noun:
             return f"entry {number} of {where}"
         name = getattr(item.value.get("name"), "value", "") if type(item.value) is dict else ""
-        is_safe = type(name) is str and 0 < len(name) < 19 and name.isprintable()  # so no token
+        is_safe = type(name) is str and 0 < len(name) < secrets.SHORTEST and name.isprintable()
         return f"{self._noun} {name if is_safe else number}"
 
     def schema(self) -> Json:
@@ -145,7 +145,7 @@ class Section(_Collection):
         if (entries := self.members(node, where or "the file", report)) is None:
             return values
         values.nodes = entries
-        prefix = f"{where}: " if " " in where else where and f"{where}."
+        prefix = _key_prefix(where)
         for key, item in entries.items():
             if field := self._fields.get(key):
                 values[key] = field.kind.read(item, prefix + key, report)
@@ -166,6 +166,13 @@ class Section(_Collection):
         properties = {key: _describe(field) for key, field in self._fields.items()}
         keys = {"properties": properties, "required": self._required, "additionalProperties": False}
         return self.typed_as("object") | keys
+
+
+def _key_prefix(where: str) -> str:
+    """`seat a: ` after words, `watch.` after a key, and nothing at the top of the file."""
+    if " " in where:
+        return f"{where}: "
+    return f"{where}." if where else ""
 
 
 def _describe(field: Field) -> Json:

@@ -80,7 +80,9 @@ def _project_name(folder: str) -> str:
     name = re.sub(r"[^A-Za-z0-9._-]+", "-", letters).lstrip("._-").rstrip("-")[:100]
     if secrets.credential_in(name):  # as `sk-learn-experiments` would seem to be
         return f"team-{name}"
-    return {"": "project", "default": "default-team"}.get(name, name)
+    if name == "default":
+        return "default-team"
+    return name or "project"
 
 
 def _scalar(text: str) -> str:

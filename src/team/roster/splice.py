@@ -13,7 +13,7 @@ def set_value(text: str, entry: Node, key: str, value: str) -> str:
     if pair := _own_pair(entry, key):
         return text[: _start(pair[1])] + value + text[_end(text, pair[1]) :]
     end = _end(text, entry.parts[-1])
-    if _is_flow(entry):
+    if entry.is_flow:
         return f"{text[:end]}, {key}: {value}{text[end:]}"
     indent = " " * entry.opening.end_mark.column
     return _add_lines(text, _next_line(text, end), f"{indent}{key}: {value}{_newline(text)}")
@@ -24,11 +24,11 @@ def drop_key(text: str, entry: Node, key: str) -> str:
     if not (pair := _own_pair(entry, key)):
         return text
     start, end = _start(pair[0]), _end(text, pair[1])
-    return _cut_from_flow(text, start, end) if _is_flow(entry) else _cut(text, start, end)
+    return _cut_from_flow(text, start, end) if entry.is_flow else _cut(text, start, end)
 
 
 def drop_item(text: str, items: Node, item: Node) -> str:
-    if _is_flow(items):
+    if items.is_flow:
         return _cut_from_flow(text, _start(item), _end(text, item))
     start, end = _item_lines(text, item)
     before, after = text[:start], text[end:]
@@ -41,30 +41,33 @@ def drop_item(text: str, items: Node, item: Node) -> str:
 
 def item_text(text: str, items: Node, item: Node) -> str:
     """An item as `add_item` takes it: whole lines from its dash, unindented, or a flow value."""
-    if _is_flow(items):
+    if items.is_flow:
         return text[_start(item) : _end(text, item)]
     start, end = _item_lines(text, item)
     indent = _indent_at(text, start)
-    return "\n".join(
-        re.sub(rf"\A {{0,{indent}}}", "", line) for line in text[start:end].splitlines()
-    )
+    lines = text[start:end].splitlines()
+    return "\n".join(re.sub(rf"\A {{0,{indent}}}", "", line) for line in lines)
 
 
 def add_item(text: str, items: Node, index: int, item: str) -> str:
     """Make `item` the list's entry number `index`, counted from 0."""
     neighbour = items.parts[max(index - 1, 0)]
-    if _is_flow(items):
+    if items.is_flow:
         start, end = _start(neighbour), _end(text, neighbour)
         lead = text[_line_start(text, start) : start]
         comma = ", " if lead.strip() else f",{_newline(text)}{lead}"
-        at, addition = (end, comma + item) if index else (start, item + comma)
-        return text[:at] + addition + text[at:]
+        if index == 0:
+            return text[:start] + item + comma + text[start:]
+        return text[:end] + comma + item + text[end:]
     start, end = _item_lines(text, neighbour)
     indent, newline = " " * _indent_at(text, start), _newline(text)
     lines = (item if item.startswith("-") else f"- {item}").splitlines()
-    block = "".join((line and indent + line) + newline for line in lines)
-    gap = newline * bool(re.search(r"\n\r?\n *-", text[_start(items) : _end(text, items)]))
-    return _add_lines(text, end, gap + block) if index else _add_lines(text, start, block + gap)
+    block = "".join(indent + line + newline if line else newline for line in lines)
+    are_set_apart = re.search(r"\n\r?\n *-", text[_start(items) : _end(text, items)])
+    gap = newline if are_set_apart else ""
+    if index == 0:
+        return _add_lines(text, start, block + gap)
+    return _add_lines(text, end, gap + block)
 
 
 def _own_pair(entry: Node, key: str) -> tuple[Node, Node] | None:
@@ -73,19 +76,15 @@ def _own_pair(entry: Node, key: str) -> tuple[Node, Node] | None:
     return next((pair for pair in pairs if pair[0].value == key), None)
 
 
-def _is_flow(node: Node) -> bool:
-    return bool(getattr(node.opening, "flow_style", False))
-
-
 def _start(node: Node) -> int:
     return int(node.opening.start_mark.index)
 
 
 def _end(text: str, node: Node) -> int:
     """After its last character. The parser's own mark for a block lies past any comments."""
-    if node.parts and not _is_flow(node):
+    if node.parts and not node.is_flow:
         return _end(text, node.parts[-1])
-    event = node.last if _is_flow(node) else node.opening
+    event = node.last if node.is_flow else node.opening
     return len(text[: event.end_mark.index].rstrip())
 
 

@@ -18,7 +18,7 @@ def is_absolute(entry: str) -> bool:
 
 
 def is_legacy(team: Team) -> bool:
-    """An absent list counts, as nothing launches under either."""
+    """Whether `trust` is relative or absent. Nothing launches in either case."""
     return not any(map(is_absolute, team.trust))
 
 
@@ -50,8 +50,10 @@ def covers(team: Team, place: Place, path: Path) -> bool:
 def protecting(team: Team, place: Place, path: Path) -> str | None:
     """The entry of `workspace.protected` that holds `path`."""
     real = _real(path)
-    entries = team.workspace.protected
-    return next((e for e in entries if real.is_relative_to(_real(from_root(place, e)))), None)
+    for entry in team.workspace.protected:
+        if real.is_relative_to(_real(from_root(place, entry))):
+            return entry
+    return None
 
 
 def protected_start(team: Team, place: Place, seat: Seat) -> str | None:
@@ -110,10 +112,10 @@ def entry_fault(folder: Path, place: Place) -> str | None:
     """Why `folder` can't be an absolute entry on this machine."""
     if folder == lobby():  # its own gate says what is wrong with it, and how to repair that
         return None
+    if fault := _spelling_fault(tilde(folder), place):
+        return fault
     real = _real(folder)
-    if fault := _spelling_fault(tilde(folder), place) or _breadth_fault(
-        real, _real(Path.home()), _real(lobby())
-    ):
+    if fault := _breadth_fault(real, _real(Path.home()), _real(lobby())):
         return fault
     if real in place.root.parents:
         return "is a parent of the project"
@@ -127,9 +129,8 @@ def check_placement(team: Team, file: Fields, place: Place, report: Report) -> N
     if team.trust and not is_legacy(team):
         for line, message in _absolute_faults(team, file, place):
             report.error(line, message)
-    if (folder := worktrees_folder(team, place)) and (
-        fault := _worktrees_fault(team, place, folder)
-    ):
+    folder = worktrees_folder(team, place)
+    if folder and (fault := _worktrees_fault(team, place, folder)):
         line = file["workspace"].line_of("path")
         report.error(line, f"workspace.path puts worktrees in {tilde(folder)}, which {fault}")
 
@@ -155,13 +156,16 @@ def _worktrees_fault(team: Team, place: Place, folder: Path) -> str | None:
         return "is inside the project"
     if real in place.root.parents:
         return "is a parent of the project: give them a folder of their own"
-    if None not in (team.workspace.protected or [None]) and protecting(team, place, folder):
+    protected = team.workspace.protected  # a list or an entry that was refused is None
+    if protected and None not in protected and protecting(team, place, folder):
         return "is inside a protected checkout"
     return _uncovered(team, place, folder) if team.trust else None
 
 
 def _uncovered(team: Team, place: Place, folder: Path) -> str | None:
-    return _obstacle(folder) or (None if covers(team, place, folder) else "is outside trust")
+    if obstacle := _obstacle(folder):
+        return obstacle
+    return None if covers(team, place, folder) else "is outside trust"
 
 
 def _obstacle(folder: Path) -> str | None:

@@ -22,7 +22,7 @@ class BoxShape(NamedTuple):
     chip: str = ""  # stands for a paste, and may count its `lines`, `breaks` or `chars`
     scrolled: str = ""  # in the frame, the sign that earlier rows are out of sight
     has_cursor: bool = False  # the terminal's cursor is where the next key would go
-    parks_cursor: bool = False  # but at the left edge, where it is put while nobody is attached
+    parks_cursor: bool = False  # while nobody is attached, the cursor rests at the left edge
 
     def without_noise(self, text: str) -> str:
         return pattern(self.noise).sub(" ", text) if self.noise else text
@@ -85,8 +85,9 @@ class Box:
         return bool(self._shape.scrolled and pattern(self._shape.scrolled).search(self._frame))
 
     def _is_chip_for(self, text: str) -> bool:
-        chip = self._shape.chip and pattern(self._shape.chip).fullmatch(" ".join(self.rows))
-        if not chip or ("\n" not in text and len(text) < _SHORTEST_FOLDED_LINE):
+        if not self._shape.chip or ("\n" not in text and len(text) < _SHORTEST_FOLDED_LINE):
+            return False
+        if not (chip := pattern(self._shape.chip).fullmatch(" ".join(self.rows))):
             return False
         breaks = {text.count("\n"), text.strip().count("\n")}
         sizes = {

@@ -74,9 +74,10 @@ def _read(profile: Profile, capture: Capture) -> tuple[Verdict, Box | None]:
     box = find_box(profile.box, screen)
     parts = _Parts(profile, screen, box)
     reading, rule = _by_rules(profile, parts, box) or _by_default(profile, screen, box)
-    if reading not in DIALOGS:
-        reading, rule = _doubt(profile, screen) or (reading, rule)
-    return Verdict(reading, rule, profile.models.on_screen(parts) if box else None), box
+    if reading not in DIALOGS and (doubt := _doubt(profile, screen)):
+        reading, rule = doubt
+    model = profile.models.on_screen(parts) if box else None
+    return Verdict(reading, rule, model), box
 
 
 class _Parts(dict[str, str]):
@@ -138,5 +139,6 @@ def _doubt(profile: Profile, screen: Screen) -> tuple[Reading, str] | None:
         reading = Reading.UNKNOWN
     if reading is None or reading == Reading.IDLE:
         return None
-    is_dialog = isinstance(reading, Reading) and reading in DIALOGS
-    return reading if is_dialog else Reading.UNKNOWN, "hatch"
+    if isinstance(reading, Reading) and reading in DIALOGS:
+        return reading, "hatch"
+    return Reading.UNKNOWN, "hatch"

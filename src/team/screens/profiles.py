@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 import yaml
 
 from team.errors import Unreadable
+from team.screens.additions import DialogRule, Overrides
 from team.screens.box import BoxShape
 from team.screens.models import Models
-from team.screens.overrides import DialogRule, Overrides
 from team.screens.quota import QuotaRule
 from team.screens.reading import Model, Reading
 
@@ -82,7 +82,6 @@ class Profile(NamedTuple):
     megabytes: int = 150  # what one running copy takes
     reports_answers: bool = False  # its hooks give each turn's final text: see `seats.signals`
     exit_command: str = "/exit"
-    clear_keys: tuple[str, ...] = ("ctrl+u",)
     settle: float = 0.3
     enter_pause: float = 0.05
     long_enter_pause: float = 0.3
@@ -159,12 +158,12 @@ def _record(kind: Any, fields: Mapping[str, Any]) -> Any:
 
 
 def _rules(rules: Mapping[str, Mapping[str, str]]) -> tuple[Rule, ...]:
-    return tuple(
-        Rule(
-            name, Reading(rule["reads"]), tuple(item for item in rule.items() if item[0] != "reads")
-        )
-        for name, rule in rules.items()
-    )
+    return tuple(_rule(name, fields) for name, fields in rules.items())
+
+
+def _rule(name: str, fields: Mapping[str, str]) -> Rule:
+    patterns = tuple((part, source) for part, source in fields.items() if part != "reads")
+    return Rule(name, Reading(fields["reads"]), patterns)
 
 
 def _hatch(name: str) -> str:

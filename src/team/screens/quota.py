@@ -36,4 +36,5 @@ class QuotaRule(NamedTuple):
             return None
         spans = pattern(r"(\d+) ?([dhms])").findall(filled(self.resets))
         resets_in = sum(float(count) * _SECONDS[unit] for count, unit in spans) if spans else None
-        return Quota(self.account, self.window, percent if self.left else 100 - percent, resets_in)
+        left = percent if self.left else 100 - percent
+        return Quota(self.account, self.window, left, resets_in)

@@ -30,7 +30,8 @@ class Style(NamedTuple):
             number, *colour = (_number(part) for part in code.split(":"))
             if number in (38, 48, 58):
                 colour = colour or _colour_from(codes)
-                grey = _is_grey(colour) if number == 38 else grey
+                if number == 38:  # the others colour the background and the underline
+                    grey = _is_grey(colour)
             elif number == 0:
                 faint = inverse = grey = False
             elif number in (2, 22):
@@ -62,7 +63,7 @@ def _is_grey(colour: list[int]) -> bool:
         if index < 232:
             colour = [_XTERM_CUBE[(index - 16) // step % 6] for step in (36, 6, 1)]
         else:
-            colour = [index * 10 - 2312]
+            colour = [8 + 10 * (index - 232)]  # the ramp of greys
     darkest, lightest = min(colour[-3:]), max(colour[-3:])
     return darkest >= 64 and lightest <= 192 and lightest - darkest <= 48
 

@@ -10,7 +10,6 @@ config_folder: [CLAUDE_CONFIG_DIR, ~/.claude]
 lost_conversation: [No conversation found]
 reports_answers: true
 lobby_files: [.claude/scheduled_tasks.lock, .claude/settings.local.json]
-clear_keys: [ctrl+c]
 enter_pause: 0
 long_enter_pause: 0
 

@@ -10,7 +10,6 @@ config_folder: [GEMINI_CLI_HOME, "~"]
 lost_conversation: [Error resuming session]
 megabytes: 400
 exit_command: /quit
-clear_keys: [ctrl+c]
 # Enter is a line break until it has redrawn twice after a paste, and it draws its box while it is
 # still loading. A busy machine stretches both.
 settle: 1

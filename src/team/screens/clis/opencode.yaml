@@ -9,7 +9,6 @@ provider_keys: [ANTHROPIC_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY]
 hooks: opencode
 reports_answers: true
 megabytes: 700
-clear_keys: [ctrl+c]
 enter_pause: 0
 long_enter_pause: 0
 
