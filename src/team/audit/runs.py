@@ -87,7 +87,9 @@ def _read_run(
         return f"manifest.json: disposition {disposition}", receipt
     if manifest and disposition != "fell-back-to-claude":
         warn(f"{subject}: an unknown disposition, which claims nothing")
-    return "result.json: launched" if result.get("agy_launched") is True else None, receipt
+    if result.get("agy_launched") is True:
+        return "result.json: launched", receipt
+    return None, receipt
 
 
 def _artifact(folder: str, name: str, cap: int) -> Record | None:

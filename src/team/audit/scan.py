@@ -126,7 +126,9 @@ class Scan:
 
     @property
     def exit_code(self) -> int:
-        return (1 if self.findings else 0) if self.complete else 2
+        if not self.complete:
+            return 2
+        return 1 if self.findings else 0
 
 
 @contextmanager

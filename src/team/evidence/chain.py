@@ -37,16 +37,14 @@ class Chain:
 
     def anchors(self) -> list[Anchor]:
         # Listed first: a segment is anchored before it is made.
-        found = strict.has_folder(self._folder, LEDGER, owned=True)
-        names = (
-            {entry.name for entry in strict.entries_of(self._folder, LEDGER)} if found else set()
-        )
+        names = set()
+        if strict.has_folder(self._folder, LEDGER, owned=True):
+            names = {entry.name for entry in strict.entries_of(self._folder, LEDGER)}
         anchors = self._query()
         unanchored = names - {anchor.segment for anchor in anchors}
         if stray := min((name for name in unanchored if name.endswith(".jsonl")), default=None):
-            raise BadEvidence(
-                "chain-broken", f"{LEDGER}/{stray}", "the database has no anchor for it"
-            )
+            cause = "the database has no anchor for it"
+            raise BadEvidence("chain-broken", f"{LEDGER}/{stray}", cause)
         return anchors
 
     def read(self, anchors: list[Anchor]) -> Iterator[Record]:

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.audit import runs
-from team.audit.repo import WORKTREE_LIST, Repo, collect_worktrees, locate
+from team.audit.repo import WORKTREE_LIST, Repo, locate
 from team.audit.saga import stores
-from team.audit.scan import BadEvidence, Caps, Collected, Scan, bulk_reading
+from team.audit.scan import BadEvidence, Caps, Scan, bulk_reading
 from team.audit.strict import Store, changed
 from team.evidence import advice, launches, sources, worktrees
 from team.evidence.chain import LEDGER, Chain
@@ -53,13 +53,9 @@ def examine(scope: Scope, max_records: int = DEFAULT_RECORDS) -> Scan:
     return scan
 
 
-def _is_in_git(root: Path) -> bool:
-    return any(os.path.lexists(folder / ".git") for folder in (root, *root.parents))
-
-
 def _locate(scan: Scan, root: Path, known: tuple[Store, ...]) -> Repo | None:
     """A project outside git has no worktrees, and all the rest to audit."""
-    if _is_in_git(root):
+    if sources.is_in_git(root):
         return locate(scan, root, known, local_paths=False)
     scan.repo = root.name
     return Repo(root, root / ".git", known, local_paths=False)
@@ -70,16 +66,12 @@ def _observe(scan: Scan, scope: Scope, repo: Repo, ours: Store, history: History
     state = collect("team-state", sources.STATE, sources.collect_state, scan, scope.place)
     return Observed(
         state,
-        collect("git-worktrees", WORKTREE_LIST, _collect_worktrees, caps, repo),
+        collect("git-worktrees", WORKTREE_LIST, sources.collect_worktrees, caps, repo),
         collect("team-panes", "every session", sources.collect_panes, scan, scope, history, state),
         collect("team-processes", "recorded pids", sources.collect_processes, history) or {},
         # A stray file is a finding of its own, so that settling it hides none of the runs.
         collect("team-runs", "team-store:runs", runs.collect_runs, caps, repo, ours, scan.reject),
     )
-
-
-def _collect_worktrees(caps: Caps, repo: Repo) -> Collected[list[Path]]:
-    return collect_worktrees(caps, repo) if _is_in_git(repo.root) else Collected([])
 
 
 def _judge(scan: Scan, scope: Scope, ours: Store, history: History, seen: Observed) -> None:
@@ -94,7 +86,7 @@ def _judge(scan: Scan, scope: Scope, ours: Store, history: History, seen: Observ
 
 
 def _check_receipts(scan: Scan, ours: Store, history: History, listed: list[str]) -> None:
-    done = {key[1] for key, end in history.ended.items() if (key[0], end) == ("run", "done")}
+    done = {name for (topic, name), end in history.ended.items() if (topic, end) == ("run", "done")}
     lost = (run for run in done.difference(listed) if not os.path.lexists(ours.root / "runs" / run))
     unended = history.busy | history.open.keys()
     quiet = sorted(run for run in (*listed, *lost) if ("run", run) not in unended)
@@ -111,11 +103,11 @@ def _catch_up(scan: Scan, history: History, chain: Chain) -> bool:
     if busy := sum(topic != "finding" for topic, _ in history.busy):
         items = plural(busy, "item")
         scan.warnings.append(f"team-ledger: {items} left unjudged while a command is at work")
-        _blame_the_bustle(scan)
+        _excuse_live_witnesses(scan)
     return True
 
 
-def _blame_the_bustle(scan: Scan) -> None:
+def _excuse_live_witnesses(scan: Scan) -> None:
     """Git can't list a half-made worktree, nor a server answer while it stops."""
     for index, source in enumerate(scan.sources):
         if source.kind in _LIVE_WITNESSES and source.verdict == "config-error":

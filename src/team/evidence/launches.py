@@ -11,7 +11,7 @@ from team.evidence.sources import Alive, Panes
 from team.mux.protocol import Pane
 from team.mux.tags import Tag, is_same_terminal
 from team.store.matters import Fact
-from team.store.state import SeatRecord, State
+from team.store.state import State, seats_of
 
 _UNFINISHED = ("intent", "opened", "waiting")
 
@@ -37,7 +37,7 @@ def check_seats(
         if ("launch", launch) in history.busy:
             continue
         session, stage = facts["session"], facts["stage"]
-        record = _records(state, session).get(facts["seat"], {"stage": "launched"})
+        record = seats_of(state, session).get(facts["seat"], {"stage": "launched"})
         is_ready = (record.get("launch"), record["stage"]) == (launch, "ready")
         claim = f"team-ledger: launched, and last at the stage {stage}"
         if launch not in running or not (stage in _UNFINISHED or ("launch", launch) in alive):
@@ -85,9 +85,8 @@ def _seat_panes(history: History, state: State, panes: Panes) -> Iterator[Sighte
     """A pane is known by its tag; one that we adopted has none, and is known by its terminal."""
     adopted = {facts.get("terminal"): facts for facts in history.open_of("launch").values()}
     for (session, _), listed in panes.items():
-        records = {
-            record.get("pane"): (seat, record) for seat, record in _records(state, session).items()
-        }
+        seats = seats_of(state, session)
+        records = {record.get("pane"): (seat, record) for seat, record in seats.items()}
         for pane in listed:
             if tag := Tag.parse(pane.tag):
                 yield Sighted(session, tag.seat, tag.launch, pane)
@@ -99,17 +98,15 @@ def _seat_panes(history: History, state: State, panes: Panes) -> Iterator[Sighte
                     yield Sighted(session, seat, record.get("launch"), pane)
 
 
-def _records(state: State, session: str) -> dict[str, SeatRecord]:
-    return state["sessions"].get(session, {}).get("seats", {})
-
-
 def _clear_away(scope: Scope, state: State, facts: Fact) -> str:
     """`up` replaces a dead seat, unless it is not one that `up` starts."""
     session, name = facts["session"], facts["seat"]
     seat = scope.team.seats.get(name)
-    if name not in _records(state, session) or (seat and not seat.stopped):
+    if name not in seats_of(state, session) or (seat and not seat.stopped):
         return scope.command(session, "up")
-    return scope.command(session, "remove", name, *["--keep"] * bool(seat))
+    if seat:
+        return scope.command(session, "remove", name, "--keep")
+    return scope.command(session, "remove", name)
 
 
 def _subject(facts: Fact) -> str:

@@ -1,14 +1,16 @@
-"""The state, and the witnesses that owe nothing to the ledger: panes and processes."""
+"""The state, and the witnesses that owe nothing to the ledger: git, panes and processes."""
 
 import codecs
 import hashlib
+import os
 from collections import defaultdict
 from collections.abc import Mapping
+from pathlib import Path
 from typing import cast
 
-from team.audit import strict
+from team.audit import repo, strict
 from team.audit.canon import digest_of
-from team.audit.scan import BadEvidence, Collected, Scan
+from team.audit.scan import BadEvidence, Caps, Collected, Scan
 from team.errors import TeamError
 from team.evidence.history import History
 from team.evidence.scope import Scope
@@ -40,6 +42,14 @@ def collect_state(scan: Scan, place: Place) -> Collected[State]:
         for session in state["sessions"].values()
     )
     return Collected(state, hashlib.sha256(data).hexdigest(), sum(tables))
+
+
+def is_in_git(root: Path) -> bool:
+    return any(os.path.lexists(folder / ".git") for folder in (root, *root.parents))
+
+
+def collect_worktrees(caps: Caps, project: repo.Repo) -> Collected[list[Path]]:
+    return repo.collect_worktrees(caps, project) if is_in_git(project.root) else Collected([])
 
 
 def collect_panes(

@@ -20,7 +20,8 @@ def check_worktrees(
     """Git's worktrees count as ours only in the folder that `workspace.path` names."""
     place, in_git = scope.place, set(listed[1:])
     area = trust.worktrees_folder(scope.team, place)
-    area = area and area.resolve()
+    if area:
+        area = area.resolve()
     ledgered = history.open_of("task")
     recorded = {
         task: (name, trust.from_root(place, record["path"]))
@@ -31,7 +32,8 @@ def check_worktrees(
     tasks = {path.name: (scope.team.session, path) for path in present}
     tasks |= {task: (facts["session"], Path(facts["path"])) for task, facts in ledgered.items()}
     for task, (session, folder) in sorted((tasks | recorded).items()):
-        is_listed, exists = folder.parent.resolve() / folder.name in in_git, os.path.isdir(folder)
+        is_listed = folder.parent.resolve() / folder.name in in_git
+        exists = os.path.isdir(folder)
         fault = _fault(
             last_event=ledgered[task]["event"] if task in ledgered else None,
             is_recorded=task in recorded,

@@ -134,7 +134,8 @@ class Agent:
             return
         shown = (part if len(part) == 1 else _CHIP.format(len(part)) for part in self.draft)
         wrapped = wrap("".join(shown), max(columns - 3, 2))
-        first, *rest = rows = wrapped[-room:]
+        rows = wrapped[-room:]
+        first, *rest = rows
         top = rule if rows == wrapped else f"↑{rule}"
         box = [top, f"❯ {first}", *(f"  {row}" for row in rest), rule]
         status = f"  {MODEL} · {self.activity()}"

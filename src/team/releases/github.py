@@ -50,7 +50,8 @@ class Repository:
         self.released_on = start(self._changelog_date)
 
     def tag(self) -> str:
-        require(commit := start(self._tagged_commit), self._branch)
+        commit = start(self._tagged_commit)
+        require(commit, self._branch)
         branch = self._branch.result()
         path = f"{self._path}/compare/{segment(commit.result())}...{segment(branch)}"
         what = f"a history that {self._tag} shares with {branch}"
@@ -63,10 +64,10 @@ class Repository:
         return f"{self._tag} is on {branch}"
 
     def release(self) -> str:
-        what, is_early = f"the release {self._tag}", versions.is_prerelease(self._version)
-        found = self._service.get(
-            f"{self._path}/releases/tags/{segment(self._tag)}", _Release, what
-        )
+        what = f"the release {self._tag}"
+        path = f"{self._path}/releases/tags/{segment(self._tag)}"
+        found = self._service.get(path, _Release, what)
+        is_early = versions.is_prerelease(self._version)
         if found["draft"]:
             raise Missing(f"{what} is a draft")
         if found["prerelease"] != is_early:
@@ -78,12 +79,12 @@ class Repository:
 
     def activity(self) -> str:
         name, marker = str(self._release.activity_file), str(self._release.activity_marker)
-        line = marker.replace("<package>", self._release.package).replace(
-            "<version>", self._version
-        )
+        line = marker.replace("<package>", self._release.package)
+        line = line.replace("<version>", self._version)
         times = self._lines(name).count(line.rstrip())
         if times != 1:
-            raise (Unknown if times else Missing)(f'{name} has "{line}" {times} times, not once')
+            shortfall = Unknown if times else Missing
+            raise shortfall(f'{name} has "{line}" {times} times, not once')
         return f'{name} has "{line}"'
 
     def _default_branch(self) -> str:

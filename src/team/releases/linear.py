@@ -85,7 +85,8 @@ def _project(service: Service, release: Release, version: str) -> _Project:
 def _check_milestone(project: _Project, version: str) -> None:
     named = [each for each in project["projectMilestones"]["nodes"] if each["name"] == version]
     if len(named) != 1:
-        raise (Unknown if named else Missing)(f"{len(named)} milestones are named {version}")
+        shortfall = Unknown if named else Missing
+        raise shortfall(f"{len(named)} milestones are named {version}")
     if project["archivedAt"]:
         raise Missing("the project is archived")
     if named[0]["status"] != "done":

@@ -46,7 +46,10 @@ def npm(service: Service, release: Release, version: str) -> str:
         if all(each["predicateType"] != SLSA_PROVENANCE for each in found["attestations"]):
             raise Missing(f"{name} has no provenance attestation")
 
-    require(*map(start, (published, attested) if release.trusted_publishing else (published,)))
+    checks = [start(published)]
+    if release.trusted_publishing:
+        checks.append(start(attested))
+    require(*checks)
     return _published(name, release)
 
 

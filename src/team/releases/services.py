@@ -39,7 +39,7 @@ class TooLarge(Unknown):
     pass
 
 
-class _Passing(Unknown):
+class _Transient(Unknown):
     """A failure that a second attempt may not meet."""
 
     def __init__(self, detail: str, pause: int = 0) -> None:
@@ -65,9 +65,8 @@ class Service:
         return self._ask("GET", path, shape, what, {})
 
     def post(self, path: str, shape: type[T], what: str, body: object, key: str) -> T:
-        return self._ask(
-            "POST", path, shape, what, {"json": body, "headers": {"Authorization": key}}
-        )
+        extras = {"json": body, "headers": {"Authorization": key}}
+        return self._ask("POST", path, shape, what, extras)
 
     def _connect(self) -> httpx.Client:
         return httpx.Client(
@@ -83,7 +82,7 @@ class Service:
     ) -> T:
         try:
             body = self._attempt(method, path, what, extras)
-        except _Passing as failure:
+        except _Transient as failure:
             time.sleep(failure.pause)
             body = self._attempt(method, path, what, extras)
         try:
@@ -105,9 +104,9 @@ class Service:
         try:
             return start(self._read, client, method, path, what, extras).result(ATTEMPT_SECONDS)
         except TimeoutError:
-            raise _Passing(f"{self._name} did not answer within {ATTEMPT_SECONDS:g} s") from None
+            raise _Transient(f"{self._name} did not answer within {ATTEMPT_SECONDS:g} s") from None
         except httpx.TransportError as error:
-            raise _Passing(f"{self._name} can't be reached ({type(error).__name__})") from None
+            raise _Transient(f"{self._name} can't be reached ({type(error).__name__})") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise Unknown(f"{self._name}'s answer can't be read ({type(error).__name__})") from None
 
@@ -135,7 +134,7 @@ class Service:
             detail += ": a redirect is not followed, so check for a rename"
         if status in (408, 429) or status >= 500:
             asked = response.headers.get("retry-after", "")[:9]
-            return _Passing(detail, min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else 0)
+            return _Transient(detail, min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else 0)
         return Unknown(detail)
 
 

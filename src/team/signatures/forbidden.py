@@ -22,10 +22,9 @@ class Pattern:
         self._in_text = None if is_unsafe else regex.compile(spelled.replace(r"\Z", "$"), flags)
 
     def matches(self, line: str) -> bool:
+        spellings = _spellings(line)
         try:
-            return any(
-                self._in_line.search(each, timeout=LINE_SECONDS) for each in _spellings(line)
-            )
+            return any(self._in_line.search(each, timeout=LINE_SECONDS) for each in spellings)
         except (TimeoutError, MemoryError):
             message = f"the pattern {self.source} timed out after {LINE_SECONDS:g} s on one line"
             repair = "it backtracks without end: rewrite repeats that overlap, as in (a|aa)+"

@@ -12,7 +12,6 @@ from team.store import git
 FORMAT = "%H%n%P%n%ae%n%s%n%x00%(trailers)%n%x00%B%n"
 _WHATEVER_THE_CONFIG = ("--no-show-signature", "--no-notes", "--encoding=UTF-8", "--no-color")
 _AS_PUSHED = {"GIT_NO_REPLACE_OBJECTS": "1"}  # `git replace` holds in this clone alone
-_FIELDS = 3
 
 Commit = tuple[str, str, str]  # id, parents, email and subject, one a line; trailers; message
 
@@ -33,8 +32,8 @@ class Selection(NamedTuple):
             if end:
                 fields += trimmed(b"".join((*pending, whole)).decode(errors="replace")).split("\0")
                 pending.clear()
-                batch = list(zip(*[iter(fields)] * _FIELDS, strict=False))
-                del fields[: len(batch) * _FIELDS]
+                batch = list(zip(fields[0::3], fields[1::3], fields[2::3], strict=False))
+                del fields[: len(batch) * 3]
                 yield batch
             pending.append(rest)
 
@@ -64,7 +63,8 @@ class Selection(NamedTuple):
 
     def _log(self) -> Iterator[bytes]:
         words = ["log", "-z", f"--format={FORMAT}", *_WHATEVER_THE_CONFIG]
-        words += [] if _is_range(self.ref) else ["--max-count=1"]
+        if not _is_range(self.ref):
+            words.append("--max-count=1")
         words += [*self.revisions, *self._skip, "--"]
         try:
             with git.stream(self.folder, *words, variables=_AS_PUSHED) as pieces:
@@ -75,11 +75,9 @@ class Selection(NamedTuple):
 
     def _require_since(self) -> None:
         tips = [word for word in self.revisions if not word.startswith("^")]
-        if self.since and git.read(self.folder, "rev-list", "-1", self.since, "--not", *tips, "--"):
-            message = f'since "{self.since_name}" is not reachable from "{self.ref}"'
-            raise _unreadable(
-                self.folder, "since-unreachable", f"{message}: it must be an ancestor"
-            )
+        if self.since and git.has_commits(self.folder, self.since, "--not", *tips):
+            cause = f'since "{self.since_name}" is not reachable from "{self.ref}"'
+            raise _unreadable(self.folder, "since-unreachable", f"{cause}: it must be an ancestor")
 
 
 def select(folder: Path, ref: str, since: str | None) -> Selection:

@@ -11,6 +11,7 @@ from team.signatures import forbidden
 from team.signatures.history import Selection
 from team.signatures.rule import Finding, Rule
 from team.signatures.spelling import trimmed
+from team.store.files import read_input
 
 MAX_BODY_BYTES = 10_000_000
 
@@ -23,7 +24,10 @@ class Offender(NamedTuple):
     def lines(self) -> list[str]:
         lines = [f"{self.commit[:10]} {self.subject}" if self.commit else self.subject]
         for _, message, number, text in self.findings:
-            lines += [f"  line {number}: {message}", f"    {text}"] if number else [f"  {message}"]
+            if number:
+                lines += [f"  line {number}: {message}", f"    {text}"]
+            else:
+                lines.append(f"  {message}")
         return lines
 
 
@@ -60,7 +64,8 @@ def of_commits(
                 findings.append(finding)
             if findings:
                 offenders.append(Offender(commit, subject.rstrip(), findings))
-        checked, refused = checked + len(batch), refused + len(offenders)
+        checked += len(batch)
+        refused += len(offenders)
         if offenders:
             report(offenders)
     skipped = selection.skipped()
@@ -80,8 +85,7 @@ def of_body(team: Team, seats: Sequence[Seat | Seated], body: str) -> Offender |
 def read_body(name: str) -> str:
     """The file, or stdin for `-`, with each line right-trimmed."""
     try:
-        with open(0 if name == "-" else name, "rb", closefd=name != "-") as file:
-            data = file.read(MAX_BODY_BYTES + 1)
+        data = read_input(name, MAX_BODY_BYTES)
         if len(data) > MAX_BODY_BYTES:
             raise ValueError(f"it is larger than {MAX_BODY_BYTES:,} bytes")
         is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # PowerShell's `>`

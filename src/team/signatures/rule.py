@@ -43,7 +43,9 @@ class Rule:
         of_trailer = "the last paragraph" if trailers is None else "the final trailer block"
         place = _PLACES.get(self._position, of_trailer)
         message = plain(message)
-        lines = list(enumerate(message.split("\n"), 1))[::-1] if self._landmark in message else []
+        lines = []  # from the last, since that is where a signature is likeliest
+        if self._landmark in message:
+            lines = list(enumerate(message.split("\n"), 1))[::-1]
         for number, line in lines:
             if line in self._valid:
                 if self._is_among_prose(line, message, trailers):

@@ -14,6 +14,5 @@ def composed(text: str) -> str:
 
 def plain(text: str) -> str:
     """Also without the no-break spaces that pasting from a browser leaves."""
-    return (
-        composed(text).replace("\N{NO-BREAK SPACE}", " ").replace("\N{NARROW NO-BREAK SPACE}", " ")
-    )
+    text = composed(text).replace("\N{NO-BREAK SPACE}", " ")
+    return text.replace("\N{NARROW NO-BREAK SPACE}", " ")

@@ -48,8 +48,7 @@ def collect_leases(caps: Caps, repo: Repo, store: Store) -> Collected[Registry]:
             raise BadEvidence("schema-skew", subject, f"{table} is not an object")
     registry = Registry(*(document[table] for table in _TABLES))
     caps.check_count(len(registry.leases), subject)
-    if not all(
-        isinstance(row, dict) for row in (*registry.leases.values(), *registry.fences.values())
-    ):
+    rows = (*registry.leases.values(), *registry.fences.values())
+    if not all(isinstance(row, dict) for row in rows):
         raise BadEvidence("schema-skew", subject, "a lease or a fence is not an object")
     return Collected(registry, hashlib.sha256(data).hexdigest(), len(registry.leases))

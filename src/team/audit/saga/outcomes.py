@@ -90,7 +90,7 @@ def _rows_in(path: Path, subject: str, caps: Caps) -> Iterator[tuple[str, Record
 def _commits_in(ledger: Ledger, subject: str) -> tuple[list[Position], str]:
     """The positions that commits name, and the digest of the list of all records."""
     positions: list[Position] = []
-    misfits = []  # they wait, because a line that can't be parsed is the first thing to report
+    misfits = []  # raised last, because a line that can't be parsed is reported first
     sha, separator = hashlib.sha256(b"["), ""
     for event in ledger:
         sha.update((separator + canon(event)).encode())

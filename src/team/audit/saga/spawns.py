@@ -73,8 +73,8 @@ def _agent_leases(scan: Scan, registry: Registry) -> list[AgentLease]:
                 agents.append(AgentLease(name, logical_id, unit, ":".join(tag)))
             case ["outcome-dispatch", *_, unit, number] if number.isascii() and number.isdigit():
                 agents.append(AgentLease(name, logical_id, unit, logical_id))
-            case _:
-                unknown += logical_id.startswith("outcome")
+            case _ if logical_id.startswith("outcome"):
+                unknown += 1
     if unknown:
         scan.warnings.append(f"lease-registry: {unknown} outcome lease(s) of an unknown form")
     return agents
