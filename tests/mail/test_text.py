@@ -147,6 +147,8 @@ ECHO = "> " + envelope.wrap(MESSAGE, "hello")
         (f"{ECHO[:-4]}\n┃  {ECHO[-4:]}\nfine", ("fine", True)),
         (f"{ECHO}\nfine\n> Message from carl (0123456789): next\nother", ("fine", True)),
         (f"{ECHO}\nI have read 3fa9c1d20b.", ("I have read 3fa9c1d20b.", True)),
+        (f"{ECHO}\n\n✦ fine\n  thanks ✦ all", ("fine\nthanks ✦ all", True)),
+        (f"{ECHO}\n▀▀▀▀\n✦ fine\n  thanks", ("fine\nthanks", True)),
         (ECHO, ("", True)),
         ("the end of a long answer", ("the end of a long answer", False)),
     ],

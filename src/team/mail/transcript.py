@@ -10,6 +10,10 @@ from team.screens.screen import Screen, pattern
 from team.seats.keyboard import echo
 from team.seats.view import SeatView
 
+# Gemini CLI's: in the margin of a reply's first row, and around a message in true colour.
+_REPLY_MARKER = "^✦ "
+_EDGE = "^[▀▄]+$"
+
 
 class Sequel(NamedTuple):
     text: str
@@ -26,4 +30,5 @@ def after(view: SeatView, message: Message) -> Sequel:
     rest = above[ends[-1].end() :].partition("\n")[2] if ends else above
     if ends and (next_message := pattern(f"^.*{envelope.HEADING}").search(rest)):
         rest = rest[: next_message.start()]
-    return Sequel(textwrap.dedent(rest).strip(), bool(ends))
+    unmarked = pattern(_REPLY_MARKER).sub("  ", pattern(_EDGE).sub("", rest))
+    return Sequel(textwrap.dedent(unmarked).strip(), bool(ends))
