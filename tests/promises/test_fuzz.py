@@ -120,7 +120,7 @@ def test_a_launch_line_means_what_it_means_to_a_shell(rest):
 def invocations(draw):
     verb = draw(st.sampled_from(list(VERBS.values())))
     flags = st.sampled_from([option.name for option in verb.options])
-    values = st.text(max_size=5) | st.sampled_from(["-", "-1", "nan", "inf", "1e999", "²"])
+    values = st.text(max_size=5) | st.sampled_from(["-", "--", "-1", "nan", "inf", "1e999", "²"])
     word = flags | values | st.just("--") | st.builds("{}={}".format, flags, values)
     return verb, draw(st.lists(word, max_size=5))
 

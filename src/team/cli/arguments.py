@@ -19,8 +19,9 @@ def parse(verb: Verb, words: list[str]) -> dict[str, Any]:
     )
     flags = {option.name: option for option in verb.options if not option.positional}
     for flag in flags.values():
-        action = "append" if flag.many else "store" if flag.value else "store_true"
-        parser.add_argument(flag.name, dest=flag.dest, action=action)
+        if flag.value and f"{flag.name}=--" in words[:end]:  # argparse would drop the `--`
+            raise UsageError(f"{flag.name} needs a value")
+        parser.add_argument(flag.name, dest=flag.dest, action=_action(flag))
     try:
         namespace, rest = parser.parse_known_args(words[:end])
     except argparse.ArgumentError as error:
@@ -31,6 +32,12 @@ def parse(verb: Verb, words: list[str]) -> dict[str, Any]:
             raise UsageError(f"unknown option {word.partition('=')[0]}")
     given = vars(namespace) | _positionals(verb, rest + words[end + 1 :])
     return {option.dest: _value(option, given[option.dest]) for option in verb.options}
+
+
+def _action(flag: Option) -> str:
+    if flag.many:
+        return "append"
+    return "store" if flag.value else "store_true"
 
 
 def _positionals(verb: Verb, words: list[str]) -> dict[str, Any]:
@@ -47,7 +54,8 @@ def _positionals(verb: Verb, words: list[str]) -> dict[str, Any]:
 
 def _value(option: Option, given: Any) -> Any:
     if option.required and given in (None, []):
-        raise UsageError(f"{'a ' * option.positional}{option.spelling.rstrip('.')} is required")
+        what = option.spelling.rstrip(".")
+        raise UsageError(f"a {what} is required" if option.positional else f"{what} is required")
     if option.many:
         return [_convert(option, word) for word in given or []]
     return _convert(option, given) if isinstance(given, str) else given
