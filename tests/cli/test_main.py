@@ -18,6 +18,7 @@ USAGE = "Usage: team down [--dry-run] [--wait] [--abandon] [--session <name>] [-
         (["x"], 'unexpected "x"'),
         (["--session"], "--session needs a value"),
         (["--session="], "--session needs a value"),
+        (["--session=--"], "--session needs a value"),
         (["--wait=1"], "--wait takes no value"),
     ],
 )
@@ -85,3 +86,18 @@ def test_the_commands_that_must_feel_instant_import_little(box):
     assert not for_help & {"re", "typing", "yaml"}
     assert "yaml" in (for_status := imported_by(box, "status"))
     assert not for_status & {"psutil", "sqlite3", "rich", "httpx", "asyncio", "dataclasses"}
+
+
+@pytest.mark.parametrize("name", ["../other", "two words", ".hidden"])
+def test_a_session_is_a_plain_name(box, name):
+    box.declare("a")
+    refused = box.team("status", "--session", name)
+    assert refused.code == 2
+    assert (
+        f'--session is a name of ASCII letters, digits, dots, _ and -, not "{name}"' in refused.err
+    )
+
+
+def test_the_files_own_session_may_have_any_name(box):
+    box.declare("a", session="two words")
+    assert 'session "two words"' in box.team("status", "--session", "two words").out

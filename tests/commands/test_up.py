@@ -220,6 +220,8 @@ def test_a_seat_gets_only_the_variables_that_it_was_promised(box):
     assert "secret" not in str(second) and second["SHARED"] == "both"
     assert "TMUX" not in first and first["AGENT_UNATTENDED"] == "1"
     assert first["TMUX_TMPDIR"] != second["TMUX_TMPDIR"]
+    scratch = box.home / ".local/state/team/run" / box.record("a")["launch"][:8]
+    assert first["TMUX_TMPDIR"] == str(scratch)
     assert inside(box, "a", "list-panes", "-a", program=box.bin / "tmux").code == 1
     assert not any("secret-a" in " ".join(p.cmdline()) for p in box.processes())
     assert not any(b"secret-a" in f.read_bytes() for f in box.home.rglob("*") if f.is_file())

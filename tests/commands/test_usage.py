@@ -103,7 +103,7 @@ def test_what_a_cli_tells_of_itself(box):
     box.up("a", "b", budgets={"accounts": {"practice": PLAN}}, watch={"interval": "0.5s"})
     said = {"context_used": 41.6, "cost": 1.5, "quota_at": time.time()}
     said["quota"] = [["practice", "session", 8, 7200]]
-    scratch = box.home / ".local/state/team/run" / box.record("b")["launch"]
+    scratch = box.home / ".local/state/team/run" / box.record("b")["launch"][:8]
     (scratch / "signals.json").write_text(json.dumps(said))
     lines = [" ".join(line.split()) for line in box.team("usage").out.splitlines()]
     assert lines[1].startswith("practice session left 8% used 92% resets in 1h5")

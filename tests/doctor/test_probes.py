@@ -16,5 +16,5 @@ def test_versions_compare_as_numbers(version, where):
 def test_a_cli_that_hangs_is_neither_in_nor_out(tmp_path, monkeypatch):
     (tmp_path / "codex").write_text("#!/bin/sh\nsleep 600 &\nwait\n")
     (tmp_path / "codex").chmod(0o755)
-    monkeypatch.setattr(probes, "PATIENCE", 0.1)
+    monkeypatch.setattr(probes, "TIMEOUT_SECONDS", 0.1)
     assert probes.login(profiles.load("codex"), {"PATH": f"{tmp_path}:/bin:/usr/bin"}) == "silent"

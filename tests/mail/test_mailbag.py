@@ -99,7 +99,7 @@ def test_old_mail_costs_no_query_anything(place, bag, monkeypatch):
         steps.clear()
         (message,) = bag.add(None, {"a": "t"}, "new")
         assert bag.heads() == {"a": message}
-        assert bag.open() == bag.afresh([message]) == [bag.find(message.id)]
+        assert bag.open() == bag.reread([message]) == [bag.find(message.id)]
         assert bag.latest_closed()
         bag.change([(message, message._replace(state="delivered"))])
         return len(steps)

@@ -121,7 +121,7 @@ def test_a_seat_that_a_limit_stopped_gets_mail_only_later_and_can_always_exit(ri
     rig.tell("ada", "hit the limit")
     rig.until("ada", "limit")
     assert rig.team("send", "ada", "apricots").out == "ada: queued\n"
-    scratch = rig.home / ".local/state/team/run" / rig.record("ada")["launch"]
+    scratch = rig.home / ".local/state/team/run" / rig.record("ada")["launch"][:8]
     wait_for(lambda: signals.in_folder(scratch).turn == "ended")
     assert rig.turns("apricots") == []
     signals.update(scratch, {"turn_at": time.time() - 3600})

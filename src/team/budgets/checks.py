@@ -13,7 +13,7 @@ from team.roster.model import Account
 from team.store import programs
 from team.store.state import State
 
-PATIENCE = 10  # seconds
+TIMEOUT_SECONDS = 10
 _LONGEST_OUTPUT = 4096
 _WINDOW_LINE = (
     r"(?P<window>session|daily|weekly) (?P<percent>\d{1,3}(?:\.\d+)?)% (?P<side>used|left)"
@@ -26,7 +26,7 @@ _FAULTS: dict[Fault, str] = {
     "unapproved": "is not approved and was not run",
     "changed": "changed after approval and was not run",
     "failed": "failed",
-    "timeout": f"timed out after {PATIENCE}s",
+    "timeout": f"timed out after {TIMEOUT_SECONDS}s",
     "contract": "printed something that broke the contract",
 }
 
@@ -65,7 +65,7 @@ def run(project: Project, name: str, now: float) -> Outcome:
         [project.approval.record.checks[name].path],
         folder=project.place.root,
         environment={name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ},
-        seconds=PATIENCE,
+        seconds=TIMEOUT_SECONDS,
         keep=_LONGEST_OUTPUT,
     )
     if ended.status != 0:

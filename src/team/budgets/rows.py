@@ -47,7 +47,7 @@ def _row(window: Standing, now: float) -> Row:
         window.window,
         state=window.trust,
         inside=window.is_inside,
-        reserve=account.reserve and whole(account.reserve),
+        reserve=None if account.reserve is None else whole(account.reserve),
         floor=money(*account.floor) if account.floor else None,
     )
     if balance := window.balance:
@@ -70,14 +70,19 @@ def _cells(row: Row) -> list[str]:
     if row.source is None:
         return [row.account, row.window or "-", row.state, "", "", "", ""]
     source = f"status line of {row.seat}" if row.seat else row.source
-    verb = "read" if row.source == CHECK else "last seen" if row.state == "stale" else "changed"
     limit = f"at or below floor {row.floor}" if row.floor else f"inside reserve {row.reserve}%"
     return [
         row.account,
         row.window or "spend",
         f"left {row.balance}" if row.balance else f"left {row.left}%  used {row.used}%",
         f"resets in {row.resetsIn}" if row.resetsIn else "",
-        f"{verb} {row.age} ago",
-        source + " (fallback)" * row.fallback,
+        f"{_aged_since(row)} {row.age} ago",
+        f"{source} (fallback)" if row.fallback else source,
         f"{row.state}, {limit}" if row.inside else row.state,
     ]
+
+
+def _aged_since(row: Row) -> str:
+    if row.source == CHECK:
+        return "read"
+    return "last seen" if row.state == "stale" else "changed"

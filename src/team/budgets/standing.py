@@ -38,9 +38,8 @@ class Standing(NamedTuple):
             return None
         if self.balance and self.account.floor:
             left = money(self.balance.amount, self.balance.currency)
-            return (
-                f"{self.name} has {left} left, at or below its {money(*self.account.floor)} floor"
-            )
+            floor = money(*self.account.floor)
+            return f"{self.name} has {left} left, at or below its {floor} floor"
         assert self.figure
         reserve = f"its {self.account.reserve:g}% reserve"
         return f"{self.name} {self.window} left {self.figure.left:g}%, inside {reserve}"
@@ -83,16 +82,22 @@ def _of_balance(unknown: Standing, balance: Balance | None, fresh_since: float) 
 def _of_window(unknown: Standing, figures: Sequence[Figure], fresh_since: float) -> Standing:
     account = unknown.account
     newest_first = sorted(figures, key=lambda figure: (-figure.changed_at, figure.left))
-    by_source = [[f for f in newest_first if f.source == source] for source in account.sources]
-    confirmed = [best for of in by_source if (best := next((f for f in of if f.confirmed), None))]
+    # For each source in the account's order, its newest confirmed figure and its first sights.
+    confirmed: list[Figure] = []
+    first_sights: list[Figure] = []
+    for source in account.sources:
+        of_source = [figure for figure in newest_first if figure.source == source]
+        confirmed += [figure for figure in of_source if figure.confirmed][:1]
+        first_sights += [figure for figure in of_source if not figure.confirmed]
     for figure in confirmed:
         if figure.changed_at > fresh_since:
             return unknown._replace(trust="fresh", figure=figure)
     for figure in confirmed:
         if trust := _when_stale(account, figure):
             return unknown._replace(trust=trust, figure=figure)
-    first_sight = next((f for of in by_source for f in of if not f.confirmed), None)
-    return unknown._replace(trust="unconfirmed", figure=first_sight) if first_sight else unknown
+    if first_sights:
+        return unknown._replace(trust="unconfirmed", figure=first_sights[0])
+    return unknown
 
 
 def _when_stale(account: Account, figure: Figure) -> Trust | None:

@@ -8,7 +8,6 @@ from team.budgets.readings import STATUS_LINE, Figure, whole
 from team.roster.model import Budgets, Seat
 from team.screens import classify
 from team.screens.quota import Quota
-from team.seats import signals
 from team.seats.view import SeatView
 from team.store.state import State
 
@@ -30,7 +29,8 @@ def shown_by(view: SeatView, now: float) -> list[Figure]:
         return []
     on_screen = classify.quota(view.profile, view.pane.capture)
     figures = [_figure(seat, quota, now, confirmed=False) for quota in on_screen]
-    if view.launch and (said := signals.read(view.launch)).quota_at:
+    said = view.read_signals()
+    if said.quota_at:
         at = min(now, said.quota_at)
         figures += (_figure(seat, quota, at, confirmed=True) for quota in said.quota)
     return list({figure.key: figure for figure in figures}.values())

@@ -47,10 +47,8 @@ def _report(verb: Verb, error: TeamError, terminal: Terminal) -> int:
     if terminal.quiet:
         print(json_view.dumps(json_view.of_error(verb, error, terminal.notice)))
     else:
-        causes = error.message.split("\n")
-        lines = [
-            line if line.startswith(" ") else f"team {verb.speaker}: {line}" for line in causes
-        ]
+        prefix, causes = f"team {verb.speaker}: ", error.message.split("\n")
+        lines = [line if line.startswith(" ") else prefix + line for line in causes]
         if error.repair and error.repair not in error.message:
             lines.append(f"  repair: {error.repair}")
         if isinstance(error, UsageError):

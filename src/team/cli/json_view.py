@@ -33,11 +33,18 @@ def of_error(verb: Verb | None, error: TeamError, notice: str | None = None) -> 
         fields["rule"] = error.rule
     if verb and verb.error_codes and is_unreadable:
         fields["code"] = code
-    return {"schema": _schema("error"), "error": fields, **({"notice": notice} if notice else {})}
+    document: dict[str, Any] = {"schema": _schema("error"), "error": fields}
+    if notice:
+        document["notice"] = notice
+    return document
 
 
 def dumps(document: Mapping[str, Any]) -> str:
     return json.dumps(document, indent=2)
+
+
+def without_nulls(fields: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _schema(name: str) -> dict[str, object]:

@@ -6,7 +6,7 @@ import sys
 
 from team import __version__
 from team.cli import help
-from team.commands.catalog import VERBS
+from team.commands.catalog import VERBS, verb_named_by
 from team.text import did_you_mean, printable
 
 EXIT_USAGE = 2
@@ -43,7 +43,7 @@ def dispatch(words: list[str]) -> int:
         words = [*words[1:], "--help"]
     flags = words[: words.index("--")] if "--" in words else words
     wants_help = "--help" in flags or "-h" in flags
-    verb = VERBS.get(" ".join(words[:2])) or VERBS.get(" ".join(words[:1]))
+    verb = verb_named_by(words)
     if verb is None:
         return _no_such_verb(words, wants_help)
     if wants_help:

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from functools import partial
 
 from rich.console import Console, RenderableType
 from rich.live import Live
@@ -27,7 +28,7 @@ class Progress:
             redirect_stdout=False,
             redirect_stderr=False,
         )
-        self._comeback: threading.Timer | None = None
+        self._redraw_timer: threading.Timer | None = None
         self._pause = 0.0
 
     def update(self, seat: str, stage: str | None) -> None:
@@ -35,19 +36,18 @@ class Progress:
             self._stages.pop(seat, None)
         else:
             self._stages[seat] = (stage, time.monotonic())
-        if self._stages and self._comeback is None:
-            self._comeback = threading.Timer(
-                self._pause, self._live.start, kwargs={"refresh": True}
-            )
-            self._comeback.start()
+        if self._stages and self._redraw_timer is None:
+            redraw = partial(self._live.start, refresh=True)
+            self._redraw_timer = threading.Timer(self._pause, redraw)
+            self._redraw_timer.start()
 
     def hide(self) -> None:
         """Make way for a line. Lines come in bursts, so the next update waits before it redraws."""
-        if self._comeback:
-            self._comeback.cancel()
-            self._comeback.join()
+        if self._redraw_timer:
+            self._redraw_timer.cancel()
+            self._redraw_timer.join()
             self._live.stop()
-            self._comeback, self._pause = None, _PAUSE_SECONDS
+            self._redraw_timer, self._pause = None, _PAUSE_SECONDS
 
     def _render(self) -> RenderableType:
         stages = list(self._stages.items())

@@ -52,12 +52,8 @@ def _link(verb: Verb) -> str:
 
 
 def _section(verb: Verb) -> Iterator[str]:
-    yield from (
-        "",
-        f"### team {verb.name}",
-        "",
-        f"{_prose(verb.summary[0].upper() + verb.summary[1:])}.",
-    )
+    summary = _prose(verb.summary[0].upper() + verb.summary[1:])
+    yield from ("", f"### team {verb.name}", "", f"{summary}.")
     yield from ("", "```text", verb.usage.removeprefix("Usage: "), "```")
     if options := [option for option in verb.options if option.name != JSON.name]:
         yield from ("", "| Argument | Meaning |", "|---|---|")

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from team.authority.project import Project
 from team.commands.call import Call
+from team.commands.catalog.verb import NOTHING_WAS_RUN
 from team.errors import Refused, TeamError
 from team.lifecycle import steps
 from team.lifecycle.apply import apply, exclusively
@@ -13,7 +14,7 @@ from team.lifecycle.plan import Outcome, Plan
 from team.lifecycle.run import AtDialog
 from team.lifecycle.steps import Step
 from team.mux.protocol import Silent
-from team.seats.snapshot import Snapshot
+from team.seats.snapshot import NOTHING_SEEN
 
 _NEVER_REHEARSED = ("unknown", "file-owner", "session-owner")  # the call has nothing to aim at
 
@@ -47,18 +48,20 @@ def rehearsable(verb: Callable[..., Action]) -> Callable[..., Action]:
         except Refused as refusal:
             if not options["dry_run"] or refusal.reason in _NEVER_REHEARSED:
                 raise
-            plan = Plan(Snapshot(False, {}, [], [], {}), refusals=[refusal])
+            plan = Plan(NOTHING_SEEN, refusals=[refusal])
             return carry_out(call, call.project, plan, dry_run=True)
 
     return run
 
 
-def denials(call: Call, *rights: str, dry_run: bool) -> list[TeamError]:
+def denials(call: Call, also: str | None = None, *, dry_run: bool) -> list[TeamError]:
     """A dry run lists the rights that its caller lacks. Any other run ends at the first.
 
-    So does a dry run that another caller than the owner aims at some other file or session.
+    The rights are the verb's own, and `also`. Even a dry run ends if anyone but the owner aims it
+    at another file or session.
     """
-    denied = [refusal for right in (call.verb, *rights) if (refusal := call.refusal(right))]
+    rights = [call.verb, also] if also else [call.verb]
+    denied = [refusal for right in rights if (refusal := call.refusal(right))]
     if denied and (not dry_run or denied[0].reason.endswith("-owner")):
         raise denied[0]
     return list(denied)
@@ -94,7 +97,7 @@ def _as_one(refusals: Sequence[TeamError]) -> Refused:
 def carry_out(
     call: Call, project: Project, plan: Plan, *, dry_run: bool, at_dialog: AtDialog = "leave"
 ) -> Action:
-    action = Action(project.team.project, project.session, "dry-run", "dry run: nothing was run")
+    action = Action(project.team.project, project.session, "dry-run", NOTHING_WAS_RUN)
     if len(plan.seats) == 1 and call.verb not in ("up", "down"):
         action = action._replace(seat=plan.seats[0].name)
     if dry_run:
@@ -103,10 +106,8 @@ def carry_out(
     refuse(plan)
     outcomes = apply(project, plan, call.console, at_dialog)
     call.log(*map(str, outcomes))
-    pane = next(
-        (each.pane for each in outcomes if each.seat == action.seat and each.status == "ready"),
-        None,
-    )
-    action = action._replace(outcomes=outcomes, pane=pane)
-    status = "incomplete" if action.exit_code else "ready" if plan.values else "stopped"
+    ready = {each.seat: each.pane for each in outcomes if each.status == "ready"}
+    action = action._replace(outcomes=outcomes, pane=ready.get(action.seat or ""))
+    success = "ready" if plan.values else "stopped"  # only a plan that launches has values
+    status = "incomplete" if action.exit_code else success
     return action._replace(status=status, action_summary="; ".join(map(str, outcomes)))

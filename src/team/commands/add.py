@@ -39,12 +39,10 @@ def run(
         model = preflight.approved_seat(approved, str(name or like))
         if name:
             project = project.edited(_with_seat_on(project, name))
-            approved = approved._replace(
-                seats={**approved.seats, name: model._replace(stopped=False)}
-            )
-        refusals += preflight.approval_refusals(
-            project, changes.differences(project.written, approved)
-        )
+            seats = {**approved.seats, name: model._replace(stopped=False)}
+            approved = approved._replace(seats=seats)
+        unapproved = changes.differences(project.written, approved)
+        refusals += preflight.approval_refusals(project, unapproved)
         seen = snapshot.take(project)
         if name:
             seat_plan = _declared(project, seen.seats[name])
@@ -71,9 +69,8 @@ def _check_flags(
         raise UsageError(f'unexpected "{name}": a temporary seat is named after the one it is like')
     if temporary and not (like and until):
         raise UsageError("--temporary needs --like <seat> and --until <result:path|merged:branch>")
-    if until and (
-        until.partition(":")[0] not in ("result", "merged") or not until.partition(":")[2]
-    ):
+    kind, _, target = (until or "").partition(":")
+    if until and not (kind in ("result", "merged") and target):
         raise UsageError(f'--until is result:<path> or merged:<branch>, not "{until}"')
 
 
@@ -98,21 +95,18 @@ def _temporary(
     names = (f"{like.name}-tmp-{number}" for number in itertools.count(1))
     name = next(name for name in names if _is_open_for(seen.seats.get(name), record))
     seat = snapshot.temporary_seat(like, name)
-    start = Start(
-        seat,
-        str(uuid4()),
-        temporary=record,
-        worktree=preflight.worktree_folder(project, seen, task),
-    )
+    folder = preflight.worktree_folder(project, seen, task)
+    start = Start(seat, str(uuid4()), temporary=record, worktree=folder)
     view = seen.seats.get(name) or SeatView(name, seat, None, project.profile(seat.cli))
     return planners.launch(view, lambda _: start)
 
 
 def _is_open_for(view: SeatView | None, wanted: Temporary) -> bool:
     """A name is free, or its seat is this very request's, cut off before it was ready."""
-    if view is None or view.record is None:
-        return view is None
-    return view.record["stage"] != "ready" and view.record.get("temporary") == wanted
+    if view is None:
+        return True
+    record = view.record
+    return record is not None and record["stage"] != "ready" and record.get("temporary") == wanted
 
 
 def _check_end(project: Project, until: str) -> None:
@@ -121,9 +115,8 @@ def _check_end(project: Project, until: str) -> None:
     if kind == "result":
         path = trust.from_root(project.place, target)
         if target.startswith(("/", "~")) or not path.is_relative_to(root):
-            raise Refused(
-                "until", f"the result {target} must be a relative path inside the project"
-            )
+            message = f"the result {target} must be a relative path inside the project"
+            raise Refused("until", message)
         if path.is_symlink() or path.exists():
             raise Refused("until", f"the result {target} exists already, so it can't mark an end")
     elif project.team.workspace.base is None:

@@ -27,8 +27,8 @@ def run(call: Call, *, seat: str, dialog: str, dry_run: bool) -> Answer:
     try:
         call.require()
         project = call.project
-        for refusal in preflight.approval_refusals(project, project.unapproved):
-            raise refusal
+        if refusals := preflight.approval_refusals(project, project.unapproved):
+            raise refusals[0]
         if project.team.trust_dialog == "owner":
             why = "`dialogs.trust` leaves trust to the owner, who runs `team up` at a terminal"
             raise Refused("policy", why)

@@ -94,15 +94,17 @@ def _differences(proposal: _Proposal, record: Record, place: Place) -> list[str]
     except InvalidFile as error:
         lines = [f"the approved copy is no longer valid ({error.first})"]
     lines += checks.differences(proposal.checks, record.checks)
-    return lines + ["`overrides.yaml` changed"] * (proposal.overrides != record.overrides)
+    if proposal.overrides != record.overrides:
+        lines.append("`overrides.yaml` changed")
+    return lines
 
 
 def _summary(
     proposal: _Proposal, standing: Standing, result: Approval, place: Place
 ) -> Iterator[str]:
     record = standing.record
-    yield from _shown(place.file, proposal.text, record and record.file, standing)
-    approved_overrides = record and record.overrides
+    yield from _shown(place.file, proposal.text, record.file if record else None, standing)
+    approved_overrides = record.overrides if record else None
     if proposal.overrides != approved_overrides:
         text = proposal.overrides or ""
         yield from _shown(overrides.path(place), text, approved_overrides, standing)

@@ -1,6 +1,7 @@
 """One invocation of a verb, whichever front end it came through."""
 
 import os
+import re
 from contextlib import suppress
 from functools import cached_property
 
@@ -8,7 +9,9 @@ from team.authority import rights
 from team.authority.caller import Caller, Lineage, trace
 from team.authority.project import Project
 from team.console import Console
+from team.errors import UsageError
 from team.roster.find import find
+from team.roster.schema import NAME_PATTERN
 from team.store import log
 from team.store.paths import Place
 
@@ -39,6 +42,8 @@ class Call:
     def project(self) -> Project:
         session = self.session or _own_session(self.place)
         project = Project(self.place, session, fall_back=self.falls_back)
+        if self.session:
+            _check_session(project)
         if project.notice:
             self.console.announce(project.notice)
         return project
@@ -59,10 +64,16 @@ class Call:
         place = find(None)
         return Project(place, _own_session(place), fall_back=True)
 
+    @property
+    def aiming_flag(self) -> str | None:
+        """The flag that points this call at another team than the caller's own."""
+        if self.team_file:
+            return "--file"
+        return "--session" if self.session else None
+
     def refusal(self, right: str | None = None) -> rights.Denied | None:
         """Why the caller lacks `right`, which defaults to the verb's own."""
-        flag = "--file" if self.team_file else "--session" if self.session else None
-        return rights.check(right or self.verb, self.caller, flag)
+        return rights.check(right or self.verb, self.caller, self.aiming_flag)
 
     def require(self, right: str | None = None) -> None:
         if refusal := self.refusal(right):
@@ -76,6 +87,16 @@ class Call:
 
     def log(self, *lines: str) -> None:
         log.write(self.place, self.verb, self.caller.name, *lines)
+
+
+def _check_session(project: Project) -> None:
+    """`--session` becomes part of herdr's paths and commands. A session in use stays reachable."""
+    name = project.session
+    if re.fullmatch(NAME_PATTERN, name) or name == project.team.session:
+        return
+    if name not in project.state["sessions"]:
+        allowed = "ASCII letters, digits, dots, _ and -"
+        raise UsageError(f'--session is a name of {allowed}, not "{name}"')
 
 
 def _own_session(place: Place) -> str | None:

@@ -44,8 +44,9 @@ def run(
         tally = review.of_commits(team, seats, selection, report)
     if body is not None:
         offender = review.of_body(team, seats, body)
-        offenders += [offender] if offender else []
         passed = offender is None
+        if offender:
+            offenders.append(offender)
     return Checked(call.verb, tally, passed, offenders)
 
 

@@ -44,9 +44,8 @@ def _parser() -> argparse.ArgumentParser:
         family, _, word = verb.name.rpartition(" ")
         if family not in branches:
             members = (each.name.split()[1] for each in verbs if each.name.startswith(f"{family} "))
-            branches[family] = (
-                branches[""].add_parser(family, help=", ".join(members)).add_subparsers()
-            )
+            parent = branches[""].add_parser(family, help=", ".join(members))
+            branches[family] = parent.add_subparsers()
         parser = branches[family].add_parser(word, help=_literal(verb.summary))
         for option in verb.options:
             _add(parser, option)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 from uuid import uuid4
 
+from team.commands import timeouts
 from team.commands.action import refuse
 from team.commands.call import Call
 from team.delegation import process, record
@@ -16,11 +17,10 @@ from team.lifecycle.plan import Plan, SeatPlan, Start
 from team.mail import body
 from team.seats import folders, snapshot
 from team.seats.view import SeatView
-from team.store import locks, paths
+from team.store import locks
 from team.store.files import make_private
 
 _DEFAULT_SECONDS = 900
-_MOST_SECONDS = 86400
 _ERROR_LINES = 10
 _SETBACKS = {
     "failed": "{cli} ended with exit status {code}",
@@ -56,8 +56,7 @@ def run(
 ) -> Delegated:
     if bool(words) == bool(file):
         raise UsageError("give the prompt either as words or with --file")
-    if timeout is not None and not 1 <= timeout <= _MOST_SECONDS:
-        raise UsageError(f"--timeout is from 1 to {_MOST_SECONDS} seconds")
+    timeouts.check(timeout)
     call.require()
     prompt = body.of_file(file) if file else body.of_words(" ".join(words))
     project, seconds = call.project, timeout or _DEFAULT_SECONDS
@@ -83,7 +82,7 @@ def run(
         for line in ending.errors.decode(errors="replace").splitlines()[-_ERROR_LINES:]:
             call.console.warn(f"{model.cli}: {line}")
         call.console.warn(setback.format(cli=model.cli, code=ending.exit_code, seconds=seconds))
-    if ending.status == "failed" and built.launch.folder == str(paths.lobby()):
+    if ending.status == "failed" and built.starts_in_lobby:
         call.console.warn("it ran in the lobby; for a CLI that needs a repository, pass --worktree")
     answer, took = ending.output.decode(errors="replace"), round(ending.seconds, 3)
     return Delegated(
@@ -107,7 +106,7 @@ def _admit(call: Call, job: record.Run) -> Invocation:
     # What else runs in the multiplexer's session is no concern of a run without a pane.
     refuse(plan._replace(refusals=[each for each in plan.refusals if each.reason != "session"]))
     built = invocation.build(project, job.profile, start, values, headless=True)
-    if built.launch.folder == str(paths.lobby()):
+    if built.starts_in_lobby:
         lobby.prepare()
     return built
 

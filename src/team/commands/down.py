@@ -15,7 +15,7 @@ _CALM_SECONDS = 0.5
 
 
 def run(call: Call, *, dry_run: bool, wait: bool, abandon: bool) -> Action:
-    refusals = denials(call, *["down --abandon"] * abandon, dry_run=dry_run)
+    refusals = denials(call, "down --abandon" if abandon else None, dry_run=dry_run)
     project = call.project
     spared = () if call.caller.is_owner else project.team.leads
     if not dry_run:

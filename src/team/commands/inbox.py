@@ -8,8 +8,9 @@ from team.commands.call import Call
 from team.errors import Refused, UsageError
 from team.mail import courier
 from team.mail.mailbag import Mailbag, Message, State
-from team.mail.sending import has_watch, watch_repair
+from team.mail.sending import watch_repair
 from team.seats import snapshot
+from team.seats.differences import has_watch
 from team.store import locks
 from team.text import timestamp
 
@@ -37,17 +38,17 @@ def run(
     if sum(map(bool, (seat, show, release or drop))) > 1:
         raise UsageError("give a <seat>, --show, or --release and --drop: one of the three")
     call.require("inbox --release" if release or drop else None)
-    desk = _Desk(call)
+    mail = _VisibleMail(call)
     if release or drop:
-        return Inbox("changed", desk.entries(desk.decide(release, drop)))
+        return Inbox("changed", mail.entries(mail.decide(release, drop)))
     if show:
-        message = desk.find(show)
-        entry = desk.entries([message])[0]
-        return Inbox("shown", [entry._replace(text=desk.bag.bodies([message])[0])])
-    return Inbox("listed", desk.entries(desk.listing(seat)))
+        message = mail.find(show)
+        entry = mail.entries([message])[0]
+        return Inbox("shown", [entry._replace(text=mail.bag.bodies([message])[0])])
+    return Inbox("listed", mail.entries(mail.listing(seat)))
 
 
-class _Desk:
+class _VisibleMail:
     """The mail that the caller may see: all of it for the owner, else what it sent or was sent."""
 
     def __init__(self, call: Call) -> None:
@@ -103,10 +104,11 @@ class _Desk:
                 if not held:
                     raise Refused("state", f"{word} has no held mail", "name a message by its id")
                 messages += held
-            elif (state := self._state(message := self.find(word))) in states:
-                messages.append(message)
-            else:
+                continue
+            message = self.find(word)
+            if (state := self._state(message)) not in states:
                 raise Refused("state", f"message {word} is {state}, not {' or '.join(states)}")
+            messages.append(message)
         return messages
 
     def _released(self, message: Message) -> Message:

@@ -18,7 +18,7 @@ from team.roster.skeleton import skeleton
 from team.screens import profiles
 from team.screens.profiles import Profile
 from team.seats import environment
-from team.store import git, log
+from team.store import git
 from team.store.files import write_atomic
 from team.store.paths import Place, config_folder
 
@@ -54,7 +54,7 @@ def run(call: Call, *, restore: bool) -> Written:
         write_atomic(place.file, text, replace=False)
     except FileExistsError:
         raise exists from None
-    log.write(place, call.verb, call.caller.name, f"{result.status} {FILE_IN_ROOT}")
+    call.log(f"{result.status} {FILE_IN_ROOT}")
     return result
 
 
@@ -66,7 +66,9 @@ def _exclude(common: Path) -> None:
     lines = [line.rstrip() for line in present.splitlines()]
     if lacking := [f".agents/{name}\n" for name in _PRIVATE if f".agents/{name}" not in lines]:
         with path.open("a") as file:
-            file.write("\n" * (present[-1:] not in ("", "\n")) + "".join(lacking))
+            if present and not present.endswith("\n"):
+                file.write("\n")
+            file.writelines(lacking)
 
 
 def _approved_copy(place: Place) -> tuple[str, Written]:
@@ -111,9 +113,9 @@ def _best_cli() -> tuple[Profile, probes.Login]:
     installed = [profile for profile in agents if launch_line.locate(profile.binary, variables)]
     logins = probes.concurrently([partial(probes.login, each, variables) for each in installed])
     candidates = zip(installed, logins, strict=True)
-    return max(candidates, key=_promise, default=(profiles.load("practice"), "unasked"))
+    return max(candidates, key=_signs_of_account, default=(profiles.load("practice"), "unasked"))
 
 
-def _promise(candidate: tuple[Profile, probes.Login]) -> tuple[bool, ...]:
+def _signs_of_account(candidate: tuple[Profile, probes.Login]) -> tuple[bool, ...]:
     profile, login = candidate
     return login == "in", any(map(os.environ.get, profile.provider_keys)), login != "out"

@@ -1,6 +1,5 @@
 """`team list`: every team that was ever approved on this machine."""
 
-import json
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -15,6 +14,7 @@ from team.roster.find import FILE_IN_ROOT
 from team.roster.load import parse, read_text
 from team.roster.model import Team
 from team.store import ledger, state
+from team.store.files import read_json
 from team.store.paths import Place, config_folder
 from team.store.state import SessionRecord
 
@@ -69,9 +69,9 @@ def _approved(store: Path) -> tuple[Place, str]:
     """The signature is not checked: a team runs on when its approval no longer verifies."""
     path = store / "approval.json"
     try:
-        record = json.loads(path.read_bytes())
+        record = read_json(path)
         root, text = Path(record["root"]), str(record.get("file", ""))
-    except (ValueError, LookupError, TypeError, RecursionError):
+    except (ValueError, LookupError, TypeError):
         raise Unreadable("approval", f"the approval {path} is malformed") from None
     usual, aimed = Place(root, root / FILE_IN_ROOT), Place(root, root / "team.yaml")
     was_aimed = not usual.file.exists() and (aimed.state.exists() or aimed.file.exists())

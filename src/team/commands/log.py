@@ -48,9 +48,9 @@ def run(call: Call, *, seat: str | None, follow: bool, whole: bool) -> Log:
 def fields_of(line: str) -> dict[str, str | None]:
     """A line in another form, such as one that a full disk cut short, is all text."""
     parts = re.fullmatch(_LINE, line)
-    return (
-        parts.groupdict() if parts else dict.fromkeys(("at", "command", "caller")) | {"text": line}
-    )
+    if parts:
+        return parts.groupdict()
+    return {"at": None, "command": None, "caller": None, "text": line}
 
 
 def naming(seat: str) -> Callable[[str], bool]:

@@ -16,10 +16,12 @@ def run(
     call: Call, *, root: str | None, named_file: str | None, team_session: str | None
 ) -> Whereabouts:
     """The options stand in for the variables of a launch, and like them grant nothing."""
-    file = named_file or (root and Path(root, FILE_IN_ROOT))
-    given = {
-        "TEAM_ROOT": root and os.path.abspath(root),
-        "TEAM_FILE": file and os.path.abspath(file),
-        "TEAM_SESSION": team_session,
-    }
-    return Whereabouts({name: str(value) for name, value in given.items() if value})
+    variables = {}
+    if root:
+        variables["TEAM_ROOT"] = os.path.abspath(root)
+        variables["TEAM_FILE"] = os.path.abspath(Path(root, FILE_IN_ROOT))
+    if named_file:
+        variables["TEAM_FILE"] = os.path.abspath(named_file)
+    if team_session:
+        variables["TEAM_SESSION"] = team_session
+    return Whereabouts(variables)

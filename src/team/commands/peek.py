@@ -36,11 +36,11 @@ def run(call: Call, *, seat: str, save: str | None) -> Peek:
     reading, rule, model = view.verdict
     return Peek(
         seat,
-        view.profile and view.profile.cli,
+        view.profile.cli if view.profile else None,
         view.pane.id,
         reading,
         rule,
-        model and str(model),
+        str(model) if model else None,
         capture.title,
         capture.cursor,
         view.text,

@@ -18,7 +18,9 @@ class Released(NamedTuple):
     @property
     def exit_code(self) -> int:
         statuses = {check.status for check in self.checks.values()}
-        return 2 if "unknown" in statuses else 1 if "missing" in statuses else 0
+        if "unknown" in statuses:
+            return 2
+        return 1 if "missing" in statuses else 0
 
 
 def check(call: Call, *, release: str) -> Released:
@@ -26,9 +28,8 @@ def check(call: Call, *, release: str) -> Released:
     if not package:
         raise UsageError(f'"{release}" is not <package@version>')
     if not versions.is_valid(version):
-        raise UsageError(
-            f'"{version}" is no SemVer version, such as 1.4.0 or 2.0.0-rc.1, with no v'
-        )
+        examples = "such as 1.4.0 or 2.0.0-rc.1, with no v"
+        raise UsageError(f'"{version}" is no SemVer version, {examples}')
     declared = {each.package: each for each in parse(read_text(call.place), call.place).releases}
     if package not in declared:
         hint = did_you_mean(package, list(declared))

@@ -15,7 +15,7 @@ from team.seats.view import SeatView
 
 @rehearsable
 def run(call: Call, *, name: str, keep: bool, abandon: bool, dry_run: bool) -> Action:
-    refusals = denials(call, *["remove --abandon"] * abandon, dry_run=dry_run)
+    refusals = denials(call, "remove --abandon" if abandon else None, dry_run=dry_run)
     project = call.project
     if name in project.team.leads and not refusals:
         refusals = denials(call, "remove a lead", dry_run=dry_run)
@@ -27,20 +27,24 @@ def run(call: Call, *, name: str, keep: bool, abandon: bool, dry_run: bool) -> A
         text = _edited(project, view, keep=keep)
         seats = [planners.stop(view, abandon=abandon)] if view.record else []
         if seats and seats[0].skip:
-            refusals.append(Refused("busy", f"{name} {seats.pop().skip}; left as it is"))
+            refusals.append(Refused("busy", f"{name} {seats[0].skip}; left as it is"))
+            seats = []
         action = carry_out(call, project, Plan(seen, seats, refusals), dry_run=dry_run)
         action = action._replace(seat=name)
         if action.plan is not None:
+            if text == project.text:
+                return action
             change = f"mark {name} stopped in" if keep else f"take {name} out of"
-            editing = [Step("edit", f"{change} {project.place.file}", "+", name)]
-            return action._replace(plan=[*action.plan, *editing * (text != project.text)])
+            editing = Step("edit", f"{change} {project.place.file}", "+", name)
+            return action._replace(plan=[*action.plan, editing])
         if setback := next((each for each in action.outcomes if each.status != "stopped"), None):
             raise Refused("busy", f"{name} was not removed: {setback.detail}")
         if unapproved := amendment.store(project, text, name):
             call.console.warn(f"the file now needs `team approve`: {'; '.join(unapproved)}")
-    verb = "stopped" if keep else "removed temporary" if view.is_temporary else "removed"
-    call.log(f"{verb} {name}")
-    return action.concluded(verb.split()[0], f"{verb} {name}")
+    status = "stopped" if keep else "removed"
+    summary = f"{status} temporary {name}" if view.is_temporary else f"{status} {name}"
+    call.log(summary)
+    return action.concluded(status, summary)
 
 
 def _edited(project: Project, view: SeatView, *, keep: bool) -> str:

@@ -50,8 +50,7 @@ def run(
         last = action.outcomes[-1]
         reason = "busy" if last.status == "failed" else "not-ready"
         raise Refused(reason, f"{seat} was not restarted: {last.detail}")
-    old_pane = view.pane.id if view.pane else "none"
-    summary = f"restarted {seat}; pane {old_pane} -> {action.pane}"
+    summary = f"restarted {seat}; pane {view.pane_id or 'none'} -> {action.pane}"
     return action.concluded("ready", summary, prefix="team restart: ")
 
 
@@ -65,7 +64,6 @@ def _declared(seen: Snapshot, name: str) -> SeatView:
 
 
 def _check(call: Call, seen: Snapshot, view: SeatView, *, abandon: bool) -> None:
-    assert view.seat
     name, by_seat = view.name, not call.caller.is_owner
     if call.caller.seat == name:
         raise Refused("self", f"{name} can't restart its own seat: ask the owner")
@@ -73,8 +71,8 @@ def _check(call: Call, seen: Snapshot, view: SeatView, *, abandon: bool) -> None
         raise Refused("lead", "only the owner abandons the coordinator's or the operator's seat")
     if by_seat and abandon and view.is_working:
         raise Refused("abandon-working", f"{name} is working, and only the owner abandons a turn")
-    if view.seat.parked or view.seat.stopped:
-        mark = "stopped" if view.seat.stopped else "parked"
+    if view.is_parked or view.is_marked_stopped:
+        mark = "stopped" if view.is_marked_stopped else "parked"
         raise Refused("signed-off", f"{name} is marked {mark} in the file; left as it is")
     if not seen.is_running:
         raise Refused("no-session", f"session {call.project.session} is not running", "team up")
@@ -88,9 +86,7 @@ def _facts(plan: SeatPlan) -> list[str]:
     ends = f'context: the pane ends; "{start.seat.launch}" runs in a new workspace; {context}'
     if view.reading is None:
         return [ends]
+    box = _BOX.get(view.reading, f"not read (the screen shows {view.reading})")
     state = view.status or view.reading
-    return [
-        f"input box: {_BOX.get(view.reading, f'not read (the screen shows {view.reading})')}",
-        f"turn: {'mid-turn (working)' if view.is_working else f'not working ({state})'}",
-        ends,
-    ]
+    turn = "mid-turn (working)" if view.is_working else f"not working ({state})"
+    return [f"input box: {box}", f"turn: {turn}", ends]

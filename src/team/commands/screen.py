@@ -1,7 +1,6 @@
 """`team screen`: read a saved capture as a seat's pane would be read."""
 
 import re
-import sys
 from typing import NamedTuple
 
 from team.commands.call import Call
@@ -9,6 +8,7 @@ from team.errors import Unreadable, UsageError
 from team.mux.protocol import Capture
 from team.screens import classify, profiles
 from team.screens.reading import Reading
+from team.store.files import read_input
 from team.text import did_you_mean
 
 _LARGEST_CAPTURE = 4 * 2**20
@@ -42,8 +42,7 @@ def _position(cursor: str) -> tuple[int, int]:
 def _text_of(file: str) -> str:
     repair = "save the pane with `tmux capture-pane -p -e`, or with `team peek`"
     try:
-        with sys.stdin.buffer if file == "-" else open(file, "rb") as source:
-            data = source.read(_LARGEST_CAPTURE + 1)
+        data = read_input(file, _LARGEST_CAPTURE)
         if len(data) > _LARGEST_CAPTURE:
             raise Unreadable("capture", f"{file} is over 4 MB, so it is not one screen", repair)
         text = data.decode("utf-8-sig")

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from team.authority import rights
+from team.commands import timeouts
 from team.commands.call import Call
 from team.errors import Refused, UsageError
 from team.mail import addresses, body
@@ -15,7 +16,6 @@ from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 
 _DEFAULT_SECONDS = 120
-_MOST_SECONDS = 86400
 
 
 class Sent(NamedTuple):
@@ -54,11 +54,10 @@ def run(
     if list:
         if seat or words or file or all or role or wait:
             raise UsageError("--list sends nothing, so it takes no seat and no message")
-        if call.session or call.team_file:
+        if call.aiming_flag:
             call.require()
         return _directory(call)
-    if timeout is not None and not 1 <= timeout <= _MOST_SECONDS:
-        raise UsageError(f"--timeout is from 1 to {_MOST_SECONDS} seconds")
+    timeouts.check(timeout)
     if not (seat or all or role):
         raise UsageError("a <seat>, --all or --role is required")
     if all and role:
@@ -67,12 +66,15 @@ def run(
     team = snapshot.take(call.project, read=())
     seats = team.seats
     if file is None and words is None:
-        seat, words = addresses.split(seat, () if all else seats, least=int(not (all or role)))
+        least = 0 if all or role else 1
+        seat, words = addresses.split(seat, () if all else seats, least=least)
     elif file and len(seat) > 1 and seat[-1] not in seats:
         raise UsageError(f'"{seat[-1]}" is no seat, and a message is either words or --file')
     text = body.of_file(file) if file else body.of_words(words or "")
-    names = dict.fromkeys([*seat, *(_group(call, seats, role) if all or role else ())])
-    receipts = _send(call, [*names], team, text, (timeout or _DEFAULT_SECONDS) if wait else None)
+    group = _group(call, seats, role) if all or role else []
+    names = [*dict.fromkeys([*seat, *group])]
+    seconds = timeout or _DEFAULT_SECONDS
+    receipts = _send(call, names, team, text, seconds if wait else None)
     for receipt in receipts:
         if receipt.error:
             call.console.warn(receipt.error)
@@ -117,7 +119,7 @@ def _group(call: Call, seats: Mapping[str, SeatView], role: str | None) -> list[
     """The other running seats with this role; with none, all that the caller may write to."""
     others = [view for view in seats.values() if view.is_running and view.name != call.caller.seat]
     if role:
-        group = [view.name for view in others if view.seat and view.seat.role == role]
+        group = [view.name for view in others if view.role == role]
     else:
         group = [view.name for view in others if not _refusal(call, view.name)]
     if not group:
@@ -130,9 +132,8 @@ def _directory(call: Call) -> Directory:
     project = call.project
     mail = Mailbag(project.place, project.session).open()
     queued = Counter(message.seat for message in mail if message.state in WAITING)
-    return Directory(
-        [
-            Address(name, view.seat and view.seat.role, view.reading, view.objection, queued[name])
-            for name, view in snapshot.take(project).seats.items()
-        ]
-    )
+    seats = [
+        Address(name, view.role, view.reading, view.objection, queued[name])
+        for name, view in snapshot.take(project).seats.items()
+    ]
+    return Directory(seats)

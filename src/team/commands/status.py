@@ -15,7 +15,10 @@ from team.seats.view import SUSPENDED, SeatView
 if TYPE_CHECKING:
     from team.budgets.rows import Row as BudgetRow
 
-_QUALIFIERS = {Reading.UNSENT: " (unsent text)", Reading.UNKNOWN: " (screen not recognised)"}
+_QUALIFIERS: dict[Reading | None, str] = {
+    Reading.UNSENT: " (unsent text)",
+    Reading.UNKNOWN: " (screen not recognised)",
+}
 
 
 class Row(NamedTuple):
@@ -46,41 +49,40 @@ def run(call: Call) -> Status:
     project = call.project
     seen = snapshot.take(project)
     call.keep_valid_copy()
-    views = [view for view in seen.seats.values() if view.seat or view.pane or view.is_temporary]
+    notes = [] if seen.is_running else [f"session {project.session} is not running"]
+    notes += (f"{view.name}: {note}" for view in seen.running if (note := _note(view)))
     return Status(
         project.team.project,
         project.session,
         {"name": project.mux.name, "socket": project.mux.socket},
-        [row_of(project, view) for view in views],
-        [
-            *[f"session {project.session} is not running"] * (not seen.is_running),
-            *(f"{view.name}: {note}" for view in seen.running if (note := _note(view))),
-        ],
+        [row_of(project, view) for view in seen.listed],
+        notes,
         differences.of_team(project, seen),
         _budgets(project),
     )
 
 
 def row_of(project: Project, view: SeatView) -> Row:
-    record, pane = view.record or {"stage": ""}, view.pane.id if view.pane else "-"
-    stage, folder = record["stage"] or None, view.record and view.record.get("start_cwd")
-    return Row(view.name, _state(project, view), _model(view), pane, view.reading, stage, folder)
+    folder = view.record.get("start_cwd") if view.record else None
+    state, pane = _state(project, view), view.pane_id or "-"
+    return Row(view.name, state, _model(view), pane, view.reading, view.stage or None, folder)
 
 
 def _state(project: Project, view: SeatView) -> str:
     if view.occupant == "replaced":
         return "restored, not launched by team"
     if not view.is_running:
-        return "stopped" if view.seat and view.seat.stopped else "missing"
-    assert view.record and view.reading
-    if waiting := view.record.get("waiting"):
+        return "stopped" if view.is_marked_stopped else "missing"
+    if waiting := view.waiting:
         if waiting["state"] == "trust-sent-recovery":
             return "trust sent; recovery required"
         return f"waiting for owner ({waiting.get('classification', 'unknown')})"
-    if view.record["stage"] == "ready" and differences.misnamed(project, view):
+    if view.stage == "ready" and differences.misnamed(project, view):
         return "wrong name"
-    mark = ", temporary" if view.is_temporary else ", parked" * bool(view.seat and view.seat.parked)
-    return _word(view) + _QUALIFIERS.get(view.reading, "") + mark
+    state = _word(view) + _QUALIFIERS.get(view.reading, "")
+    if view.is_temporary:
+        return f"{state}, temporary"
+    return f"{state}, parked" if view.is_parked else state
 
 
 def _word(view: SeatView) -> str:
@@ -99,8 +101,9 @@ def _model(view: SeatView) -> str:
         return "-"
     if other := view.other_model:
         return f"{other} (file: {view.seat.display})"
-    is_unread = view.is_running and view.verdict and view.verdict.model is None
-    return view.seat.display + " (unread)" * bool(is_unread)
+    if view.is_running and view.verdict and view.verdict.model is None:
+        return f"{view.seat.display} (unread)"
+    return view.seat.display
 
 
 def _note(view: SeatView) -> str | None:

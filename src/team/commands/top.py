@@ -10,14 +10,14 @@ from team.budgets import rows
 from team.commands.call import Call
 from team.commands.status import row_of
 from team.errors import Refused
-from team.screens.reading import DIALOGS, Reading
+from team.screens.reading import Reading
 from team.seats import differences, snapshot
 from team.seats.snapshot import Snapshot
-from team.seats.view import SeatView
+from team.seats.view import NEEDS_OWNER, SeatView
 from team.store import board
 from team.store.board import Board, Report
 
-_STUCK = DIALOGS | {Reading.LIMIT, Reading.UNKNOWN}
+_STUCK = NEEDS_OWNER | {Reading.UNKNOWN}
 
 
 class Seat(NamedTuple):
@@ -59,15 +59,14 @@ def run(call: Call) -> Opening:
         repair = "run it in a terminal, or use `team top --json` or `team status`"
         raise Refused("no-terminal", "the dashboard needs a terminal", repair)
     project, aim = call.project, Aim(call.team_file, call.session)
-    return Opening(
-        aim, None if call.console.owns_output else survey(project, snapshot.take(project))
-    )
+    if call.console.owns_output:
+        return Opening(aim, None)
+    return Opening(aim, survey(project, snapshot.take(project)))
 
 
 def survey(project: Project, seen: Snapshot) -> Overview:
     watched = board.read(project.place, project.session)
-    views = [view for view in seen.seats.values() if view.seat or view.pane or view.is_temporary]
-    seats = [_seat(project, seen, watched, view) for view in views]
+    seats = [_seat(project, seen, watched, view) for view in seen.listed]
     return Overview(
         project.team.project,
         project.session,
@@ -81,24 +80,25 @@ def survey(project: Project, seen: Snapshot) -> Overview:
 
 
 def _seat(project: Project, seen: Snapshot, watched: Board, view: SeatView) -> Seat:
-    row, pane, reading = row_of(project, view), view.pane, view.reading
-    seconds = pane and reading and board.seconds_in(watched, view.name, pane.terminal, reading)
+    row, seconds = row_of(project, view), None
+    if view.pane and view.reading:
+        seconds = board.seconds_in(watched, view.name, view.pane.terminal, view.reading)
     return Seat(
         view.name,
-        view.seat and view.seat.role,
+        view.role,
         row.state,
-        reading,
+        view.reading,
         row.model,
-        int(seconds) if isinstance(seconds, float) else None,
+        None if seconds is None else int(seconds),
         seen.is_running and _needs_owner(view),
-        pane and pane.id,
+        view.pane_id,
     )
 
 
 def _needs_owner(view: SeatView) -> bool:
     if view.is_running:
         return view.reading in _STUCK or view.status == "blocked"
-    return not (view.seat and view.seat.stopped)
+    return not view.is_marked_stopped
 
 
 def _notes(project: Project, seen: Snapshot) -> list[str]:

@@ -5,6 +5,7 @@ from team.commands.call import Call
 from team.errors import UsageError
 from team.lifecycle import planners, preflight, watchdog
 from team.lifecycle.plan import Plan
+from team.lifecycle.run import AtDialog
 from team.seats import snapshot
 
 
@@ -12,7 +13,9 @@ from team.seats import snapshot
 def run(call: Call, *, dry_run: bool, resume: bool, fresh: bool) -> Action:
     wish = wish_of(resume=resume, fresh=fresh)
     project, denied = call.project, call.refusal()
-    refusals = [*filter(None, [denied]), *preflight.approval_refusals(project, project.unapproved)]
+    refusals = preflight.approval_refusals(project, project.unapproved)
+    if denied:
+        refusals.insert(0, denied)
     with launching(call, refusals, dry_run=dry_run or bool(refusals)):
         seen = snapshot.take(project)
         plan = Plan(
@@ -26,13 +29,13 @@ def run(call: Call, *, dry_run: bool, resume: bool, fresh: bool) -> Action:
             plan = plan._replace(watch="start")
         if not (dry_run or plan.refusals):
             call.keep_valid_copy()
-        can_ask = call.console.can_ask
-        return carry_out(
-            call, project, plan, dry_run=dry_run, at_dialog="ask" if can_ask else "close"
-        )
+        at_dialog: AtDialog = "ask" if call.console.can_ask else "close"
+        return carry_out(call, project, plan, dry_run=dry_run, at_dialog=at_dialog)
 
 
 def wish_of(*, resume: bool, fresh: bool) -> planners.Wish:
     if resume and fresh:
         raise UsageError("--resume and --fresh exclude each other")
-    return "resume" if resume else "fresh" if fresh else None
+    if resume:
+        return "resume"
+    return "fresh" if fresh else None

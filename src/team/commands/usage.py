@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from team.budgets import rows, status_lines
 from team.commands.call import Call
-from team.seats import signals, snapshot
+from team.seats import snapshot
 from team.seats.view import SeatView
 
 
@@ -36,6 +36,6 @@ def run(call: Call) -> Usage:
 
 
 def _of_seat(view: SeatView) -> SeatUsage:
-    said = signals.read(view.launch) if view.launch else signals.Signals()
+    said = view.read_signals()
     account = view.seat.account if view.seat else None
     return SeatUsage(view.name, account, said.context_used, said.cost)

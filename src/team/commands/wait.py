@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from team.commands import timeouts
 from team.commands.call import Call
-from team.errors import Refused, UsageError
+from team.errors import Refused
 from team.mail.mailbag import Mailbag
-from team.mail.sending import has_watch
 from team.seats import snapshot, together
+from team.seats.differences import has_watch
 from team.seats.keyboard import Keyboard
 from team.seats.together import Patience, batched
 from team.seats.view import SeatView
-
-_MOST_SECONDS = 86400
 
 
 class Outcome(NamedTuple):
@@ -31,15 +30,14 @@ class Waited(NamedTuple):
 
 
 def run(call: Call, *, seat: list[str], timeout: float | None) -> Waited:
-    seconds = _MOST_SECONDS if timeout is None else timeout
-    if not 0 <= seconds <= _MOST_SECONDS:
-        raise UsageError(f"--timeout is from 0 to {_MOST_SECONDS} seconds")
-    if call.session or call.team_file:
+    timeouts.check(timeout, least=0)
+    if call.aiming_flag:
         call.require("inbox")  # anyone may wait, but only the owner looks at another team's mail
-    views = list(map(snapshot.take(call.project, read=()).view_of, dict.fromkeys(seat)))
+    seen = snapshot.take(call.project, read=())
+    views = [seen.view_of(name) for name in dict.fromkeys(seat)]
     if call.caller.seat in seat:
         raise Refused("self", "a seat is never free while it waits for itself")
-    waiter = _Waiter(call, seconds)
+    waiter = _Waiter(call, timeouts.MOST_SECONDS if timeout is None else timeout)
     return Waited(together.run(map(waiter.until_free, views)))
 
 
@@ -58,7 +56,8 @@ class _Waiter:
             view = await self._keyboard.settled(await self._keyboard.look(view))
             why = view.objection or ("has mail queued" if has_mail else None)
             if why != shown:
-                self._console.progress(view.name, shown := why)
+                self._console.progress(view.name, why)
+                shown = why
             if why is None:
                 return Outcome(view.name, "free", view.reading)
             if not view.is_running:

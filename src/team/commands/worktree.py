@@ -69,8 +69,9 @@ def new(
     team, wanted = prepare()
     failure = creation.create(call.place, team.workspace, wanted, seat, call.console)
     path = os.path.relpath(wanted.folder, call.place.root)
-    call.log(f"created {task} at {path} on {wanted.branch}", *([failure] if failure else []))
+    call.log(f"created {task} at {path} on {wanted.branch}")
     if failure:
+        call.log(failure)
         call.console.say(path)
         repair = f"finish the setup by hand in {path}, or run `team worktree remove {task}`"
         raise Refused("setup", f"{failure}; the worktree is kept", repair)
@@ -120,7 +121,8 @@ def prune(call: Call, *, task: str | None, dry_run: bool) -> Pruned | DryRun:
 
     if dry_run:
         return _rehearse(call, lambda: [f"delete {r.path} ({r.size})" for r in chosen()])
-    for each in (deleted := chosen()):
+    deleted = chosen()
+    for each in deleted:
         with records.hold(call.place, each.task):
             rescue.delete(each)
         call.log(f"deleted the files rescued from {each.task} ({each.size})")

@@ -85,7 +85,7 @@ class Feed:
         project = Project(find(self._aim.team_file), self._aim.session, fall_back=True)
         seen = snapshot.take(project)
         overview = survey(project, seen)
-        notes = [*filter(None, [project.notice]), *overview.notes]
+        notes = [project.notice, *overview.notes] if project.notice else overview.notes
         self._post(Surveyed(overview._replace(notes=notes), seen.seats))
         now = time.monotonic()
         next_round = now + min(max(_SURVEY_SECONDS, _REST * (now - began)), _LONGEST_REST_SECONDS)

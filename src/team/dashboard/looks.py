@@ -59,7 +59,7 @@ def seat_cells(seat: Seat) -> list[Text]:
     """Name, state, time in it and model."""
     sign, colour = _KINDS[_kind(seat)]
     return [
-        plain(seat.name, "bold" * seat.needs_owner),
+        plain(seat.name, "bold" if seat.needs_owner else ""),
         plain(f"{sign} {seat.state}", colour),
         plain("-" if seat.seconds is None else duration(seat.seconds)),
         plain(seat.model, GREY),
@@ -83,17 +83,19 @@ def budgets(rows: Sequence[Budget]) -> Text:
 
 
 def _budget(row: Budget) -> Text:
-    colour = RED if row.inside else GREEN if row.state == "fresh" else AMBER
+    colour, remarks = GREEN if row.state == "fresh" else AMBER, []
+    if row.inside:
+        colour = RED
+        remarks.append("at its floor" if row.floor else "in reserve")
+    if row.state != "fresh":
+        remarks.append(row.state)
+    if row.resetsIn:
+        remarks.append(f"resets {row.resetsIn}")
     left = row.balance if row.left is None else f"{int(row.left):>3}%"
-    remarks = [
-        ("at its floor" if row.floor else "in reserve") * row.inside,
-        row.state * (row.state != "fresh"),
-        row.resetsIn and f"resets {row.resetsIn}",
-    ]
     return Text.assemble(
         _bar(row.left, colour),
         (printable(f"{left} left  ") if left else "", colour),
-        (", ".join(filter(None, remarks)), GREY),
+        (", ".join(remarks), GREY),
     )
 
 
@@ -118,8 +120,10 @@ def _report(report: Report) -> Text:
 
 def screen(view: SeatView | None, height: int) -> Text:
     """The last rows that hold anything, in their own colours. No other escape code is kept."""
-    if not (view and view.pane and view.pane.capture):
-        return Text("Its screen can't be read." if view and view.pane else "Not running.", GREY)
+    if view is None or view.pane is None:
+        return Text("Not running.", GREY)
+    if view.pane.capture is None:
+        return Text("Its screen can't be read.", GREY)
     pieces = _ESCAPE.split(view.pane.capture.text)  # text, then a colour or None, by turns
     pieces[::2] = map(printable, pieces[::2])
     rows = list(Text.from_ansi("".join(filter(None, pieces))).split())

@@ -79,10 +79,9 @@ class SeatList(ScrollView, can_focus=True):
             return Strip.blank(width, self.rich_style)
         is_selected = index == self._index
         line = Text("▸ " if is_selected else " " * _MARGIN, end="")
-        for cell, cells in zip(
-            looks.seat_cells(self.seats[index]), self._widths(width), strict=False
-        ):
-            cell.truncate(cells, overflow="ellipsis", pad=True)
+        cells = looks.seat_cells(self.seats[index])
+        for cell, cell_width in zip(cells, self._widths(width), strict=False):
+            cell.truncate(cell_width, overflow="ellipsis", pad=True)
             line += cell + " " * _GAP
         line.truncate(width, overflow="crop", pad=True)
         style = self.rich_style + _SELECTED if is_selected else self.rich_style
@@ -99,4 +98,5 @@ class SeatList(ScrollView, can_focus=True):
         name = max(1, min(longest_name, max(room // 2, room - longest_state)))
         state = max(1, min(longest_state, room - name))
         model = room - name - state - _TIME_CELLS - 2 * _GAP
-        return [name, state, _TIME_CELLS, *[model] * (model >= _LEAST_MODEL_CELLS)]
+        widths = [name, state, _TIME_CELLS]
+        return [*widths, model] if model >= _LEAST_MODEL_CELLS else widths

@@ -12,6 +12,7 @@ from typing import IO, Literal, NamedTuple
 from team.mux import census, processes, shell
 from team.mux.processes import Process
 from team.mux.protocol import Launch
+from team.store.paths import scratch_name
 
 Status = Literal["success", "failed", "timeout", "interrupted", "overflow"]
 
@@ -90,7 +91,8 @@ def run(
                 cut_short = _await(root, family, reason_to_stop)
         finally:
             took = time.monotonic() - began
-            survivors = _end(child.pid, family.union(census.heirs().get(run_id, ())))
+            family.update(census.heirs().get(scratch_name(run_id), ()))
+            survivors = _end(child.pid, family)
         code = child.wait()  # only now, so that the pid stayed ours for as long as we used it
         if _size(stdout) > MOST_OUTPUT_BYTES:
             cut_short = "overflow"

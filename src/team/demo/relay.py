@@ -27,9 +27,8 @@ Tell = Callable[[Cue], None]
 def relayed(job: Callable[[Tell], None]) -> Generator[Cue, None, None]:
     """The job's cues, then its failure if it has one. Closing this waits for the job to end."""
     listening, speaking = multiprocessing.Pipe(duplex=False)
-    worker = multiprocessing.get_context("fork").Process(
-        target=_work, args=(job, listening, speaking)
-    )
+    forking = multiprocessing.get_context("fork")
+    worker = forking.Process(target=_work, args=(job, listening, speaking))
     worker.start()
     try:
         speaking.close()

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from team.demo.stage import PROJECT, Stage
 from team.errors import Refused
+from team.polling import wait_until
 from team.store import state
 
 TEAM_FILE = f"""\
@@ -78,18 +79,13 @@ def _crash(stage: Stage, seat: str) -> None:
     stage.shell("kill", "-9", str(record["launched"]["cli"][0]))
 
     def has_exited() -> bool:
-        return (seat, "exited") in [
-            (row.name, row.reading) for row in stage.offstage("status").rows
-        ]
+        rows = stage.offstage("status").rows
+        return any(row.name == seat and row.reading == "exited" for row in rows)
 
     _await(f"the end of {seat}", has_exited)
 
 
 def _await(what: str, has_come: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while not has_come():
-        if time.monotonic() > deadline:
-            raise Refused(
-                "step", f"{what} did not come within {_PATIENCE_SECONDS} s", "run the demo again"
-            )
-        time.sleep(0.05)
+    if not wait_until(has_come, _PATIENCE_SECONDS, pause=0.05):
+        message = f"{what} did not come within {_PATIENCE_SECONDS} s"
+        raise Refused("step", message, "run the demo again")

@@ -22,13 +22,16 @@ def refusals(project: Project, seats: Sequence[Seat], environment: Mapping[str, 
         if any(finding.blocks for finding in findings):
             found.append(findings[0]._replace(text="; ".join(each.text for each in findings)))
     breaches = machine.launch_breaches(machine.measure(project.place.root), project.team.machine)
-    return [
-        *(finding.text for finding in found),
-        *list(breaches.values())[: 1 if seats else 0],
-        *_misplaced(project),
-        *protected_starts(project, seats),
-        *filter(None, [legacy_trust.advice(project.written, project.place), lobby.problem()]),
-    ]
+    reasons = [finding.text for finding in found]
+    if seats and breaches:
+        reasons.append(next(iter(breaches.values())))
+    reasons += _misplaced(project)
+    reasons += protected_starts(project, seats)
+    if advice := legacy_trust.advice(project.written, project.place):
+        reasons.append(advice)
+    if problem := lobby.problem():
+        reasons.append(problem)
+    return reasons
 
 
 def _misplaced(project: Project) -> list[str]:

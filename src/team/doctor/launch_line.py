@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Mapping
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,32 +38,29 @@ class Line(NamedTuple):
 
 
 def split(launch: str) -> Line:
-    words: list[str] = re.findall(_WORD, launch)
-    words = words[: next((i for i, word in enumerate(words) if word[0] == "#"), None)]
-    at = next(
-        (i for i, word in enumerate(words) if not re.match(r"[A-Za-z_]\w*=", word)), len(words)
-    )
-    return Line(words[:at], "".join(words[at : at + 1]), words[at + 1 :])
+    words = list(takewhile(lambda word: not word.startswith("#"), re.findall(_WORD, launch)))
+    assignments = list(takewhile(lambda word: re.match(r"[A-Za-z_]\w*=", word), words))
+    first, *rest = words[len(assignments) :] or [""]
+    return Line(assignments, first, rest)
 
 
 def finding(seat: Seat, folder: Path, root: Path, environment: Mapping[str, str]) -> Finding | None:
     """A `miss` leaves out this seat alone."""
     line = split(seat.launch)
-    unchecked = note(
-        f"{seat.name}: its launch line was not checked: the shell decides what it runs"
-    )
+    unchecked = f"{seat.name}: its launch line was not checked"
     if not line.first:
         return miss(f"{seat.name}: its launch line names no program", blocks=False)
     if (program := line.program) is None or any(w.startswith("PATH=") for w in line.assignments):
-        return unchecked
+        return note(f"{unchecked}: the shell decides what it runs")
     if fault := _program_fault(program, folder, environment):
         return _cannot_run(seat, f"starts `{line.first}`, which {fault}", program, folder, root)
     if any(_SPECIAL & set(word) for word in (*line.assignments, *line.rest)):
         quoting = "it quotes or substitutes text, or holds more than one command"
-        return note(f"{seat.name}: its launch line was not checked: {quoting}")
-    script = "".join(line.rest[:1]) if os.path.basename(program) in _SHELLS else ""
-    if script[:1] not in ("", "-") and not _exists(folder, script) and _exists(root, script):
-        return _cannot_run(seat, f"runs `{script}`, which does not exist", script, folder, root)
+        return note(f"{unchecked}: {quoting}")
+    if os.path.basename(program) in _SHELLS and line.rest:
+        script = line.rest[0]
+        if not script.startswith("-") and not _exists(folder, script) and _exists(root, script):
+            return _cannot_run(seat, f"runs `{script}`, which does not exist", script, folder, root)
     for word in line.rest:
         if word.startswith(("./", "../", "~/")) and not _exists(folder, word):
             absent = f"its launch line names `{word}`, which is not there from {tilde(folder)}"

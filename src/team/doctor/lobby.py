@@ -16,10 +16,10 @@ from team.store.paths import lobby, tilde
 def problem() -> str | None:
     """Why no seat may start there, with the repair. A lobby that is yet to be made is fine."""
     try:
-        fault = _way_fault() or _own_fault()
+        fault = _path_fault() or _own_fault()
     except OSError as error:
         fault = f"{tilde(error.filename)} can't be read: {error.strerror}"
-    return fault and f"the lobby {tilde(lobby())}: {fault}"
+    return f"the lobby {tilde(lobby())}: {fault}" if fault else None
 
 
 def prepare() -> Path:
@@ -46,7 +46,7 @@ def findings() -> Iterator[Finding]:
                 yield note(f"{name}: {cli} keeps {file} in it; {reach}")
 
 
-def _way_fault() -> str | None:
+def _path_fault() -> str | None:
     home = Path.home()
     for folder in (*reversed(lobby().parents), lobby()):
         if home in folder.parents:

@@ -13,9 +13,8 @@ def findings(mux: Multiplexer) -> list[Finding]:
         if (version := mux.version()) is None:
             return [not_installed(mux)]
         where = probes.against_tested(version, mux.oldest, mux.newest)
-        found.append(
-            warn(f"{mux.name} {version} {where}") if where else ok(f"{mux.name} {version}")
-        )
+        name = f"{mux.name} {version}"
+        found.append(warn(f"{name} {where}") if where else ok(name))
         found.append(note(f"session {mux.session} {_SESSION[mux.presence()]}"))
     except Silent as error:
         found.append(miss(error.message))

@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 from team.screens.profiles import Profile
 from team.store import programs
 
-PATIENCE = 20  # seconds
+TIMEOUT_SECONDS = 20
 _NOT_STARTED = 127
 Login = Literal["in", "out", "silent", "unasked"]
 _Result = TypeVar("_Result")
@@ -39,13 +39,17 @@ def login(profile: Profile, environment: Mapping[str, str], assignments: str = "
         return "unasked"
     shell = ["/bin/sh", "-c", f'{assignments} exec "$@"', "sh"] if assignments else []
     status = _run([*shell, profile.binary, *profile.login.check], environment).status
-    return "silent" if status in (None, _NOT_STARTED) else "in" if status == 0 else "out"
+    if status in (None, _NOT_STARTED):
+        return "silent"
+    return "in" if status == 0 else "out"
 
 
 def _run(command: Sequence[str], environment: Mapping[str, str]) -> programs.Ended:
     """In the home, so that no project's settings load."""
     home = Path.home()
-    return programs.run(command, seconds=PATIENCE, folder=home, environment=environment, keep=4096)
+    return programs.run(
+        command, seconds=TIMEOUT_SECONDS, folder=home, environment=environment, keep=4096
+    )
 
 
 def against_tested(version: str, oldest: str, newest: str) -> str | None:

@@ -25,8 +25,6 @@ from team.seats.differences import watch_problem
 from team.seats.folders import start_folder
 from team.seats.snapshot import Snapshot
 
-_NOTHING_SEEN = Snapshot(False, {}, (), (), {})
-
 
 def logins(project: Project) -> list[Finding]:
     """One finding for each CLI."""
@@ -43,7 +41,7 @@ def everything(project: Project, *, for_owner: bool) -> Iterator[Finding]:
         *(partial(ask, use) for use in uses for ask in (clis.version_findings, _login_and_models)),
     ]
     of_budgets, of_multiplexer, *of_clis = concurrently(jobs)
-    seen, unseen = _NOTHING_SEEN, []
+    seen, unseen = snapshot.NOTHING_SEEN, []
     if not any(finding.blocks for finding in of_multiplexer):
         try:
             seen = snapshot.take(project)
@@ -72,8 +70,10 @@ def _unstopped(project: Project) -> list[Seat]:
 
 
 def _login_and_models(use: clis.Use) -> list[Finding]:
-    of_models = (models.launch_finding(seat, use.profile) for seat in use.seats)
-    return [*clis.login_findings(use), *filter(None, of_models if use.is_installed else ())]
+    found = clis.login_findings(use)
+    if use.is_installed:
+        found += filter(None, (models.launch_finding(seat, use.profile) for seat in use.seats))
+    return found
 
 
 def _launch_lines(

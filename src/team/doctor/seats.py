@@ -33,14 +33,14 @@ def rules_findings(project: Project, snapshot: Snapshot) -> Iterator[Finding]:
 def _rules_fault(path: Path, expected: str) -> str | None:
     try:
         facts = path.lstat()
-        faults = {
-            "is a symbolic link": stat.S_ISLNK(facts.st_mode),
-            "is not a regular file": not stat.S_ISREG(facts.st_mode),
-            "is wider than 0600": stat.S_IMODE(facts.st_mode) & ~0o600,
-            "is not the owner's": facts.st_uid != os.geteuid(),
-        }
-        if fault := next(filter(faults.get, faults), None):
-            return fault
+        if stat.S_ISLNK(facts.st_mode):
+            return "is a symbolic link"
+        if not stat.S_ISREG(facts.st_mode):
+            return "is not a regular file"
+        if stat.S_IMODE(facts.st_mode) & ~0o600:
+            return "is wider than 0600"
+        if facts.st_uid != os.geteuid():
+            return "is not the owner's"
         is_same = facts.st_size == len(expected.encode()) and path.read_bytes() == expected.encode()
     except FileNotFoundError:
         return "is missing"
@@ -70,7 +70,7 @@ def launch_findings(project: Project, snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _waiting_finding(project: Project, view: SeatView) -> Finding | None:
-    if not view.record or not (waiting := view.record.get("waiting")):
+    if not (waiting := view.waiting):
         return None
     if waiting["state"] == "trust-sent-recovery":
         return warn(f"{view.name}: trust sent; recovery required; the owner runs team up")

@@ -10,6 +10,7 @@ from team.mux.census import Census, heirs
 from team.mux.processes import Process
 from team.store import matters
 from team.store.matters import Fact, Key
+from team.store.paths import scratch_name
 from team.text import timestamp
 
 _UNDER_WAY = ("intent", "opened", "started", "removing")
@@ -32,29 +33,33 @@ class History:
     def fold(self, facts: Iterable[Fact]) -> None:
         """The facts must be older than this call, for the census to hold each live writer."""
         census, inherited = Census(), heirs()
-        pids, recent = set(map(str, census.starts)), timestamp(time.time() - _TIDYING_SECONDS)
+        pids = set(map(str, census.starts))
+        recent = timestamp(time.time() - _TIDYING_SECONDS)
         for fact in facts:
             key = matters.key_of(fact)
+            topic, name = key
             known = self.open.pop(key, None)
             if merged := matters.advance(known, fact):
                 self.open[key] = merged
             elif matters.ends(fact):
                 self.ended[key] = sys.intern(fact["event"])
             if fact["event"] == "accepted":
-                self.settled.setdefault(fact["subject"], set()).add(key[1])
-            elif key[0] == "task":  # its name may by now stand for another worktree
-                self.settled.pop(key[1], None)
+                self.settled.setdefault(fact["subject"], set()).add(name)
+            elif topic == "task":  # its name may by now stand for another worktree
+                self.settled.pop(name, None)
             if "multiplexer" in fact:
                 self.sessions.add((fact["session"], fact["multiplexer"]))
             for pid, stamp in fact.get("processes", {}).items():
                 if pid in pids:
                     self.suspects[Process(int(pid), stamp)] = known or fact
             if fact["kind"] != "launch":  # a daemon is no proof that its seat runs
-                for process in inherited.get(key[1], ()):
+                for process in inherited.get(scratch_name(name), ()):
                     self.suspects.setdefault(process, known or fact)
             unfinished = fact["event"] in _UNDER_WAY or fact["at"] > recent
-            at_work = unfinished and census.still_runs(fact["writer"], fact["at"])
-            (self.busy.add if at_work else self.busy.discard)(key)
+            if unfinished and census.still_runs(fact["writer"], fact["at"]):
+                self.busy.add(key)
+            else:
+                self.busy.discard(key)
 
 
 def collect_history(chain: Chain) -> Collected[History]:

@@ -22,10 +22,12 @@ class Admission:
         self._signed_in: set[str] = set()
         self._figures: list[Figures] = []
         # Seats of one account would all refresh its token at once, and log each other out.
-        self._pioneers: dict[tuple[str, str], str] = {}
+        self._first_of_account: dict[tuple[str, str], str] = {}
         for start in starts:
             if project.profile(start.seat.cli).shares_login:
-                self._pioneers.setdefault((start.seat.cli, start.seat.account), start.seat.name)
+                self._first_of_account.setdefault(
+                    (start.seat.cli, start.seat.account), start.seat.name
+                )
 
     @property
     def has_admitted_all(self) -> bool:
@@ -34,9 +36,9 @@ class Admission:
     async def enter(self, start: Start) -> str | None:
         """Wait for the seat's turn. Returns why the machine can't take it, if it can't."""
         seat = start.seat
-        pioneer = self._pioneers.get((seat.cli, seat.account), seat.name)
+        first = self._first_of_account.get((seat.cli, seat.account), seat.name)
         room = _MEGABYTES_STARTING_PER_CORE * (os.cpu_count() or 1)
-        while pioneer != seat.name and pioneer not in self._signed_in:
+        while first != seat.name and first not in self._signed_in:
             await sleep(0.01)
         while sum(self._starting.values()) >= room:
             await sleep(0.01)
@@ -63,4 +65,5 @@ class Admission:
         now = machine.measure(self._project.place.root)._replace(load=None)
         breaches = machine.launch_breaches(now, self._project.team.machine, self._figures)
         self._figures.append(now)
-        return [next(iter(breaches.values()), None)] * len(names)
+        first = next(iter(breaches.values()), None)
+        return [first for _ in names]

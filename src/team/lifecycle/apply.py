@@ -7,6 +7,7 @@ from team.authority.project import Project
 from team.console import Console
 from team.errors import Refused
 from team.lifecycle import family, launch, planners, session, upkeep, watchdog
+from team.lifecycle.opening import adopt
 from team.lifecycle.plan import Outcome, Plan, SeatPlan
 from team.lifecycle.run import AtDialog, Run
 from team.lifecycle.stop import stop
@@ -77,8 +78,11 @@ class _Report:
 
     def add(self, name: str, outcomes: list[Outcome]) -> None:
         self._pending[name] = outcomes
-        while self._pending and self._pending[first := next(iter(self._pending))] is not None:
-            self.tell(self._pending.pop(first) or [])
+        for seat, ready in list(self._pending.items()):
+            if ready is None:
+                break
+            del self._pending[seat]
+            self.tell(ready)
         self._console.progress(name, None)
 
     def tell(self, outcomes: Sequence[Outcome]) -> None:
@@ -88,7 +92,7 @@ class _Report:
 
 
 async def _carry_out(run: Run, plan: SeatPlan, report: _Report) -> None:
-    view = await launch.adopt(run, plan.view) if plan.adopt else plan.view
+    view = await adopt(run, plan.view) if plan.adopt else plan.view
     outcomes = []
     if plan.stop:
         stopped = await stop(run, plan)
@@ -106,5 +110,5 @@ async def _carry_out(run: Run, plan: SeatPlan, report: _Report) -> None:
     elif plan.refused:
         outcomes.append(launch.left_out(view._replace(pane=None), plan.refused))
     elif plan.skip:
-        outcomes.append(Outcome(plan.name, "skipped", plan.skip, view.pane and view.pane.id))
+        outcomes.append(Outcome(plan.name, "skipped", plan.skip, view.pane_id))
     report.add(plan.name, outcomes)

@@ -25,28 +25,28 @@ _LAST_LINES = 6
 
 async def meet(run: Run, view: SeatView, *, is_new: bool) -> tuple[SeatView, str | None]:
     """Returns why the seat is left out, or None if the owner has seen to it."""
-    assert view.record and view.profile and view.reading
-    kind = _KINDS.get(view.reading, view.reading.value)
+    assert view.reading
+    kind, profile = _KINDS.get(view.reading, view.reading.value), view.require_profile()
     # Only a pane that this run opened is known to hold nobody's work.
     may_close = is_new and view.reading not in _HOLD_WORK
     if run.quitting:
         return await _give_up(run, view, "stopped cleanly", may_close)
     if view.reading in (Reading.UNKNOWN, Reading.STARTING):
         _explain(run, view)
+    why = f"{kind} (no terminal for owner)" if run.at_dialog == "close" else kind
     if run.at_dialog == "close" and may_close:
-        return await _give_up(run, view, f"{kind} (no terminal for owner)", may_close)
-    waiting: Waiting = view.record.get("waiting") or {"state": "waiting-owner"}
+        return await _give_up(run, view, why, may_close)
+    waiting: Waiting = view.waiting or {"state": "waiting-owner"}
     waiting = waiting | {"classification": kind}
-    if view.reading == Reading.TRUST and view.profile.trust_answer:
+    if view.reading == Reading.TRUST and profile.trust_answer:
         await lull()
         # `team answer` knows a dialog only on the versions where it was recorded.
-        waiting["version"] = probes.version(view.profile, environment.common(run.values)) or ""
+        waiting["version"] = probes.version(profile, environment.common(run.values)) or ""
     launched = await batched(family.identify, view)
-    view = await run.journal.update(
-        view, view.record | {"waiting": waiting, "launched": launched}, fact=WAITING
-    )
+    record = view.require_record() | {"waiting": waiting, "launched": launched}
+    view = await run.journal.update(view, record, fact=WAITING)
     if run.at_dialog != "ask":
-        return view, f"{kind}{' (no terminal for owner)' * (run.at_dialog == 'close')}"
+        return view, why
     while run.is_asking:
         await sleep(0.01)
     run.is_asking = True
@@ -103,9 +103,9 @@ def _quitting_on_ctrl_c(run: Run) -> Iterator[None]:
 
 async def _visit(run: Run, view: SeatView) -> SeatView:
     """The other seats wait meanwhile, as the pane may have taken over this terminal."""
-    assert view.record and view.pane
-    pane, waiting = view.pane, view.record["waiting"] | {"manual": True}
-    view = await run.journal.update(view, view.record | {"waiting": waiting})
+    pane, record = view.require_pane(), view.require_record()
+    waiting = record["waiting"] | {"manual": True}
+    view = await run.journal.update(view, record | {"waiting": waiting})
     await lull()
     with _quitting_on_ctrl_c(run):
         run.console.warn(f"{view.name}: answer in its pane; waiting up to {_VISIT_SECONDS} s")

@@ -8,6 +8,7 @@ from team.mux import census, processes
 from team.mux.processes import Process
 from team.mux.shell import SHELLS
 from team.seats.view import SeatView
+from team.store.paths import scratch_name
 from team.store.state import Launched
 
 _GRACE_SECONDS = 2
@@ -17,12 +18,11 @@ def of_seats(views: Sequence[SeatView]) -> list[list[Process]]:
     """The live processes below each seat's pane, with those that were recorded while it ran."""
     roots = {view.name: view.pane.pid for view in views if view.pane and _owns_its_pid(view)}
     below = dict(zip(roots, processes.families(roots.values()), strict=True)) if roots else {}
-    return [
-        list(
-            dict.fromkeys([*below.get(view.name, ()), *filter(processes.is_alive, _recorded(view))])
-        )
-        for view in views
-    ]
+    families = []
+    for view in views:
+        recorded = filter(processes.is_alive, _recorded(view))
+        families.append(list(dict.fromkeys([*below.get(view.name, ()), *recorded])))
+    return families
 
 
 def identify(views: Sequence[SeatView]) -> list[Launched]:
@@ -46,7 +46,7 @@ def daemons(stopped: Sequence[SeatView]) -> list[str]:
     return [
         f"{view.name}: a process that it started runs on, detached: pid {process.pid}"
         for view in stopped
-        for process in heirs.get(view.launch or "", ())
+        for process in heirs.get(scratch_name(view.launch or ""), ())
     ]
 
 
@@ -75,22 +75,25 @@ def _recorded(view: SeatView) -> list[Process]:
 
 def _owns_its_pid(view: SeatView) -> bool:
     """tmux keeps a dead pane's pid, which may be a stranger's by now."""
-    if view.pane is None or view.pane.front:
-        return view.pane is not None
+    if view.pane is None:
+        return False
+    if view.pane.front:
+        return True
     process = processes.identify(view.pane.pid)
     return process is None or process in _recorded(view)
 
 
 def _launched(view: SeatView, family: Sequence[Process]) -> Launched:
-    assert view.pane and view.profile
-    names = {view.profile.binary, *view.profile.processes}
+    pane, profile = view.require_pane(), view.require_profile()
+    names = {profile.binary, *profile.processes}
     described = (processes.describe(process.pid) for process in family)
     named = [process for process in described if process and process.names & names]
     # A wrapper script may bear its CLI's name, and outlive it.
-    cli = next((process for process in named if not process.names & SHELLS), None)
+    proper = [process for process in named if not process.names & SHELLS]
+    pids = [process.pid for process in proper[:1] or named]
     return {
-        "shell": view.pane.pid,
-        "cli": [cli.pid] if cli else [process.pid for process in named] or list(view.pane.front),
+        "shell": pane.pid,
+        "cli": pids or list(pane.front),
         "stamps": stamps(family),
-        "program": view.pane.programs[0] if view.pane.programs else "",
+        "program": pane.programs[0] if pane.programs else "",
     }

@@ -19,9 +19,9 @@ from team.roster import trust
 from team.roster.model import Seat, Team
 from team.screens.profiles import Profile
 from team.seats import environment, folders, rules
-from team.store.paths import Place
+from team.store.paths import Place, lobby
 
-# The flags that make a CLI a member of its team. A headless run is none.
+# The flags that make a CLI a member of its team. A headless run gets none of them.
 _TIES = ("tools", "hooks", "status_line", "config_text", "config_file")
 
 
@@ -32,6 +32,10 @@ class Invocation(NamedTuple):
     files: Mapping[Path, str]  # to be written before the launch
     folders: tuple[Path, ...]  # to be made before the launch
     brief_arguments: tuple[str, ...]  # with a `<name>` for each long word of ours
+
+    @property
+    def starts_in_lobby(self) -> bool:
+        return self.launch.folder == str(lobby())
 
 
 def build(
@@ -67,19 +71,14 @@ def _build(
     headless: bool,
 ) -> Invocation:
     seat, scratch = start.seat, folders.scratch_folder(start.id)
-    told, rules_file = (
-        rules.text(team, place, seat, start.worktree),
-        rules.file_of(place, seat.name),
-    )
+    told = rules.text(team, place, seat, start.worktree)
+    rules_file = rules.file_of(place, seat.name)
     worktrees = trust.worktrees_folder(team, place) if seat.mode == "worktree" else None
     variables = environment.for_seat(seat, values) | environment.whereabouts(place, session)
     needs_folder = worktrees is not None and start.worktree is None
     to_reach = str(worktrees) if needs_folder and not headless else None
     added = _additions(place, session, profile, start, variables, to_reach)
-    has_flag = "rules" in profile.launch and "rules" not in added.withheld
-    # Flags without arguments leave the rules to the hooks' configuration.
-    has_flag = has_flag and not (headless and not profile.launch["rules"].arguments)
-    by_message = _needs_message(profile, start, told, has_flag)
+    by_message = _needs_message(profile, start, told, _has_rules_flag(profile, added, headless))
     situations = {
         "resume": start.resumes is not None,
         "fresh": start.resumes is None,
@@ -120,9 +119,16 @@ def _build(
     files = {scratch / name: text for name, text in added.files.items()}
     if by_message or not any("{rules" in word for word in templates):
         files[rules_file] = told
-    to_make = (scratch, *filter(None, [worktrees]))
+    to_make = (scratch, worktrees) if worktrees else (scratch,)
     shortened = tuple(_fill(word, brief) for word in templates)
     return Invocation(launch, told, by_message, files, to_make, shortened)
+
+
+def _has_rules_flag(profile: Profile, added: Additions, headless: bool) -> bool:
+    if "rules" not in profile.launch or "rules" in added.withheld:
+        return False
+    # Flags without arguments leave the rules to the hooks, which a headless run does not get.
+    return not headless or bool(profile.launch["rules"].arguments)
 
 
 def _needs_message(profile: Profile, start: Start, told: str, has_flag: bool) -> bool:
@@ -160,9 +166,8 @@ def _additions(
         worktrees=worktrees,
         conversation=_conversation_of(start),
     )
-    added = hooks.load(profile.hooks).prepare(
-        setup, variables, rules.file_of(place, start.seat.name)
-    )
+    rules_file = rules.file_of(place, start.seat.name)
+    added = hooks.load(profile.hooks).prepare(setup, variables, rules_file)
     return added._replace(files={**added.files, hooks.SETUP_FILE: json.dumps(setup._asdict())})
 
 

@@ -47,9 +47,8 @@ class Journal:
         return view._replace(record=record, recovered=False)
 
     async def drop(self, view: SeatView, fact: Mapping[str, object], *, on_purpose: bool) -> None:
-        assert view.record
-        stopped = view.record.get("launch") if on_purpose else None
-        entry = Entry(view.name, None, fact=_about(view.record, fact), stopped=stopped)
+        stopped = view.launch if on_purpose else None
+        entry = Entry(view.name, None, fact=_about(view.require_record(), fact), stopped=stopped)
         await batched(self._write, entry, slow=True)
 
     def _write(self, entries: list[Entry]) -> list[None]:

@@ -22,7 +22,7 @@ _LEAD_STAYS = "left running; only the owner stops the coordinator's or the opera
 def up(snapshot: Snapshot, starter: Starter) -> list[SeatPlan]:
     plans = []
     for view in snapshot.seats.values():
-        if view.seat and not view.is_temporary and view.seat.stopped and not view.is_running:
+        if view.is_marked_stopped and not view.is_temporary and not view.is_running:
             plans.append(SeatPlan(view, skip="skipped: the file marks it stopped"))
         elif view.seat and (view.is_running or not view.is_temporary):
             plans.append(launch(view, starter))
@@ -51,13 +51,15 @@ def down(snapshot: Snapshot, *, abandon: bool, spared: Collection[str]) -> list[
             plans.append(SeatPlan(view, skip=_LEAD_STAYS))
         elif view.record:
             plan = stop(view, abandon=abandon)
-            hint = " (`--wait` waits for it)" if plan.skip == "is working" else ""
-            plans.append(plan._replace(skip=plan.skip and f"{plan.skip}{hint}; left running"))
+            if plan.skip:
+                hint = " (`--wait` waits for it)" if plan.skip == "is working" else ""
+                plan = plan._replace(skip=f"{plan.skip}{hint}; left running")
+            plans.append(plan)
     return plans
 
 
 def stop(view: SeatView, *, abandon: bool) -> SeatPlan:
-    if view.occupant in ("absent", "gone"):
+    if view.has_left:
         return SeatPlan(view, stop="close")
     view = view.ignoring_limit()
     if view.objection is None or _holds_only_its_exit(view):
@@ -82,16 +84,16 @@ def start_of(
     view: SeatView, launch_id: str, folder: str, last: Conversation | None, wish: Wish
 ) -> Start:
     """A launch that resumes `last` if that is wished for and possible."""
-    assert view.seat and view.profile
-    fresh = Start(view.seat, launch_id)
+    seat = view.require_seat()
+    fresh = Start(seat, launch_id)
     died = last is not None and last.state == "live" and not view.is_stopping
     if not (wish == "resume" or (wish is None and died)):
         return fresh
-    if "resume" not in view.profile.launch:
-        return fresh._replace(why_fresh=f"{view.seat.cli} can't resume a conversation")
+    if "resume" not in view.require_profile().launch:
+        return fresh._replace(why_fresh=f"{seat.cli} can't resume a conversation")
     if last is None or last.id is None:
         return fresh._replace(why_fresh="no conversation is recorded for it")
-    if (last.cli, last.folder) != (view.seat.cli, folder):
+    if (last.cli, last.folder) != (seat.cli, folder):
         return fresh._replace(why_fresh="its CLI or its folder has changed")
     return fresh._replace(resumes=last)
 
@@ -122,9 +124,12 @@ def within_ceilings(
 
 
 def _kinds(seat: Seat | None, is_temporary: bool) -> Iterable[str]:
-    return (
-        ["temporary seats"] * is_temporary + ["seats"] + ([f"{seat.vendor} seats"] if seat else [])
-    )
+    """The ceilings that such a seat counts against."""
+    if is_temporary:
+        yield "temporary seats"
+    yield "seats"
+    if seat:
+        yield f"{seat.vendor} seats"
 
 
 def _holds_only_its_exit(view: SeatView) -> bool:

@@ -17,7 +17,7 @@ from team.mux.protocol import spell
 from team.roster import trust
 from team.roster.model import Seat, Team
 from team.seats import environment, folders
-from team.seats.snapshot import Snapshot
+from team.seats.snapshot import Snapshot, stranger_name
 from team.seats.view import SeatView
 from team.text import did_you_mean
 
@@ -34,9 +34,9 @@ def starter(project: Project, wish: planners.Wish) -> planners.Starter:
     latest = conversations.latest(project.place, project.session)
 
     def start_of(view: SeatView) -> Start:
-        assert view.seat
-        folder = str(folders.start_folder(project.place, view.seat))
-        view = view._replace(profile=project.profile(view.seat.cli))
+        seat = view.require_seat()
+        folder = str(folders.start_folder(project.place, seat))
+        view = view._replace(profile=project.profile(seat.cli))
         return planners.start_of(view, str(uuid4()), folder, latest.get(view.name), wish)
 
     return start_of
@@ -53,9 +53,8 @@ def approval_refusals(project: Project, differences: Sequence[str]) -> list[Refu
 
 def approved_seat(approved: Team, name: str) -> Seat:
     if name not in approved.seats:
-        message = (
-            f"{name} is not a seat of the approved file{did_you_mean(name, list(approved.seats))}"
-        )
+        hint = did_you_mean(name, list(approved.seats))
+        message = f"{name} is not a seat of the approved file{hint}"
         raise Refused("unknown", message, "declare it in the file, then run `team approve`")
     return approved.seats[name]
 
@@ -67,9 +66,8 @@ def worktree_folder(project: Project, seen: Snapshot, task: str | None) -> Path 
         raise Refused("worktree", f'no worktree "{task}" is recorded', f"team worktree new {task}")
     folder = trust.from_root(project.place, record["path"])
     if record["setup"] != "ok":
-        raise Refused(
-            "worktree", f"worktree {task}: its setup failed", f"team worktree remove {task}"
-        )
+        repair = f"team worktree remove {task}"
+        raise Refused("worktree", f"worktree {task}: its setup failed", repair)
     if not (folder.is_dir() and trust.covers(project.team, project.place, folder)):
         raise Refused("worktree", f"worktree {task}: {folder} is gone, or outside `trust`")
     return folder
@@ -79,9 +77,8 @@ def gated(
     project: Project, plan: Plan, console: Console, delegated: Sequence[Seat | None] = ()
 ) -> Plan:
     """`plan` with the run's refusals, and without the launches that a seat's own gate drops."""
-    seats = [
-        seat.view.seat for seat in plan.seats if seat.view.seat and (seat.start or seat.finish)
-    ]
+    coming = [each.view for each in plan.seats if each.start or each.finish]
+    seats = [view.seat for view in coming if view.seat]
     messages = gates.refusals(project, seats, plan.values) if seats else []
     refusals = [Refused("not-ready", message) for message in messages]
     refusals += _session_refusals(project, plan.snapshot)
@@ -103,10 +100,9 @@ def gated_alone(
 def _session_refusals(project: Project, seen: Snapshot) -> list[Refused]:
     title = f"session {project.session}"
     if not seen.is_running and project.mux.presence() == "stopped":
-        return [
-            Refused("session", f"{title} is stopped: run `{spell(project.mux, 'clear')}` first")
-        ]
-    if strangers := [f"{p.agent_name or p.agent or p.label} ({p.id})" for p in seen.strangers]:
+        clear = spell(project.mux, "clear")
+        return [Refused("session", f"{title} is stopped: run `{clear}` first")]
+    if strangers := [f"{stranger_name(pane)} ({pane.id})" for pane in seen.strangers]:
         message = f"{title} has agents that team did not launch: {', '.join(strangers)}"
         return [Refused("session", message, "close them, or give this team a session of its own")]
     return session.foreign_seats(project, seen)

@@ -31,7 +31,9 @@ def foreign_seats(project: Project, seen: Snapshot) -> list[Refused]:
 def wind_up(project: Project, *, stop_watch: bool) -> list[Outcome]:
     """Stop the watch, then the session if nothing is left in it."""
     now, title = snapshot.take(project, read=[]), f"session {project.session}"
-    outcomes = [watch] if stop_watch and (watch := watchdog.stop(project, now)) else []
+    outcomes = []
+    if stop_watch and (watch := watchdog.stop(project, now)):
+        outcomes.append(watch)
     if not now.is_running:
         return outcomes
     if why := why_kept(project, now, leaving=()):
@@ -44,7 +46,7 @@ def wind_up(project: Project, *, stop_watch: bool) -> list[Outcome]:
 
 def why_kept(project: Project, seen: Snapshot, leaving: Collection[str]) -> str | None:
     """Stopping the session would end whatever else runs in it, so anything keeps it."""
-    seats = [view for view in seen.seats.values() if view.occupant in ("same", "replaced")]
+    seats = [view for view in seen.seats.values() if not view.has_left]
     agents = sum(view.name not in leaving for view in seats) + len(seen.strangers)
     if agents:
         return f"{plural(agents, 'agent')} left in it"

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from team.authority.project import Project
 from team.lifecycle import invocation, session, watchdog
-from team.lifecycle.plan import Plan, SeatPlan
-from team.mux.protocol import Launch, spell
+from team.lifecycle.plan import Plan, SeatPlan, Start
+from team.mux.protocol import Launch, Pane, spell
+from team.screens.profiles import Profile
 
 
 class Step(NamedTuple):
@@ -36,31 +37,45 @@ def of(project: Project, plan: Plan, verb: str) -> Iterator[Step]:
 
 
 def _of_seat(project: Project, plan: Plan, seat: SeatPlan) -> Iterator[Step]:
-    name, profile = seat.name, seat.view.profile
-    if seat.skip or seat.refused:
-        yield Step("skip", f"{name}: {seat.skip or f'would refuse: {seat.refused}'}", "skip")
-    if seat.stop and (pane := seat.view.pane):
-        if seat.stop == "exit" and profile:
-            yield from _command(project, "stop", "type", pane=pane.id, text=profile.exit_command)
-            ended = f"{spell(project.mux, 'exited')} ({profile.stop_timeout:g} s at most)"
-            then = "closed all the same" if seat.insist else "left as it is"
-            yield Step("wait", f"until {name}'s pane {ended}; on a time-out it is {then}")
-        yield from _command(project, "stop", "close", pane=pane.id, workspace=pane.workspace)
-        if seat.stop == "abandon":
-            yield Step("note", f"{name} {seat.view.objection}: abandoned, with nothing typed")
-    if start := seat.start:
-        profile = project.profile(start.seat.cli)
-        built = invocation.build(project, profile, start, plan.values)
-        yield from _open(project, "launch", built.launch, invocation.shown(built), name)
-        if start.why_fresh:
-            yield Step("note", f"a fresh conversation: {start.why_fresh}")
-    if (seat.start or seat.finish) and profile:
-        limit = f"{profile.start_timeout:g} s at most"
-        yield Step("wait", f"until {name} is idle ({limit}); a dialog is left to the owner")
-        if agent := project.mux.agent_name(name):
-            yield from _command(project, "launch", "name", pane=f"<pane of {name}>", name=agent)
-        if seat.start and built.rules_by_message:
-            yield Step("note", f"{name} gets its rules as a first message")
+    if seat.skip:
+        yield Step("skip", f"{seat.name}: {seat.skip}", "skip")
+    elif seat.refused:
+        yield Step("skip", f"{seat.name}: would refuse: {seat.refused}", "skip")
+    if seat.stop and seat.view.pane:
+        yield from _stop_seat(project, seat, seat.view.pane)
+    if seat.start:
+        yield from _start_seat(project, plan, seat.start)
+    elif seat.finish and seat.view.profile:
+        yield from _finish_launch(project, seat.name, seat.view.profile)
+
+
+def _stop_seat(project: Project, seat: SeatPlan, pane: Pane) -> Iterator[Step]:
+    if seat.stop == "exit" and (profile := seat.view.profile):
+        yield from _command(project, "stop", "type", pane=pane.id, text=profile.exit_command)
+        ended = f"{spell(project.mux, 'exited')} ({profile.stop_timeout:g} s at most)"
+        then = "closed all the same" if seat.insist else "left as it is"
+        yield Step("wait", f"until {seat.name}'s pane {ended}; on a time-out it is {then}")
+    yield from _command(project, "stop", "close", pane=pane.id, workspace=pane.workspace)
+    if seat.stop == "abandon":
+        yield Step("note", f"{seat.name} {seat.view.objection}: abandoned, with nothing typed")
+
+
+def _start_seat(project: Project, plan: Plan, start: Start) -> Iterator[Step]:
+    name, profile = start.seat.name, project.profile(start.seat.cli)
+    built = invocation.build(project, profile, start, plan.values)
+    yield from _open(project, "launch", built.launch, invocation.shown(built), name)
+    if start.why_fresh:
+        yield Step("note", f"a fresh conversation: {start.why_fresh}")
+    yield from _finish_launch(project, name, profile)
+    if built.rules_by_message:
+        yield Step("note", f"{name} gets its rules as a first message")
+
+
+def _finish_launch(project: Project, name: str, profile: Profile) -> Iterator[Step]:
+    limit = f"{profile.start_timeout:g} s at most"
+    yield Step("wait", f"until {name} is idle ({limit}); a dialog is left to the owner")
+    if agent := project.mux.agent_name(name):
+        yield from _command(project, "launch", "name", pane=f"<pane of {name}>", name=agent)
 
 
 def _open(project: Project, part: str, launch: Launch, command: str, name: str) -> Iterator[Step]:

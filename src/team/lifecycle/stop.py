@@ -31,7 +31,7 @@ async def stop(run: Run, plan: SeatPlan) -> Outcome:
         return Outcome(view.name, "skipped", "is working; left running")
     if plan.stop == "close" and view.pane and _condition(view) != _condition(earlier):
         return Outcome(view.name, "skipped", f"{view.objection or 'has changed'}; left running")
-    if view.occupant in ("absent", "gone"):
+    if view.has_left:
         # One that died keeps its conversation for the next `up`, unless it was asked to go.
         is_asked = view.is_stopping or bool(view.pane and not plan.start)
         return await close(run, view, "gone", on_purpose=is_asked)
@@ -44,7 +44,6 @@ async def close(
     run: Run, view: SeatView, how: Literal["exit", "closed", "gone"], *, on_purpose: bool
 ) -> Outcome:
     """Close the pane, end what outlives it, and forget the seat."""
-    assert view.record
     processes = await batched(family.of_seats, view)
     if view.pane and (failure := await batched(run.mux.close, view.pane)):
         why = f"its pane did not close: {failure.cause}"
@@ -58,13 +57,12 @@ async def close(
         rules.file_of(run.project.place, view.name).unlink(missing_ok=True)
     fact = {"kind": "stop", "event": "done", "how": how, "processes": family.stamps(processes)}
     await run.journal.drop(view, fact, on_purpose=on_purpose)
-    return Outcome(view.name, "stopped", "stopped", view.pane and view.pane.id)
+    return Outcome(view.name, "stopped", "stopped", view.pane_id)
 
 
 async def _exit(run: Run, view: SeatView) -> tuple[SeatView, Outcome | None]:
     """Ask the CLI to exit and see it leave. The outcome is the setback, if there is one."""
-    assert view.profile
-    profile, announced = view.profile, view
+    profile, announced = view.require_profile(), view
 
     async def announce() -> None:
         nonlocal announced
@@ -73,7 +71,7 @@ async def _exit(run: Run, view: SeatView) -> tuple[SeatView, Outcome | None]:
     command = profile.exit_command
     typed = await run.keyboard.submit(view, command, before_typing=announce, may_be_typed=True)
     view = typed.view._replace(record=announced.record)
-    if _has_left(view):
+    if view.has_left:
         return view, None
     if typed.outcome == "busy":
         return view, Outcome(view.name, "skipped", f"{typed.why}; left running")
@@ -82,7 +80,8 @@ async def _exit(run: Run, view: SeatView) -> tuple[SeatView, Outcome | None]:
         return view, Outcome(view.name, "failed", f"{why}; left running")
     patience = Patience(profile.stop_timeout)
     while view.reading != Reading.EXIT_QUESTION and await patience.lasts():
-        if _has_left(view := await run.keyboard.look(view)):
+        view = await run.keyboard.look(view)
+        if view.has_left:
             return view, None
     timed_out = f"did not leave its pane within {profile.stop_timeout:g} s"
     why = str(view.objection) if view.reading == Reading.EXIT_QUESTION else timed_out
@@ -93,15 +92,10 @@ def _condition(view: SeatView) -> tuple[object, ...]:
     return view.occupant, view.reading, view.status == "working", view.other_objection
 
 
-def _has_left(view: SeatView) -> bool:
-    return view.occupant in ("gone", "absent")
-
-
 async def _announce(run: Run, view: SeatView) -> SeatView:
     """Record the intent, with the children that will have no parent to be found by."""
-    assert view.record
     stamps = family.stamps(await batched(family.of_seats, view))
-    record = view.record | {"stopping": True}
+    record = view.require_record() | {"stopping": True}
     if "launched" in record:
         record["launched"] = record["launched"] | {"stamps": stamps}
     fact = {"kind": "stop", "event": "intent", "processes": stamps}

@@ -27,7 +27,7 @@ def give(
 
 
 async def _give(run: Run, view: SeatView, *, dry_run: bool) -> str | None:
-    waiting = view.record.get("waiting") if view.record else None
+    waiting = view.waiting
     if waiting and waiting["state"] == "trust-sent-recovery":
         return "the key was sent before, and is never sent twice; the owner runs `team up`"
     if waiting is None or waiting.get("classification") != "trust":
@@ -48,17 +48,18 @@ async def _give(run: Run, view: SeatView, *, dry_run: bool) -> str | None:
 
 
 async def _press(run: Run, view: SeatView, waiting: Waiting) -> tuple[SeatView, str | None]:
-    assert view.record and view.profile and view.profile.trust_answer
-    key, record = view.profile.trust_answer.key, view.record
+    record, answer = view.require_record(), view.require_profile().trust_answer
+    assert answer
     # Stored before the key, so that a retry after a crash can't send a second one.
     sent = waiting | {"state": "trust-sent-recovery", "sentAt": timestamp()}
     view = await run.journal.update(view, record | {"waiting": sent})
     try:
-        _check(run, view := await run.keyboard.look(view))
+        view = await run.keyboard.look(view)
+        _check(run, view)
     except Refused:
         await run.journal.update(view, record)
         raise
-    if cause := await run.keyboard.answer(view, key):
+    if cause := await run.keyboard.answer(view, answer.key):
         return view, cause
     view, left = await run.keyboard.until(
         view, lambda now: now.reading != Reading.TRUST, _DIALOG_LEAVES_SECONDS

@@ -11,11 +11,11 @@ from team.store import ledger, state
 def refresh(project: Project, snapshot: Snapshot) -> None:
     """Record each seat's children, so that they can be found if they outlive its pane."""
     views = [view for view in snapshot.running if not view.recovered]
-    families = family.of_seats(views)
     if not views:
         return
+    families = family.of_seats(views)
     with state.edit(project.place) as stored:
-        records = stored["sessions"].get(project.session, {}).get("seats", {})
+        records = state.seats_of(stored, project.session)
         for view, members in zip(views, families, strict=True):
             record = records.get(view.name)
             if record and "launched" in record and record.get("launch", "") == view.launch:

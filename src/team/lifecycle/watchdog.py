@@ -12,6 +12,7 @@ from team.mux.processes import Process
 from team.mux.protocol import Failure, Launch, Pane
 from team.mux.tags import WATCH_TAG
 from team.seats import environment
+from team.seats.differences import has_watch
 from team.seats.snapshot import Snapshot
 from team.seats.together import Patience, lull
 from team.store import locks, state
@@ -33,8 +34,9 @@ def process_of(project: Project, snapshot: Snapshot) -> Process | None:
     if pid := locks.holder(locks.watch_lock(project.place, project.session)):
         return processes.identify(pid)
     record = snapshot.session.get("watch")
-    is_originals = record and "stamp" not in record and _runs_a_watch(record["pid"])
-    return processes.identify(record["pid"]) if record and is_originals else None
+    if record and "stamp" not in record and _runs_a_watch(record["pid"]):
+        return processes.identify(record["pid"])
+    return None
 
 
 async def start(project: Project, snapshot: Snapshot, values: Mapping[str, str]) -> Outcome:
@@ -44,9 +46,9 @@ async def start(project: Project, snapshot: Snapshot, values: Mapping[str, str])
     (pane,) = project.mux.open([launch_of(project, values)])
     if isinstance(pane, Failure):
         return Outcome("watch", "failed", f"did not start: {pane.cause}")
-    patience, lock = Patience(_START_SECONDS), locks.watch_lock(project.place, project.session)
+    patience = Patience(_START_SECONDS)
     while await patience.lasts():
-        if locks.is_held(lock):
+        if has_watch(project):
             if _record(project) not in (None, snapshot.session.get("watch")):
                 return Outcome("watch", "ready", "started", pane.id)
         elif patience.elapsed > 1 and _has_ended(project, pane):
@@ -64,7 +66,7 @@ def stop(project: Project, snapshot: Snapshot) -> Outcome | None:
     if _record(project):
         with state.edit(project.place) as stored:
             state.session_of(stored, project.session).pop("watch", None)
-    return process and Outcome("watch", "stopped", "stopped")
+    return Outcome("watch", "stopped", "stopped") if process else None
 
 
 def _runs_a_watch(pid: int) -> bool:

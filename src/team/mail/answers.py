@@ -7,7 +7,7 @@ from team.authority.project import Project
 from team.mail import transcript
 from team.mail.mailbag import Message
 from team.screens.reading import DIALOGS, Reading
-from team.seats import signals, together
+from team.seats import together
 from team.seats.keyboard import Keyboard
 from team.seats.view import SeatView
 
@@ -27,7 +27,7 @@ class Listener:
 
     async def _answer(self, view: SeatView, message: Message) -> str | None:
         view = await self._keyboard.look(view)
-        said = signals.read(view.launch) if view.launch else signals.Signals()
+        said = view.read_signals()
         is_in_turn = view.reading in (Reading.WORKING, *DIALOGS)
         if not is_in_turn and (said.answered_at or 0) >= (message.typed_at or 0):
             return said.answer
@@ -36,5 +36,7 @@ class Listener:
             return None
         free_for = time.monotonic() - self._free_since.setdefault(view.name, time.monotonic())
         shown = transcript.after(view, message).text
-        has_hook = view.profile and view.profile.reports_answers
-        return shown if (shown and not has_hook) or free_for >= _HOOK_SECONDS else None
+        has_hook = view.profile is not None and view.profile.reports_answers
+        if free_for >= _HOOK_SECONDS or (shown and not has_hook):
+            return shown
+        return None

@@ -1,8 +1,7 @@
 """What a sender wrote, as clean text of a bounded size."""
 
-import os
-
 from team.errors import Refused, Unreadable, UsageError
+from team.store.files import read_input
 from team.text import printable
 
 MOST_BYTES = 1024 * 1024
@@ -13,10 +12,9 @@ def of_words(words: str) -> str:
 
 
 def of_file(path: str) -> str:
-    """`-` is standard input. No more is read than it takes to see that there is too much."""
+    """`-` is standard input."""
     try:
-        with open(os.dup(0) if path == "-" else path, "rb") as file:
-            data = file.read(MOST_BYTES + 1)
+        data = read_input(path, MOST_BYTES)
     except OSError as error:
         raise Unreadable("body", f"{path} can't be read: {error.strerror}") from None
     return _clean(data, "standard input" if path == "-" else path)

@@ -50,9 +50,8 @@ def log_lines(steps: Sequence[Step]) -> list[str]:
 
 def thread_of(view: SeatView) -> str:
     """Names the seat's conversation. A launch by the original tool has only its terminal."""
-    assert view.record and view.pane
-    named = view.record.get("thread") or view.record.get("launch")
-    return str(named or f"{view.pane.terminal} {view.pane.pid}")
+    record, pane = view.require_record(), view.require_pane()
+    return record.get("thread") or record.get("launch") or f"{pane.terminal} {pane.pid}"
 
 
 def is_stale(message: Message, view: SeatView) -> bool:
@@ -67,13 +66,13 @@ def hold_stale(bag: Mailbag, views: Mapping[str, SeatView]) -> list[Message]:
     return list(compress((held for _, held in changes), bag.change(changes)))
 
 
-def afresh(project: Project, views: Sequence[SeatView]) -> list[SeatView]:
+def reread(project: Project, views: Sequence[SeatView]) -> list[SeatView]:
     """These seats as they are now, even if they were launched again meanwhile."""
     seats = snapshot.take(project, read={view.name for view in views}).seats
     return [seats.get(view.name) or view.seeing(None) for view in views]
 
 
-def has_business(project: Project, seat: str) -> bool:
+def has_unfinished_mail(project: Project, seat: str) -> bool:
     """Whether the seat has mail to take, or an answer that is yet to be read."""
     heads = Mailbag(project.place, project.session).heads()
     return seat in heads or bool(awaited.of(project, seat))
@@ -93,12 +92,15 @@ class Courier:
         """One step for each of these seats that has mail waiting."""
         heads = self._bag.heads()
         due = [(view, heads[view.name]) for view in views if view.name in heads]
-        batches = (due[at : at + _MOST_AT_ONCE] for at in range(0, len(due), _MOST_AT_ONCE))
-        return [step for batch in batches for step in together.run(self._step(*d) for d in batch)]
+        steps = []
+        for at in range(0, len(due), _MOST_AT_ONCE):
+            batch = due[at : at + _MOST_AT_ONCE]
+            steps += together.run(self._step(view, head) for view, head in batch)
+        return steps
 
     async def _step(self, view: SeatView, head: Message) -> Step:
         if is_stale(head, view):  # or else the view is older than the message
-            view = await batched(self._afresh, view)
+            view = await batched(self._reread, view)
         elif head.state == "queued" and (why := self._hindrance(view, head)):
             return Step(view.name, why)
         if (descriptor := locks.try_lock(mail_lock(self._project, view.name))) is None:
@@ -109,9 +111,8 @@ class Courier:
             if head.state == "typing":
                 return await self._resume(view, head)
             if is_stale(head, view):
-                return Step(
-                    view.name, "has started afresh", hold_stale(self._bag, {view.name: view})
-                )
+                held = hold_stale(self._bag, {view.name: view})
+                return Step(view.name, "has started afresh", held)
             if why := self._hindrance(view, head):
                 return Step(view.name, why)
             return await self._type(view, head)
@@ -129,8 +130,8 @@ class Courier:
             return "has an answer that another command is waiting for"
         return None
 
-    def _afresh(self, views: list[SeatView]) -> list[SeatView]:
-        return afresh(self._project, views)
+    def _reread(self, views: list[SeatView]) -> list[SeatView]:
+        return reread(self._project, views)
 
     def _heads(self, seats: list[str]) -> list[Message | None]:
         return list(map(self._bag.heads().get, seats))
@@ -193,4 +194,5 @@ class Courier:
         # The keyboard has watched this try to its end, so the next one needs no rest.
         changed = message._replace(state=state, left_at=time.time() - _REST_SECONDS)
         is_stored = await batched(self._bag.change, (message, changed))
-        return Step(message.seat, "" if state == "delivered" else why, [changed] * is_stored)
+        why = "" if state == "delivered" else why
+        return Step(message.seat, why, [changed] if is_stored else [])

@@ -91,7 +91,7 @@ class Mailbag:
         found = self._read("id = ? AND +session = ?", identifier, self._session)
         return found[-1] if found else None
 
-    def afresh(self, messages: Sequence[Message]) -> list[Message]:
+    def reread(self, messages: Sequence[Message]) -> list[Message]:
         with self._reading() as connection:
             return [_select(connection, "number = ?", m.number)[0] for m in messages]
 

@@ -8,9 +8,9 @@ from team.authority.project import Project
 from team.mail import answers, awaited, courier, envelope
 from team.mail.mailbag import WAITING, Mailbag, Message
 from team.seats import snapshot
+from team.seats.differences import has_watch
 from team.seats.keyboard import TAKEN
 from team.seats.view import SeatView
-from team.store import locks
 
 Status = Literal[
     "answered", "delivered", "queued", "held", "uncertain", "timeout", "unreachable", "refused"
@@ -26,10 +26,6 @@ class Receipt(NamedTuple):
     error: str | None = None
     id: str | None = None  # None if nothing was stored
     reply: str | None = None
-
-
-def has_watch(project: Project) -> bool:
-    return locks.is_held(locks.watch_lock(project.place, project.session))
 
 
 def watch_repair(project: Project) -> str:
@@ -81,22 +77,21 @@ class Sending:
     def _rounds(self, seconds: float) -> Iterable[None]:
         """Yields after each round of deliveries, until all have a receipt or the time is up."""
         began = time.monotonic()
-        self._views = {
-            v.name: v for v in snapshot.refresh(self._project.mux, [*self._views.values()])
-        }
+        views = snapshot.refresh(self._project.mux, list(self._views.values()))
+        self._views = {view.name: view for view in views}
         while True:
             waiting = [self._views[m.seat] for m in self._messages.values() if m.state in WAITING]
             steps = self._courier.round([view for view in waiting if view.is_running])
             self._log(*courier.log_lines(steps))
             self._whys = {view.name: view.objection for view in waiting if view.objection}
             self._whys |= {step.seat: step.why for step in steps}
-            self._messages = {m.seat: m for m in self._bag.afresh(list(self._messages.values()))}
+            self._messages = {m.seat: m for m in self._bag.reread(list(self._messages.values()))}
             yield
             elapsed = time.monotonic() - began
             if not self._messages or elapsed >= seconds:
                 return
             time.sleep(min(0.005 + elapsed / 10, _MOST_POLL_SECONDS))
-            views = courier.afresh(self._project, [self._views[seat] for seat in self._messages])
+            views = courier.reread(self._project, [self._views[seat] for seat in self._messages])
             self._views |= {view.name: view for view in views}
 
     def _claim(self) -> None:
@@ -138,19 +133,18 @@ class Sending:
         if state == "dropped":
             return Receipt(seat, "refused", "the owner dropped the message", message.id)
         cause = f" ({why})" if self._whys.get(seat) else ""
-        return Receipt(
-            seat, "uncertain", f"typed, not submitted{cause}; {_NEVER_TWICE}", message.id
-        )
+        error = f"typed, not submitted{cause}; {_NEVER_TWICE}"
+        return Receipt(seat, "uncertain", error, message.id)
 
     def _timed_out(self, message: Message, seconds: float) -> Receipt:
-        why = self._views[message.seat].objection
-        seat = f"{message.seat} {why}" if why else message.seat + " shows none"
-        error = f"no answer within {seconds} s: {seat}; {_whereabouts(message)}"
+        why = self._views[message.seat].objection or "shows none"
+        error = f"no answer within {seconds} s: {message.seat} {why}; {_whereabouts(message)}"
         return Receipt(message.seat, "timeout", error, message.id)
 
 
 def _whereabouts(message: Message) -> str:
-    return {
-        "queued": "the message stays queued",
-        "typing": f"the message was typed, not submitted, and {_NEVER_TWICE}",
-    }.get(message.state, "the message was delivered")
+    if message.state == "queued":
+        return "the message stays queued"
+    if message.state == "typing":
+        return f"the message was typed, not submitted, and {_NEVER_TWICE}"
+    return "the message was delivered"

@@ -49,7 +49,10 @@ class Server:
         try:
             while (left := self._time_left()) != 0:
                 for key, _ in self._selector.select(left):
-                    self._collect(key.fd) if key.fd else self._read()
+                    if key.fd == 0:
+                        self._read()
+                    else:
+                        self._collect(key.fd)
         finally:
             for worker in self._workers.values():
                 os.kill(worker.pid, signal.SIGINT)
@@ -75,7 +78,8 @@ class Server:
         try:
             message = _parse(line)
         except ProtocolError as error:
-            return _write(_failure(None, error.code, str(error)))
+            _write(_failure(None, error.code, str(error)))
+            return
         method, params = message.get("method"), message.get("params") or {}
         if method == "notifications/cancelled" and isinstance(params, dict):
             self._cancel(params.get("requestId"))
@@ -84,7 +88,6 @@ class Server:
                 self._answer(message["id"], method, params)
             except ProtocolError as error:
                 _write(_failure(message["id"], error.code, str(error)))
-        return None
 
     def _answer(self, id: Id, method: Any, params: Any) -> None:
         if not isinstance(params, dict):

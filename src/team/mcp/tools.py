@@ -31,9 +31,8 @@ def keywords(verb: Verb, arguments: Mapping[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in arguments.items() if value not in (None, [])}
     if unknown := [name for name in given if name not in inputs]:
         raise UsageError(f'unknown input "{unknown[0]}"; the inputs are {", ".join(inputs)}')
-    if missing := [
-        name for name, option in inputs.items() if option.required and name not in given
-    ]:
+    required = (name for name, option in inputs.items() if option.required)
+    if missing := [name for name in required if name not in given]:
         raise UsageError(f"{missing[0]} is required")
     return {inputs[name].dest: _value(inputs[name], value) for name, value in given.items()}
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from team.authority.project import Project
 from team.mux.protocol import Pane, spell
 from team.screens.reading import Reading
-from team.seats.snapshot import Snapshot
+from team.seats.snapshot import Snapshot, stranger_name
 from team.seats.view import SeatView
 from team.store import locks
 from team.text import duration, epoch_of
@@ -59,7 +59,7 @@ def _of_missing(view: SeatView, any_running: bool) -> Iterator[tuple[str, str, s
     elif view.is_temporary:
         what = f"{name}: a temporary seat is recorded and is not running"
         yield "missing", what, f"team remove {name}"
-    elif view.seat is None or view.seat.stopped:
+    elif view.seat is None or view.is_marked_stopped:
         return
     elif view.occupant == "gone":
         yield "restored", f"{name}: its pane has no CLI in it", "team up"
@@ -69,21 +69,21 @@ def _of_missing(view: SeatView, any_running: bool) -> Iterator[tuple[str, str, s
 
 
 def _of_running(project: Project, view: SeatView) -> Iterator[tuple[str, str, str]]:
-    assert view.record and view.pane
-    name, record, seat = view.name, view.record, view.seat
+    name, seat = view.name, view.seat
+    record, pane = view.require_record(), view.require_pane()
     relaunch = f"team remove {name} --keep, then team add {name}"
     if name in project.team.leads:  # a lead can't be marked stopped
         relaunch = f"team restart {name}"
     if seat is None and not view.is_temporary:
-        what = f"{name} ({view.pane.id}) is running and is not in the file"
+        what = f"{name} ({pane.id}) is running and is not in the file"
         yield "extra", what, f"declare it and run team approve, or team remove {name}"
-    if seat and seat.stopped:
+    if view.is_marked_stopped:
         what = f"{name} is marked stopped in the file and is running"
         yield "stopped", what, f"team remove {name} --keep, or drop the mark and run team approve"
     if seat and (model := view.other_model):
         what = f"{name} runs {model}; the file says {seat.model} {seat.version}"
         yield "model-drift", what, f"{relaunch}; or fix the file and run team approve"
-    if waiting := record.get("waiting"):
+    if waiting := view.waiting:
         kind = waiting.get("classification", "a dialog")
         may_answer = kind == "trust" and project.team.trust_dialog != "owner"
         if waiting["state"] == "trust-sent-recovery":
@@ -96,9 +96,9 @@ def _of_running(project: Project, view: SeatView) -> Iterator[tuple[str, str, st
     elif record["stage"] != "ready":
         yield "launch", f'{name}: its launch stopped at "{record["stage"]}"', "team up"
     elif (expected := misnamed(project, view)) is not None:
-        called = f'is named "{view.pane.agent_name}"' if view.pane.agent_name else "is unnamed"
-        repair = str(spell(project.mux, "name", pane=view.pane.id, name=expected))
-        yield "name", f"{name}: the agent in {view.pane.id} {called}", repair
+        called = f'is named "{pane.agent_name}"' if pane.agent_name else "is unnamed"
+        repair = str(spell(project.mux, "name", pane=pane.id, name=expected))
+        yield "name", f"{name}: the agent in {pane.id} {called}", repair
     if view.reading == Reading.UNSENT:
         what = f"{name} holds text in its input box that was never sent"
         yield "unsent", what, f"the owner clears or sends it: team attach {name}"
@@ -113,7 +113,7 @@ def misnamed(project: Project, view: SeatView) -> str | None:
 
 
 def _of_stranger(pane: Pane, snapshot: Snapshot) -> Difference:
-    name = pane.agent_name or pane.agent or pane.label
+    name = stranger_name(pane)
     fault = "was not launched by team" if name in snapshot.seats else "is not in the file"
     repair = "declare it in the file and run team approve, or close it"
     return Difference("extra", pane.id, f"{name} ({pane.id}) is running and {fault}", repair)
@@ -146,8 +146,12 @@ def _of_watch(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
         yield Difference("watch", None, problem, repair)
 
 
+def has_watch(project: Project) -> bool:
+    return locks.is_held(locks.watch_lock(project.place, project.session))
+
+
 def watch_problem(project: Project, snapshot: Snapshot) -> str | None:
-    is_locked = locks.is_held(locks.watch_lock(project.place, project.session))
+    is_locked = has_watch(project)
     if (watch := snapshot.session.get("watch")) is None:  # or the state was lost a moment ago
         return None if is_locked else "no watch has run for this session"
     try:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from team.roster.model import Seat
 from team.roster.trust import from_root
-from team.store.paths import Place, lobby, run_folder
+from team.store.paths import Place, lobby, run_folder, scratch_name
 
 _UUID_LENGTH = 36
 
@@ -16,7 +16,7 @@ def start_folder(place: Place, seat: Seat) -> Path:
 
 def scratch_folder(launch_id: str) -> Path:
     """Private to one launch and removed with it. It is the seat's `TMUX_TMPDIR`."""
-    return run_folder() / launch_id
+    return run_folder() / scratch_name(launch_id)
 
 
 def remove_scratch(launch_id: str) -> None:

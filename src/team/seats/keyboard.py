@@ -86,7 +86,9 @@ class Keyboard:
             # As late as can be: a crash from here on leaves the outcome in doubt.
             if before_typing and await before_typing() is False:
                 return Typed("busy", TAKEN, view)
-            return await (self._enter(view, text) if is_typed else self._paste(view, text))
+            if is_typed:
+                return await self._enter(view, text)
+            return await self._paste(view, text)
 
     async def _paste(self, view: SeatView, text: str) -> Typed:
         view, patience = await self.look(view), Patience(_ECHO_SECONDS)
@@ -99,9 +101,8 @@ class Keyboard:
         return Typed("busy", str(view.objection), view)
 
     async def _enter(self, view: SeatView, text: str) -> Typed:
-        assert view.profile
         seconds = _ECHO_SECONDS + _ECHO_SECONDS_PER_MEGABYTE * len(text) / 1e6
-        if pause := view.profile.pause_before_enter(text):
+        if pause := view.require_profile().pause_before_enter(text):
             # Counted from when the CLI takes the paste: on a busy machine, well after we sent it.
             view, _ = await self.until(view, lambda now: _awaits_enter(now, text), seconds)
             await sleep(pause)
@@ -165,8 +166,10 @@ def holds(view: SeatView, text: str) -> bool:
     """Whether the box shows `text`, but for characters that the terminal has no cell for."""
     if view.holds(text):
         return True
-    undrawn = set() if text.isascii() else {c for c in set(text) - set(view.text) if ord(c) > 127}
-    return bool(undrawn) and view.holds(text.translate(dict.fromkeys(map(ord, undrawn))))
+    if text.isascii():
+        return False
+    undrawn = {ord(char): None for char in set(text) - set(view.text) if not char.isascii()}
+    return bool(undrawn) and view.holds(text.translate(undrawn))
 
 
 def echo(text: str) -> re.Pattern[str]:

@@ -31,6 +31,11 @@ class Snapshot(NamedTuple):
         return self.seats[name]
 
     @property
+    def listed(self) -> list[SeatView]:
+        """The seats that people are shown: all but what is only a leftover record."""
+        return [view for view in self.seats.values() if view.seat or view.pane or view.is_temporary]
+
+    @property
     def running(self) -> list[SeatView]:
         return [view for view in self.seats.values() if view.is_running]
 
@@ -38,6 +43,9 @@ class Snapshot(NamedTuple):
     def strangers(self) -> list[Pane]:
         """Agents that `team` did not launch."""
         return [pane for pane in self.others if _is_agent(pane)]
+
+
+NOTHING_SEEN = Snapshot(False, {}, (), (), {})
 
 
 def take(project: Project, read: Collection[str] | None = None) -> Snapshot:
@@ -57,7 +65,11 @@ def refresh(mux: Multiplexer, views: Sequence[SeatView]) -> list[SeatView]:
     """These seats with their screens read afresh, in one round trip."""
     pane_ids = [view.pane.id for view in views if view.pane]
     panes = dict(zip(pane_ids, mux.look(pane_ids), strict=True)) if pane_ids else {}
-    return [_with_stage(view.seeing(view.pane and panes[view.pane.id])) for view in views]
+    return [_with_stage(view.seeing(panes[view.pane.id] if view.pane else None)) for view in views]
+
+
+def stranger_name(pane: Pane) -> str:
+    return pane.agent_name or pane.agent or pane.label
 
 
 def temporary_seat(like: Seat, name: str) -> Seat:
@@ -83,10 +95,16 @@ def _match(
         seat = _seat_of(project, name, record)
         if record and pane is None:
             pane = _recorded_pane(name, record, seat, unclaimed)
-        cli = (record and record.get("cli")) or (seat and seat.cli)
-        view = SeatView(name, seat, record, profile_of(cli), recovered=recovered)
+        view = SeatView(name, seat, record, profile_of(_cli_of(seat, record)), recovered=recovered)
         views[name] = view.seeing(unclaimed.pop(pane.id)) if pane else view
     return views, list(unclaimed.values())
+
+
+def _cli_of(seat: Seat | None, record: SeatRecord | None) -> str | None:
+    """What was launched counts, though the file may name another CLI by now."""
+    if record and record.get("cli"):
+        return record["cli"]
+    return seat.cli if seat else None
 
 
 def _recorded_pane(
@@ -98,7 +116,8 @@ def _recorded_pane(
         return None
     if is_recorded_on(pane, name, record):
         return pane
-    return pane if pane.label == record.get("label", seat and seat.label) else None
+    label = record.get("label", seat.label if seat else None)
+    return pane if pane.label == label else None
 
 
 def _seat_of(project: Project, name: str, record: SeatRecord | None) -> Seat | None:

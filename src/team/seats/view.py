@@ -1,25 +1,22 @@
 """One seat at one moment: what was declared, what was recorded and what its pane shows."""
 
-from collections.abc import Collection
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from team.mux.protocol import Pane
-from team.mux.shell import SHELLS
-from team.mux.tags import is_same_terminal
 from team.roster.model import Seat
 from team.screens import classify
 from team.screens.profiles import Profile
 from team.screens.reading import DIALOGS, Model, Reading, Verdict
 from team.screens.screen import Screen
 from team.seats import signals
-from team.store.state import Launched, SeatRecord
-
-# absent: no pane. gone: its CLI has left the pane. replaced: something else runs there.
-Occupant = Literal["absent", "same", "gone", "replaced"]
+from team.seats.occupancy import Occupant, is_suspended, occupant_of
+from team.seats.signals import Signals
+from team.store.state import SeatRecord, Waiting
 
 PLACEHOLDER_VERSION = "0"
 UNRECOGNISED = "shows a screen the profile does not recognise"
 SUSPENDED = Verdict(Reading.UNKNOWN, "suspended")
+NEEDS_OWNER = DIALOGS | {Reading.LIMIT}
 _BLOCKED = "is blocked at a prompt"
 _OBJECTIONS = {
     **dict.fromkeys(DIALOGS, _BLOCKED),
@@ -55,8 +52,8 @@ class SeatView(NamedTuple):
         """This seat, given a newer sight of its pane."""
         if pane is None or self.record is None:
             return self._replace(pane=None, occupant="absent", verdict=None)
-        occupant = _occupant(self.record, pane, self.profile)
-        if _is_suspended(self.record, pane):
+        occupant = occupant_of(self.record, pane, self.profile)
+        if is_suspended(self.record, pane):
             occupant, verdict = "same", SUSPENDED
         elif occupant == "gone":
             verdict = Verdict(Reading.EXITED, "process-ended")
@@ -70,14 +67,64 @@ class SeatView(NamedTuple):
 
     def ignoring_limit(self) -> "SeatView":
         """For what asks nothing of the model, such as an exit."""
-        is_at_limit = self.reading == Reading.LIMIT
-        return self._replace(ignores_limit=True).seeing(self.pane) if is_at_limit else self
+        if self.reading != Reading.LIMIT:
+            return self
+        return self._replace(ignores_limit=True).seeing(self.pane)
 
     def _is_past_limit(self) -> bool:
-        if self.ignores_limit or not (self.record and self.launch):
-            return self.ignores_limit
+        if self.ignores_limit:
+            return True
+        if not (self.record and self.launch):
+            return False
         # A resumed conversation shows its old limit before any hook has run.
-        return self.record["stage"] == "launched" or signals.read(self.launch).is_past_limit
+        return self.record["stage"] == "launched" or self.read_signals().is_past_limit
+
+    def read_signals(self) -> Signals:
+        return signals.read(self.launch) if self.launch else Signals()
+
+    # For callers that have ruled None out already, as for a seat that is running.
+
+    def require_seat(self) -> Seat:
+        assert self.seat
+        return self.seat
+
+    def require_record(self) -> SeatRecord:
+        assert self.record
+        return self.record
+
+    def require_profile(self) -> Profile:
+        assert self.profile
+        return self.profile
+
+    def require_pane(self) -> Pane:
+        assert self.pane
+        return self.pane
+
+    @property
+    def pane_id(self) -> str | None:
+        return self.pane.id if self.pane else None
+
+    @property
+    def role(self) -> str | None:
+        return self.seat.role if self.seat else None
+
+    @property
+    def is_marked_stopped(self) -> bool:
+        return self.seat is not None and self.seat.stopped
+
+    @property
+    def is_parked(self) -> bool:
+        return self.seat is not None and self.seat.parked
+
+    @property
+    def stage(self) -> str | None:
+        """How far its launch came."""
+        return self.record["stage"] if self.record else None
+
+    @property
+    def waiting(self) -> Waiting | None:
+        """The dialog at which its launch was left."""
+        return self.record.get("waiting") if self.record else None
 
     @property
     def reading(self) -> Reading | None:
@@ -91,6 +138,11 @@ class SeatView(NamedTuple):
     @property
     def is_running(self) -> bool:
         return self.occupant == "same"
+
+    @property
+    def has_left(self) -> bool:
+        """Its CLI is gone, and nothing else has taken its place."""
+        return self.occupant in ("absent", "gone")
 
     @property
     def is_working(self) -> bool:
@@ -132,7 +184,7 @@ class SeatView(NamedTuple):
         if self.pane and self.pane.deaf:
             return "is being scrolled back (copy mode; q leaves it)"
         has_hooks = self.profile is not None and self.profile.hooks is not None
-        if has_hooks and self.launch and signals.read(self.launch).has_just_begun:
+        if has_hooks and self.read_signals().has_just_begun:
             return _OBJECTIONS[Reading.WORKING]
         return _STATUS_OBJECTIONS.get(self.status or "")
 
@@ -156,55 +208,3 @@ def is_declared(model: Model, seat: Seat) -> bool:
     if seat.version == PLACEHOLDER_VERSION:
         return model.belongs_to(seat.model)
     return (model.family.casefold(), model.version) == (seat.model.casefold(), seat.version)
-
-
-def _occupant(record: SeatRecord, pane: Pane, profile: Profile | None) -> Occupant:
-    if not pane.front:
-        return "gone"
-    if not is_same_terminal(record, pane) or pane.exit_status is not None:
-        return "replaced"
-    names = {profile.binary, *profile.processes} if profile else set()
-    if (launched := record.get("launched")) is None:  # recorded before the original kept pids
-        return "same" if names & {pane.agent, *pane.programs} else "replaced"
-    if not launched["cli"]:  # it is still starting, or the state was lost
-        return "gone" if record["stage"] == "ready" and _is_bare_shell(pane, names) else "same"
-    # A wrapper can `exec` a shell once its CLI has ended, and the pid stays.
-    program = pane.programs[0] if pane.programs else ""
-    became_shell = program in SHELLS and launched.get("program", program) != program
-    is_in_front = set(launched["cli"]) & set(pane.front) and not became_shell
-    if is_in_front or _runs_behind(launched, pane):
-        return "same"
-    return "gone" if _is_bare_shell(pane, ()) else "replaced"
-
-
-def _runs_behind(launched: Launched, pane: Pane) -> bool:
-    """The multiplexer sees only the front of the pane, and the CLI may run below a wrapper."""
-    from team.mux import processes
-
-    stamps = launched.get("stamps", {})
-    behind = set(launched["cli"]) - set(pane.front)
-    return any(processes.is_alive(processes.Process(p, stamps.get(str(p), ""))) for p in behind)
-
-
-def _is_bare_shell(pane: Pane, cli_names: Collection[str]) -> bool:
-    """A shell with nothing below it, unless it is the CLI itself that is a shell script."""
-    if not SHELLS.intersection(pane.programs[:1]):
-        return False
-
-    from team.mux import processes
-
-    shell = processes.describe(pane.pid)
-    is_cli = shell is not None and not shell.names.isdisjoint(cli_names)
-    return not is_cli and processes.is_childless(pane.pid)
-
-
-def _is_suspended(record: SeatRecord, pane: Pane) -> bool:
-    """A suspended CLI has left the front of its pane, and still holds its draft or its turn."""
-    cli = record["launched"]["cli"] if "launched" in record else []
-    behind = set(cli) - set(pane.front)
-    if not behind or pane.exit_status is not None or not is_same_terminal(record, pane):
-        return False
-
-    from team.mux import processes
-
-    return any(processes.is_suspended(pid, pane.pid) for pid in behind)

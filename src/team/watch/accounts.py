@@ -38,10 +38,10 @@ class Accounts:
         """Start the readings that are due."""
         record, team = project.approval.record, project.team
         for name in checks.accounts(project):
-            every = self._checks.setdefault((name, record and record.checks.get(name)), Every())
-            if self._lanes.is_free(lane := f"check {name}") and every.is_due(
-                team.budgets.check_every
-            ):
+            # A check that was approved anew is due at once.
+            pin = record.checks.get(name) if record else None
+            every, lane = self._checks.setdefault((name, pin), Every()), f"check {name}"
+            if self._lanes.is_free(lane) and every.is_due(team.budgets.check_every):
                 self._lanes.offer(lane, partial(self._check, project, name), self._checked)
         self._unread |= {view.name: view for view in changed if view.is_running}
         may_glance = self._unread and self._lanes.is_free("status lines")
@@ -53,7 +53,8 @@ class Accounts:
         self, project: Project, snapshot: Snapshot
     ) -> tuple[list[Condition], list[Condition]]:
         """The conditions that hold, and the marks that were passed since the last review."""
-        self.has_news, now, budgets = False, time.time(), project.team.budgets
+        self.has_news = False
+        now, budgets = time.time(), project.team.budgets
         accounts = standing.of_accounts(budgets, self._private or project.state, now)
         in_use = {view.seat.account for view in snapshot.running if view.seat}
         holding: list[Condition] = []
@@ -61,9 +62,8 @@ class Accounts:
         for name in budgets.accounts:
             for window in accounts[name]:
                 if window.shortage:
-                    holding.append(
-                        Condition("budget", f"{name}/{window.window}", window.shortage, "owner")
-                    )
+                    subject = f"{name}/{window.window}"
+                    holding.append(Condition("budget", subject, window.shortage, "owner"))
                 passed += self._marks(window, budgets.marks, now)
             if name in in_use and all(window.trust == "unknown" for window in accounts[name]):
                 holding += self._unknown(project, name)
@@ -77,9 +77,8 @@ class Accounts:
         if passed:
             named = " and ".join(f"{mark:g}%" for mark in passed)
             used = f"{figure.account} {figure.window} is {figure.used:g}% used"
-            yield Condition(
-                "budget", key, f"{used}, past the {named} mark{'s' * (len(passed) > 1)}"
-            )
+            noun = "marks" if len(passed) > 1 else "mark"
+            yield Condition("budget", key, f"{used}, past the {named} {noun}")
 
     def _unknown(self, project: Project, name: str) -> Iterator[Condition]:
         """Not before its check has answered, or its seats have had an interval to show a figure."""
@@ -88,10 +87,9 @@ class Accounts:
         else:
             has_waited = time.monotonic() - self._began >= project.team.watch.interval
         if has_waited:
-            complaint = name in self._outcomes and self._outcomes[name].complaint
-            text = f"{name} is unknown while seats run on it" + (
-                f": {complaint}" if complaint else ""
-            )
+            text = f"{name} is unknown while seats run on it"
+            if (outcome := self._outcomes.get(name)) and outcome.complaint:
+                text += f": {outcome.complaint}"
             yield Condition("budget", name, text, may_pass=True)
 
     def _check(self, project: Project, name: str) -> checks.Outcome:
@@ -101,7 +99,8 @@ class Accounts:
         return outcome
 
     def _checked(self, outcome: checks.Outcome) -> None:
-        self._outcomes[outcome.account], self.has_news = outcome, True
+        self._outcomes[outcome.account] = outcome
+        self.has_news = True
 
     def _absorb(self, project: Project, views: Sequence[SeatView]) -> None:
         now = time.time()

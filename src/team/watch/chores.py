@@ -44,9 +44,8 @@ class Chores:
         self._lanes.offer("git", partial(_tend_branches, project, snapshot), self._tended)
 
     def weigh_machine(self, project: Project) -> None:
-        self._lanes.offer(
-            "machine", partial(machine.measure, project.place.root), partial(self._weighed, project)
-        )
+        measure = partial(machine.measure, project.place.root)
+        self._lanes.offer("machine", measure, partial(self._weighed, project))
 
     def _carried(self, project: Project, steps: list[courier.Step]) -> None:
         """A sender that was told `queued` has gone, so what can't be delivered is reported."""
@@ -60,16 +59,16 @@ class Chores:
     def _weighed(self, project: Project, now: machine.Figures) -> None:
         limits = project.team.machine
         breaches = machine.watch_breaches(now, limits, self._figures)
-        self._desk.post(
-            "machine", (Condition(check, "", text, "owner") for check, text in breaches.items())
-        )
+        found = [Condition(check, "", text, "owner") for check, text in breaches.items()]
+        self._desk.post("machine", found)
         self._figures.append(now)
         while abs(now.at - self._figures[0].at) > limits.swap_growth_window:
             self._figures.popleft()
 
     def _tended(self, outcome: tuple[list[str], list[Condition]]) -> None:
-        self._say(outcome[0])
-        self._desk.post("ends", outcome[1])
+        lines, unproved = outcome
+        self._say(lines)
+        self._desk.post("ends", unproved)
 
 
 def _tend_branches(project: Project, snapshot: Snapshot) -> tuple[list[str], list[Condition]]:

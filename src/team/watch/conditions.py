@@ -68,7 +68,7 @@ def _of_roster(project: Project, snapshot: Snapshot) -> Iterator[Condition]:
 
 def _of_screen(team: Team, view: SeatView, reading: Reading, lasted: float) -> Condition | None:
     def condition(check: str, what: str, audience: Audience = "operator") -> Condition:
-        subject = f"{view.name}/{view.pane and view.pane.terminal}/{reading}"
+        subject = f"{view.name}/{view.require_pane().terminal}/{reading}"
         repair = f"team attach {view.name}" if audience == "owner" else None
         text = f"{view.name} {what}"
         return Condition(check, subject, text, audience, view.name, reading, repair)
@@ -105,7 +105,7 @@ def _of_idle_team(
 
 
 def _is_worker(team: Team, view: SeatView) -> bool:
-    return view.name not in team.leads and not (view.seat and view.seat.parked)
+    return view.name not in team.leads and not view.is_parked
 
 
 def _repeats(watch: Watch, lasted: float) -> int:

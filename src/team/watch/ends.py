@@ -7,7 +7,6 @@ from team.authority.project import Project
 from team.console import Console
 from team.mail import courier
 from team.screens.reading import Reading
-from team.seats import signals
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.store import state
@@ -21,8 +20,8 @@ def has_begun_work(view: SeatView, reading: str) -> bool:
     if record is None or not view.is_temporary or record.get("worked"):
         return False
     # A turn can be too short to be seen, but the CLI's hook tells of it.
-    has_told = view.launch and record.get("rules") == "option" and signals.read(view.launch).turn
-    return record["stage"] == "ready" and (reading == Reading.WORKING or bool(has_told))
+    has_told = record.get("rules") == "option" and view.read_signals().turn is not None
+    return record["stage"] == "ready" and (reading == Reading.WORKING or has_told)
 
 
 def record_work(project: Project, views: Sequence[SeatView]) -> None:
@@ -36,7 +35,7 @@ def with_result(project: Project, snapshot: Snapshot) -> list[SeatView]:
     return [
         view
         for view, path in _ending(snapshot, "result")
-        if _is_spare(view) and (project.place.root / path).exists()
+        if _has_finished(view) and (project.place.root / path).exists()
     ]
 
 
@@ -55,7 +54,7 @@ def close_merged(project: Project, snapshot: Snapshot) -> tuple[list[str], list[
         if merge.own_commits and not had_commits:
             with _stored(project, view) as record:
                 record.setdefault("temporary", _terms(view))["own_commits"] = True
-        if merge.holds and _is_spare(view):
+        if merge.holds and _has_finished(view):
             done.append(view)
         elif merge.reason:
             text = f"{view.name} stays, as its end can't be proved: {merge.reason}"
@@ -73,9 +72,12 @@ def close(project: Project, views: Sequence[SeatView]) -> list[str]:
     lines = []
     for view in views:
         terms = _terms(view)
-        if not courier.has_business(project, view.name) and retire(project, Console(), view.name):
+        if not courier.has_unfinished_mail(project, view.name) and retire(
+            project, Console(), view.name
+        ):
             lines.append(f"{view.name}: stopped, as its end holds ({terms['until']})")
-            lines += sweep.remove_after_seat(project, terms["task"]) if "task" in terms else []
+            if "task" in terms:
+                lines += sweep.remove_after_seat(project, terms["task"])
     return lines
 
 
@@ -91,8 +93,7 @@ def sweep_worktrees(project: Project, snapshot: Snapshot) -> list[str]:
 
 
 def _terms(view: SeatView) -> Temporary:
-    assert view.record
-    return view.record["temporary"]
+    return view.require_record()["temporary"]
 
 
 def _ending(snapshot: Snapshot, kind: str) -> Iterator[tuple[SeatView, str]]:
@@ -101,15 +102,16 @@ def _ending(snapshot: Snapshot, kind: str) -> Iterator[tuple[SeatView, str]]:
             yield view, until.partition(":")[2]
 
 
-def _is_spare(view: SeatView) -> bool:
+def _has_finished(view: SeatView) -> bool:
     return bool(view.record and view.record.get("worked")) and view.objection is None
 
 
 @contextmanager
 def _stored(project: Project, view: SeatView) -> Iterator[SeatRecord]:
-    """The seat's record, to be changed. A spare one if the seat has gone or was launched again."""
-    assert view.record
+    """The seat's record, to be changed. A throwaway copy if that launch is over."""
     with state.edit(project.place) as stored:
-        record = stored["sessions"].get(project.session, {}).get("seats", {}).get(view.name)
-        is_same = record is not None and record.get("launch") == view.launch
-        yield record if record and is_same else view.record.copy()
+        record = state.seats_of(stored, project.session).get(view.name)
+        if record and record.get("launch") == view.launch:
+            yield record
+        else:
+            yield view.require_record().copy()

@@ -22,7 +22,7 @@ from team.watch.status_bar import StatusBar
 
 _LONGEST_WAIT = 0.45
 _CLOCK_STEP = 5  # seconds
-_LAST_WORDS = 1  # seconds for a text that is being typed, when the watch ends
+_LINGER_SECONDS = 1  # for a text that is being typed, when the watch ends
 
 
 class Watch:
@@ -64,7 +64,7 @@ class Watch:
         if self._is_heartbeat_due():
             self._lanes.offer("heartbeat", partial(duty.beat, self._place, self._session))
             self._chores.weigh_machine(sight.project)
-            sight.doubt_everything()
+            sight.expire_roster()
             self._are_chores_due = True
         with guard("state"):
             self._accounts.has_news |= sight.read_state()
@@ -146,9 +146,9 @@ class Watch:
 
     def _end(self) -> None:
         self._sight.close()
-        self._lanes.linger(_LAST_WORDS, "mail", "nudge", "heartbeat", "board")
+        self._lanes.linger(_LINGER_SECONDS, "mail", "nudge", "heartbeat", "board")
         programs.end_all()
         if self._place.root.is_dir():
             self._save()
-            self._lanes.linger(_LAST_WORDS, "board")
+            self._lanes.linger(_LINGER_SECONDS, "board")
         self.reporter.say([f'the watch of "{self._session}" stopped'])

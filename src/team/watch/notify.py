@@ -13,7 +13,7 @@ from team.store.board import Report
 from team.watch.lanes import Lanes
 
 TITLE = "Team watch"
-PATIENCE = 10  # seconds
+TIMEOUT_SECONDS = 10
 _MOST_WAITING = 1000
 _MARKUP = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\\": "\\\\"})
 _APPLESCRIPT = (
@@ -36,7 +36,7 @@ class Notifier:
     def tell(self, project: Project, report: Report, line: str) -> None:
         if self._operators_too or report["audience"] == "owner":
             command = desktop_command(line, sys.platform)
-            self._waiting["desktop"].append(partial(programs.run, command, seconds=PATIENCE))
+            self._waiting["desktop"].append(partial(programs.run, command, seconds=TIMEOUT_SECONDS))
         if project.team.watch.notify:
             self._waiting["notify"].append(partial(_run_owners_command, project, report))
 
@@ -69,8 +69,8 @@ def _run_owners_command(project: Project, report: Report) -> None:
         ["/bin/sh", "-c", str(project.team.watch.notify)],
         folder=project.place.root,
         stdin=json.dumps(document).encode() + b"\n",
-        seconds=PATIENCE,
+        seconds=TIMEOUT_SECONDS,
     ).status
     if status != 0:
-        fault = f"was killed after {PATIENCE}s" if status is None else f"exited {status}"
+        fault = f"was killed after {TIMEOUT_SECONDS}s" if status is None else f"exited {status}"
         raise Refused("notify", f"the watch.notify command {fault}")

@@ -12,8 +12,7 @@ LINE = "Team watch: reports are waiting in .agents/team.log"
 
 def may_try(operator: SeatView) -> bool:
     """Its box may hold the line already, if a watch was killed before the Enter."""
-    is_ready = operator.record is not None and operator.record["stage"] == "ready"
-    return is_ready and (operator.objection is None or operator.holds(LINE))
+    return operator.stage == "ready" and (operator.objection is None or operator.holds(LINE))
 
 
 def deliver(project: Project, operator: SeatView) -> bool:

@@ -6,7 +6,6 @@ from pathlib import Path
 from team.authority.project import Project
 from team.errors import TeamError
 from team.seats import snapshot
-from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.store import state
 
@@ -16,7 +15,7 @@ _Stamp = tuple[int, int, int] | None
 class Sight:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.snapshot = Snapshot(False, {}, [], [], {})
+        self.snapshot = snapshot.NOTHING_SEEN
         self.notice = project.notice  # why the team file is not the one in use
         self._session = project.session
         self._events = project.mux.events()
@@ -29,11 +28,12 @@ class Sight:
     def wait(self, seconds: float) -> None:
         """Until a pane changes, or the time is up."""
         changed = self._events.changed(seconds)
-        self._changed = (
-            None if changed is None or self._changed is None else self._changed | changed
-        )
+        if changed is None:
+            self._changed = None
+        elif self._changed is not None:
+            self._changed |= changed
 
-    def doubt_everything(self) -> None:
+    def expire_roster(self) -> None:
         self._roster_stamps = []
 
     def read_roster(self) -> bool:

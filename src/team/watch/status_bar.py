@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 
 from team.mux.protocol import Multiplexer
-from team.screens.reading import DIALOGS, Reading
+from team.screens.reading import Reading
 from team.seats.snapshot import Snapshot
+from team.seats.view import NEEDS_OWNER
 from team.store.board import Spell
 
-_MARKED = DIALOGS | {Reading.LIMIT, Reading.EXITED}
+_MARKED = NEEDS_OWNER | {Reading.EXITED}
 
 
 class StatusBar:

@@ -1,1 +1,1 @@
-"""One module a verb: `text(result)` yields lines; an optional `document(result)` shapes the JSON."""
+"""One module a verb: `text(result)` yields lines; `document(result)`, if any, shapes the JSON."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from team.cli.json_view import without_nulls
 from team.commands.action import Action
 
 _FORMS = {"wait": "  wait {}", "note": "    ({})", "skip": "  skip {}", "refuse": "! {}"}
@@ -14,21 +15,17 @@ def text(action: Action) -> Iterator[str]:
 
 
 def document(action: Action) -> dict[str, object]:
-    is_dry = action.plan is not None
-    steps = [_given(step._asdict()) for step in action.plan or ()]
-    return _given(
-        {
-            "dry_run": is_dry,
-            "status": action.status,
-            "action_summary": action.action_summary,
-            "project": action.project,
-            "session": action.session,
-            "seat": action.seat,
-            "pane": action.pane,
-            "plan" if is_dry else "outcomes": steps if is_dry else action.outcomes,
-        }
-    )
-
-
-def _given(fields: dict[str, object]) -> dict[str, object]:
-    return {name: value for name, value in fields.items() if value is not None}
+    fields: dict[str, object] = {
+        "dry_run": action.plan is not None,
+        "status": action.status,
+        "action_summary": action.action_summary,
+        "project": action.project,
+        "session": action.session,
+        "seat": action.seat,
+        "pane": action.pane,
+    }
+    if action.plan is None:
+        fields["outcomes"] = action.outcomes
+    else:
+        fields["plan"] = [without_nulls(step._asdict()) for step in action.plan]
+    return without_nulls(fields)

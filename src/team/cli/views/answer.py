@@ -1,6 +1,8 @@
 from collections.abc import Iterator
 
+from team.cli.json_view import without_nulls
 from team.commands.answer import Answer
+from team.commands.catalog.verb import NOTHING_WAS_RUN
 
 _LINES = {
     "answered": "trust answered; ready",
@@ -12,8 +14,8 @@ _LINES = {
 def text(answer: Answer) -> Iterator[str]:
     yield f"{answer.seat}: {_LINES.get(answer.status, answer.reason)}"
     if answer.dry_run:
-        yield "dry run: nothing was run"
+        yield NOTHING_WAS_RUN
 
 
 def document(answer: Answer) -> dict[str, object]:
-    return {name: value for name, value in answer._asdict().items() if value is not None}
+    return without_nulls(answer._asdict())

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from team.cli.json_view import without_nulls
 from team.commands.send import Directory, Sent
 from team.mail.sending import Receipt
 from team.text import columns
@@ -10,12 +11,11 @@ from team.text import columns
 
 def text(result: Sent | Directory) -> Iterator[str]:
     if isinstance(result, Directory):
-        yield from columns(
-            [
-                (seat, role or "-", why or "is free", f"{queued} queued" if queued else "")
-                for seat, role, _, why, queued in result.seats
-            ]
-        )
+        rows = [
+            (seat, role or "-", why or "is free", f"{queued} queued" if queued else "")
+            for seat, role, _, why, queued in result.seats
+        ]
+        yield from columns(rows)
         return
     for receipt in result.results:
         yield f"{receipt.seat}: {receipt.status}"
@@ -32,12 +32,11 @@ def document(result: Sent | Directory) -> Any:
 
 
 def _fields(receipt: Receipt) -> dict[str, Any]:
-    optional = {"reply": receipt.reply, "error": receipt.error}
     return {
         "seat": receipt.seat,
         "status": receipt.status,
         "exit": int(bool(receipt.error)),
-        **{name: value for name, value in optional.items() if value is not None},
+        **without_nulls({"reply": receipt.reply, "error": receipt.error}),
         # An answer is not stored as a message, so it has no id.
         "ids": {"sent": receipt.id, "reply": None},
     }

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from team.commands.catalog.verb import NOTHING_WAS_RUN
 from team.commands.worktree import Created, DryRun, Listing, Pruned
 from team.text import columns, plural
 
@@ -21,7 +22,7 @@ def text(result: "Created | Removal | Listing | Pruned | DryRun") -> Iterator[st
             yield _pruned(result)
         case DryRun():
             yield from (f"{step['prefix']} {step['detail']}" for step in _plan(result))
-            yield "dry run: nothing was run"
+            yield NOTHING_WAS_RUN
         case _:
             yield from (*result.savings, result.summary)
 
@@ -43,7 +44,7 @@ def document(result: "Created | Removal | Listing | Pruned | DryRun") -> dict[st
         case Pruned():
             return _action("pruned", _pruned(result), deleted=result.deleted)
         case DryRun():
-            return _action("dry-run", "dry run: nothing was run", plan=_plan(result))
+            return _action("dry-run", NOTHING_WAS_RUN, plan=_plan(result))
         case _:
             return _action(
                 "removed",
@@ -70,7 +71,8 @@ def _plan(result: DryRun) -> list[dict[str, str]]:
 def _listing(result: Listing) -> Iterator[str]:
     yield f'team {result.project}, session "{result.session}"'
     rows = [(r.task, r.branch, r.path + ("" if r.exists else " (gone)")) for r in result.worktrees]
-    yield from columns([("TASK", "BRANCH", "PATH"), *rows]) if rows else ()
+    if rows:
+        yield from columns([("TASK", "BRANCH", "PATH"), *rows])
     if result.rescued:
         saved = [(r.task, r.size, str(r.path), _some(r.files)) for r in result.rescued]
         yield from columns([("RESCUED", "SIZE", "FOLDER", "FILES"), *saved])

@@ -43,12 +43,14 @@ class Option:
 
     @property
     def default(self) -> object:
-        return [] if self.many else None if self.value else False
+        if self.many:
+            return []
+        return None if self.value else False
 
     @property
     def spelling(self) -> str:
         if self.positional:
-            return f"<{self.value}>{'...' * self.many}"
+            return f"<{self.value}>..." if self.many else f"<{self.value}>"
         return f"{self.name} <{self.value}>" if self.value else self.name
 
 
@@ -58,6 +60,7 @@ FILE = Option(
 )
 JSON = Option("--json", "print one JSON document", in_usage=False)
 DRY_RUN = Option("--dry-run", "print the plan and every refusal, and change nothing")
+NOTHING_WAS_RUN = "dry run: nothing was run"
 
 
 class Verb:

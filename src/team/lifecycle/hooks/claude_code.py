@@ -22,9 +22,8 @@ def prepare(setup: Setup, variables: Mapping[str, str], rules: Path) -> Addition
     events = {event: [{"hooks": [command | {"timeout": 15}]}] for event in _EVENTS}
     program, *arguments = setup.server
     server = {"command": program, "args": arguments, "env": {"HOME": setup.home}}
-    settings: dict[str, Any] = {
-        "statusLine": _own_status_line(setup, setup.config_folder) | command
-    }
+    status_line = _own_status_line(setup, setup.config_folder) | command
+    settings: dict[str, Any] = {"statusLine": status_line}
     if setup.worktrees:
         settings["permissions"] = {"additionalDirectories": [setup.worktrees]}
     files = {

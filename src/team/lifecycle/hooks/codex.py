@@ -24,7 +24,8 @@ def prepare(setup: Setup, variables: Mapping[str, str], rules: Path) -> Addition
     )
     layers = [*_layers(setup), *_project_layers(setup)]
     has_own = any(layer.get("developer_instructions") for layer in layers)
-    return Additions(words={"team_mcp": f"{{{server}}}"}, withheld=["rules"] * has_own)
+    withheld = ["rules"] if has_own else []
+    return Additions(words={"team_mcp": f"{{{server}}}"}, withheld=withheld)
 
 
 def _toml(value: str | list[str]) -> str:

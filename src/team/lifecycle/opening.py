@@ -1,0 +1,92 @@
+"""The two ways that a seat comes to be recorded: we open its pane, or we find it running."""
+
+from uuid import uuid4
+
+from team.doctor import lobby
+from team.lifecycle import family, invocation
+from team.lifecycle.conversations import Conversation
+from team.lifecycle.invocation import Invocation
+from team.lifecycle.plan import Start
+from team.lifecycle.run import Run
+from team.lifecycle.stop import withdraw
+from team.mux.protocol import Failure, Pane
+from team.seats import rules, snapshot
+from team.seats.together import batched
+from team.seats.view import SeatView
+from team.store.files import make_private, write_atomic
+from team.store.state import SeatRecord
+
+
+async def open_pane(run: Run, start: Start) -> tuple[SeatView, Failure | None]:
+    """Record the intent, write the launch's files, then open its pane and record that."""
+    profile = run.project.profile(start.seat.cli)
+    built = invocation.build(run.project, profile, start, run.values)
+    if built.starts_in_lobby:
+        lobby.prepare()
+    view = SeatView(start.seat.name, start.seat, None, profile)
+    begun = _conversation(run, start, built)
+    record = _first_record(start, built, begun)
+    view = await run.journal.update(view, record, fact=_fact(run, view, "intent"), begun=begun)
+    for folder in built.folders:
+        make_private(folder)
+    for path, text in built.files.items():
+        write_atomic(path, text)
+    pane = await batched(run.mux.open, built.launch, slow=True)
+    run.admission.opened(view.name)
+    if isinstance(pane, Failure):
+        return view, pane
+    view = view._replace(pane=pane)
+    fact = {"kind": "launch", "event": "opened", **_where(pane)}
+    return await run.journal.update(view, snapshot.whereabouts(pane), fact=fact), None
+
+
+async def adopt(run: Run, view: SeatView) -> SeatView:
+    """Record a running seat that the original launched, or whose record is lost or stale."""
+    is_in_ledger = view.launch in run.open_launches
+    if is_in_ledger and not (view.recovered or view.is_stopping):
+        return view
+    view = await withdraw(run, view)
+    pane, launched = view.require_pane(), await batched(family.identify, view)
+    record = view.require_record() | {
+        "terminal": pane.terminal,
+        "launched": launched,
+        "label": pane.label,
+        "cli": view.require_profile().cli,
+        "launch": view.launch or str(uuid4()),
+    }
+    if is_in_ledger:
+        return await run.journal.update(view, record)
+    fact = _fact(run, view, "adopted") | _where(pane) | {"processes": launched["stamps"]}
+    return await run.journal.update(view, record, fact=fact)
+
+
+def _conversation(run: Run, start: Start, built: Invocation) -> Conversation:
+    seat, folder, digest = start.seat, built.launch.folder, rules.digest(built.rules)
+    if start.resumes:
+        return start.resumes._replace(launch=start.id, rules=digest, state="live")
+    chosen = start.id if "fresh" in run.project.profile(seat.cli).launch else None
+    session = run.project.session
+    return Conversation(start.id, session, seat.name, seat.cli, start.id, chosen, folder, digest)
+
+
+def _first_record(start: Start, built: Invocation, begun: Conversation) -> SeatRecord:
+    record: SeatRecord = {
+        "stage": "launched",
+        "launch": start.id,
+        "thread": begun.thread,
+        "cli": start.seat.cli,
+        "start_cwd": built.launch.folder,
+        "rules": "message" if built.rules_by_message else "option",
+    }
+    if start.temporary:
+        record["temporary"] = start.temporary
+    return record
+
+
+def _fact(run: Run, view: SeatView, event: str) -> dict[str, object]:
+    who = {"session": run.project.session, "seat": view.name, "cli": view.require_profile().cli}
+    return {"kind": "launch", "event": event, **who, "multiplexer": run.mux.name}
+
+
+def _where(pane: Pane) -> dict[str, object]:
+    return {"pane": pane.id, "terminal": pane.terminal, "pid": pane.pid}
