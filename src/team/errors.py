@@ -31,3 +31,8 @@ class UsageError(Unreadable):
 
     def __init__(self, message: str) -> None:
         super().__init__("invocation", message)
+
+
+def as_our_fault(error: BaseException) -> str:
+    """Words for a failure that we did not expect."""
+    return f"a fault in team itself: {type(error).__name__}: {error}"

@@ -8,7 +8,7 @@ from team.cli import arguments, json_view
 from team.cli.terminal import Terminal
 from team.commands.catalog.verb import Verb
 from team.commands.invoke import invoke
-from team.errors import TeamError, Unreadable, UsageError
+from team.errors import TeamError, Unreadable, UsageError, as_our_fault
 from team.store import files, paths
 
 
@@ -66,4 +66,4 @@ def _as_bug(error: Exception) -> Bug:
         repair = f"report it, with the details in {report}"
     except OSError:
         repair = "report it"
-    return Bug("bug", f"a fault in team itself: {type(error).__name__}: {error}", repair)
+    return Bug("bug", as_our_fault(error), repair)

@@ -170,7 +170,7 @@ def _response(id: Id, work: Callable[[], Result]) -> bytes:
     except ProtocolError as error:
         return _failure(id, error.code, str(error))
     except Exception as error:
-        fault = f"a fault in team itself: {type(error).__name__}: {error}"
+        fault = as_our_fault(error)
         return _failure(id, _INTERNAL_ERROR, fault)
 
 

@@ -5,6 +5,7 @@ An entry is absolute (`/…`, `~/…`) or, in older files, relative to the root:
 
 import os
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from team.roster.model import Seat, Team
@@ -29,6 +30,7 @@ def folder_of(entry: str, place: Place) -> Path:
     return from_root(place, entry.removesuffix("*"))
 
 
+@cache  # asked several times for each seat, nearly always of the same few paths
 def from_root(place: Place, path: str) -> Path:
     return Path(os.path.normpath(place.root / path))
 

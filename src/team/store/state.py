@@ -116,8 +116,9 @@ def edit(place: Place) -> Iterator[State]:
         state = read(place)
         before = json.dumps(state)
         yield state
-        if json.dumps(state) != before:
-            write_atomic(place.state, json.dumps(state, indent=2) + "\n")
+        # On one line: Python's indenting encoder is several times slower, and `up` writes often.
+        if (after := json.dumps(state)) != before:
+            write_atomic(place.state, after + "\n")
 
 
 def session_of(state: State, name: str) -> SessionRecord:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from queue import SimpleQueue
 from typing import TypeVar
 
-from team.errors import TeamError
+from team.errors import TeamError, as_our_fault
 
 Result = TypeVar("Result")
 
@@ -95,4 +95,4 @@ def _explained(error: Exception) -> str:
         return error.message
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    return f"a fault in team itself: {type(error).__name__}: {error}"
+    return as_our_fault(error)
