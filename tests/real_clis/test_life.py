@@ -117,24 +117,28 @@ def test_claude_code_reaches_the_worktrees_folder_and_loads_nothing_from_it(make
 
 @pytest.mark.parametrize("cli", ["claude-code", "codex"])
 def test_a_seat_that_a_limit_stopped_gets_mail_only_later_and_can_always_exit(rig, cli):
+    def hit_the_limit():
+        """The screen shows the limit a moment before the CLI reports that its turn has ended."""
+        scratch = rig.home / ".local/state/team/run" / rig.record("ada")["launch"][:8]
+        began = time.time()
+        rig.tell("ada", "hit the limit")
+        rig.until("ada", "limit")
+        wait_for(lambda: (s := signals.in_folder(scratch)).turn == "ended" and s.turn_at > began)
+        return scratch
+
     rig.up("lead", real_seat("ada", cli), watch={"interval": "1s"})
-    rig.tell("ada", "hit the limit")
-    rig.until("ada", "limit")
+    scratch = hit_the_limit()
     assert rig.team("send", "ada", "apricots").out == "ada: queued\n"
-    scratch = rig.home / ".local/state/team/run" / rig.record("ada")["launch"][:8]
-    wait_for(lambda: signals.in_folder(scratch).turn == "ended")
     assert rig.turns("apricots") == []
     signals.update(scratch, {"turn_at": time.time() - 3600})
     rig.turn("apricots")
     rig.until("ada", "idle")
-    rig.tell("ada", "hit the limit")
-    rig.until("ada", "limit")
+    hit_the_limit()
     restart = rig.team("restart", "ada", "--resume")
     assert restart.code == 0, restart.session
     assert rig.ask("ada", "brambles") == "Noted."
-    rig.tell("ada", "hit the limit")
-    rig.until("ada", "limit")
-    assert rig.team("down").code == 0
+    hit_the_limit()
+    assert "ada: stopped\n" in rig.team("down").out
 
 
 def test_codex_with_a_provider_of_its_own_needs_no_login(make_rig):

@@ -15,6 +15,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+from team.errors import as_our_fault
 from team.mcp import methods
 from team.mcp.methods import INVALID_PARAMS, ProtocolError, Result, View
 
@@ -170,8 +171,7 @@ def _response(id: Id, work: Callable[[], Result]) -> bytes:
     except ProtocolError as error:
         return _failure(id, error.code, str(error))
     except Exception as error:
-        fault = as_our_fault(error)
-        return _failure(id, _INTERNAL_ERROR, fault)
+        return _failure(id, _INTERNAL_ERROR, as_our_fault(error))
 
 
 def _failure(id: Id | None, code: int, message: str) -> bytes:
