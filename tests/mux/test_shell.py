@@ -1,9 +1,11 @@
 import json
+import re
 import subprocess
 import sys
 
 import pytest
 
+from team.mux import shell as module
 from team.mux.shell import script
 
 PROGRAM = 'import json, os, sys; print(json.dumps([os.getpid(), os.getenv("A"), sys.argv[1:]]))'
@@ -32,3 +34,9 @@ def test_our_arguments_reach_the_program_as_they_are(line, variable, own, replac
         pid, *seen = json.load(shell.stdout)
     assert seen == [variable, own + ours]
     assert replaces_shell in (None, pid == shell.pid)
+
+
+def test_no_pattern_is_possessive():
+    """Python before 3.11.5 then turns `claude` into `cexec laude`, which a newer one can't show."""
+    patterns = [module._COMMANDS, module._SIMPLE_COMMAND]
+    assert [re.findall(r"[*+?]\+", pattern) for pattern in patterns] == [[], []]

@@ -8,12 +8,13 @@ from team.mux.protocol import Launch
 
 SHELLS = frozenset({"sh", "ash", "bash", "dash", "zsh", "fish", "ksh", "csh", "tcsh", "nu"})
 
-_PIECE = r"""(?:[^ \t\n'"\\;&|<>()`]|\\[\s\S]|'[^']*'|"(?:[^"\\]|\\[\s\S])*+")"""
-_WORD = rf"(?!#){_PIECE}++"
-_ASSIGNMENTS = rf"(?:[A-Za-z_][A-Za-z0-9_]*={_PIECE}*+[ \t]+)*+"
-_SIMPLE_COMMAND = rf"({_ASSIGNMENTS})((?!exec\s|command\s){_WORD}(?:[ \t]+{_WORD})*+)"
-_FILLER = r"(?:[ \t\n;]|#.*)*+"
-_COMMANDS = rf"[ \t\n]*+((?:{_FILLER}(?:{_WORD}|[)`]#?|[&|<>(]))*+){_FILLER}"
+# Atomic groups, because Python before 3.11.5, as in Debian 12, matches possessive ones wrongly.
+_PIECE = r"""(?:[^ \t\n'"\\;&|<>()`]|\\[\s\S]|'[^']*'|"(?>(?:[^"\\]|\\[\s\S])*)")"""
+_WORD = rf"(?!#)(?>{_PIECE}+)"
+_ASSIGNMENTS = rf"(?>(?:[A-Za-z_][A-Za-z0-9_]*=(?>{_PIECE}*)[ \t]+)*)"
+_SIMPLE_COMMAND = rf"({_ASSIGNMENTS})((?!exec\s|command\s){_WORD}(?>(?:[ \t]+{_WORD})*))"
+_FILLER = r"(?>(?:[ \t\n;]|#.*)*)"
+_COMMANDS = rf"(?>[ \t\n]*)((?>(?:{_FILLER}(?:{_WORD}|[)`]#?|[&|<>(]))*)){_FILLER}"
 
 
 def find_program(name: str) -> str | None:
