@@ -19,7 +19,10 @@ def refresh(project: Project, snapshot: Snapshot) -> None:
         for view, members in zip(views, families, strict=True):
             record = records.get(view.name)
             if record and "launched" in record and record.get("launch", "") == view.launch:
-                record["launched"]["stamps"] = family.stamps(members)
+                # The record may know of children, orphans by now, that the snapshot did not.
+                known = family.from_stamps(record["launched"].get("stamps", {}))
+                orphans = filter(processes.is_alive, set(known) - set(members))
+                record["launched"]["stamps"] = family.stamps([*members, *orphans])
 
 
 def settle_lost(project: Project, snapshot: Snapshot) -> None:
