@@ -37,8 +37,7 @@ def test_no_other_folder_is_trusted(box):
 
 def test_a_key_that_was_sent_is_never_sent_again(box):
     waiting_at_trust(box)
-    state = box.file.with_name("team.state.json")
-    state.write_text(state.read_text().replace("waiting-owner", "trust-sent-recovery"))
+    box.replace_state(box.state_file.read_text().replace("waiting-owner", "trust-sent-recovery"))
     assert box.team("answer", "b", "trust").session == "b: trust sent; recovery required\nexit 1\n"
     assert journal(box, "b", "key") == []
 

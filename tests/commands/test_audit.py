@@ -90,7 +90,7 @@ def test_a_healthy_team_is_clean_running_or_stopped(box):
         "fleet_doctor_report.v1",
     )
     assert {s["kind"]: s["verdict"] for s in running["sources"]}["team-ledger"] == "verified"
-    box.file.with_name("team.state.json").unlink()
+    box.replace_state(None)
     assert_clean(box)
     assert box.team("down").code == 0
     before = fingerprint(box.home)
@@ -144,7 +144,7 @@ def test_a_launch_is_left_alone_until_its_command_dies(box):
     box.program("slow", f"#!/bin/sh\nuntil [ -e {gate} ]; do sleep 0.05; done; exec team-practice")
     box.declare(practice_seat("ann", launch="slow"))
     up = box.start("up")
-    wait_for(lambda: box.file.with_name("team.state.json").exists() and "pane" in str(box.state))
+    wait_for(lambda: box.state_file.exists() and "pane" in str(box.state))
     assert "unjudged" in assert_clean(box)["warnings"][0]
     os.kill(up.pid, signal.SIGKILL)
     up.wait()
@@ -255,9 +255,9 @@ def test_a_damaged_database(box, place, injure):
 
 def test_a_damaged_state_is_set_aside(box):
     box.declare("ann")
-    box.file.with_name("team.state.json").write_text('{"format": 1, "sessions": {}}', "utf-8-sig")
+    box.state_file.write_text('{"format": 1, "sessions": {}}', "utf-8-sig")
     assert_clean(box)
-    box.file.with_name("team.state.json").write_text('{"format": 1, "sess')
+    box.replace_state('{"format": 1, "sess')
     assert follow_advice(box) == [("malformed-json", "settle")]
     assert [p.read_text() for p in box.file.parent.glob("*.damaged-*")] == ['{"format": 1, "sess']
 

@@ -69,7 +69,7 @@ def test_counts_flow_style_comments_and_temporary_seats_from_a_linked_worktree(b
         team_text("lead", {"count": 2} | practice_seat("dev", env=["A"]))
         + "- {role: x, name: 'flow', count: 2}  # name: no\n# - name: gone\n- name: $(evil)\n"
     )
-    box.file.with_name("team.state.json").write_text('{\n        "dev-tmp-1": {\n')
+    box.replace_state('{\n        "dev-tmp-1": {\n')
     box.git("worktree", "add", "-q", box.home / "task")
     assert scanned(box, box.home / "task") == [
         "lead",

@@ -10,6 +10,7 @@ import pytest
 from tests.support.audits import DAEMON, assert_clean, follow_advice
 from tests.support.repos import WORKSPACE
 from tests.support.sandbox import practice_seat, wait_for
+from tests.support.traces import holding, shared
 
 # It ignores SIGTERM, and has one child in its group and one in a session of its own.
 STUBBORN = """trap '' TERM
@@ -55,9 +56,7 @@ def test_it_gets_the_seats_environment_and_no_secret_is_kept(box):
     secrets = {"PASSED": "hush-key", "WITHHELD": "hush-other"}
     result = box.team("delegate", "--like", "ann", "--file", box.base / "brief", env=secrets)
     assert result.session == f"hush-é\nprompt hush-key unset 1 {box.root}\nexit 0\n"
-    for path in filter(Path.is_file, box.home.rglob("*")):
-        assert b"hush" not in path.read_bytes(), path
-    assert not [p for p in (box.home / ".local/state/team").rglob("*") if p.stat().st_mode & 0o077]
+    assert holding(box.home, "hush") == shared(box.home / ".local/state/team") == []
 
 
 def test_in_a_worktree(box):

@@ -41,7 +41,7 @@ def set_quota(box, used):
 
 def record(box, **session):
     state = {"format": 1, "sessions": {"beacon": {"seats": {}, "worktrees": {}} | session}}
-    box.file.with_name("team.state.json").write_text(json.dumps(state))
+    box.replace_state(json.dumps(state))
 
 
 def doctor(box, *words, **how):

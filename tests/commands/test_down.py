@@ -119,7 +119,7 @@ def test_a_broken_file_falls_back_on_the_last_valid_copy(box):
 
 def test_git_clean_does_not_hide_the_running_seats(box):
     box.up("a", "b")
-    box.git("clean", "-fdx")
+    box.git_clean()
     rows = box.team("status", "--json").json["rows"]
     assert [(row["name"], row["reading"]) for row in rows] == [("a", "idle"), ("b", "idle")]
     result = box.team("down")
@@ -130,7 +130,7 @@ def test_git_clean_does_not_hide_the_running_seats(box):
 def test_a_damaged_state_is_named_and_never_overwritten(box):
     box.up("a")
     box.team("down")
-    state = box.file.with_name("team.state.json")
+    state = box.state_file
     for damage in ('{"format": 1, "sess', '{"format": 1, "sessions": {"beacon": {"seats": []}}}'):
         state.write_text(damage)
         for verb in ("up", "status", "down"):
@@ -146,7 +146,7 @@ def test_a_watch_pid_that_is_now_a_strangers_gets_no_signal(box):
         state = box.state
         watch = {"pid": stranger.pid, "heartbeat": "2026-10-04T09:00:00.000Z"}
         state["sessions"]["beacon"]["watch"] = watch
-        box.file.with_name("team.state.json").write_text(json.dumps(state))
+        box.replace_state(json.dumps(state))
         assert box.team("down").code == 0
         assert stranger.poll() is None and "watch" not in box.state["sessions"]["beacon"]
         stranger.kill()
@@ -186,7 +186,8 @@ def test_a_dry_run_changes_nothing(box):
 
 def test_a_copy_of_the_project_ends_none_of_the_originals_processes(box):
     box.up("a", "b")
-    copy = shutil.copytree(box.root, box.root.with_name("copy"))
+    drafts = shutil.ignore_patterns("*.team-draft")  # the watch renames them as we copy
+    copy = shutil.copytree(box.root, box.root.with_name("copy"), ignore=drafts)
     for words in (["down"], ["up"], ["remove", "b"], ["restart", "b"]):
         result = box.team(*words, cwd=copy)
         assert result.code == 1 and "run outside this project's session: a, b" in result.err
@@ -212,7 +213,7 @@ def test_a_wrappers_shell_is_no_seat_after_the_state_is_lost(box):
     wrapper = box.program("wrapper", '#!/bin/sh\nteam-practice "$@"\nexec bash --norc\n')
     box.up(*(practice_seat(name, launch=str(wrapper)) for name in "ab"))
     crash(box, "a")
-    box.git("clean", "-fdxq")
+    box.git_clean()
     assert (box.reading("a"), box.reading("b")) == ("exited", "idle")
     assert "watch" not in box.team("status").out
     assert box.team("down").session.endswith(ALL_STOPPED)
@@ -253,6 +254,6 @@ def test_the_ledger_finds_a_child_when_the_state_and_the_server_are_both_lost(bo
     child = journal(box, "a", "child")[0]["child"]
     box.tmux("kill-server")
     wait_for(lambda: [process.pid for process in box.processes()] == [child])
-    box.file.with_name("team.state.json").unlink()
+    box.replace_state(None)
     assert box.team("down").code == 0
     assert not box.processes()

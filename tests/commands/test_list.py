@@ -1,5 +1,4 @@
 import json
-import shutil
 
 from tests.support import herdr_double
 from tests.support.teams import team_text
@@ -36,7 +35,7 @@ def test_a_team_before_and_after_up_from_any_folder(box):
 def test_another_session_is_found_even_when_the_folder_is_gone(box):
     box.declare("lead")
     assert box.team("up", "--session", "night").code == 0
-    shutil.rmtree(box.root)
+    box.move_away()
     listed = rows(box)
     assert listed["beacon", "beacon"]["running"] is False
     assert listed["beacon", "night"]["seats_running"] == 1
@@ -60,7 +59,7 @@ def test_a_damaged_state_or_a_failing_multiplexer_is_unreadable(box):
     box.program("tmux", "#!/bin/sh\necho trouble >&2; exit 1")
     (row,) = rows(box).values()
     assert (row["status"], row["problems"]) == ("unreadable", ["tmux can't be read: trouble"])
-    box.file.with_name("team.state.json").write_text("{")
+    box.replace_state("{")
     (row,) = rows(box).values()
     assert row["status"] == "unreadable"
     assert "team.state.json" in row["problems"][0]

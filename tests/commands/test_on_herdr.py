@@ -249,7 +249,7 @@ def launch_as_the_original_did(herdr, with_pids):
             cli = [process["pid"] for process in facts["foreground_processes"]]
             seats[name]["launched"] = {"shell": facts["shell_pid"], "cli": cli}
     state = {"format": 1, "sessions": {"beacon": {"seats": seats, "worktrees": {}}}}
-    herdr.box.file.with_name("team.state.json").write_text(json.dumps(state))
+    herdr.box.replace_state(json.dumps(state))
 
 
 @pytest.mark.parametrize("with_pids", [True, False])
@@ -337,7 +337,7 @@ def test_seats_whose_names_herdr_refuses_run_like_any_other(box, herdr):
 
 def test_status_and_down_survive_git_clean(box, herdr):
     box.up()
-    box.git("clean", "-fdxq")
+    box.git_clean()
 
     assert states(box) == {"claude-keeper": "idle", "claude-beacon": "idle"}
     assert box.team("down").session.endswith(STOPPED)

@@ -21,6 +21,7 @@ from tests.support.mail import (
 )
 from tests.support.sandbox import wait_for
 from tests.support.seats import errand_seat, inside
+from tests.support.traces import holding
 
 
 @pytest.fixture
@@ -38,8 +39,7 @@ def test_a_free_seat_gets_it_at_once_and_no_record_holds_the_text(pair):
         f"Message from the owner ({identifier}): again -- end of message {identifier}"
     )
     wait_for(lambda: f"bob: message {identifier} from the owner delivered" in pair.log)
-    files = [path for path in pair.home.rglob("*") if path.is_file()]
-    assert [path.name for path in files if b"the secret" in path.read_bytes()] == ["team.db"]
+    assert holding(pair.home, "the secret") == ["team.db"]
 
 
 def test_several_seats_a_role_and_all(pair):

@@ -15,6 +15,7 @@ from tests.support.seats import (
     journal,
     seats_of,
 )
+from tests.support.traces import holding
 
 PROMPT = "b is waiting at trust: [o] open pane, [s] skip seat, [q] stop cleanly\n"
 
@@ -224,7 +225,7 @@ def test_a_seat_gets_only_the_variables_that_it_was_promised(box):
     assert first["TMUX_TMPDIR"] == str(scratch)
     assert inside(box, "a", "list-panes", "-a", program=box.bin / "tmux").code == 1
     assert not any("secret-a" in " ".join(p.cmdline()) for p in box.processes())
-    assert not any(b"secret-a" in f.read_bytes() for f in box.home.rglob("*") if f.is_file())
+    assert holding(box.home, "secret-a") == []
 
 
 def test_a_worktree_seat_starts_in_the_lobby(box):

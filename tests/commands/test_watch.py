@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import signal
 import time
 from contextlib import contextmanager
@@ -212,20 +211,16 @@ def test_seats_that_die_vanish_or_intrude_but_not_one_that_is_removed(box):
 
 def test_a_broken_file_and_a_broken_state_blind_it_to_nothing(box):
     box.up("a", "b", watch=QUICK)
-    pane, path = box.record("b")["pane"], box.file.with_name("team.state.json")
-    good_file, good_state = box.file.read_text(), path.read_text()
+    pane = box.record("b")["pane"]
+    good_file, good_state = box.file.read_text(), box.state_file.read_text()
     box.write("seats: [")
     reported(box, "approval: team.yaml is invalid")
-
-    def damage():  # again, if a heartbeat that was under way has replaced it
-        path.write_text("{")
-        return "team.state.json can't be read" in box.log
-
-    wait_for(damage)
+    box.replace_state("{")
+    wait_for(lambda: "team.state.json can't be read" in box.log)
     box.tmux("send-keys", "-t", pane, "ask", "Enter")
     reported(box, "attention: b")
-    assert path.read_text() == "{"
-    path.write_text(good_state)
+    assert box.state_file.read_text() == "{"
+    box.replace_state(good_state)
     box.write(good_file + "rules: [be brief]\n")
     reported(box, "approval: the file differs from the approved one: `rules` changed")
     heartbeats(box)
@@ -267,7 +262,7 @@ def test_it_ends_with_its_project_and_leaves_nothing_there(box):
     box.up("a", watch=QUICK)
     pid = record(box)["pid"]
     heartbeats(box, 1)
-    box.root.rename(box.base / "moved")
+    box.move_away()
     wait_for(lambda: has_ended(pid))
     assert not box.root.exists()
 
@@ -276,7 +271,7 @@ def test_it_outlives_a_cleaned_checkout_without_bringing_the_folder_back(box):
     box.up("a", "b", watch=QUICK | {"notify": "cat >> ~/chat"})
     pane = box.record("b")["pane"]
     heartbeats(box, 1)
-    shutil.move(box.file.parent, box.base / "cleaned")
+    box.git_clean()
     box.tmux("send-keys", "-t", pane, "ask", "Enter")
     wait_for(lambda: any("permission" in line for line in lines_of(box.home / "chat")))
     assert not box.file.parent.exists()

@@ -131,10 +131,7 @@ def test_the_keys_have_their_callers_rights_and_a_refused_message_is_kept(team, 
 
 def test_it_outlives_a_silent_multiplexer_a_broken_file_and_state_and_a_stop(team, monkeypatch):
     monkeypatch.setattr(app_module, "_STALE_SECONDS", 1)
-    server, state = (
-        int(team.tmux("display", "-p", "#{pid}")),
-        team.file.with_name("team.state.json"),
-    )
+    server = int(team.tmux("display", "-p", "#{pid}"))
 
     async def scenario(viewer):
         await viewer.sees("▸ lead")
@@ -147,7 +144,7 @@ def test_it_outlives_a_silent_multiplexer_a_broken_file_and_state_and_a_stop(tea
         await viewer.sees("team.yaml is invalid")
         assert team.team("down").code == 0
         await viewer.sees("session beacon is not running")
-        state.write_text("{")
+        team.replace_state("{")
         await viewer.sees("team.state.json can't be read")
 
     visit(scenario)

@@ -11,6 +11,7 @@ from team.mux.protocol import Failure, spell
 from tests.support.herdr_double import VERSIONS
 from tests.support.multiplexers import REAL_HERDR, Bench
 from tests.support.sandbox import wait_for
+from tests.support.traces import holding
 
 REAL = pytest.param("herdr", marks=pytest.mark.skipif(not REAL_HERDR, reason="no herdr on PATH"))
 SECRET = "sk-ONLY-IN-MEMORY-7f3a"
@@ -97,8 +98,7 @@ def test_a_value_is_in_no_file_argument_list_or_screen(bench):
     bench.mux.hold({"KEY": SECRET})
     (pane,) = bench.open(bench.launch("one", KEY=SECRET))
 
-    files = [path for path in bench.box.base.rglob("*") if path.is_file() and not path.is_symlink()]
-    assert [path.name for path in files if SECRET.encode() in path.read_bytes()] == ["one.json"]
+    assert holding(bench.box.base, SECRET) == ["one.json"]
     assert not [p for p in psutil.process_iter(["cmdline"]) if SECRET in str(p.info["cmdline"])]
     assert SECRET not in pane.capture.text
 

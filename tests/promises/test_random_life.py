@@ -109,7 +109,7 @@ class Life(RuleBasedStateMachine):
     @rule(edit=st.sampled_from(["launch", "break", "clean"]))
     def the_file_is_changed(self, edit):
         if edit == "clean":
-            self.box.git("clean", "-fdx")
+            self.box.git_clean()
         elif self.box.file.exists():
             text = self.box.file.read_text()
             smuggled = text.replace("launch: ", f"launch: touch {self.box.base}/ran; ")

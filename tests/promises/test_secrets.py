@@ -4,8 +4,9 @@ import sys
 
 import pytest
 
-from tests.support import herdr_double
+from tests.support import herdr_double, traces
 from tests.support.sandbox import practice_seat, wait_for
+from tests.support.traces import holding
 
 KEY, MESSAGE, PROMPT = "sk-hush-key", "hush-message", "hush-prompt"
 # Loaded by every Python of the team's, the watch's too, so that no brief program is missed.
@@ -20,16 +21,11 @@ sys.addaudithook(note)
 REPORTS = ("status", "doctor", "audit", "log", "list", "usage", "up --dry-run", "down --dry-run")
 
 
-def holding(box, secret):
-    files = [path for path in box.home.rglob("*") if path.is_file()]
-    return [path.name for path in files if secret.encode() in path.read_bytes()]
-
-
 def shared(box):
     """What of ours others may read. herdr's folder is not ours, and nor are the test's files."""
     tops = [*box.home.glob(".config/team*"), box.home / ".local/state/team"]
-    paths = [*tops, *(path for top in (*tops, box.file.parent) for path in top.rglob("*"))]
-    return [path for path in paths if path != box.file and path.lstat().st_mode & 0o077]
+    below = [path for top in (*tops, box.file.parent) for path in traces.shared(top)]
+    return [top for top in tops if top.stat().st_mode & 0o077] + [p for p in below if p != box.file]
 
 
 @pytest.mark.parametrize("multiplexer", ["tmux", "herdr"])
@@ -57,7 +53,7 @@ def test_secrets_stay_where_they_belong_whatever_the_umask(box, multiplexer):
     arguments = [process.as_dict(["cmdline"]) for process in box.processes()]
     assert "team-practice" in started.read_text()
     assert "hush" not in f"{said} {arguments} {started.read_text()}"
-    assert (holding(box, KEY), holding(box, PROMPT), holding(box, MESSAGE)) == ([], [], ["team.db"])
+    assert [holding(box.home, each) for each in (KEY, PROMPT, MESSAGE)] == [[], [], ["team.db"]]
     assert shared(box) == []
     run("down")
     wait_for(lambda: not box.processes())
@@ -70,5 +66,5 @@ def test_a_crash_report_holds_neither_the_words_nor_the_environment(box):
     result = box.team(
         "-c", broken, "send", "a", MESSAGE, program=sys.executable, env={"A_KEY": KEY}
     )
-    assert result.code == 3 and holding(box, "Traceback") == ["crash.log"]
-    assert holding(box, "hush") == shared(box) == [] and "hush" not in result.session
+    assert result.code == 3 and holding(box.home, "Traceback") == ["crash.log"]
+    assert holding(box.home, "hush") == shared(box) == [] and "hush" not in result.session

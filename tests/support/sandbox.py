@@ -1,5 +1,6 @@
 """A scratch home and project, and a way to run commands there as a person would."""
 
+import fcntl
 import json
 import os
 import pty
@@ -11,12 +12,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 import yaml
+
+from team.store.paths import Place
 
 BIN = Path(sys.executable).parent
 # A busy test machine must not trip the launch gates.
@@ -208,8 +211,41 @@ class Sandbox:
         return result
 
     @property
+    def state_file(self):
+        return self.file.with_name("team.state.json")
+
+    @property
     def state(self):
-        return json.loads(self.file.with_name("team.state.json").read_text())
+        return json.loads(self.state_file.read_text())
+
+    def replace_state(self, text):
+        """None deletes it."""
+        with self._between_state_writes():
+            if text is None:
+                self.state_file.unlink()
+            else:
+                self.state_file.with_suffix(".new").write_text(text)
+                self.state_file.with_suffix(".new").replace(self.state_file)
+
+    def git_clean(self):
+        """Again, if the watch adds a line to its log just as git removes the folder."""
+        command = ["git", "clean", "-fdxq"]
+        with self._between_state_writes():
+            wait_for(lambda: subprocess.run(command, cwd=self.root, env=self.env).returncode == 0)
+
+    def move_away(self):
+        """Take the project's folder at one stroke, since the watch may be writing there."""
+        with self._between_state_writes():
+            self.root.rename(self.base / "moved")
+
+    @contextmanager
+    def _between_state_writes(self):
+        """Or the watch, having read the state before our change, would write it back after."""
+        locks = self.home / ".local/state/team/run/locks"
+        path = locks / Place(self.root.resolve(), self.file).id_of("state")
+        with open(path if path.exists() else self.base / "no-writer", "a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
 
     @property
     def log(self):
