@@ -1,5 +1,7 @@
 """Failures we expect. `cli.execute` is the one place that prints them and picks the exit code."""
 
+import os
+
 
 class TeamError(Exception):
     """`reason` completes the JSON id `<command>.<reason>`. Each line of `message` is one cause."""
@@ -31,6 +33,23 @@ class UsageError(Unreadable):
 
     def __init__(self, message: str) -> None:
         super().__init__("invocation", message)
+
+
+def of_system(error: OSError) -> TeamError:
+    """What the system has refused us, in the user's terms."""
+    if isinstance(error, FileNotFoundError) and not error.filename and _folder_is_gone():
+        return Unreadable("system", "the working folder no longer exists", "`cd` to the project")
+    cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    repair = "check the disk's free space and the permissions, then run this again"
+    return Refused("system", cause, repair)
+
+
+def _folder_is_gone() -> bool:
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        return True
+    return False
 
 
 def as_our_fault(error: BaseException) -> str:

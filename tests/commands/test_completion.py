@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-import team.commands
+import team.cli.fronts
 from team.roster.load import parse
 from tests.support.sandbox import practice_seat, wait_for
 from tests.support.teams import SAMPLES, place, team_text
 
-SCAN = Path(team.commands.__file__).with_name("seat_names.sh")
+SCAN = Path(team.cli.fronts.__file__).with_name("seat_names.sh")
 SHELLS = {
     "bash": ("bash --norc", "source ~/_team"),
     "zsh": ("zsh -f", "autoload -U compinit; compinit -u -D; source ~/_team"),

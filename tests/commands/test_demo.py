@@ -104,7 +104,7 @@ def test_a_missing_or_failing_tmux_is_named(box, scratch):
 def test_the_stage_lends_its_owner_to_no_other_project(box, scratch):
     box.declare("solo")
     program = f"""
-from team.cli.views.demo import _CLI
+from team.cli.fronts.demo import _CLI
 from team.demo import script, stage
 with stage.set_up(script.TEAM_FILE, _CLI, print) as practice:
     practice.offstage("up --file {box.file}")

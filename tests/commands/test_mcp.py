@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 
 import psutil
 import pytest
@@ -163,3 +164,19 @@ def test_the_protocol_and_its_errors(box):
         (7, -32602),
     ]
     assert done.stderr == ""
+
+
+def test_a_rank_lists_its_tools_cheaply_and_grants_nothing(box):
+    box.declare("lead")
+
+    def serve(*lines):
+        command = [sys.executable, "-X", "importtime", "-m", "team", "mcp", "--rank", "operator"]
+        text = "\n".join(lines)
+        return subprocess.run(
+            command, input=text, cwd=box.root, env=box.env, capture_output=True, text=True
+        )
+
+    listed = serve(request(1, "tools/list"))
+    assert "add" in [tool["name"] for tool in json.loads(listed.stdout)["result"]["tools"]]
+    assert "team.mcp.tools" in listed.stderr and "yaml" not in listed.stderr
+    assert "this call is unplaced" in serve(request(1, "tools/call", name="down")).stdout

@@ -9,11 +9,12 @@ from textual import events
 from team.authority.caller import OWNER, Caller
 from team.budgets.rows import Row as Budget
 from team.commands.call import Call
-from team.commands.top import Aim, Overview, Seat
+from team.commands.top import Overview, Seat
 from team.dashboard import app as app_module
 from team.dashboard import looks, orders
 from team.dashboard.app import Dashboard
 from team.dashboard.feed import Feed, Surveyed
+from team.dashboard.orders import Aim
 from team.mux.protocol import Capture, Pane
 from team.seats.view import SeatView
 from team.text import timestamp

@@ -1,13 +1,12 @@
 import jsonschema
 import pytest
 
-from team.authority.caller import Caller
 from team.errors import UsageError
 from team.mcp import tools
 
 
 def inputs_of(rank):
-    return {tool["name"]: tool["inputSchema"] for tool in tools.describe(Caller(rank, "x"))}
+    return {tool["name"]: tool["inputSchema"] for tool in tools.listing(rank)["tools"]}
 
 
 def test_the_tools_follow_the_rights():

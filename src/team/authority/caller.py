@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from team.authority.rights import Rank, rank_of
 from team.errors import TeamError
 from team.mux.choose import default_name
 from team.mux.tags import Tag, is_recorded_on
@@ -13,11 +14,9 @@ from team.store.state import seats_of
 if TYPE_CHECKING:
     from team.authority.project import Project
 
-Rank = Literal["owner", "script", "coordinator", "operator", "seat", "unplaced"]
-
 
 class Caller(NamedTuple):
-    rank: Rank  # a `script` is the owner without a terminal
+    rank: Rank
     seat: str | None = None
     why: str = ""  # why it is unplaced, or why a lead's seat does not count as one
     multiplexer: str = "tmux"
@@ -112,13 +111,12 @@ def _seat_above(pids: frozenset[int], project: "Project") -> Caller | None:
     name = recorded or (tag.seat if tag else pane.agent_name)
     if name is None:
         return None
-    ranks: dict[str, Rank] = {project.team.operator: "operator"}
-    ranks[project.team.coordinator] = "coordinator"
+    rank = rank_of(project.team, name)
     record = records.get(name)
     where = record.get("pane") if record else None
     # A tag stands in for a record that was lost, or that has not been given its pane yet.
     is_tagged = tag and not where and (record is None or record.get("launch") == tag.launch)
-    if name not in ranks or recorded or is_tagged:
-        return Caller(ranks.get(name, "seat"), name)
+    if rank == "seat" or recorded or is_tagged:
+        return Caller(rank, name)
     why = f"records {name} on pane {where}, not {pane.id}" if where else f"has no pane for {name}"
     return Caller("seat", name, f"the state {why}: the owner runs `team down`, then `team up`")

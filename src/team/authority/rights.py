@@ -1,9 +1,15 @@
 """Who may do what. A verb with no row here is anyone's."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from team.authority.caller import Caller, Rank
 from team.errors import Refused
+
+if TYPE_CHECKING:
+    from team.authority.caller import Caller
+    from team.roster.model import Team
+
+# A `script` is the owner without a terminal.
+Rank = Literal["owner", "script", "coordinator", "operator", "seat", "unplaced"]
 
 
 class Denied(Refused):
@@ -62,11 +68,18 @@ RIGHTS = {
 }
 
 
-def allows(name: str, caller: Caller) -> bool:
-    return name not in RIGHTS or caller.rank in RIGHTS[name].ranks
+def rank_of(team: "Team", seat: str) -> Rank:
+    """What the seat's name alone would make it. Only `caller` can prove that."""
+    if seat == team.coordinator:
+        return "coordinator"
+    return "operator" if seat == team.operator else "seat"
 
 
-def check(name: str, caller: Caller, owners_flag: str | None = None) -> Denied | None:
+def allows(name: str, rank: Rank) -> bool:
+    return name not in RIGHTS or rank in RIGHTS[name].ranks
+
+
+def check(name: str, caller: "Caller", owners_flag: str | None = None) -> Denied | None:
     """Why `caller` may not do `name`. `owners_flag` is the `--file` or `--session` it passed."""
     if (right := RIGHTS.get(name)) is None:
         return None

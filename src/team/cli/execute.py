@@ -3,13 +3,12 @@
 import io
 import sys
 from importlib import import_module
+from typing import Any
 
 from team.cli import arguments, json_view
 from team.cli.terminal import Terminal
 from team.commands.catalog.verb import Verb
-from team.commands.invoke import invoke
-from team.errors import TeamError, Unreadable, UsageError, as_our_fault
-from team.store import files, paths
+from team.errors import TeamError, Unreadable, UsageError, as_our_fault, of_system
 
 
 class Bug(TeamError):
@@ -28,12 +27,14 @@ def execute(verb: Verb, words: list[str], *, as_json: bool) -> int:
         return _report(verb, error, terminal)
     except BrokenPipeError:
         raise
+    except OSError as error:
+        return _report(verb, of_system(error), terminal)
     except Exception as error:
         return _report(verb, _as_bug(error), terminal)
 
 
 def _run(verb: Verb, words: list[str], terminal: Terminal) -> int:
-    result = invoke(verb, arguments.parse(verb, words), terminal)
+    result = _result(verb, arguments.parse(verb, words), terminal)
     if result is None:  # the verb had the terminal to itself
         return 0
     if terminal.quiet:
@@ -41,6 +42,16 @@ def _run(verb: Verb, words: list[str], terminal: Terminal) -> int:
     else:
         terminal.print(*import_module(verb.view).text(result))
     return int(getattr(result, "exit_code", 0))
+
+
+def _result(verb: Verb, options: dict[str, Any], terminal: Terminal) -> Any:
+    if verb.front_end:
+        del options["json"]
+        return import_module(verb.view).run(terminal, **options)
+
+    from team.commands.invoke import invoke
+
+    return invoke(verb, options, terminal)
 
 
 def _report(verb: Verb, error: TeamError, terminal: Terminal) -> int:
@@ -59,6 +70,8 @@ def _report(verb: Verb, error: TeamError, terminal: Terminal) -> int:
 
 def _as_bug(error: Exception) -> Bug:
     import traceback
+
+    from team.store import files, paths
 
     report = paths.data_folder() / "crash.log"
     try:

@@ -25,13 +25,14 @@ class Call:
         team_file: str | None = None,
         session: str | None = None,
         caller: Caller | None = None,
+        falls_back: bool = False,
     ) -> None:
         """`caller` is for front ends that have placed their caller already."""
         self.verb = verb
         self.console = console
         self.team_file = team_file
         self.session = session
-        self.falls_back = False  # whether a stored copy may stand in for a broken team file
+        self.falls_back = falls_back  # whether a stored copy may stand in for a broken team file
         self._caller = caller
 
     @cached_property

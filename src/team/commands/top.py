@@ -1,17 +1,14 @@
-"""`team top`: what the dashboard shows. The showing is its view's, since it is a front end."""
+"""What `team top` shows."""
 
-import os
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from team.authority.project import Project
 from team.budgets import rows
-from team.commands.call import Call
 from team.commands.status import row_of
-from team.errors import Refused
 from team.screens.reading import Reading
-from team.seats import differences, snapshot
+from team.seats import differences
 from team.seats.snapshot import Snapshot
 from team.seats.view import NEEDS_OWNER, SeatView
 from team.store import board
@@ -40,28 +37,6 @@ class Overview(NamedTuple):
     budgets: Sequence[rows.Row]
     reports: Sequence[Report]  # newest first
     notes: Sequence[str]
-
-
-class Aim(NamedTuple):
-    """The options that name the team, which each of the dashboard's commands gets too."""
-
-    team_file: str | None
-    session: str | None
-
-
-class Opening(NamedTuple):
-    aim: Aim
-    overview: Overview | None  # the dashboard reads its own, so that a slow one can't delay it
-
-
-def run(call: Call) -> Opening:
-    if call.console.owns_output and not (os.isatty(0) and os.isatty(1)):
-        repair = "run it in a terminal, or use `team top --json` or `team status`"
-        raise Refused("no-terminal", "the dashboard needs a terminal", repair)
-    project, aim = call.project, Aim(call.team_file, call.session)
-    if call.console.owns_output:
-        return Opening(aim, None)
-    return Opening(aim, survey(project, snapshot.take(project)))
 
 
 def survey(project: Project, seen: Snapshot) -> Overview:

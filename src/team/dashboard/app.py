@@ -13,11 +13,10 @@ from textual.containers import Container, Vertical
 from textual.screen import Screen
 from textual.widgets import Footer, Static
 
-from team.commands.top import Aim
 from team.dashboard import looks, orders
 from team.dashboard.dialogs import Compose, ConfirmRestart
 from team.dashboard.feed import Blinded, Crashed, Feed, Glanced, Surveyed
-from team.dashboard.orders import Outcome
+from team.dashboard.orders import Aim, Outcome
 from team.dashboard.seat_list import SeatList
 from team.seats.view import SeatView
 from team.text import duration, printable

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from textual.message import Message
 
 from team.authority.project import Project
-from team.commands.top import Aim, Overview, survey
+from team.commands.top import Overview, survey
+from team.dashboard.orders import Aim
 from team.errors import TeamError
 from team.roster.find import find
 from team.seats import snapshot

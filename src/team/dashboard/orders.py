@@ -4,9 +4,15 @@ from typing import Any, NamedTuple
 
 from team.commands.catalog import VERBS
 from team.commands.invoke import invoke
-from team.commands.top import Aim
 from team.console import Console
 from team.errors import TeamError
+
+
+class Aim(NamedTuple):
+    """The options that name the team, which each of the dashboard's commands gets too."""
+
+    team_file: str | None
+    session: str | None
 
 
 class Outcome(NamedTuple):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.authority.project import Project
+from team.authority.rights import rank_of
 from team.lifecycle import hooks
 from team.lifecycle.hooks import Additions, Setup
 from team.lifecycle.plan import Start
@@ -77,7 +78,7 @@ def _build(
     variables = environment.for_seat(seat, values) | environment.whereabouts(place, session)
     needs_folder = worktrees is not None and start.worktree is None
     to_reach = str(worktrees) if needs_folder and not headless else None
-    added = _additions(place, session, profile, start, variables, to_reach)
+    added = _additions(team, place, session, profile, start, variables, to_reach)
     by_message = _needs_message(profile, start, told, _has_rules_flag(profile, added, headless))
     situations = {
         "resume": start.resumes is not None,
@@ -139,6 +140,7 @@ def _needs_message(profile: Profile, start: Start, told: str, has_flag: bool) ->
 
 
 def _additions(
+    team: Team,
     place: Place,
     session: str,
     profile: Profile,
@@ -165,6 +167,7 @@ def _additions(
         config_folder=os.path.expanduser(os.path.expandvars(variables.get(name) or default)),
         worktrees=worktrees,
         conversation=_conversation_of(start),
+        rank=rank_of(team, start.seat.name),
     )
     rules_file = rules.file_of(place, start.seat.name)
     added = hooks.load(profile.hooks).prepare(setup, variables, rules_file)

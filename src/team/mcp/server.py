@@ -1,11 +1,10 @@
-"""JSON-RPC on standard input and output, a message a line.
+"""The server on standard input and output.
 
 Written by hand because every seat starts a server as it launches, and the official SDK takes about
 a second to import. A request that does work runs in a process of its own: it holds up no other, it
 reads the team and its rights afresh, a signal cancels it, and its memory goes when it ends.
 """
 
-import json
 import os
 import selectors
 import signal
@@ -15,14 +14,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from team.errors import as_our_fault
-from team.mcp import methods
-from team.mcp.methods import INVALID_PARAMS, ProtocolError, Result, View
+from team.authority.rights import Rank
+from team.mcp import protocol, tools
+from team.mcp.protocol import Id, ProtocolError, Result, View, failure, response
 
-Id = str | int
-
-_PARSE_ERROR, _INVALID_REQUEST, _UNKNOWN_METHOD, _INTERNAL_ERROR = -32700, -32600, -32601, -32603
-_LONGEST_LINE = 8 << 20  # room for the longest message, with each of its bytes escaped
 _MOST_CALLS = 64
 _GRACE_SECONDS = 20  # for calls in progress, once the client has closed our input
 _CHUNK = 1 << 16
@@ -35,8 +30,10 @@ class _Worker(NamedTuple):
 
 
 class Server:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, rank: Rank | None) -> None:
+        """With `rank`, the tools are listed without a look at the team."""
         self._view = view
+        self._rank = rank
         self._selector = selectors.SelectSelector()  # the one kind that takes a file as input too
         self._workers: dict[int, _Worker] = {}  # by the pipe that each answers on
         self._cancelled: set[int] = set()
@@ -72,14 +69,14 @@ class Server:
             line, self._line = self._line + end, bytearray()
             if line.rstrip(b"\r"):
                 self._receive(line)
-        if len(self._line) <= _LONGEST_LINE:
+        if len(self._line) <= protocol.LONGEST_LINE:
             self._line += rest
 
     def _receive(self, line: bytearray) -> None:
         try:
-            message = _parse(line)
+            message = protocol.parse(line)
         except ProtocolError as error:
-            _write(_failure(None, error.code, str(error)))
+            _write(failure(None, error.code, str(error)))
             return
         method, params = message.get("method"), message.get("params") or {}
         if method == "notifications/cancelled" and isinstance(params, dict):
@@ -88,35 +85,40 @@ class Server:
             try:
                 self._answer(message["id"], method, params)
             except ProtocolError as error:
-                _write(_failure(message["id"], error.code, str(error)))
+                _write(failure(message["id"], error.code, str(error)))
 
     def _answer(self, id: Id, method: Any, params: Any) -> None:
         if not isinstance(params, dict):
-            raise ProtocolError(INVALID_PARAMS, "params must be an object")
+            raise ProtocolError(protocol.INVALID_PARAMS, "params must be an object")
         match method:
             case "initialize":
-                _write(_response(id, partial(methods.initialize, params)))
+                _write(response(id, partial(protocol.greeting, params)))
             case "ping":
-                _write(_response(id, dict))
-            case "tools/list":
-                self._start(id, methods.list_tools)
-            case "tools/call":
-                self._start(id, partial(methods.call_tool, params, self._view))
+                _write(response(id, dict))
+            case "tools/list" if self._rank:
+                _write(response(id, partial(tools.listing, self._rank)))
+            case "tools/list" | "tools/call":
+                from team.mcp import calls  # most of `team`, which a seat may never need
+
+                call = partial(calls.call_tool, params, self._view)
+                self._start(id, call if method == "tools/call" else calls.list_tools)
             case str():
-                raise ProtocolError(_UNKNOWN_METHOD, f"unknown method: {method}")
+                raise ProtocolError(protocol.UNKNOWN_METHOD, f"unknown method: {method}")
             case _:
-                raise ProtocolError(_INVALID_REQUEST, "a request needs a method")
+                raise ProtocolError(protocol.INVALID_REQUEST, "a request needs a method")
 
     def _start(self, id: Id, work: Callable[[], Result]) -> None:
         if len(self._workers) >= _MOST_CALLS:
-            raise ProtocolError(_INTERNAL_ERROR, f"{_MOST_CALLS} calls are in progress already")
+            raise ProtocolError(
+                protocol.INTERNAL_ERROR, f"{_MOST_CALLS} calls are in progress already"
+            )
         reader, writer = os.pipe()
         if (pid := os.fork()) == 0:
             try:
                 os.close(reader)
                 _leave_the_protocol_streams()
                 with open(writer, "wb") as pipe:
-                    pipe.write(_response(id, work))
+                    pipe.write(response(id, work))
             finally:
                 os._exit(0)
         os.close(writer)
@@ -136,7 +138,9 @@ class Server:
         elif worker.response.endswith(b"\n"):
             _write(bytes(worker.response))
         else:
-            _write(_failure(worker.id, _INTERNAL_ERROR, "the call was ended before it answered"))
+            _write(
+                failure(worker.id, protocol.INTERNAL_ERROR, "the call was ended before it answered")
+            )
 
     def _cancel(self, id: Any) -> None:
         """As by Ctrl-C, which every command can take at any step. No response follows."""
@@ -146,40 +150,11 @@ class Server:
                 os.kill(worker.pid, signal.SIGINT)
 
 
-def _parse(line: bytearray) -> dict[str, Any]:
-    if len(line) > _LONGEST_LINE:
-        raise ProtocolError(_INVALID_REQUEST, "the request is over the limit of 8 MB")
-    try:
-        message = json.loads(line)
-    except (ValueError, RecursionError):
-        raise ProtocolError(_PARSE_ERROR, "the line is not JSON") from None
-    if not isinstance(message, dict) or type(message.get("id", 0)) not in (str, int):
-        raise ProtocolError(_INVALID_REQUEST, "a message is one object; its id, text or an integer")
-    return message
-
-
 def _leave_the_protocol_streams() -> None:
     """Nothing that a command starts may read the client's requests or write among the responses."""
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a CLI may have started us deaf to it
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-
-
-def _response(id: Id, work: Callable[[], Result]) -> bytes:
-    try:
-        return _encode(id, result=work())
-    except ProtocolError as error:
-        return _failure(id, error.code, str(error))
-    except Exception as error:
-        return _failure(id, _INTERNAL_ERROR, as_our_fault(error))
-
-
-def _failure(id: Id | None, code: int, message: str) -> bytes:
-    return _encode(id, error={"code": code, "message": message})
-
-
-def _encode(id: Id | None, **fields: object) -> bytes:
-    return json.dumps({"jsonrpc": "2.0", "id": id, **fields}).encode() + b"\n"
 
 
 def _write(line: bytes) -> None:

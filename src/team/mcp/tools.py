@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from team.authority import rights
-from team.authority.caller import Caller
+from team.authority.rights import Rank
 from team.commands.catalog import VERBS
 from team.commands.catalog.verb import Option, Verb
 from team.errors import UsageError
@@ -17,12 +17,13 @@ _LEFT_OUT = ("json", "session")
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 
-def describe(caller: Caller) -> list[dict[str, Any]]:
-    return [
-        {"name": name, "description": verb.summary, "inputSchema": _input_schema(verb, caller)}
+def listing(rank: Rank) -> dict[str, Any]:
+    described = [
+        {"name": name, "description": verb.summary, "inputSchema": _input_schema(verb, rank)}
         for name, verb in TOOLS.items()
-        if rights.allows(verb.name, caller)
+        if rights.allows(verb.name, rank)
     ]
+    return {"tools": described}
 
 
 def keywords(verb: Verb, arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -53,11 +54,11 @@ def _kind(option: Option) -> type:
     return option.kind if option.value else bool
 
 
-def _input_schema(verb: Verb, caller: Caller) -> dict[str, Any]:
+def _input_schema(verb: Verb, rank: Rank) -> dict[str, Any]:
     offered = {
         name: option
         for name, option in _inputs(verb).items()
-        if rights.allows(f"{verb.name} {option.name}", caller)
+        if rights.allows(f"{verb.name} {option.name}", rank)
     }
     return {
         "type": "object",

@@ -79,6 +79,13 @@ VERBS = [
         Option("--root", "the project, for a CLI that passes on no variables", value="path"),
         Option("--team-file", "the team file, likewise", value="path", dest="named_file"),
         Option("--team-session", "the session, likewise", value="name"),
+        Option(
+            "--rank",
+            "list this rank's tools without a look at the team; it grants nothing",
+            value="rank",
+            choices=("coordinator", "operator", "seat"),
+        ),
         examples=["team mcp --root ~/Code/beacon"],
+        front_end=True,
     ),
 ]

@@ -9,12 +9,13 @@ VERBS = [
         SESSION,
         FILE,
         examples=("team top", "team top --json | jq '.seats[] | select(.needs_owner)'"),
-        falls_back=True,
+        front_end=True,
     ),
     Verb(
         "demo",
         "watch a practice team at work in a throwaway project; it needs no account",
         examples=("team demo",),
+        front_end=True,
     ),
     Verb(
         "screen",
@@ -37,5 +38,6 @@ VERBS = [
             "team completion zsh > ~/.zfunc/_team",
             "team completion fish > ~/.config/fish/completions/team.fish",
         ),
+        front_end=True,
     ),
 ]

@@ -67,6 +67,7 @@ class Verb:
     """`team worktree new` runs `commands.worktree.new`, and `team up` runs `commands.up.run`.
 
     `target` names another `module:function`. The view is that module in `cli.views`, or `view`.
+    A `front_end` has neither: its module in `cli.fronts` is all of it.
     """
 
     def __init__(
@@ -77,6 +78,7 @@ class Verb:
         examples: "Sequence[str]" = (),
         target: str | None = None,
         view: str | None = None,
+        front_end: bool = False,
         tool: bool = False,
         hidden: bool = False,
         falls_back: bool = False,
@@ -94,7 +96,8 @@ class Verb:
         self.family = name.partition(" ")[0]  # names its JSON schema and its errors' ids
         # Starts its messages: `team worktree: …`, but `team pr check: …`.
         self.speaker = self.family if self.family == self.module else name
-        self.view = f"team.cli.views.{view or self.module}"
+        self.front_end = front_end
+        self.view = f"team.cli.{'fronts' if front_end else 'views'}.{view or self.module}"
         self.tool = tool  # offered over MCP to the seats whose rights allow it
         self.hidden = hidden  # for our own programs, so left out of the help
         self.falls_back = falls_back  # works from a stored copy when the team file is broken

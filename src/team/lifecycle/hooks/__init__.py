@@ -33,6 +33,7 @@ class Setup(NamedTuple):
     config_folder: str  # the CLI's, as far as the line and the variables tell
     worktrees: str | None = None  # a folder that the seat must be able to reach
     conversation: str | None = None  # the id that it is given, where its CLI takes one
+    rank: str = "seat"
 
     @property
     def began_at(self) -> float:
@@ -42,7 +43,7 @@ class Setup(NamedTuple):
     def server(self) -> list[str]:
         """Some CLIs pass no variables to an MCP server."""
         where = ["--root", self.root, "--team-file", self.file, "--team-session", self.session]
-        return [sys.executable, "-P", "-m", "team", "mcp", *where]
+        return [sys.executable, "-P", "-m", "team", "mcp", *where, "--rank", self.rank]
 
     @property
     def hook(self) -> list[str]:

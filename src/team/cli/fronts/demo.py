@@ -1,5 +1,6 @@
-"""The show, printed as it goes or gathered into steps."""
+"""`team demo`: the show, printed as it goes or gathered into steps."""
 
+import shutil
 from contextlib import closing
 from importlib import import_module
 from typing import Any
@@ -8,12 +9,14 @@ from rich.console import Console
 from rich.text import Text
 
 from team.cli import arguments
-from team.commands.demo import Ready
+from team.cli.terminal import Terminal
 from team.demo import show
 from team.demo.stage import CommandLine
+from team.errors import Refused
 from team.text import printable
 
 _CLI = CommandLine(arguments.parse, lambda verb, result: import_module(verb.view).text(result))
+_NEEDED = {"tmux": "install tmux 3.2 or later", "git": "install git"}
 _LOOKS = {
     "title": ("\n== {}", "bold cyan"),
     "narration": ("{}", "cyan"),
@@ -24,7 +27,17 @@ _OPENING = "A practice team in real tmux, in a throwaway home. Every line of out
 _CLOSING = "\nThe practice team and its home are gone. For a team of your own, run `team init`."
 
 
-def text(_: Ready) -> list[str]:
+def run(terminal: Terminal) -> dict[str, object] | None:
+    for program, repair in _NEEDED.items():
+        if shutil.which(program) is None:
+            raise Refused(program, f"{program} is not on the PATH", repair)
+    if terminal.quiet:
+        return {"steps": _steps()}
+    _narrate()
+    return None
+
+
+def _narrate() -> None:
     painter = Console()
     print(_OPENING, flush=True)
     with closing(show.cues(_CLI)) as cues:
@@ -33,10 +46,10 @@ def text(_: Ready) -> list[str]:
             with painter.capture() as painted:
                 painter.print(Text(printable(form.format(cue.text)), style), soft_wrap=True)
             print(painted.get(), end="", flush=True)
-    return [_CLOSING]
+    print(_CLOSING)
 
 
-def document(_: Ready) -> dict[str, object]:
+def _steps() -> list[dict[str, Any]]:
     steps: list[dict[str, Any]] = []
     with closing(show.cues(_CLI)) as cues:
         for kind, words in cues:
@@ -48,4 +61,4 @@ def document(_: Ready) -> dict[str, object]:
                 steps[-1]["commands"].append({"command": words, "output": []})
             else:
                 steps[-1]["commands"][-1]["output"].append(words)
-    return {"steps": steps}
+    return steps

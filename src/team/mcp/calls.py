@@ -1,46 +1,15 @@
-"""What the server answers to each request."""
+"""The requests that need the team to be read, and so are answered in a process of their own."""
 
 import json
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
 
-from team import __version__
 from team.authority.caller import Caller
+from team.authority.rights import rank_of
 from team.commands.call import Call
-from team.commands.catalog.verb import Verb
 from team.commands.invoke import invoke
 from team.console import Console
 from team.errors import TeamError
 from team.mcp import tools
-
-Params = Mapping[str, Any]
-Result = dict[str, Any]
-
-INVALID_PARAMS = -32602
-# Newest first. A client of a later revision falls back to these when `server/discover` is unknown.
-_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
-
-
-class ProtocolError(Exception):
-    def __init__(self, code: int, message: str) -> None:
-        super().__init__(message)
-        self.code = code
-
-
-class View(NamedTuple):
-    """Turns a verb's value or failure into the document that `--json` prints."""
-
-    of_result: Callable[[Verb, Any, Console], Result]
-    of_error: Callable[[Verb, TeamError, str | None], Result]
-
-
-def initialize(params: Params) -> Result:
-    asked = params.get("protocolVersion")
-    return {
-        "protocolVersion": asked if asked in _VERSIONS else _VERSIONS[0],
-        "capabilities": {"tools": {}},
-        "serverInfo": {"name": "team", "version": __version__},
-    }
+from team.mcp.protocol import INVALID_PARAMS, Params, ProtocolError, Result, View
 
 
 def list_tools() -> Result:
@@ -50,10 +19,7 @@ def list_tools() -> Result:
     """
     call = _own_call()
     caller = _caller(call)
-    if caller.seat and caller.seat in call.project.team.leads:
-        is_coordinator = caller.seat == call.project.team.coordinator
-        caller = caller._replace(rank="coordinator" if is_coordinator else "operator")
-    return {"tools": tools.describe(caller)}
+    return tools.listing(rank_of(call.project.team, caller.seat) if caller.seat else caller.rank)
 
 
 def call_tool(params: Params, view: View) -> Result:
@@ -75,9 +41,7 @@ def call_tool(params: Params, view: View) -> Result:
 
 
 def _own_call() -> Call:
-    call = Call("mcp", Console())
-    call.falls_back = True
-    return call
+    return Call("mcp", Console(), falls_back=True)
 
 
 def _caller(call: Call) -> Caller:

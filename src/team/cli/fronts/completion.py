@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import shtab
 
-from team.commands.call import Call
+from team.cli.terminal import Terminal
 from team.commands.catalog import VERBS
 from team.commands.catalog.verb import Option
 
@@ -28,11 +28,14 @@ class Completion(NamedTuple):
     script: str
 
 
-def run(call: Call, *, shell: str) -> Completion:
+def run(terminal: Terminal, *, shell: str) -> Completion | None:
     scan = shlex.quote(Path(__file__).with_name("seat_names.sh").read_text())
     preamble = _SEAT_FUNCTIONS[shell].format(scan=scan)
-    script = shtab.complete(_parser(), shell, preamble=preamble)
-    return Completion(shell, script.replace(*_ZSH_LOADING))
+    script = shtab.complete(_parser(), shell, preamble=preamble).replace(*_ZSH_LOADING)
+    if terminal.quiet:
+        return Completion(shell, script)
+    terminal.print(script)
+    return None
 
 
 def _parser() -> argparse.ArgumentParser:

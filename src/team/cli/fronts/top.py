@@ -1,0 +1,25 @@
+"""`team top`: the dashboard, or with `--json` what it would show."""
+
+import os
+
+from team.cli.terminal import Terminal
+from team.commands import top
+from team.commands.call import Call
+from team.errors import Refused
+from team.seats import snapshot
+
+
+def run(terminal: Terminal, *, team_file: str | None, session: str | None) -> top.Overview | None:
+    if not terminal.quiet and not (os.isatty(0) and os.isatty(1)):
+        repair = "run it in a terminal, or use `team top --json` or `team status`"
+        raise Refused("no-terminal", "the dashboard needs a terminal", repair)
+    # Read here, so that a wrong folder or flag is an ordinary error.
+    project = Call("top", terminal, team_file=team_file, session=session, falls_back=True).project
+    if terminal.quiet:
+        return top.survey(project, snapshot.take(project))
+
+    from team.dashboard.app import show
+    from team.dashboard.orders import Aim
+
+    show(Aim(team_file, session))
+    return None
