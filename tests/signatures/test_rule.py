@@ -38,28 +38,18 @@ def test_where_a_signature_counts(position, message, trailers, expected):
     assert (finding and (finding.kind, finding.line)) == expected
 
 
-PARTS = [
-    "a",
-    "b",
-    "^",
-    "$",
-    ".",
-    r"\s",
-    r"\b",
-    r"\B",
-    "[^a]",
-    "(?!b)",
-    r"(?<!\s)",
-    r"\\Z",
-    "a*",
-    "|",
-]
+PARTS = ["a", "b", "^", "$", ".", r"\s", r"\b", r"\B", "[^a]", r"\\Z", "a*", "|", r"\(?!", "[]"]
+LOOKAROUNDS = ["(?!b)", r"(?<!\s)", "(?=[^a])", r"(?<=\s)", r"(?!(?!\s))", r"(?=(\s*))\1"]
 
 
-@given(st.lists(st.sampled_from(PARTS), min_size=1, max_size=4), st.text("ab \n\\Z", max_size=8))
-def test_the_quick_look_never_hides_a_match(parts, text):
+@given(
+    st.lists(st.sampled_from(PARTS + LOOKAROUNDS), min_size=1, max_size=4),
+    st.text("ab \n\\Z(!", max_size=10),
+)
+def test_many_lines_at_once_give_what_each_alone_would(parts, text):
     pattern = Pattern("".join(parts))
-    assert pattern.may_match(text) or not any(map(pattern.matches, text.split("\n")))
+    one_by_one = {index for index, line in enumerate(text.split("\n")) if pattern.matches(line)}
+    assert set(pattern.lines_in(text)) == one_by_one
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

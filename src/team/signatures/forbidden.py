@@ -1,5 +1,7 @@
 """The patterns that no line of a commit, of a pull request or of a public name may match."""
 
+from collections.abc import Iterator
+
 import regex
 
 from team.errors import Unreadable
@@ -10,44 +12,62 @@ from team.signatures.spelling import composed, plain
 BUILT_IN = ("^Claude-Session:", r"https?://claude\.ai/code/session")
 LINE_SECONDS = 1.0
 _GLANCE_SECONDS = 0.05
+# Among other lines, a lookaround would see past its own. An empty first choice makes it hold.
+_LOOSER = {"(?=": "(?=|", "(?!": "(?=|", "(?<=": "(?<=|", "(?<!": "(?<=|", r"\Z": "$"}
 
 
 class Pattern:
     def __init__(self, source: str) -> None:
         self.source = source
         self._in_line = patterns.compile(composed(source))
-        # Over many lines at once it finds no less, unless a lookaround sees past a line's end.
-        spelled, flags = self._in_line.pattern, self._in_line.flags | regex.MULTILINE
-        is_unsafe = any(mark in spelled for mark in ("(?!", "(?<!", "(?=", "(?<=", r"\\Z"))
-        self._in_text = None if is_unsafe else regex.compile(spelled.replace(r"\Z", "$"), flags)
+        self._glance = _glance_for(self._in_line)
 
     def matches(self, line: str) -> bool:
-        spellings = _spellings(line)
         try:
-            return any(self._in_line.search(each, timeout=LINE_SECONDS) for each in spellings)
+            return self._in_line.search(line, timeout=LINE_SECONDS) is not None
         except (TimeoutError, MemoryError):
             message = f"the pattern {self.source} timed out after {LINE_SECONDS:g} s on one line"
             repair = "it backtracks without end: rewrite repeats that overlap, as in (a|aa)+"
             raise Unreadable("pattern", message, repair) from None
 
-    def may_match(self, text: str) -> bool:
-        """False only if no line of `text` matches. Much quicker than asking line by line."""
-        try:
-            return not self._in_text or bool(self._in_text.search(text, timeout=_GLANCE_SECONDS))
-        except (TimeoutError, MemoryError):
-            self._in_text = None
-            return True
+    def lines_in(self, text: str) -> Iterator[int]:
+        """The index of each line that matches. Much quicker than asking line by line."""
+        first = counted = 0
+        for start, end in self._suspects(text):
+            start = text.rfind("\n", 0, start) + 1
+            first, counted = first + text.count("\n", counted, start), start
+            for index, line in enumerate(text[start:end].split("\n"), first):
+                if self.matches(line):
+                    yield index
+
+    def _suspects(self, text: str) -> list[tuple[int, int]]:
+        """Spans that touch every line that matches, and end where a line does."""
+        if self._glance:
+            try:
+                return [hit.span() for hit in self._glance.finditer(text, timeout=_GLANCE_SECONDS)]
+            except (TimeoutError, MemoryError):
+                self._glance = None
+        return [(0, len(text))]
 
 
-def suspects(among: list[Pattern], text: str) -> list[Pattern]:
-    """Those that may match a line of `text`."""
-    spellings = _spellings(text)
-    return [pattern for pattern in among if any(map(pattern.may_match, spellings))]
+def _glance_for(exact: "regex.Pattern[str]") -> "regex.Pattern[str] | None":
+    """A pattern for many lines at once, which finds no less, and takes the rest of the line."""
+    if regex.search(r"\\[1-9]|\(\?P=", exact.pattern):  # it may refer to a lookaround's group
+        return None
+    loose = regex.sub(r"\\.|\(\?<?[=!]", lambda mark: _LOOSER.get(mark[0], mark[0]), exact.pattern)
+    return regex.compile(f"(?:{loose}).*", exact.flags | regex.MULTILINE)
 
 
-def _spellings(text: str) -> set[str]:
-    """Both, because a pattern may be aimed at the very characters that `plain` replaces."""
-    return {text, plain(text)}
+def hits(among: list[Pattern], text: str) -> list[tuple[int, Pattern]]:
+    """Each line's index with each pattern that it matches, in order."""
+    spellings = {text, plain(text)}  # a pattern may be aimed at the very characters replaced
+    found = {
+        (index, rank)
+        for rank, pattern in enumerate(among)
+        for spelling in spellings
+        for index in pattern.lines_in(spelling)
+    }
+    return [(index, among[rank]) for index, rank in sorted(found)]
 
 
 def in_public(team: Team) -> list[Pattern]:

@@ -1,7 +1,9 @@
 """Check commits and pull request bodies against the team's `identity`."""
 
 import codecs
+from bisect import bisect
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from team.authority.approval import Seated
@@ -51,13 +53,11 @@ def of_commits(
     merges_are_exempt = "merge" in team.identity.commits.exempt
     checked = exempt = refused = 0
     for batch in selection.batches():
-        everything = "\n".join([message for _, _, message in batch])
-        suspects = forbidden.suspects(patterns, everything)
+        banned = _forbidden(patterns, [message for _, _, message in batch])
         offenders = []
-        for head, trailers, message in batch:
+        for (head, trailers, message), findings in zip(batch, banned, strict=True):
             commit, parents, email, subject = head.split("\n", 3)
             parents = parents or selection.cut_off_parents(commit)
-            findings = _forbidden(suspects, message) if suspects else []
             if email.casefold() in humans or (merges_are_exempt and " " in parents):
                 exempt += 1
             elif finding := rule.finding(message, trailers):
@@ -75,8 +75,7 @@ def of_commits(
 
 
 def of_body(team: Team, seats: Sequence[Seat | Seated], body: str) -> Offender | None:
-    patterns = forbidden.suspects(forbidden.in_messages(team), body)
-    findings = _forbidden(patterns, body)
+    (findings,) = _forbidden(forbidden.in_messages(team), [body])
     if finding := Rule(team.identity.pull_requests, seats).finding(body):
         findings.append(finding)
     return Offender(None, "pull request body", findings) if findings else None
@@ -100,10 +99,16 @@ def read_body(name: str) -> str:
     raise Unreadable("pr-body", f"can't read the pull request body {name}: {cause}")
 
 
-def _forbidden(patterns: Sequence[forbidden.Pattern], message: str) -> list[Finding]:
-    return [
-        Finding("forbidden", f"forbidden pattern {pattern.source}", number, line)
-        for number, line in enumerate(message.rstrip().split("\n"), 1)
-        for pattern in patterns
-        if pattern.matches(line)
-    ]
+def _forbidden(patterns: list[forbidden.Pattern], messages: list[str]) -> list[list[Finding]]:
+    """The findings of each message. They are searched as one text, which is far quicker."""
+    findings: list[list[Finding]] = [[] for _ in messages]
+    messages = list(map(str.rstrip, messages))
+    text = "\n".join(messages)
+    if messages and (hits := forbidden.hits(patterns, text)):
+        lines = text.split("\n")
+        starts = list(accumulate((each.count("\n") + 1 for each in messages), initial=0))
+        for index, pattern in hits:
+            which = bisect(starts, index) - 1
+            words, number = f"forbidden pattern {pattern.source}", index - starts[which] + 1
+            findings[which].append(Finding("forbidden", words, number, lines[index]))
+    return findings

@@ -65,6 +65,6 @@ def _refuse_forbidden(team: Team, names: dict[str, str | None]) -> None:
 
     for pattern in forbidden.in_public(team):
         for what, name in names.items():
-            if name and pattern.matches(name):
+            if name and forbidden.hits([pattern], name):
                 message = f'the {what} "{name}" matches forbidden_public {pattern.source}'
                 raise Refused("forbidden", message, "choose a name that may be published")
