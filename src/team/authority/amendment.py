@@ -9,7 +9,8 @@ from team.store.files import write_atomic
 
 def store(project: Project, text: str, seat: str) -> list[str]:
     """Write `text`. Returns what it leaves to be approved, which is never `seat`'s own mark."""
-    place, team, approved = project.place, parse(text, project.place), project.approved
+    place, approved = project.place, project.approved
+    team = project.written if text == project.text else parse(text, place)
     if text != project.text:
         if read_text(place) != project.text:
             raise Refused("file-changed", f"{place.file} was edited meanwhile", "run this again")

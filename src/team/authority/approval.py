@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from team.authority import changes, key, overrides
+from team.authority import changes, key
 from team.authority.record import Check, Record, decode, encode, malformation, signed_bytes
 from team.errors import Refused, Unreadable
 from team.roster.load import parse
@@ -118,6 +118,9 @@ def overrides_in_force(standing: Standing) -> Overrides | None:
     """The approved overrides, as `screens.profiles.load` takes them. None if there are none."""
     if standing.record is None or standing.record.overrides is None:
         return None
+
+    from team.authority import overrides
+
     return overrides.parse(standing.record.overrides)
 
 

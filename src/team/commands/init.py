@@ -11,7 +11,7 @@ from team.authority import approval
 from team.commands.call import Call
 from team.doctor import clis, launch_line, probes
 from team.errors import Refused, Unreadable
-from team.roster import trust
+from team.roster import placement
 from team.roster.find import FILE_IN_ROOT, git_common_folder
 from team.roster.schema import json_schema
 from team.roster.skeleton import skeleton
@@ -102,7 +102,7 @@ def _first_file(place: Place) -> tuple[str, Written]:
 def _root_fault(place: Place) -> str | None:
     if any(unicodedata.category(char) in ("Cc", "Cs") for char in str(place.root)):
         return "can't hold a control character, or bytes that are not UTF-8"
-    return trust.entry_fault(place.root, place)
+    return placement.entry_fault(place.root, place)
 
 
 def _best_cli() -> tuple[Profile, probes.Login]:

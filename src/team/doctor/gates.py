@@ -6,7 +6,7 @@ from functools import partial
 from team.authority.project import Project
 from team.doctor import approvals, clis, launch_line, legacy_trust, lobby, machine, multiplexer
 from team.doctor.probes import concurrently
-from team.roster import trust
+from team.roster import placement, trust
 from team.roster.load import InvalidFile, parse
 from team.roster.model import Seat
 from team.seats.folders import start_folder
@@ -35,8 +35,10 @@ def refusals(project: Project, seats: Sequence[Seat], environment: Mapping[str, 
 
 
 def _misplaced(project: Project) -> list[str]:
+    """The text is read again only for the lines of its faults."""
     try:
-        parse(project.text, project.place, placed=True)
+        if not placement.is_sound(project.written, project.place):
+            parse(project.text, project.place, placed=True)
     except InvalidFile as error:
         return list(map(str, error.problems))
     return []

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from team.roster import trust
+from team.roster import placement, trust
 from team.roster.model import Team
 from team.store.paths import Place, lobby, tilde
 
@@ -16,7 +16,7 @@ def advice(team: Team, place: Place) -> str | None:
     sources = {lobby(): ["the lobby, where worktree seats start"]}
     for folder, source in _needed(team, place):
         sources.setdefault(folder, []).append(source)
-    faults = {folder: trust.entry_fault(folder, place) for folder in sources}
+    faults = {folder: placement.entry_fault(folder, place) for folder in sources}
     state = "holds relative entries" if team.trust else "is absent"
     lines = [f"`trust` {state}, and `up` and `add` need absolute ones: write this, then approve it"]
     lines += ["trust:", *(f"  - {_yaml(folder)}" for folder in sources if not faults[folder])]

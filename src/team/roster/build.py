@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from team.roster import seats as seating
@@ -19,7 +20,7 @@ from team.roster.model import (
     Workspace,
 )
 from team.roster.report import Report
-from team.roster.schema import FILE
+from team.roster.schema import FILE, PLACEHOLDERS
 from team.roster.sections import Fields
 
 _Part = TypeVar("_Part", bound=NamedTuple)
@@ -84,7 +85,8 @@ def _identity(identity: Fields, seats: Mapping[str, Seat], report: Report) -> Id
     holder = commits if "template" in commits.nodes else signature
     template = holder["template"]
     if template and commits["position"] == "trailer":
-        lines = {_signed(template, seat) for seat in seats.values()}
+        signers = set(map(attrgetter(*PLACEHOLDERS), seats.values()))
+        lines = (_signed(template, values) for values in signers)
         if not all(re.match(r"[A-Za-z0-9-]+: \S", line) for line in lines):
             message = "a trailer reads `Key: value`: change the template, or commits.position"
             report.error(holder.line_of("template"), f"identity.signature: {message}")
@@ -96,9 +98,9 @@ def _identity(identity: Fields, seats: Mapping[str, Seat], report: Report) -> Id
     )
 
 
-def _signed(template: str, seat: Seat) -> str:
-    for name in ("display", "role", "model", "version"):
-        template = template.replace(f"{{{name}}}", getattr(seat, name) or name)
+def _signed(template: str, values: tuple[str | None, ...]) -> str:
+    for name, value in zip(PLACEHOLDERS, values, strict=True):
+        template = template.replace(f"{{{name}}}", value or name)
     return template
 
 

@@ -11,15 +11,16 @@ from team.roster.model import Problem
 
 BOM = "\N{BYTE ORDER MARK}"
 MAX_DEPTH = 32
-MAX_EXPANSION = 4_000_000  # characters, with every alias written out
-_NODE_WEIGHT = 8
+MAX_EXPANSION = 4_000_000  # characters that the aliases stand for
+NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _WORDS = {
-    **dict.fromkeys(("", "~", "null", "Null", "NULL")),
+    **dict.fromkeys(NULLS),
     **dict.fromkeys(("true", "True", "TRUE"), True),
     **dict.fromkeys(("false", "False", "FALSE"), False),
 }
 _CLOSERS = {"[": "]", "{": "}"}
 _STRING_TAGS = ("!", "tag:yaml.org,2002:str")
+_ENDS = (events.MappingEndEvent, events.SequenceEndEvent)
 
 
 class NotYaml(Exception):
@@ -103,8 +104,8 @@ class _Composer:
     def __init__(self, text: str) -> None:
         self.text = text
         self._next: Any = yaml.CBaseLoader(text.encode(errors="replace")).get_event
-        self._anchors: dict[str, tuple[Node, int]] = {}
-        self._weight = 0
+        self._anchors: dict[str, tuple[Node, int]] = {}  # each with its length, written out
+        self._expansion = 0
         self._open: list[Any] = []
 
     def document(self) -> Node:
@@ -121,26 +122,25 @@ class _Composer:
         return documents[0]
 
     def _node(self, event: Any) -> Node:
-        kind, before = type(event), self._weight
+        kind = type(event)
         if kind is events.AliasEvent:
             return self._alias(event)
         if event.tag and (kind is not events.ScalarEvent or event.tag not in _STRING_TAGS):
             raise NotYaml(_line(event), "tags are not read: quote a value that starts with `!`")
-        if kind is events.ScalarEvent:
-            node = Node(event.value, event, event)
-            self._weight += len(event.value) + _NODE_WEIGHT
-        else:
-            node = self._collection(event)
+        before = self._expansion
+        is_scalar = kind is events.ScalarEvent
+        node = Node(event.value, event, event) if is_scalar else self._collection(event)
         if event.anchor:
-            self._anchors[event.anchor] = node, self._weight - before
+            length = node.last.end_mark.index - event.start_mark.index
+            self._anchors[event.anchor] = node, length + self._expansion - before
         return node
 
     def _alias(self, event: Any) -> Node:
         if event.anchor not in self._anchors:
             raise NotYaml(_line(event), f"*{event.anchor} names no anchor that ends above it")
-        target, weight = self._anchors[event.anchor]
-        self._weight += weight
-        if self._weight > MAX_EXPANSION:
+        target, length = self._anchors[event.anchor]
+        self._expansion += length
+        if self._expansion > MAX_EXPANSION:
             raise NotYaml(_line(event), f"aliases expand past {MAX_EXPANSION:,} characters")
         return Node(target.value, event, target.last)
 
@@ -148,13 +148,14 @@ class _Composer:
         if len(self._open) >= MAX_DEPTH:
             raise _too_deep(_line(opening))
         self._open.append(opening)
-        self._weight += _NODE_WEIGHT
         items = []
-        while not isinstance(event := self._next(), events.CollectionEndEvent):
-            items.append(self._node(event))
+        while (kind := type(event := self._next())) not in _ENDS:
+            is_bare = kind is events.ScalarEvent and not (event.anchor or event.tag)  # nearly all
+            items.append(Node(event.value, event, event) if is_bare else self._node(event))
         self._open.pop()
-        is_map = type(opening) is events.MappingStartEvent
-        return Node(_entries(items) if is_map else items, opening, event, items)
+        return Node(
+            _entries(items) if kind is events.MappingEndEvent else items, opening, event, items
+        )
 
     def explain(self, error: Any) -> NotYaml:
         """The parser's complaint, in terms of what was typed."""

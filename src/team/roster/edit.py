@@ -33,7 +33,8 @@ def set_stopped(text: str, place: Place, seat: str, stopped: bool) -> str:
     if team.seats[seat].stopped == stopped:
         return text
     wanted = {**team.seats, seat: team.seats[seat]._replace(stopped=stopped)}
-    return _first_sound(_with_mark(text.removeprefix(BOM), seat, wanted), text, place, seat, wanted)
+    edits = _with_mark(text.removeprefix(BOM), seat, wanted)
+    return _first_sound(edits, text, place, seat, team._replace(seats=wanted))
 
 
 def remove_seat(text: str, place: Place, seat: str) -> str:
@@ -43,7 +44,8 @@ def remove_seat(text: str, place: Place, seat: str) -> str:
         message = f"the file would have no {title} without {seat}"
         raise Unreadable("edit", message, f"name another {title} in the file, and approve it")
     wanted = {name: kept for name, kept in team.seats.items() if name != seat}
-    return _first_sound(_without(text.removeprefix(BOM), seat, team), text, place, seat, wanted)
+    edits = _without(text.removeprefix(BOM), seat, team)
+    return _first_sound(edits, text, place, seat, team._replace(seats=wanted))
 
 
 def restore_seat(text: str, place: Place, approved_text: str, seat: str) -> str:
@@ -56,7 +58,8 @@ def restore_seat(text: str, place: Place, approved_text: str, seat: str) -> str:
     predecessor = earlier[-1] if earlier else None
     body, source = text.removeprefix(BOM), approved_text.removeprefix(BOM)
     edits = _with_entry(body, source, approved, seat, predecessor)
-    return _first_sound(edits, text, place, seat, {**team.seats, seat: approved.seats[seat]})
+    wanted = {**team.seats, seat: approved.seats[seat]}
+    return _first_sound(edits, text, place, seat, team._replace(seats=wanted))
 
 
 def _declaring(text: str, place: Place, seat: str) -> Team:
@@ -66,11 +69,8 @@ def _declaring(text: str, place: Place, seat: str) -> Team:
     return team
 
 
-def _first_sound(
-    edits: Iterator[str], text: str, place: Place, seat: str, wanted: Mapping[str, Seat]
-) -> str:
-    """The first of `edits` that gives the `wanted` seats and changes nothing else."""
-    expected = parse(text, place)._replace(seats=wanted, warnings=())
+def _first_sound(edits: Iterator[str], text: str, place: Place, seat: str, expected: Team) -> str:
+    """The first of `edits` that gives the `expected` team."""
     cause = "other seats share its lines through an anchor"
     with suppress(NotYaml):  # an edit on the way took an anchor that is in use
         for body in edits:
@@ -81,7 +81,7 @@ def _first_sound(
                     cause = error.problems[0].message
                 continue
             limits = after.limits._replace(seats=expected.limits.seats)  # it may follow the count
-            if after._replace(limits=limits, warnings=()) == expected:
+            if after._replace(limits=limits, warnings=expected.warnings) == expected:
                 return BOM + body if text.startswith(BOM) else body
     message = f"seat {seat} can't be changed in {place.file.name}: {cause}"
     raise Unreadable("edit", message, "edit the file by hand, then run `team approve`")

@@ -5,12 +5,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from team.roster import secrets
-from team.roster.document import Node
+from team.roster.document import NULLS, Node
 from team.roster.report import Report
 from team.text import did_you_mean, printable
 
 MAX_TEXT = 20_000
 Json = dict[str, Any]
+_AMOUNT = r"[0-9]{1,12}(?:\.[0-9]+)?"
 
 
 class Kind:
@@ -53,14 +54,15 @@ class Text(Kind):
         self._lines = lines
 
     def read(self, node: Node, where: str, report: Report) -> str | None:
-        if type(node.value) is not str or node.typed is None or not node.value.strip():
+        text = node.value
+        if type(text) is not str or not text.strip() or (text in NULLS and node.typed is None):
             self.refuse(node, where, report)
             return None
-        text = node.value.rstrip("\n")  # a block scalar ends in a newline that nobody means
+        text = text.rstrip("\n")  # a block scalar ends in a newline that nobody means
         if fault := self._fault(text):
             report.error(node.line, f"{where} {fault}")
             return None
-        if len(text) >= 32 and secrets.looks_random(text):
+        if len(text) >= secrets.SHORTEST_RANDOM and secrets.looks_random(text):
             message = f"{where} holds a long random word: keep secrets out of the file"
             report.warn(node.line, message)
         return text
@@ -151,10 +153,10 @@ class Measure(Kind):
         self.expected = expected
         self._units = units
         self._allows = allows
-        self._pattern = rf"([0-9]{{1,12}}(?:\.[0-9]+)?)({'|'.join(units)})"
 
     def convert(self, node: Node) -> float | None:
-        if not (match := re.fullmatch(self._pattern, node.value)):
+        match = re.fullmatch(f"({_AMOUNT})(.+)", node.value)
+        if not match or match[2] not in self._units:
             return None
         amount = float(match[1]) * self._units[match[2]]
         return amount if self._allows(amount) else None
@@ -165,4 +167,4 @@ class Measure(Kind):
         return f"{amount / self._units[unit]:g}{unit}"
 
     def schema(self) -> Json:
-        return {"type": "string", "pattern": f"^{self._pattern}$"}
+        return {"type": "string", "pattern": f"^{_AMOUNT}({'|'.join(self._units)})$"}

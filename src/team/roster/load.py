@@ -64,10 +64,7 @@ def read_yaml(path: Path) -> str | None:
 
 
 def parse(text: str, place: Place, *, placed: bool = False) -> Team:
-    """With `placed`, the file's folders are also checked against the project's root and the disk.
-
-    That is for commands that approve or launch. The others must work on any checkout, as in CI.
-    """
+    """With `placed`, the rules of `placement` apply too."""
     report = Report()
     try:
         root = compose(text)
@@ -78,7 +75,9 @@ def parse(text: str, place: Place, *, placed: bool = False) -> Team:
         trust.check_spelling(file, place, report)
         is_well_formed = not report.errors
         if placed:
-            trust.check_placement(team, file, place, report)
+            from team.roster import placement
+
+            placement.check(team, file, place, report)
     except NotYaml as error:
         raise InvalidFile([error.problem]) from None
     except TooManyProblems:

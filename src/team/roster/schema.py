@@ -2,13 +2,13 @@
 
 import re
 
-from team.roster import patterns
 from team.roster.kinds import Boolean, Choice, Json, Measure, Positive, Text, Whole
 from team.roster.sections import Field, ListOf, MapOf, Section
 from team.screens import profiles
 
 MAX_SEATS = 2000
 NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._-]*"
+PLACEHOLDERS = ("display", "role", "model", "version")  # of a signature's template
 MINUTE, GB = 60, 1000**3
 OPTIONAL_CHECKS = (
     *("restored", "unsent", "idle", "extra", "team-idle", "load", "memory", "disk"),
@@ -18,13 +18,15 @@ _NOT_IMPLEMENTED = "is a known key that this version does not implement: remove 
 
 
 def _regex_fault(text: str) -> str | None:
+    from team.roster import patterns
+
     problem = patterns.problem(text)
     return f"is not a regular expression: {problem}" if problem else None
 
 
 def _template_fault(text: str) -> str | None:
     used = set(re.findall(r"\{([^{}]*)\}", text))
-    if unknown := sorted(used - {"role", "display", "model", "version"}):
+    if unknown := sorted(used.difference(PLACEHOLDERS)):
         return f"has the unknown placeholder {{{unknown[0]}}}"
     if "role" not in used or not ("display" in used or {"model", "version"} <= used):
         return "needs {role}, and either {display} or both {model} and {version}"

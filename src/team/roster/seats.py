@@ -1,5 +1,8 @@
 """The `seats` list as seats: counts expanded, defaults inherited, and the leads found."""
 
+from collections.abc import Iterator
+from operator import itemgetter
+
 from team.roster.model import Seat
 from team.roster.report import Report
 from team.roster.schema import MAX_SEATS
@@ -7,6 +10,7 @@ from team.roster.sections import Fields
 from team.text import did_you_mean
 
 _EFFORTS = ("low", "medium", "high", "xhigh", "max")
+_IN_SEAT_ORDER = itemgetter(*Seat._fields)
 
 
 def names_of(name: str, count: int) -> list[str]:
@@ -19,16 +23,21 @@ def expand(file: Fields, report: Report) -> dict[str, Seat]:
         _check(entry, file, report)
         if not entry["name"]:
             continue
-        first = _seat(entry, file)
-        for name in names_of(first.name, entry["count"] or 1):
-            if name in seats:
-                report.error(entry.line_of("name"), f'two seats are named "{name}"')
-            suffix = name.removeprefix(first.name)
-            seats[name] = first._replace(name=name, label=first.label + suffix) if suffix else first
+        for seat in _counted(_seat(entry, file), entry["count"] or 1):
+            if seat.name in seats:
+                report.error(entry.line_of("name"), f'two seats are named "{seat.name}"')
+            seats[seat.name] = seat
         if len(seats) > MAX_SEATS:
             report.error(entry.line, f"a team has {MAX_SEATS:,} seats at most")
             break
     return seats
+
+
+def _counted(first: Seat, count: int) -> Iterator[Seat]:
+    yield first
+    if count > 1:
+        for name in names_of(first.name, count)[1:]:
+            yield first._replace(name=name, label=first.label + name.removeprefix(first.name))
 
 
 def _seat(entry: Fields, file: Fields) -> Seat:
@@ -41,7 +50,7 @@ def _seat(entry: Fields, file: Fields) -> Seat:
         "permissions": entry["permissions"] or file["permissions"],
         "env": tuple(dict.fromkeys((file["env"] or ()) + (entry["env"] or ()))),
     }
-    return Seat._make([values[name] for name in Seat._fields])
+    return Seat._make(_IN_SEAT_ORDER(values))
 
 
 def _check(entry: Fields, file: Fields, report: Report) -> None:

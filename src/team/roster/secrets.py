@@ -5,6 +5,7 @@ import re
 from collections import Counter
 
 SHORTEST = 19  # no token has fewer characters
+SHORTEST_RANDOM = 32
 _PREFIXES = (
     *("sk-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-"),
     *("xoxb-", "xoxp-", "xoxa-", "xoxs-", "AKIA", "ASIA", "AIza"),
@@ -19,7 +20,9 @@ def credential_in(text: str) -> str | None:
         return "a private key"
     if "://" in text and re.search(r"\w://[^\s/:@]+:[^\s/@]+@", text):
         return "a URL with a password"
-    for word in _words(text, SHORTEST):
+    if len(text) < SHORTEST:
+        return None
+    for word in _words(text):
         if word.startswith(_PREFIXES):
             prefix = next(filter(word.startswith, _PREFIXES))
             if len(word) - len(prefix) >= 16:
@@ -30,14 +33,13 @@ def credential_in(text: str) -> str | None:
 def looks_random(text: str) -> bool:
     return any(
         word[0] != "/" and re.fullmatch(r"[A-Za-z0-9+/_-]+", word) and _entropy(word) > 4
-        for word in _words(text, 32)
+        for word in _words(text)
+        if len(word) >= SHORTEST_RANDOM
     )
 
 
-def _words(text: str, shortest: int) -> list[str]:
-    if len(text) < shortest:
-        return []
-    return [word for word in text.translate(_BLANKS).split() if len(word) >= shortest]
+def _words(text: str) -> list[str]:
+    return text.translate(_BLANKS).split()
 
 
 def _entropy(word: str) -> float:
