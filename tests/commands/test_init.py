@@ -41,7 +41,7 @@ def test_a_cli_that_is_logged_in_is_preferred(box):
     box.file.unlink()
     box.program("codex", "#!/bin/sh\n")
     result = box.team("init", env={"OPENAI_API_KEY": "fake"})
-    assert "cli: codex" in box.file.read_text()
+    assert re.findall(r"(#?) +cli: (.+)", box.file.read_text()) == [("", "codex"), ("#", "gemini")]
     assert "OPENAI_API_KEY is set" in result.out and "fake" not in result.out
 
 
@@ -108,13 +108,17 @@ def test_an_odd_path_under_a_linked_home_in_the_c_locale(box):
     ],
 )
 def test_any_folder_name_gives_a_valid_file(folder):
-    text = skeleton(place(folder).root, profiles.load("codex"), None, Path("/schema"))
+    text = skeleton(place(folder).root, [profiles.load("codex")], None, None, Path("/schema"))
     assert parse(text, place(folder), placed=True).warnings == ()
 
 
 @pytest.mark.parametrize("cli", profiles.names())
 def test_every_commented_section_is_valid_once_uncommented(cli):
-    text = skeleton(place().root, profiles.load(cli), "1" * 40, Path("/schema"))
-    written, _, optional = text.partition("\n# multiplexer")
-    team = parse(written + f"\n# multiplexer{optional}".replace("\n# ", "\n"), place())
-    assert (team.identity.since, team.seats["lead"].permissions) == ("1" * 40, "unattended")
+    installed = [profiles.load(cli), profiles.load("codex")]
+    text = skeleton(place().root, installed, "1" * 40, "trunk", Path("/schema"))
+    team = parse(re.sub(r"(?m)^( *)# (?!yaml-|After |For )", r"\1", text), place(), placed=True)
+    assert (team.identity.since, team.workspace.base) == ("1" * 40, "trunk")
+    assert [(seat.cli, seat.permissions) for seat in team.seats.values()] == [
+        (cli, "unattended"),
+        ("codex", "unattended"),
+    ]

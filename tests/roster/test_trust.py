@@ -48,8 +48,9 @@ def test_what_the_list_must_cover_is_asked_only_in_place():
     assert refusal.value.message.split("\n") == [
         "line 5: trust: must list the lobby ~/.config/team/lobby",
         "line 5: trust: must list the project root ~/Code/beacon",
-        "line 8: workspace.path puts worktrees in ~/Code/w, which is outside trust",
-        'line 19: seat a: cwd "../docs" is outside trust',
+        "line 8: workspace.path puts worktrees in ~/Code/w,"
+        " which is outside trust: add ~/Code/w to it",
+        'line 19: seat a: cwd "../docs" is outside trust: add ~/Code/docs to it',
     ]
 
 

@@ -16,7 +16,7 @@ def store(project: Project, text: str, seat: str) -> list[str]:
             raise Refused("file-changed", f"{place.file} was edited meanwhile", "run this again")
         target = place.file.resolve()
         write_atomic(target, text, target.stat().st_mode & 0o777)
-    if approved is None:
+    if approved is None or approved is team:
         return []
     if seat in team.seats and seat in approved.seats:
         marked = approved.seats[seat]._replace(stopped=team.seats[seat].stopped)

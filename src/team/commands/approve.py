@@ -90,7 +90,8 @@ def _ask(call: Call, seats: int) -> None:
 
 def _differences(proposal: _Proposal, record: Record, place: Place) -> list[str]:
     try:
-        lines = changes.differences(proposal.team, parse(record.file, place))
+        approved = proposal.team if record.file == proposal.text else parse(record.file, place)
+        lines = changes.differences(proposal.team, approved)
     except InvalidFile as error:
         lines = [f"the approved copy is no longer valid ({error.first})"]
     lines += checks.differences(proposal.checks, record.checks)

@@ -1,11 +1,14 @@
 """`team doctor`: what the team needs before it can run. It writes nothing."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
+from team.authority.project import Project
 from team.commands.call import Call
 from team.doctor import report
 from team.doctor.finding import Finding
-from team.roster.load import parse, read_text
+from team.roster import placement
+from team.roster.load import InvalidFile, parse, read_text
 
 
 class Diagnosis(NamedTuple):
@@ -22,8 +25,7 @@ class Diagnosis(NamedTuple):
 
 
 def run(call: Call, *, login: bool) -> Diagnosis:
-    parse(read_text(call.place), call.place, placed=True)  # so that all its problems show at once
-    project = call.project
+    project = _sound_project(call)
     if login:
         findings = report.logins(project)
     else:
@@ -31,3 +33,11 @@ def run(call: Call, *, login: bool) -> Diagnosis:
     levels = [finding.level for finding in findings]
     counts = levels.count("miss"), levels.count("warn"), sum(each.blocks for each in findings)
     return Diagnosis(project.team.project, project.session, findings, *counts)
+
+
+def _sound_project(call: Call) -> Project:
+    with suppress(InvalidFile):
+        if placement.is_sound(call.project.written, call.place):
+            return call.project
+    parse(read_text(call.place), call.place, placed=True)  # so that all its problems show at once
+    return call.project

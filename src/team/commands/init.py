@@ -87,7 +87,8 @@ def _first_file(place: Place) -> tuple[str, Written]:
     if fault := _root_fault(place):
         message = f"{place.root} can't be a team's root: as an entry of `trust`, it {fault}"
         raise Refused("root", message, "move the project, or run `git init` in its own folder")
-    profile, login = _best_cli()
+    candidates = _ranked_clis()
+    profile, login = candidates[0]
     notes = list(clis.withheld_keys(profile, ()))
     if login == "out":
         notes.insert(0, f"log in to {profile.cli} before `team up`: `{profile.login.command}`")
@@ -95,25 +96,29 @@ def _first_file(place: Place) -> tuple[str, Written]:
         notes.append("no agent CLI is on the PATH, so the seat runs the practice agent")
     schema = config_folder() / "team.schema.json"
     write_atomic(schema, json.dumps(json_schema(), indent=2) + "\n")
-    text = skeleton(place.root, profile, git.commit_of(place.root, "HEAD"), schema)
+    head, branch = (
+        git.commit_of(place.root, "HEAD"),
+        git.ask(place.root, "branch", "--show-current"),
+    )
+    text = skeleton(place.root, [each for each, _ in candidates], head, branch, schema)
     return text, Written("written", place.file, profile.cli, tuple(notes))
 
 
 def _root_fault(place: Place) -> str | None:
-    if any(unicodedata.category(char) in ("Cc", "Cs") for char in str(place.root)):
+    if any(unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") for char in str(place.root)):
         return "can't hold a control character, or bytes that are not UTF-8"
     return placement.entry_fault(place.root, place)
 
 
-def _best_cli() -> tuple[Profile, probes.Login]:
-    """The installed CLI that is likeliest to have an account, else the practice agent."""
+def _ranked_clis() -> list[tuple[Profile, probes.Login]]:
+    """The installed CLIs, the likeliest to have an account first; else the practice agent."""
     variables = environment.common(os.environ)
     shipped = map(profiles.load, dict.fromkeys(_FIRST_CHOICES + profiles.names()))
     agents = (profile for profile in shipped if profile.cli != "practice")
     installed = [profile for profile in agents if launch_line.locate(profile.binary, variables)]
     logins = probes.concurrently([partial(probes.login, each, variables) for each in installed])
-    candidates = zip(installed, logins, strict=True)
-    return max(candidates, key=_signs_of_account, default=(profiles.load("practice"), "unasked"))
+    ranked = sorted(zip(installed, logins, strict=True), key=_signs_of_account, reverse=True)
+    return ranked or [(profiles.load("practice"), "unasked")]
 
 
 def _signs_of_account(candidate: tuple[Profile, probes.Login]) -> tuple[bool, ...]:

@@ -3,12 +3,17 @@
 from team.doctor import launch_line
 from team.doctor.finding import Finding, note, warn
 from team.roster.model import Seat
+from team.screens import profiles
 from team.screens.profiles import Profile
 from team.screens.reading import Model
 from team.seats.view import PLACEHOLDER_VERSION, is_declared
 
 
 def launch_finding(seat: Seat, profile: Profile) -> Finding | None:
+    line = launch_line.split(seat.launch)
+    if line.program != profile.binary and (cli := _cli_of(line.program)):
+        mixed = f"the launch runs {line.first}, but is given the flags of {seat.cli}"
+        return warn(f"{seat.name}: {mixed}: write `cli: {cli}`, or launch {profile.binary}")
     if named := profile.model_of_launch(seat.launch):
         if is_declared(named, seat):
             return None
@@ -20,7 +25,6 @@ def launch_finding(seat: Seat, profile: Profile) -> Finding | None:
         if is_readable:
             return note(f"{chosen}; checked on the running seat")
         return note(f"{chosen} (declared in the file); {unreadable}, so nothing checks it")
-    line = launch_line.split(seat.launch)
     if line.program != profile.binary:
         other = f"the launch runs {line.first}, not {profile.binary}, and names no model"
         repair = "if the launcher chooses the model, say so with model_from: launcher"
@@ -31,6 +35,10 @@ def launch_finding(seat: Seat, profile: Profile) -> Finding | None:
     if not is_readable:
         return warn(f"{seat.name}: no model flag, and {unreadable}: nothing checks that it runs it")
     return None
+
+
+def _cli_of(program: str | None) -> str | None:
+    return next((cli for cli in profiles.names() if profiles.load(cli).binary == program), None)
 
 
 def placeholder_finding(seat: Seat, running: Model | None) -> Finding | None:

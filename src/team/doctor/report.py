@@ -1,5 +1,6 @@
 """Every finding, in the order that the doctor prints them."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
@@ -24,6 +25,7 @@ from team.seats import environment, snapshot
 from team.seats.differences import watch_problem
 from team.seats.folders import start_folder
 from team.seats.snapshot import Snapshot
+from team.store.paths import tilde
 
 
 def logins(project: Project) -> list[Finding]:
@@ -55,6 +57,8 @@ def everything(project: Project, *, for_owner: bool) -> Iterator[Finding]:
     yield from launched.rules_findings(project, seen)
     yield from (*of_multiplexer, *unseen)
     yield from (finding for findings in of_clis for finding in findings)
+    if for_owner:
+        yield from _unset_variables(project, values)
     yield from _launch_lines(project, uses, values)
     yield from map(miss, gates.protected_starts(project, _unstopped(project)))
     yield from launched.launch_findings(project, seen)
@@ -76,13 +80,22 @@ def _login_and_models(use: clis.Use) -> list[Finding]:
     return found
 
 
+def _unset_variables(project: Project, values: Mapping[str, str]) -> Iterator[Finding]:
+    for name in dict.fromkeys(name for seat in _unstopped(project) for name in seat.env):
+        if name not in values:
+            yield note(f"{name} is named under `env`, and is not set in this shell")
+
+
 def _launch_lines(
     project: Project, uses: list[clis.Use], values: Mapping[str, str]
 ) -> Iterator[Finding]:
     place = project.place
     named_already = {use.profile.binary for use in uses if not use.is_installed}
     for seat in _unstopped(project):
-        found = launch_line.finding(seat, start_folder(place, seat), place.root, values)
+        folder = start_folder(place, seat)
+        if seat.mode == "shared" and not os.path.isdir(folder):
+            yield miss(f"{seat.name}: its cwd {tilde(folder)} is not a folder", blocks=False)
+        found = launch_line.finding(seat, folder, place.root, values)
         if found and launch_line.split(seat.launch).program not in named_already:
             yield found
 

@@ -179,7 +179,11 @@ class _Composer:
         if "cannot start any token" in problem:
             return NotYaml(line, f'a value that starts with "{found}" needs quotes')
         if "expected ':'" in problem:
-            return NotYaml(context.line + 1, "this line is neither `key: value` nor `- item`")
+            neither = "this line is neither `key: value` nor `- item`, each with its space"
+            return NotYaml(context.line + 1, neither)
+        before = self.text[at.index - at.column : at.index].rstrip()
+        if "block" in (error.context or "") and before.endswith(('"', "'", "]", "}")):
+            return NotYaml(line, "text follows a closing quote or bracket: quote the whole value")
         for cue, advice in _ADVICE.items():
             if cue in problem:
                 return NotYaml(line, advice)

@@ -1,7 +1,7 @@
 """The kinds of value in a team file. Each checks a node, and describes itself as JSON Schema."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from team.roster import secrets
@@ -29,6 +29,10 @@ class Kind:
 
     def hint(self, node: Node) -> str:
         return ""
+
+    def homes_of(self, key: str, where: str) -> Iterator[str]:
+        """The sections in this value that know `key`, for one that was put in the wrong place."""
+        return iter(())
 
     def convert(self, node: Node) -> Any:
         raise NotImplementedError

@@ -82,7 +82,7 @@ def _cwd_faults(team: Team, place: Place) -> Iterator[tuple[str, str]]:
 
 def _worktrees_fault(team: Team, place: Place, folder: Path) -> str | None:
     if real(folder).is_relative_to(place.root):
-        return "is inside the project"
+        return "is inside the project: use a path such as ../worktrees/{repo}/{task}"
     if real(folder) in place.root.parents:
         return "is a parent of the project: give them a folder of their own"
     protected = team.workspace.protected  # a list or an entry that was refused is None
@@ -94,7 +94,11 @@ def _worktrees_fault(team: Team, place: Place, folder: Path) -> str | None:
 def _uncovered(team: Team, place: Place, folder: Path) -> str | None:
     if obstacle := _obstacle(folder):
         return obstacle
-    return None if trust.covers(team, place, folder) else "is outside trust"
+    return (
+        None
+        if trust.covers(team, place, folder)
+        else f"is outside trust: add {tilde(folder)} to it"
+    )
 
 
 def _obstacle(folder: Path) -> str | None:

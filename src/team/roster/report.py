@@ -1,12 +1,18 @@
 """What is wrong with a team file, gathered so that one run shows it all."""
 
+from typing import TYPE_CHECKING
+
 from team.roster.model import Problem
+
+if TYPE_CHECKING:
+    from team.roster.kinds import Kind
 
 MAX_PROBLEMS = 200
 
 
 class Report:
-    def __init__(self) -> None:
+    def __init__(self, file: "Kind") -> None:
+        self.file = file  # what the whole file is read as
         self.errors: dict[Problem, None] = {}  # an ordered set: an alias repeats its faults
         self.warnings: dict[Problem, None] = {}
 

@@ -1,6 +1,6 @@
 """The kinds of value that hold others: lists, maps of names, and sections of known keys."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from team.roster import secrets
@@ -59,6 +59,14 @@ class ListOf(_Collection):
             for number, item in enumerate(items, 1)
         )
 
+    def hint(self, node: Node) -> str:
+        if type(node.value) is dict:
+            return ", not keys and values"
+        return ': start each entry with "- ", or put them in [ ]' if node.typed else ""
+
+    def homes_of(self, key: str, where: str) -> Iterator[str]:
+        return self._item.homes_of(key, f"a {self._noun}")
+
     def _name(self, item: Node, number: int, where: str) -> str:
         if not self._noun:
             return f"entry {number} of {where}"
@@ -92,6 +100,9 @@ class MapOf(_Collection):
             for key, item in entries.items()
             if Text().read(item.key, f"a name in {where}", report)
         }
+
+    def homes_of(self, key: str, where: str) -> Iterator[str]:
+        return self._item.homes_of(key, f"an entry of {where}")
 
     def schema(self) -> Json:
         entries = {"additionalProperties": self._item.schema(), "required": list(self._needs)}
@@ -150,17 +161,25 @@ class Section(_Collection):
             if field := self._fields.get(key):
                 values[key] = field.kind.read(item, prefix + key, report)
             else:
-                report.error(item.line, self._unknown(key, where or "the file"))
+                report.error(item.line, self._unknown(key, where or "the file", report))
         for key in self._required:
             if key not in entries:
                 report.error(node.line, f"{prefix}{key} is required")
         return values
 
-    def _unknown(self, key: str, where: str) -> str:
+    def homes_of(self, key: str, where: str) -> Iterator[str]:
+        if key in self._fields:
+            yield where or "the top level"
+        for name, field in self._fields.items():
+            yield from field.kind.homes_of(key, _key_prefix(where) + name)
+
+    def _unknown(self, key: str, where: str, report: Report) -> str:
         if key in self._refused:
             return f'"{key}" in {where} {self._refused[key]}'
         shown = "…" if secrets.credential_in(key) else repr(key[:80])[1:-1]
-        return f'unknown field "{shown}" in {where}{did_you_mean(shown, list(self._fields))}'
+        unknown = f'unknown field "{shown}" in {where}{did_you_mean(shown, list(self._fields))}'
+        homes = " or ".join(report.file.homes_of(key, ""))
+        return f'{unknown} ("{key}" is a key of {homes})' if homes else unknown
 
     def schema(self) -> Json:
         properties = {key: _describe(field) for key, field in self._fields.items()}

@@ -3,7 +3,9 @@
 import json
 import re
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
+from textwrap import indent
 
 from team.roster import secrets
 from team.roster.document import compose
@@ -21,21 +23,18 @@ operator: lead                 # the seat that gets the watch's reports
 trust:                         # the folders that seats may work in
   - {lobby}
   - {root}
+  # - {worktrees}
 
 workspace:
   mode: shared                 # seats work in this checkout
   protected: []                # [.] tells them not to switch, reset or commit in it
+  # For seats with `mode: worktree`, enable these two and the last entry of `trust`:
+  # path: ../worktrees/{{repo}}/{{task}}
+  # base: {branch}
 
 seats:
-  - role: coordinator
-    name: lead
-    label: lead
-    cli: {profile.cli}
-    vendor: {profile.vendor}
-    model: {profile.init.model}
-    version: "0"               # any release; `team doctor` names the one that runs
-    launch: {profile.init.launch}
-
+{lead}
+{second}
 # multiplexer: tmux            # or herdr
 
 # permissions: unattended      # adds the flags that skip every permission question
@@ -60,18 +59,41 @@ seats:
 #   accounts:
 #     {profile.vendor}: {{ kind: subscription, reserve: 10% }}
 """
+_SEAT = """\
+- role: {role}
+  name: {name}
+  label: {name}
+  cli: {profile.cli}
+  vendor: {profile.vendor}
+  model: {profile.init.model:19} # a family, as in {family}; `launch` picks the model
+  version: "0"               # any release; `team doctor` names the one that runs
+  launch: {profile.init.launch}
+"""
 
 
-def skeleton(root: Path, profile: Profile, head: str | None, schema: Path) -> str:
+def skeleton(
+    root: Path, profiles: Sequence[Profile], head: str | None, branch: str | None, schema: Path
+) -> str:
+    """The lead runs the first of `profiles`. A second seat, as a comment, runs the next if any."""
+    profile, project = profiles[0], _project_name(root.name)
     return _TEXT.format(
         schema=schema.as_uri(),
-        project=_scalar(_project_name(root.name)),
+        project=_scalar(project),
         lobby=tilde(lobby()),
         root=_scalar(str(root)),
+        worktrees=_scalar(str(root.parent / "worktrees" / project)),
+        branch=_scalar(branch) if branch and branch.isprintable() else "main",
+        lead=indent(_seat("coordinator", "lead", profile), "  "),
+        second=indent(_seat("implementer", "builder", profiles[:2][-1]), "  # "),
         profile=profile,
         key=next(iter(profile.provider_keys), "GH_TOKEN"),
         head=head or "<commit>",
     )
+
+
+def _seat(role: str, name: str, profile: Profile) -> str:
+    family = next(iter(profile.models.shown), profile.init.model)
+    return _SEAT.format(role=role, name=name, profile=profile, family=family)
 
 
 def _project_name(folder: str) -> str:

@@ -69,9 +69,10 @@ def protected_start(team: Team, place: Place, seat: Seat) -> str | None:
 def check_spelling(file: Fields, place: Place, report: Report) -> None:
     """The rules that every command applies."""
     entries = [(index, entry) for index, entry in enumerate(file["trust"] or ()) if entry]
-    if len({is_absolute(entry) for _, entry in entries}) > 1:
-        message = "trust: absolute and relative entries can't be mixed: make them all absolute"
-        report.error(file.line_of("trust"), message)
+    relative = [entry for _, entry in entries if not is_absolute(entry)]
+    if 0 < len(relative) < len(entries):
+        message = "trust: absolute and relative entries can't be mixed"
+        report.error(file.line_of("trust"), f'{message}: write "{relative[0]}" from / or ~/')
     for index, entry in entries:
         if fault := spelling_fault(entry, place):
             report.error(file.line_of("trust", index), f'trust: "{entry}" {fault}')

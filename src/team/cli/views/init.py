@@ -13,4 +13,4 @@ def text(result: Written) -> Iterator[str]:
     yield f"Wrote {FILE_IN_ROOT}: a skeleton with one seat."
     yield f"It runs {result.cli}, and the file is kept out of git through .git/info/exclude."
     yield from (f"note: {note}" for note in result.notes)
-    yield "Next: read it, then run `team approve` and `team up`."
+    yield "Next: read it, add any other seats, then run `team approve` and `team up`."
