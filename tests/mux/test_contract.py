@@ -159,6 +159,18 @@ def test_keys_arrive_in_order(bench):
     wait_for(lambda: bench.keys("one") == b"\r\x1b\x7f\x03\x151Y;+ ")
 
 
+def test_nothing_is_typed_into_a_dialog_that_has_come_since_the_reading(bench):
+    (read,) = bench.open("one")
+    bench.draw("one", "\r\nProceed?")
+    asking = bench.showing(read, "Proceed?")
+
+    outcomes = bench.mux.paste([(read, "wrong")]) + bench.mux.press([(read, "enter")])
+
+    assert [type(outcome) for outcome in outcomes] == [Failure, Failure]
+    assert bench.mux.press([(asking, "x")]) == [None]
+    assert wait_for(lambda: bench.keys("one")) == b"x"
+
+
 def test_nothing_is_typed_once_the_program_has_left(bench):
     (pane,) = bench.open("one")
     bench.mux.press([(pane, "Q")])

@@ -314,18 +314,33 @@ def test_looking_at_a_full_screen_agent_types_nothing(cold):
     assert wait_for((cold.box.home / "w1:p1.keys").read_bytes) == b"x"
 
 
-def test_a_snapshot_costs_three_requests_a_seat(cold, monkeypatch):
+def test_only_the_panes_that_are_looked_at_cost_requests(cold, monkeypatch):
     monkeypatch.setattr(client, "_REPEAT_AFTER", 60)
-    cold.start().open(*"abcde")
-    before = Counter(cold.herdr.requests)
+    panes = cold.start().open(*"abcde")
 
-    cold.mux.look([pane.id for pane in cold.mux.panes()])
+    def cost(call, *arguments):
+        before = len(cold.herdr.requests)
+        call(*arguments)
+        return Counter(cold.herdr.requests[before:])
 
-    lists = dict.fromkeys(["pane.list", "workspace.list", "agent.list"], 2)
-    assert Counter(cold.herdr.requests) - before == lists | {
-        "pane.process_info": 10,
-        "pane.read": 5,
-    }
+    lists = ["pane.list", "workspace.list", "agent.list"]
+    by_id = ["pane.get", "workspace.list", "agent.get"]
+    each = ["pane.read", "pane.process_info"]
+    assert cost(cold.mux.panes) == Counter(lists)
+    assert cost(cold.mux.look, [panes[0].id]) == Counter(by_id + each)
+    assert cost(cold.mux.look, [pane.id for pane in panes]) == Counter(lists + each * 5)
+
+
+def test_a_pane_is_the_same_whether_herdr_or_its_ticket_tells_what_runs(bench):
+    pane = open_claude(bench)
+    assert bench.mux.panes() == [pane._replace(capture=None)]
+
+
+def test_an_idle_animation_holds_back_no_key(cold):
+    (pane,) = cold.start().open("one")
+    cold.draw("one", "\x1b[H\x1b[35mlistening ⠙")
+    cold.showing(pane, "⠙")
+    assert cold.mux.press([(pane, "x")]) == [None]
 
 
 def test_a_read_that_the_server_sleeps_on_is_asked_again(box, monkeypatch):
@@ -411,10 +426,13 @@ def test_a_server_that_fails_to_start_is_quoted(cold):
         cold.start()
 
 
-def test_a_socket_path_past_the_systems_limit_is_explained(cold):
+@pytest.mark.parametrize("length", [102, 110], ids=["herdr's second socket", "ours too"])
+def test_a_socket_path_past_the_systems_limit_is_explained(cold, length):
+    session = cold.mux.session.ljust(len(cold.mux.session) + length - len(cold.mux.socket), "x")
     with pytest.raises(Silent, match="too long") as raised:
-        Herdr(cold.place, "x" * 64).start(cold.box.env)
+        Herdr(cold.place, session).start(cold.box.env)
     assert "shorter `session`" in raised.value.repair
+    assert not list(cold.box.home.glob(".config/herdr/sessions/*"))
 
 
 def test_a_missing_herdr_has_no_version_and_is_not_taken_for_an_absent_session(cold, monkeypatch):

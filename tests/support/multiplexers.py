@@ -19,7 +19,7 @@ _WITNESS = f"""#!{sys.executable} -IS
 import json, os, sys, tty
 facts = {{"arguments": sys.argv[2:], "environment": dict(os.environ), "folder": os.getcwd()}}
 with open(sys.argv[1] + ".json", "w") as report:
-    json.dump(facts | {{"pid": os.getpid()}}, report)
+    json.dump(facts | {{"pid": os.getpid(), "terminal": os.ttyname(0)}}, report)
 with open(sys.argv[1] + ".keys", "wb", buffering=0) as keys:
     tty.setraw(0, tty.TCSANOW)
     os.write(1, b"\\x1b[?2004h\\x1b[2mlistening\\x1b[0m\\r\\nsecond row")
@@ -82,6 +82,12 @@ class Bench:
 
     def ended(self, pane):
         return self.until(pane, lambda seen: seen.exit_status not in (None, -1))
+
+    def draw(self, name, text):
+        """Put `text` on a witness's screen, as if it had written it."""
+        terminal = os.open(self.report(name)["terminal"], os.O_WRONLY | os.O_NOCTTY)
+        os.write(terminal, text.encode())
+        os.close(terminal)
 
     def report(self, name):
         return json.loads(Path(f"{self.box.base / name}.json").read_text())

@@ -23,6 +23,7 @@ class Server:
     def __init__(self, version, name, folder):
         self.version = version
         self.socket = folder / "herdr.sock"
+        self.second_socket = folder / "herdr-client.sock"
         self.session = Session(version, name, folder, Path(version.journal).parent)
         self.loop = threading.Lock()
         self.stopping = threading.Event()
@@ -31,10 +32,14 @@ class Server:
     def serve(self):
         listener = socket.socket(socket.AF_UNIX)
         self.socket.unlink(missing_ok=True)
+        self.second_socket.unlink(missing_ok=True)
         listener.bind(str(self.socket))
         self.socket.chmod(0o600)
         listener.listen(128)
         threading.Thread(target=self._accept, args=[listener], daemon=True).start()
+        with socket.socket(socket.AF_UNIX) as for_people:  # its longer path can fail this late
+            for_people.bind(str(self.second_socket))
+            self.second_socket.unlink()
         while not self.stopping.wait(_TICK):
             with self.loop:
                 self.session.tick()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from team.mux.herdr import keeper, sessions
 from team.mux.herdr.client import LINE_LIMIT, Client, NotRunning, Request
-from team.mux.herdr.panes import Listing, listing, observe
+from team.mux.herdr.panes import Listing, listing, observe, screen_request, screen_text, survey
 from team.mux.herdr.tickets import Ticket, discard
 from team.mux.protocol import Failure, Launch, Pane, Presence
 from team.store.files import make_private
@@ -76,7 +76,7 @@ class Herdr:
 
     def panes(self) -> list[Pane] | None:
         try:
-            return list(observe(self.client, self._tickets, None, screens=False).values())
+            return survey(self.client, self._tickets)
         except NotRunning:
             return self.panes() if self.presence() == "running" else None
 
@@ -103,7 +103,7 @@ class Herdr:
             if not isinstance(new, Failure)
         }
         failures = dict(zip(starts, run_together(list(starts.values())), strict=True))
-        panes = observe(self.client, self._tickets, list(starts), screens=False)
+        panes = self._observe(list(starts), screens=False)
         self.close([pane for pane in panes.values() if failures[pane.id]])
 
         def outcome(new: _NewPane | Failure) -> Pane | Failure:
@@ -159,10 +159,20 @@ class Herdr:
                 outcomes.append(Failure("its pane is back at its shell"))
             elif len(request.encode()) > LINE_LIMIT:
                 outcomes.append(Failure("herdr takes at most 1 MiB at once"))
+            elif typing and (current.deaf or self._has_changed(pane)):
+                outcomes.append(Failure("its pane has just changed or is scrolled back"))
             else:
                 (reply,) = self.client.ask_all([request])
                 outcomes.append(reply.failure)
         return outcomes
+
+    def _has_changed(self, pane: Pane) -> bool:
+        """herdr has no conditional way to type, so the request before a key reads the screen."""
+        if pane.capture is None:
+            return False
+        (reply,) = self.client.ask_all([screen_request(pane.id)])
+        text = screen_text(self.client, reply)
+        return text is None or _wording(text) != _wording(pane.capture.text)
 
     def close(self, panes: Sequence[Pane]) -> list[Failure | None]:
         if not panes:
@@ -208,6 +218,11 @@ class Herdr:
 
     def mark(self, words: Sequence[tuple[Pane, str]]) -> None:
         """herdr's sidebar has its own word for each agent, and no place for a second."""
+
+
+def _wording(screen: str) -> str:
+    """What a dialog or a draft would change, and an idle CLI's shimmer or spinner does not."""
+    return re.sub(r"\x1b\[[\d;:]*m|[^\w!-~]", "", screen)
 
 
 def _rename(pane: Pane, name: str) -> Request:

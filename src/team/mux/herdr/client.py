@@ -18,9 +18,7 @@ _ANSWER_SECONDS = 15
 _IN_FLIGHT = 8
 # herdr sleeps 100 ms if a line is not there when it first looks. Asking again is quicker.
 _REPEAT_AFTER = 0.02
-_REPEATABLE = frozenset(
-    {"ping", "workspace.list", "pane.list", "agent.list", "pane.process_info", "pane.read"}
-)
+_REPEATABLE = ("ping", ".list", ".get", ".process_info", ".read")
 LINE_LIMIT = 1 << 20
 
 
@@ -70,7 +68,7 @@ class Client:
                 while unsent and len(flying) < _IN_FLIGHT:
                     index = unsent.popleft()
                     flying[self.send(requests[index])] = index
-                waiting = {i for i in flying.values() if requests[i].method in _REPEATABLE}
+                waiting = {i for i in flying.values() if requests[i].method.endswith(_REPEATABLE)}
                 stuck = waiting - repeated
                 ready = readable(list(flying), _REPEAT_AFTER if stuck else _ANSWER_SECONDS)
                 if ready:
@@ -145,9 +143,13 @@ class Client:
         if error.errno in (errno.ENOENT, errno.ECONNREFUSED):
             return NotRunning("herdr", f"herdr session {self.session} is not running", "team up")
         if error.errno is None and "too long" in str(error):
-            message = f"the path of herdr's socket is too long for this system: {self.path}"
-            return Silent("herdr", message, "choose a shorter `session` in the team file")
+            return too_long(self.path)
         return self.silent(error.strerror or str(error))
+
+
+def too_long(path: str) -> Silent:
+    message = f"the path of herdr's socket is too long for this system: {path}"
+    return Silent("herdr", message, "choose a shorter `session` in the team file")
 
 
 def readable(connections: Sequence[socket.socket], seconds: float) -> list[socket.socket]:

@@ -68,7 +68,9 @@ class Start:
                     return Failure("its shell exited at once")
                 if now > self._deadline:
                     return _shell_timeout()
-                if not ran and is_shell_in_front(process_facts(self.client, reply)):
+                facts = process_facts(self.client, reply)
+                if not ran and is_shell_in_front(facts):
+                    self.ticket.write("shell", str(facts.get("shell_pid")))
                     sent += 1
                     self._type(f"echo {sent} >>{self._path('probes')}")
             yield

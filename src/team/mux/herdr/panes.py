@@ -42,6 +42,20 @@ def listing(client: Client, kinds: Sequence[str] = ("pane", "workspace", "agent"
     return Listing(*tables.values())
 
 
+def _listing_of(client: Client, pane_ids: Sequence[str]) -> Listing:
+    """For each pane of a list herdr may scan every process, so one pane is asked for by its id."""
+    if len(pane_ids) > 1:
+        return listing(client)
+    (pane_id,) = pane_ids
+    if (reply := client.ask("pane.get", pane_id=pane_id)).is_gone:
+        return Listing({}, {}, {})
+    with client.understanding():
+        pane = client.result_of(reply)["pane"]
+        agent = client.ask("agent.get", target=pane_id).result.get("agent", {})
+        workspaces = listing(client, ["workspace"]).workspaces
+        return Listing({pane["pane_id"]: pane}, workspaces, {pane_id: agent})
+
+
 def process_request(pane_id: str) -> Request:
     return Request("pane.process_info", {"pane_id": pane_id})
 
@@ -51,29 +65,53 @@ def screen_request(pane_id: str) -> Request:
     return Request("pane.read", {"pane_id": pane_id, "source": "visible", "format": "ansi"})
 
 
-def observe(
-    client: Client, tickets: Path, pane_ids: Sequence[str] | None, *, screens: bool
-) -> dict[str, Pane]:
-    """These panes, or all. Screens are read first, so no process is older news than its screen."""
+def screen_text(client: Client, reply: Reply) -> str | None:
+    with client.understanding():
+        return None if reply.code else str(reply.result["read"]["text"].replace("\r\n", "\n"))
+
+
+def survey(client: Client, tickets: Path) -> list[Pane]:
+    """Every pane. herdr is not asked what runs in one whose ticket already tells."""
     listed = listing(client)
-    wanted = listed.panes if pane_ids is None else pane_ids
-    ids = [each for each in wanted if each in listed.panes]
+    with client.understanding():
+        known = {
+            pane_id: {"shell_pid": ticket.shell}
+            for pane_id, record in listed.panes.items()
+            if (ticket := Ticket.of(tickets, record["terminal_id"])).is_running
+        }
+    return list(_panes(client, tickets, listed, list(listed.panes), known).values())
+
+
+def observe(
+    client: Client, tickets: Path, pane_ids: Sequence[str], *, screens: bool
+) -> dict[str, Pane]:
+    """Those that exist. Screens are read first, so no process is older news than its screen."""
+    listed = _listing_of(client, pane_ids)
+    ids = [each for each in pane_ids if each in listed.panes]
     reads = client.ask_all([screen_request(each) for each in ids]) if screens else []
-    processes = dict(zip(ids, client.ask_all([process_request(each) for each in ids]), strict=True))
-    if any(reply.is_gone for reply in processes.values()):
+    panes = _panes(client, tickets, listed, ids, {})
+    for pane_id, read in zip(ids, reads, strict=False):
+        if pane_id in panes and (text := screen_text(client, read)) is not None:
+            capture = Capture(text, listed.panes[pane_id].get("terminal_title"))
+            panes[pane_id] = panes[pane_id]._replace(capture=capture)
+    return panes
+
+
+def _panes(
+    client: Client, tickets: Path, listed: Listing, ids: Sequence[str], known: dict[str, Record]
+) -> dict[str, Pane]:
+    """`known` has the process facts that need no request."""
+    unknown = [each for each in ids if each not in known]
+    replies = client.ask_all([process_request(each) for each in unknown])
+    facts = known | {
+        each: process_facts(client, reply) for each, reply in zip(unknown, replies, strict=True)
+    }
+    if any(reply.is_gone for reply in replies):
         listed = listing(client)  # closed a moment ago, or restored and waiting for a client?
     with client.understanding():
-        panes = {
-            pane_id: _pane(listed, pane_id, process_facts(client, reply), tickets)
-            for pane_id, reply in processes.items()
-            if pane_id in listed.panes
+        return {
+            each: _pane(listed, each, facts[each], tickets) for each in ids if each in listed.panes
         }
-        for pane_id, read in zip(ids, reads, strict=False):
-            if pane_id in panes and not read.code:
-                text = read.result["read"]["text"].replace("\r\n", "\n")
-                capture = Capture(text, listed.panes[pane_id].get("terminal_title"))
-                panes[pane_id] = panes[pane_id]._replace(capture=capture)
-    return panes
 
 
 def process_facts(client: Client, reply: Reply) -> Record:
@@ -98,7 +136,7 @@ def in_front(
     members.pop(runner, None)
     if members:
         return members
-    # herdr now and then fails to read the foreground, which must not pass for an exit.
+    # herdr was not asked, or failed to read the foreground, which must not pass for an exit.
     if program:
         return {program: agent or ""}
     if agent and runner is None and facts.get("shell_pid"):

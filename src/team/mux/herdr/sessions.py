@@ -2,13 +2,14 @@
 
 import json
 import os
+import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from team.mux import open_files
-from team.mux.herdr.client import Client, NotRunning
+from team.mux.herdr.client import Client, NotRunning, too_long
 from team.mux.protocol import Presence, Silent
 from team.mux.shell import find_program
 from team.polling import wait_until
@@ -18,6 +19,7 @@ _COMMAND_SECONDS = 15
 _START_SECONDS = 30
 _STOP_SECONDS = 20
 _CLEAR_SECONDS = 5
+_LONGEST_SOCKET_PATH = 107 if sys.platform == "linux" else 103
 _WHERE_HERDR_LOOKS = ("XDG_CONFIG_HOME", "HERDR_CONFIG_PATH")
 
 
@@ -49,6 +51,10 @@ def start(client: Client, environment: Mapping[str, str]) -> None:
     import subprocess
     import tempfile
 
+    # herdr binds this one only once it answers on ours, and then exits if it can't.
+    second_socket = Path(client.path).with_name("herdr-client.sock")
+    if len(bytes(second_socket)) > _LONGEST_SOCKET_PATH:
+        raise too_long(str(second_socket))
     open_files.raise_limit()
     inherited = {name: os.environ[name] for name in _WHERE_HERDR_LOOKS if name in os.environ}
     with tempfile.TemporaryFile() as complaints:

@@ -47,6 +47,11 @@ class Ticket(NamedTuple):
         return self.read("tag")
 
     @property
+    def shell(self) -> int | None:
+        """The pane's first process."""
+        return next(iter(self.numbers("shell")), None)
+
+    @property
     def runner(self) -> int | None:
         """The script that waits in the pane for the launch line to end, once it has started."""
         pids = self.numbers("pids")
@@ -56,6 +61,11 @@ class Ticket(NamedTuple):
     def program(self) -> int | None:
         """The launch line's own process, while it lives."""
         return next(filter(_exists, self.numbers("program")), None)
+
+    @property
+    def is_running(self) -> bool:
+        """Then the program is in front of its pane, because the runner keeps it there."""
+        return bool(self.shell and self.program) and self.exit_status is None
 
     @property
     def exit_status(self) -> int | None:
