@@ -47,6 +47,14 @@ def test_only_brackets_outside_strings_nest():
         parse(b'["\\\\",' + b"[" * 128 + b"]" * 129)
 
 
+@given(st.text('[]{}"\\a\n'))
+def test_no_string_changes_the_depth(text):
+    string = json.dumps(text).encode()
+    assert parse(b"[%b,%b]" % (string, b"[" * 127 + string + b"]" * 127))
+    with pytest.raises(TooDeep):
+        parse(b"[%b,%b]" % (string, b"[" * 128 + b"]" * 128))
+
+
 def test_integers_are_exact_at_any_size():
     with bulk_reading():
         assert canon(parse(b"7" * 5000)) == "7" * 5000

@@ -2,11 +2,12 @@
 
 import hashlib
 import json
-import re
 from itertools import accumulate
 from typing import Any
 
 MAX_NESTING = 128
+TOO_DEEP = f"nested deeper than {MAX_NESTING}"
+_NO_STRUCTURE = bytes(byte for byte in range(256) if byte not in b'[]{}"')
 
 Record = dict[str, Any]
 
@@ -32,7 +33,7 @@ def parse(data: bytes) -> Any:
     try:
         text = data.decode().strip(" \t\r\n")
         if data.count(b"{") + data.count(b"[") > MAX_NESTING and _nesting(data) > MAX_NESTING:
-            raise TooDeep(f"nested deeper than {MAX_NESTING}")
+            raise TooDeep(TOO_DEEP)
         value, end = _decode(text)
     except UnicodeDecodeError:
         raise Malformed("not UTF-8") from None
@@ -44,8 +45,9 @@ def parse(data: bytes) -> Any:
 
 
 def _nesting(data: bytes) -> int:
-    # The closing quote is optional so that an unclosed string is scanned only once.
-    brackets = re.sub(rb'(?s)"(?:[^"\\]++|\\.)*+"?|[^][{}"]++', b"", data)
+    """With the escapes gone, each quote opens or closes a string, whose brackets don't count."""
+    marks = data.replace(rb"\\", b"").replace(rb"\"", b"").translate(None, _NO_STRUCTURE)
+    brackets = b"".join(marks.split(b'"')[::2])
     return max(accumulate(1 if bracket in b"[{" else -1 for bracket in brackets), default=0)
 
 

@@ -24,6 +24,7 @@ _CLAIMS = (
     "proof-integrity",
     "rejected-offload",
 )
+_DISPOSITIONS = (*_CLAIMS, "fell-back-to-claude")
 
 
 def _fail(error: BadEvidence) -> None:
@@ -81,12 +82,13 @@ def _read_run(
     manifest = _artifact(folder, "manifest.json", cap) or {}
     result = _artifact(folder, "result.json", cap) or {}
     receipt = _artifact(folder, "receipt.json", cap)
+    disposition = manifest.get("disposition")
+    if manifest and disposition not in _DISPOSITIONS:
+        warn(f"{subject}: an unknown disposition, which claims nothing")
     if receipt is not None and (flaw := receipts.flaw_in(receipt)):
         raise BadEvidence("schema-skew", "receipt.json", f"{flaw} is missing or invalid")
-    if (disposition := manifest.get("disposition")) in _CLAIMS:
+    if disposition in _CLAIMS:
         return f"manifest.json: disposition {disposition}", receipt
-    if manifest and disposition != "fell-back-to-claude":
-        warn(f"{subject}: an unknown disposition, which claims nothing")
     if result.get("agy_launched") is True:
         return "result.json: launched", receipt
     return None, receipt
