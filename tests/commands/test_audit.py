@@ -155,19 +155,27 @@ def test_a_launch_is_left_alone_until_its_command_dies(box):
 def test_a_pane_that_outlived_its_stop(box):
     box.up("ann")
     write_and_die(box, done(box.record("ann")["launch"]))
-    found = findings(box.team("audit", "--json").json)
-    assert [name for name, _ in found] == ["pane-outlived-stop", "process-outlived-stop"]
+    assert len(findings(box.team("audit", "--json").json)) == 1
     assert follow_advice(box) == [("pane-outlived-stop", "down")]
 
 
 def test_a_process_that_outlived_its_stop_but_not_a_stranger_with_its_pid(box):
     box.declare("ann")
-    pid, stamp = processes.identify(os.getpid())
+    survivor = subprocess.Popen(["sleep", "600"], env=box.env)
+    pid, stamp = processes.identify(survivor.pid)
     write_and_die(box, intent("old"), done("old", processes={pid: "an earlier process"}))
     assert_clean(box)
     write_and_die(box, intent("new"), done("new", processes={pid: stamp}))
-    assert f"`kill {pid}`" in box.team("audit").out
+    assert f"still alive: pid {pid}" in box.team("audit").out
     assert follow_advice(box) == [("process-outlived-stop", "settle")]
+    assert (survivor.wait(30), assert_clean(box)["warnings"]) == (-signal.SIGTERM, [])
+
+
+def test_a_process_is_not_a_removed_worktrees_for_the_name_of_its_tmux_folder(box):
+    box.declare("ann")
+    task = {"kind": "worktree", "task": "tmp", "path": "/gone", "session": "beacon"}
+    write_and_die(box, task | {"event": "created"}, task | {"event": "removed"})
+    assert box.team("audit", env={"TMUX_TMPDIR": str(box.base / "tmp")}).code == 0
 
 
 def test_a_daemon_that_no_record_names_is_known_by_its_environment(box):
@@ -178,8 +186,18 @@ def test_a_daemon_that_no_record_names_is_known_by_its_environment(box):
     assert box.team("down").code == 0
     assert findings(box.team("audit", "--json").json) == [("process-outlived-stop", subject)]
     (daemon,) = (process for process in box.processes() if process.name() == "sleep")
-    daemon.kill()
+    assert box.team("settle", subject, "--kill", "--why", "x").out == (
+        f"ended pid {daemon.pid}\nsettled process-outlived-stop {subject}\n"
+    )
     assert_clean(box)
+
+
+def test_settling_by_subject_takes_the_finding_that_the_audit_shows(box):
+    box.up("ann")
+    launch = box.record("ann")["launch"]
+    write_and_die(box, done(launch))
+    settled = box.team("settle", f"beacon/ann:{launch}", "--why", "x", "--json")
+    assert settled.json["classification"] == "pane-outlived-stop"
 
 
 def test_a_running_seat_with_no_launch_fact(box, place):
@@ -251,6 +269,15 @@ def test_a_damaged_database(box, place, injure):
     write_and_die(box, intent("a"), done("a"))
     injure(database.path_of(place), 0)
     assert [verb for _, verb in follow_advice(box)] == ["settle"]
+
+
+def test_a_cap_that_no_option_raises_can_be_settled(box):
+    box.declare("ann")
+    box.replace_state("[" * 200)
+    assert follow_advice(box) == [("cap-exceeded", "settle")]
+    for name in "abc":
+        (box.root / ".git/saga-outcomes" / name).mkdir(parents=True)
+    assert "owner: team audit --max-records 20\n" in box.team("audit", "--max-records", 2).out
 
 
 def test_a_damaged_state_is_set_aside(box):

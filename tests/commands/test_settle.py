@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.audits import assert_clean
+from tests.support.audits import assert_clean, follow_advice
 
 
 @pytest.fixture
@@ -32,12 +32,21 @@ def test_settlements_outlast_a_new_chain_which_must_come_first(leaky):
     assert [f["subject_id"] for f in leaky.team("audit", "--json").json["findings"]] == ["ship/two"]
 
 
+def test_the_ledger_is_not_read_for_a_finding_that_it_has_no_part_in(leaky):
+    leaky.team("settle", "ship/one", "--why", "x")
+    (segment,) = leaky.home.glob(".local/state/team/*/ledger/*")
+    segment.write_text(segment.read_text().replace('"why":"x"', '"why":"y"'))
+    assert leaky.team("settle", "ship/two", "--why", "x").code == 0
+    assert follow_advice(leaky) == [("chain-broken", "settle")]
+
+
 @pytest.mark.parametrize(
     ("words", "how", "code", "message"),
     [
         (["ship/one"], {}, 2, "--why <text> is required"),
         (["ship/one", "--why", " "], {}, 2, "--why needs a reason"),
         (["abcdef", "--why", "x"], {}, 1, 'no finding has the id or subject "abcdef"'),
+        (["ship/one", "--kill", "--why", "x"], {}, 1, "ship/one has no process to end"),
         (["ship/one", "--why", "x"], {"terminal": False}, 1, "only the owner settles"),
     ],
 )

@@ -28,7 +28,7 @@ def place(tmp_path):
 
 
 def audit(place, list_panes):
-    scan = examine(Scope(place, team_of(), "tmux", list_panes))
+    scan, _ = examine(Scope(place, team_of(), "tmux", list_panes))
     return [(found.classification, found.owner_command) for found in scan.findings]
 
 

@@ -11,11 +11,14 @@ from team.mux.choose import connect, default_name
 def run(call: Call, *, max_records: int | None = None) -> Scan:
     if max_records is not None and max_records < 1:
         raise UsageError("--max-records must be at least 1")
+    return examine(scope_of(call), max_records or DEFAULT_RECORDS).scan
+
+
+def scope_of(call: Call) -> Scope:
     place, team = call.place, call.project.team
-    scope = Scope(
+    return Scope(
         place,
         team,
         team.multiplexer or default_name(),
         lambda session, multiplexer: connect(multiplexer, place, session).panes(),
     )
-    return examine(scope, max_records or DEFAULT_RECORDS)

@@ -1,5 +1,6 @@
-"""`team settle`: the owner's word on a finding that no command repairs."""
+"""`team settle`: the owner's word on a finding that no other command repairs."""
 
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -9,10 +10,12 @@ from team.commands.call import Call
 from team.errors import Refused, UsageError
 from team.evidence.advice import breaks_the_chain, can_be_settled
 from team.evidence.chain import DATABASE
+from team.evidence.examine import Examination, examine
 from team.evidence.sources import STATE
+from team.mux.processes import Process
 from team.store import database, ledger, locks
 
-Remedy = Literal["accepted", "new-chain", "set-aside"]
+Remedy = Literal["accepted", "killed", "new-chain", "set-aside"]
 
 _LONGEST_WHY = 2000
 _SHORTEST_ID = 6
@@ -24,24 +27,68 @@ class Settled(NamedTuple):
     subject_id: str
     remedy: Remedy
     set_aside: list[Path]  # where the damaged files are now
+    ended_pids: list[int]
 
 
-def run(call: Call, *, finding: str, why: str) -> Settled:
+def run(call: Call, *, finding: str, kill: bool, why: str) -> Settled:
     if not why.strip() or len(why) > _LONGEST_WHY:
         raise UsageError(f"--why needs a reason, of at most {_LONGEST_WHY} characters")
     call.require()
     with locks.hold(locks.lock_path(call.place, "settle"), "the audit's findings"):
-        findings = audit.run(call).findings
-        found = _choose(findings, finding)
-        if (broken := next(filter(breaks_the_chain, findings), found)) != found:
-            message = "the ledger is broken, so nothing else can be settled yet"
-            raise Refused("ledger", message, broken.owner_command)
-        remedy, kept = _settle(call, found, why)
+        scan, strays = _examine_for(call, finding)
+        found = _choose(scan.findings, finding)
+        ended = _end(found, strays.get(found.subject_id, [])) if kill else []
+        remedy, kept = _settle(call, found, why, has_killed=kill)
     call.log(f"settled {found.classification} {found.subject_id}")
-    return Settled(found.id, found.classification, found.subject_id, remedy, [*filter(None, kept)])
+    set_aside = [path for path in kept if path]
+    return Settled(found.id, found.classification, found.subject_id, remedy, set_aside, ended)
 
 
-def _settle(call: Call, found: Finding, why: str) -> tuple[Remedy, list[Path | None]]:
+def _examine_for(call: Call, word: str) -> Examination:
+    """The open matters explain most findings, so the whole ledger is read only for the others."""
+    scope = audit.scope_of(call)
+    brief = examine(scope, summary=partial(ledger.open_matters, call.place))
+    findings = brief.scan.findings
+    named = [found.classification for found in _named(findings, word)]
+    # Only the ledger tells a pane whose launch has ended from one that never had a launch.
+    is_sure = named and "observed-without-spawn-fact" not in named
+    return brief if is_sure and not any(map(breaks_the_chain, findings)) else examine(scope)
+
+
+def _named(findings: list[Finding], word: str) -> list[Finding]:
+    is_id = len(word) >= _SHORTEST_ID
+    named = {f.id: f for f in findings if f.subject_id == word or (is_id and f.id.startswith(word))}
+    return list(named.values())
+
+
+def _choose(findings: list[Finding], word: str) -> Finding:
+    if len(named := _named(findings, word)) != 1:
+        count = "several findings have" if named else "no finding has"
+        raise Refused("finding", f'{count} the id or subject "{word}"', "team audit --json")
+    (found,) = named
+    if not can_be_settled(found):
+        message = f"{found.subject_id} was not read, and settling that would hide all it holds"
+        raise Refused("unread", message, found.owner_command)
+    if (broken := next(filter(breaks_the_chain, findings), found)) != found:
+        message = "the ledger is broken, so nothing else can be settled yet"
+        raise Refused("ledger", message, broken.owner_command)
+    return found
+
+
+def _end(found: Finding, strays: list[Process]) -> list[int]:
+    from team.lifecycle import family
+
+    if not strays:
+        raise Refused("kill", f"{found.subject_id} has no process to end", found.owner_command)
+    if survivors := family.end([strays])[0]:
+        message = f"pid {survivors[0].pid} did not end, even on SIGKILL"
+        raise Refused("survived", message, "end it yourself, or settle without --kill")
+    return [process.pid for process in strays]
+
+
+def _settle(
+    call: Call, found: Finding, why: str, *, has_killed: bool
+) -> tuple[Remedy, list[Path | None]]:
     """Only a fact with a session stays open, and so excuses its finding from then on."""
     place, subject = call.place, found.subject_id
     fact = {"kind": "settlement", "finding": found.id, "subject": subject, "why": why}
@@ -51,18 +98,8 @@ def _settle(call: Call, found: Finding, why: str) -> tuple[Remedy, list[Path | N
     if (found.disease, subject) == (EVIDENCE_ERROR, STATE):
         ledger.append(place, [fact | {"event": "set-aside"}])
         return "set-aside", [ledger.set_aside(place.state)]
+    if has_killed and found.classification == "process-outlived-stop":
+        ledger.append(place, [fact | {"event": "killed"}])
+        return "killed", []
     ledger.append(place, [fact | {"event": "accepted", "session": call.project.session}])
     return "accepted", []
-
-
-def _choose(findings: list[Finding], word: str) -> Finding:
-    is_id = len(word) >= _SHORTEST_ID
-    named = {f.id: f for f in findings if f.subject_id == word or (is_id and f.id.startswith(word))}
-    if len(named) != 1:
-        count = "several findings have" if named else "no finding has"
-        raise Refused("finding", f'{count} the id or subject "{word}"', "team audit --json")
-    (found,) = named.values()
-    if not can_be_settled(found):
-        message = f"{found.subject_id} was not read, and settling that would hide all it holds"
-        raise Refused("unread", message, found.owner_command)
-    return found

@@ -2,23 +2,25 @@
 
 from collections.abc import Container, Mapping
 
+from team.audit.canon import TOO_DEEP
 from team.audit.scan import EVIDENCE_ERROR, BadEvidence, Finding, Scan
 from team.evidence.chain import DATABASE, LEDGER
 
 SETTLE = "team settle"  # `conclude` adds the finding's id
+KILL = f"{SETTLE} --kill"
 _SHORT_ID = 12
-# These pass or can be put right, and accepting one would blind the audit to a whole source.
-_NOT_TO_SETTLE = {
-    "source-changed": "team audit",
-    "cap-exceeded": "team audit --max-records N",
-    "config-error": "team doctor",
-}
 
 
-def for_error(error: BadEvidence) -> str:
-    if error.subject.startswith(LEDGER) and error.classification != "source-changed":
-        return SETTLE
-    return _NOT_TO_SETTLE.get(error.classification, SETTLE)
+def for_error(max_records: int, error: BadEvidence) -> str:
+    """What passes or can be put right is not to be settled: that would hide a whole source."""
+    match error.classification:
+        case "source-changed":
+            return "team audit"
+        case "config-error":
+            return "team doctor"
+        case "cap-exceeded" if error.cause != TOO_DEEP and not error.subject.startswith(LEDGER):
+            return f"team audit --max-records {10 * max_records}"
+    return SETTLE
 
 
 def can_be_settled(finding: Finding) -> bool:
@@ -47,9 +49,8 @@ def conclude(scan: Scan, settled: Mapping[str, Container[str]]) -> None:
 
 def _with_team_command(finding: Finding) -> Finding:
     advice, evidence = finding.owner_command, finding.evidence_refs
-    if advice.startswith("team ") and advice != SETTLE:
-        return finding
-    if advice != SETTLE:  # we never write to saga's stores
-        evidence = (*evidence, f"saga's own repair: {advice}")
-    settle = f"{SETTLE} {finding.id[:_SHORT_ID]} --why TEXT"
-    return finding._replace(evidence_refs=evidence, owner_command=settle)
+    if not advice.startswith("team "):  # we never write to saga's stores
+        advice, evidence = SETTLE, (*evidence, f"saga's own repair: {advice}")
+    if advice in (SETTLE, KILL):
+        advice = f"{SETTLE} {finding.id[:_SHORT_ID]}{advice.removeprefix(SETTLE)} --why TEXT"
+    return finding._replace(evidence_refs=evidence, owner_command=advice)

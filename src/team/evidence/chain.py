@@ -4,10 +4,11 @@ import hashlib
 import json
 import sqlite3
 import stat
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from team.audit import strict
 from team.audit.canon import Record
@@ -18,6 +19,7 @@ DATABASE = "team-store:team.db"
 
 _LARGEST_SEGMENT = 64 * MIB  # the writer moves on at 8
 _SEAL = len(',"this_hash":"' + "0" * 64 + '"}\n')
+_DECODER = json.JSONDecoder()
 
 
 class Anchor(NamedTuple):
@@ -47,6 +49,14 @@ class Chain:
             raise BadEvidence("chain-broken", f"{LEDGER}/{stray}", cause)
         return anchors
 
+    def pass_over(self, anchors: list[Anchor]) -> None:
+        """Take on trust each segment that is as long as its anchor says, and verify any other."""
+        for anchor in anchors:
+            status = strict.status_of(self._folder / anchor.segment, LEDGER)
+            if status and status.st_size >= anchor.size:
+                self._verified[anchor.segment] = anchor
+        deque(self.read(anchors), maxlen=0)
+
     def read(self, anchors: list[Anchor]) -> Iterator[Record]:
         """The facts that `anchors` cover and no earlier call has given."""
         previous = ""
@@ -66,7 +76,7 @@ class Chain:
         for number, line in enumerate(lines, 1):
             if not line.endswith(b"\n"):
                 break
-            fact = _unseal(line, head, f"{subject}#{number}")
+            fact = _unseal(line, head, subject, number)
             head, size = fact["this_hash"], size + len(line)
             reached = reached or (size == anchor.size and head == anchor.head)
             if size > anchor.size:
@@ -103,17 +113,25 @@ class Chain:
             raise BadEvidence("malformed-database", DATABASE, str(error)) from None
 
 
-def _unseal(line: bytes, head: str, subject: str) -> Record:
+def _unseal(line: bytes, head: str, segment: str, number: int) -> Record:
     """The hash covers the line's very bytes, so not even a change of spelling passes."""
     digest = hashlib.sha256(line[:-_SEAL] + b"}").hexdigest()
     if line[-_SEAL:] != b',"this_hash":"%b"}\n' % digest.encode():
-        raise BadEvidence("chain-broken", subject, "this_hash is not the line's hash")
+        raise BadEvidence("chain-broken", f"{segment}#{number}", "this_hash is not the line's hash")
     try:
-        fact: Record = json.loads(line.decode())
+        fact: Record = _decode(line.decode())
     except (ValueError, RecursionError):
-        raise BadEvidence("malformed-json", subject, "not JSON") from None
+        raise BadEvidence("malformed-json", f"{segment}#{number}", "not JSON") from None
     if fact.get("prev_hash") != head:
-        raise BadEvidence("chain-broken", subject, "prev_hash is not the hash before it")
+        raise BadEvidence("chain-broken", f"{segment}#{number}", "prev_hash is not the last hash")
     if fact.get("schema") != "team_fact.v1":
-        raise BadEvidence("schema-skew", subject, "schema is not team_fact.v1")
+        raise BadEvidence("schema-skew", f"{segment}#{number}", "schema is not team_fact.v1")
     return fact
+
+
+def _decode(line: str) -> Any:
+    """`json.loads` takes more than half as long again, looking for blanks around the value."""
+    value, end = _DECODER.raw_decode(line)
+    if end != len(line) - 1:
+        raise ValueError("more than one value")
+    return value

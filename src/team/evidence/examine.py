@@ -5,6 +5,7 @@ has either an unfinished fact of a live writer, or a fact that came after the fi
 """
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from team.audit.scan import BadEvidence, Caps, Scan, bulk_reading
 from team.audit.strict import Store, changed
 from team.evidence import advice, launches, sources, worktrees
 from team.evidence.chain import LEDGER, Chain
-from team.evidence.history import History, collect_history
+from team.evidence.history import History, Summary, collect_history
 from team.evidence.scope import Scope
 from team.store import matters
 from team.store.state import State
@@ -36,21 +37,29 @@ class Observed(NamedTuple):
     runs: list[str] | None
 
 
-def examine(scope: Scope, max_records: int = DEFAULT_RECORDS) -> Scan:
-    scan, root = Scan(Caps(max_records), advice.for_error), scope.place.root
+class Examination(NamedTuple):
+    scan: Scan
+    strays: launches.Strays
+
+
+def examine(
+    scope: Scope, max_records: int = DEFAULT_RECORDS, summary: Summary | None = None
+) -> Examination:
+    """With a `summary`, the ledger's length does not matter, and a clean result proves nothing."""
+    scan, root = Scan(Caps(max_records), partial(advice.for_error, max_records)), scope.place.root
     ours, sagas = Store("team-store", scope.place.data_store()), stores.Stores.at()
-    chain, history = Chain(ours.root), None
+    chain, history, strays = Chain(ours.root), None, {}
     with bulk_reading():
         if repo := _locate(scan, root, (ours, *sagas)):
-            history = scan.collect("team-ledger", LEDGER, collect_history, chain)
+            history = scan.collect("team-ledger", LEDGER, collect_history, chain, summary)
             seen = _observe(scan, scope, repo, ours, history or History())
             if history and _catch_up(scan, history, chain):
-                _judge(scan, scope, ours, history, seen)
+                strays = _judge(scan, scope, ours, history, seen)
             first = len(scan.sources)
             stores.examine(scan, repo, sagas, seen.worktrees, root)
             scan.sources[first:] = [s for s in scan.sources[first:] if s.verdict != "absent"]
     advice.conclude(scan, settled=history.settled if history else {})
-    return scan
+    return Examination(scan, strays)
 
 
 def _locate(scan: Scan, root: Path, known: tuple[Store, ...]) -> Repo | None:
@@ -74,15 +83,17 @@ def _observe(scan: Scan, scope: Scope, repo: Repo, ours: Store, history: History
     )
 
 
-def _judge(scan: Scan, scope: Scope, ours: Store, history: History, seen: Observed) -> None:
-    launches.check_runs_ended(scan, history, seen.alive)
-    launches.check_survivors(scan, history, seen.alive)
+def _judge(
+    scan: Scan, scope: Scope, ours: Store, history: History, seen: Observed
+) -> launches.Strays:
     if seen.state is not None and seen.panes is not None:
         launches.check_seats(scan, scope, history, seen.state, seen.panes, seen.alive)
     if seen.state is not None and seen.worktrees is not None:
         worktrees.check_worktrees(scan, scope, history, seen.state, seen.worktrees)
     if seen.runs is not None:
         _check_receipts(scan, ours, history, seen.runs)
+    strays = launches.check_runs_ended(scan, history, seen.alive)
+    return strays | launches.check_survivors(scan, history, seen.alive)
 
 
 def _check_receipts(scan: Scan, ours: Store, history: History, listed: list[str]) -> None:

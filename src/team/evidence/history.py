@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from team.audit.scan import BadEvidence, Collected
 from team.evidence.chain import LEDGER, Chain
@@ -16,6 +16,8 @@ from team.text import timestamp
 _UNDER_WAY = ("intent", "opened", "started", "removing")
 _TIDYING_SECONDS = 60  # how long a command may go on after its last fact, as in updating the state
 _NEEDS = {"launch": {"seat", "multiplexer", "stage"}, "task": {"path"}}
+
+Summary = Callable[[], Iterable[Fact]]  # gives each open matter as one fact
 
 
 class History:
@@ -36,14 +38,14 @@ class History:
         pids = set(map(str, census.starts))
         recent = timestamp(time.time() - _TIDYING_SECONDS)
         for fact in facts:
-            key = matters.key_of(fact)
+            key, event = matters.key_of(fact), fact["event"]
             topic, name = key
             known = self.open.pop(key, None)
             if merged := matters.advance(known, fact):
                 self.open[key] = merged
             elif matters.ends(fact):
-                self.ended[key] = sys.intern(fact["event"])
-            if fact["event"] == "accepted":
+                self.ended[key] = sys.intern(event)
+            if event == "accepted":
                 self.settled.setdefault(fact["subject"], set()).add(name)
             elif topic == "task":  # its name may by now stand for another worktree
                 self.settled.pop(name, None)
@@ -52,20 +54,23 @@ class History:
             for pid, stamp in fact.get("processes", {}).items():
                 if pid in pids:
                     self.suspects[Process(int(pid), stamp)] = known or fact
-            if fact["kind"] != "launch":  # a daemon is no proof that its seat runs
+            if fact["kind"] in ("stop", "delegation"):  # a daemon is no proof that its seat runs
                 for process in inherited.get(scratch_name(name), ()):
                     self.suspects.setdefault(process, known or fact)
-            unfinished = fact["event"] in _UNDER_WAY or fact["at"] > recent
+            unfinished = event in _UNDER_WAY or fact["at"] > recent
             if unfinished and census.still_runs(fact["writer"], fact["at"]):
                 self.busy.add(key)
             else:
                 self.busy.discard(key)
 
 
-def collect_history(chain: Chain) -> Collected[History]:
+def collect_history(chain: Chain, summary: Summary | None) -> Collected[History]:
+    """A `summary` stands in for the facts. The history then lacks all that has ended."""
     history, anchors = History(), chain.anchors()
+    if summary:
+        chain.pass_over(anchors)
     try:
-        history.fold(chain.read(anchors))
+        history.fold(summary() if summary else chain.read(anchors))
         for (topic, _), facts in history.open.items():
             if not facts.keys() >= _NEEDS.get(topic, set()):
                 raise KeyError(topic)

@@ -4,16 +4,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from team.audit.scan import LEAKED, UNLEDGERED, Scan
-from team.evidence.advice import SETTLE
+from team.evidence.advice import KILL, SETTLE
 from team.evidence.history import History
 from team.evidence.scope import Scope
 from team.evidence.sources import Alive, Panes
+from team.mux.processes import Process
 from team.mux.protocol import Pane
 from team.mux.tags import Tag, is_same_terminal
 from team.store.matters import Fact
 from team.store.state import State, seats_of
 
 _UNFINISHED = ("intent", "opened", "waiting")
+
+Strays = dict[str, list[Process]]  # what `team settle --kill` would end, by its finding's subject
 
 
 class Sighted(NamedTuple):
@@ -50,20 +53,30 @@ def check_seats(
             scan.find(UNLEDGERED, "unsettled-spawn", _subject(facts), advice, claim, witness)
 
 
-def check_runs_ended(scan: Scan, history: History, alive: Alive) -> None:
+def check_runs_ended(scan: Scan, history: History, alive: Alive) -> Strays:
+    strays = {}
     for run, facts in history.open_of("run").items():
         if ("run", run) not in history.busy:
-            evidence = ["team-ledger: its `team delegate` died before it recorded an end"]
-            evidence += _still_alive(alive, ("run", run))
-            scan.find(UNLEDGERED, "unsettled-spawn", _subject(facts), SETTLE, *evidence)
+            subject, claim = _subject(facts), "team-ledger: its `team delegate` died before the end"
+            if processes := alive.get(("run", run)):
+                strays[subject] = processes
+                scan.find(UNLEDGERED, "unsettled-spawn", subject, KILL, claim, _living(processes))
+            else:
+                scan.find(UNLEDGERED, "unsettled-spawn", subject, SETTLE, claim)
+    return strays
 
 
-def check_survivors(scan: Scan, history: History, alive: Alive) -> None:
+def check_survivors(scan: Scan, history: History, alive: Alive) -> Strays:
+    """A pane that outlived its stop is one finding, and its processes go with it."""
+    strays, reported = {}, {finding.subject_id for finding in scan.findings}
     for key, processes in alive.items():
-        if key in history.ended and key not in history.open and key not in history.busy:
-            evidence = ("team-ledger: its stop is done", *_still_alive(alive, key))
-            subject = _subject(history.suspects[processes[0]])
-            scan.find(LEAKED, "process-outlived-stop", subject, SETTLE, *evidence)
+        subject = _subject(history.suspects[processes[0]])
+        is_over = key in history.ended and key not in history.open and key not in history.busy
+        if is_over and subject not in reported:
+            strays[subject] = processes
+            claim = "team-ledger: its stop is done"
+            scan.find(LEAKED, "process-outlived-stop", subject, KILL, claim, _living(processes))
+    return strays
 
 
 def _check_pane(scan: Scan, scope: Scope, history: History, sighted: Sighted) -> None:
@@ -114,6 +127,5 @@ def _subject(facts: Fact) -> str:
     return f"{facts.get('session')}/{facts.get('seat')}:{facts.get('launch') or facts['run']}"
 
 
-def _still_alive(alive: Alive, key: tuple[str, str]) -> list[str]:
-    pids = " ".join(str(process.pid) for process in alive.get(key, []))
-    return [f"team-processes: still alive; `kill {pids}` ends it"] if pids else []
+def _living(processes: list[Process]) -> str:
+    return "team-processes: still alive: " + ", ".join(f"pid {each.pid}" for each in processes)

@@ -78,12 +78,12 @@ def set_aside(path: Path) -> Path | None:
     return None
 
 
-def open_matters(place: Place, topic: str) -> list[Fact]:
-    """Each open `launch`, `task` or `run`. The ledger's length does not matter."""
+def open_matters(place: Place, topic: str = "*") -> list[Fact]:
+    """Each open `launch`, `task`, `run` or `finding`, or all. The ledger's length is no matter."""
     if not database.path_of(place).exists():
         return []
     with database.transaction(place, _TABLES, write=False) as connection:
-        return _matters(connection, "topic = ?", topic)
+        return _matters(connection, "topic GLOB ?", topic)
 
 
 def open_launches(place: Place) -> list[OpenLaunch]:

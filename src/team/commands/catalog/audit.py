@@ -38,11 +38,15 @@ VERBS: list[Verb] = [
     ),
     Verb(
         "settle",
-        "accept a finding that can't be repaired, or start a new chain after a broken ledger",
+        "accept a finding, end its stray processes, or start a new chain after a broken ledger",
         Option("finding", "the start of its id, or its subject", required=True),
+        Option("--kill", "end the processes that the finding names"),
         Option("--why", "the reason, which the ledger keeps", value="text", required=True),
         FILE,
-        examples=('team settle 3f9c2a81d04e --why "the laptop lost power during the run"',),
+        examples=(
+            'team settle 3f9c2a81d04e --why "the laptop lost power during the run"',
+            'team settle 7b20e4c95a1f --kill --why "a dev server that nobody uses"',
+        ),
         falls_back=True,
     ),
 ]
