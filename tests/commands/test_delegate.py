@@ -8,10 +8,12 @@ from pathlib import Path
 import pytest
 
 from tests.support.audits import DAEMON, assert_clean, follow_advice
+from tests.support.real_clis import real_seat
 from tests.support.repos import WORKSPACE
 from tests.support.sandbox import practice_seat, wait_for
 from tests.support.traces import holding, shared
 
+TRUST = ["~/.config/team/lobby", "~/Code/beacon", "~/Code/worktrees/beacon"]
 # It ignores SIGTERM, and has one child in its group and one in a session of its own.
 STUBBORN = """trap '' TERM
 sleep 600 &
@@ -60,13 +62,28 @@ def test_it_gets_the_seats_environment_and_no_secret_is_kept(box):
 
 
 def test_in_a_worktree(box):
-    trust = ["~/.config/team/lobby", "~/Code/beacon", "~/Code/worktrees/beacon"]
-    declare(box, "pwd", workspace=WORKSPACE, trust=trust)
+    declare(box, "pwd", workspace=WORKSPACE, trust=TRUST)
     words = ("delegate", "--like", "ann", "hi", "--worktree", "fix")
     assert 'no worktree "fix" is recorded' in box.team(*words).err
     box.team("worktree", "new", "fix")
     assert box.team(*words).out == f"{box.home}/Code/worktrees/beacon/fix\n"
     assert box.team(*words[:4]).out == f"{box.home}/.config/team/lobby\n"
+
+
+def test_a_cli_that_needs_a_repository_gets_a_worktree_which_stays_only_with_work_in_it(box):
+    box.program("codex", '#!/bin/sh\ncase "$*" in *"exec -") exec sh ;; esac')
+    workspace = WORKSPACE | {"branch": "{kind}/{task}"}
+    box.declare(real_seat("ann", "codex"), workspace=workspace, trust=TRUST)
+    area = box.home / "Code/worktrees/beacon"
+
+    looked = box.team("delegate", "--like", "ann", "pwd")
+    assert (Path(looked.out).parent, looked.err, looked.code) == (area, "", 0)
+    assert (list(area.iterdir()), box.git("branch")) == ([], "* main\n")
+
+    wrote = box.team("delegate", "--like", "ann", "touch notes")
+    (notes,) = area.glob("*/notes")
+    assert f"the run's worktree is kept at {notes.parent}" in wrote.err
+    assert_clean(box)
 
 
 def test_a_failure_shows_the_clis_last_words(box):

@@ -39,8 +39,9 @@ def test_a_worktree_seat(rig, cli):
     rig.team("worktree", "new", "fix")
     result = rig.team("delegate", "--like", "ann", "--worktree", "fix", "run `touch made`")
     assert (rig.home / "Code/worktrees/beacon/fix/made").exists(), result.session
-    in_the_lobby = rig.team("delegate", "--like", "ann", 'say "Here."')
-    assert ("pass --worktree" if cli == "codex" else "Here.") in in_the_lobby.session
+    assert rig.team("delegate", "--like", "ann", 'say "Here."').session == "Here.\nexit 0\n"
+    assert rig.git("branch", "--format=%(refname:short)").split() == ["fix", "main"]
+    assert_clean(rig)
 
 
 def test_a_time_out_leaves_no_process(rig, cli):

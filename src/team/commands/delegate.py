@@ -8,7 +8,7 @@ from uuid import uuid4
 from team.commands import timeouts
 from team.commands.action import refuse
 from team.commands.call import Call
-from team.delegation import process, record
+from team.delegation import checkout, process, record
 from team.doctor import lobby
 from team.errors import Refused, UsageError
 from team.lifecycle import invocation, preflight
@@ -68,6 +68,24 @@ def run(
     job = record.Run(
         call.place, str(uuid4()), project.session, model, profile, call.caller.name, worktree
     )
+    if worktree is None and checkout.is_needed(model):
+        _admit(call, job)  # so that no worktree is set up for a run that will be refused
+        with checkout.borrow(project, job.id, call.console) as task:
+            ending = _carry_out(call, job._replace(task=task), prompt, seconds)
+    else:
+        ending = _carry_out(call, job, prompt, seconds)
+    call.log(f"run {job.id}, like {like}: {ending.status}")
+    if setback := _SETBACKS.get(ending.status):
+        for line in ending.errors.decode(errors="replace").splitlines()[-_ERROR_LINES:]:
+            call.console.warn(f"{model.cli}: {line}")
+        call.console.warn(setback.format(cli=model.cli, code=ending.exit_code, seconds=seconds))
+    answer, took = ending.output.decode(errors="replace"), round(ending.seconds, 3)
+    return Delegated(
+        job.id, like, model.cli, ending.status, answer, ending.exit_code, took, str(job.folder)
+    )
+
+
+def _carry_out(call: Call, job: record.Run, prompt: str, seconds: int) -> process.Ending:
     with process.deferred_interrupts() as interrupts:
         # Held until the intent is written, so that two runs can't both take the last place.
         with locks.hold(locks.lock_path(call.place, "delegate"), "a delegation", wait=60):
@@ -77,17 +95,7 @@ def run(
             record.intend(job)
         ending = _perform(job, built, prompt, seconds, interrupts)
         record.ended(job, ending)
-    call.log(f"run {job.id}, like {like}: {ending.status}")
-    if setback := _SETBACKS.get(ending.status):
-        for line in ending.errors.decode(errors="replace").splitlines()[-_ERROR_LINES:]:
-            call.console.warn(f"{model.cli}: {line}")
-        call.console.warn(setback.format(cli=model.cli, code=ending.exit_code, seconds=seconds))
-    if ending.status == "failed" and built.starts_in_lobby:
-        call.console.warn("it ran in the lobby; for a CLI that needs a repository, pass --worktree")
-    answer, took = ending.output.decode(errors="replace"), round(ending.seconds, 3)
-    return Delegated(
-        job.id, like, model.cli, ending.status, answer, ending.exit_code, took, str(job.folder)
-    )
+    return ending
 
 
 def _admit(call: Call, job: record.Run) -> Invocation:
