@@ -42,6 +42,16 @@ def test_a_free_seat_gets_it_at_once_and_no_record_holds_the_text(pair):
     assert holding(pair.home, "the secret") == ["team.db"]
 
 
+def test_a_failure_after_the_message_is_stored_does_not_invite_a_second_one(pair):
+    (broken := pair.bin / "broken").mkdir()
+    tmux = pair.bin / "tmux"  # this one fails whenever it is to read a screen
+    pair.program("broken/tmux", f'#!/bin/sh\nsed "s/^capture-pane/nonsense/" | {tmux} "$@"\n')
+    sent = pair.team("send", "bob", "hi", "--json", env={"PATH": f"{broken}:{pair.env['PATH']}"})
+    assert (sent.code, sent.json["status"]) == (1, "uncertain") and sent.json["ids"]["sent"]
+    assert "so don't send it again" in sent.json["error"]
+    wait_for(lambda: bodies(pair, "bob") == ["hi"])
+
+
 def test_several_seats_a_role_and_all(pair):
     assert pair.team("send", "lead", "bob", "one").out == "lead: delivered\nbob: delivered\n"
     assert pair.team("send", "--role", "reviewer", "two").out == "bob: delivered\n"

@@ -88,7 +88,7 @@ def _send(
     if reachable := [team.seats[name] for name in names if receipts[name] is None]:
         sending = Sending(call.project, call.log)
         sending.store(call.caller.seat, reachable, text)
-        sent = sending.converse(seconds) if seconds else sending.deliver()
+        sent = sending.finish(seconds)
         receipts |= {receipt.seat: receipt for receipt in sent}
         queued = (receipt for receipt in sent if receipt.status == "queued")
         call.log(*(f"{receipt.seat}: message {receipt.id} queued" for receipt in queued))

@@ -19,8 +19,7 @@ def run(call: Call, *, no_nudge: bool, no_notify: bool) -> Watched:
         # `up` waits for the first heartbeat, so all that is slow to load comes after it.
         from team.watch.loop import Watch
 
-        if call.caller.is_owner:
-            project.keep_valid_copy()
+        call.keep_valid_copy()
         watch = Watch(project, call.console, nudges=not no_nudge, notifies=not no_notify)
         watch.run()
     return Watched(project.session, watch.reporter.count if watch else 0)

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from team.authority.project import Project
+from team.errors import TeamError
 from team.mail import answers, awaited, courier, envelope
 from team.mail.mailbag import WAITING, Mailbag, Message
-from team.seats import snapshot
+from team.seats import repairs, snapshot
 from team.seats.differences import has_watch
 from team.seats.keyboard import TAKEN
 from team.seats.view import SeatView
@@ -29,8 +30,8 @@ class Receipt(NamedTuple):
 
 
 def watch_repair(project: Project) -> str:
-    aim = "" if project.session == project.team.session else f" --session {project.session}"
-    return f"start the watch with `team up{aim}` or `team watch{aim}`"
+    up, watch = (repairs.command(project, verb) for verb in ("up", "watch"))
+    return f"start the watch with `{up}` or `{watch}`"
 
 
 class Sending:
@@ -51,7 +52,16 @@ class Sending:
         threads = {view.name: courier.thread_of(view) for view in views}
         self._messages = {m.seat: m for m in self._bag.add(sender, threads, body)}
 
-    def deliver(self) -> list[Receipt]:
+    def finish(self, seconds: float | None) -> list[Receipt]:
+        """With `seconds`, the answers too. A failure must not invite sending the message again."""
+        try:
+            return self._converse(seconds) if seconds else self._deliver()
+        except (OSError, TeamError) as error:
+            why = f"{error}; the message is stored, so don't send it again: `team inbox`"
+            unfinished = self._messages.values()
+            return self._receipts + [Receipt(m.seat, "uncertain", why, m.id) for m in unfinished]
+
+    def _deliver(self) -> list[Receipt]:
         """Give each seat its mail up to ours, for as long as it is free to take it."""
         for _ in self._rounds(_TURN_SECONDS):
             for message in list(self._messages.values()):
@@ -60,7 +70,7 @@ class Sending:
                     self._close(self._standing(message))
         return self._receipts + [self._standing(m) for m in self._messages.values()]
 
-    def converse(self, seconds: float) -> list[Receipt]:
+    def _converse(self, seconds: float) -> list[Receipt]:
         """Deliver whenever each seat is free, and wait for the end of the turn that follows."""
         claimed = list(self._messages.values())
         listener = answers.Listener(self._project)

@@ -7,6 +7,7 @@ from team.authority.project import Project
 from team.doctor import machine
 from team.lifecycle import upkeep
 from team.mail import courier
+from team.seats import repairs
 from team.seats.snapshot import Snapshot
 from team.store.board import Spell
 from team.watch import ends
@@ -53,7 +54,7 @@ class Chores:
         for seat, _, changed in steps:
             if changed and (state := changed[0].state) in ("held", "uncertain"):
                 text = f"{seat} has mail that is {state}, for the owner to release or drop"
-                repair = f"team inbox {seat}"
+                repair = repairs.command(project, "inbox", seat)
                 self._report(project, Condition("mail", seat, text, "owner", seat, repair=repair))
 
     def _weighed(self, project: Project, now: machine.Figures) -> None:

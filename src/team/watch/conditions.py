@@ -6,7 +6,7 @@ from typing import NamedTuple
 from team.authority.project import Project
 from team.roster.model import Team, Watch
 from team.screens.reading import DIALOGS, Reading
-from team.seats import differences
+from team.seats import differences, repairs
 from team.seats.snapshot import Snapshot
 from team.seats.view import UNRECOGNISED, SeatView
 from team.store.board import Audience, Spell
@@ -46,7 +46,7 @@ def of_seats(
     yield from _of_roster(project, snapshot)
     for view in snapshot.running:
         spell = spells[view.name]
-        if found := _of_screen(project.team, view, Reading(spell["reading"]), now - spell["since"]):
+        if found := _of_screen(project, view, Reading(spell["reading"]), now - spell["since"]):
             yield found
     yield from _of_idle_team(project.team, snapshot, spells, now)
 
@@ -66,10 +66,14 @@ def _of_roster(project: Project, snapshot: Snapshot) -> Iterator[Condition]:
         yield Condition(check, str(subject), what, seat=seat, repair=repair, may_pass=True)
 
 
-def _of_screen(team: Team, view: SeatView, reading: Reading, lasted: float) -> Condition | None:
+def _of_screen(
+    project: Project, view: SeatView, reading: Reading, lasted: float
+) -> Condition | None:
+    team = project.team
+
     def condition(check: str, what: str, audience: Audience = "operator") -> Condition:
         subject = f"{view.name}/{view.require_pane().terminal}/{reading}"
-        repair = f"team attach {view.name}" if audience == "owner" else None
+        repair = repairs.command(project, "attach", view.name) if audience == "owner" else None
         text = f"{view.name} {what}"
         return Condition(check, subject, text, audience, view.name, reading, repair)
 
