@@ -1,11 +1,13 @@
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 
 import psutil
 
+from tests.support.audits import follow_advice
 from tests.support.sandbox import practice_seat, wait_for
 from tests.support.seats import bring_to, crash, faulty_seat, is_running, journal, seats_of
 
@@ -77,10 +79,14 @@ def test_a_child_that_outlives_its_pane_is_ended(box):
 def test_a_daemon_that_left_the_seats_family_is_named_and_not_ended(box):
     fork = "import os, time; os.fork() and os._exit(0); os.setsid(); time.sleep(600)"
     line = f'#!/bin/sh\npython -c "{fork}" </dev/null >/dev/null 2>&1\nexec team-practice\n'
-    box.up(practice_seat("a", launch=str(box.program("wrapper", line))))
+    box.up(*(practice_seat(name, launch=str(box.program("wrapper", line))) for name in "ab"))
+    box.tmux("kill-pane", "-t", box.record("b")["pane"])
     result = box.team("down")
-    (daemon,) = wait_for(lambda: len(left := box.processes()) == 1 and left)
-    assert f"a: a process that it started runs on, detached: pid {daemon.pid}\n" in result.err
+    named = dict(
+        re.findall(r"(\w): a process that .* detached: pid (\d+); `team audit`", result.err)
+    )
+    assert named.keys() == {"a", "b"}
+    wait_for(lambda: {str(process.pid) for process in box.processes()} == set(named.values()))
 
 
 def test_nothing_is_typed_into_the_shell_that_a_wrapper_leaves(box):
@@ -137,6 +143,21 @@ def test_a_damaged_state_is_named_and_never_overwritten(box):
             result = box.team(verb)
             assert result.code == 2 and f"{state} can't be read" in result.err
             assert "repair: " in result.err and state.read_text() == damage
+
+
+def test_a_ledger_that_takes_no_write_keeps_no_seat_running(box):
+    box.up("a", "b")
+    (folder,) = box.home.glob(".local/state/team/*/ledger")
+    folder.rename(kept := box.base / "ledger")
+    folder.touch()
+    result = box.team("down")
+    unwritten = "records: not all written; run `team down` again when they can be\n"
+    assert (result.out, result.code) == (ALL_STOPPED.replace("exit 0\n", unwritten), 1)
+    assert f"the ledger in {folder} can't be written" in result.err
+    wait_for(lambda: not box.processes())
+    folder.unlink()
+    kept.rename(folder)
+    assert follow_advice(box) == [("phantom-spawn-fact", "down")]
 
 
 def test_a_watch_pid_that_is_now_a_strangers_gets_no_signal(box):

@@ -72,8 +72,10 @@ try() { team "$@"; status=$?; [ $status -le 2 ] || echo "FAULT $status: $*"; }
 must() { team "$@" || echo "FAULT $?: $*"; }
 spoil; try up; try delegate --like a hi; mend
 must up
-spoil; must status; try send b hello; try restart b; try remove b --keep; try down; mend
-must up; must add b --dry-run; must audit; must down; must audit
+spoil; must status; try send b hello; try restart b; try remove b --keep; mend
+must up; must add b --dry-run; must audit; must wait a
+spoil; team down; echo "exit $?"; mend
+must down; must audit
 """
 SPOILERS = {
     "full": 'spoil() { cat /dev/zero >"$HOME/fill" 2>&-; }; mend() { rm "$HOME/fill"; }',
@@ -91,6 +93,10 @@ def test_a_disk_that_really_takes_no_more(box, disk):
     script = SPOILERS[disk] + ON_A_SMALL_DISK
     result = box.team(*unshare, "sh", "-c", script, program="/usr/bin/env")
     assert "FAULT" not in result.out and "Traceback" not in result.err, result.session
+    assert (
+        "watch: stopped\nsession beacon: stopped and cleared\n"
+        "records: not all written; run `team down` again when they can be\nexit 1\n"
+    ) in result.out, result.session
     assert disk in result.err.lower() and "aside" not in result.err
     wait_for(lambda: not box.processes())
 

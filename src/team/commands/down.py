@@ -26,7 +26,8 @@ def run(call: Call, *, dry_run: bool, wait: bool, abandon: bool) -> Action:
         seen = snapshot.take(project)
         refusals += session.foreign_seats(project, seen)
         seats = planners.down(seen, abandon=abandon, spared=spared)
-        plan = Plan(seen, seats, refusals, watch="stop", stops_session=seen.is_running)
+        # A full disk is when an owner most needs the team to stop.
+        plan = Plan(seen, seats, refusals, watch="stop", needs_records=False)
         action = carry_out(call, project, plan, dry_run=dry_run)
     if seen.is_running:
         return action

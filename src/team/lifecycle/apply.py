@@ -11,7 +11,7 @@ from team.lifecycle.opening import adopt
 from team.lifecycle.plan import Outcome, Plan, SeatPlan
 from team.lifecycle.run import AtDialog, Run
 from team.lifecycle.stop import stop
-from team.seats import snapshot, together
+from team.seats import repairs, snapshot, together
 from team.store import locks
 
 
@@ -25,12 +25,13 @@ def apply(
     project: Project, plan: Plan, console: Console, at_dialog: AtDialog = "leave"
 ) -> list[Outcome]:
     """What became of each seat, then of the watch and the session. Each is said as it is known."""
-    upkeep.settle_lost(project, plan.snapshot)
+    run, report = Run(project, console, plan, at_dialog), _Report(console, plan.seats)
+    with run.journal.writing():
+        upkeep.settle_lost(project, plan.snapshot)
     if plan.starts_session:
         session.start(project, plan.values)
     if plan.values and (plan.starts_session or plan.snapshot.is_running):
         project.mux.hold(plan.values)
-    run, report = Run(project, console, plan, at_dialog), _Report(console, plan.seats)
     watch: list[Outcome] = []
 
     async def start_watch() -> None:
@@ -40,16 +41,24 @@ def apply(
 
     tasks = [_carry_out(run, seat, report) for seat in plan.seats]
     together.run([*tasks, start_watch()] if plan.watch == "start" else tasks)
-    stopped = {outcome.seat for outcome in report.outcomes if outcome.status == "stopped"}
-    for line in family.daemons([seat.view for seat in plan.seats if seat.name in stopped]):
+    for line in family.daemons(run.closed):
         console.warn(line)
     if plan.starts_session and not any(outcome.pane for outcome in report.outcomes):
-        session.wind_up(project, stop_watch=True)  # it was made for seats that did not come up
-    elif plan.watch == "stop" or plan.stops_session:
-        report.tell(session.wind_up(project, stop_watch=plan.watch == "stop"))
+        session.wind_up(project, run.journal)  # it was made for seats that did not come up
+    elif plan.watch == "stop":
+        report.tell(session.wind_up(project, run.journal))
     else:
         report.tell(watch)
+    report.tell(_unrecorded(run))
     return report.outcomes
+
+
+def _unrecorded(run: Run) -> list[Outcome]:
+    for cause in sorted(run.journal.failures):
+        run.console.warn(cause)
+    again = repairs.command(run.project, "down")
+    detail = f"not all written; run `{again}` again when they can be"
+    return [Outcome("records", "failed", detail)] if run.journal.failures else []
 
 
 def retire(project: Project, console: Console, name: str) -> bool:

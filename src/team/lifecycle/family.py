@@ -40,13 +40,15 @@ def runs_elsewhere(view: SeatView) -> bool:
 def daemons(stopped: Sequence[SeatView]) -> list[str]:
     """A line on each process that detached itself from a seat, and runs on.
 
-    They are not ended, since one may be the browser or the key agent that its owner now uses.
+    They are not ended unasked: one may be the browser or the key agent that its owner now uses.
     """
     heirs = census.heirs() if stopped else {}
     return [
         f"{view.name}: a process that it started runs on, detached: pid {process.pid}"
+        "; `team audit` gives the command that ends it"
         for view in stopped
-        for process in heirs.get(scratch_name(view.launch or ""), ())
+        if view.launch
+        for process in heirs.get(scratch_name(view.launch), ())
     ]
 
 

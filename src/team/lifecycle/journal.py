@@ -1,9 +1,11 @@
 """Write down each step, in the ledger and the state: the intent before it and the outcome after."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import NamedTuple, cast
 
 from team.authority.project import Project
+from team.errors import TeamError, of_system
 from team.lifecycle import conversations
 from team.lifecycle.conversations import Conversation
 from team.seats.together import batched
@@ -25,8 +27,23 @@ class Entry(NamedTuple):
 class Journal:
     """Its coroutines are run by `together.run`, which makes one write of all the seats' entries."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, *, is_needed: bool) -> None:
+        self.failures: set[str] = set()  # why something was not written
         self._project = project
+        self._is_needed = is_needed
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A write that fails ends the run, unless the run may do without its records.
+
+        What is left behind then is what a crash would leave, so the next command clears it up.
+        """
+        try:
+            yield
+        except (OSError, TeamError) as error:
+            if self._is_needed:
+                raise
+            self.failures.add((of_system(error) if isinstance(error, OSError) else error).message)
 
     async def update(
         self,
@@ -53,13 +70,14 @@ class Journal:
 
     def _write(self, entries: list[Entry]) -> list[None]:
         place = self._project.place
-        ledger.append(place, [entry.fact for entry in entries if entry.fact])
         begun = [entry.begun for entry in entries if entry.begun]
         ready = [entry.ready for entry in entries if entry.ready]
         stopped = [entry.stopped for entry in entries if entry.stopped]
-        if begun or ready or stopped:
-            conversations.advance(place, begun, ready, stopped)
-        with state.edit(place) as stored:
+        with self.writing():
+            ledger.append(place, [entry.fact for entry in entries if entry.fact])
+            if begun or ready or stopped:
+                conversations.advance(place, begun, ready, stopped)
+        with self.writing(), state.edit(place) as stored:
             session = state.session_of(stored, self._project.session)
             session["multiplexer"] = self._project.mux.name
             for entry in entries:

@@ -27,6 +27,7 @@ async def open_pane(run: Run, start: Start) -> tuple[SeatView, Failure | None]:
     begun = _conversation(run, start, built)
     record = _first_record(start, built, begun)
     view = await run.journal.update(view, record, fact=_fact(run, view, "intent"), begun=begun)
+    run.keyboard.make_lock(view.name)
     for folder in built.folders:
         make_private(folder)
     for path, text in built.files.items():

@@ -47,7 +47,7 @@ class Plan(NamedTuple):
     seats: Sequence[SeatPlan] = ()
     refusals: Sequence[TeamError] = ()  # any of them stops the whole run
     watch: Literal["start", "stop"] | None = None
-    stops_session: bool = False  # once nothing is left in it
+    needs_records: bool = True  # else it goes on where nothing can be written
     values: Mapping[str, str] = {}  # the owner's variables, which no view may print
 
     @property
@@ -57,6 +57,11 @@ class Plan(NamedTuple):
     @property
     def starts_session(self) -> bool:
         return not self.snapshot.is_running and bool(self.launches)
+
+    @property
+    def stops_session(self) -> bool:
+        """After the watch, and only if nothing is left in it."""
+        return self.snapshot.is_running and self.watch == "stop"
 
 
 class Outcome(NamedTuple):

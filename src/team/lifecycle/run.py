@@ -10,6 +10,7 @@ from team.lifecycle.admission import Admission
 from team.lifecycle.journal import Journal
 from team.lifecycle.plan import Plan
 from team.seats.keyboard import Keyboard
+from team.seats.view import SeatView
 from team.store import ledger
 
 # What a launch does at a dialog: ask the owner, close the pane, or leave it waiting.
@@ -24,8 +25,9 @@ class Run:
         self.values: Mapping[str, str] = plan.values
         self.at_dialog = at_dialog
         self.keyboard = Keyboard(project)
-        self.journal = Journal(project)
+        self.journal = Journal(project, is_needed=plan.needs_records)
         self.admission = Admission(project, plan.launches)
+        self.closed: list[SeatView] = []  # the seats whose panes and processes are gone
         self.is_asking = False  # one seat at a time has the owner's terminal
         self.quitting = False  # the owner chose to stop cleanly
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from team.authority.project import Project
 from team.errors import Refused
 from team.lifecycle import family, watchdog
+from team.lifecycle.journal import Journal
 from team.lifecycle.plan import Outcome
 from team.mux.protocol import spell
 from team.seats import environment, snapshot
@@ -28,11 +29,11 @@ def foreign_seats(project: Project, seen: Snapshot) -> list[Refused]:
     return [Refused("session", message, repair)]
 
 
-def wind_up(project: Project, *, stop_watch: bool) -> list[Outcome]:
+def wind_up(project: Project, journal: Journal) -> list[Outcome]:
     """Stop the watch, then the session if nothing is left in it."""
     now, title = snapshot.take(project, read=[]), f"session {project.session}"
     outcomes = []
-    if stop_watch and (watch := watchdog.stop(project, now)):
+    if watch := watchdog.stop(project, now, journal):
         outcomes.append(watch)
     if not now.is_running:
         return outcomes

@@ -5,7 +5,6 @@ from typing import Literal
 from team.lifecycle import conversations, family
 from team.lifecycle.plan import Outcome, SeatPlan
 from team.lifecycle.run import Run
-from team.mux.processes import Process
 from team.screens.reading import Reading
 from team.seats import folders, rules
 from team.seats.together import Patience, batched
@@ -49,12 +48,15 @@ async def close(
         why = f"its pane did not close: {failure.cause}"
         return Outcome(view.name, "failed", why, view.pane.id)
     if survivors := await batched(family.end, processes, slow=True):
-        return Outcome(view.name, "failed", f"its processes {_pids(survivors)} did not end")
-    if view.launch:
-        conversations.catch_up(run.project.place, view.launch)
-        folders.remove_scratch(view.launch)
-    if view.is_temporary:
-        rules.file_of(run.project.place, view.name).unlink(missing_ok=True)
+        pids = ", ".join(str(process.pid) for process in survivors)
+        return Outcome(view.name, "failed", f"its processes {pids} did not end")
+    run.closed.append(view)
+    with run.journal.writing():
+        if view.launch:
+            conversations.catch_up(run.project.place, view.launch)
+            folders.remove_scratch(view.launch)
+        if view.is_temporary:
+            rules.file_of(run.project.place, view.name).unlink(missing_ok=True)
     fact = {"kind": "stop", "event": "done", "how": how, "processes": family.stamps(processes)}
     await run.journal.drop(view, fact, on_purpose=on_purpose)
     return Outcome(view.name, "stopped", "stopped", view.pane_id)
@@ -115,9 +117,6 @@ def _save_screen(run: Run, view: SeatView) -> None:
     if view.pane and view.pane.capture:
         name = f"{view.name}-{timestamp().replace(':', '')}.ansi"
         path = run.project.place.data_store() / "screens" / name
-        write_atomic(path, view.pane.capture.text.encode(errors="replace").decode())
-        run.console.warn(f"{view.name}: its screen was not read, and is saved in {path}")
-
-
-def _pids(processes: list[Process]) -> str:
-    return ", ".join(str(process.pid) for process in processes)
+        with run.journal.writing():
+            write_atomic(path, view.pane.capture.text.encode(errors="replace").decode())
+            run.console.warn(f"{view.name}: its screen was not read, and is saved in {path}")

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Mapping
 
 from team.authority.project import Project
+from team.lifecycle.journal import Journal
 from team.lifecycle.plan import Outcome
 from team.mux import processes
 from team.mux.processes import Process
@@ -56,7 +57,7 @@ async def start(project: Project, snapshot: Snapshot, values: Mapping[str, str])
     return Outcome("watch", "failed", "did not start: run `team watch` to see why", pane.id)
 
 
-def stop(project: Project, snapshot: Snapshot) -> Outcome | None:
+def stop(project: Project, snapshot: Snapshot, journal: Journal) -> Outcome | None:
     """None if no watch was running."""
     if process := process_of(project, snapshot):
         processes.send_signal(process, signal.SIGTERM)
@@ -64,7 +65,7 @@ def stop(project: Project, snapshot: Snapshot) -> Outcome | None:
             return Outcome("watch", "failed", f"did not stop (pid {process.pid})")
     project.mux.close([pane for pane in snapshot.watch_panes if pane.tag])
     if _record(project):
-        with state.edit(project.place) as stored:
+        with journal.writing(), state.edit(project.place) as stored:
             state.session_of(stored, project.session).pop("watch", None)
     return Outcome("watch", "stopped", "stopped") if process else None
 

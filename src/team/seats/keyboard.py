@@ -9,6 +9,7 @@ import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from team.authority.project import Project
@@ -147,7 +148,7 @@ class Keyboard:
     @asynccontextmanager
     async def exclusive(self, seat: str) -> AsyncIterator[bool]:
         """Keep other `team` commands off this seat's keyboard. False if one holds it too long."""
-        path = locks.lock_path(self._project.place, "seat", self._project.session, seat)
+        path = self._lock_of(seat)
         while self._locks_held >= _MOST_AT_ONCE:
             await sleep(0.01)
         deadline = time.monotonic() + _LOCK_SECONDS
@@ -160,6 +161,13 @@ class Keyboard:
             self._locks_held -= 1
             if descriptor is not None:
                 os.close(descriptor)
+
+    def make_lock(self, seat: str) -> None:
+        """Ahead of need, since the disk may take no new file by the time that `down` wants it."""
+        self._lock_of(seat).touch(0o600)
+
+    def _lock_of(self, seat: str) -> Path:
+        return locks.lock_path(self._project.place, "seat", self._project.session, seat)
 
 
 def holds(view: SeatView, text: str) -> bool:
