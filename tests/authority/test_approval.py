@@ -124,6 +124,14 @@ def test_a_record_that_does_not_verify(damage, kind, problem):
     assert problem in standing.problem and "team approve" in standing.problem
 
 
+def test_a_signature_vouches_for_no_part_of_its_message():
+    signer = key.read_or_make()
+    signature = signer.sign(b"head, tail")
+    assert signer.has_signed(b"head, tail", signature)
+    assert not signer.has_signed(b"tail", signature + b"head, ".hex())
+    assert not signer.has_signed(b"", "")
+
+
 def test_a_damaged_key_is_never_replaced():
     write(key.path(), "damaged")
     with pytest.raises(key.DamagedKey):

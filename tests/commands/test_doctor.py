@@ -8,7 +8,7 @@ import pytest
 from team.text import timestamp
 from tests.support import herdr_double
 from tests.support.sandbox import practice_seat
-from tests.support.teams import team_text
+from tests.support.teams import TRUST, team_text
 
 
 def agent(name, cli, model, version, launch, **fields):
@@ -262,6 +262,21 @@ def test_overrides_and_rules_files(box):
     assert "warn  b: its rules file differs from the approved rules" in found
 
 
+def test_slips_in_a_seat_that_was_copied(box):
+    install(box, "claude", "2.1.288")
+    install(box, "codex", "0.157.0")
+    copied = agent("b", "codex", "GPT", "0", "claude", cwd="srcc", env=["TOKEN", "USER"])
+    box.write(team_text("a", copied))
+    assert doctor(box).split("ok    codex: logged in\n")[1].splitlines()[:3] == [
+        "warn  b: the launch runs claude, but is given the flags of codex:"
+        " write `cli: claude-code`, or launch codex",
+        "--    TOKEN is named under `env`, and is not set in this shell",
+        "MISS  b: its cwd ~/Code/beacon/srcc is not a folder",
+    ]
+
+
 def test_an_invalid_file(box):
+    box.write(team_text(trust=TRUST[:1]))
+    assert doctor(box).startswith("team doctor: line 5: trust: must list the project root")
     box.write(team_text(operator="b"))
     assert doctor(box) == 'team doctor: line 4: operator "b" names no seat\nexit 2\n'

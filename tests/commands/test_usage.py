@@ -6,6 +6,7 @@ import signal
 import time
 
 from team.authority import overrides
+from team.store.files import write_atomic
 from team.store.paths import Place
 from tests.support.sandbox import practice_seat, wait_for
 
@@ -66,14 +67,14 @@ def test_a_check_sees_no_secret_and_its_output_is_never_shown(box):
 
 
 def test_a_check_that_changed_is_not_run(box):
-    box.up("a", **with_check(box, "weekly 1% used\n"))
-    wait_for(lambda: box.state.get("budgets"))
-    box.program("edited", "#!/bin/sh\ntouch ~/ran\necho 'weekly 2% used'\n").rename(
-        box.bin / "quota"
-    )
+    budgets = with_check(box, "")
+    # It replaces itself, since an edit of ours could fall between a hash and its run.
+    edited = box.program("edited", "#!/bin/sh\ntouch ~/ran\necho 'weekly 2% used'\n")
+    box.program("quota", f"#!/bin/sh\nmv {edited} \"$0\"\necho 'weekly 1% used'\n")
+    box.up("a", **budgets)
     wait_for(lambda: "the check for practice changed after approval and was not run" in box.log)
     assert box.team("usage", "--json").json["budgets"][0]["state"] == "unknown"
-    assert not (box.home / "ran").exists()
+    assert not edited.exists() and not (box.home / "ran").exists()
 
 
 def test_the_watch_of_another_session_stores_no_reading(box):
@@ -104,7 +105,7 @@ def test_what_a_cli_tells_of_itself(box):
     said = {"context_used": 41.6, "cost": 1.5, "quota_at": time.time()}
     said["quota"] = [["practice", "session", 8, 7200]]
     scratch = box.home / ".local/state/team/run" / box.record("b")["launch"][:8]
-    (scratch / "signals.json").write_text(json.dumps(said))
+    write_atomic(scratch / "signals.json", json.dumps(said))
     lines = [" ".join(line.split()) for line in box.team("usage").out.splitlines()]
     assert lines[1].startswith("practice session left 8% used 92% resets in 1h5")
     assert lines[2:] == [

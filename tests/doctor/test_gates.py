@@ -20,6 +20,12 @@ def test_a_launch_line_leaves_out_its_seat_and_no_other():
     assert a is None and b.startswith("its launch line starts `gone`")
 
 
+def test_a_sound_file_is_not_parsed_again(monkeypatch):
+    project = approved_project(machine=ROOMY_MACHINE)
+    monkeypatch.setattr(gates, "parse", None)
+    assert refusals(project) == []
+
+
 def test_every_refusal_is_given_in_order():
     project = approved_project(
         seat("a", cwd="docs"),
