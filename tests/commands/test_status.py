@@ -102,3 +102,8 @@ def test_peek_saves_what_screen_reads_again(box):
     assert box.team("peek", "aa").session == (
         'team peek: there is no seat "aa" in this team; did you mean "a"?\nexit 1\n'
     )
+
+
+def test_a_seat_with_the_placeholder_version_shows_the_model_that_it_runs(box):
+    box.up(practice_seat("a", version="0"))
+    assert box.team("status").out.splitlines()[1].split() == ["a", "idle", "Practice", "1", "%1"]
