@@ -1,7 +1,9 @@
 import os
 import shutil
 import subprocess
+from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from team.errors import Refused
@@ -275,3 +277,69 @@ def test_a_reflog_does_not_stand_in_for_a_ref_of_the_worktree(repo):
     repo.git("reset", "-q", "--hard", "main", cwd=folder)
     repo.call("remove", "a")
     assert is_reachable(repo, commit)
+
+
+def test_no_setting_lets_git_skip_a_changed_file(repo):
+    readme = (folder := repo.new("a")) / "README.md"
+    monitor = repo.box.program("monitor", "#!/bin/sh\nprintf 'nothing changed\\0'")
+    repo.age(folder)
+    for setting, value in (("fsmonitor", monitor), ("checkStat", "minimal"), ("ignoreCase", True)):
+        repo.git("config", f"core.{setting}", value)
+    repo.git("status", cwd=folder)
+    repo.write(folder / "draft", readme.read_text().upper())
+    (folder / "draft").replace(readme)
+    repo.age(folder)
+    assert refusal(repo).message.endswith("files:\n  README.md")
+    if not (twin := folder / "readme.md").exists():
+        repo.write(twin, "mine\n")
+        assert "readme.md" in refusal(repo).message
+
+
+def test_a_single_branch_clone_asks_the_remote_what_was_pushed(repo):
+    repo.git("remote", "set-branches", "origin", "main")
+    repo.commit(folder := repo.new("a"), "work")
+    repo.git("push", "-q", "origin", "a")
+    repo.commit(folder, "more")
+    assert refusal(repo).message.count("Write") == 1
+    repo.git("push", "-q", "origin", "a")
+    assert repo.call("remove", "a").existed
+
+
+@pytest.mark.parametrize("published_as", ["refs/tags/v1", "refs/pull/1/head"])
+def test_a_submodule_pinned_off_its_branches_may_go(repo, submodule, published_as):
+    pinned = repo.commit(library := repo.root / "vendor/lib", "fix")
+    repo.git("push", "-q", "origin", f"{pinned}:{published_as}", cwd=library)
+    repo.commit(repo.root, "uses-fix")
+    repo.git("push", "-q", "origin", "main")
+    repo.git("submodule", "-q", "update", "--init", cwd=repo.new("b"))
+    assert repo.call("remove", "b").existed
+
+
+def test_a_deleted_folder_keeps_what_was_staged_and_what_a_rebase_put_by(repo):
+    repo.write((folder := repo.new("a")) / "README.md", "put by\n")
+    pause = ("-c", "sequence.editor=echo break >")
+    repo.git(*pause, "rebase", "-q", "--autostash", "-i", "HEAD^", cwd=folder)
+    repo.write(folder / "src/new", "staged\n")
+    repo.git("add", "src", cwd=folder)
+    shutil.rmtree(folder)
+    (ref,) = repo.call("remove", "a").refs
+    assert repo.git("show", f"{ref}:README.md") == "put by\n"
+    assert repo.rescued() == {"src/new": "staged\n"}
+
+
+def test_a_volume_mounted_in_it_is_not_emptied(repo, monkeypatch):
+    (volume := repo.new("a") / "build/shared").mkdir(parents=True)
+    mounts = [SimpleNamespace(mountpoint=str(path)) for path in (repo.box.home, volume)]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
+    assert refusal(repo).message.endswith(f"to change:\n  {volume}")
+
+
+def test_read_only_folders_of_ones_own_are_no_obstacle(repo):
+    repo.write((folder := repo.new("a")) / ".env", "KEY=1\n")
+    repo.write(folder / "build/cache", "mine\n")
+    for each in (folder / "build", folder):
+        each.chmod(0o555)
+    repo.call("remove", "a")
+    assert repo.rescued() == {".env": "KEY=1\n", "build/cache": "mine\n"}
+    repo.call("prune")
+    assert (repo.rescued(), list(folder.parent.iterdir())) == ({}, [])

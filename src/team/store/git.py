@@ -125,4 +125,6 @@ def _started(
 
 
 def _failed(folder: Path, words: tuple[Word, ...], answer: Answer) -> Refused:
+    while words[0] == "-c":
+        words = words[2:]
     return Refused("git", f"git {words[0]} failed in {folder}: {answer.cause}")

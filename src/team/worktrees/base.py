@@ -6,6 +6,7 @@ from typing import NamedTuple
 from team.store import git
 
 FETCH_SECONDS = 120
+_ASK_SECONDS = 15
 _FIELDS = "%(refname) %(upstream) %(upstream:remotename) %(upstream:remoteref)"
 _ONLY_THESE_REFS = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
 
@@ -37,6 +38,15 @@ def find(root: Path, name: str | None) -> Base | None:
         if line.startswith(ref + " "):
             return Base(*line.split(" "))
     return None
+
+
+def unrecorded_pushes(root: Path, base: Base, branch: str) -> list[str]:
+    """The remote's tip of `branch`, in a single-branch clone: that keeps no ref for it."""
+    refspecs = git.ask(root, "config", "--get-all", f"remote.{base.remote}.fetch") or ""
+    if not base.is_remote or "refs/heads/*" in refspecs:
+        return []
+    words = ("ls-remote", "--", base.remote, f"refs/heads/{branch}")
+    return git.run(root, *words, timeout=_ASK_SECONDS).out.split()[::2]
 
 
 def fetch(root: Path, base: Base, branch: str | None = None) -> str | None:

@@ -45,6 +45,11 @@ def leads_to(folder: Path, git_folder: Path) -> bool:
     return used is not None and git_folder.samefile(used)
 
 
+def aside(folder: Path) -> Path:
+    """Beside the checkout, so on its volume: for what has to enter or leave it in one step."""
+    return folder.with_name(f".{folder.name}.team-aside")
+
+
 def is_checked_out(git_folder: Path) -> bool:
     """Git writes the index last."""
     return (git_folder / "index").exists()

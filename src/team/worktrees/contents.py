@@ -9,7 +9,10 @@ from team.store import git
 
 _SUBMODULE = "160000"
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=none")
+# Each of these lets `git status` take a file for unchanged without looking closely.
+_NO_SHORTCUTS = ("fsmonitor=", "untrackedCache=false", "trustctime=true", "checkStat=default")
 _UNDER_A_FILTER = (":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)")  # LFS drops nothing
+_AUTOSTASHES = ("rebase-*/autostash", "MERGE_AUTOSTASH")
 _SHARED_REFS = ("--branches", "--tags", "--remotes")
 
 
@@ -24,7 +27,7 @@ class Contents(NamedTuple):
 
 def read(folder: Path) -> Contents:
     found = Contents([], [], [], _filtered(folder))
-    for entry in git.names(folder, *_STATUS, "--untracked-files=all", "--ignored=matching"):
+    for entry in _status(folder):
         name = entry[3:].rstrip("/")
         if entry.startswith("!!"):
             found.ignored.append(name)
@@ -39,6 +42,13 @@ def read(folder: Path) -> Contents:
             found.changed.append(name)
     _add_unseen(found, folder)
     return found
+
+
+def _status(folder: Path) -> list[str]:
+    # A clone that came from a Mac would take a new `readme` for the tracked `README`.
+    case = f"ignoreCase={(folder / '.GIT').exists()}"
+    settings = [word for each in (*_NO_SHORTCUTS, case) for word in ("-c", f"core.{each}")]
+    return git.names(folder, *settings, *_STATUS, "--untracked-files=all", "--ignored=matching")
 
 
 def _filtered(folder: Path) -> list[str]:
@@ -91,7 +101,7 @@ def commits(folder: Path, *selection: str) -> list[str]:
 
 
 def stray_commits(common: Path, git_folder: Path) -> list[str]:
-    """The newest of the commits that only this worktree's HEAD, reflog or own refs lead to."""
+    """The newest of the commits that only this worktree's HEAD, reflog, refs or autostash has."""
     strays: dict[str, list[str]] = {}
     # A reflog expires, so another reflog may stand in for the worktree's, but not for its refs.
     for sources in (["--all"], ["--all", "--reflog"]):
@@ -113,17 +123,26 @@ def has_unpublished_objects(repository: Path) -> bool:
     return bool(_read_in(repository, "rev-list", "-1", "--all", "--reflog", "--not", "--remotes"))
 
 
-def has_staged_changes(git_folder: Path) -> bool:
-    return bool(_read_in(git_folder, "diff-index", "--cached", "--name-only", "HEAD", "--"))
+def staged(git_folder: Path) -> list[str]:
+    """The files whose new content is in the index, which outlives the checkout's folder."""
+    words = ("diff", "--cached", "--name-only", "-z", "--no-renames", "--diff-filter=AMT")
+    return list(filter(None, _read_in(git_folder, *words, "--").split("\0")))
+
+
+def write_out(git_folder: Path, names: list[str], destination: Path) -> None:
+    """Put these files, as they are staged, in `destination`."""
+    words = ("checkout-index", f"--prefix={destination}/", "-z", "--stdin")
+    _read_in(git_folder, *words, stdin="\0".join(names))
 
 
 def _beside_shared_refs(git_folder: Path, sources: list[str]) -> dict[str, list[str]]:
-    everything = ("--single-worktree", "--parents", *sources)
+    stashes = [path.read_text().strip() for each in _AUTOSTASHES for path in git_folder.glob(each)]
+    everything = ("--single-worktree", "--parents", *sources, *stashes)
     lines = _read_in(git_folder, "rev-list", *everything, "--not", *_SHARED_REFS).splitlines()
     return {commit: parents for commit, *parents in map(str.split, lines)}
 
 
-def _read_in(git_folder: Path, *words: str) -> str:
+def _read_in(git_folder: Path, *words: str, stdin: str = "") -> str:
     # Naming a work tree keeps git from looking for the real one, which may be gone.
     variables = {"GIT_DIR": str(git_folder), "GIT_WORK_TREE": str(git_folder)}
-    return git.read(git_folder, *words, variables=variables)
+    return git.read(git_folder, *words, stdin=stdin, variables=variables)

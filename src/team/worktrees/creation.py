@@ -83,8 +83,7 @@ def create(
         if record["setup"] != "ok":
             from team.worktrees import furnish
 
-            git_folder = checkouts.git_folder_in(wanted.folder)
-            failure = furnish.run(place, workspace, wanted, git_folder, console)
+            failure = furnish.run(place, workspace, wanted, console)
             records.store(place, wanted, {**record, "setup": "failed" if failure else "ok"})
         records.note(place, wanted, "created")
         return failure

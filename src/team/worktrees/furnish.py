@@ -14,7 +14,7 @@ from team.store import git
 from team.store.files import make_private, open_private
 from team.store.paths import Place
 from team.text import duration
-from team.worktrees import products
+from team.worktrees import checkouts, products, rescue
 from team.worktrees.records import Worktree
 
 
@@ -22,17 +22,13 @@ def log_of(place: Place, task: str) -> Path:
     return place.data_store() / "setup" / f"{task}.log"
 
 
-def run(
-    place: Place, workspace: Workspace, worktree: Worktree, git_folder: Path, console: Console
-) -> str | None:
+def run(place: Place, workspace: Workspace, worktree: Worktree, console: Console) -> str | None:
     """Returns why the setup failed, if it did."""
-    _copy(place.root, workspace.copy, worktree.folder, git_folder, console)
-    return _set_up(place, workspace, worktree, git_folder, console) if workspace.setup else None
+    _copy(place.root, workspace.copy, worktree.folder, console)
+    return _set_up(place, workspace, worktree, console) if workspace.setup else None
 
 
-def _copy(
-    root: Path, entries: tuple[str, ...], folder: Path, git_folder: Path, console: Console
-) -> None:
+def _copy(root: Path, entries: tuple[str, ...], folder: Path, console: Console) -> None:
     """Only what both checkouts ignore, so that no copied secret can be committed."""
     for entry in entries:
         words = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
@@ -45,7 +41,7 @@ def _copy(
             console.warn(f'workspace.copy: "{entry}" names no ignored file; nothing was copied')
         for name in names:
             if not os.path.lexists(folder / name):
-                _copy_whole(root / name, folder / name, draft=git_folder / "team-copy")
+                _copy_whole(root / name, folder / name, draft=checkouts.aside(folder))
 
 
 def _stays_inside(folder: Path, name: str) -> bool:
@@ -55,18 +51,17 @@ def _stays_inside(folder: Path, name: str) -> bool:
 def _copy_whole(source: Path, target: Path, draft: Path) -> None:
     """An interrupted copy must not pass for a whole one, nor a secret be readable on the way."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft.unlink(missing_ok=True)
+    rescue.erase(draft)
     draft.touch(0o600)
     shutil.copy(source, draft)
-    shutil.move(draft, target)
+    draft.rename(target)
 
 
-def _set_up(
-    place: Place, workspace: Workspace, worktree: Worktree, git_folder: Path, console: Console
-) -> str | None:
+def _set_up(place: Place, workspace: Workspace, worktree: Worktree, console: Console) -> str | None:
     """Run the commands up to the first that fails, and say which that was."""
     log = log_of(place, worktree.task)
     make_private(log.parent)
+    git_folder = checkouts.git_folder_in(worktree.folder)
     before = products.survey(worktree.folder)
     deadline = time.monotonic() + workspace.setup_timeout
     failure = None

@@ -6,11 +6,13 @@ from typing import NamedTuple
 from team.errors import Refused
 from team.roster.model import Team
 from team.store import git, state
+from team.store.files import make_private
 from team.store.paths import Place, short_hash
 from team.text import plural
-from team.worktrees import checkouts, naming, records, rescue, safety
+from team.worktrees import checkouts, contents, naming, records, rescue, safety
 from team.worktrees.records import Worktree
 
+_MODULES = ".git-modules"  # the name under which submodules' repositories are rescued
 _Stamps = dict[str, tuple[int, int, int]]
 
 
@@ -93,22 +95,19 @@ def dismantle(
     destination = removal.rescued_to or rescue.next_folder(place, worktree.task)
     for commit, ref in zip(clearance.commits, removal.refs, strict=True):
         git.read(place.root, "update-ref", ref, commit)
-    files = dict(clearance.files)
-    modules = {}
-    if safety.MODULES in files:
-        modules[safety.MODULES] = files.pop(safety.MODULES)
-    rescue.move(files, destination)
+    rescue.move({name: worktree.folder / name for name in clearance.files}, destination)
     try:
         before = _stamps(worktree.folder)
         again = safety.assess(place, base, worktree)
-        rescue.copy(worktree.folder, clearance.copies, destination)
-        is_settled = again == clearance._replace(files=modules, commits=[])
+        _copy(worktree.folder, clearance, destination)
+        is_settled = again == clearance._replace(files=[], commits=[])
         if not (is_settled and _delete(worktree.folder, before, destination)):
             raise Refused("changing", f'"{worktree.task}" changed while it was being removed')
     except Refused as error:
-        moved = f"\nits ignored files are in {destination} by now" if files else ""
+        moved = f"\nits ignored files are in {destination} by now" if clearance.files else ""
         raise Refused(error.reason, error.message + moved, error.repair) from None
-    rescue.move(modules, destination)  # last, because git can't read the checkout without them
+    if clearance.modules:  # last, because git can't read the checkout without them
+        rescue.move({_MODULES: clearance.modules}, destination)
     name = f"team-removing-{short_hash(str(worktree.folder))}"
     aside = checkouts.common_folder(place.root) / name
     rescue.erase(aside)
@@ -117,12 +116,20 @@ def dismantle(
     return removal
 
 
+def _copy(folder: Path, clearance: safety.Clearance, destination: Path) -> None:
+    if folder.exists():
+        for name in clearance.copies:
+            rescue.copy(folder / name, destination / name)
+    elif clearance.git_folder and clearance.copies:
+        contents.write_out(clearance.git_folder, clearance.copies, make_private(destination))
+
+
 def _delete(folder: Path, before: _Stamps, destination: Path) -> bool:
     """False, with nothing deleted, if someone has written there since `before`.
 
     The folder first leaves in one step, so that nobody writes into it and no rerun finds half.
     """
-    aside = folder.with_name(f".{folder.name}.team-removing")
+    aside = checkouts.aside(folder)
     rescue.erase(aside)
     if not folder.exists():
         return True
@@ -144,7 +151,8 @@ def _stamps(folder: Path) -> _Stamps:
 
 
 def _outcome(place: Place, worktree: Worktree, clearance: safety.Clearance) -> Removal:
-    rescued = sorted([*clearance.files, *clearance.copies])
+    modules = [_MODULES] if clearance.modules else []
+    rescued = sorted([*clearance.files, *clearance.copies, *modules])
     return Removal(
         worktree,
         existed=worktree.folder.exists(),

@@ -29,24 +29,54 @@ class Rescued(NamedTuple):
 
 def next_folder(place: Place, task: str) -> Path:
     """`rescued/<task>/<time>`, which does not exist yet."""
-    now = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
-    path, number = _store(place) / task / now, 1
-    while path.exists():
+    return _vacant(_store(place) / task / time.strftime("%Y%m%dT%H%M%SZ", time.gmtime()))
+
+
+def _vacant(wanted: Path) -> Path:
+    path, number = wanted, 1
+    while os.path.lexists(path):
         number += 1
-        path = path.with_name(f"{now}-{number}")
+        path = wanted.with_name(f"{wanted.name}-{number}")
     return path
 
 
 def move(files: Mapping[str, Path], destination: Path) -> None:
-    """Across volumes, each is copied in full before its original is deleted."""
+    """What can't be renamed, as across volumes, is copied in full before it is deleted."""
     # Were a `.gitignore` to go first, a rerun would take what it ignored for untracked work.
     for name in sorted(files, key=lambda name: name.endswith(".gitignore")):
-        shutil.move(files[name], make_private((destination / name).parent) / Path(name).name)
+        source, target = files[name], _vacant(destination / name)
+        make_private(target.parent)
+        _open_up(source.parent)
+        try:
+            source.rename(target)
+        except OSError:
+            copy(source, target)
+            erase(source)
 
 
-def copy(folder: Path, names: list[str], destination: Path) -> None:
-    for name in names:
-        shutil.copy2(folder / name, make_private((destination / name).parent))
+def copy(source: Path, target: Path) -> None:
+    """All of it or none: a part would pass for the whole, and keep a full disk full."""
+    target = _vacant(target)
+    try:
+        make_private(target.parent)
+        _copy_tree(source, target)
+    except OSError as error:
+        with suppress(OSError):
+            erase(target)
+            os.removedirs(target.parent)  # as far up as they are empty
+        raise OSError(error.errno, error.strerror, error.filename2 or error.filename) from error
+
+
+def _copy_tree(source: Path, target: Path) -> None:
+    """Unlike `shutil.copytree`, it stops at an error, and passes over sockets and pipes."""
+    mode = source.lstat().st_mode
+    if stat.S_ISDIR(mode):
+        target.mkdir(0o700)
+        for child in source.iterdir():
+            _copy_tree(child, target / child.name)
+        shutil.copystat(source, target)
+    elif stat.S_ISREG(mode) or stat.S_ISLNK(mode):
+        shutil.copy2(source, target, follow_symlinks=False)
 
 
 def held(place: Place) -> list[Rescued]:
@@ -62,14 +92,24 @@ def delete(rescued: Rescued) -> None:
         rescued.path.parent.rmdir()
 
 
-def erase(folder: Path) -> None:
-    """Delete a folder if it is there, with the read-only folders that some build tools leave."""
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():
-        for path, facts in walk(folder):
+def erase(path: Path) -> None:
+    """Delete it if it is there, with the read-only folders that some build tools leave."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    if path.exists():
+        _open_up(path)
+        for inner, facts in walk(path):
             if stat.S_ISDIR(facts.st_mode):
-                os.chmod(path, 0o700)
-        shutil.rmtree(folder)
+                _open_up(Path(inner))
+        shutil.rmtree(path)
+
+
+def _open_up(folder: Path) -> None:
+    with suppress(PermissionError):  # it is another user's
+        if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+            folder.chmod(folder.stat().st_mode | stat.S_IRWXU)
 
 
 def walk(folder: Path) -> Iterator[tuple[str, os.stat_result]]:

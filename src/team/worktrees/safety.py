@@ -13,10 +13,10 @@ from team.worktrees import checkouts, contents, products, records
 from team.worktrees.landing import was_rewritten_onto
 from team.worktrees.records import Worktree
 
-MODULES = ".git-modules"  # the name under which submodules' repositories are rescued
 _LONGEST_LIST = 20
 _OPERATIONS = {
     "rebase-merge": "a rebase",
+    "rebase-apply/applying": "a `git am`",
     "rebase-apply": "a rebase",
     "MERGE_HEAD": "a merge",
     "CHERRY_PICK_HEAD": "a cherry-pick",
@@ -30,9 +30,10 @@ class Clearance(NamedTuple):
     """What has to be put in a safe place before the worktree is deleted."""
 
     git_folder: Path | None
-    files: dict[str, Path]  # by the name each gets among the rescued files
-    copies: list[str]  # tracked files, which have to stay in place until the end
+    files: list[str]
+    copies: list[str]  # tracked files, which stay in place until the end; staged ones if it is gone
     commits: list[str]
+    modules: Path | None = None  # the repositories of its submodules
 
 
 def assess(place: Place, base_name: str | None, worktree: Worktree) -> Clearance:
@@ -45,18 +46,20 @@ def assess(place: Place, base_name: str | None, worktree: Worktree) -> Clearance
     git_folder = checkouts.git_folder_of(common, folder)
     if git_folder and not worktree.half_made:
         _refuse_locked(worktree, git_folder)
-    loose: list[str] = []
+    files: list[str] = []
     copies: list[str] = []
     if os.path.lexists(folder):
         _refuse_nested(worktree, common)
-        loose, copies = _loose_files(place, base_name, worktree, git_folder)
+        files, copies = _loose_files(place, base_name, worktree, git_folder)
         refuse_occupants(worktree)
-    files = {name: folder / name for name in loose}
+        _refuse_undeletable(worktree)
+    elif git_folder and checkouts.is_checked_out(git_folder):
+        copies = contents.staged(git_folder)
     if git_folder is None or (worktree.half_made and not checkouts.is_checked_out(git_folder)):
         return Clearance(git_folder, files, copies, [])
-    if any(map(contents.has_unpublished_objects, contents.submodule_repositories(git_folder))):
-        files[MODULES] = git_folder / "modules"
-    return Clearance(git_folder, files, copies, contents.stray_commits(common, git_folder))
+    unique = any(map(contents.has_unpublished_objects, contents.submodule_repositories(git_folder)))
+    modules = git_folder / "modules" if unique else None
+    return Clearance(git_folder, files, copies, contents.stray_commits(common, git_folder), modules)
 
 
 def refuse_occupants(worktree: Worktree) -> None:
@@ -79,6 +82,28 @@ def _refuse_nested(worktree: Worktree, common: Path) -> None:
     inner = [each for each in checkouts.linked(common) if real in each.parents and each.exists()]
     subject = f'"{worktree.task}" holds other worktrees'
     _refuse_any(sorted(map(str, inner)), "nested", subject, "git worktree remove <folder>")
+
+
+def _refuse_undeletable(worktree: Worktree) -> None:
+    """Finding out half-way would leave half a worktree, or empty a volume that is mounted in it."""
+    import psutil
+
+    real = worktree.folder.resolve()
+    mounts = [each.mountpoint for each in psutil.disk_partitions(all=True)]
+    fixed = [path for path in mounts if Path(path).is_relative_to(real)]
+    inner = (os.path.join(parent, name) for parent, names, _ in os.walk(real) for name in names)
+    fixed += filter(_is_anothers, inner)
+    if not os.access(real.parent, os.W_OK):
+        fixed.append(str(real.parent))
+    subject = f'"{worktree.task}" can\'t be deleted: these are mounted, or not yours to change'
+    _refuse_any(fixed, "undeletable", subject, "unmount them, or make them your own and writable")
+
+
+def _is_anothers(folder: str) -> bool:
+    """As a container leaves them. One that is seen to be empty can go all the same."""
+    if os.access(folder, os.W_OK) or os.lstat(folder).st_uid == os.getuid():
+        return False
+    return not os.access(folder, os.R_OK) or bool(os.listdir(folder))
 
 
 def _loose_files(
@@ -119,9 +144,9 @@ def _refuse_operation(where: str, git_folder: Path) -> None:
 def _refuse_unpublished(place: Place, base_name: str | None, worktree: Worktree) -> None:
     root, base = place.root, bases.find(place.root, base_name)
     if git.read(root, "for-each-ref", "--count=1", "refs/remotes"):
-        published, repair = "--remotes", "push them"
+        published, repair = ["--remotes"], "push them; if they are merged there, run `git fetch`"
     else:
-        published = base.local if base else "HEAD"
+        published = [base.local if base else "HEAD"]
         repair = f"the repository has no remote branches: merge them into {base_name or 'HEAD'}"
     head = git.commit_of(worktree.folder, "HEAD")
     tips = {head, git.commit_of(root, f"refs/heads/{worktree.branch}")}
@@ -129,10 +154,14 @@ def _refuse_unpublished(place: Place, base_name: str | None, worktree: Worktree)
         tip
         for tip in tips
         if tip
-        and contents.commits(root, "-1", tip, "--not", published)
+        and contents.commits(root, "-1", tip, "--not", *published)
         and not (base and was_rewritten_onto(root, base.ref, tip))
     ]
-    commits = contents.commits(root, *open_tips, "--not", published) if open_tips else []
+    if not open_tips:
+        return
+    if base:
+        published += bases.unrecorded_pushes(root, base, worktree.branch)
+    commits = contents.commits(root, *open_tips, "--not", *published)
     subject = f'"{worktree.task}" has commits on no remote branch'
     _refuse_any(commits, "unpublished", subject, repair)
 
@@ -140,7 +169,9 @@ def _refuse_unpublished(place: Place, base_name: str | None, worktree: Worktree)
 def _refuse_submodule(worktree: Worktree, name: str) -> None:
     folder, where = worktree.folder / name, f'the submodule {name} of "{worktree.task}"'
     _refuse_operation(where, checkouts.git_folder_in(folder))
-    commits = contents.commits(folder, "HEAD", "--branches", "refs/stash", "--not", "--remotes")
+    # A submodule may be pinned to a tag or, when shallow, to a commit that was fetched by its id.
+    fetched = ("--remotes", "--tags", "FETCH_HEAD")
+    commits = contents.commits(folder, "HEAD", "--branches", "refs/stash", "--not", *fetched)
     subject = f"{where} has commits on no remote branch"
     _refuse_any(commits, "unpublished", subject, "push them, and apply or drop its stashes")
 

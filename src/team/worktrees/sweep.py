@@ -92,7 +92,7 @@ def _remove(project: Project, worktree: Worktree) -> list[str]:
     if not worktree.folder.exists():  # it may only be renamed or unmounted, which a person knows
         common = checkouts.common_folder(project.place.root)
         git_folder = checkouts.git_folder_of(common, worktree.folder)
-        if git_folder and contents.has_staged_changes(git_folder):
+        if git_folder and contents.staged(git_folder):
             raise Refused("dirty", "its folder is gone, and git still holds changes staged there")
     done = removal.remove(project.place, project.team.workspace.base, worktree)
     return [f"worktree {worktree.task}: {line}" for line in (done.summary, *done.savings)]
