@@ -120,16 +120,21 @@ def test_a_seat_that_died(box):
     assert follow_advice(box) == [("phantom-spawn-fact", "up")]
 
 
-def test_a_temporary_seat_that_died(box):
+@pytest.mark.parametrize("is_state_lost", [False, True])
+def test_a_temporary_seat_that_died(box, is_state_lost):
     box.up("ann")
     assert box.team("add", "--temporary", "--like", "ann", "--until", "result:out").code == 0
     kill_cli(box, "ann-tmp-1")
+    if is_state_lost:
+        box.replace_state(None)
     assert follow_advice(box) == [("phantom-spawn-fact", "remove")]
 
 
 def test_a_killed_server(box):
     box.up("ann", "bob")
+    server = processes.identify(int(box.tmux("display-message", "-p", "#{pid}")))
     box.tmux("kill-server")
+    assert not processes.await_exit([server], 30)
     assert follow_advice(box) == [("phantom-spawn-fact", "down")]
 
 
@@ -201,9 +206,12 @@ def test_settling_by_subject_takes_the_finding_that_the_audit_shows(box):
 
 
 def test_a_running_seat_with_no_launch_fact(box, place):
-    box.up("ann")
-    shutil.rmtree(place.data_store())
-    assert follow_advice(box) == [("observed-without-spawn-fact", "up")]
+    box.up("ann", "dropped")
+    box.declare("ann")
+    place.data_store().rename(box.base / "lost")
+    assert follow_advice(box) == [
+        ("observed-without-spawn-fact", verb) for verb in ("up", "remove")
+    ]
 
 
 def test_worktrees(box, place, monkeypatch):
@@ -273,7 +281,7 @@ def test_a_damaged_database(box, place, injure):
 
 def test_a_cap_that_no_option_raises_can_be_settled(box):
     box.declare("ann")
-    box.replace_state("[" * 200)
+    box.state_file.write_text("[" * 200)
     assert follow_advice(box) == [("cap-exceeded", "settle")]
     for name in "abc":
         (box.root / ".git/saga-outcomes" / name).mkdir(parents=True)

@@ -32,9 +32,7 @@ def artifact(result, name):
 
 
 def start(box, *words):
-    running = box.start("delegate", "--like", "ann", "hi", "--json", *words)
-    wait_for((box.root / "ready").exists)
-    return running
+    return box.start("delegate", "--like", "ann", "hi", "--json", *words)
 
 
 def test_the_answer_and_its_evidence(box):
@@ -104,6 +102,7 @@ def test_a_run_that_is_cut_short_ends_whole_and_says_why(box, status, code, word
     declare(box, STUBBORN)
     running = start(box, *words)
     if status == "interrupted":
+        wait_for((box.root / "ready").exists)
         os.kill(running.pid, signal.SIGINT)
     result = running.wait()
     assert (result.code, result.json["status"]) == (code, status)
@@ -121,6 +120,7 @@ def test_endless_output_is_ended(box):
 def test_a_run_holds_a_place_under_the_ceilings_and_dies_with_its_command(box):
     declare(box, "[ -e ready ] && exit; sleep 600 & touch ready; wait", limits={"temporary": 1})
     first = start(box)
+    wait_for((box.root / "ready").exists)
     assert "allows 1 temporary seats" in box.team("delegate", "--like", "ann", "hi").err
     assert_clean(box)
     os.kill(first.pid, signal.SIGKILL)

@@ -26,6 +26,7 @@ class Sighted(NamedTuple):
     seat: str
     launch: str | None  # None if the original tool opened it and `up` has not adopted it
     pane: Pane
+    is_temporary: bool = False
 
 
 def check_seats(
@@ -35,21 +36,24 @@ def check_seats(
     for each in sighted:
         if ("launch", each.launch) not in history.busy:
             _check_pane(scan, scope, history, each)
-    running = {each.launch for each in sighted if each.pane.front}
+    running = {each.launch: each for each in sighted if each.pane.front}
+    with_pane = {each.launch for each in sighted}
     for launch, facts in history.open_of("launch").items():
         if ("launch", launch) in history.busy:
             continue
-        session, stage = facts["session"], facts["stage"]
-        record = seats_of(state, session).get(facts["seat"], {"stage": "launched"})
-        is_ready = (record.get("launch"), record["stage"]) == (launch, "ready")
+        session, name, stage = facts["session"], facts["seat"], facts["stage"]
+        record = seats_of(state, session).get(name, {"stage": "launched"})
+        is_recorded = record.get("launch") == launch
         claim = f"team-ledger: launched, and last at the stage {stage}"
         if launch not in running or not (stage in _UNFINISHED or ("launch", launch) in alive):
-            is_live = bool(panes.get((session, facts["multiplexer"])))
-            advice = _clear_away(scope, state, facts) if is_live else scope.command(session, "down")
-            witness = "team-panes: its CLI runs in no pane"
+            if panes.get((session, facts["multiplexer"])):
+                words = _clear_away(scope, name, has_remains=is_recorded or launch in with_pane)
+            else:
+                words = ("down",)
+            advice, witness = scope.command(session, *words), "team-panes: its CLI runs in no pane"
             scan.find(UNLEDGERED, "phantom-spawn-fact", _subject(facts), advice, claim, witness)
-        elif stage in _UNFINISHED and not is_ready:
-            advice, witness = scope.command(session, "up"), "team-panes: its pane is open"
+        elif stage in _UNFINISHED and not (is_recorded and record["stage"] == "ready"):
+            advice, witness = _take_in(scope, running[launch]), "team-panes: its pane is open"
             scan.find(UNLEDGERED, "unsettled-spawn", _subject(facts), advice, claim, witness)
 
 
@@ -80,7 +84,7 @@ def check_survivors(scan: Scan, history: History, alive: Alive) -> Strays:
 
 
 def _check_pane(scan: Scan, scope: Scope, history: History, sighted: Sighted) -> None:
-    session, seat, launch, pane = sighted
+    session, seat, launch, pane, _ = sighted
     if ("launch", launch) in history.open:
         return
     subject = f"{session}/{seat}:{launch or pane.terminal}"
@@ -89,8 +93,7 @@ def _check_pane(scan: Scan, scope: Scope, history: History, sighted: Sighted) ->
         advice, claim = scope.command(session, "down"), "team-ledger: its stop is done"
         scan.find(LEAKED, "pane-outlived-stop", subject, advice, claim, witness)
     elif pane.front:
-        advice = scope.command(session, "up")  # which adopts it
-        claim = "team-ledger: no launch"
+        advice, claim = _take_in(scope, sighted), "team-ledger: no launch"
         scan.find(UNLEDGERED, "observed-without-spawn-fact", subject, advice, claim, witness)
 
 
@@ -102,24 +105,28 @@ def _seat_panes(history: History, state: State, panes: Panes) -> Iterator[Sighte
         records = {record.get("pane"): (seat, record) for seat, record in seats.items()}
         for pane in listed:
             if tag := Tag.parse(pane.tag):
-                yield Sighted(session, tag.seat, tag.launch, pane)
+                yield Sighted(session, tag.seat, tag.launch, pane, bool(tag.temporary))
             elif facts := adopted.get(pane.terminal):
                 yield Sighted(session, facts["seat"], facts["launch"], pane)
             elif pane.id in records and not pane.tag:
                 seat, record = records[pane.id]
                 if is_same_terminal(record, pane):
-                    yield Sighted(session, seat, record.get("launch"), pane)
+                    yield Sighted(session, seat, record.get("launch"), pane, "temporary" in record)
 
 
-def _clear_away(scope: Scope, state: State, facts: Fact) -> str:
-    """`up` replaces a dead seat, unless it is not one that `up` starts."""
-    session, name = facts["session"], facts["seat"]
+def _take_in(scope: Scope, running: Sighted) -> str:
+    """`up` adopts a running seat, or finishes its launch, unless the file has dropped it."""
+    if running.is_temporary or running.seat in scope.team.seats:
+        return scope.command(running.session, "up")
+    return scope.command(running.session, "remove", running.seat)
+
+
+def _clear_away(scope: Scope, name: str, *, has_remains: bool) -> tuple[str, ...]:
+    """`up` replaces a dead seat that it starts, and closes a launch with no record and no pane."""
     seat = scope.team.seats.get(name)
-    if name not in seats_of(state, session) or (seat and not seat.stopped):
-        return scope.command(session, "up")
-    if seat:
-        return scope.command(session, "remove", name, "--keep")
-    return scope.command(session, "remove", name)
+    if not has_remains or (seat and not seat.stopped):
+        return ("up",)
+    return ("remove", name, "--keep") if seat else ("remove", name)
 
 
 def _subject(facts: Fact) -> str:
