@@ -144,12 +144,13 @@ def test_senders_at_once_each_arrive_once_in_the_order_stored(pair):
 
 def test_a_dropped_enter_is_a_failure_that_the_watch_then_mends(box):
     box.up("lead", recording_seat(box, "bob", "--lose-enter", 1))
+    kill_watch(box)  # or it might make the first try, and leave the sender the second
     sent = box.team("send", "bob", "first")
     assert (sent.out, sent.code) == ("bob: uncertain\n", 1)
     assert "typed, not submitted" in sent.err
-    assert box.team("send", "bob", "second").code == 0
-    wait_for(lambda: states(box) == {"first": "delivered", "second": "delivered"})
-    assert bodies(box, "bob") == ["first", "second"]
+    box.up()
+    wait_for(lambda: states(box) == {"first": "delivered"})
+    assert bodies(box, "bob") == ["first"]
     assert journal(box, "bob", "key") == []
 
 

@@ -128,9 +128,9 @@ def test_the_nudge_waits_for_a_free_operator(box):
 def awaiting(box, seat):
     """A `send --wait` that is slow to read its answer, which the seat has given."""
     asker = box.start("send", seat, "--wait", "ask")
+    (claim,) = wait_for(lambda: list(box.home.glob(".local/state/team/run/locks/*/[0-9]*")))
     wait_for(lambda: "delivered" in box.log)
     os.kill(asker.pid, signal.SIGSTOP)
-    (claim,) = box.home.glob(".local/state/team/run/locks/*/[0-9]*")
     box.type_into(seat, "2", enter=False)
 
     def keep_waiting():

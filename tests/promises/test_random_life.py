@@ -1,5 +1,6 @@
 """Random commands, edits and seat behaviour, on real tmux, against the five promises."""
 
+import fcntl
 import os
 import signal
 import subprocess
@@ -17,6 +18,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from team.store.paths import Place
 from tests.support.sandbox import Sandbox, wait_for
 from tests.support.seats import faulty_seat, is_running, journal
 
@@ -80,11 +82,14 @@ class Life(RuleBasedStateMachine):
         pane = next(
             r["pane"] for r in self.team("status", "--json").json["rows"] if r["name"] == seat
         )
-        # One paste, as the double takes any other typing for a stray key.
-        self.box.tmux("set-buffer", HABITS[habit], ";", "paste-buffer", "-p", "-t", pane)
-        if habit != "unsent":
-            self.box.tmux("send-keys", "-t", pane, "Enter")
-        wait_for(lambda: self.readings()[seat] == habit)
+        lock = Place(self.box.root, self.box.file).id_of("seat", "beacon", seat)
+        with open(self.box.home / ".local/state/team/run/locks" / lock) as keyboard:
+            fcntl.flock(keyboard, fcntl.LOCK_EX)  # a person does not type into the watch's nudge
+            # One paste, as the double takes any other typing for a stray key.
+            self.box.tmux("set-buffer", HABITS[habit], ";", "paste-buffer", "-p", "-t", pane)
+            if habit != "unsent":
+                self.box.tmux("send-keys", "-t", pane, "Enter")
+            wait_for(lambda: self.readings()[seat] == habit)
         self.busy[seat] = (habit, self.pids(seat))
 
     @rule(seat=seats)

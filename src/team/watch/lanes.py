@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from queue import SimpleQueue
 from typing import TypeVar
 
-from team.errors import TeamError, as_our_fault
+from team.errors import TeamError, as_our_fault, of_system
 
 Result = TypeVar("Result")
 
@@ -94,5 +94,5 @@ def _explained(error: Exception) -> str:
     if isinstance(error, TeamError):
         return error.message
     if isinstance(error, OSError):
-        return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        return of_system(error).message
     return as_our_fault(error)
