@@ -178,10 +178,10 @@ def test_the_program_leads_its_own_job_and_is_resumed_if_suspended(cold):
     assert os.getpgid(pid) == pid
 
     os.kill(pid, signal.SIGTSTP)
-    cold.mux.press([(pane, "x")])
+    cold.herdr.call("pane.send_text", pane_id=pane.id, text="x")
 
     assert wait_for(lambda: cold.keys("one")) == b"x"
-    cold.mux.press([(pane, "Q")])
+    cold.herdr.call("pane.send_text", pane_id=pane.id, text="Q")
     assert cold.ended(pane).exit_status == 3
 
 
@@ -236,6 +236,13 @@ def test_an_agent_is_named_and_is_no_agent_once_it_has_left(bench):
     bench.mux.press([(pane, "Q")])
     left = bench.ended(pane)
     assert (left.agent, left.agent_status, left.label) == (None, None, "one")
+
+
+def test_an_agent_that_herdr_has_not_read_yet_has_no_status_to_report(box, monkeypatch):
+    bench = Bench(box, monkeypatch, "0.8.2", grace=999).start()
+    (box.bin / "claude").symlink_to("witness")
+    (pane,) = bench.open(bench.launch("one", f"claude {box.base / 'one'}"))
+    assert bench.until(pane, lambda seen: seen.agent).agent_status is None
 
 
 def test_a_program_that_herdr_does_not_know_is_named_only_by_the_old_one(bench):

@@ -51,7 +51,7 @@ class Pane:
     def _read_status(self, screen, focused):
         if re.search(_DIALOG, screen):
             return "blocked"
-        if re.match(_SPINNER, self.title) or "esc to interrupt" in screen:
+        if re.match(_SPINNER, self.title):
             return "working"
         # A screen that no rule matches is idle, whatever it asks.
         return "done" if self.status in ("working", "blocked", "done") and not focused else "idle"

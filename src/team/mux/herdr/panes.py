@@ -152,6 +152,7 @@ def _pane(listed: Listing, pane_id: str, facts: Record, tickets: Path) -> Pane:
     program = ticket.program if exit_status is None else None
     front = in_front(facts, record.get("agent"), ticket.runner, program)
     agent = record.get("agent") if front else None  # herdr's word lags behind an exit
+    status = record.get("agent_status")  # `unknown` for an agent's first 3 s, and no news
     return Pane(
         id=pane_id,
         workspace=record["workspace_id"],
@@ -168,5 +169,5 @@ def _pane(listed: Listing, pane_id: str, facts: Record, tickets: Path) -> Pane:
         deaf=bool((record.get("scroll") or {}).get("offset_from_bottom")),
         agent=agent,
         agent_name=listed.agents.get(pane_id, {}).get("name"),
-        agent_status=record.get("agent_status") if agent else None,
+        agent_status=status if agent and status != "unknown" else None,
     )
