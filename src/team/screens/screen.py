@@ -55,7 +55,7 @@ def _colour_from(codes: Iterator[str]) -> list[int]:
 
 
 def _is_grey(colour: list[int]) -> bool:
-    """Far from both the white and the black that themes use for typed text."""
+    """Far from the white and the black of typed text. Some themes tint their grey blue."""
     if colour[0] == 5:
         index = colour[-1]
         if index < 16:
@@ -65,7 +65,7 @@ def _is_grey(colour: list[int]) -> bool:
         else:
             colour = [8 + 10 * (index - 232)]  # the ramp of greys
     darkest, lightest = min(colour[-3:]), max(colour[-3:])
-    return darkest >= 64 and lightest <= 192 and lightest - darkest <= 48
+    return darkest >= 56 and lightest <= 208 and lightest - darkest <= 72
 
 
 class Screen:

@@ -80,7 +80,9 @@ with_box:
     reads: working
     below: '\A(?![\s\S]*(?:\? for|←|↓))'
     screen: '^─{1,69}$'
-    latest: '\A[●\s](?![\s\S]*(?:^✻ |Interrupted|Claude Code v\d))'
+    latest: &unfinished '\A(?!● Background\s+shell\s+command)[●\s](?![\s\S]*(?:^✻ |Interrupted|Claude Code v\d))'
+  # In vim's insert mode there is no hint at any width.
+  unfinished-reply-in-vim: {reads: working, below: '^ +-- [A-Z ]+ --', latest: *unfinished}
   first-frame: {reads: starting, title: '^Claude Code$', below: '\A[^·]*\Z'}
   strange-hint: {reads: unknown, below: '(?i)esc to (?:cancel|close)|enter to (?:confirm|select)|↑/↓'}
 
@@ -101,5 +103,5 @@ without_box:
   question-hint: {reads: question, footer: '(?i)^enter to select ·|to navigate · enter to (?:select|submit) ·', latest: '\A(?!▔)'}
   permission: {reads: permission, latest: '(?:Do you want|Would you like) to [\s\S]*^[ ❯]+1\. Yes'}
   panel: {reads: menu, latest: '\A▔'}
-  menu-hint: {reads: menu, footer: '(?i)esc to (?:cancel|close|exit|go back|clear)|ctrl\+o to toggle'}
+  menu-hint: {reads: menu, footer: '(?i)esc to (?:cancel|close|exit|go back|clear)|Showing detailed|⌕ Filter history'}
   banner: {reads: starting, screen: 'Claude Code v\d.*(?:\n.*){0,2}\Z'}

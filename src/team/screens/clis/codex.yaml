@@ -51,7 +51,7 @@ entry: '^(?:[◦■›]|•(?! Queued| Messages to))'
 box:
   # A rule or a blank row ends the box, and the status rows end the screen. A dialog's choices
   # look the same, but are followed by hints about Enter and Escape.
-  frame: '^[›»](?P<input>.+(?:\n(?:  .*)?)*?)\n(?:─+\Z|─*(?=(?:\n  (?!(?i:.*\b(?:enter|esc) (?:to )?(?:confirm|continue|select|submit|cancel|back|skip|dismiss|close|save|quit)\b)).*)+\Z))'
+  frame: '^[›»](?P<input>.+(?:\n(?:  .*)?)*?)\n(?:─+\Z|─*(?=(?:\n  (?!(?i:.*\b(?:enter|esc) (?:to )?(?:confirm|continue|select|submit|cancel|back|skip|dismiss|close|save|quit)\b|.*↑.{0,60} esc$)).*)+\Z))'
   margin: ' +↑$'
   scrolled: '\A.* ↑$'
   noise: '[⠁⠂⠄⠈⠐⠠⡀⢀]'
@@ -63,6 +63,7 @@ with_box:
   permission-over-status: {reads: permission, input: '\A\d\. (?:Yes|No), ', above: '^  Would you like to'}
   no-status-row: {reads: starting, input: '\AAsk Codex', below: '\A(?: +\? for shortcuts(?!.*context).*)?\Z'}
   loading: {reads: starting, above: '^│ model: +loading'}
+  starting-servers: {reads: starting, title: '^[⠀-⣿]', above: '\A[\s╭─╮│]*>_ OpenAI Codex(?![\s\S]*^[›»•])'}
   reconnecting: {reads: limit, latest: '\A[•◦] Reconnecting\.\.\. '}
   spinner-title: {reads: working, title: '^[⠀-⣿]|^\[ . \] Action Required'}
   interrupt-hint: {reads: working, below: '(?:esc to int|tab to queue).*\Z'}
@@ -80,5 +81,5 @@ without_box:
   question: {reads: question, footer: 'enter (?:to )?submit'}
   permission: {reads: permission, screen: '^[› ] 1\. Yes, ', footer: 'enter to confirm or esc to cancel'}
   permission-title: {reads: permission, title: '^\[ . \] Action Required'}
-  menu-hint: {reads: menu, footer: '(?i)\besc (?:to )?(?:go back|back|exit|close|dismiss|cancel|save|use|start|quit|new)|q (?:to )?(?:quit|close)'}
+  menu-hint: {reads: menu, footer: '(?i)\besc (?:to )?(?:go back|back|exit|close|dismiss|cancel|save|use|start|quit|new)|q (?:to )?(?:quit|close)|↑.{0,60} esc$'}
   banner: {reads: starting, screen: '>_ OpenAI Codex(?:.*\n){0,4}[\s⠀-⣿─╰╯]*.*\Z'}

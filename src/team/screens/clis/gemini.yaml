@@ -37,7 +37,7 @@ entry: '^ ?[╭✦>✕ℹ]'
 box:
   # A rule, the mode, then the box, which has edges only in true colour.
   frame: '^(?: {2,}\? for shortcuts\n)?─+\n(?:(?: .*)?\n){0,6}?(?:[▄─]+\n)? [>*](?P<input>.+(?:\n(?:   .*)?)*)(?:\n[▀─]*(?=(?:\n(?: .*)?)+\Z)|(?:\n[▀─]+)?\Z)'
-  placeholder: '(?:Type your message|Press .(?:i|Esc). for).*'
+  placeholder: 'Type your message or @path/to/file|Press .(?:i|Esc). for [A-Z]+ mode\.'
   chip: '\[Pasted Text: (?:(?P<lines>\d+) lines|(?P<chars>\d+) chars)\]'
   has_cursor: true
   parks_cursor: true
@@ -60,11 +60,14 @@ without_box:
   shell-mode: {reads: unsent, screen: '^ ! .*(?:\n(?: .*|[▀─]*))*\Z'}
   goodbye: {reads: exited, latest: 'Agent powering down|To resume this session'}
   trust: {reads: trust, latest: '│ [● ] 1\. Trust folder|│ Do you trust'}
-  sign-in: {reads: login, latest: 'Sign in with Google|Terms of Services and|Enter Gemini API Key|clear stored|Waiting for auth'}
+  sign-in: {reads: login, latest: 'Sign in with Google|Terms of Services and|Enter Gemini API Key|clear stored'}
+  # It passes by itself, at each start with a saved Google login.
+  signing-in: {reads: starting, latest: '│ . Waiting for auth'}
   limit: {reads: limit, latest: '│ Usage limit reached|│ [● ] \d\. Keep trying'}
   question: {reads: question, latest: '│ Answer Questions|│ Enter to (?:select|submit) ·'}
   permission: {reads: permission, latest: '│ [● ] 1\. Allow once|│ (?:Allow execution of|Apply this change\?)'}
   permission-title: {reads: permission, title: '^✋'}
+  history-search: {reads: menu, screen: '^ \(r:\) .*(?:\n(?: .*|[▀─]*))*\Z'}
   sessions: {reads: menu, latest: '^ +Index │ Msgs|^ Chat Sessions'}
   dialog: {reads: menu, latest: '(?i)esc to (?:close|cancel)|Use Enter to select', screen: '╯\Z'}
   banner: {reads: starting, screen: '^ .*Gemini CLI v\d[^│─>$]*\Z'}

@@ -32,7 +32,7 @@ box:
   frame: '^(?P<left> *)┃(?: {40}.*)?\n(?P=left)┃(?P<input>(?:  .*)?(?:\n(?P=left)┃(?:  .*)?)*)\n(?P=left)┃(?: {40}.*)?\n(?:(?P=left)┃  (?!Shell\b).+\n){1,2}(?P=left)╹▀+(?P<right>)(?:  .*)?$(?=(?:\n(?: .*)?)*\Z)'
   gap: 2
   margin: '^ *┃'
-  placeholder: 'Ask anything.*'
+  placeholder: 'Ask anything(?:…|\.{3}) ".*'
   chip: '\[Pasted ~(?P<lines>\d+) lines\]'
   has_cursor: true
 
@@ -50,3 +50,4 @@ without_box:
   question: {reads: question, footer: '┃ [^┃]*\bdismiss\b'}
   providers: {reads: login, screen: *providers}
   menu: {reads: menu, screen: *menu}
+  banner: {reads: starting, title: ^OpenCode$, screen: '\A[\s▄█▀┃]+\Z'}
