@@ -338,9 +338,15 @@ def test_only_the_panes_that_are_looked_at_cost_requests(cold, monkeypatch):
     assert cost(cold.mux.look, [pane.id for pane in panes]) == Counter(lists + each * 5)
 
 
-def test_a_pane_is_the_same_whether_herdr_or_its_ticket_tells_what_runs(bench):
+def test_a_pane_is_the_same_in_the_list_as_when_asked_for_by_its_id(bench):
     pane = open_claude(bench)
-    assert bench.mux.panes() == [pane._replace(capture=None)]
+    bench.mux.name_agents([(pane, "builder")])
+    bench.open("two")
+
+    by_id = bench.look(pane)
+
+    assert by_id.agent_name == "builder"
+    assert bench.mux.panes()[0] == by_id._replace(capture=None)
 
 
 def test_an_idle_animation_holds_back_no_key(cold):
@@ -372,7 +378,7 @@ def test_a_paste_past_herdrs_limit_is_a_failure(cold):
 def test_every_request_is_one_that_all_versions_have(cold):
     pane = open_claude(cold.start())
     cold.mux.hold({})
-    cold.mux.events().close()
+    cold.mux.look([cold.open("two")[0].id])
     cold.mux.name_agents([(pane, "one")])
     cold.mux.paste([(pane, "text")])
     cold.mux.press([(pane, "enter")])
@@ -502,7 +508,7 @@ def test_events_name_the_pane_whose_screen_changed(bench):
     assert next_change(events) == {loud.id}
 
     bench.mux.close([quiet])
-    assert next_change(events) is None
+    wait_for(lambda: next_change(events) is None)
     events.close()
 
 

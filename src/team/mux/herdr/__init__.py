@@ -4,18 +4,16 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from team.mux.herdr import keeper, sessions
 from team.mux.herdr.client import LINE_LIMIT, Client, NotRunning, Request
-from team.mux.herdr.panes import Listing, listing, observe, screen_request, screen_text, survey
+from team.mux.herdr.events import Events
+from team.mux.herdr.panes import Listing, listing_of, observe, screen_request, screen_text, survey
 from team.mux.herdr.tickets import Ticket, discard
 from team.mux.protocol import Failure, Launch, Pane, Presence
 from team.store.files import make_private
 from team.store.paths import Place, run_folder, short_hash
-
-if TYPE_CHECKING:
-    from team.mux.herdr.events import Events
 
 _NAME_LIMIT = 32
 
@@ -68,7 +66,7 @@ class Herdr:
 
     def hold(self, values: Mapping[str, str]) -> None:
         make_private(self._tickets)
-        with self.client.subscribe("workspace.renamed") as lifeline:
+        with self.client.lifeline() as lifeline:
             keeper.hold(self._keeper, values, lifeline)
 
     def held(self) -> dict[str, str]:
@@ -177,10 +175,11 @@ class Herdr:
     def close(self, panes: Sequence[Pane]) -> list[Failure | None]:
         if not panes:
             return []
+        pane_ids = [pane.id for pane in panes]
         try:
-            before = listing(self.client, ["pane", "workspace"])
+            before = listing_of(self.client, pane_ids)
             causes = [self._close(pane, before) if before.holds(pane) else "" for pane in panes]
-            after = listing(self.client, ["pane"])
+            after = listing_of(self.client, pane_ids)
         except NotRunning:
             return [None] * len(panes)
         for pane in panes:
@@ -211,10 +210,8 @@ class Herdr:
     def attach(self) -> int:
         return sessions.attach(self.session)
 
-    def events(self) -> "Events":
-        from team.mux.herdr.events import Events
-
-        return Events(self)
+    def events(self) -> Events:
+        return Events(self.client)
 
     def mark(self, words: Sequence[tuple[Pane, str]]) -> None:
         """herdr's sidebar has its own word for each agent, and no place for a second."""

@@ -16,9 +16,10 @@ Record = dict[str, Any]
 
 _ANSWER_SECONDS = 15
 _IN_FLIGHT = 8
-# herdr sleeps 100 ms if a line is not there when it first looks. Asking again is quicker.
+# herdr sleeps 100 ms if a line is not there when it first looks. Asking again is quicker,
+# except for the lists of panes and agents, which can themselves take that long.
 _REPEAT_AFTER = 0.02
-_REPEATABLE = ("ping", ".list", ".get", ".process_info", ".read")
+_REPEATABLE = ("ping", "workspace.list", ".get", ".process_info", ".read")
 LINE_LIMIT = 1 << 20
 
 
@@ -70,8 +71,8 @@ class Client:
                     flying[self.send(requests[index])] = index
                 waiting = {i for i in flying.values() if requests[i].method.endswith(_REPEATABLE)}
                 stuck = waiting - repeated
-                ready = readable(list(flying), _REPEAT_AFTER if stuck else _ANSWER_SECONDS)
-                if ready:
+                seconds = _REPEAT_AFTER if stuck else _ANSWER_SECONDS
+                if ready := select.select(list(flying), [], [], seconds)[0]:
                     index = flying[ready[0]]
                     replies[index] = self.receive(ready[0])
                     for connection in [each for each in flying if flying[each] == index]:
@@ -87,9 +88,9 @@ class Client:
                 connection.close()
         return [replies[index] for index in range(len(requests))]
 
-    def subscribe(self, *kinds: str) -> socket.socket:
-        """A connection that streams these session-wide events until the server ends."""
-        subscriptions = [{"type": kind} for kind in kinds]
+    def lifeline(self) -> socket.socket:
+        """A connection that stays open until the server ends: a subscription to a rare event."""
+        subscriptions = [{"type": "workspace.renamed"}]
         return self.send(Request("events.subscribe", {"subscriptions": subscriptions}))
 
     def send(self, request: Request) -> socket.socket:
@@ -150,7 +151,3 @@ class Client:
 def too_long(path: str) -> Silent:
     message = f"the path of herdr's socket is too long for this system: {path}"
     return Silent("herdr", message, "choose a shorter `session` in the team file")
-
-
-def readable(connections: Sequence[socket.socket], seconds: float) -> list[socket.socket]:
-    return select.select(connections, [], [], max(seconds, 0))[0]

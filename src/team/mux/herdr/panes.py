@@ -42,18 +42,20 @@ def listing(client: Client, kinds: Sequence[str] = ("pane", "workspace", "agent"
     return Listing(*tables.values())
 
 
-def _listing_of(client: Client, pane_ids: Sequence[str]) -> Listing:
-    """For each pane of a list herdr may scan every process, so one pane is asked for by its id."""
-    if len(pane_ids) > 1:
-        return listing(client)
-    (pane_id,) = pane_ids
-    if (reply := client.ask("pane.get", pane_id=pane_id)).is_gone:
-        return Listing({}, {}, {})
+def listing_of(client: Client, pane_ids: Sequence[str]) -> Listing:
+    """At least these panes. herdr may scan every process for each, so a few are asked for by id."""
+    listed = listing(client, ["workspace"])
+    if 2 * len(pane_ids) > len(listed.workspaces):
+        return listing(client, ["pane", "agent"])._replace(workspaces=listed.workspaces)
+    panes = client.ask_all([Request("pane.get", {"pane_id": each}) for each in pane_ids])
+    agents = client.ask_all([Request("agent.get", {"target": each}) for each in pane_ids])
     with client.understanding():
-        pane = client.result_of(reply)["pane"]
-        agent = client.ask("agent.get", target=pane_id).result.get("agent", {})
-        workspaces = listing(client, ["workspace"]).workspaces
-        return Listing({pane["pane_id"]: pane}, workspaces, {pane_id: agent})
+        for pane, agent in zip(panes, agents, strict=True):
+            if not pane.is_gone:
+                record = client.result_of(pane)["pane"]
+                listed.panes[record["pane_id"]] = record
+                listed.agents[record["pane_id"]] = agent.result.get("agent", {})
+    return listed
 
 
 def process_request(pane_id: str) -> Request:
@@ -86,7 +88,7 @@ def observe(
     client: Client, tickets: Path, pane_ids: Sequence[str], *, screens: bool
 ) -> dict[str, Pane]:
     """Those that exist. Screens are read first, so no process is older news than its screen."""
-    listed = _listing_of(client, pane_ids)
+    listed = listing_of(client, pane_ids)
     ids = [each for each in pane_ids if each in listed.panes]
     reads = client.ask_all([screen_request(each) for each in ids]) if screens else []
     panes = _panes(client, tickets, listed, ids, {})
@@ -107,7 +109,7 @@ def _panes(
         each: process_facts(client, reply) for each, reply in zip(unknown, replies, strict=True)
     }
     if any(reply.is_gone for reply in replies):
-        listed = listing(client)  # closed a moment ago, or restored and waiting for a client?
+        listed = listing_of(client, ids)  # just closed, or restored and waiting for a client?
     with client.understanding():
         return {
             each: _pane(listed, each, facts[each], tickets) for each in ids if each in listed.panes
