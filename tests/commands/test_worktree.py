@@ -5,6 +5,7 @@ import signal
 import psutil
 import pytest
 
+from team.worktrees import furnish
 from tests.support.repos import Repo
 from tests.support.sandbox import wait_for
 
@@ -81,6 +82,7 @@ def test_a_failed_setup_still_prints_and_records_the_folder(box, repo):
     assert (result.out, result.code) == ("../worktrees/beacon/a\n", 1)
     assert "setup failed on command 2 of 3 (exit status 3)" in result.err
     assert "hidden" not in result.err
+    assert "\nhidden\n" in furnish.log_of(repo.project.place, "a").read_text()
     assert not (repo.folder("a") / "never").exists()
     assert repo.records["a"]["setup"] == "failed"
 
@@ -123,7 +125,7 @@ def test_a_rerun_finishes_a_checkout_that_was_killed(box, repo):
     repo.commit(repo.root, ".gitattributes", "README.md filter=stall\n")
     repo.git("push", "-q", "origin", "main")
     stalled = box.base / "stalled"
-    repo.git("config", "filter.stall.smudge", f"touch {stalled}; exec sleep 600")
+    repo.git("config", "filter.stall.smudge", f": > {stalled}; exec sleep 600")
     run = box.start("worktree", "new", "a")
     wait_for(stalled.exists)
     for process in (family := [(team := psutil.Process(run.pid)), *team.children(recursive=True)]):

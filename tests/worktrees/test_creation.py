@@ -4,7 +4,8 @@ import stat
 import pytest
 
 from team.errors import Refused
-from team.worktrees import furnish
+from team.mux.census import working_in
+from tests.support.sandbox import wait_for
 
 
 def refusal(repo, task, **options):
@@ -110,9 +111,9 @@ def test_only_ignored_files_are_copied_and_before_the_setup(repo):
 
 
 def test_a_setup_is_ended_with_its_children_at_the_time_limit(repo):
-    repo.declare({"setup": ["echo begun; sleep 600 & wait", "touch late"], "setup_timeout": "1s"})
+    repo.declare({"setup": ["sleep 600 & wait", "touch late"], "setup_timeout": "1s"})
     with pytest.raises(Refused, match=r"command 1 of 2 \(timed out after 1s\)"):
         repo.new("a")
-    assert "\nbegun\n" in furnish.log_of(repo.project.place, "a").read_text()
+    wait_for(lambda: not working_in(repo.folder("a")))
     assert repo.records["a"]["setup"] == "failed"
     assert repo.call("remove", "a").existed
