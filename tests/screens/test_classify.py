@@ -24,8 +24,7 @@ def claude(*, above=(), box="", below=("  ⏸ manual mode on",)):
 
 @pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
 def test_a_real_screen_reads_right(sample):
-    expected = "unsent" if "nothing on screen shows" in sample.note else sample.reading
-    assert reading_of(sample) == expected
+    assert reading_of(sample) == sample.reading
 
 
 def test_crlf_and_no_title_or_cursor_change_nothing_unless_only_those_show_it():
@@ -86,13 +85,23 @@ def test_one_cli_s_idle_screen_is_not_idle_to_another():
         ("⏵⏵ bypass permissions on · esc to i…", "working"),
         ("⏵⏵ bypass permissions on (shift+tab to cycle) · …", "working"),
         ("⏵⏵ bypass permissions on", "working"),
-        ("⏵⏵ auto mode on (shift+tab to cycle) · ← for age…", "idle"),
+        ("⏵⏵ auto mode on (shift+tab to cycle) · ← for age…", "working"),
+        ("⏸ manual mode on · ? for short…", "idle"),
     ],
 )
-def test_a_footer_that_a_narrow_pane_cuts(footer, reading):
+def test_without_colour_a_reply_is_unfinished_unless_the_footer_shows_otherwise(footer, reading):
     assert (
         classify.read(CLAUDE, claude(above=["● Step 1"], below=[f"  {footer}"])).reading == reading
     )
+
+
+@pytest.mark.parametrize(
+    ("ink", "reading"), [("38;5;246", "working"), ("37", "working"), ("39", "idle")]
+)
+def test_claude_codes_prompt_shows_a_turn_that_nothing_else_does(ink, reading):
+    sample = SAMPLES["claude-code/2.1.288/working--streaming-with-status-line--53x23"]
+    text = sample.capture.text.replace("38;5;246m❯", f"{ink}m❯")
+    assert reading_of(sample, text=text) == reading
 
 
 def test_faint_text_is_a_suggestion_unless_part_of_it_was_typed():

@@ -15,7 +15,7 @@ PARTS = {"title", "screen", "above", "latest", "footer"}
 @pytest.mark.parametrize("cli", profiles.names())
 def test_every_rule_compiles_searches_a_part_that_exists_and_frees_nothing(cli):
     profile = profiles.load(cli)
-    with_box = PARTS | {"below", "input", "cursor"}
+    with_box = PARTS | {"below", "input", "cursor", "prompt"}
     for rules, parts in ((profile.with_box, with_box), (profile.without_box, PARTS)):
         for rule in rules:
             assert rule.patterns and rule.reading != Reading.IDLE, rule.name

@@ -54,6 +54,14 @@ class Box:
         return "inside" if inside else "outside"
 
     @property
+    def prompt(self) -> str:
+        """The ink of the sign before the input."""
+        if self._screen.is_colourless:
+            return "colourless"
+        styles = self._screen.styles(self._row, 0, self._column - self._shape.gap)
+        return " ".join(sorted({style.ink for style in styles}))
+
+    @property
     def is_empty(self) -> bool:
         if self._cursor not in (None, (self._column, self._row)):
             return False
@@ -66,7 +74,7 @@ class Box:
             return True
         styles = self._screen.styles(self._row, self._column, self._first_row_end)
         # Some CLIs draw their own cursor, as an inverse first letter.
-        muted = {style.faint or (known and style.grey) for style in styles if not style.inverse}
+        muted = {s.faint or (known and s.ink == "grey") for s in styles if not s.inverse}
         return muted == {True} and not (shape.chip and pattern(shape.chip).search(words))
 
     def shows(self, text: str) -> bool:

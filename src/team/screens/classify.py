@@ -88,15 +88,17 @@ class _Parts(dict[str, str]):
         if box:
             self.update(above=box.above, below=box.below, cursor=box.cursor)
             self["input"] = "\n".join(box.rows)
-        self._entry = profile.entry
+        self._entry, self._box = profile.entry, box
 
     def __missing__(self, name: str) -> str:
-        """These take some work, and many readings need neither."""
+        """These take some work, and many readings need none of them."""
         if name == "latest":
             starts = [entry.start() for entry in pattern(self._entry).finditer(self["above"])]
             self[name] = self["above"][starts[-1] if starts else 0 :]
         elif name == "footer":
             self[name] = " ".join(self["screen"].rpartition("\n\n")[2].split())
+        elif name == "prompt" and self._box:
+            self[name] = self._box.prompt
         else:
             raise KeyError(name)
         return self[name]

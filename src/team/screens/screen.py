@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from team.mux.protocol import Capture
 
@@ -21,26 +21,28 @@ def pattern(source: str) -> re.Pattern[str]:
 class Style(NamedTuple):
     faint: bool = False
     inverse: bool = False
-    grey: bool = False
+    ink: Literal["default", "grey", "other"] = "default"
 
     def after(self, sgr: str) -> "Style":
-        faint, inverse, grey = self
+        faint, inverse, ink = self
         codes = iter(sgr.split(";"))
         for code in codes:
             number, *colour = (_number(part) for part in code.split(":"))
             if number in (38, 48, 58):
                 colour = colour or _colour_from(codes)
                 if number == 38:  # the others colour the background and the underline
-                    grey = _is_grey(colour)
+                    ink = "grey" if _is_grey(colour) else "other"
             elif number == 0:
-                faint = inverse = grey = False
+                faint, inverse, ink = Style()
             elif number in (2, 22):
                 faint = number == 2
             elif number in (7, 27):
                 inverse = number == 7
-            elif 30 <= number <= 39 or 90 <= number <= 97:
-                grey = number == 90
-        return Style(faint, inverse, grey)
+            elif number == 39:
+                ink = "default"
+            elif 30 <= number <= 37 or 90 <= number <= 97:
+                ink = "grey" if number == 90 else "other"
+        return Style(faint, inverse, ink)
 
 
 def _number(digits: str) -> int:

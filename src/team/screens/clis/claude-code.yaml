@@ -66,6 +66,8 @@ with_box:
   interrupt-hint: {reads: working, below: 'esc to int|· e(?:s|sc|sc |sc t|sc to|sc to i?n?)?…'}
   spinner: {reads: working, latest: '\A[·✢✳✶✻✽*] .*…'}
   spinner-title: {reads: working, title: '^[⠀-⣿◐◑]'}
+  # A draft, vim's insert mode, a status line or a narrow pane can hide every other sign of a turn.
+  grey-prompt: {reads: working, prompt: grey}
   limit-ended-turn:
     reads: limit
     latest: |-
@@ -75,14 +77,12 @@ with_box:
   logged-out: {reads: login, latest: '\A(?:[●∷]|❯[^⎿]*⎿)\s+(?:[^\n]*·\s+)?Please\s+run\s+/login'}
   second-ctrl-c: {reads: exit-question, below: '(?i)ctrl.[cd] again to exit'}
   shortcuts: {reads: menu, below: '\A +! for\b.* {2}\S'}
-  # A narrow pane can cut off the hint that shows a turn. Then a reply must be seen to have ended.
+  # In a theme that has no grey, and with the hints hidden, a reply must be seen to have ended.
   unfinished-reply:
     reads: working
-    below: '\A(?![\s\S]*(?:\? for|←|↓))'
-    screen: '^─{1,69}$'
-    latest: &unfinished '\A(?!● Background\s+shell\s+command)[●\s](?![\s\S]*(?:^✻ |Interrupted|Claude Code v\d))'
-  # In vim's insert mode there is no hint at any width.
-  unfinished-reply-in-vim: {reads: working, below: '^ +-- [A-Z ]+ --', latest: *unfinished}
+    prompt: other|colourless
+    below: '\A(?![\s\S]*\? for)'
+    latest: '\A(?!● Background\s+shell\s+command)[●\s](?![\s\S]*(?:^✻ |Interrupted|Claude Code v\d))'
   first-frame: {reads: starting, title: '^Claude Code$', below: '\A[^·]*\Z'}
   strange-hint: {reads: unknown, below: '(?i)esc to (?:cancel|close)|enter to (?:confirm|select)|↑/↓'}
 
@@ -103,5 +103,5 @@ without_box:
   question-hint: {reads: question, footer: '(?i)^enter to select ·|to navigate · enter to (?:select|submit) ·', latest: '\A(?!▔)'}
   permission: {reads: permission, latest: '(?:Do you want|Would you like) to [\s\S]*^[ ❯]+1\. Yes'}
   panel: {reads: menu, latest: '\A▔'}
-  menu-hint: {reads: menu, footer: '(?i)esc to (?:cancel|close|exit|go back|clear)|Showing detailed|⌕ Filter history'}
+  menu-hint: {reads: menu, footer: '(?i)esc(?:/\S+)? to (?:cancel|close|exit|go back|clear)|Showing detailed|⌕ Filter history'}
   banner: {reads: starting, screen: 'Claude Code v\d.*(?:\n.*){0,2}\Z'}
