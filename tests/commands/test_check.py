@@ -66,6 +66,17 @@ def test_every_finding_newest_first(box):
         assert f"{counts} skipped (since {prose})" in box.team("check", ref, "--since", prose).out
 
 
+def test_a_list_too_long_to_hold_reads_like_a_short_one(box):
+    declare(box)
+    box.git("tag", "start")
+    bare = "commit refs/heads/main\ncommitter A <a@example.com> 1 +0000\ndata 5\nBare\n"
+    stream = f"{bare}from start\n{bare * 5999}".encode()
+    subprocess.run(["git", "fast-import"], input=stream, cwd=box.root, env=box.env, check=True)
+    few, many = (box.team("check", f"{since}..", "--json").json for since in ("main~2", "start"))
+    assert (len(many["offenders"]), many["offenders"][:2]) == (6000, few["offenders"])
+    assert list(many) == list(few)
+
+
 def test_a_merge_in_a_linked_worktree(box):
     declare(box, forbidden_public=["Merge"])
     box.git("worktree", "add", "-q", linked := box.base / "linked")

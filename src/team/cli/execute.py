@@ -38,7 +38,7 @@ def _run(verb: Verb, words: list[str], terminal: Terminal) -> int:
     if result is None:  # the verb had the terminal to itself
         return 0
     if terminal.quiet:
-        print(json_view.dumps(json_view.of_result(verb, result, terminal)))
+        json_view.write(json_view.of_result(verb, result, terminal))
     else:
         terminal.print(*import_module(verb.view).text(result))
     return int(getattr(result, "exit_code", 0))
@@ -56,7 +56,7 @@ def _result(verb: Verb, options: dict[str, Any], terminal: Terminal) -> Any:
 
 def _report(verb: Verb, error: TeamError, terminal: Terminal) -> int:
     if terminal.quiet:
-        print(json_view.dumps(json_view.of_error(verb, error, terminal.notice)))
+        json_view.write(json_view.of_error(verb, error, terminal.notice))
     else:
         prefix, causes = f"team {verb.speaker}: ", error.message.split("\n")
         lines = [line if line.startswith(" ") else prefix + line for line in causes]

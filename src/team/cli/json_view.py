@@ -1,7 +1,8 @@
 """A command's value, or its failure, as one JSON document."""
 
 import json
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 from pathlib import PurePath
 from typing import Any
@@ -39,8 +40,16 @@ def of_error(verb: Verb | None, error: TeamError, notice: str | None = None) -> 
     return document
 
 
-def dumps(document: Mapping[str, Any]) -> str:
-    return json.dumps(document, indent=2)
+def write(document: Mapping[str, Any]) -> None:
+    """Print it. A field that is an iterator is a list too long to hold, its items JSON already."""
+    long = {name: items for name, items in document.items() if isinstance(items, Iterator)}
+    rest = {name: value for name, value in document.items() if name not in long}
+    sys.stdout.write(json.dumps(rest, indent=2).removesuffix("\n}"))
+    for name, items in long.items():
+        sys.stdout.write(f',\n  "{name}": [')
+        sys.stdout.writelines(f"{',' * bool(at)}\n    {item}" for at, item in enumerate(items))
+        sys.stdout.write("\n  ]")
+    print("\n}")
 
 
 def without_nulls(fields: Mapping[str, object]) -> dict[str, object]:

@@ -71,7 +71,7 @@ def _no_such_verb(words: list[str], wants_help: bool) -> int:
         from team.errors import UsageError
 
         verb = family[0] if family else None
-        print(json_view.dumps(json_view.of_error(verb, UsageError(message))))
+        json_view.write(json_view.of_error(verb, UsageError(message)))
     else:
         prefix = f"team {first}" if family else "team"
         hint = usages or "`team --help` lists the commands."

@@ -1,8 +1,10 @@
 """`team check`, `team commits check` and `team pr check`: anyone's, and they write nothing."""
 
+import io
+import json
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from team.authority.approval import Seated, ever_seated
 from team.commands.call import Call
@@ -18,7 +20,7 @@ class Checked(NamedTuple):
     verb: str
     commits: Tally | None
     body_passed: bool | None  # None if there was no body
-    offenders: list[Offender]  # less those that were printed on the way
+    offenders: IO[str]  # one a line, as JSON; empty if they were printed on the way
 
     @property
     def exit_code(self) -> int:
@@ -31,23 +33,33 @@ def run(
     team = _team(call)
     seats = _seats(call, team)
     body = None if pr is None else review.read_body(pr)
-    offenders: list[Offender] = []
+    offenders = io.StringIO() if call.console.owns_output else _spool()
 
-    def print_now(batch: list[Offender]) -> None:
-        call.console.say("\n".join(line for offender in batch for line in offender.lines()))
+    def report(batch: list[Offender]) -> None:
+        if call.console.owns_output:
+            call.console.say("\n".join(line for each in batch for line in each.lines()))
+        else:
+            offenders.write("".join(f"{json.dumps(each.fields())}\n" for each in batch))
 
     tally = passed = None
     if ref is not None:
         # The working folder, not the root: in a linked worktree, HEAD is that worktree's.
         selection = history.select(Path.cwd(), ref, since or team.identity.since)
-        report = print_now if call.console.owns_output else offenders.extend
         tally = review.of_commits(team, seats, selection, report)
     if body is not None:
         offender = review.of_body(team, seats, body)
         passed = offender is None
         if offender:
-            offenders.append(offender)
+            report([offender])
+    offenders.seek(0)
     return Checked(call.verb, tally, passed, offenders)
+
+
+def _spool() -> IO[str]:
+    """A later failure must still be the only document, so nothing can be printed before the end."""
+    from tempfile import SpooledTemporaryFile
+
+    return SpooledTemporaryFile(max_size=1_000_000, mode="w+")
 
 
 def _team(call: Call) -> Team:

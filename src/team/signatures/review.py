@@ -23,6 +23,9 @@ class Offender(NamedTuple):
     subject: str
     findings: list[Finding]
 
+    def fields(self) -> dict[str, object]:
+        return {**self._asdict(), "findings": [each._asdict() for each in self.findings]}
+
     def lines(self) -> list[str]:
         lines = [f"{self.commit[:10]} {self.subject}" if self.commit else self.subject]
         for _, message, number, text in self.findings:

@@ -1,14 +1,11 @@
-from collections.abc import Iterator
 from typing import Any
 
 from team.commands.check import Checked
 from team.text import plural
 
 
-def text(result: Checked) -> Iterator[str]:
-    for offender in result.offenders:
-        yield from offender.lines()
-    yield f"team {result.verb}: {_summary(result)}"
+def text(result: Checked) -> list[str]:
+    return [f"team {result.verb}: {_summary(result)}"]
 
 
 def document(result: Checked) -> dict[str, Any]:
@@ -17,7 +14,7 @@ def document(result: Checked) -> dict[str, Any]:
         "summary": _summary(result),
         "commits": result.commits,
         "body": None if result.body_passed is None else {"passed": result.body_passed},
-        "offenders": result.offenders,
+        "offenders": map(str.rstrip, result.offenders),
     }
 
 
