@@ -234,6 +234,8 @@ def check_each_effect(box, case, how, stride=None):
         landed += first.code != 0
         story = f"{how} at effect {effect} of {effects}:\n{first.session}"
         assert "Traceback" not in first.err and "a fault in team" not in first.err, story
+        if case.command == "down" and how in ("full-disk", "read-only"):
+            assert "a: stopped\nb: stopped\nwatch: stopped\n" in first.out, story
         wait_for(lambda: "starting" not in box.team("status").out)
         again = finish(box.start(*case.command.split()))
         story += f"run again:\n{again.session}"

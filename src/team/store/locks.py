@@ -15,7 +15,12 @@ from team.store.paths import Place, run_folder
 def try_lock(path: Path) -> int | None:
     """A descriptor that holds the lock until it is closed; None if someone else has it."""
     make_private(path.parent)
-    descriptor = open_private(path, os.O_RDWR | os.O_CREAT)
+    try:
+        descriptor = open_private(path, os.O_RDWR | os.O_CREAT)
+    except OSError:
+        if not path.exists():
+            raise
+        descriptor = open_private(path, os.O_RDONLY)  # `down` needs its locks on a read-only disk
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -50,7 +50,8 @@ def held(path: Path) -> dict[str, str]:
 
 def release(path: Path) -> None:
     _ask(path, _END)
-    path.unlink(missing_ok=True)
+    with suppress(OSError):
+        path.unlink()
 
 
 def _ask(path: Path, question: bytes) -> bytes:

@@ -5,7 +5,7 @@ import os
 import shlex
 import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from team.mux import open_files, shell
@@ -72,7 +72,8 @@ class Tmux:
         self.client.batch(["kill-server"])
         if not wait_until(lambda: self.presence() != "running", _STOP_SECONDS, pause=0.005):
             raise Silent("tmux", "the tmux server did not stop", self.spellings["stop"].format())
-        self.client.socket.unlink(missing_ok=True)
+        with suppress(OSError):  # a socket that is left behind answers as no server does
+            self.client.socket.unlink()
         return True
 
     def hold(self, values: Mapping[str, str]) -> None:
