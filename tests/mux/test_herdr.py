@@ -245,6 +245,19 @@ def test_an_agent_that_herdr_has_not_read_yet_has_no_status_to_report(box, monke
     assert bench.until(pane, lambda seen: seen.agent).agent_status is None
 
 
+@pytest.mark.parametrize(
+    ("words", "status"), [("Esc to cancel", "blocked"), ("Would you like to? Say yes.", None)]
+)
+def test_a_question_in_an_old_answer_does_not_block_codex(cold, words, status):
+    (cold.box.bin / "codex").symlink_to("witness")
+    (pane,) = cold.start().open(cold.launch("one", f"codex {cold.box.base / 'one'}"))
+
+    cold.draw("one", words)
+
+    wait_for(lambda: cold.herdr.agents.get(pane.id, {}).get("agent_status") == "blocked")
+    assert cold.look(pane).agent_status == status
+
+
 def test_a_program_that_herdr_does_not_know_is_named_only_by_the_old_one(bench):
     (pane,) = bench.open("one")
     (failure,) = bench.mux.name_agents([(pane, "builder")])
@@ -346,7 +359,7 @@ def test_a_pane_is_the_same_in_the_list_as_when_asked_for_by_its_id(bench):
     by_id = bench.look(pane)
 
     assert by_id.agent_name == "builder"
-    assert bench.mux.panes()[0] == by_id._replace(capture=None)
+    assert bench.mux.panes()[0] == by_id._replace(capture=None, programs=("claude",))
 
 
 def test_an_idle_animation_holds_back_no_key(cold):
@@ -429,6 +442,14 @@ def test_a_session_that_does_not_clear_has_still_stopped(cold, monkeypatch):
     double = (cold.box.bin / "herdr").rename(cold.box.bin / "double")
     cold.box.program("herdr", f'#!/bin/sh\n[ "$2" != delete ] && exec {double} "$@"\n')
     assert (cold.mux.stop(), cold.mux.presence()) == (False, "stopped")
+
+
+@pytest.mark.parametrize(("meanwhile", "status"), [("--version", 1), ("session stop beacon", 0)])
+def test_attaching_has_not_failed_if_the_session_ended_meanwhile(cold, meanwhile, status):
+    cold.start()
+    double = (cold.box.bin / "herdr").rename(cold.box.bin / "double")
+    cold.box.program("herdr", f"#!/bin/sh\n{double} {meanwhile}\nexit 1\n")
+    assert cold.mux.attach() == status
 
 
 def test_a_server_that_fails_to_start_is_quoted(cold):

@@ -13,7 +13,10 @@ from tests.support.herdr_double.terminals import foreground
 _AGENTS = {name: name for name in ("claude", "codex", "gemini", "opencode", "grok", "agy")}
 _AGENTS["cursor-agent"] = "cursor"
 _SPINNER = r"[\u2800-\u28ff◐◓◑◒]"
-_DIALOG = r"(?i)do you want to|esc to cancel|would you like to run"
+_BLOCKERS = {
+    "live_strong_blocker": r"(?i)esc to cancel|do you want to proceed",
+    "weak_blocker": r"(?is)would you like to.*yes",  # even in an old answer
+}
 
 
 class Pane:
@@ -26,7 +29,7 @@ class Pane:
         self.name = name
         self.resume = resume  # the conversation that herdr's own integration reported
         self.terminal_id = f"term_{time.time_ns():x}"
-        self.terminal = self.shell = self.agent = self.detected_at = None
+        self.terminal = self.shell = self.agent = self.detected_at = self.rule = None
         self.title = ""
         self.status = "unknown"
 
@@ -49,7 +52,8 @@ class Pane:
             self.status = self._read_status("\n".join(terminals.rows(self.terminal)), focused)
 
     def _read_status(self, screen, focused):
-        if re.search(_DIALOG, screen):
+        self.rule = next((rule for rule in _BLOCKERS if re.search(_BLOCKERS[rule], screen)), None)
+        if self.rule:
             return "blocked"
         if re.match(_SPINNER, self.title):
             return "working"

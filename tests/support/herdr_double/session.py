@@ -148,6 +148,10 @@ class Session:
     def agent_get(self, target):
         return {"type": "agent_info", "agent": self._agent_info(self._agent(target))}
 
+    def agent_explain(self, target):
+        rule = self._agent(target).rule
+        return {"type": "agent_explain", "explain": {"matched_rule": rule and {"id": rule}}}
+
     def agent_rename(self, target, name=None):
         pane = self._agent(target, any_pane=self.version.old)
         if name and not self.version.old and not re.fullmatch(r"[a-z][a-z0-9_-]{0,31}", name):

@@ -208,7 +208,7 @@ class Herdr:
         yield lambda: True
 
     def attach(self) -> int:
-        return sessions.attach(self.session)
+        return sessions.attach(self.client)
 
     def events(self) -> Events:
         return Events(self.client)

@@ -10,6 +10,8 @@ from team.mux.protocol import Capture, Pane
 
 # For a pane that herdr lists and has not started. No system hands out this pid.
 NO_PROCESS = 2**31 - 1
+# By this rule herdr calls Codex blocked while an old answer says "would you like to … yes".
+_ANY_QUESTION_ON_SCREEN = "weak_blocker"
 
 
 class Listing(NamedTuple):
@@ -112,7 +114,9 @@ def _panes(
         listed = listing_of(client, ids)  # just closed, or restored and waiting for a client?
     with client.understanding():
         return {
-            each: _pane(listed, each, facts[each], tickets) for each in ids if each in listed.panes
+            each: _pane(client, listed, each, facts[each], tickets)
+            for each in ids
+            if each in listed.panes
         }
 
 
@@ -146,7 +150,17 @@ def in_front(
     return {}
 
 
-def _pane(listed: Listing, pane_id: str, facts: Record, tickets: Path) -> Pane:
+def _status(client: Client, record: Record) -> str | None:
+    """herdr's word for an agent, unless it tells nothing."""
+    status = record.get("agent_status")
+    if status == "blocked":
+        why = client.ask("agent.explain", target=record["pane_id"]).result.get("explain", {})
+        if (why.get("matched_rule") or {}).get("id") == _ANY_QUESTION_ON_SCREEN:
+            return None
+    return None if status == "unknown" else status  # as it is for every agent's first 3 s
+
+
+def _pane(client: Client, listed: Listing, pane_id: str, facts: Record, tickets: Path) -> Pane:
     record = listed.panes[pane_id]
     workspace = listed.workspaces.get(record["workspace_id"], {})
     ticket = Ticket.of(tickets, record["terminal_id"])
@@ -154,7 +168,6 @@ def _pane(listed: Listing, pane_id: str, facts: Record, tickets: Path) -> Pane:
     program = ticket.program if exit_status is None else None
     front = in_front(facts, record.get("agent"), ticket.runner, program)
     agent = record.get("agent") if front else None  # herdr's word lags behind an exit
-    status = record.get("agent_status")  # `unknown` for an agent's first 3 s, and no news
     return Pane(
         id=pane_id,
         workspace=record["workspace_id"],
@@ -171,5 +184,5 @@ def _pane(listed: Listing, pane_id: str, facts: Record, tickets: Path) -> Pane:
         deaf=bool((record.get("scroll") or {}).get("offset_from_bottom")),
         agent=agent,
         agent_name=listed.agents.get(pane_id, {}).get("name"),
-        agent_status=status if agent and status != "unknown" else None,
+        agent_status=_status(client, record) if agent else None,
     )

@@ -109,10 +109,14 @@ def clear(client: Client) -> bool:
     return wait_until(try_to_delete, _CLEAR_SECONDS, pause=0.2)
 
 
-def attach(session: str) -> int:
+def attach(client: Client) -> int:
     import subprocess
 
-    return subprocess.call([_program(), "session", "attach", session])
+    status = subprocess.call([_program(), "session", "attach", client.session])
+    with suppress(Silent):  # not a ping, which 0.7.1 answers while it stops
+        client.result_of(client.ask("workspace.list"))
+        return status
+    return 0  # herdr also exits 1 when the session ends under the person, as at `team down`
 
 
 def _answers(client: Client) -> bool:
