@@ -107,3 +107,11 @@ def test_peek_saves_what_screen_reads_again(box):
 def test_a_seat_with_the_placeholder_version_shows_the_model_that_it_runs(box):
     box.up(practice_seat("a", version="0"))
     assert box.team("status").out.splitlines()[1].split() == ["a", "idle", "Practice", "1", "%1"]
+
+
+def test_advice_on_another_session_names_that_session(box):
+    box.declare("a")
+    (found,) = box.team("status", "--session", "night", "--json").json["differences"]
+    assert found["repair"] == "team up --session night"
+    assert "repair: team up --session night\n" in box.team("peek", "a", "--session", "night").err
+    assert "repair: team up\n" in box.team("peek", "a", "--session", "beacon").err

@@ -12,6 +12,7 @@ from team.console import Console
 from team.errors import UsageError
 from team.roster.find import find
 from team.roster.schema import NAME_PATTERN
+from team.seats import repairs
 from team.store import log
 from team.store.paths import Place
 
@@ -85,6 +86,11 @@ class Call:
         if not self.project.has_fresh_copy and self.caller.is_owner:
             with suppress(OSError):  # a read-only project can still be looked at
                 self.project.keep_valid_copy()
+
+    def aimed(self, advice: str) -> str:
+        """A seat is in its own session already, and may not name one."""
+        is_read = "project" in vars(self)
+        return repairs.aimed(self.project, advice) if self.session and is_read else advice
 
     def log(self, *lines: str) -> None:
         log.write(self.place, self.verb, self.caller.name, *lines)

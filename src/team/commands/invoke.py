@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from team.commands.call import Call
 from team.commands.catalog.verb import Verb
 from team.console import Console
-from team.errors import of_system
+from team.errors import TeamError, of_system
 
 if TYPE_CHECKING:
     from team.authority.caller import Caller
@@ -24,6 +24,10 @@ def invoke(
     function = getattr(import_module(f"team.commands.{verb.module}"), verb.function)
     try:
         return function(call, **keywords)
+    except TeamError as error:
+        if error.repair and error.repair not in error.message:
+            error.repair = call.aimed(error.repair)
+        raise
     except BrokenPipeError:
         raise
     except OSError as error:

@@ -7,7 +7,7 @@ from team.errors import Refused
 from team.lifecycle import planners, preflight
 from team.lifecycle.plan import Plan, SeatPlan
 from team.screens.reading import Reading
-from team.seats import repairs, snapshot
+from team.seats import snapshot
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 
@@ -75,8 +75,7 @@ def _check(call: Call, seen: Snapshot, view: SeatView, *, abandon: bool) -> None
         mark = "stopped" if view.is_marked_stopped else "parked"
         raise Refused("signed-off", f"{name} is marked {mark} in the file; left as it is")
     if not seen.is_running:
-        repair = repairs.command(call.project, "up")
-        raise Refused("no-session", f"session {call.project.session} is not running", repair)
+        raise Refused("no-session", f"session {call.project.session} is not running", "team up")
 
 
 def _facts(plan: SeatPlan) -> list[str]:

@@ -51,13 +51,14 @@ def run(call: Call) -> Status:
     call.keep_valid_copy()
     notes = [] if seen.is_running else [f"session {project.session} is not running"]
     notes += (f"{view.name}: {note}" for view in seen.running if (note := _note(view)))
+    found = differences.of_team(project, seen)
     return Status(
         project.team.project,
         project.session,
         {"name": project.mux.name, "socket": project.mux.socket},
         [row_of(project, view) for view in seen.listed],
         notes,
-        differences.of_team(project, seen),
+        [each._replace(repair=call.aimed(each.repair)) for each in found],
         _budgets(project),
     )
 

@@ -8,7 +8,7 @@ from team.authority.project import Project
 from team.budgets import rows
 from team.commands.status import row_of
 from team.screens.reading import Reading
-from team.seats import differences
+from team.seats import differences, repairs
 from team.seats.snapshot import Snapshot
 from team.seats.view import NEEDS_OWNER, SeatView
 from team.store import board
@@ -84,4 +84,4 @@ def _notes(project: Project, seen: Snapshot) -> list[str]:
         notes.append(f"session {project.session} is not running: run `team up`")
     elif seen.running and (problem := differences.watch_problem(project, seen)):
         notes.append(f"{problem}, so times and reports are not current: run `team up`")
-    return notes
+    return [repairs.aimed(project, note) for note in notes]

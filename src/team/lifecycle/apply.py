@@ -56,8 +56,7 @@ def apply(
 def _unrecorded(run: Run) -> list[Outcome]:
     for cause in sorted(run.journal.failures):
         run.console.warn(cause)
-    again = repairs.command(run.project, "down")
-    detail = f"not all written; run `{again}` again when they can be"
+    detail = repairs.aimed(run.project, "not all written; run `team down` again when they can be")
     return [Outcome("records", "failed", detail)] if run.journal.failures else []
 
 

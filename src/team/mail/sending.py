@@ -30,8 +30,7 @@ class Receipt(NamedTuple):
 
 
 def watch_repair(project: Project) -> str:
-    up, watch = (repairs.command(project, verb) for verb in ("up", "watch"))
-    return f"start the watch with `{up}` or `{watch}`"
+    return repairs.aimed(project, "start the watch with `team up` or `team watch`")
 
 
 class Sending:

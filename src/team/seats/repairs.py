@@ -1,11 +1,17 @@
 """The commands that we advise."""
 
+import re
 import shlex
 
 from team.authority.project import Project
 
+_VERBS = "up|down|add|remove|restart|answer|attach|inbox|watch|worktree (?:new|remove|list)"
+_UNAIMED = rf"\bteam (?:{_VERBS})\b(?![^`,;]*--session)"
 
-def command(project: Project, *words: str) -> str:
-    """`team` with these words, aimed at this project's session."""
-    aim = () if project.session == project.team.session else ("--session", project.session)
-    return shlex.join(("team", *words, *aim))
+
+def aimed(project: Project, advice: str) -> str:
+    """`advice` with this project's session in each command, or it would act on the file's own."""
+    if project.session == project.team.session:
+        return advice
+    flag = f" --session {shlex.quote(project.session)}"
+    return re.sub(_UNAIMED, lambda command: command[0] + flag, advice)

@@ -54,7 +54,7 @@ class Chores:
         for seat, _, changed in steps:
             if changed and (state := changed[0].state) in ("held", "uncertain"):
                 text = f"{seat} has mail that is {state}, for the owner to release or drop"
-                repair = repairs.command(project, "inbox", seat)
+                repair = repairs.aimed(project, f"team inbox {seat}")
                 self._report(project, Condition("mail", seat, text, "owner", seat, repair=repair))
 
     def _weighed(self, project: Project, now: machine.Figures) -> None:

@@ -73,7 +73,7 @@ def _of_screen(
 
     def condition(check: str, what: str, audience: Audience = "operator") -> Condition:
         subject = f"{view.name}/{view.require_pane().terminal}/{reading}"
-        repair = repairs.command(project, "attach", view.name) if audience == "owner" else None
+        repair = repairs.aimed(project, f"team attach {view.name}") if audience == "owner" else None
         text = f"{view.name} {what}"
         return Condition(check, subject, text, audience, view.name, reading, repair)
 
