@@ -7,6 +7,8 @@ import subprocess
 
 import psutil
 
+from team.store import locks
+from team.store.paths import Place
 from tests.support.audits import follow_advice
 from tests.support.sandbox import practice_seat, wait_for
 from tests.support.seats import bring_to, crash, faulty_seat, is_running, journal, seats_of
@@ -278,3 +280,17 @@ def test_the_ledger_finds_a_child_when_the_state_and_the_server_are_both_lost(bo
     box.replace_state(None)
     assert box.team("down").code == 0
     assert not box.processes()
+
+
+def test_a_nudge_between_its_paste_and_its_enter_is_not_taken_for_a_draft(box, monkeypatch):
+    box.up("a", "b")
+    monkeypatch.setenv("HOME", str(box.home))
+    place = Place(box.root, box.file)
+    with locks.hold(locks.lock_path(place, "seat", "beacon", "a"), "the operator's keyboard"):
+        box.type_into("a", "reports are waiting", enter=False)
+        wait_for(lambda: "reports are waiting" in box.screen("a"))
+        down = box.start("down")
+        wait_for(lambda: locks.is_held(locks.run_lock(place, "beacon")))
+        box.type_into("a", "")
+        wait_for(lambda: box.reading("a") == "idle")
+    assert down.wait().session == ALL_STOPPED

@@ -37,7 +37,8 @@ CLI_COMMANDS = re.compile(
 )
 # tmux 3.2 always keeps a cleared screen in its history. herdr does not, and `team` reads neither.
 CLEAR_SCROLLS = subprocess.getoutput("tmux -V").startswith("tmux 3.2")
-READS = re.compile(r"\.(list|get|read|process_info)$")
+# A rename answers with the whole agent, whose title may be yet to come.
+REPEATABLE = re.compile(r"\.(list|get|read|process_info)$|^agent\.rename$")
 
 
 def essence(value):
@@ -89,7 +90,7 @@ class Replay:
         if CLEAR_SCROLLS and request["params"].get("source", "").startswith("recent"):
             self.herdr.exchange(request)
             return False
-        if READS.search(method) and request["params"].get("source") != "recent":
+        if REPEATABLE.search(method) and request["params"].get("source") != "recent":
             eventually(recorded, lambda: essence(self.herdr.exchange(request)))
         else:
             assert essence(self.herdr.exchange(request)) == recorded

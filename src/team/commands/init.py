@@ -12,7 +12,7 @@ from team.commands.call import Call
 from team.doctor import clis, launch_line, probes
 from team.errors import Refused, Unreadable
 from team.roster import placement
-from team.roster.find import FILE_IN_ROOT, git_common_folder
+from team.roster.find import git_common_folder
 from team.roster.schema import json_schema
 from team.roster.skeleton import skeleton
 from team.screens import profiles
@@ -20,7 +20,7 @@ from team.screens.profiles import Profile
 from team.seats import environment
 from team.store import git
 from team.store.files import write_atomic
-from team.store.paths import Place, config_folder
+from team.store.paths import FILE_IN_ROOT, Place, config_folder
 
 _PRIVATE = ("team.yaml", "team.state.json", "team.log*", "team.lock", "seat-locks")
 _FIRST_CHOICES = ("claude-code", "codex", "gemini", "opencode")

@@ -10,12 +10,11 @@ from team.doctor.probes import concurrently
 from team.errors import TeamError, Unreadable
 from team.mux.choose import choose
 from team.mux.tags import Tag, is_same_terminal
-from team.roster.find import FILE_IN_ROOT
 from team.roster.load import parse, read_text
 from team.roster.model import Team
 from team.store import ledger, state
 from team.store.files import read_json
-from team.store.paths import Place, config_folder
+from team.store.paths import FILE_IN_ROOT, Place, config_folder
 from team.store.state import SessionRecord
 
 _ID = "[0-9a-f]" * 12

@@ -21,10 +21,10 @@ from team.errors import Refused
 from team.lifecycle import family
 from team.mux import processes
 from team.mux.tmux import Tmux
-from team.roster.find import FILE_IN_ROOT, find
+from team.roster.find import find
 from team.store import git
 from team.store.files import write_atomic
-from team.store.paths import Place
+from team.store.paths import FILE_IN_ROOT, Place
 
 PROJECT = "beacon"
 _INHERITED = ("USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE")

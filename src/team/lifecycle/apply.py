@@ -1,7 +1,7 @@
 """Carry out a plan: all seats at once, and their lines in the file's order."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from team.authority.project import Project
 from team.console import Console
@@ -12,13 +12,17 @@ from team.lifecycle.plan import Outcome, Plan, SeatPlan
 from team.lifecycle.run import AtDialog, Run
 from team.lifecycle.stop import stop
 from team.seats import repairs, snapshot, together
+from team.seats.keyboard import Keyboard
 from team.store import locks
 
 
-def exclusively(project: Project) -> AbstractContextManager[None]:
+@contextmanager
+def exclusively(project: Project) -> Iterator[None]:
     """Hold this from before a plan's snapshot until it is applied, so that no seat is doubled."""
     path = locks.run_lock(project.place, project.session)
-    return locks.hold(path, f"session {project.session}", wait=0.1, reason="run-lock")
+    with locks.hold(path, f"session {project.session}", wait=0.1, reason="run-lock"):
+        Keyboard(project).let_finish(project.team.operator)  # the watch begins no nudge from now on
+        yield
 
 
 def apply(

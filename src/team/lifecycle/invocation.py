@@ -58,8 +58,8 @@ def shown(invocation: Invocation) -> str:
 
 def preview(team: Team, place: Place, profile: Profile, seat: Seat) -> str:
     """What a fresh launch of `seat` would run."""
-    start, values = Start(seat, "<id>"), environment.owner_values(team)
-    return shown(_build(team, place, team.session, profile, start, values, headless=False))
+    start = Start(seat, "<id>")
+    return shown(_build(team, place, team.session, profile, start, os.environ, headless=False))
 
 
 def _build(

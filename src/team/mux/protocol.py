@@ -35,7 +35,7 @@ class Pane(NamedTuple):
     tag: str  # the `Launch.tag` it was opened with; empty if we did not open this very terminal
     pid: int  # its first process: a shell on herdr, the launch line on tmux
     front: tuple[int, ...]  # pids in the foreground; empty at herdr's shell and in a dead pane
-    programs: tuple[str, ...]  # their names
+    programs: tuple[str, ...]  # their names; on herdr, only `look` is sure to know them
     folder: str
     alone: bool = True  # the only pane of its workspace
     exit_status: int | None = None  # of the launch line, once it has ended

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from team.errors import Unreadable
 from team.store import git
-from team.store.paths import Place, lobby
+from team.store.paths import FILE_IN_ROOT, Place, lobby
 
-FILE_IN_ROOT = ".agents/team.yaml"
 NOT_A_REPOSITORY = "not inside a git repository: run team from a project, or pass --file"
 
 

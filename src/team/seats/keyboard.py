@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 
 from team.authority.project import Project
 from team.mux.protocol import Multiplexer
+from team.polling import wait_until
 from team.screens.reading import DIALOGS, Reading
 from team.seats import snapshot
 from team.seats.together import Patience, batched, sleep
@@ -165,6 +166,10 @@ class Keyboard:
     def make_lock(self, seat: str) -> None:
         """Ahead of need, since the disk may take no new file by the time that `down` wants it."""
         self._lock_of(seat).touch(0o600)
+
+    def let_finish(self, seat: str) -> None:
+        """Wait a moment for a command that is typing there, whose text would read as a draft."""
+        wait_until(lambda: not locks.is_held(self._lock_of(seat)), _LOCK_SECONDS, pause=0.01)
 
     def _lock_of(self, seat: str) -> Path:
         return locks.lock_path(self._project.place, "seat", self._project.session, seat)

@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+FILE_IN_ROOT = ".agents/team.yaml"
+
 
 def config_folder() -> Path:
     """Approvals, rules files and the lobby."""

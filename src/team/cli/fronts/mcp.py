@@ -7,7 +7,7 @@ from team.cli import json_view
 from team.cli.terminal import Terminal
 from team.mcp.protocol import View
 from team.mcp.server import Server
-from team.roster.find import FILE_IN_ROOT
+from team.store.paths import FILE_IN_ROOT
 
 
 def run(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from team.commands.init import Written
-from team.roster.find import FILE_IN_ROOT
+from team.store.paths import FILE_IN_ROOT
 
 
 def text(result: Written) -> Iterator[str]:
