@@ -45,8 +45,8 @@ quota:
   - {account: openai, window: session, match: '\b5h (\d+)% left', left: "{1}"}
   - {account: openai, window: weekly, match: '\bweekly (\d+)% left', left: "{1}"}
 
-# Messages that wait for the turn are listed under its spinner.
-entry: '^(?:[◦■›]|•(?! Queued| Messages to))'
+# Messages that wait for the turn are listed under its spinner. Without animations, that has no dot.
+entry: '^(?:[◦■›]|•(?! Queued| Messages to)|\w.*\(\d+[hms][\dms ]* •)'
 
 box:
   # A rule or a blank row ends the box, and the status rows end the screen. A dialog's choices
@@ -64,10 +64,10 @@ with_box:
   no-status-row: {reads: starting, input: '\AAsk Codex', below: '\A(?: +\? for shortcuts(?!.*context).*)?\Z'}
   loading: {reads: starting, above: '^│ model: +loading'}
   starting-servers: {reads: starting, title: '^[⠀-⣿]', above: '\A[\s╭─╮│]*>_ OpenAI Codex(?![\s\S]*^[›»•])'}
-  reconnecting: {reads: limit, latest: '\A[•◦] Reconnecting\.\.\. '}
+  reconnecting: {reads: limit, latest: '\A(?:[•◦] )?Reconnecting\.\.\. '}
   spinner-title: {reads: working, title: '^[⠀-⣿]|^\[ . \] Action Required'}
   interrupt-hint: {reads: working, below: '(?:esc to int|tab to queue).*\Z'}
-  spinner: {reads: working, latest: '\A[•◦] .*\(\d+[hms][\dms ]* •|^• (?:Queued follow-up|Messages to be submitted)'}
+  spinner: {reads: working, latest: '\A[•◦\w].*\(\d+[hms][\dms ]* •|^• (?:Queued follow-up|Messages to be submitted)'}
   limit-ended-turn: {reads: limit, latest: '\A■ (?:You.ve hit your|Quota exceeded|(?i:rate limit)|exceeded retry limit,\s+last\s+status:\s+429)'}
   second-ctrl-c: {reads: exit-question, below: 'again to (?:quit|exit)'}
   shortcuts: {reads: menu, below: '/ for commands'}
