@@ -89,11 +89,12 @@ def test_codex_is_followed_into_an_older_conversation(make_rig):
     rig = make_rig("codex")
     rig.up("lead", real_seat("ada", "codex"))
     rig.ask("ada", "apricots")
-    (older,) = rig.has_saved("apricots")
+    (rollout,) = rig.has_saved("apricots")
+    older = rollout.removesuffix(".jsonl")[-36:]
     assert rig.team("restart", "ada").code == 0
     rig.ask("ada", "brambles")
-    rig.type_into("ada", f"/resume {older.stem[-36:]}", enter=False)
-    wait_for(lambda: older.stem[-36:] in rig.screen("ada"))
+    rig.type_into("ada", f"/resume {older}", enter=False)
+    wait_for(lambda: older in rig.screen("ada"))
     rig.tmux("send-keys", "-t", rig.record("ada")["pane"], "End", "Enter")
     wait_for(lambda: "apricots" in rig.screen("ada"))
     assert rig.ask("ada", 'say "**back**"') == "**back**"
@@ -117,6 +118,6 @@ def test_only_a_conversation_that_is_gone_is_given_up(rig, cli):
     rig.up()
     assert remembers(rig, "ada", "apricots") == ["apricots"]
     crash(rig)
-    for path in rig.has_saved("apricots"):
-        path.unlink()
+    for name in rig.has_saved("apricots"):
+        next(rig.home.rglob(name)).unlink()
     assert f"ada: started fresh: {cli} could not resume" in rig.up().err

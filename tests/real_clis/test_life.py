@@ -1,7 +1,6 @@
 """From `init` to `down`. A practice seat leads, so that the watch's nudges go to it."""
 
 import json
-import os
 import time
 
 import pytest
@@ -14,12 +13,12 @@ from tests.support.sandbox import ROOMY_MACHINE, wait_for
 pytestmark = pytest.mark.real_cli
 
 
-def test_the_file_that_init_writes_runs_as_it_is(rig, cli):
+def test_the_seat_that_init_writes_runs_as_it_is(rig, cli):
     assert rig.team("init").code == 0
     (seat,) = yaml.safe_load(rig.file.read_text())["seats"]
     assert seat["cli"] == cli
-    if os.getloadavg()[0] > 2 * os.cpu_count():  # `up` would rightly refuse such a machine
-        rig.write(rig.file.read_text() + yaml.safe_dump({"machine": ROOMY_MACHINE}))
+    # `up` would rightly refuse a test machine that is short of cores, memory or disk.
+    rig.write(rig.file.read_text() + yaml.safe_dump({"machine": ROOMY_MACHINE}))
     rig.approve()
     assert f"{seat['name']}: ready" in rig.up().out
     rig.until(seat["name"], "idle")

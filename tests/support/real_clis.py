@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import model_stand_in
+from tests.support import model_stand_in, traces
 from tests.support.model_stand_in import Turn
 from tests.support.sandbox import BIN, Running, Sandbox, practice_seat, wait_for
 
@@ -89,10 +89,9 @@ class Rig(Sandbox):
         wait_for(lambda: self.reading(seat) == reading, 60)
 
     def has_saved(self, word):
-        """The CLIs' files of conversations that hold `word`."""
+        """The names of the CLIs' files of conversations that hold `word`."""
         folders = (".claude/projects", ".codex/sessions", ".gemini/tmp", ".local/share/opencode")
-        files = (path for name in folders for path in (self.home / name).rglob("*.*"))
-        return [path for path in files if path.is_file() and word.encode() in path.read_bytes()]
+        return [name for folder in folders for name in traces.holding(self.home / folder, word)]
 
     def turns(self, containing=""):
         """The model's requests so far whose newest prompt holds `containing`."""
