@@ -159,5 +159,6 @@ def test_geminis_chat_is_known_by_a_prompt_that_no_other_got(
         entry = {"type": "user", "content": [{"text": text}], "timestamp": stamp(seconds)}
         (folder / f"chats/session-{chat}.jsonl").write_text(lines({"sessionId": chat}, entry))
         log.append(entry | {"sessionId": chat.replace("after", "before"), "message": text})
+    (folder / "chats/session-headless.jsonl").write_text(lines(entry))
     (folder / "logs.json").write_text(json.dumps(log))
     assert gemini.unreported(setup) == found

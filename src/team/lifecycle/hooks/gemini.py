@@ -57,7 +57,8 @@ def _logged(log: Path) -> Iterator[Prompt]:
 
 
 def _saved(chat: Path) -> Iterator[Prompt]:
-    with chat.open("rb") as file, suppress(ValueError):
+    """A chat that another copy's start deleted is written anew, without its first line."""
+    with chat.open("rb") as file, suppress(ValueError, KeyError):
         session = json.loads(file.readline())["sessionId"]
         for entry in (json.loads(line) for line in file if b'"type":"user"' in line):
             with suppress(LookupError, TypeError):  # a tool's result has no text
