@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from team.authority.project import Project
 from team.lifecycle.plan import Start
+from team.screens.profiles import Profile
 from team.seats.together import batched, sleep
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ class Admission:
     def __init__(self, project: Project, starts: Sequence[Start]) -> None:
         self._project = project
         self._waiting = {start.seat.name for start in starts}
-        self._starting: dict[str, float] = {}  # megabytes, by seat
+        self._starting: dict[str, Profile] = {}  # by seat
         self._signed_in: set[str] = set()
         self._figures: list[Figures] = []
         # Seats of one account would all refresh its token at once, and log each other out.
@@ -37,12 +38,12 @@ class Admission:
         """Wait for the seat's turn. Returns why the machine can't take it, if it can't."""
         seat = start.seat
         first = self._first_of_account.get((seat.cli, seat.account), seat.name)
-        room = _MEGABYTES_STARTING_PER_CORE * (os.cpu_count() or 1)
+        profile = self._project.profile(seat.cli)
         while first != seat.name and first not in self._signed_in:
             await sleep(0.01)
-        while sum(self._starting.values()) >= room:
+        while not self._has_room_for(profile):
             await sleep(0.01)
-        self._starting[seat.name] = self._project.profile(seat.cli).megabytes
+        self._starting[seat.name] = profile
         return await batched(self._check_machine, seat.name)
 
     def opened(self, name: str) -> None:
@@ -57,6 +58,13 @@ class Admission:
         self._waiting.discard(name)
         self._starting.pop(name, None)
         self._signed_in.add(name)
+
+    def _has_room_for(self, profile: Profile) -> bool:
+        starting = self._starting.values()
+        if profile.starts_alone and any(other.cli == profile.cli for other in starting):
+            return False
+        room = _MEGABYTES_STARTING_PER_CORE * (os.cpu_count() or 1)
+        return sum(other.megabytes for other in starting) < room
 
     def _check_machine(self, names: list[str]) -> list[str | None]:
         from team.doctor import machine

@@ -75,6 +75,7 @@ class Profile(NamedTuple):
     provider_keys: tuple[str, ...] = ()
     lobby_files: tuple[str, ...] = ()
     shares_login: bool = True
+    starts_alone: bool = False  # no other copy may start until this one has had its rules
     hooks: str | None = None  # its module in `lifecycle.hooks`
     config_folder: tuple[str, str] | None = None  # the variable that names it, and its default
     resumes_old_rules: bool = False  # a resumed conversation ignores the `rules` flags

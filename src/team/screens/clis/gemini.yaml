@@ -9,6 +9,8 @@ hooks: gemini
 config_folder: [GEMINI_CLI_HOME, "~"]
 lost_conversation: [Error resuming session]
 megabytes: 400
+# Each start deletes the folder's chats that have had no prompt, even a running copy's.
+starts_alone: true
 exit_command: /quit
 # Enter is a line break until it has redrawn twice after a paste, and it draws its box while it is
 # still loading. A busy machine stretches both.

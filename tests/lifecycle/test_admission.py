@@ -1,0 +1,33 @@
+from types import SimpleNamespace
+
+import pytest
+
+from team.lifecycle.admission import Admission
+from team.screens import profiles
+from team.seats import together
+
+
+@pytest.mark.parametrize(
+    ("cli", "order"),
+    [
+        ("gemini", ["ada starts", "ada is up", "bob starts", "bob is up"]),
+        ("codex", ["ada starts", "bob starts", "ada is up", "bob is up"]),
+    ],
+)
+def test_a_cli_that_starts_alone_waits_for_more_than_the_login(monkeypatch, cli, order):
+    monkeypatch.setattr(Admission, "_check_machine", lambda self, names: [None] * len(names))
+    seats = [SimpleNamespace(name=name, cli=cli, account="one") for name in ("ada", "bob")]
+    starts = [SimpleNamespace(seat=seat) for seat in seats]
+    admission, events = Admission(SimpleNamespace(profile=profiles.load), starts), []
+
+    async def launch(start):
+        await admission.enter(start)
+        events.append(f"{start.seat.name} starts")
+        admission.signed_in(start.seat.name)
+        for _ in range(10):
+            await together.sleep(0.01)
+        events.append(f"{start.seat.name} is up")
+        admission.leave(start.seat.name)
+
+    together.run(map(launch, starts))
+    assert events == order
