@@ -19,6 +19,7 @@ def test_the_title_and_the_cursor_count(box):
         return [document[field] for field in ("reading", "free", "model", "rule")]
 
     assert read("--title", "⠼ beacon") == ["working", False, "GPT Astra 6", "spinner-title"]
+    assert read("--title", "") == read("--title", "-zsh") == read()  # as after a CLI has exited
     assert read("--cursor", "0,0") == ["unknown", False, "GPT Astra 6", "cursor-outside-box"]
 
 

@@ -23,7 +23,7 @@ def parse(verb: Verb, words: list[str]) -> dict[str, Any]:
             raise UsageError(f"{flag.name} needs a value")
         parser.add_argument(flag.name, dest=flag.dest, action=_action(flag))
     try:
-        namespace, rest = parser.parse_known_args(words[:end])
+        namespace, rest = parser.parse_known_args(_joined(flags, words[:end]))
     except argparse.ArgumentError as error:
         name = str(error.argument_name)
         raise UsageError(f"{name} {'needs a' if flags[name].value else 'takes no'} value") from None
@@ -32,6 +32,17 @@ def parse(verb: Verb, words: list[str]) -> dict[str, Any]:
             raise UsageError(f"unknown option {word.partition('=')[0]}")
     given = vars(namespace) | _positionals(verb, rest + words[end + 1 :])
     return {option.dest: _value(option, given[option.dest]) for option in verb.options}
+
+
+def _joined(flags: dict[str, Option], words: list[str]) -> list[str]:
+    """`--title -zsh` as `--title=-zsh`, which argparse can't take for two flags."""
+    joined: list[str] = []
+    for word in words:
+        if joined and joined[-1] in flags and flags[joined[-1]].any_text:
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def _action(flag: Option) -> str:
@@ -62,7 +73,7 @@ def _value(option: Option, given: Any) -> Any:
 
 
 def _convert(option: Option, word: str) -> Any:
-    if not word and not option.positional:
+    if not word and not (option.positional or option.any_text):
         raise UsageError(f"{option.name} needs a value")
     if option.choices and word not in option.choices:
         raise UsageError(f'{option.name} is one of {", ".join(option.choices)}, not "{word}"')

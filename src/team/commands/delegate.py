@@ -68,7 +68,7 @@ def run(
     job = record.Run(
         call.place, str(uuid4()), project.session, model, profile, call.caller.name, worktree
     )
-    if worktree is None and checkout.is_needed(model):
+    if worktree is None and checkout.is_needed(model, profile):
         _admit(call, job)  # so that no worktree is set up for a run that will be refused
         with checkout.borrow(project, job.id, call.console) as task:
             ending = _carry_out(call, job._replace(task=task), prompt, seconds)

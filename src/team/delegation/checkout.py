@@ -7,17 +7,16 @@ from team.authority.project import Project
 from team.console import Console
 from team.errors import Refused
 from team.roster.model import Seat
+from team.screens.profiles import Profile
 from team.store import git
 from team.worktrees import creation, naming, records, removal
 from team.worktrees.records import Worktree
 
 _KIND = "delegate"
-# Headless, they run only in a git repository. That is a check of theirs, which we don't turn off.
-_NEED_A_REPOSITORY = ("codex",)
 
 
-def is_needed(like: Seat) -> bool:
-    return like.mode == "worktree" and like.cli in _NEED_A_REPOSITORY
+def is_needed(like: Seat, profile: Profile) -> bool:
+    return like.mode == "worktree" and profile.headless_needs_git
 
 
 @contextmanager

@@ -75,6 +75,7 @@ class Profile(NamedTuple):
     provider_keys: tuple[str, ...] = ()
     lobby_files: tuple[str, ...] = ()
     shares_login: bool = True
+    headless_needs_git: bool = False  # a check of the CLI's own, which we don't turn off
     starts_alone: bool = False  # no other copy may start until this one has had its rules
     hooks: str | None = None  # its module in `lifecycle.hooks`
     config_folder: tuple[str, str] | None = None  # the variable that names it, and its default

@@ -22,7 +22,7 @@ VERBS = [
         "say how a saved screen reads, and by which rule",
         Option("--cli", "the profile to read it with, such as codex", value="cli", required=True),
         Option("file", "the output of `tmux capture-pane -p -e`; - is stdin", required=True),
-        Option("--title", "the pane's title", value="text"),
+        Option("--title", "the pane's title", value="text", any_text=True),
         Option("--cursor", "the cursor's column and row, from 0", value="x,y"),
         examples=(
             "team screen --cli claude-code stuck.ansi",

@@ -28,6 +28,7 @@ class Option:
         required: bool = False,
         seat: bool = False,
         in_usage: bool = True,
+        any_text: bool = False,
     ) -> None:
         self.name = name
         self.help = help
@@ -40,6 +41,7 @@ class Option:
         self.required = required
         self.seat = seat  # completes with seat names
         self.in_usage = in_usage
+        self.any_text = any_text  # its value may be empty, or look like a flag
 
     @property
     def default(self) -> object:

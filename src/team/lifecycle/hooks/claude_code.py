@@ -13,13 +13,21 @@ from team.lifecycle.hooks import Additions, Report, Setup, turn_began, turn_ende
 from team.screens.quota import Quota
 from team.seats import signals
 
-_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "StopFailure")
+_EVENTS = {
+    # A fresh start has the id that we gave it. A hook there would also run while Claude Code holds
+    # the lock on its configuration, for which every other starting seat then waits.
+    "SessionStart": {"matcher": "^(?!startup$)"},
+    "UserPromptSubmit": {},
+    "Stop": {},
+    "StopFailure": {},
+}
 _WINDOWS = {"five_hour": "session", "seven_day": "weekly"}
 
 
 def prepare(setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions:
     command = {"type": "command", "command": shlex.join(setup.hook)}
-    events = {event: [{"hooks": [command | {"timeout": 15}]}] for event in _EVENTS}
+    hooks = {"hooks": [command | {"timeout": 15}]}
+    events = {event: [{**when, **hooks}] for event, when in _EVENTS.items()}
     program, *arguments = setup.server
     server = {"command": program, "args": arguments, "env": {"HOME": setup.home}}
     status_line = _own_status_line(setup, setup.config_folder) | command
@@ -100,4 +108,4 @@ def _own_status_line(setup: Setup, config_folder: str) -> dict[str, Any]:
 
 
 def unreported(setup: Setup) -> None:
-    """Its first hook fires before any turn."""
+    """A hook names each new conversation before its first turn."""

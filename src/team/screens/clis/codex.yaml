@@ -10,6 +10,7 @@ login:
   settings: "*config.toml"
 provider_keys: [OPENAI_API_KEY, CODEX_API_KEY]
 megabytes: 230
+headless_needs_git: true
 hooks: codex
 config_folder: [CODEX_HOME, ~/.codex]
 resumes_old_rules: true
