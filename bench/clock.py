@@ -46,10 +46,11 @@ def run(
     times: int = 1,
     typed: str = "",
     output: str = "file",
+    code: int = 0,
 ) -> tuple[float, float]:
     """Its seconds, and the peak bytes of its largest process. `output` may be a "terminal".
 
-    It must exit 0, and print the pattern `shows` at least that many `times`.
+    It must exit with `code`, and print the pattern `shows` at least that many `times`.
     """
     words = shlex.split(command) if isinstance(command, str) else [*map(str, command)]
     report = box.base / "stopwatch"
@@ -57,7 +58,7 @@ def run(
     running.type(typed)
     result = running.wait(300)
     found = len(re.findall(shows, result.out + result.err, re.MULTILINE))
-    if result.code or found < times:
+    if result.code != code or found < times:
         failure = f"exit {result.code}, with {found} of {times} matches of {shows!r}"
         raise AssertionError(f"{shlex.join(words)[:200]}: {failure}\n{result.session[-1500:]}")
     seconds, size = map(float, report.read_text().split())

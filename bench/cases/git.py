@@ -13,6 +13,14 @@ Command = list[str]
 
 CHECK: Command = ["team", "check", "start..main"]
 CHECK_FLOOR: Command = ["git", "log", "-z", f"--format={FORMAT}", "start..main"]
+_SECRETS = [r"sk-[A-Za-z0-9]{20,}", r"AKIA[0-9A-Z]{16}", r"\w+@corp\.example", r"\d{3}-\d{2}-\d{4}"]
+_NAMES = [*(rf"\bPROJ{n}-\d+\b" for n in range(12)), *(f"codename{n}" for n in range(12))]
+# Forbidden patterns, flags, and how many commits of `build_history` are then refused.
+HARD_CHECKS = {
+    "all refused": (["^Make change"], [], 100_000),
+    "all refused, `--json`": (["^Make change"], ["--json"], 100_000),
+    "30 patterns, 2% refused": ([*_SECRETS, *_NAMES, "^WIP", r"change \d*[05]7$"], [], 1999),
+}
 
 
 def build_history(box: Sandbox, commits: int = 100_000) -> None:

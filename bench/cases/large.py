@@ -21,7 +21,15 @@ def check(rounds: int) -> Iterator[Row]:
             clock.time("git", box, git.CHECK_FLOOR, shows="Make change", times=100_000)
             clock.time("all", box, git.CHECK, shows="100000 commits checked: ok")
         some, whole = (_own_megabytes(box, f"main~{count}..main") for count in (10_000, 100_000))
+        for name, (patterns, flags, refused) in git.HARD_CHECKS.items():
+            box.declare("alice", identity={"forbidden": patterns})
+            for _ in range(rounds):
+                clock.time(("git", name), box, git.CHECK_FLOOR, shows="Make change")
+                clock.time(name, box, [*git.CHECK, *flags], shows=f"{refused} commits ref", code=1)
     yield at_most(2, "`check`, 100,000 commits", clock["all"], "`git log`", clock["git"])
+    for name in git.HARD_CHECKS:
+        work = f"`check`, 100,000 commits, {name}"
+        yield at_most(2, work, clock[name], "`git log`", clock["git", name])
     yield at_most(1.1, "`check`, 100,000 commits: own memory", whole, "10,000", some, "MB")
     work, peaks = "`check`, 100,000 commits: its git's memory", clock.megabytes
     yield Row(work, peaks["all"], "`git log`", peaks["git"], unit="MB")
