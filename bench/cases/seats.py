@@ -81,7 +81,7 @@ def tmuxp(rounds: int) -> Iterator[Row]:
             teams.time_down(clock, box, 50)
             teams.time_up(drawn, box, 50, output="terminal")
             teams.time_down(drawn, box, 50)
-    for work, ours in (("`up`, 50 seats", clock), ("`up`, 50 seats, drawing its progress", drawn)):
+    for work, ours in (("`up`, 50 seats", clock), ("`up`, 50 seats, to a terminal", drawn)):
         yield at_most(1 / 2, work, ours["up", 50], "`tmuxp load`", clock["tmuxp"])
 
 
@@ -91,7 +91,7 @@ def claude(rounds: int) -> Iterator[Row]:
         rig.declare(*(real_seat(name, "claude-code") for name in teams.names(8)))
         version = rig.team("--version", program=rig.bin / "claude").out.split()[0]
         teams.time_raw_start(Clock(), rig, 1, "claude", idle)  # its very first start does more
-        for _ in range(fewer(rounds)):
+        for _ in range(rounds):
             teams.time_raw_start(clock, rig, 1, "claude", idle)
             teams.time_raw_start(clock, rig, 8, "claude", idle)
             teams.time_up(clock, rig, 8)

@@ -1,5 +1,4 @@
-import subprocess
-
+from tests.support.own_terminal import OwnTerminal
 from tests.support.sandbox import wait_for
 
 
@@ -28,23 +27,15 @@ def test_json_is_what_it_would_show(box):
 
 def test_in_a_real_terminal_it_attaches_comes_back_and_quits(box):
     box.up("lead", "dev")
-
-    def tmux(*words):
-        command = ["tmux", "-u", "-S", box.base / "own.sock", "-f", "/dev/null", *words]
-        return subprocess.check_output(command, cwd=box.root, env=box.env, text=True)
-
-    def shows(words):
-        wait_for(lambda: words in tmux("capture-pane", "-p"))
-
-    tmux("new-session", "-d", "NO_COLOR=1 team top; echo ended $?; cat")
-    shows("▸ lead")
-    tmux("send-keys", "Down")
-    shows("▸ dev")
-    tmux("send-keys", "a")
-    shows("switch: click")
-    tmux("send-keys", "hello")
+    terminal = OwnTerminal(box, "NO_COLOR=1 team top; echo ended $?")
+    terminal.shows("▸ lead")
+    terminal.press("Down")
+    terminal.shows("▸ dev")
+    terminal.press("a")
+    terminal.shows("switch: click")
+    terminal.press("hello")
     wait_for(lambda: "hello" in box.screen("dev"))
-    tmux("send-keys", "C-b", "d")
-    shows("(unsent text)")
-    tmux("send-keys", "q")
-    shows("ended 0")
+    terminal.press("C-b", "d")
+    terminal.shows("(unsent text)")
+    terminal.press("q")
+    terminal.shows("ended 0")

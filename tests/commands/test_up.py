@@ -4,6 +4,7 @@ import signal
 import psutil
 import pytest
 
+from tests.support.own_terminal import OwnTerminal
 from tests.support.sandbox import ROOMY_MACHINE, practice_seat, wait_for
 from tests.support.seats import (
     crash,
@@ -259,3 +260,14 @@ def test_a_missing_tmux_hides_no_other_refusal_and_fails_no_dry_run(box):
     assert (real.code, dry.code) == (1, 0)
     for printed in (real.err, dry.out):
         assert printed.index("only the owner runs `up`") < printed.index("not on the PATH")
+
+
+def test_a_terminal_shows_the_seats_under_way_and_keeps_only_the_results(box):
+    gate = box.base / "gate"
+    box.program("slow", f"#!/bin/sh\nuntil [ -e {gate} ]; do sleep 0.05; done; exec team-practice")
+    box.declare("a", practice_seat("b", launch="slow"))
+    terminal = OwnTerminal(box, "team up; echo ended $?")
+    terminal.shows("b starting")
+    gate.touch()
+    terminal.shows("ended")
+    assert terminal.text == "a: ready\nb: ready\nwatch: started\nended 0"

@@ -2,25 +2,49 @@
 
 import threading
 import time
-from functools import partial
-
-from rich.console import Console, RenderableType
-from rich.live import Live
-from rich.spinner import Spinner
-from rich.table import Table
-from rich.text import Text
+from typing import TYPE_CHECKING
 
 from team.text import duration
 
+if TYPE_CHECKING:
+    from rich.live import Live
+    from rich.table import Table
+
 _MOST_ROWS = 12
+_FIRST_PAUSE_SECONDS = 0.5  # quicker work needs no list, and is spared the import of Rich
 _PAUSE_SECONDS = 0.2
 
 
 class Progress:
     def __init__(self) -> None:
         self._stages: dict[str, tuple[str, float]] = {}
-        self._spinner = Spinner("dots", style="cyan")
-        self._live = Live(
+        self._live: Live | None = None
+        self._timer: threading.Timer | None = None
+
+    def update(self, seat: str, stage: str | None) -> None:
+        if stage is None:
+            self._stages.pop(seat, None)
+        else:
+            self._stages[seat] = (stage, time.monotonic())
+        if self._stages and self._timer is None:
+            pause = _PAUSE_SECONDS if self._live else _FIRST_PAUSE_SECONDS
+            self._timer = threading.Timer(pause, self._show)
+            self._timer.start()
+
+    def hide(self) -> None:
+        """Make way for a line. Lines come in bursts, so the next update waits before it redraws."""
+        if self._timer:
+            self._timer.cancel()
+            self._timer.join()
+            self._timer = None
+        if self._live:
+            self._live.stop()
+
+    def _show(self) -> None:
+        from rich.console import Console
+        from rich.live import Live
+
+        self._live = self._live or Live(
             get_renderable=self._render,
             console=Console(),
             transient=True,
@@ -28,33 +52,19 @@ class Progress:
             redirect_stdout=False,
             redirect_stderr=False,
         )
-        self._redraw_timer: threading.Timer | None = None
-        self._pause = 0.0
+        self._live.start(refresh=True)
 
-    def update(self, seat: str, stage: str | None) -> None:
-        if stage is None:
-            self._stages.pop(seat, None)
-        else:
-            self._stages[seat] = (stage, time.monotonic())
-        if self._stages and self._redraw_timer is None:
-            redraw = partial(self._live.start, refresh=True)
-            self._redraw_timer = threading.Timer(self._pause, redraw)
-            self._redraw_timer.start()
+    def _render(self) -> "Table":
+        from rich.spinner import Spinner
+        from rich.table import Table
+        from rich.text import Text
 
-    def hide(self) -> None:
-        """Make way for a line. Lines come in bursts, so the next update waits before it redraws."""
-        if self._redraw_timer:
-            self._redraw_timer.cancel()
-            self._redraw_timer.join()
-            self._live.stop()
-            self._redraw_timer, self._pause = None, _PAUSE_SECONDS
-
-    def _render(self) -> RenderableType:
-        stages = list(self._stages.items())
+        stages, spinner = list(self._stages.items()), Spinner("dots", style="cyan")
+        spinner.start_time = 0  # so that it turns from one drawing to the next
         table = Table.grid(padding=(0, 1))
         for seat, (stage, since) in stages[:_MOST_ROWS]:
             waited = Text(f"{stage} {duration(time.monotonic() - since)}", style="dim")
-            table.add_row(self._spinner, Text(seat), waited)
+            table.add_row(spinner, Text(seat), waited)
         if len(stages) > _MOST_ROWS:
             table.add_row("", Text(f"and {len(stages) - _MOST_ROWS} more", style="dim"))
         return table
