@@ -104,9 +104,10 @@ def test_peek_saves_what_screen_reads_again(box):
     )
 
 
-def test_a_seat_with_the_placeholder_version_shows_the_model_that_it_runs(box):
+def test_a_seat_with_the_placeholder_version_shows_its_display_and_is_no_difference(box):
     box.up(practice_seat("a", version="0"))
-    assert box.team("status").out.splitlines()[1].split() == ["a", "idle", "Practice", "1", "%1"]
+    status = box.team("status", "--json").json
+    assert (status["rows"][0]["model"], status["differences"]) == ("Practice 0", [])
 
 
 def test_advice_on_another_session_names_that_session(box):

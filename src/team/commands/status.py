@@ -10,7 +10,7 @@ from team.screens import classify
 from team.screens.reading import Reading
 from team.seats import differences, snapshot
 from team.seats.differences import Difference
-from team.seats.view import PLACEHOLDER_VERSION, SUSPENDED, SeatView
+from team.seats.view import SUSPENDED, SeatView
 
 if TYPE_CHECKING:
     from team.budgets.rows import Row as BudgetRow
@@ -102,11 +102,9 @@ def _model(view: SeatView) -> str:
         return "-"
     if other := view.other_model:
         return f"{other} (file: {view.seat.display})"
-    if not (view.is_running and view.verdict):
-        return view.seat.display
-    if (shown := view.verdict.model) is None:
+    if view.is_running and view.verdict and view.verdict.model is None:
         return f"{view.seat.display} (unread)"
-    return str(shown) if view.seat.version == PLACEHOLDER_VERSION else view.seat.display
+    return view.seat.display
 
 
 def _note(view: SeatView) -> str | None:
