@@ -78,6 +78,14 @@ def test_restore_brings_back_only_a_verified_copy(box):
     assert not box.file.exists()
 
 
+def test_following_the_comment_on_worktrees_gives_worktrees(box):
+    box.team("init")
+    text = re.sub(r"(?m)^  # (- /|path:|base:)", r"  \1", box.file.read_text())
+    box.write(text.replace("mode: shared", re.search(r"set `(mode: \w+)`", text)[1]))
+    box.approve()
+    assert box.team("worktree", "new", "fix").session == "../worktrees/beacon/fix\nexit 0\n"
+
+
 def test_no_file_is_written_that_could_never_be_approved(box):
     box.git("init", "-q", cwd=box.home)
     result = box.team("init", cwd=box.home)

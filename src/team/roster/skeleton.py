@@ -28,7 +28,7 @@ trust:                         # the folders that seats may work in
 workspace:
   mode: shared                 # seats work in this checkout
   protected: []                # [.] tells them not to switch, reset or commit in it
-  # For seats with `mode: worktree`, enable these two and the last entry of `trust`:
+  # For a worktree per task, set `mode: worktree` and enable these and the last `trust` entry:
   # path: ../worktrees/{{repo}}/{{task}}
   # base: {branch}
 
