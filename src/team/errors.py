@@ -17,6 +17,11 @@ class TeamError(Exception):
         self.repair = repair
         self.rule = rule
 
+    @property
+    def with_repair(self) -> str:
+        """For a failure that is reported in passing, and does not end the command."""
+        return "; ".join(filter(None, (self.message, self.repair)))
+
 
 class Refused(TeamError):
     """The request was understood, and it may not or could not be carried out."""

@@ -156,6 +156,7 @@ def test_a_ledger_that_takes_no_write_keeps_no_seat_running(box):
     unwritten = "records: not all written; run `team down` again when they can be\n"
     assert (result.out, result.code) == (ALL_STOPPED.replace("exit 0\n", unwritten), 1)
     assert f"the ledger in {folder} can't be written" in result.err
+    assert result.err.endswith("or run `team audit`\n")  # its repair
     wait_for(lambda: not box.processes())
     folder.unlink()
     kept.rename(folder)

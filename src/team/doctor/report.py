@@ -48,7 +48,7 @@ def everything(project: Project, *, for_owner: bool) -> Iterator[Finding]:
         try:
             seen = snapshot.take(project)
         except Unreadable as error:
-            unseen = [miss("; ".join(filter(None, (error.message, error.repair))))]
+            unseen = [miss(error.with_repair)]
 
     yield from approvals.file_findings(project)
     yield approvals.approval_finding(project)

@@ -43,7 +43,8 @@ class Journal:
         except (OSError, TeamError) as error:
             if self._is_needed:
                 raise
-            self.failures.add((of_system(error) if isinstance(error, OSError) else error).message)
+            failure = of_system(error) if isinstance(error, OSError) else error
+            self.failures.add(failure.with_repair)
 
     async def update(
         self,
