@@ -322,8 +322,10 @@ def test_a_deleted_folder_keeps_what_was_staged_and_what_a_rebase_put_by(repo):
     repo.write(folder / "src/new", "staged\n")
     repo.git("add", "src", cwd=folder)
     shutil.rmtree(folder)
-    (ref,) = repo.call("remove", "a").refs
+    removal = repo.call("remove", "a")
+    (ref,) = removal.refs
     assert repo.git("show", f"{ref}:README.md") == "put by\n"
+    assert removal.savings[0].startswith("moved 1 staged path to ")
     assert repo.rescued() == {"src/new": "staged\n"}
 
 

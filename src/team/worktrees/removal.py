@@ -32,7 +32,8 @@ class Removal(NamedTuple):
 
     @property
     def savings(self) -> list[str]:
-        moved = f"moved {plural(len(self.rescued), 'ignored path')} to {self.rescued_to}"
+        noun = "ignored path" if self.existed else "staged path"
+        moved = f"moved {plural(len(self.rescued), noun)} to {self.rescued_to}"
         kept = [f"kept a commit that was on no branch as {ref}" for ref in self.refs]
         return [moved, *kept] if self.rescued else kept
 
