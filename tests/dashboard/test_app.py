@@ -201,6 +201,20 @@ def test_a_small_terminal_keeps_names_and_readings(unfed, size):
     visit(scenario, size)
 
 
+def test_no_color_leaves_the_terminal_its_own_colours(unfed, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+
+    async def scenario(viewer):
+        await viewer.is_shown([seat("dev", "permission")], {"dev": showing("\x1b[31mred")})
+        await viewer.sees("▸ dev")
+        strips = viewer.app.screen._compositor.render_strips()
+        styles = {part.style for strip in strips for part in strip if part.style}
+        colours = {colour for style in styles for colour in (style.color, style.bgcolor)}
+        assert {colour.name for colour in colours if colour} == {"default"}
+
+    visit(scenario)
+
+
 def test_the_preview_keeps_colours_and_the_last_rows():
     shown = looks.screen(showing("one\n\x1b[31mtwo\nthree\x1b[0m\n\n\n"), 2)
     assert shown.plain == "two\nthree"

@@ -1,6 +1,7 @@
 """The dashboard's layout and keys."""
 
 import asyncio
+import os
 import signal
 import time
 from collections.abc import Callable
@@ -192,7 +193,8 @@ class Dashboard(App[Exception]):
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, aim: Aim) -> None:
-        super().__init__()
+        # Left to itself, Textual answers NO_COLOR with shades of grey on a dark background.
+        super().__init__(ansi_color="NO_COLOR" in os.environ)
         self.theme, self.ansi_theme_dark = looks.THEME, looks.PANE_COLOURS
         self._aim = aim
 
