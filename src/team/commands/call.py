@@ -5,14 +5,13 @@ import re
 from contextlib import suppress
 from functools import cached_property
 
-from team.authority import rights
+from team.authority import repairs, rights
 from team.authority.caller import Caller, Lineage, trace
 from team.authority.project import Project
 from team.console import Console
 from team.errors import UsageError
 from team.roster.find import find
 from team.roster.schema import NAME_PATTERN
-from team.seats import repairs
 from team.store import log
 from team.store.paths import Place
 

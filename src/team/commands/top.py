@@ -4,11 +4,12 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from team.authority import repairs
 from team.authority.project import Project
 from team.budgets import rows
 from team.commands.status import row_of
 from team.screens.reading import Reading
-from team.seats import differences, repairs
+from team.seats import differences
 from team.seats.snapshot import Snapshot
 from team.seats.view import NEEDS_OWNER, SeatView
 from team.store import board

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from team.authority import repairs
 from team.authority.project import Project
 from team.console import Console
 from team.errors import Refused
@@ -11,7 +12,7 @@ from team.lifecycle.opening import adopt
 from team.lifecycle.plan import Outcome, Plan, SeatPlan
 from team.lifecycle.run import AtDialog, Run
 from team.lifecycle.stop import stop
-from team.seats import repairs, snapshot, together
+from team.seats import snapshot, together
 from team.seats.keyboard import Keyboard
 from team.store import locks
 

@@ -4,11 +4,12 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
+from team.authority import repairs
 from team.authority.project import Project
 from team.errors import TeamError
 from team.mail import answers, awaited, courier, envelope
 from team.mail.mailbag import WAITING, Mailbag, Message
-from team.seats import repairs, snapshot
+from team.seats import snapshot
 from team.seats.differences import has_watch
 from team.seats.keyboard import TAKEN
 from team.seats.view import SeatView

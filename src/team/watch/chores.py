@@ -3,11 +3,11 @@
 from collections import deque
 from functools import partial
 
+from team.authority import repairs
 from team.authority.project import Project
 from team.doctor import machine
 from team.lifecycle import upkeep
 from team.mail import courier
-from team.seats import repairs
 from team.seats.snapshot import Snapshot
 from team.store.board import Spell
 from team.watch import ends

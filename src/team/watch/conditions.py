@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from team.authority import repairs
 from team.authority.project import Project
 from team.roster.model import Team, Watch
 from team.screens.reading import DIALOGS, Reading
-from team.seats import differences, repairs
+from team.seats import differences
 from team.seats.snapshot import Snapshot
 from team.seats.view import UNRECOGNISED, SeatView
 from team.store.board import Audience, Spell
