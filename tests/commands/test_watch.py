@@ -226,6 +226,12 @@ def test_a_broken_file_and_a_broken_state_blind_it_to_nothing(box):
     heartbeats(box)
 
 
+def test_it_outlives_a_state_that_breaks_as_soon_as_it_has_started(box):
+    box.up("a", watch=QUICK)
+    box.replace_state("{")
+    wait_for(lambda: "team.state.json can't be read" in box.log)
+
+
 def test_only_the_approved_notify_command_runs_and_a_hung_one_delays_no_report(box):
     box.up("a", "b", watch={"notify": "touch ~/approved; sleep 600"})
     box.write(box.file.read_text().replace("~/approved", "~/unapproved"))

@@ -15,6 +15,7 @@ def run(call: Call, *, no_nudge: bool, no_notify: bool) -> Watched:
     if no_nudge or no_notify or call.team_file:
         call.require("watch --flags")
     project, watch = call.project, None
+    _ = project.state  # now, since damage must not end the watch once `up` has said "started"
     with duty.on_duty(project.place, project.session):
         # `up` waits for the first heartbeat, so all that is slow to load comes after it.
         from team.watch.loop import Watch
