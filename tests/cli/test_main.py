@@ -41,6 +41,25 @@ def test_version_and_unknown_commands(box):
     assert box.team("stauts", "--json").json["error"]["id"] == "team.invocation"
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "--json worktree list --session up",
+        "worktree --json --session up list",
+        "--session up --file=.agents/team.yaml worktree list --json",
+    ],
+)
+def test_flags_may_stand_before_the_verb(box, line):
+    box.declare("a")
+    listed = box.team(*line.split()).json
+    assert (listed["schema"]["name"], listed["session"]) == ("team.worktree", "up")
+
+
+def test_flags_alone_are_no_command(box):
+    assert box.team("--json").json["error"]["message"] == "a command is required"
+    assert box.team("--json", "--version").json["version"] == __version__
+
+
 def test_help_wins_over_everything_else(box):
     result = box.team("down", "--nope", "--json", "-h")
     assert result.out.startswith(USAGE) and "Examples:" in result.out and result.code == 0
@@ -74,6 +93,18 @@ def test_a_closed_pipe_is_quiet(box):
         assert team.stderr.read() == b""
 
 
+@pytest.mark.parametrize("words", ["--help", "list", "list --json"])
+def test_an_output_that_is_closed_or_refuses_gives_no_traceback(box, words):
+    def run(redirection):
+        line = f"'{BIN}/team' {words} {redirection}"
+        return subprocess.run(line, shell=True, env=box.env, capture_output=True, text=True)
+
+    closed, unwritable = run("<&- >&-"), run("1</dev/null")
+    assert (closed.returncode, closed.stderr) == (0, "")
+    assert unwritable.returncode == 1
+    assert unwritable.stderr.endswith("the output could not be written: Bad file descriptor\n")
+
+
 def imported_by(box, *words):
     command = [sys.executable, "-X", "importtime", "-m", "team", *words]
     trace = subprocess.run(command, cwd=box.root, env=box.env, capture_output=True, text=True)
@@ -101,3 +132,8 @@ def test_a_session_is_a_plain_name(box, name):
 def test_the_files_own_session_may_have_any_name(box):
     box.declare("a", session="two words")
     assert 'session "two words"' in box.team("status", "--session", "two words").out
+
+
+def test_every_timeout_takes_a_fraction():
+    options = [option for verb in VERBS.values() for option in verb.options]
+    assert {option.kind for option in options if option.name == "--timeout"} == {float}

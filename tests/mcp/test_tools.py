@@ -24,10 +24,11 @@ def test_every_schema_is_valid_and_names_no_file_and_no_aim():
 
 
 def test_arguments_become_keywords():
-    arguments = {"seat": "bob", "words": "hi", "timeout": 30.0, "role": None, "wait": True}
+    arguments = {"seat": "bob", "words": "hi", "timeout": 30, "role": None, "wait": True}
     keywords = tools.keywords(tools.TOOLS["send"], arguments)
     assert keywords == {"seat": ["bob"], "words": "hi", "timeout": 30, "wait": True}
-    assert type(keywords["timeout"]) is int
+    assert type(keywords["timeout"]) is float
+    assert type(tools.keywords(tools.TOOLS["audit"], {"max_records": 30.0})["max_records"]) is int
 
 
 @pytest.mark.parametrize(
@@ -36,9 +37,9 @@ def test_arguments_become_keywords():
         ("send", {"file": "/etc/passwd"}, 'unknown input "file"'),
         ("worktree_list", {"session": "other"}, 'unknown input "session"'),
         ("send", {"wait": "false"}, "wait must be of type boolean"),
-        ("send", {"timeout": True}, "timeout must be of type integer"),
-        ("send", {"timeout": 1.5}, "timeout must be of type integer"),
-        ("send", {"timeout": float("nan")}, "timeout must be of type integer"),
+        ("send", {"timeout": True}, "timeout must be of type number"),
+        ("audit", {"max_records": 1.5}, "max_records must be of type integer"),
+        ("audit", {"max_records": float("nan")}, "max_records must be of type integer"),
         ("send", {"seat": [["bob"]]}, "seat must be of type string"),
         ("send", {"words": ""}, "words is empty"),
         ("wait", {"seat": []}, "seat is required"),

@@ -7,8 +7,10 @@ import sys
 from team import __version__
 from team.cli import help
 from team.commands.catalog import VERBS, verb_named_by
+from team.commands.catalog.verb import FILE, SESSION
 from team.text import did_you_mean, printable
 
+EXIT_FAILED = 1
 EXIT_USAGE = 2
 EXIT_INTERRUPTED = 130
 EXIT_CLOSED_PIPE = 141
@@ -17,6 +19,9 @@ EXIT_CLOSED_PIPE = 141
 def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":  # a stored path must read the same in every locale
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    for stream, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, stream) is None:  # closed by the caller, as in `team up >&-`
+            setattr(sys, stream, open(os.devnull, mode))  # noqa: SIM115
     # Imports make many objects and little garbage; collecting during them costs a tenth of a run.
     gc.set_threshold(100_000)
     try:
@@ -24,49 +29,67 @@ def main() -> None:
         sys.stdout.flush()
     except KeyboardInterrupt:
         code = EXIT_INTERRUPTED
-    except BrokenPipeError:
+    except OSError as error:  # what is left in the buffer would fail again at the exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = EXIT_CLOSED_PIPE
+        if not isinstance(error, BrokenPipeError):
+            print(f"team: the output could not be written: {error.strerror}", file=sys.stderr)
+            code = EXIT_FAILED
     gc.freeze()  # nor need the exit collect
     sys.exit(code)
 
 
 def dispatch(words: list[str]) -> int:
-    if words[:1] in (["--version"], ["-V"]):
+    name, rest = _name_and_rest(words)
+    words = name + rest
+    if not name and ("--version" in rest or "-V" in rest):
         if "--json" in words:
             schema = '{"name": "team.version", "version": 1}'
             print(f'{{"schema": {schema}, "format": 1, "version": "{__version__}"}}')
         else:
             print(f"team {__version__}")
         return 0
-    if words[:1] == ["help"]:
-        words = [*words[1:], "--help"]
+    if name[:1] == ["help"]:
+        return dispatch(["--help", *words[1:]])
     flags = words[: words.index("--")] if "--" in words else words
     wants_help = "--help" in flags or "-h" in flags
-    verb = verb_named_by(words)
+    verb = verb_named_by(name)
     if verb is None:
-        return _no_such_verb(words, wants_help)
+        return _no_such_verb(name, rest, wants_help=wants_help or not words)
     if wants_help:
         print(help.of_verb(verb))
         return 0
 
     from team.cli.execute import execute
 
-    return execute(verb, words[verb.name.count(" ") + 1 :], as_json="--json" in flags)
+    return execute(verb, rest, as_json="--json" in flags)
 
 
-def _no_such_verb(words: list[str], wants_help: bool) -> int:
-    first = words[0] if words else "--help"
-    family = [verb for name, verb in VERBS.items() if name.startswith(first + " ")]
+def _name_and_rest(words: list[str]) -> tuple[list[str], list[str]]:
+    """Flags may also stand before a verb's name, or between its two words."""
+    name: list[str] = []
+    rest: list[str] = []
+    for word in words:
+        is_value = rest[-1:] in ([FILE.name], [SESSION.name])
+        is_named = len(name) == 2 or " ".join(name) in VERBS
+        (rest if is_named or is_value or word.startswith("-") else name).append(word)
+    return name, rest
+
+
+def _no_such_verb(name: list[str], rest: list[str], *, wants_help: bool) -> int:
+    first = name[0] if name else ""
+    family = [verb for verb in VERBS.values() if verb.name.startswith(first + " ")]
     usages = "\n".join(verb.usage for verb in family)
-    if first in ("--help", "-h") or (family and wants_help):
+    if wants_help and (family or not name):
         print(usages or help.overview())
         return 0
-    typed = " ".join(word for word in words[: 2 if family else 1] if word != "--json")
+    typed = " ".join(name) if family else first
     message = f'unknown command "{typed}"{did_you_mean(typed, list(VERBS))}'
-    if family and typed == first:
+    if not name:
+        message = "a command is required"
+    elif family and typed == first:
         message = "a subcommand is required"
-    if "--json" in words:
+    if "--json" in rest:
         from team.cli import json_view
         from team.errors import UsageError
 

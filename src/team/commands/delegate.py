@@ -24,7 +24,7 @@ _DEFAULT_SECONDS = 900
 _ERROR_LINES = 10
 _SETBACKS = {
     "failed": "{cli} ended with exit status {code}",
-    "timeout": "{cli} had not finished after {seconds} s, and was ended; --timeout allows longer",
+    "timeout": "{cli} had not finished after {seconds:g} s, and was ended; --timeout allows longer",
     "interrupted": "interrupted; {cli} was ended",
     "overflow": "{cli} wrote more than 16 MB, and was ended",
 }
@@ -52,7 +52,7 @@ def run(
     words: Sequence[str],
     file: str | None,
     worktree: str | None,
-    timeout: int | None,
+    timeout: float | None,
 ) -> Delegated:
     if bool(words) == bool(file):
         raise UsageError("give the prompt either as words or with --file")
@@ -85,7 +85,7 @@ def run(
     )
 
 
-def _carry_out(call: Call, job: record.Run, prompt: str, seconds: int) -> process.Ending:
+def _carry_out(call: Call, job: record.Run, prompt: str, seconds: float) -> process.Ending:
     with process.deferred_interrupts() as interrupts:
         # Held until the intent is written, so that two runs can't both take the last place.
         with locks.hold(locks.lock_path(call.place, "delegate"), "a delegation", wait=60):
@@ -120,7 +120,7 @@ def _admit(call: Call, job: record.Run) -> Invocation:
 
 
 def _perform(
-    job: record.Run, built: Invocation, prompt: str, seconds: int, interrupts: list[int]
+    job: record.Run, built: Invocation, prompt: str, seconds: float, interrupts: list[int]
 ) -> process.Ending:
     if built.rules_by_message:
         prompt = f"{built.rules}\n{prompt}"

@@ -47,7 +47,7 @@ def run(
     all: bool,
     role: str | None,
     wait: bool,
-    timeout: int | None,
+    timeout: float | None,
     list: bool,
 ) -> Sent | Directory:
     """From a command line, `seat` holds the message's words too: only the team tells them apart."""
@@ -82,7 +82,7 @@ def run(
 
 
 def _send(
-    call: Call, names: list[str], team: Snapshot, text: str, seconds: int | None
+    call: Call, names: list[str], team: Snapshot, text: str, seconds: float | None
 ) -> list[Receipt]:
     receipts = {name: _rejection(call, name, team, waits=bool(seconds)) for name in names}
     if reachable := [team.seats[name] for name in names if receipts[name] is None]:

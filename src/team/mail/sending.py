@@ -148,7 +148,7 @@ class Sending:
 
     def _timed_out(self, message: Message, seconds: float) -> Receipt:
         why = self._views[message.seat].objection or "shows none"
-        error = f"no answer within {seconds} s: {message.seat} {why}; {_whereabouts(message)}"
+        error = f"no answer within {seconds:g} s: {message.seat} {why}; {_whereabouts(message)}"
         return Receipt(message.seat, "timeout", error, message.id)
 
 

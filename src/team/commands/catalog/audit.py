@@ -14,7 +14,7 @@ VERBS: list[Verb] = [
             "--timeout",
             "when to end the run: 1 to 86400, 900 unless given",
             value="seconds",
-            kind=int,
+            kind=float,
         ),
         examples=(
             'team delegate --like reviewer "Is the lock in cache.py needed?"',

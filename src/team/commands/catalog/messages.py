@@ -21,7 +21,7 @@ VERBS = [
             "--timeout",
             "how long to wait for the answer: 1 to 86400, 120 unless given",
             value="seconds",
-            kind=int,
+            kind=float,
         ),
         Option("--list", "list the seats and whether each is free, and send nothing"),
         SESSION,
