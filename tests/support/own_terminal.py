@@ -8,7 +8,7 @@ from tests.support.sandbox import wait_for
 class OwnTerminal:
     def __init__(self, box, line):
         self._box = box
-        self._tmux("new-session", "-d", f"{line}; cat")
+        self._tmux("new-session", "-d", "-x", "120", "-y", "30", f"{line}; cat")
 
     @property
     def text(self):

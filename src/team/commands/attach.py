@@ -32,5 +32,7 @@ def run(call: Call, *, seat: str | None) -> Attachment:
     if "TMUX" in os.environ and project.mux.name == "tmux":
         call.console.warn("inside your own tmux, press the prefix twice to reach the team's")
     if status := project.mux.attach():
-        raise Refused("attach", f"{project.mux.name} could not attach (exit status {status})")
+        problem = f"{project.mux.name} could not attach (exit status {status})"
+        repair = "if it does not know your terminal, run `TERM=xterm-256color team attach`"
+        raise Refused("attach", problem, repair)
     return Attachment(project.session, seat, where, attached=True)

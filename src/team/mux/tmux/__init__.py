@@ -190,6 +190,7 @@ class Tmux:
     def _attached(self) -> subprocess.Popen[bytes]:
         # Inside a tmux of the owner's own, this is another server, so nesting is right.
         environment = {name: value for name, value in os.environ.items() if name != "TMUX"}
+        environment.setdefault("TERM", "xterm")  # tmux refuses a terminal that has no name
         command = self.client.command("attach-session", "-t", f"={lines.SESSION}")
         folder = self.client.socket.parent
         return subprocess.Popen(command, executable=program(), cwd=folder, env=environment)
