@@ -159,3 +159,12 @@ def test_the_answer_is_what_follows_the_message(above, sequel):
 
 def test_a_message_in_the_box_has_not_arrived():
     assert not transcript.after(seat_showing("old", ECHO[2:]), MESSAGE).shows_message
+
+
+def test_the_rule_over_the_box_of_codex_is_no_part_of_the_answer():
+    rule = "─" * 60
+    box = [rule, "› Ask Codex to do anything", rule, "  GPT-6 default · ~/app"]
+    rows = [f"›{ECHO[1:]}", "", "■ it failed", "", "", *box]
+    pane = Pane("%1", "@1", "t", "", "", 1, (1,), (), "/", capture=Capture("\n".join(rows)))
+    view = SeatView("alice", None, None, profiles.load("codex"), pane)
+    assert transcript.after(view, MESSAGE) == ("■ it failed", True)

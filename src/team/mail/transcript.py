@@ -13,6 +13,7 @@ from team.seats.view import SeatView
 # Gemini CLI's: in the margin of a reply's first row, and around a message in true colour.
 _REPLY_MARKER = "^✦ "
 _EDGE = "^[▀▄]+$"
+_TOP_OF_BOX = r"^─+\s*\Z"  # Codex's, where the box is found by its prompt alone
 
 
 class Sequel(NamedTuple):
@@ -25,7 +26,7 @@ def after(view: SeatView, message: Message) -> Sequel:
     if not (view.profile and view.pane and view.pane.capture):
         return Sequel("", False)
     box = find_box(view.profile.box, Screen(view.pane.capture))
-    above = box.above if box else ""
+    above = pattern(_TOP_OF_BOX).sub("", box.above) if box else ""
     ends = list(echo(envelope.ending(message)).finditer(above))
     rest = above[ends[-1].end() :].partition("\n")[2] if ends else above
     if ends and (next_message := pattern(f"^.*{envelope.HEADING}").search(rest)):
