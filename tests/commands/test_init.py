@@ -45,6 +45,15 @@ def test_a_cli_that_is_logged_in_is_preferred(box):
     assert "OPENAI_API_KEY is set" in result.out and "fake" not in result.out
 
 
+def test_codex_with_another_provider_needs_no_login(box):
+    box.program("codex", "#!/bin/sh\nexit 1\n")
+    assert "log in to codex" in box.team("init").out
+    box.file.unlink()
+    (box.home / ".codex").mkdir()
+    (box.home / ".codex/config.toml").write_text('model_provider = "local"\n')
+    assert "log in" not in box.team("init").out
+
+
 def test_an_existing_file_is_left_and_its_excludes_repaired(box):
     box.write("mine")
     result = box.team("init")

@@ -116,9 +116,13 @@ def _ranked_clis() -> list[tuple[Profile, probes.Login]]:
     shipped = map(profiles.load, dict.fromkeys(_FIRST_CHOICES + profiles.names()))
     agents = (profile for profile in shipped if profile.cli != "practice")
     installed = [profile for profile in agents if launch_line.locate(profile.binary, variables)]
-    logins = probes.concurrently([partial(probes.login, each, variables) for each in installed])
+    logins = probes.concurrently([partial(_login, each, variables) for each in installed])
     ranked = sorted(zip(installed, logins, strict=True), key=_signs_of_account, reverse=True)
     return ranked or [(profiles.load("practice"), "unasked")]
+
+
+def _login(profile: Profile, variables: dict[str, str]) -> probes.Login:
+    return probes.unless_moot(probes.login(profile, variables), profile, variables, launch="")
 
 
 def _signs_of_account(candidate: tuple[Profile, probes.Login]) -> tuple[bool, ...]:

@@ -1,10 +1,7 @@
 """Findings on each CLI that some seats use: installed, at a tested version, logged in."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from team.authority.project import Project
@@ -86,24 +83,9 @@ def _logins(use: Use) -> dict[probes.Login, list[Seat]]:
         if (kind := (seat.env, assignments)) not in answers:
             variables = environment.for_seat(seat, use.values)
             answers[kind] = probes.login(use.profile, variables, assignments)
-        is_moot = answers[kind] == "out" and _has_other_provider(use, seat)
-        logins.setdefault("unasked" if is_moot else answers[kind], []).append(seat)
+        login = probes.unless_moot(answers[kind], use.profile, use.values, seat.launch)
+        logins.setdefault(login, []).append(seat)
     return logins
-
-
-def _has_other_provider(use: Use, seat: Seat) -> bool:
-    """If it needs a login after all, the seat stops at its sign-in dialog."""
-    login = use.profile.login
-    if not (login.other_provider and use.profile.config_folder):
-        return False
-    name, default = use.profile.config_folder
-    assigned = re.search(rf"\b{name}=['\"]?([^'\"\s]+)", seat.launch)
-    folder = os.path.expandvars(assigned[1] if assigned else use.values.get(name) or default)
-    texts = [seat.launch]
-    for file in Path(os.path.expanduser(folder)).glob(login.settings):
-        with suppress(OSError):
-            texts.append(file.read_text(errors="replace"))
-    return bool(re.search(login.other_provider, "\n".join(texts), re.MULTILINE))
 
 
 def withheld_keys(profile: Profile, seats: Iterable[Seat]) -> Iterator[str]:

@@ -1,7 +1,9 @@
 """Ask an agent CLI its version, and whether it is logged in."""
 
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -42,6 +44,21 @@ def login(profile: Profile, environment: Mapping[str, str], assignments: str = "
     if status in (None, _NOT_STARTED):
         return "silent"
     return "in" if status == 0 else "out"
+
+
+def unless_moot(answer: Login, profile: Profile, values: Mapping[str, str], launch: str) -> Login:
+    """Another provider may need no login. If it does, the seat stops at its sign-in dialog."""
+    login = profile.login
+    if answer != "out" or not (login.other_provider and profile.config_folder):
+        return answer
+    name, default = profile.config_folder
+    assigned = re.search(rf"\b{name}=['\"]?([^'\"\s]+)", launch)
+    folder = os.path.expandvars(assigned[1] if assigned else values.get(name) or default)
+    texts = [launch]
+    for file in Path(os.path.expanduser(folder)).glob(login.settings):
+        with suppress(OSError):
+            texts.append(file.read_text(errors="replace"))
+    return "unasked" if re.search(login.other_provider, "\n".join(texts), re.MULTILINE) else "out"
 
 
 def _run(command: Sequence[str], environment: Mapping[str, str]) -> programs.Ended:
