@@ -25,7 +25,10 @@ def start(socket, count, prompt, command):
     window = f"-d -P -F '#{{pane_id}}' 'exec {command}'"
     commands = [f"new-session -x 120 -y 40 {window}", *[f"new-window {window}"] * (count - 1)]
     waiting = tmux(socket, commands).split()
+    deadline = time.monotonic() + 60
     while waiting:
+        if time.monotonic() > deadline:
+            sys.exit(f"no prompt on this screen:\n{screens(socket, waiting)[0]}")
         time.sleep(0.01 + len(waiting) / 2000)  # so that looking leaves the cores to the starting
         seen = zip(waiting, screens(socket, waiting), strict=True)
         waiting = [pane for pane, screen in seen if prompt not in screen]
