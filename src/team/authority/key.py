@@ -1,13 +1,13 @@
 """The user's signing key. It is made once, and a damaged one is never replaced."""
 
+import hashlib
 import json
-import os
 from binascii import a2b_base64, b2a_base64
 from contextlib import suppress
 from pathlib import Path
 
-from nacl import bindings as sodium  # `nacl.signing` would add three modules to every command
 from nacl.exceptions import CryptoError
+from nacl.signing import SigningKey
 
 from team.errors import Refused
 from team.store.files import read_json, write_atomic
@@ -26,23 +26,20 @@ class DamagedKey(Refused):
 
 
 class Key:
-    def __init__(self, seed: bytes) -> None:
-        self._public, self._private = sodium.crypto_sign_seed_keypair(seed)
-        self.fingerprint = sha256(_SPKI_HEADER + self._public)[:12]
+    def __init__(self, private: SigningKey) -> None:
+        self._private = private
+        public = _SPKI_HEADER + bytes(private.verify_key)
+        self.fingerprint = hashlib.sha256(public).hexdigest()[:12]
 
     def sign(self, message: bytes) -> str:
-        return sodium.crypto_sign(message, self._private)[: sodium.crypto_sign_BYTES].hex()
+        return self._private.sign(message).signature.hex()
 
     def has_signed(self, message: bytes, signature: str) -> bool:
         try:
-            signed = sodium.crypto_sign_open(bytes.fromhex(signature) + message, self._public)
+            self._private.verify_key.verify(message, bytes.fromhex(signature))
         except (CryptoError, ValueError):
             return False
-        return signed == message  # a signature of the wrong length would vouch for other bytes
-
-
-def sha256(data: bytes) -> str:
-    return sodium.crypto_hash_sha256(data).hex()
+        return True
 
 
 def path() -> Path:
@@ -56,7 +53,7 @@ def read() -> Key | None:
         body = stored["private"].strip().removeprefix(_PEM_BEGIN).removesuffix(_PEM_END)
         der = a2b_base64(body)
         if (stored["format"], stored["algorithm"], der[:-32]) == (1, "ed25519", _PKCS8_HEADER):
-            return Key(der[-32:])
+            return Key(SigningKey(der[-32:]))
     except FileNotFoundError:
         return None
     except OSError as error:
@@ -69,7 +66,7 @@ def read() -> Key | None:
 def read_or_make() -> Key:
     if key := read():
         return key
-    body = b2a_base64(_PKCS8_HEADER + os.urandom(32)).decode()
+    body = b2a_base64(_PKCS8_HEADER + bytes(SigningKey.generate())).decode()
     stored = {"format": 1, "algorithm": "ed25519", "private": f"{_PEM_BEGIN}\n{body}{_PEM_END}\n"}
     with suppress(FileExistsError):  # another project's first approval was quicker
         write_atomic(path(), json.dumps(stored, indent=2) + "\n", replace=False)

@@ -1,12 +1,13 @@
 """`approval.json`: what the owner approved, and the bytes that the signature covers."""
 
+import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from team.authority import changes
-from team.authority.key import Key, sha256
+from team.authority.key import Key
 from team.roster.model import Limits, Team
 
 _APPROVAL = ("format", "approvedAt", "root", "fingerprints", "ceilings", "checks", "overrides")
@@ -88,7 +89,7 @@ def encode(record: Record, team: Team, root: Path, key: Key) -> str:
 
 
 def _digests(parts: Mapping[str, Any]) -> dict[str, str]:
-    return {name: sha256(_canonical(part)) for name, part in parts.items()}
+    return {name: hashlib.sha256(_canonical(part)).hexdigest() for name, part in parts.items()}
 
 
 def _canonical(value: Any) -> bytes:
