@@ -2,6 +2,8 @@
 
 import os
 
+CHECK_THE_DISK = "check the disk's free space and the permissions, then run this again"
+
 
 class TeamError(Exception):
     """`reason` completes the JSON id `<command>.<reason>`. Each line of `message` is one cause."""
@@ -45,8 +47,7 @@ def of_system(error: OSError) -> TeamError:
     if isinstance(error, FileNotFoundError) and not error.filename and _folder_is_gone():
         return Unreadable("system", "the working folder no longer exists", "`cd` to the project")
     cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    repair = "check the disk's free space and the permissions, then run this again"
-    return Refused("system", cause, repair)
+    return Refused("system", cause, CHECK_THE_DISK)
 
 
 def _folder_is_gone() -> bool:

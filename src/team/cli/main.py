@@ -6,8 +6,7 @@ import sys
 
 from team import __version__
 from team.cli import help
-from team.commands.catalog import VERBS, verb_named_by
-from team.commands.catalog.verb import FILE, SESSION
+from team.commands.catalog import VERBS, name_and_rest
 from team.text import did_you_mean, printable
 
 EXIT_FAILED = 1
@@ -40,7 +39,7 @@ def main() -> None:
 
 
 def dispatch(words: list[str]) -> int:
-    name, rest = _name_and_rest(words)
+    name, rest = name_and_rest(words)
     words = name + rest
     if not name and ("--version" in rest or "-V" in rest):
         if "--json" in words:
@@ -53,7 +52,7 @@ def dispatch(words: list[str]) -> int:
         return dispatch(["--help", *words[1:]])
     flags = words[: words.index("--")] if "--" in words else words
     wants_help = "--help" in flags or "-h" in flags
-    verb = verb_named_by(name)
+    verb = VERBS.get(" ".join(name))
     if verb is None:
         return _no_such_verb(name, rest, wants_help=wants_help or not words)
     if wants_help:
@@ -63,17 +62,6 @@ def dispatch(words: list[str]) -> int:
     from team.cli.execute import execute
 
     return execute(verb, rest, as_json="--json" in flags)
-
-
-def _name_and_rest(words: list[str]) -> tuple[list[str], list[str]]:
-    """Flags may also stand before a verb's name, or between its two words."""
-    name: list[str] = []
-    rest: list[str] = []
-    for word in words:
-        is_value = rest[-1:] in ([FILE.name], [SESSION.name])
-        is_named = len(name) == 2 or " ".join(name) in VERBS
-        (rest if is_named or is_value or word.startswith("-") else name).append(word)
-    return name, rest
 
 
 def _no_such_verb(name: list[str], rest: list[str], *, wants_help: bool) -> int:

@@ -26,7 +26,7 @@ def borrow(project: Project, run_id: str, console: Console) -> Iterator[str]:
     kind = _KIND if "{kind}" in team.workspace.branch else None
     worktree = Worktree(task, *naming.choose(team, project.place, task, kind), project.session)
     failure = creation.create(project.place, team.workspace, worktree, None, console)
-    first_commit = git.read(worktree.folder, "rev-parse", "HEAD").strip()
+    first_commit = git.read(worktree.folder, "rev-parse", "HEAD")
     try:
         if failure:
             raise Refused("setup", f"the run needs a worktree, and {failure}")

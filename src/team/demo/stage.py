@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from team.authority.caller import OWNER
-from team.commands.catalog import verb_named_by
+from team.commands.catalog import VERBS, name_and_rest
 from team.commands.catalog.verb import Verb
 from team.commands.invoke import invoke
 from team.console import Console
@@ -75,10 +75,9 @@ class Stage:
 
     def _invoke(self, line: str, console: Console) -> tuple[Verb, Any]:
         """Whoever runs the demo owns the practice team, and gains no right over any other."""
-        words = shlex.split(line)
-        verb = verb_named_by(words)
-        assert verb
-        options = self._cli.parse(verb, words[len(verb.name.split()) :])
+        name, rest = name_and_rest(shlex.split(line))
+        verb = VERBS[" ".join(name)]
+        options = self._cli.parse(verb, rest)
         is_at_home = self.place.root.is_relative_to(Path.home())
         if find(options.get("team_file")) != self.place or not is_at_home:
             raise Refused("aim", "the demo runs commands only in its own project")

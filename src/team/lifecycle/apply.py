@@ -59,10 +59,12 @@ def apply(
 
 
 def _unrecorded(run: Run) -> list[Outcome]:
+    if not run.journal.failures:
+        return []
     for cause in sorted(run.journal.failures):
         run.console.warn(cause)
     detail = repairs.aimed(run.project, "not all written; run `team down` again when they can be")
-    return [Outcome("records", "failed", detail)] if run.journal.failures else []
+    return [Outcome("records", "failed", detail)]
 
 
 def retire(project: Project, console: Console, name: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from team.errors import Unreadable
+from team.errors import CHECK_THE_DISK, Unreadable
 from team.store.files import make_private, open_private
 from team.store.paths import Place
 
@@ -41,7 +41,7 @@ def transaction(place: Place, schema: str, *, write: bool = True) -> Iterator[sq
     except sqlite3.DatabaseError as error:
         # Only a damaged file may be moved aside: a sound one holds mail and conversations.
         if getattr(error, "sqlite_errorname", "").startswith(_OUTSIDE_FAULTS):
-            repair = "check the disk's free space and the permissions, then run this again"
+            repair = CHECK_THE_DISK
         else:
             repair = "move the damaged file aside, then `team audit`"
         raise Unreadable("database", f"{path} can't be used: {error}", repair) from error

@@ -1,7 +1,7 @@
 """Every verb, by topic. Declarations only: a verb's code is imported when it is called."""
 
 from team.commands.catalog import audit, git, lifecycle, messages, setup, tools, unattended
-from team.commands.catalog.verb import Verb
+from team.commands.catalog.verb import FILE, SESSION
 
 TOPICS = {
     "Set up": setup.VERBS,
@@ -15,6 +15,12 @@ TOPICS = {
 VERBS = {verb.name: verb for verbs in TOPICS.values() for verb in verbs}
 
 
-def verb_named_by(words: list[str]) -> Verb | None:
-    """The verb that a command line starts with. Its name has one word or two."""
-    return VERBS.get(" ".join(words[:2])) or VERBS.get(" ".join(words[:1]))
+def name_and_rest(words: list[str]) -> tuple[list[str], list[str]]:
+    """Flags may also stand before a verb's name, or between its two words."""
+    name: list[str] = []
+    rest: list[str] = []
+    for word in words:
+        is_value = rest[-1:] in ([FILE.name], [SESSION.name])
+        is_named = len(name) == 2 or " ".join(name) in VERBS
+        (rest if is_named or is_value or word.startswith("-") else name).append(word)
+    return name, rest
