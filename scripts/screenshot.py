@@ -14,7 +14,8 @@ from team.budgets.rows import Row as Budget
 from team.commands.top import Aim, Overview, Seat
 from team.dashboard.app import Dashboard
 from team.dashboard.feed import Feed, Surveyed
-from team.mux.protocol import Capture, Pane
+from team.host.mux.protocol import Pane
+from team.screens.screen import Capture
 from team.seats.view import SeatView
 from team.text import timestamp
 

@@ -7,7 +7,7 @@ from bench import teams
 from bench.clock import BENCH, QUICK, Clock, fewer, peer, run
 from bench.report import Goal, Row, at_most, at_most_over
 from bench.teams import PROMPT, RAW_TMUX
-from team.screens import profiles
+from team.agents import profiles
 from team.text import plural
 from tests.support.real_clis import real_seat
 from tests.support.sandbox import Sandbox, wait_for

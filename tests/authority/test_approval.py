@@ -7,7 +7,7 @@ import pytest
 from cryptography.hazmat.primitives import serialization as formats
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from team.authority import approval, key
+from team.approvals import approval, key
 from team.errors import Refused, Unreadable
 from team.roster.edit import remove_seat, set_stopped
 from team.roster.load import parse

@@ -1,4 +1,4 @@
-from team.authority.changes import differences, in_force, sections
+from team.approvals.changes import differences, in_force, sections
 from team.roster.model import Team
 from tests.support.sandbox import practice_seat as seat
 from tests.support.teams import team_of

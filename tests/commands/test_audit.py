@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from team.mux import processes
+from team.host import processes
 from team.store import database, ledger
 from team.store.paths import Place
 from tests.support import damage, herdr_double
@@ -222,7 +222,7 @@ def test_worktrees(box, place, monkeypatch):
     repo.git("worktree", "add", "-q", repo.folder("stray"))
     repo.git("worktree", "add", "-q", box.base / "elsewhere")
     (half,) = [
-        each for each in ledger.open_matters(place, "task") if each["task"] == "half-removed"
+        each for each in ledger.open_entries(place, "task") if each["task"] == "half-removed"
     ]
     write_and_die(box, half | {"event": "removing"})
     assert findings(box.team("audit", "--json").json) == [

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from team.agents import profiles
 from team.roster.load import parse
 from team.roster.skeleton import skeleton
-from team.screens import profiles
 from tests.support.teams import place
 
 PRIVATE = ("team.yaml", "team.state.json", "team.log*", "team.lock", "seat-locks")

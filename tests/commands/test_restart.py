@@ -1,10 +1,10 @@
 import pytest
 
-from team.authority.project import Project
 from team.console import Console
 from team.lifecycle import planners
 from team.lifecycle.apply import apply
 from team.lifecycle.plan import Plan
+from team.project import Project
 from team.seats import snapshot
 from team.store.paths import Place
 from tests.support.sandbox import practice_seat

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from team.seats import signals
-from team.seats.folders import scratch_folder
+from team.agents import signals
 from team.store.files import make_private
+from team.store.paths import scratch_folder
 from tests.support import herdr_double
 from tests.support.mail import (
     bodies,

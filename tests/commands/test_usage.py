@@ -5,7 +5,7 @@ import os
 import signal
 import time
 
-from team.authority import overrides
+from team.approvals import overrides
 from team.store.files import write_atomic
 from team.store.paths import Place
 from tests.support.sandbox import practice_seat, wait_for

@@ -164,9 +164,9 @@ def test_a_new_session_inherits_no_report_and_no_timer(box):
     between = time.monotonic()
     box.up()
     heartbeats(box)
-    board = json.loads(path.read_text())
-    assert (board["reports"], board["unheard_since"]) == ([], None)
-    assert min(spell["since"] for spell in board["spells"].values()) > between
+    watched = json.loads(path.read_text())
+    assert (watched["reports"], watched["unheard_since"]) == ([], None)
+    assert min(reading["since"] for reading in watched["readings"].values()) > between
     assert "nudged" not in box.log
 
 
@@ -188,12 +188,12 @@ def test_a_new_watch_keeps_the_timers_and_repeats_nothing(box):
     reported(box, "attention: b")
     (path,) = wait_for(lambda: list((box.home / ".local/state/team/run").glob("watch-*.json")))
     wait_for(lambda: "attention" in path.read_text())
-    spells = json.loads(path.read_text())["spells"]
+    readings = json.loads(path.read_text())["readings"]
     own_watch(box, "--no-nudge")
     box.type_into("a", "ask")
     wait_for(lambda: "attention: a" in box.log and "a is waiting" in path.read_text())
     assert box.log.count("attention: b") == 1
-    assert json.loads(path.read_text())["spells"]["c"] == spells["c"]
+    assert json.loads(path.read_text())["readings"]["c"] == readings["c"]
 
 
 def test_seats_that_die_vanish_or_intrude_but_not_one_that_is_removed(box):

@@ -5,7 +5,7 @@ import signal
 import psutil
 import pytest
 
-from team.worktrees import furnish
+from team.worktrees import setup
 from tests.support.repos import Repo
 from tests.support.sandbox import wait_for
 
@@ -82,7 +82,7 @@ def test_a_failed_setup_still_prints_and_records_the_folder(box, repo):
     assert (result.out, result.code) == ("../worktrees/beacon/a\n", 1)
     assert "setup failed on command 2 of 3 (exit status 3)" in result.err
     assert "hidden" not in result.err
-    assert "\nhidden\n" in furnish.log_of(repo.project.place, "a").read_text()
+    assert "\nhidden\n" in setup.log_of(repo.project.place, "a").read_text()
     assert not (repo.folder("a") / "never").exists()
     assert repo.records["a"]["setup"] == "failed"
 

@@ -15,7 +15,8 @@ from team.dashboard import looks, orders
 from team.dashboard.app import Dashboard
 from team.dashboard.feed import Feed, Surveyed
 from team.dashboard.orders import Aim
-from team.mux.protocol import Capture, Pane
+from team.host.mux.protocol import Pane
+from team.screens.screen import Capture
 from team.seats.view import SeatView
 from team.text import timestamp
 

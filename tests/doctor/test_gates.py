@@ -1,7 +1,7 @@
 import os
 
-from team.authority.project import Project
 from team.doctor import gates, lobby
+from team.project import Project
 from tests.support.sandbox import BIN, ROOMY_MACHINE
 from tests.support.sandbox import practice_seat as seat
 from tests.support.teams import approved_project

@@ -1,7 +1,7 @@
 import pytest
 
+from team.agents import profiles
 from team.doctor import probes
-from team.screens import profiles
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 import pytest
 
 from team.doctor.seats import launch_findings, rules_findings
-from team.mux.protocol import Capture, Pane
+from team.host.mux.protocol import Pane
+from team.screens.screen import Capture
 from team.seats import rules
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView

@@ -8,8 +8,8 @@ import pytest
 from team.audit.scan import Scan
 from team.evidence.examine import examine
 from team.evidence.scope import Scope
-from team.mux.protocol import Pane, Silent
-from team.mux.tags import Tag
+from team.host.mux.protocol import Pane, Unreachable
+from team.host.tags import Tag
 from team.store import ledger, state
 from team.store.paths import Place
 from tests.support.saga import CASES, Fleet
@@ -39,7 +39,7 @@ def test_a_launch_that_begins_during_the_observation_is_not_judged(place):
 
 def test_a_server_that_fails_while_a_command_is_at_work_has_only_changed(place):
     def silent(*_):
-        raise Silent("tmux", "server exited unexpectedly")
+        raise Unreachable("tmux", "server exited unexpectedly")
 
     assert audit(place, silent) == [("config-error", "team doctor")]
     ledger.append(place, [INTENT])

@@ -2,9 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from team import scheduler
+from team.agents import profiles
 from team.lifecycle.admission import Admission
-from team.screens import profiles
-from team.seats import together
 
 
 @pytest.mark.parametrize(
@@ -25,9 +25,9 @@ def test_a_cli_that_starts_alone_waits_for_more_than_the_login(monkeypatch, cli,
         events.append(f"{start.seat.name} starts")
         admission.signed_in(start.seat.name)
         for _ in range(10):
-            await together.sleep(0.01)
+            await scheduler.sleep(0.01)
         events.append(f"{start.seat.name} is up")
         admission.leave(start.seat.name)
 
-    together.run(map(launch, starts))
+    scheduler.run(map(launch, starts))
     assert events == order

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from team.agents import profiles
 from team.errors import Refused
+from team.host.mux.protocol import Pane
 from team.lifecycle import planners
 from team.lifecycle.conversations import Conversation
 from team.lifecycle.plan import Start
-from team.mux.protocol import Pane
 from team.roster.load import parse
 from team.roster.model import Limits
-from team.screens import profiles
 from team.screens.reading import Reading, Verdict
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
@@ -23,11 +23,25 @@ FILE = """{format: 1, project: p, coordinator: a, operator: a, workspace: {mode:
 SEAT = parse(FILE, Place(Path("/p"), Path("/p/team.yaml"))).seats["a"]
 
 
-def view(name="a", occupant="same", reading=Reading.IDLE, *, status=None, deaf=False, **fields):
+def view(
+    name="a", occupant="same", reading=Reading.IDLE, *, status=None, input_blocked=False, **fields
+):
     seat, profile = SEAT._replace(name=name, **fields), profiles.load("claude-code")
     if occupant == "absent":
         return SeatView(name, seat, None, profile)
-    pane = Pane("%1", "@1", "t", name, "", 7, (7,), ("x",), "/p", deaf=deaf, agent_status=status)
+    pane = Pane(
+        "%1",
+        "@1",
+        "t",
+        name,
+        "",
+        7,
+        (7,),
+        ("x",),
+        "/p",
+        input_blocked=input_blocked,
+        agent_status=status,
+    )
     record = {"stage": "ready", "launch": "1"}
     return SeatView(name, seat, record, profile, pane, occupant, Verdict(reading, "given"))
 
@@ -41,7 +55,7 @@ views = st.builds(
     occupant=st.sampled_from(["absent", "same", "gone", "replaced"]),
     reading=st.sampled_from(Reading),
     status=st.sampled_from([None, "idle", "done", "working", "blocked", "unknown"]),
-    deaf=st.booleans(),
+    input_blocked=st.booleans(),
     stopped=st.booleans(),
     vendor=st.sampled_from(["v", "w"]),
 )
@@ -58,7 +72,7 @@ def test_only_a_free_seat_is_typed_into_and_only_abandon_closes_a_live_one(seen,
         pane, is_live = plan.view.pane, plan.view.occupant in ("same", "replaced")
         if plan.stop == "exit":
             assert (plan.view.occupant, plan.view.reading) == ("same", Reading.IDLE)
-            assert not pane.deaf and pane.agent_status not in ("working", "blocked")
+            assert not pane.input_blocked and pane.agent_status not in ("working", "blocked")
         elif plan.stop and is_live:
             assert abandon
         assert not (plan.name == "0" and plan.stop and pane)
@@ -92,7 +106,7 @@ LAST = Conversation("1", "p", "a", "claude-code", "1", "id", "/p", "rules")
 
 
 @pytest.mark.parametrize(
-    ("last", "wish", "resumes", "says_why"),
+    ("last", "policy", "resumes", "says_why"),
     [
         (LAST, None, True, False),
         (LAST, "fresh", False, False),
@@ -104,8 +118,8 @@ LAST = Conversation("1", "p", "a", "claude-code", "1", "id", "/p", "rules")
         (None, "resume", False, True),
     ],
 )
-def test_which_conversation_a_launch_takes(last, wish, resumes, says_why):
-    start = planners.start_of(view(occupant="absent"), "2", "/p", last, wish)
+def test_which_conversation_a_launch_takes(last, policy, resumes, says_why):
+    start = planners.start_of(view(occupant="absent"), "2", "/p", last, policy)
     assert (start.resumes is not None, start.why_fresh is not None) == (resumes, says_why)
 
 

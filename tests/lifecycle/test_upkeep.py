@@ -1,5 +1,5 @@
-from team.authority.project import Project
 from team.lifecycle import upkeep
+from team.project import Project
 from team.seats import snapshot
 from team.store.paths import Place
 from tests.support.seats import crash, faulty_seat, journal

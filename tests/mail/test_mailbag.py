@@ -4,9 +4,9 @@ import stat
 
 import pytest
 
+from team.host.mux.protocol import Pane
 from team.mail import courier
 from team.mail.mailbag import Mailbag
-from team.mux.protocol import Pane
 from team.seats.view import SeatView
 from team.store import database
 from team.store.paths import Place

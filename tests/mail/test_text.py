@@ -7,12 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from team.agents import profiles
 from team.errors import Refused, Unreadable, UsageError
+from team.host.mux.protocol import Pane
 from team.mail import addresses, body, envelope, transcript
 from team.mail.mailbag import Message
-from team.mux.protocol import Capture, Pane
 from team.practice.agent import order_in
-from team.screens import profiles
+from team.screens.screen import Capture
 from team.seats.view import SeatView
 from team.store.paths import Place
 

@@ -5,9 +5,10 @@ import sys
 
 import pytest
 
-from team.mux.protocol import Capture
+from team.agents import profiles
 from team.practice.agent import order_in
-from team.screens import classify, profiles
+from team.screens import classify
+from team.screens.screen import Capture
 from tests.support.faulty_agent import journal_of, launch_line
 from tests.support.sandbox import wait_for
 

@@ -8,16 +8,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from team.agents import protocol, signals
+from team.agents.protocol import Setup
 from team.cli import arguments
 from team.commands.catalog import VERBS
 from team.doctor import launch_line
 from team.errors import Unreadable, UsageError
-from team.lifecycle import hooks
-from team.lifecycle.hooks import Setup
-from team.mux import shell
-from team.mux.tags import Tag
-from team.mux.tmux.panes import PaneFormat
-from team.seats import signals
+from team.host import shell
+from team.host.mux.tmux.panes import PaneFormat
+from team.host.tags import Tag
 from team.store import state
 from team.store.paths import Place
 
@@ -157,7 +156,7 @@ def test_no_event_leaves_a_signal_that_its_readers_would_trip_on(tmp_path, cli, 
     setup = Setup(cli, "launch-1", here, here, "", "beacon", here, here, [], here)
     event = data.draw(st.sampled_from(EVENTS[cli]).flatmap(damaged))
     with suppress(Exception):  # as the hook does
-        signals.update(tmp_path, hooks.load(cli).hear(setup, event).signals)
+        signals.update(tmp_path, protocol.load(cli).hear(setup, event).signals)
     said = signals.in_folder(tmp_path)
     assert isinstance(said.answer, str | None)
     for figure in (said.cost, said.context_used, *(quota.left for quota in said.quota)):

@@ -5,8 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from team.mux.protocol import Failure, Pane
-from team.seats import keyboard, together
+from team import scheduler
+from team.host.mux.protocol import Failure, Pane
+from team.seats import keyboard
 from team.seats.view import SeatView
 from team.store.paths import Place
 from tests.screens.captures import SAMPLES
@@ -43,7 +44,7 @@ def test_a_prompt_that_shows_for_200_ms_of_a_turn_gets_no_key(tmp_path, cli):
     mux = Flickering(cli)
     project = SimpleNamespace(mux=mux, place=Place(tmp_path, tmp_path), session="s")
     view = SeatView("a", None, {"stage": "ready"}, mux.idle.profile, mux.pane)
-    (typed,) = together.run([keyboard.Keyboard(project).submit(view, "hello")])
+    (typed,) = scheduler.run([keyboard.Keyboard(project).submit(view, "hello")])
     assert (typed.outcome, typed.view.objection, mux.keys) == ("busy", "is working", [])
     assert mux.looks > 1  # so the first was taken for idle
 
@@ -64,7 +65,7 @@ def test_keys_for_a_pane_in_copy_mode_are_failures(bench):
     bench.box.tmux("copy-mode", "-t", pane.id)
     refused = bench.mux.press([(pane, "enter")]) + bench.mux.paste([(pane, "x")])
     assert [type(each) for each in refused] == [Failure, Failure]
-    assert bench.look(pane).deaf and bench.keys("a") == b""
+    assert bench.look(pane).input_blocked and bench.keys("a") == b""
 
 
 @pytest.mark.parametrize(

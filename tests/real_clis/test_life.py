@@ -6,7 +6,7 @@ import time
 import pytest
 import yaml
 
-from team.seats import signals
+from team.agents import signals
 from tests.support.real_clis import real_seat
 from tests.support.sandbox import ROOMY_MACHINE, wait_for
 

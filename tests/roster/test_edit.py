@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from team.authority.changes import differences
+from team.approvals.changes import differences
 from team.errors import TeamError
 from team.roster.edit import remove_seat, restore_seat, set_stopped
 from team.roster.load import parse

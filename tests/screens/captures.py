@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from team.mux.protocol import Capture
-from team.screens import profiles
+from team.agents import profiles
+from team.screens.profile import Profile
+from team.screens.screen import Capture
 
 FOLDER = Path(__file__).parent.parent / "fixtures/screens"
 READINGS = {
@@ -19,7 +20,7 @@ RULE = "─" * 53
 
 class Sample(NamedTuple):
     name: str
-    profile: profiles.Profile
+    profile: Profile
     capture: Capture
     reading: str
     note: str

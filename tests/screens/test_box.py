@@ -2,7 +2,8 @@
 
 import pytest
 
-from team.screens import classify, profiles
+from team.agents import profiles
+from team.screens import classify
 from tests.screens.captures import RULE, SAMPLES, drawn
 
 PASTES = {name: sample for name, sample in SAMPLES.items() if sample.pasted}

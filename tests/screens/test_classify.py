@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from team.mux.protocol import Capture
-from team.screens import classify, profiles
+from team.agents import profiles
+from team.screens import classify
 from team.screens.quota import Quota
 from team.screens.reading import Model, Reading
+from team.screens.screen import Capture
 from tests.screens.captures import RULE, SAMPLES, drawn, faint
 
 CLAUDE = profiles.load("claude-code")

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from team.screens import classify, overrides, profiles
+from team.agents import overrides, profiles
+from team.screens import classify
 from team.screens.additions import DialogRule
 from team.screens.quota import Quota
 from tests.screens.captures import RULE, SAMPLES, drawn

@@ -4,8 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from team.agents import profiles
 from team.errors import Unreadable
-from team.screens import classify, profiles
+from team.screens import classify
 from team.screens.reading import Model, Reading
 from tests.screens.captures import SAMPLES
 
@@ -88,6 +89,6 @@ def test_a_hatch_must_lie_beside_the_profiles(name):
     ],
 )
 def test_a_hatch_can_only_add_caution(monkeypatch, state, doubt, reading):
-    monkeypatch.setitem(sys.modules, "team.screens.clis.odd", SimpleNamespace(doubt=doubt))
+    monkeypatch.setitem(sys.modules, "team.agents.odd.hatch", SimpleNamespace(doubt=doubt))
     sample = SAMPLES[f"codex/0.177.4/{state}--120x40"]
     assert classify.read(sample.profile._replace(hatch="odd"), sample.capture).reading == reading

@@ -2,7 +2,8 @@
 
 import pytest
 
-from team.screens import classify, profiles
+from team.agents import profiles
+from team.screens import classify
 from team.screens.quota import Quota
 from team.screens.reading import Model
 from tests.screens.captures import RULE, coloured, drawn, faint

@@ -2,7 +2,7 @@
 
 from uuid import uuid4
 
-from team.seats.folders import scratch_folder
+from team.store.paths import scratch_folder
 
 SOCKET_PATH_BYTES = 103  # macOS; Linux allows 107
 

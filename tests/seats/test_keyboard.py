@@ -5,9 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from team.mux.protocol import Capture, Failure, Pane
-from team.screens import profiles
-from team.seats import keyboard, together
+from team import scheduler
+from team.agents import profiles
+from team.host.mux.protocol import Failure, Pane
+from team.screens.screen import Capture
+from team.seats import keyboard
 from team.seats.view import SeatView
 from team.store.paths import Place
 
@@ -59,7 +61,7 @@ def script(tmp_path, monkeypatch):
 def submit(script):
     def run(*screens, text=TEXT, refusals=(), **how):
         board, view, mux = script(screens, refusals)
-        (typed,) = together.run([board.submit(view, text, **how)])
+        (typed,) = scheduler.run([board.submit(view, text, **how)])
         return typed.outcome, mux.keys
 
     return run
@@ -125,7 +127,7 @@ def test_a_refused_key_is_tried_again_if_a_new_look_allows_it(
 def test_a_refused_answer_is_only_ever_given_to_the_same_dialog(script, monkeypatch, then, keys):
     monkeypatch.setattr(keyboard, "_ECHO_SECONDS", 5)
     board, view, mux = script([dialog("one"), then], [True])
-    (failure,) = together.run([board.answer(view.seeing(*mux.look([])), "1")])
+    (failure,) = scheduler.run([board.answer(view.seeing(*mux.look([])), "1")])
     assert (mux.keys, failure is None) == (keys, bool(keys))
 
 

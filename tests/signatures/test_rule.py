@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from team.authority.approval import Seated
+from team.approvals.approval import Seated
 from team.roster.model import Signature
 from team.signatures.forbidden import Pattern
 from team.signatures.review import read_body

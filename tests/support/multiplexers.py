@@ -6,8 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from team.mux.choose import connect
-from team.mux.protocol import Launch
+from team.host.mux.choose import connect
+from team.host.mux.protocol import Launch
 from team.store.paths import Place
 from tests.support import herdr_double
 from tests.support.sandbox import wait_for

@@ -6,10 +6,10 @@ from pathlib import Path
 import yaml
 
 from team.authority.caller import OWNER
-from team.authority.project import Project
 from team.commands.catalog import VERBS
 from team.commands.invoke import invoke
 from team.console import Console
+from team.project import Project
 from team.roster.find import find
 from tests.support.sandbox import practice_seat
 

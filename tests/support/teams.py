@@ -4,8 +4,8 @@ from pathlib import Path
 
 import yaml
 
-from team.authority import approval
-from team.authority.project import Project
+from team.approvals import approval
+from team.project import Project
 from team.roster.load import InvalidFile, parse
 from team.store.files import write_atomic
 from team.store.paths import Place

@@ -2,13 +2,13 @@
 
 import pytest
 
-from team.mux.protocol import Pane
+from team.host.mux.protocol import Pane
 from team.screens.reading import Model, Reading, Verdict
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.watch import conditions, notify
-from team.watch.desk import Desk
-from team.watch.spells import Spells
+from team.watch.dedup import Dedup
+from team.watch.readings import ReadingTimes
 from tests.support.sandbox import practice_seat
 from tests.support.teams import approved_project
 
@@ -18,7 +18,7 @@ class Scene:
 
     def __init__(self, **watch):
         self.project = approved_project("a", "b", "c", practice_seat("p", parked=True), watch=watch)
-        self.spells, self.desk = Spells({}), Desk({})
+        self.readings, self.dedup = ReadingTimes({}), Dedup({})
 
     def view(self, name, reading="working", *, status=None, model=None, **record):
         seat = self.project.team.seats[name]
@@ -35,12 +35,12 @@ class Scene:
     def at(self, now, *, in_flux=False, **seats):
         given = {name: seats.get(name, "working") for name in self.project.team.seats}
         views = {n: self.view(n, v) if isinstance(v, str) else v for n, v in given.items()}
-        self.spells.follow(views, now)
+        self.readings.follow(views, now)
         snapshot = Snapshot(True, views, [], [], {})
-        self.desk.post(
-            "seats", conditions.of_seats(self.project, snapshot, self.spells.by_seat, now)
+        self.dedup.post(
+            "seats", conditions.of_seats(self.project, snapshot, self.readings.by_seat, now)
         )
-        news = self.desk.news(now, self.project.team.watch.off, in_flux=in_flux)
+        news = self.dedup.news(now, self.project.team.watch.off, in_flux=in_flux)
         return [(found.check, found.seat, found.audience) for found in news]
 
 

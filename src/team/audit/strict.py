@@ -99,9 +99,14 @@ def parse_document(data: bytes, subject: str) -> Any:
 class Ledger:
     """A file with one JSON object a line, read as a stream."""
 
-    def __init__(self, scan: Scan, path: Path, subject: str, *, misfit: str) -> None:
-        """`misfit` classifies a line that is no object, and a whole record with no newline."""
-        self._scan, self._path, self._subject, self._misfit = scan, path, subject, misfit
+    def __init__(self, scan: Scan, path: Path, subject: str, *, classification: str) -> None:
+        """`classification` is for a line that is no object, or a record with no newline."""
+        self._scan, self._path, self._subject, self._classification = (
+            scan,
+            path,
+            subject,
+            classification,
+        )
         self._before = status_of(path, subject)
         self.exists = self._before is not None
         self.sha = hashlib.sha256()
@@ -125,7 +130,7 @@ class Ledger:
             except Malformed as error:
                 raise self.fault(error.classification, str(error)) from None
             if type(record) is not dict:
-                raise self.fault(self._misfit, "not an object")
+                raise self.fault(self._classification, "not an object")
             yield record
             caps.check_count(self.count, self._subject)
         self._check_unchanged()
@@ -139,7 +144,7 @@ class Ledger:
             self._scan.warnings.append(f"{self._subject}: ends in a torn write, which is ignored")
         else:
             cause = "a whole value with no newline after it"
-            raise BadEvidence(self._misfit, f"{self._subject}#torn-tail", cause)
+            raise BadEvidence(self._classification, f"{self._subject}#torn-tail", cause)
 
     def _check_unchanged(self) -> None:
         after = status_of(self._path, self._subject)

@@ -1,1 +1,1 @@
-"""Who is calling, what they may do, and which roster the owner signed."""
+"""Who is calling, and what they may do."""

@@ -1,8 +1,8 @@
 """Store an edit that `add` or `remove` made to the team file, and keep the approval in step."""
 
-from team.authority import approval, changes
-from team.authority.project import Project
+from team.approvals import approval, changes
 from team.errors import Refused
+from team.project import Project
 from team.roster.load import parse, read_text
 from team.store.files import write_atomic
 

@@ -4,15 +4,15 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
+from team.agents import profiles
 from team.authority.rights import Rank, rank_of
 from team.errors import TeamError
-from team.mux.choose import default_name
-from team.mux.tags import Tag, is_recorded_on
-from team.screens import profiles
+from team.host.mux.choose import default_name
+from team.host.tags import Tag, is_recorded_on
 from team.store.state import seats_of
 
 if TYPE_CHECKING:
-    from team.authority.project import Project
+    from team.project import Project
 
 
 class Caller(NamedTuple):
@@ -63,7 +63,8 @@ class Lineage(NamedTuple):
 
 
 def trace() -> Lineage:
-    from team.mux import processes, tmux
+    from team.host import processes
+    from team.host.mux import tmux
 
     chain = processes.ancestors()
     if chain is None:

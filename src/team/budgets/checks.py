@@ -4,13 +4,13 @@ import os
 import re
 from typing import Literal, NamedTuple
 
-from team.authority import checks as pins
-from team.authority.project import Project
+from team.approvals import checks as pins
 from team.budgets import readings
 from team.budgets.readings import CHECK, Balance, Figure, whole
 from team.budgets.standing import is_inside
+from team.host import programs
+from team.project import Project
 from team.roster.model import Account
-from team.store import programs
 from team.store.state import State
 
 TIMEOUT_SECONDS = 10

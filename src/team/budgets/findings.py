@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from team.authority.project import Project
 from team.budgets import checks, status_lines
 from team.budgets.readings import CHECK, Balance, Figure, money
 from team.doctor.finding import Finding, note, ok, warn
 from team.doctor.probes import concurrently
+from team.project import Project
 
 
 def for_doctor(project: Project, *, is_owner: bool) -> Iterator[Finding]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from team.budgets.readings import Figure
-from team.store.board import Passed
+from team.store.watch_state import Passed
 
 _REARMING_DROP = 10  # points: so large a drop is a new window, though no reset time told us
 

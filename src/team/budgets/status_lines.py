@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
-from team.authority.project import Project
 from team.budgets import readings
 from team.budgets.readings import STATUS_LINE, Figure, whole
+from team.project import Project
 from team.roster.model import Budgets, Seat
 from team.screens import classify
 from team.screens.quota import Quota

@@ -19,7 +19,7 @@ def execute(verb: Verb, words: list[str], *, as_json: bool) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    terminal = Terminal(verb.speaker, quiet=as_json)
+    terminal = Terminal(verb.message_prefix, quiet=as_json)
     try:
         with terminal:
             return _run(verb, words, terminal)
@@ -58,7 +58,7 @@ def _report(verb: Verb, error: TeamError, terminal: Terminal) -> int:
     if terminal.quiet:
         json_view.write(json_view.of_error(verb, error, terminal.notice))
     else:
-        prefix, causes = f"team {verb.speaker}: ", error.message.split("\n")
+        prefix, causes = f"team {verb.message_prefix}: ", error.message.split("\n")
         lines = [line if line.startswith(" ") else prefix + line for line in causes]
         if error.repair and error.repair not in error.message:
             lines.append(f"  repair: {error.repair}")

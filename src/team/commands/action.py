@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple
 
-from team.authority.project import Project
 from team.commands.call import Call
 from team.commands.catalog.verb import NOTHING_WAS_RUN
 from team.errors import Refused, TeamError
+from team.host.mux.protocol import Unreachable
 from team.lifecycle import steps
 from team.lifecycle.apply import apply, exclusively
 from team.lifecycle.plan import Outcome, Plan
 from team.lifecycle.run import AtDialog
 from team.lifecycle.steps import Step
-from team.mux.protocol import Silent
+from team.project import Project
 from team.seats.snapshot import NOTHING_SEEN
 
-_NEVER_REHEARSED = ("unknown", "file-owner", "session-owner")  # the call has nothing to aim at
+_NO_DRY_RUN = ("unknown", "file-owner", "session-owner")  # the call has nothing to aim at
 
 
 class Action(NamedTuple):
@@ -39,17 +39,17 @@ class Action(NamedTuple):
         return self._replace(status=status, action_summary=summary, last_line=prefix + summary)
 
 
-def rehearsable(verb: Callable[..., Action]) -> Callable[..., Action]:
+def supports_dry_run(verb: Callable[..., Action]) -> Callable[..., Action]:
     """A dry run of `verb` also prints a refusal that comes before there is a plan."""
 
     def run(call: Call, **options: Any) -> Action:
         try:
             return verb(call, **options)
         except Refused as refusal:
-            if not options["dry_run"] or refusal.reason in _NEVER_REHEARSED:
+            if not options["dry_run"] or refusal.reason in _NO_DRY_RUN:
                 raise
             plan = Plan(NOTHING_SEEN, refusals=[refusal])
-            return carry_out(call, call.project, plan, dry_run=True)
+            return apply_or_print(call, call.project, plan, dry_run=True)
 
     return run
 
@@ -73,7 +73,7 @@ def launching(call: Call, refusals: Sequence[TeamError], *, dry_run: bool) -> It
     try:
         with planning(call, dry_run=dry_run):
             yield
-    except Silent as silence:
+    except Unreachable as silence:
         raise _as_one([*refusals, silence]) from silence
 
 
@@ -94,7 +94,7 @@ def _as_one(refusals: Sequence[TeamError]) -> Refused:
     return Refused(first.reason, message, repair, rule=first.rule)
 
 
-def carry_out(
+def apply_or_print(
     call: Call, project: Project, plan: Plan, *, dry_run: bool, at_dialog: AtDialog = "leave"
 ) -> Action:
     action = Action(project.team.project, project.session, "dry-run", NOTHING_WAS_RUN)

@@ -3,14 +3,22 @@
 import itertools
 from uuid import uuid4
 
-from team.authority import amendment, changes
-from team.authority.project import Project
-from team.commands.action import Action, carry_out, denials, launching, refuse, rehearsable
+from team.approvals import changes
+from team.authority import amendment
+from team.commands.action import (
+    Action,
+    apply_or_print,
+    denials,
+    launching,
+    refuse,
+    supports_dry_run,
+)
 from team.commands.call import Call
 from team.delegation.record import under_way
 from team.errors import Refused, UsageError
 from team.lifecycle import planners, preflight
 from team.lifecycle.plan import Plan, SeatPlan, Start
+from team.project import Project
 from team.roster import edit, trust
 from team.roster.model import Seat
 from team.seats import snapshot
@@ -20,7 +28,7 @@ from team.store import git
 from team.store.state import Temporary
 
 
-@rehearsable
+@supports_dry_run
 def run(
     call: Call,
     *,
@@ -55,7 +63,7 @@ def run(
         if name and not dry_run:
             refuse(plan)
             amendment.store(call.project, project.text, name)
-        return carry_out(call, project, plan, dry_run=dry_run)
+        return apply_or_print(call, project, plan, dry_run=dry_run)
 
 
 def _check_flags(

@@ -6,8 +6,9 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from team.authority import approval, changes, checks, key, overrides
-from team.authority.approval import Check, Record, Standing
+from team.agents import profiles
+from team.approvals import approval, changes, checks, key, overrides
+from team.approvals.approval import Check, Record, Standing
 from team.commands.call import Call
 from team.errors import Refused
 from team.lifecycle.invocation import preview
@@ -15,7 +16,6 @@ from team.roster import trust
 from team.roster.document import BOM
 from team.roster.load import InvalidFile, parse, read_text
 from team.roster.model import Limits, Team
-from team.screens import profiles
 from team.store.paths import Place, key_folder
 
 # Variation selectors and fillers count as printable, and draw nothing.

@@ -5,7 +5,7 @@ from team.commands.call import Call
 from team.errors import UsageError
 from team.evidence.examine import DEFAULT_RECORDS, examine
 from team.evidence.scope import Scope
-from team.mux.choose import connect, default_name
+from team.host.mux.choose import connect, default_name
 
 
 def run(call: Call, *, max_records: int | None = None) -> Scan:

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from team.authority import repairs, rights
 from team.authority.caller import Caller, Lineage, trace
-from team.authority.project import Project
 from team.console import Console
 from team.errors import UsageError
+from team.project import Project
 from team.roster.find import find
 from team.roster.schema import NAME_PATTERN
 from team.store import log
@@ -86,10 +86,12 @@ class Call:
             with suppress(OSError):  # a read-only project can still be looked at
                 self.project.keep_valid_copy()
 
-    def aimed(self, advice: str) -> str:
+    def with_session_flag(self, advice: str) -> str:
         """A seat is in its own session already, and may not name one."""
         is_read = "project" in vars(self)
-        return repairs.aimed(self.project, advice) if self.session and is_read else advice
+        return (
+            repairs.with_session_flag(self.project, advice) if self.session and is_read else advice
+        )
 
     def log(self, *lines: str) -> None:
         log.write(self.place, self.verb, self.caller.name, *lines)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from team.authority.approval import Seated, ever_seated
+from team.approvals.approval import Seated, ever_seated
 from team.commands.call import Call
 from team.errors import Unreadable
 from team.roster.find import find

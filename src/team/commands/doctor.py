@@ -3,10 +3,10 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from team.authority.project import Project
 from team.commands.call import Call
 from team.doctor import report
 from team.doctor.finding import Finding
+from team.project import Project
 from team.roster import placement
 from team.roster.load import InvalidFile, parse, read_text
 

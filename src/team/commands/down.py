@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection
 
-from team.commands.action import Action, carry_out, denials, planning
+from team.commands.action import Action, apply_or_print, denials, planning
 from team.commands.call import Call
 from team.lifecycle import planners, session
 from team.lifecycle.plan import Plan
@@ -28,7 +28,7 @@ def run(call: Call, *, dry_run: bool, wait: bool, abandon: bool) -> Action:
         seats = planners.down(seen, abandon=abandon, spared=spared)
         # A full disk is when an owner most needs the team to stop.
         plan = Plan(seen, seats, refusals, watch="stop", needs_records=False)
-        action = carry_out(call, project, plan, dry_run=dry_run)
+        action = apply_or_print(call, project, plan, dry_run=dry_run)
     if seen.is_running:
         return action
     summary = f"session {project.session} is not running: nothing to stop"

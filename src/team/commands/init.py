@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from team.authority import approval
+from team.agents import profiles
+from team.approvals import approval
 from team.commands.call import Call
 from team.doctor import clis, launch_line, probes
 from team.errors import Refused, Unreadable
@@ -15,8 +16,7 @@ from team.roster import placement
 from team.roster.find import git_common_folder
 from team.roster.schema import json_schema
 from team.roster.skeleton import skeleton
-from team.screens import profiles
-from team.screens.profiles import Profile
+from team.screens.profile import Profile
 from team.seats import environment
 from team.store import git
 from team.store.files import write_atomic

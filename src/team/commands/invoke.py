@@ -26,7 +26,7 @@ def invoke(
         return function(call, **keywords)
     except TeamError as error:
         if error.repair and error.repair not in error.message:
-            error.repair = call.aimed(error.repair)
+            error.repair = call.with_session_flag(error.repair)
         raise
     except BrokenPipeError:
         raise

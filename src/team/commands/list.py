@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from team.commands.call import Call
 from team.doctor.probes import concurrently
 from team.errors import TeamError, Unreadable
-from team.mux.choose import choose
-from team.mux.tags import Tag, is_same_terminal
+from team.host.mux.choose import choose
+from team.host.tags import Tag, is_same_terminal
 from team.roster.load import parse, read_text
 from team.roster.model import Team
 from team.store import ledger, state

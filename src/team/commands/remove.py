@@ -1,19 +1,19 @@
 """`team remove`: stop one seat, then take it out of the file or mark it stopped."""
 
 from team.authority import amendment
-from team.authority.project import Project
-from team.commands.action import Action, carry_out, denials, launching, rehearsable
+from team.commands.action import Action, apply_or_print, denials, launching, supports_dry_run
 from team.commands.call import Call
 from team.errors import Refused
 from team.lifecycle import planners, preflight, session
 from team.lifecycle.plan import Plan
 from team.lifecycle.steps import Step
+from team.project import Project
 from team.roster import edit
 from team.seats import snapshot
 from team.seats.view import SeatView
 
 
-@rehearsable
+@supports_dry_run
 def run(call: Call, *, name: str, keep: bool, abandon: bool, dry_run: bool) -> Action:
     refusals = denials(call, "remove --abandon" if abandon else None, dry_run=dry_run)
     project = call.project
@@ -29,7 +29,7 @@ def run(call: Call, *, name: str, keep: bool, abandon: bool, dry_run: bool) -> A
         if seats and seats[0].skip:
             refusals.append(Refused("busy", f"{name} {seats[0].skip}; left as it is"))
             seats = []
-        action = carry_out(call, project, Plan(seen, seats, refusals), dry_run=dry_run)
+        action = apply_or_print(call, project, Plan(seen, seats, refusals), dry_run=dry_run)
         action = action._replace(seat=name)
         if action.plan is not None:
             if text == project.text:

@@ -1,8 +1,15 @@
 """`team restart`: stop one declared seat and launch it again, without touching the file."""
 
-from team.commands.action import Action, carry_out, denials, launching, refuse, rehearsable
+from team.commands.action import (
+    Action,
+    apply_or_print,
+    denials,
+    launching,
+    refuse,
+    supports_dry_run,
+)
 from team.commands.call import Call
-from team.commands.up import wish_of
+from team.commands.up import resume_policy
 from team.errors import Refused
 from team.lifecycle import planners, preflight
 from team.lifecycle.plan import Plan, SeatPlan
@@ -18,11 +25,11 @@ _BOX = {
 }
 
 
-@rehearsable
+@supports_dry_run
 def run(
     call: Call, *, seat: str, abandon: bool, dry_run: bool, resume: bool, fresh: bool
 ) -> Action:
-    wish = wish_of(resume=resume, fresh=fresh) or "fresh"
+    policy = resume_policy(resume=resume, fresh=fresh) or "fresh"
     refusals = denials(call, dry_run=dry_run)
     project = call.project
     with launching(call, refusals, dry_run=dry_run):
@@ -31,7 +38,7 @@ def run(
         plan = Plan(seen, values=preflight.values_for(project, seen, is_owner=call.caller.is_owner))
         try:
             _check(call, seen, view, abandon=abandon)
-            start = preflight.starter(project, wish)(view)
+            start = preflight.starter(project, policy)(view)
             restart = planners.restart(view, start, abandon=abandon)
             plan = plan._replace(seats=[restart._replace(spares_turn=not call.caller.is_owner)])
         except Refused as refusal:
@@ -43,7 +50,7 @@ def run(
             refuse(plan)
             for fact in _facts(plan.seats[0]):
                 call.console.say(f"{seat}: {fact}")
-        action = carry_out(call, project, plan, dry_run=dry_run)._replace(seat=seat)
+        action = apply_or_print(call, project, plan, dry_run=dry_run)._replace(seat=seat)
     if dry_run:
         return action
     if action.exit_code:

@@ -3,11 +3,12 @@
 import re
 from typing import NamedTuple
 
+from team.agents import profiles
 from team.commands.call import Call
 from team.errors import Unreadable, UsageError
-from team.mux.protocol import Capture
-from team.screens import classify, profiles
+from team.screens import classify
 from team.screens.reading import Reading
+from team.screens.screen import Capture
 from team.store.files import read_input
 from team.text import did_you_mean
 

@@ -12,7 +12,7 @@ from team.evidence.advice import breaks_the_chain, can_be_settled
 from team.evidence.chain import DATABASE
 from team.evidence.examine import Examination, examine
 from team.evidence.sources import STATE
-from team.mux.processes import Process
+from team.host.processes import Process
 from team.store import database, ledger, locks
 
 Remedy = Literal["accepted", "killed", "new-chain", "set-aside"]
@@ -47,7 +47,7 @@ def run(call: Call, *, finding: str, kill: bool, why: str) -> Settled:
 def _examine_for(call: Call, word: str) -> Examination:
     """The open matters explain most findings, so the whole ledger is read only for the others."""
     scope = audit.scope_of(call)
-    brief = examine(scope, summary=partial(ledger.open_matters, call.place))
+    brief = examine(scope, summary=partial(ledger.open_entries, call.place))
     findings = brief.scan.findings
     named = [found.classification for found in _named(findings, word)]
     # Only the ledger tells a pane whose launch has ended from one that never had a launch.
@@ -76,11 +76,11 @@ def _choose(findings: list[Finding], word: str) -> Finding:
 
 
 def _end(found: Finding, strays: list[Process]) -> list[int]:
-    from team.lifecycle import family
+    from team.lifecycle import process_tree
 
     if not strays:
         raise Refused("kill", f"{found.subject_id} has no process to end", found.owner_command)
-    if survivors := family.end([strays])[0]:
+    if survivors := process_tree.end([strays])[0]:
         message = f"pid {survivors[0].pid} did not end, even on SIGKILL"
         raise Refused("survived", message, "end it yourself, or settle without --kill")
     return [process.pid for process in strays]

@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from team.authority.project import Project
 from team.commands.call import Call
+from team.project import Project
 from team.screens import classify
 from team.screens.reading import Reading
 from team.seats import differences, snapshot
@@ -58,7 +58,7 @@ def run(call: Call) -> Status:
         {"name": project.mux.name, "socket": project.mux.socket},
         [row_of(project, view) for view in seen.listed],
         notes,
-        [each._replace(repair=call.aimed(each.repair)) for each in found],
+        [each._replace(repair=call.with_session_flag(each.repair)) for each in found],
         _budgets(project),
     )
 

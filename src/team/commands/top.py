@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from team.authority import repairs
-from team.authority.project import Project
 from team.budgets import rows
 from team.commands.status import row_of
+from team.project import Project
 from team.screens.reading import Reading
 from team.seats import differences
 from team.seats.snapshot import Snapshot
 from team.seats.view import NEEDS_OWNER, SeatView
-from team.store import board
-from team.store.board import Board, Report
+from team.store import watch_state
+from team.store.watch_state import Report, WatchState
 
 _STUCK = NEEDS_OWNER | {Reading.UNKNOWN}
 
@@ -41,7 +41,7 @@ class Overview(NamedTuple):
 
 
 def survey(project: Project, seen: Snapshot) -> Overview:
-    watched = board.read(project.place, project.session)
+    watched = watch_state.read(project.place, project.session)
     seats = [_seat(project, seen, watched, view) for view in seen.listed]
     return Overview(
         project.team.project,
@@ -55,10 +55,10 @@ def survey(project: Project, seen: Snapshot) -> Overview:
     )
 
 
-def _seat(project: Project, seen: Snapshot, watched: Board, view: SeatView) -> Seat:
+def _seat(project: Project, seen: Snapshot, watched: WatchState, view: SeatView) -> Seat:
     row, seconds = row_of(project, view), None
     if view.pane and view.reading:
-        seconds = board.seconds_in(watched, view.name, view.pane.terminal, view.reading)
+        seconds = watch_state.seconds_in(watched, view.name, view.pane.terminal, view.reading)
     return Seat(
         view.name,
         view.role,
@@ -85,4 +85,4 @@ def _notes(project: Project, seen: Snapshot) -> list[str]:
         notes.append(f"session {project.session} is not running: run `team up`")
     elif seen.running and (problem := differences.watch_problem(project, seen)):
         notes.append(f"{problem}, so times and reports are not current: run `team up`")
-    return [repairs.aimed(project, note) for note in notes]
+    return [repairs.with_session_flag(project, note) for note in notes]

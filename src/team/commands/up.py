@@ -1,6 +1,6 @@
 """`team up`: make every seat ready, from wherever each one stands."""
 
-from team.commands.action import Action, carry_out, launching, rehearsable
+from team.commands.action import Action, apply_or_print, launching, supports_dry_run
 from team.commands.call import Call
 from team.errors import UsageError
 from team.lifecycle import planners, preflight, watchdog
@@ -9,9 +9,9 @@ from team.lifecycle.run import AtDialog
 from team.seats import snapshot
 
 
-@rehearsable
+@supports_dry_run
 def run(call: Call, *, dry_run: bool, resume: bool, fresh: bool) -> Action:
-    wish = wish_of(resume=resume, fresh=fresh)
+    policy = resume_policy(resume=resume, fresh=fresh)
     project, denied = call.project, call.refusal()
     refusals = preflight.approval_refusals(project, project.unapproved)
     if denied:
@@ -20,7 +20,7 @@ def run(call: Call, *, dry_run: bool, resume: bool, fresh: bool) -> Action:
         seen = snapshot.take(project)
         plan = Plan(
             seen,
-            planners.up(seen, preflight.starter(project, wish)),
+            planners.up(seen, preflight.starter(project, policy)),
             refusals,
             values=preflight.values_for(project, seen, is_owner=True),
         )
@@ -30,10 +30,10 @@ def run(call: Call, *, dry_run: bool, resume: bool, fresh: bool) -> Action:
         if not (dry_run or plan.refusals):
             call.keep_valid_copy()
         at_dialog: AtDialog = "ask" if call.console.can_ask else "close"
-        return carry_out(call, project, plan, dry_run=dry_run, at_dialog=at_dialog)
+        return apply_or_print(call, project, plan, dry_run=dry_run, at_dialog=at_dialog)
 
 
-def wish_of(*, resume: bool, fresh: bool) -> planners.Wish:
+def resume_policy(*, resume: bool, fresh: bool) -> planners.ResumePolicy:
     if resume and fresh:
         raise UsageError("--resume and --fresh exclude each other")
     if resume:

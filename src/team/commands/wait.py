@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from team import scheduler
 from team.commands import timeouts
 from team.commands.call import Call
 from team.errors import Refused
 from team.mail.mailbag import Mailbag
-from team.seats import snapshot, together
+from team.scheduler import Deadline, batched
+from team.seats import snapshot
 from team.seats.differences import has_watch
 from team.seats.keyboard import Keyboard
-from team.seats.together import Patience, batched
 from team.seats.view import SeatView
 
 
@@ -38,7 +39,7 @@ def run(call: Call, *, seat: list[str], timeout: float | None) -> Waited:
     if call.caller.seat in seat:
         raise Refused("self", "a seat is never free while it waits for itself")
     waiter = _Waiter(call, timeouts.MOST_SECONDS if timeout is None else timeout)
-    return Waited(together.run(map(waiter.until_free, views)))
+    return Waited(scheduler.run(map(waiter.until_free, views)))
 
 
 class _Waiter:
@@ -49,7 +50,7 @@ class _Waiter:
         self._seconds = seconds
 
     async def until_free(self, view: SeatView) -> Outcome:
-        patience, shown = Patience(self._seconds), None
+        deadline, shown = Deadline(self._seconds), None
         while True:
             # Mail first: what was delivered before this look is a turn that the look will see.
             has_mail = await batched(self._have_mail, view.name)
@@ -62,7 +63,7 @@ class _Waiter:
                 return Outcome(view.name, "free", view.reading)
             if not view.is_running:
                 return self._failed(view, "unreachable", f"{view.name} {why}")
-            if not await patience.lasts():
+            if not await deadline.lasts():
                 error = f"{view.name} {why} after {self._seconds:g} s"
                 return self._failed(view, "timeout", error)
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from team.commands.call import Call
-from team.watch import duty
+from team.watch import singleton
 
 
 class Watched(NamedTuple):
@@ -16,7 +16,7 @@ def run(call: Call, *, no_nudge: bool, no_notify: bool) -> Watched:
         call.require("watch --flags")
     project, watch = call.project, None
     _ = project.state  # now, since damage must not end the watch once `up` has said "started"
-    with duty.on_duty(project.place, project.session):
+    with singleton.hold(project.place, project.session):
         # `up` waits for the first heartbeat, so all that is slow to load comes after it.
         from team.watch.loop import Watch
 

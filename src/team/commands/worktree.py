@@ -65,7 +65,7 @@ def new(
         return creation.plan(call.place, team.workspace, wanted).commands(team.workspace)
 
     if dry_run:
-        return _rehearse(call, steps)
+        return _dry_run(call, steps)
     team, wanted = prepare()
     failure = creation.create(call.place, team.workspace, wanted, seat, call.console)
     path = os.path.relpath(wanted.folder, call.place.root)
@@ -87,7 +87,7 @@ def remove(call: Call, *, task: str, dry_run: bool) -> "Removal | DryRun":
         return removal.preview(call.place, team.workspace.base, worktree)
 
     if dry_run:
-        return _rehearse(call, steps)
+        return _dry_run(call, steps)
     team = _approved_team(call)
     with records.hold(call.place, task):
         worktree = removal.find(call.place, team, call.project.session, task)
@@ -120,7 +120,7 @@ def prune(call: Call, *, task: str | None, dry_run: bool) -> Pruned | DryRun:
         return found
 
     if dry_run:
-        return _rehearse(call, lambda: [f"delete {r.path} ({r.size})" for r in chosen()])
+        return _dry_run(call, lambda: [f"delete {r.path} ({r.size})" for r in chosen()])
     deleted = chosen()
     for each in deleted:
         with records.hold(call.place, each.task):
@@ -129,7 +129,7 @@ def prune(call: Call, *, task: str | None, dry_run: bool) -> Pruned | DryRun:
     return Pruned(deleted)
 
 
-def _rehearse(call: Call, steps: Callable[[], list[str]]) -> DryRun:
+def _dry_run(call: Call, steps: Callable[[], list[str]]) -> DryRun:
     try:
         return DryRun(call.verb, steps())
     except Refused as refusal:

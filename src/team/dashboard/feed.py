@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from textual.message import Message
 
-from team.authority.project import Project
 from team.commands.top import Overview, survey
 from team.dashboard.orders import Aim
 from team.errors import TeamError
+from team.project import Project
 from team.roster.find import find
 from team.seats import snapshot
 from team.seats.view import SeatView

@@ -14,7 +14,7 @@ from team.budgets.rows import Row as Budget
 from team.commands.top import Overview, Seat
 from team.screens.reading import Reading
 from team.seats.view import SeatView
-from team.store.board import Report
+from team.store.watch_state import Report
 from team.text import duration, epoch_of, printable
 
 RED, AMBER, GREEN, BLUE, GREY = "#f7768e", "#e0af68", "#9ece6a", "#7aa2f7", "#8089b3"

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from team.authority.project import Project
 from team.console import Console
 from team.errors import Refused
+from team.project import Project
 from team.roster.model import Seat
-from team.screens.profiles import Profile
+from team.screens.profile import Profile
 from team.store import git
 from team.worktrees import creation, naming, records, removal
 from team.worktrees.records import Worktree

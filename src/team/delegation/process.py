@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Literal, NamedTuple
 
-from team.mux import census, processes, shell
-from team.mux.processes import Process
-from team.mux.protocol import Launch
+from team.host import census, processes, shell
+from team.host.mux.protocol import Launch
+from team.host.processes import Process
 from team.store.paths import scratch_name
 
 Status = Literal["success", "failed", "timeout", "interrupted", "overflow"]
@@ -91,7 +91,7 @@ def run(
                 cut_short = _await(root, family, reason_to_stop)
         finally:
             took = time.monotonic() - began
-            family.update(census.heirs().get(scratch_name(run_id), ()))
+            family.update(census.processes_by_launch().get(scratch_name(run_id), ()))
             survivors = _end(child.pid, family)
         code = child.wait()  # only now, so that the pid stayed ours for as long as we used it
         if _size(stdout) > MOST_OUTPUT_BYTES:

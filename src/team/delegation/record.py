@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.delegation.process import Ending
-from team.mux.census import Census
-from team.mux.processes import Process
+from team.host.census import Census
+from team.host.processes import Process
 from team.roster.model import Seat
-from team.screens.profiles import Profile
+from team.screens.profile import Profile
 from team.store import ledger
 from team.store.files import write_atomic
 from team.store.paths import Place
@@ -35,7 +35,7 @@ class Run(NamedTuple):
 
 def under_way(place: Place, session: str) -> list[str]:
     """The seat that each running delegation is like."""
-    runs = [run for run in ledger.open_matters(place, "run") if run["session"] == session]
+    runs = [run for run in ledger.open_entries(place, "run") if run["session"] == session]
     census = Census()
     return [run["seat"] for run in runs if census.still_runs(run["writer"], run["at"])]
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from team.authority import overrides
-from team.authority.project import Project
+from team.approvals import overrides
 from team.doctor.finding import Finding, miss, ok, warn
 from team.errors import Unreadable
+from team.project import Project
 
 
 def file_findings(project: Project) -> Iterator[Finding]:

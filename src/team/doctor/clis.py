@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from team.authority.project import Project
 from team.doctor import launch_line, probes
 from team.doctor.finding import Finding, miss, note, ok, warn
+from team.project import Project
 from team.roster.model import Seat
-from team.screens.profiles import Profile
+from team.screens.profile import Profile
 from team.seats import environment
 
 _UNTESTED = (

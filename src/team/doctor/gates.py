@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from team.authority.project import Project
 from team.doctor import approvals, clis, launch_line, legacy_trust, lobby, machine, multiplexer
 from team.doctor.probes import concurrently
+from team.project import Project
 from team.roster import placement, trust
 from team.roster.load import InvalidFile, parse
 from team.roster.model import Seat

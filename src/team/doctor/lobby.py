@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from team.agents import profiles
 from team.doctor.finding import Finding, miss, note, ok
 from team.errors import Refused
-from team.screens import profiles
 from team.store.files import make_private
 from team.store.paths import lobby, tilde
 

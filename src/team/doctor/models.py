@@ -1,10 +1,10 @@
 """Whether a seat's launch asks for the model that the file declares, and what else would check."""
 
+from team.agents import profiles
 from team.doctor import launch_line
 from team.doctor.finding import Finding, note, warn
 from team.roster.model import Seat
-from team.screens import profiles
-from team.screens.profiles import Profile
+from team.screens.profile import Profile
 from team.screens.reading import Model
 from team.seats.view import PLACEHOLDER_VERSION, is_declared
 

@@ -2,7 +2,7 @@
 
 from team.doctor import probes
 from team.doctor.finding import Finding, miss, note, ok, warn
-from team.mux.protocol import Multiplexer, Silent
+from team.host.mux.protocol import Multiplexer, Unreachable
 
 _SESSION = {"running": "is running", "stopped": "is stopped", "absent": "is not running"}
 
@@ -16,7 +16,7 @@ def findings(mux: Multiplexer) -> list[Finding]:
         name = f"{mux.name} {version}"
         found.append(warn(f"{name} {where}") if where else ok(name))
         found.append(note(f"session {mux.session} {_SESSION[mux.presence()]}"))
-    except Silent as error:
+    except Unreachable as error:
         found.append(miss(error.message))
     return found
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from team.screens.profiles import Profile
-from team.store import programs
+from team.host import programs
+from team.screens.profile import Profile
 
 TIMEOUT_SECONDS = 20
 _NOT_STARTED = 127

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
-from team.authority.project import Project
 from team.budgets.findings import for_doctor
 from team.doctor import (
     approvals,
@@ -20,6 +19,7 @@ from team.doctor import seats as launched
 from team.doctor.finding import Finding, miss, note, ok
 from team.doctor.probes import concurrently
 from team.errors import Unreadable
+from team.project import Project
 from team.roster.model import Seat
 from team.seats import environment, snapshot
 from team.seats.differences import watch_problem

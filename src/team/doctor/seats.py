@@ -5,10 +5,10 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from team.authority.project import Project
 from team.doctor import trust_wait
 from team.doctor.finding import Finding, note, warn
 from team.doctor.models import placeholder_finding
+from team.project import Project
 from team.seats import rules
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView

@@ -2,7 +2,7 @@
 
 import os
 
-from team.authority.project import Project
+from team.project import Project
 from team.roster import trust
 from team.screens import classify
 from team.screens.reading import Reading

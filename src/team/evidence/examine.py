@@ -18,7 +18,7 @@ from team.evidence import advice, launches, sources, worktrees
 from team.evidence.chain import LEDGER, Chain
 from team.evidence.history import History, Summary, collect_history
 from team.evidence.scope import Scope
-from team.store import matters
+from team.store import ledger_index
 from team.store.state import State
 from team.text import plural
 
@@ -107,7 +107,7 @@ def _check_receipts(scan: Scan, ours: Store, history: History, listed: list[str]
 def _catch_up(scan: Scan, history: History, chain: Chain) -> bool:
     """Mark as busy what has had a fact since the ledger was read. False if that can't be told."""
     try:
-        history.busy.update(map(matters.key_of, chain.read(chain.anchors())))
+        history.busy.update(map(ledger_index.key_of, chain.read(chain.anchors())))
     except BadEvidence:
         scan.reject(changed(LEDGER))
         return False

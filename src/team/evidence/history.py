@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 
 from team.audit.scan import BadEvidence, Collected
 from team.evidence.chain import LEDGER, Chain
-from team.mux.census import Census, heirs
-from team.mux.processes import Process
-from team.store import matters
-from team.store.matters import Fact, Key
+from team.host.census import Census, processes_by_launch
+from team.host.processes import Process
+from team.store import ledger_index
+from team.store.ledger_index import Fact, Key
 from team.store.paths import scratch_name
 from team.text import timestamp
 
@@ -34,16 +34,16 @@ class History:
 
     def fold(self, facts: Iterable[Fact]) -> None:
         """The facts must be older than this call, for the census to hold each live writer."""
-        census, inherited = Census(), heirs()
+        census, inherited = Census(), processes_by_launch()
         pids = set(map(str, census.starts))
         recent = timestamp(time.time() - _TIDYING_SECONDS)
         for fact in facts:
-            key, event = matters.key_of(fact), fact["event"]
+            key, event = ledger_index.key_of(fact), fact["event"]
             topic, name = key
             known = self.open.pop(key, None)
-            if merged := matters.advance(known, fact):
+            if merged := ledger_index.advance(known, fact):
                 self.open[key] = merged
-            elif matters.ends(fact):
+            elif ledger_index.ends(fact):
                 self.ended[key] = sys.intern(event)
             if event == "accepted":
                 self.settled.setdefault(fact["subject"], set()).add(name)

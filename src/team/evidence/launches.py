@@ -8,10 +8,10 @@ from team.evidence.advice import KILL, SETTLE
 from team.evidence.history import History
 from team.evidence.scope import Scope
 from team.evidence.sources import Alive, Panes
-from team.mux.processes import Process
-from team.mux.protocol import Pane
-from team.mux.tags import Tag, is_same_terminal
-from team.store.matters import Fact
+from team.host.mux.protocol import Pane
+from team.host.processes import Process
+from team.host.tags import Tag, is_same_terminal
+from team.store.ledger_index import Fact
 from team.store.state import State, seats_of
 
 _UNFINISHED = ("intent", "opened", "waiting")

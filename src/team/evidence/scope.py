@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable
 from typing import NamedTuple
 
-from team.mux.protocol import Pane
+from team.host.mux.protocol import Pane
 from team.roster.model import Team
 from team.store.paths import Place
 

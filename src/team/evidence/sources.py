@@ -14,12 +14,12 @@ from team.audit.scan import BadEvidence, Caps, Collected, Scan
 from team.errors import TeamError
 from team.evidence.history import History
 from team.evidence.scope import Scope
-from team.mux import processes
-from team.mux.protocol import Pane
-from team.store import matters
-from team.store.matters import Key
+from team.host import processes
+from team.host.mux.protocol import Pane
+from team.store import ledger_index
+from team.store.ledger_index import Key
 from team.store.paths import Place
-from team.store.shapes import misfit
+from team.store.shapes import validator_for
 from team.store.state import State
 
 STATE = "team.state.json"
@@ -34,7 +34,7 @@ def collect_state(scan: Scan, place: Place) -> Collected[State]:
     if (data := strict.read_bytes(place.state, STATE, scan.caps.size(8))) is None:
         return Collected({"format": 1, "sessions": {}})
     document = strict.parse_document(data.removeprefix(codecs.BOM_UTF8), STATE)
-    if misfit(State)(document) is not None:
+    if validator_for(State)(document) is not None:
         raise BadEvidence("schema-skew", STATE, "a field is missing or has the wrong type")
     state = cast(State, document)
     tables = (
@@ -78,7 +78,7 @@ def collect_panes(
 
 def collect_processes(history: History) -> Collected[Alive]:
     """The processes that are alive, by the launch or the run that they belong to."""
-    owners = {process: matters.key_of(facts) for process, facts in history.suspects.items()}
+    owners = {process: ledger_index.key_of(facts) for process, facts in history.suspects.items()}
     late = (p for p, key in owners.items() if key not in history.open and key not in history.busy)
     processes.await_exit(list(late), _PARTING_SECONDS)
     alive = sorted(filter(processes.is_alive, owners))

@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from team.authority.project import Project
 from team.lifecycle.plan import Start
-from team.screens.profiles import Profile
-from team.seats.together import batched, sleep
+from team.project import Project
+from team.scheduler import batched, sleep
+from team.screens.profile import Profile
 
 if TYPE_CHECKING:
     from team.doctor.machine import Figures

@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from team import scheduler
 from team.authority import repairs
-from team.authority.project import Project
 from team.console import Console
 from team.errors import Refused
-from team.lifecycle import family, launch, planners, session, upkeep, watchdog
+from team.lifecycle import launch, planners, process_tree, session, upkeep, watchdog
 from team.lifecycle.opening import adopt
 from team.lifecycle.plan import Outcome, Plan, SeatPlan
 from team.lifecycle.run import AtDialog, Run
 from team.lifecycle.stop import stop
-from team.seats import snapshot, together
+from team.project import Project
+from team.seats import snapshot
 from team.seats.keyboard import Keyboard
 from team.store import locks
 
@@ -41,12 +42,12 @@ def apply(
 
     async def start_watch() -> None:
         while not run.admission.has_admitted_all:  # so that its pane comes after the seats'
-            await together.sleep(0.01)
+            await scheduler.sleep(0.01)
         watch.append(await watchdog.start(project, plan.snapshot, plan.values))
 
     tasks = [_carry_out(run, seat, report) for seat in plan.seats]
-    together.run([*tasks, start_watch()] if plan.watch == "start" else tasks)
-    for line in family.daemons(run.closed):
+    scheduler.run([*tasks, start_watch()] if plan.watch == "start" else tasks)
+    for line in process_tree.daemons(run.closed):
         console.warn(line)
     if plan.starts_session and not any(outcome.pane for outcome in report.outcomes):
         session.wind_up(project, run.journal)  # it was made for seats that did not come up
@@ -63,7 +64,9 @@ def _unrecorded(run: Run) -> list[Outcome]:
         return []
     for cause in sorted(run.journal.failures):
         run.console.warn(cause)
-    detail = repairs.aimed(run.project, "not all written; run `team down` again when they can be")
+    detail = repairs.with_session_flag(
+        run.project, "not all written; run `team down` again when they can be"
+    )
     return [Outcome("records", "failed", detail)]
 
 
@@ -73,7 +76,7 @@ def retire(project: Project, console: Console, name: str) -> bool:
         with exclusively(project):
             seen = snapshot.take(project, read=[name])
             view = seen.seats.get(name)
-            if view is None or view.record is None or family.runs_elsewhere(view):
+            if view is None or view.record is None or process_tree.runs_elsewhere(view):
                 return False
             plan = Plan(seen, [planners.stop(view, abandon=False)])
             return all(outcome.status == "stopped" for outcome in apply(project, plan, console))

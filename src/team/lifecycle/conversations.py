@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from team.store import database
-from team.store.paths import Place
+from team.store.paths import Place, scratch_folder
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS conversations (
@@ -51,12 +51,11 @@ def catch_up(place: Place, launch: str) -> None:
 
 
 def _unreported(launch: str) -> str | None:
-    from team.lifecycle import hooks
-    from team.seats.folders import scratch_folder
+    from team.agents import protocol
 
     with suppress(OSError, ValueError, LookupError, TypeError):
-        setup = hooks.Setup.read(scratch_folder(launch))
-        return hooks.load(setup.hooks).unreported(setup)
+        setup = protocol.Setup.read(scratch_folder(launch))
+        return protocol.load(setup.hooks).unreported(setup)
     return None
 
 

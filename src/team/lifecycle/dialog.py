@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from team.doctor import probes
-from team.lifecycle import family
+from team.lifecycle import process_tree
 from team.lifecycle.run import Run
 from team.lifecycle.stop import close
+from team.scheduler import batched, sleep, until_idle
 from team.screens import classify
 from team.screens.reading import Reading
 from team.seats import environment, snapshot
-from team.seats.together import batched, lull, sleep
 from team.seats.view import SeatView
 from team.store.state import Waiting
 
@@ -39,10 +39,10 @@ async def meet(run: Run, view: SeatView, *, is_new: bool) -> tuple[SeatView, str
     waiting: Waiting = view.waiting or {"state": "waiting-owner"}
     waiting = waiting | {"classification": kind}
     if view.reading == Reading.TRUST and profile.trust_answer:
-        await lull()
+        await until_idle()
         # `team answer` knows a dialog only on the versions where it was recorded.
         waiting["version"] = probes.version(profile, environment.common(run.values)) or ""
-    launched = await batched(family.identify, view)
+    launched = await batched(process_tree.identify, view)
     record = view.require_record() | {"waiting": waiting, "launched": launched}
     view = await run.journal.update(view, record, fact=WAITING)
     if run.at_dialog != "ask":
@@ -62,7 +62,7 @@ async def _consult(
     """The dialog may be answered from another terminal at any time, so each step looks again."""
     key, prompt = None, _PROMPT.format(seat=view.name, kind=kind)
     while True:
-        await lull()
+        await until_idle()
         (view,) = snapshot.refresh(run.mux, [view])
         if not _still_waits(view):
             return view, None
@@ -106,7 +106,7 @@ async def _visit(run: Run, view: SeatView) -> SeatView:
     pane, record = view.require_pane(), view.require_record()
     waiting = record["waiting"] | {"manual": True}
     view = await run.journal.update(view, record | {"waiting": waiting})
-    await lull()
+    await until_idle()
     with _quitting_on_ctrl_c(run):
         run.console.warn(f"{view.name}: answer in its pane; waiting up to {_VISIT_SECONDS} s")
         deadline = time.monotonic() + _VISIT_SECONDS

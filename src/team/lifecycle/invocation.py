@@ -8,19 +8,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from team.authority.project import Project
+from team.agents import protocol
+from team.agents.protocol import Additions, Setup
 from team.authority.rights import rank_of
-from team.lifecycle import hooks
-from team.lifecycle.hooks import Additions, Setup
+from team.host import shell
+from team.host.mux.protocol import Launch
+from team.host.tags import Tag
 from team.lifecycle.plan import Start
-from team.mux import shell
-from team.mux.protocol import Launch
-from team.mux.tags import Tag
+from team.project import Project
 from team.roster import trust
 from team.roster.model import Seat, Team
-from team.screens.profiles import Profile
+from team.screens.profile import Profile
 from team.seats import environment, folders, rules
-from team.store.paths import Place, lobby
+from team.store.paths import Place, lobby, scratch_folder
 
 # The flags that make a CLI a member of its team. A headless run gets none of them.
 _TIES = ("tools", "hooks", "status_line", "config_text", "config_file")
@@ -71,7 +71,7 @@ def _build(
     values: Mapping[str, str],
     headless: bool,
 ) -> Invocation:
-    seat, scratch = start.seat, folders.scratch_folder(start.id)
+    seat, scratch = start.seat, scratch_folder(start.id)
     told = rules.text(team, place, seat, start.worktree)
     rules_file = rules.file_of(place, seat.name)
     worktrees = trust.worktrees_folder(team, place) if seat.mode == "worktree" else None
@@ -157,7 +157,7 @@ def _additions(
     setup = Setup(
         hooks=profile.hooks,
         launch=start.id,
-        scratch=str(folders.scratch_folder(start.id)),
+        scratch=str(scratch_folder(start.id)),
         root=str(place.root),
         file=str(place.file),
         session=session,
@@ -170,8 +170,8 @@ def _additions(
         rank=rank_of(team, start.seat.name),
     )
     rules_file = rules.file_of(place, start.seat.name)
-    added = hooks.load(profile.hooks).prepare(setup, variables, rules_file)
-    return added._replace(files={**added.files, hooks.SETUP_FILE: json.dumps(setup._asdict())})
+    added = protocol.load(profile.hooks).prepare(setup, variables, rules_file)
+    return added._replace(files={**added.files, protocol.SETUP_FILE: json.dumps(setup._asdict())})
 
 
 def _words_of(line: str) -> list[str]:

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple, cast
 
-from team.authority.project import Project
 from team.errors import TeamError, of_system
 from team.lifecycle import conversations
 from team.lifecycle.conversations import Conversation
-from team.seats.together import batched
+from team.project import Project
+from team.scheduler import batched
 from team.seats.view import SeatView
 from team.store import ledger, state
 from team.store.state import SeatRecord

@@ -4,14 +4,14 @@ from pathlib import Path
 from uuid import uuid4
 
 from team.errors import Refused
-from team.lifecycle import dialog, family
+from team.lifecycle import dialog, process_tree
 from team.lifecycle.opening import open_pane
 from team.lifecycle.plan import Outcome, Start
 from team.lifecycle.run import Run
 from team.lifecycle.stop import close
+from team.scheduler import Deadline, batched, sleep
 from team.screens.reading import START_DIALOGS, Reading
 from team.seats import rules
-from team.seats.together import Patience, batched, sleep
 from team.seats.view import NEEDS_OWNER, SeatView
 from team.store.files import write_atomic
 
@@ -71,7 +71,7 @@ def left_out(view: SeatView, why: str) -> Outcome:
 async def _await_idle(run: Run, view: SeatView, *, is_new: bool) -> SeatView:
     """Until the CLI is up, needs its owner or has ended, or the time is up."""
     profile = view.require_profile()
-    patience = Patience(profile.start_timeout)
+    deadline = Deadline(profile.start_timeout)
     while True:
         view = await run.keyboard.look(view)
         if view.reading == Reading.IDLE:  # some CLIs draw their box before their first dialog
@@ -81,7 +81,7 @@ async def _await_idle(run: Run, view: SeatView, *, is_new: bool) -> SeatView:
         has_ended = not view.is_running and not (is_new and _is_yet_to_start(view))
         if has_ended or run.quitting or _is_up(view, is_new) or view.reading in NEEDS_OWNER:
             return view
-        if not await patience.lasts():
+        if not await deadline.lasts():
             return view
 
 
@@ -109,7 +109,7 @@ async def _conclude(run: Run, view: SeatView, *, is_new: bool) -> Outcome:
 
 async def _make_ready(run: Run, view: SeatView) -> Outcome:
     """Check the model of a CLI that is up, name it and hand it its rules."""
-    seat, launched = view.require_seat(), await batched(family.identify, view)
+    seat, launched = view.require_seat(), await batched(process_tree.identify, view)
     record = view.require_record() | {"launched": launched}
     if model := view.other_model:
         await run.journal.update(view, record, without=["waiting"], fact=dialog.WAITING)
@@ -147,11 +147,11 @@ async def _name(run: Run, view: SeatView) -> None:
     """The multiplexer may need a moment to notice the agent. A seat works without a name."""
     if not (name := run.mux.agent_name(view.name)):
         return
-    patience = Patience(_NAMING_SECONDS)
+    deadline = Deadline(_NAMING_SECONDS)
     while failure := await batched(run.mux.name_agents, (view.require_pane(), name)):
         if view.require_profile().tested is None:  # no multiplexer knows the practice agent
             return
-        if not await patience.lasts():
+        if not await deadline.lasts():
             run.console.warn(f"{view.name}: {run.mux.name} did not name it: {failure.cause}")
             return
 

@@ -3,15 +3,15 @@
 from uuid import uuid4
 
 from team.doctor import lobby
-from team.lifecycle import family, invocation
+from team.host.mux.protocol import Failure, Pane
+from team.lifecycle import invocation, process_tree
 from team.lifecycle.conversations import Conversation
 from team.lifecycle.invocation import Invocation
 from team.lifecycle.plan import Start
 from team.lifecycle.run import Run
 from team.lifecycle.stop import withdraw
-from team.mux.protocol import Failure, Pane
+from team.scheduler import batched
 from team.seats import rules, snapshot
-from team.seats.together import batched
 from team.seats.view import SeatView
 from team.store.files import make_private, write_atomic
 from team.store.state import SeatRecord
@@ -47,7 +47,7 @@ async def adopt(run: Run, view: SeatView) -> SeatView:
     if is_in_ledger and not (view.recovered or view.is_stopping):
         return view
     view = await withdraw(run, view)
-    pane, launched = view.require_pane(), await batched(family.identify, view)
+    pane, launched = view.require_pane(), await batched(process_tree.identify, view)
     record = view.require_record() | {
         "terminal": pane.terminal,
         "launched": launched,

@@ -29,7 +29,7 @@ class SeatPlan(NamedTuple):
     view: SeatView
     # exit: ask it to. close: its pane, if it still shows the same. abandon: its pane, regardless.
     stop: Literal["exit", "close", "abandon"] | None = None
-    insist: bool = False  # abandon it if its exit fails
+    abandon_on_failure: bool = False  # abandon it if its exit fails
     spares_turn: bool = False  # but not if it is found working
     start: Start | None = None
     finish: bool = False  # carry on a launch that an earlier run left half done

@@ -12,7 +12,7 @@ from team.screens.reading import Reading
 from team.seats.snapshot import Snapshot
 from team.seats.view import SUSPENDED, SeatView
 
-Wish = Literal["resume", "fresh"] | None  # None resumes only a seat that died
+ResumePolicy = Literal["resume", "fresh"] | None  # None resumes only a seat that died
 Starter = Callable[[SeatView], Start]
 
 _MAY_HOLD_WORK = (Reading.WORKING, Reading.UNSENT, Reading.UNKNOWN)
@@ -63,7 +63,7 @@ def stop(view: SeatView, *, abandon: bool) -> SeatPlan:
         return SeatPlan(view, stop="close")
     view = view.ignoring_limit()
     if view.objection is None or _holds_only_its_exit(view):
-        return SeatPlan(view, stop="exit", insist=abandon)
+        return SeatPlan(view, stop="exit", abandon_on_failure=abandon)
     return SeatPlan(view, stop="abandon") if abandon else SeatPlan(view, skip=view.objection)
 
 
@@ -81,13 +81,13 @@ def restart(view: SeatView, start: Start, *, abandon: bool) -> SeatPlan:
 
 
 def start_of(
-    view: SeatView, launch_id: str, folder: str, last: Conversation | None, wish: Wish
+    view: SeatView, launch_id: str, folder: str, last: Conversation | None, policy: ResumePolicy
 ) -> Start:
     """A launch that resumes `last` if that is wished for and possible."""
     seat = view.require_seat()
     fresh = Start(seat, launch_id)
     died = last is not None and last.state == "live" and not view.is_stopping
-    if not (wish == "resume" or (wish is None and died)):
+    if not (policy == "resume" or (policy is None and died)):
         return fresh
     if "resume" not in view.require_profile().launch:
         return fresh._replace(why_fresh=f"{seat.cli} can't resume a conversation")

@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from uuid import uuid4
 
-from team.authority.project import Project
 from team.budgets import gate
 from team.console import Console
 from team.doctor import gates
 from team.errors import Refused
+from team.host.mux.protocol import format_command
 from team.lifecycle import conversations, planners, session
 from team.lifecycle.plan import Plan, SeatPlan, Start
-from team.mux.protocol import spell
+from team.project import Project
 from team.roster import trust
 from team.roster.model import Seat, Team
 from team.seats import environment, folders
@@ -30,14 +30,14 @@ def values_for(project: Project, seen: Snapshot, *, is_owner: bool) -> dict[str,
     return held or environment.without_accounts(os.environ)
 
 
-def starter(project: Project, wish: planners.Wish) -> planners.Starter:
+def starter(project: Project, policy: planners.ResumePolicy) -> planners.Starter:
     latest = conversations.latest(project.place, project.session)
 
     def start_of(view: SeatView) -> Start:
         seat = view.require_seat()
         folder = str(folders.start_folder(project.place, seat))
         view = view._replace(profile=project.profile(seat.cli))
-        return planners.start_of(view, str(uuid4()), folder, latest.get(view.name), wish)
+        return planners.start_of(view, str(uuid4()), folder, latest.get(view.name), policy)
 
     return start_of
 
@@ -100,7 +100,7 @@ def gated_alone(
 def _session_refusals(project: Project, seen: Snapshot) -> list[Refused]:
     title = f"session {project.session}"
     if not seen.is_running and project.mux.presence() == "stopped":
-        clear = spell(project.mux, "clear")
+        clear = format_command(project.mux, "clear")
         return [Refused("session", f"{title} is stopped: run `{clear}` first")]
     if strangers := [f"{stranger_name(pane)} ({pane.id})" for pane in seen.strangers]:
         message = f"{title} has agents that team did not launch: {', '.join(strangers)}"

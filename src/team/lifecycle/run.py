@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Literal
 
-from team.authority.project import Project
 from team.console import Console
 from team.lifecycle.admission import Admission
 from team.lifecycle.journal import Journal
 from team.lifecycle.plan import Plan
+from team.project import Project
 from team.seats.keyboard import Keyboard
 from team.seats.view import SeatView
 from team.store import ledger

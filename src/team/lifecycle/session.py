@@ -3,12 +3,12 @@
 import os
 from collections.abc import Collection, Mapping
 
-from team.authority.project import Project
 from team.errors import Refused
-from team.lifecycle import family, watchdog
+from team.host.mux.protocol import format_command
+from team.lifecycle import process_tree, watchdog
 from team.lifecycle.journal import Journal
 from team.lifecycle.plan import Outcome
-from team.mux.protocol import spell
+from team.project import Project
 from team.seats import environment, snapshot
 from team.seats.snapshot import Snapshot
 from team.text import plural
@@ -22,7 +22,9 @@ def start(project: Project, values: Mapping[str, str]) -> None:
 
 def foreign_seats(project: Project, seen: Snapshot) -> list[Refused]:
     """Any plan would take these seats for dead, and end their processes as leftovers."""
-    if not (names := [view.name for view in seen.seats.values() if family.runs_elsewhere(view)]):
+    if not (
+        names := [view.name for view in seen.seats.values() if process_tree.runs_elsewhere(view)]
+    ):
         return []
     message = f"the state records seats that run outside this project's session: {', '.join(names)}"
     repair = f"in a copy of a project, delete {project.place.state}; move a moved project back"
@@ -41,7 +43,7 @@ def wind_up(project: Project, journal: Journal) -> list[Outcome]:
         return [*outcomes, Outcome(title, "skipped", f"not stopped, {why}")]
     if project.mux.stop():
         return [*outcomes, Outcome(title, "stopped", "stopped and cleared")]
-    detail = f"stopped; it did not clear, run `{spell(project.mux, 'clear')}`"
+    detail = f"stopped; it did not clear, run `{format_command(project.mux, 'clear')}`"
     return [*outcomes, Outcome(title, "stopped", detail)]
 
 

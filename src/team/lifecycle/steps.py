@@ -4,11 +4,11 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from team.authority.project import Project
+from team.host.mux.protocol import Launch, Pane, format_command
 from team.lifecycle import invocation, session, watchdog
 from team.lifecycle.plan import Plan, SeatPlan, Start
-from team.mux.protocol import Launch, Pane, spell
-from team.screens.profiles import Profile
+from team.project import Project
+from team.screens.profile import Profile
 
 
 class Step(NamedTuple):
@@ -52,8 +52,8 @@ def _of_seat(project: Project, plan: Plan, seat: SeatPlan) -> Iterator[Step]:
 def _stop_seat(project: Project, seat: SeatPlan, pane: Pane) -> Iterator[Step]:
     if seat.stop == "exit" and (profile := seat.view.profile):
         yield from _command(project, "stop", "type", pane=pane.id, text=profile.exit_command)
-        ended = f"{spell(project.mux, 'exited')} ({profile.stop_timeout:g} s at most)"
-        then = "closed all the same" if seat.insist else "left as it is"
+        ended = f"{format_command(project.mux, 'exited')} ({profile.stop_timeout:g} s at most)"
+        then = "closed all the same" if seat.abandon_on_failure else "left as it is"
         yield Step("wait", f"until {seat.name}'s pane {ended}; on a time-out it is {then}")
     yield from _command(project, "stop", "close", pane=pane.id, workspace=pane.workspace)
     if seat.stop == "abandon":
@@ -95,5 +95,5 @@ def _stop_session(project: Project, plan: Plan) -> Iterator[Step]:
 
 
 def _command(project: Project, part: str, action: str, /, **words: str) -> Iterator[Step]:
-    if line := spell(project.mux, action, **words):
+    if line := format_command(project.mux, action, **words):
         yield Step(part, line, "+")

@@ -2,12 +2,12 @@
 
 from typing import Literal
 
-from team.lifecycle import conversations, family
+from team.lifecycle import conversations, process_tree
 from team.lifecycle.plan import Outcome, SeatPlan
 from team.lifecycle.run import Run
+from team.scheduler import Deadline, batched
 from team.screens.reading import Reading
 from team.seats import folders, rules
-from team.seats.together import Patience, batched
 from team.seats.view import SeatView
 from team.store.files import write_atomic
 from team.text import timestamp
@@ -21,7 +21,7 @@ async def stop(run: Run, plan: SeatPlan) -> Outcome:
         view, setback = await _exit(run, view)
         if setback is None:
             return await close(run, view, "exit", on_purpose=True)
-        if not plan.insist:
+        if not plan.abandon_on_failure:
             await withdraw(run, view)
             return setback
     earlier, view = view, await run.keyboard.look(view)
@@ -43,11 +43,11 @@ async def close(
     run: Run, view: SeatView, how: Literal["exit", "closed", "gone"], *, on_purpose: bool
 ) -> Outcome:
     """Close the pane, end what outlives it, and forget the seat."""
-    processes = await batched(family.of_seats, view)
+    processes = await batched(process_tree.of_seats, view)
     if view.pane and (failure := await batched(run.mux.close, view.pane)):
         why = f"its pane did not close: {failure.cause}"
         return Outcome(view.name, "failed", why, view.pane.id)
-    if survivors := await batched(family.end, processes, slow=True):
+    if survivors := await batched(process_tree.end, processes, slow=True):
         pids = ", ".join(str(process.pid) for process in survivors)
         return Outcome(view.name, "failed", f"its processes {pids} did not end")
     run.closed.append(view)
@@ -57,7 +57,12 @@ async def close(
             folders.remove_scratch(view.launch)
         if view.is_temporary:
             rules.file_of(run.project.place, view.name).unlink(missing_ok=True)
-    fact = {"kind": "stop", "event": "done", "how": how, "processes": family.stamps(processes)}
+    fact = {
+        "kind": "stop",
+        "event": "done",
+        "how": how,
+        "processes": process_tree.stamps(processes),
+    }
     await run.journal.drop(view, fact, on_purpose=on_purpose)
     return Outcome(view.name, "stopped", "stopped", view.pane_id)
 
@@ -80,8 +85,8 @@ async def _exit(run: Run, view: SeatView) -> tuple[SeatView, Outcome | None]:
     if not typed.entered or view.holds(command):
         why = f"its exit was typed, not submitted: it {typed.why}"
         return view, Outcome(view.name, "failed", f"{why}; left running")
-    patience = Patience(profile.stop_timeout)
-    while view.reading != Reading.EXIT_QUESTION and await patience.lasts():
+    deadline = Deadline(profile.stop_timeout)
+    while view.reading != Reading.EXIT_QUESTION and await deadline.lasts():
         view = await run.keyboard.look(view)
         if view.has_left:
             return view, None
@@ -96,7 +101,7 @@ def _condition(view: SeatView) -> tuple[object, ...]:
 
 async def _announce(run: Run, view: SeatView) -> SeatView:
     """Record the intent, with the children that will have no parent to be found by."""
-    stamps = family.stamps(await batched(family.of_seats, view))
+    stamps = process_tree.stamps(await batched(process_tree.of_seats, view))
     record = view.require_record() | {"stopping": True}
     if "launched" in record:
         record["launched"] = record["launched"] | {"stamps": stamps}

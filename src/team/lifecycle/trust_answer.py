@@ -1,14 +1,14 @@
 """Press the one key that trusts the lobby, at most once, then finish the seat's launch."""
 
-from team.authority.project import Project
+from team import scheduler
 from team.console import Console
 from team.doctor import trust_wait
 from team.errors import Refused
 from team.lifecycle import launch
 from team.lifecycle.plan import Plan
 from team.lifecycle.run import Run
+from team.project import Project
 from team.screens.reading import Reading
-from team.seats import together
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.store.state import Waiting
@@ -22,7 +22,7 @@ def give(
 ) -> str | None:
     """Raises `Refused` if no key was sent. Returns why the seat is not ready though one was."""
     run = Run(project, console, Plan(seen), "leave")
-    (trouble,) = together.run([_give(run, seen.view_of(name), dry_run=dry_run)])
+    (trouble,) = scheduler.run([_give(run, seen.view_of(name), dry_run=dry_run)])
     return trouble
 
 

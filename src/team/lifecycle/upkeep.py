@@ -1,8 +1,8 @@
 """Keep the records true to what runs, between the commands that start and stop seats."""
 
-from team.authority.project import Project
-from team.lifecycle import conversations, family
-from team.mux import processes
+from team.host import processes
+from team.lifecycle import conversations, process_tree
+from team.project import Project
 from team.seats import folders
 from team.seats.snapshot import Snapshot
 from team.store import ledger, state
@@ -13,16 +13,16 @@ def refresh(project: Project, snapshot: Snapshot) -> None:
     views = [view for view in snapshot.running if not view.recovered]
     if not views:
         return
-    families = family.of_seats(views)
+    families = process_tree.of_seats(views)
     with state.edit(project.place) as stored:
         records = state.seats_of(stored, project.session)
         for view, members in zip(views, families, strict=True):
             record = records.get(view.name)
             if record and "launched" in record and record.get("launch", "") == view.launch:
                 # The record may know of children, orphans by now, that the snapshot did not.
-                known = family.from_stamps(record["launched"].get("stamps", {}))
+                known = process_tree.from_stamps(record["launched"].get("stamps", {}))
                 orphans = filter(processes.is_alive, set(known) - set(members))
-                record["launched"]["stamps"] = family.stamps([*members, *orphans])
+                record["launched"]["stamps"] = process_tree.stamps([*members, *orphans])
 
 
 def settle_lost(project: Project, snapshot: Snapshot) -> None:
@@ -30,14 +30,16 @@ def settle_lost(project: Project, snapshot: Snapshot) -> None:
     known = {view.launch for view in snapshot.seats.values()}
     known |= {record.get("launch") for record in snapshot.session.get("seats", {}).values()}
     facts = []
-    for opened in ledger.open_matters(project.place, "launch"):
+    for opened in ledger.open_entries(project.place, "launch"):
         if opened["session"] != project.session or opened["launch"] in known:
             continue
-        left = family.from_stamps(opened.get("processes", {}))
+        left = process_tree.from_stamps(opened.get("processes", {}))
         if not any(map(processes.has_terminal, left)):  # else it runs on, out of our sight
-            family.end([left])
+            process_tree.end([left])
             conversations.catch_up(project.place, opened["launch"])
             folders.remove_scratch(opened["launch"])
             done = {"kind": "stop", "event": "done", "how": "gone"}
-            facts.append(done | {"launch": opened["launch"], "processes": family.stamps(left)})
+            facts.append(
+                done | {"launch": opened["launch"], "processes": process_tree.stamps(left)}
+            )
     ledger.append(project.place, facts)

@@ -5,17 +5,17 @@ import signal
 import sys
 from collections.abc import Mapping
 
-from team.authority.project import Project
+from team.host import processes
+from team.host.mux.protocol import Failure, Launch, Pane
+from team.host.processes import Process
+from team.host.tags import WATCH_TAG
 from team.lifecycle.journal import Journal
 from team.lifecycle.plan import Outcome
-from team.mux import processes
-from team.mux.processes import Process
-from team.mux.protocol import Failure, Launch, Pane
-from team.mux.tags import WATCH_TAG
+from team.project import Project
+from team.scheduler import Deadline, until_idle
 from team.seats import environment
 from team.seats.differences import has_watch
 from team.seats.snapshot import Snapshot
-from team.seats.together import Patience, lull
 from team.store import locks, state
 from team.store.state import WatchRecord
 
@@ -42,17 +42,17 @@ def process_of(project: Project, snapshot: Snapshot) -> Process | None:
 
 async def start(project: Project, snapshot: Snapshot, values: Mapping[str, str]) -> Outcome:
     """Started means that it has written its first heartbeat."""
-    await lull()
+    await until_idle()
     project.mux.close([pane for pane in snapshot.watch_panes if not pane.front])
     (pane,) = project.mux.open([launch_of(project, values)])
     if isinstance(pane, Failure):
         return Outcome("watch", "failed", f"did not start: {pane.cause}")
-    patience = Patience(_START_SECONDS)
-    while await patience.lasts():
+    deadline = Deadline(_START_SECONDS)
+    while await deadline.lasts():
         if has_watch(project):
             if _record(project) not in (None, snapshot.session.get("watch")):
                 return Outcome("watch", "ready", "started", pane.id)
-        elif patience.elapsed > 1 and _has_ended(project, pane):
+        elif deadline.elapsed > 1 and _has_ended(project, pane):
             break
     return Outcome("watch", "failed", "did not start: run `team watch` to see why", pane.id)
 

@@ -3,11 +3,11 @@
 import time
 from collections.abc import Sequence
 
-from team.authority.project import Project
+from team import scheduler
 from team.mail import transcript
 from team.mail.mailbag import Message
+from team.project import Project
 from team.screens.reading import DIALOGS, Reading
-from team.seats import together
 from team.seats.keyboard import Keyboard
 from team.seats.view import SeatView
 
@@ -21,7 +21,7 @@ class Listener:
 
     def hear(self, asked: Sequence[tuple[SeatView, Message]]) -> list[tuple[Message, str]]:
         """The answers of those seats whose turn has ended."""
-        replies = together.run(self._answer(view, message) for view, message in asked)
+        replies = scheduler.run(self._answer(view, message) for view, message in asked)
         pairs = zip(asked, replies, strict=True)
         return [(message, reply) for (_, message), reply in pairs if reply is not None]
 

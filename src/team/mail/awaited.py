@@ -7,8 +7,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from team.authority.project import Project
 from team.mail.mailbag import Message
+from team.project import Project
 from team.store.files import make_private
 from team.store.locks import lock_path
 

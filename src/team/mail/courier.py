@@ -11,13 +11,14 @@ from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
-from team.authority.project import Project
+from team import scheduler
 from team.mail import awaited, envelope, transcript
 from team.mail.mailbag import Mailbag, Message, State
+from team.project import Project
+from team.scheduler import batched
 from team.screens.reading import Reading
-from team.seats import snapshot, together
+from team.seats import snapshot
 from team.seats.keyboard import TAKEN, Keyboard, holds
-from team.seats.together import batched
 from team.seats.view import SeatView
 from team.store import locks
 
@@ -95,7 +96,7 @@ class Courier:
         steps = []
         for at in range(0, len(due), _MOST_AT_ONCE):
             batch = due[at : at + _MOST_AT_ONCE]
-            steps += together.run(self._step(view, head) for view, head in batch)
+            steps += scheduler.run(self._step(view, head) for view, head in batch)
         return steps
 
     async def _step(self, view: SeatView, head: Message) -> Step:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from team.authority import repairs
-from team.authority.project import Project
 from team.errors import TeamError
 from team.mail import answers, awaited, courier, envelope
 from team.mail.mailbag import WAITING, Mailbag, Message
+from team.project import Project
 from team.seats import snapshot
 from team.seats.differences import has_watch
 from team.seats.keyboard import TAKEN
@@ -31,7 +31,7 @@ class Receipt(NamedTuple):
 
 
 def watch_repair(project: Project) -> str:
-    return repairs.aimed(project, "start the watch with `team up` or `team watch`")
+    return repairs.with_session_flag(project, "start the watch with `team up` or `team watch`")
 
 
 class Sending:

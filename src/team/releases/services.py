@@ -12,7 +12,7 @@ import httpx
 from team import __version__
 from team.errors import Unreadable
 from team.releases.outcome import Missing, Unknown, start
-from team.store.shapes import misfit
+from team.store.shapes import validator_for
 
 T = TypeVar("T")
 
@@ -89,7 +89,7 @@ class Service:
             value = json.loads(body)
         except (ValueError, RecursionError):
             raise Unknown(f"{self._name}'s answer about {what} is not JSON") from None
-        if (where := misfit(cast(Any, shape))(value)) is not None:
+        if (where := validator_for(cast(Any, shape))(value)) is not None:
             odd = where[1:] or "its top level"
             raise Unknown(f"{self._name}'s answer about {what} has an odd shape at {odd}")
         return cast(T, value)

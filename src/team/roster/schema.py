@@ -2,9 +2,9 @@
 
 import re
 
+from team.agents import profiles
 from team.roster.kinds import Boolean, Choice, Json, Measure, Positive, Text, Whole
 from team.roster.sections import Field, ListOf, MapOf, Section
-from team.screens import profiles
 
 MAX_SEATS = 2000
 NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._-]*"

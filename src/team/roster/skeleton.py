@@ -9,7 +9,7 @@ from textwrap import indent
 
 from team.roster import secrets
 from team.roster.document import compose
-from team.screens.profiles import Profile
+from team.screens.profile import Profile
 from team.store.paths import lobby, tilde
 
 _TEXT = """\

@@ -2,12 +2,11 @@
 
 from importlib import import_module
 
-from team.mux.protocol import Capture
 from team.screens.box import Box, find_box
-from team.screens.profiles import Profile
+from team.screens.profile import Profile
 from team.screens.quota import Quota
 from team.screens.reading import DIALOGS, Reading, Verdict
-from team.screens.screen import Screen, pattern
+from team.screens.screen import Capture, Screen, pattern
 
 # In these, Enter submits what the box holds, or queues it behind the turn.
 _ENTER_SUBMITS = frozenset({Reading.UNSENT, Reading.WORKING})
@@ -136,7 +135,7 @@ def _doubt(profile: Profile, screen: Screen) -> tuple[Reading, str] | None:
     if profile.hatch is None:
         return None
     try:
-        reading = import_module(f"team.screens.clis.{profile.hatch}").doubt(screen)
+        reading = import_module(f"team.agents.{profile.hatch}.hatch").doubt(screen)
     except Exception:
         reading = Reading.UNKNOWN
     if reading is None or reading == Reading.IDLE:

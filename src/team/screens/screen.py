@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
-from team.mux.protocol import Capture
-
 _ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))"
 _SGR = r"\x1b\[([0-9;:]*)m"
 _XTERM_CUBE = (0, 95, 135, 175, 215, 255)
@@ -16,6 +14,12 @@ _XTERM_CUBE = (0, 95, 135, 175, 215, 255)
 def pattern(source: str) -> re.Pattern[str]:
     """Compiled at first use. `^` and `$` are a row's ends."""
     return re.compile(source, re.MULTILINE)
+
+
+class Capture(NamedTuple):
+    text: str  # the visible rows, with SGR styling
+    title: str | None = None
+    cursor: tuple[int, int] | None = None  # column and row, from 0
 
 
 class Style(NamedTuple):

@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from team.authority.project import Project
-from team.mux.protocol import Pane, spell
+from team.host.mux.protocol import Pane, format_command
+from team.project import Project
 from team.screens.reading import Reading
 from team.seats.snapshot import Snapshot, stranger_name
 from team.seats.view import SeatView
@@ -97,7 +97,7 @@ def _of_running(project: Project, view: SeatView) -> Iterator[tuple[str, str, st
         yield "launch", f'{name}: its launch stopped at "{record["stage"]}"', "team up"
     elif (expected := misnamed(project, view)) is not None:
         called = f'is named "{pane.agent_name}"' if pane.agent_name else "is unnamed"
-        repair = str(spell(project.mux, "name", pane=pane.id, name=expected))
+        repair = str(format_command(project.mux, "name", pane=pane.id, name=expected))
         yield "name", f"{name}: the agent in {pane.id} {called}", repair
     if view.reading == Reading.UNSENT:
         what = f"{name} holds text in its input box that was never sent"

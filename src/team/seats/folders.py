@@ -4,7 +4,7 @@ from pathlib import Path
 
 from team.roster.model import Seat
 from team.roster.trust import from_root
-from team.store.paths import Place, lobby, run_folder, scratch_name
+from team.store.paths import Place, lobby, scratch_folder
 
 _UUID_LENGTH = 36
 
@@ -12,11 +12,6 @@ _UUID_LENGTH = 36
 def start_folder(place: Place, seat: Seat) -> Path:
     """A worktree seat has no worktree until it is briefed, so it waits in the lobby."""
     return from_root(place, seat.cwd) if seat.mode == "shared" else lobby()
-
-
-def scratch_folder(launch_id: str) -> Path:
-    """Private to one launch and removed with it. It is the seat's `TMUX_TMPDIR`."""
-    return run_folder() / scratch_name(launch_id)
 
 
 def remove_scratch(launch_id: str) -> None:

@@ -12,12 +12,12 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from team.authority.project import Project
-from team.mux.protocol import Multiplexer
+from team.host.mux.protocol import Multiplexer
 from team.polling import wait_until
+from team.project import Project
+from team.scheduler import Deadline, batched, sleep
 from team.screens.reading import DIALOGS, Reading
 from team.seats import snapshot
-from team.seats.together import Patience, batched, sleep
 from team.seats.view import SeatView
 from team.store import locks
 from team.text import printable
@@ -93,11 +93,11 @@ class Keyboard:
             return await self._paste(view, text)
 
     async def _paste(self, view: SeatView, text: str) -> Typed:
-        view, patience = await self.look(view), Patience(_ECHO_SECONDS)
+        view, deadline = await self.look(view), Deadline(_ECHO_SECONDS)
         while view.pane and not view.objection:
             if not (failure := await batched(self._mux.paste, (view.pane, text))):
                 return await self._enter(view, text)
-            if not await patience.lasts():
+            if not await deadline.lasts():
                 return Typed("busy", f"could not be typed into: {failure.cause}", view)
             view = await self.settled(await self.look(view))  # a redraw, or a turn has begun
         return Typed("busy", str(view.objection), view)
@@ -108,7 +108,7 @@ class Keyboard:
             # Counted from when the CLI takes the paste: on a busy machine, well after we sent it.
             view, _ = await self.until(view, lambda now: _awaits_enter(now, text), seconds)
             await sleep(pause)
-        patience = Patience(seconds)
+        deadline = Deadline(seconds)
         while True:
             # Not during a turn, which could raise a dialog between this reading and the key.
             view, shown = await self.until(view, lambda now: _awaits_enter(now, text), seconds)
@@ -117,7 +117,7 @@ class Keyboard:
                 return Typed("unsent", why, view)
             if not (failure := await batched(self._mux.press, (view.pane, "enter"))):
                 break
-            if not await patience.lasts():
+            if not await deadline.lasts():
                 return Typed("unsent", f"could not be typed into: {failure.cause}", view)
         # Never a second Enter: a slow CLI would give it to whatever the first one opens.
         view, left = await self.until(view, lambda now: _has_left(now, text), seconds)
@@ -127,11 +127,11 @@ class Keyboard:
 
     async def answer(self, view: SeatView, key: str) -> str | None:
         """Press a dialog's key, for `team answer` alone. Returns the cause of a failure."""
-        dialog, patience = view.text, Patience(_ECHO_SECONDS)
+        dialog, deadline = view.text, Deadline(_ECHO_SECONDS)
         while view.pane and view.is_running and view.text == dialog:
             if not (failure := await batched(self._mux.press, (view.pane, key))):
                 return None
-            if not await patience.lasts():
+            if not await deadline.lasts():
                 return failure.cause
             view = await self.look(view)
         return "its screen changed before the key"
@@ -140,9 +140,9 @@ class Keyboard:
         self, view: SeatView, condition: Callable[[SeatView], bool], seconds: float
     ) -> tuple[SeatView, bool]:
         """Look until `condition` holds, the CLI has left or the time is up."""
-        patience = Patience(seconds)
+        deadline = Deadline(seconds)
         while not condition(view := await self.look(view)):
-            if not (view.is_running and await patience.lasts()):
+            if not (view.is_running and await deadline.lasts()):
                 return view, False
         return view, True
 

@@ -6,10 +6,10 @@
 from collections.abc import Collection
 from typing import Literal
 
-from team.mux.protocol import Pane
-from team.mux.shell import SHELLS
-from team.mux.tags import is_same_terminal
-from team.screens.profiles import Profile
+from team.host.mux.protocol import Pane
+from team.host.shell import SHELLS
+from team.host.tags import is_same_terminal
+from team.screens.profile import Profile
 from team.store.state import Launched, SeatRecord
 
 # absent: no pane. gone: its CLI has left the pane. replaced: something else runs there.
@@ -37,7 +37,7 @@ def is_suspended(record: SeatRecord, pane: Pane) -> bool:
     behind = set(cli) - set(pane.front)
     if not behind or pane.exit_status is not None or not is_same_terminal(record, pane):
         return False
-    from team.mux import processes
+    from team.host import processes
 
     return any(processes.is_suspended(pid, pane.pid) for pid in behind)
 
@@ -51,7 +51,7 @@ def _runs_in_front(launched: Launched, pane: Pane) -> bool:
 
 def _runs_behind(launched: Launched, pane: Pane) -> bool:
     """The multiplexer sees only the front of the pane, and the CLI may run below a wrapper."""
-    from team.mux import processes
+    from team.host import processes
 
     stamps = launched.get("stamps", {})
     behind = set(launched["cli"]) - set(pane.front)
@@ -62,7 +62,7 @@ def _is_bare_shell(pane: Pane, cli_names: Collection[str]) -> bool:
     """A shell with nothing below it, unless it is the CLI itself that is a shell script."""
     if not SHELLS.intersection(pane.programs[:1]):
         return False
-    from team.mux import processes
+    from team.host import processes
 
     shell = processes.describe(pane.pid)
     is_cli = shell is not None and not shell.names.isdisjoint(cli_names)

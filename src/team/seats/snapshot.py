@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from team.authority.project import Project
+from team.agents import profiles
 from team.errors import Refused
-from team.mux.protocol import Multiplexer, Pane
-from team.mux.tags import WATCH_TAG, Tag, is_recorded_on
+from team.host.mux.protocol import Multiplexer, Pane
+from team.host.tags import WATCH_TAG, Tag, is_recorded_on
+from team.project import Project
 from team.roster.model import Seat
-from team.screens import profiles
 from team.screens.reading import START_DIALOGS, Reading
 from team.seats.view import SeatView
 from team.store import state

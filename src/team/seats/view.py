@@ -2,15 +2,15 @@
 
 from typing import NamedTuple
 
-from team.mux.protocol import Pane
+from team.agents import signals
+from team.agents.signals import Signals
+from team.host.mux.protocol import Pane
 from team.roster.model import Seat
 from team.screens import classify
-from team.screens.profiles import Profile
+from team.screens.profile import Profile
 from team.screens.reading import DIALOGS, Model, Reading, Verdict
 from team.screens.screen import Screen
-from team.seats import signals
 from team.seats.occupancy import Occupant, is_suspended, occupant_of
-from team.seats.signals import Signals
 from team.store.state import SeatRecord, Waiting
 
 PLACEHOLDER_VERSION = "0"
@@ -181,7 +181,7 @@ class SeatView(NamedTuple):
         """The objections that don't come from the screen. They only ever add caution."""
         if not self.is_running:
             return _OCCUPANT_OBJECTIONS[self.occupant]
-        if self.pane and self.pane.deaf:
+        if self.pane and self.pane.input_blocked:
             return "is being scrolled back (copy mode; q leaves it)"
         has_hooks = self.profile is not None and self.profile.hooks is not None
         if has_hooks and self.read_signals().has_just_begun:

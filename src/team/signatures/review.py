@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from team.authority.approval import Seated
+from team.approvals.approval import Seated
 from team.errors import Unreadable
 from team.roster.model import Seat, Team
 from team.signatures import forbidden

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from team.authority.approval import Seated
+from team.approvals.approval import Seated
 from team.roster.model import Seat, Signature
 from team.signatures.spelling import plain
 

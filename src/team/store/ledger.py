@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.errors import Unreadable
-from team.store import database, matters
+from team.store import database, ledger_index
 from team.store.files import make_private, open_private
-from team.store.matters import Fact
+from team.store.ledger_index import Fact
 from team.store.paths import Place
 from team.text import timestamp
 
@@ -65,7 +65,7 @@ def start_anew(place: Place, fact: Fact) -> Path | None:
     """Begin a new chain with `fact` and all that is open. Returns where the old one is kept."""
     with _writing(place) as (connection, folder):
         kept = set_aside(folder)
-        carried = _matters(connection, "TRUE")
+        carried = _entries(connection, "TRUE")
         connection.execute("DELETE FROM ledger_segments")
         _extend(connection, folder, Anchor(1, 0, ""), [fact, *carried])
         return kept
@@ -78,17 +78,17 @@ def set_aside(path: Path) -> Path | None:
     return None
 
 
-def open_matters(place: Place, topic: str = "*") -> list[Fact]:
+def open_entries(place: Place, topic: str = "*") -> list[Fact]:
     """Each open `launch`, `task`, `run` or `finding`, or all. The ledger's length is no matter."""
     if not database.path_of(place).exists():
         return []
     with database.transaction(place, _TABLES, write=False) as connection:
-        return _matters(connection, "topic GLOB ?", topic)
+        return _entries(connection, "topic GLOB ?", topic)
 
 
 def open_launches(place: Place) -> list[OpenLaunch]:
     """Every launch whose stop is not done."""
-    launches = open_matters(place, "launch")
+    launches = open_entries(place, "launch")
     return [OpenLaunch(each["launch"], each["session"], each["seat"]) for each in launches]
 
 
@@ -158,16 +158,16 @@ def _chain(facts: Sequence[Fact], head: str) -> tuple[bytes, str]:
     return "".join(lines).encode(), head
 
 
-def _matters(connection: sqlite3.Connection, condition: str, *values: str) -> list[Fact]:
+def _entries(connection: sqlite3.Connection, condition: str, *values: str) -> list[Fact]:
     """The table is only an index, so a damaged row is dropped: the chain still has its facts."""
     query = f"SELECT facts FROM ledger_matters WHERE json_valid(facts) AND {condition}"
     return [json.loads(facts) for (facts,) in connection.execute(f"{query} ORDER BY rowid", values)]
 
 
 def _track(connection: sqlite3.Connection, fact: Fact) -> None:
-    key = matters.key_of(fact)
-    known = _matters(connection, "topic = ? AND name = ?", *key)
-    if merged := matters.advance(known[0] if known else None, fact):
+    key = ledger_index.key_of(fact)
+    known = _entries(connection, "topic = ? AND name = ?", *key)
+    if merged := ledger_index.advance(known[0] if known else None, fact):
         row = (*key, json.dumps(merged))
         connection.execute("REPLACE INTO ledger_matters VALUES (?, ?, ?)", row)
     else:

@@ -36,6 +36,11 @@ def scratch_name(launch_id: str) -> str:
     return launch_id[:8]
 
 
+def scratch_folder(launch_id: str) -> Path:
+    """Private to one launch and removed with it. It is the seat's `TMUX_TMPDIR`."""
+    return run_folder() / scratch_name(launch_id)
+
+
 def short_hash(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
 

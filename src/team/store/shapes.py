@@ -9,23 +9,23 @@ Check = Callable[[Any], str | None]
 
 
 @cache
-def misfit(shape: Any) -> Check:
+def validator_for(shape: Any) -> Check:
     """A function that gives the path of a value's first part that does not fit, else None."""
     origin, arguments = get_origin(shape), get_args(shape)
     if is_typeddict(shape):
-        return _record_misfit(shape)
+        return _record_validator(shape)
     if origin in (dict, list):
-        return _container_misfit(origin, misfit(arguments[-1]))
+        return _container_validator(origin, validator_for(arguments[-1]))
     if origin is Literal:
         return lambda value: None if value in arguments else ""
     if origin in (Union, UnionType):
-        options = [misfit(option) for option in arguments]
+        options = [validator_for(option) for option in arguments]
         return lambda value: None if any(fit(value) is None for fit in options) else ""
     accepted = (int, float) if shape is float else shape
     return lambda value: None if isinstance(value, accepted) else ""
 
 
-def _container_misfit(kind: Any, check_item: Check) -> Check:
+def _container_validator(kind: Any, check_item: Check) -> Check:
     def check(value: Any) -> str | None:
         if type(value) is not kind:
             return ""
@@ -37,8 +37,8 @@ def _container_misfit(kind: Any, check_item: Check) -> Check:
     return check
 
 
-def _record_misfit(shape: Any) -> Check:
-    fields = {name: misfit(field) for name, field in get_type_hints(shape).items()}
+def _record_validator(shape: Any) -> Check:
+    fields = {name: validator_for(field) for name, field in get_type_hints(shape).items()}
 
     def check(value: Any) -> str | None:
         if not isinstance(value, dict):

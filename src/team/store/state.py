@@ -9,7 +9,7 @@ from team.errors import Unreadable
 from team.store import locks
 from team.store.files import read_json, write_atomic
 from team.store.paths import Place
-from team.store.shapes import misfit
+from team.store.shapes import validator_for
 
 Readings = dict[str, dict[str, object]]
 
@@ -99,12 +99,12 @@ def read(place: Place) -> State:
         return {"format": 1, "sessions": {}}
     except (OSError, ValueError) as error:
         raise _damaged(place, str(error)) from error
-    if (path := misfit(State)(data)) is not None:
+    if (path := validator_for(State)(data)) is not None:
         raise _damaged(place, f"{path[1:] or 'its top level'} is missing or has the wrong type")
     for session in data["sessions"].values():
         for readings in ("budgets", "spend"):  # the original once kept these for each session
             old = session.pop(readings, None)
-            if misfit(Readings)(old) is None:
+            if validator_for(Readings)(old) is None:
                 data[readings] = old | data.get(readings, {})
     return cast(State, data)
 

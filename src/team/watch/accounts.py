@@ -6,24 +6,24 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
-from team.authority.project import Project
 from team.budgets import checks, marks, standing, status_lines
 from team.budgets.standing import Standing
+from team.project import Project
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.store import state
-from team.store.board import Passed
 from team.store.state import State
+from team.store.watch_state import Passed
 from team.watch.conditions import Condition
-from team.watch.lanes import Every, Lanes
+from team.watch.workers import Every, Workers
 
 _GLANCE_SECONDS = 5  # between two readings of the status lines that have changed
 
 
 class Accounts:
-    def __init__(self, project: Project, lanes: Lanes, passed: dict[str, Passed]) -> None:
+    def __init__(self, project: Project, workers: Workers, passed: dict[str, Passed]) -> None:
         self.has_news = True
-        self._lanes = lanes
+        self._workers = workers
         self._passed = passed
         # The readings are the project's, so the watch of another session keeps its own to itself.
         is_own = project.session == project.team.session
@@ -40,14 +40,14 @@ class Accounts:
         for name in checks.accounts(project):
             # A check that was approved anew is due at once.
             pin = record.checks.get(name) if record else None
-            every, lane = self._checks.setdefault((name, pin), Every()), f"check {name}"
-            if self._lanes.is_free(lane) and every.is_due(team.budgets.check_every):
-                self._lanes.offer(lane, partial(self._check, project, name), self._checked)
+            every, worker = self._checks.setdefault((name, pin), Every()), f"check {name}"
+            if self._workers.is_free(worker) and every.is_due(team.budgets.check_every):
+                self._workers.offer(worker, partial(self._check, project, name), self._checked)
         self._unread |= {view.name: view for view in changed if view.is_running}
-        may_glance = self._unread and self._lanes.is_free("status lines")
+        may_glance = self._unread and self._workers.is_free("status lines")
         if may_glance and self._glance.is_due(min(_GLANCE_SECONDS, team.watch.interval)):
             views, self._unread = list(self._unread.values()), {}
-            self._lanes.offer("status lines", partial(self._absorb, project, views), self._note)
+            self._workers.offer("status lines", partial(self._absorb, project, views), self._note)
 
     def review(
         self, project: Project, snapshot: Snapshot

@@ -1,16 +1,16 @@
-"""What is wrong with the seats at this moment. Whether it is news is for `desk` to say."""
+"""What is wrong with the seats at this moment. Whether it is news is for `dedup` to say."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from team.authority import repairs
-from team.authority.project import Project
+from team.project import Project
 from team.roster.model import Team, Watch
 from team.screens.reading import DIALOGS, Reading
 from team.seats import differences
 from team.seats.snapshot import Snapshot
 from team.seats.view import UNRECOGNISED, SeatView
-from team.store.board import Audience, Spell
+from team.store.watch_state import Audience, ReadingSince
 from team.text import duration
 
 _FROM_DIFFERENCES = ("missing", "restored", "model-drift", "extra")
@@ -42,14 +42,14 @@ def of_approval(project: Project, notice: str | None) -> Iterator[Condition]:
 
 
 def of_seats(
-    project: Project, snapshot: Snapshot, spells: Mapping[str, Spell], now: float
+    project: Project, snapshot: Snapshot, readings: Mapping[str, ReadingSince], now: float
 ) -> Iterator[Condition]:
     yield from _of_roster(project, snapshot)
     for view in snapshot.running:
-        spell = spells[view.name]
-        if found := _of_screen(project, view, Reading(spell["reading"]), now - spell["since"]):
+        current = readings[view.name]
+        if found := _of_screen(project, view, Reading(current["reading"]), now - current["since"]):
             yield found
-    yield from _of_idle_team(project.team, snapshot, spells, now)
+    yield from _of_idle_team(project.team, snapshot, readings, now)
 
 
 def _of_roster(project: Project, snapshot: Snapshot) -> Iterator[Condition]:
@@ -74,7 +74,11 @@ def _of_screen(
 
     def condition(check: str, what: str, audience: Audience = "operator") -> Condition:
         subject = f"{view.name}/{view.require_pane().terminal}/{reading}"
-        repair = repairs.aimed(project, f"team attach {view.name}") if audience == "owner" else None
+        repair = (
+            repairs.with_session_flag(project, f"team attach {view.name}")
+            if audience == "owner"
+            else None
+        )
         text = f"{view.name} {what}"
         return Condition(check, subject, text, audience, view.name, reading, repair)
 
@@ -100,11 +104,11 @@ def _of_screen(
 
 
 def _of_idle_team(
-    team: Team, snapshot: Snapshot, spells: Mapping[str, Spell], now: float
+    team: Team, snapshot: Snapshot, readings: Mapping[str, ReadingSince], now: float
 ) -> Iterator[Condition]:
-    workers = [spells[view.name] for view in snapshot.running if _is_worker(team, view)]
-    if workers and all(spell["reading"] == Reading.IDLE for spell in workers):
-        lasted = now - max(spell["since"] for spell in workers)
+    workers = [readings[view.name] for view in snapshot.running if _is_worker(team, view)]
+    if workers and all(current["reading"] == Reading.IDLE for current in workers):
+        lasted = now - max(current["since"] for current in workers)
         if lasted >= team.watch.team_idle:
             yield Condition("team-idle", "", f"the whole team has been idle for {duration(lasted)}")
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from team.authority.project import Project
 from team.console import Console
 from team.mail import courier
+from team.project import Project
 from team.screens.reading import Reading
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView

@@ -6,11 +6,11 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 
-from team.authority.project import Project
 from team.errors import Refused
-from team.store import programs
-from team.store.board import Report
-from team.watch.lanes import Lanes
+from team.host import programs
+from team.project import Project
+from team.store.watch_state import Report
+from team.watch.workers import Workers
 
 TITLE = "Team watch"
 TIMEOUT_SECONDS = 10
@@ -26,8 +26,8 @@ _APPLESCRIPT = (
 class Notifier:
     """Each channel has a queue and a lane of its own, so one that hangs holds up nothing else."""
 
-    def __init__(self, lanes: Lanes, *, operators_too: bool) -> None:
-        self._lanes = lanes
+    def __init__(self, workers: Workers, *, operators_too: bool) -> None:
+        self._workers = workers
         self._operators_too = operators_too
         self._waiting: dict[str, deque[Callable[[], object]]] = {
             channel: deque(maxlen=_MOST_WAITING) for channel in ("desktop", "notify")
@@ -43,7 +43,7 @@ class Notifier:
     def send(self) -> None:
         for channel, waiting in self._waiting.items():
             if waiting:
-                self._lanes.offer(channel, partial(_drain, waiting))
+                self._workers.offer(channel, partial(_drain, waiting))
 
 
 def desktop_command(text: str, platform: str) -> list[str]:

@@ -1,8 +1,8 @@
 """Telling the operator that the log has reports for it."""
 
-from team.authority.project import Project
+from team import scheduler
 from team.mail import awaited
-from team.seats import together
+from team.project import Project
 from team.seats.keyboard import Keyboard
 from team.seats.view import SeatView
 
@@ -21,4 +21,4 @@ def deliver(project: Project, operator: SeatView) -> bool:
         return operator.holds(LINE) or not awaited.of(project, operator.name)
 
     typing = Keyboard(project).submit(operator, LINE, before_typing=has_its_turn, may_be_typed=True)
-    return together.run([typing])[0].outcome == "submitted"
+    return scheduler.run([typing])[0].outcome == "submitted"

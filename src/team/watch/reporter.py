@@ -5,17 +5,17 @@ import sys
 import time
 from functools import partial
 
-from team.authority.project import Project
 from team.console import Console
+from team.project import Project
 from team.seats.snapshot import Snapshot
 from team.store import log
-from team.store.board import Board, Report
 from team.store.paths import Place
+from team.store.watch_state import Report, WatchState
 from team.text import duration, printable, timestamp
 from team.watch import nudge
 from team.watch.conditions import Condition
-from team.watch.lanes import Every, Lanes
 from team.watch.notify import Notifier
+from team.watch.workers import Every, Workers
 
 _KEPT_REPORTS = 100
 _LONGEST_TEXT = 500
@@ -27,8 +27,8 @@ class Reporter:
         self,
         place: Place,
         console: Console,
-        board: Board,
-        lanes: Lanes,
+        watched: WatchState,
+        workers: Workers,
         *,
         nudges: bool,
         notifies: bool,
@@ -36,10 +36,10 @@ class Reporter:
         self.count = 0
         self._place = place
         self._console = console
-        self._board = board
-        self._lanes = lanes
+        self._watched = watched
+        self._workers = workers
         self._nudges = nudges
-        self.notifier = Notifier(lanes, operators_too=notifies)
+        self.notifier = Notifier(workers, operators_too=notifies)
         self._retry = Every()
         self._latest_unheard = 0.0
 
@@ -68,22 +68,22 @@ class Reporter:
         repair = f"; repair: {condition.repair}" if condition.repair else ""
         self.say([f"{line} (for the {condition.audience}){repair}"])
         self.count += 1
-        self._board["reports"] = [*self._board["reports"], report][-_KEPT_REPORTS:]
+        self._watched["reports"] = [*self._watched["reports"], report][-_KEPT_REPORTS:]
         self.notifier.tell(project, report, line)
         if condition.audience == "operator" and self._nudges:
             self._latest_unheard = time.monotonic()
-            self._board["unheard_since"] = self._board["unheard_since"] or self._latest_unheard
+            self._watched["unheard_since"] = self._watched["unheard_since"] or self._latest_unheard
 
     def nudge(self, project: Project, snapshot: Snapshot, *, may_type: bool) -> None:
         """Tell the operator of the reports that it has not heard of, or give up on that."""
-        since = self._board["unheard_since"]
-        if not (self._nudges and since and self._lanes.is_free("nudge")):
+        since = self._watched["unheard_since"]
+        if not (self._nudges and since and self._workers.is_free("nudge")):
             return
         is_overdue = time.monotonic() - since >= project.team.watch.nudge_wait
         operator = snapshot.seats.get(project.team.operator)
         is_free = may_type and operator is not None and nudge.may_try(operator)
         if operator and is_free and self._retry.is_due(_NUDGE_RETRY_SECONDS):
-            self._lanes.offer(
+            self._workers.offer(
                 "nudge",
                 partial(nudge.deliver, project, operator),
                 partial(self._nudged, project, time.monotonic(), is_overdue),
@@ -94,7 +94,7 @@ class Reporter:
     def _nudged(self, project: Project, began: float, is_overdue: bool, was_seen: bool) -> None:
         if was_seen:
             later = self._latest_unheard if self._latest_unheard > began else None
-            self._board["unheard_since"] = later
+            self._watched["unheard_since"] = later
             self.say([f"nudged {project.team.operator}"])
         elif is_overdue:
             self._give_up(project)
@@ -102,5 +102,5 @@ class Reporter:
     def _give_up(self, project: Project) -> None:
         name, patience = project.team.operator, duration(project.team.watch.nudge_wait)
         text = f"{name} could not be told for {patience} that reports are waiting in the log"
-        self._board["unheard_since"] = None
+        self._watched["unheard_since"] = None
         self.report(project, Condition("nudge", name, text, "owner", name))

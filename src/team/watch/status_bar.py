@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from team.mux.protocol import Multiplexer
+from team.host.mux.protocol import Multiplexer
 from team.screens.reading import Reading
 from team.seats.snapshot import Snapshot
 from team.seats.view import NEEDS_OWNER
-from team.store.board import Spell
+from team.store.watch_state import ReadingSince
 
 _MARKED = NEEDS_OWNER | {Reading.EXITED}
 
@@ -15,10 +15,12 @@ class StatusBar:
     def __init__(self) -> None:
         self._shown: dict[str, str] | None = None  # by terminal; None until the first update
 
-    def update(self, mux: Multiplexer, snapshot: Snapshot, spells: Mapping[str, Spell]) -> None:
+    def update(
+        self, mux: Multiplexer, snapshot: Snapshot, readings: Mapping[str, ReadingSince]
+    ) -> None:
         """The first update also takes off the marks of an earlier watch."""
         wanted = [
-            (view.pane, reading if (reading := spells[name]["reading"]) in _MARKED else "")
+            (view.pane, reading if (reading := readings[name]["reading"]) in _MARKED else "")
             for name, view in snapshot.seats.items()
             if view.pane
         ]

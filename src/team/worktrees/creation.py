@@ -81,9 +81,9 @@ def create(
             record = steps.worktree.record or _add(place, workspace, steps, seat, console)
         failure = None
         if record["setup"] != "ok":
-            from team.worktrees import furnish
+            from team.worktrees import setup
 
-            failure = furnish.run(place, workspace, wanted, console)
+            failure = setup.run(place, workspace, wanted, console)
             records.store(place, wanted, {**record, "setup": "failed" if failure else "ok"})
         records.note(place, wanted, "created")
         return failure
@@ -144,7 +144,7 @@ def _clear_away(place: Place, workspace: Workspace, leftover: Worktree, console:
 
 def _await_quiet(worktree: Worktree) -> None:
     """The git or the setup command of a killed run may still be at work."""
-    from team.mux.census import working_in
+    from team.host.census import working_in
     from team.worktrees.safety import refuse_occupants
 
     wait_until(lambda: not working_in(worktree.folder), _LINGER_SECONDS, pause=0.05)

@@ -16,7 +16,7 @@ def was_rewritten_onto(root: Path, base_ref: str, tip: str) -> bool:
     fork = git.ask(root, "merge-base", base_ref, tip)
     if fork is None or not git.has_commits(root, f"{tip}..{base_ref}"):
         return False
-    whole = _essence(git.read(root, "diff", *_PLAIN, *_PATCH, fork, tip, "--"))
+    whole = _normalized_patch(git.read(root, "diff", *_PLAIN, *_PATCH, fork, tip, "--"))
     if not whole:  # changing nothing is no sign of having been merged
         return False
     own = f"{base_ref}..{tip}\n"
@@ -29,10 +29,10 @@ def was_rewritten_onto(root: Path, base_ref: str, tip: str) -> bool:
 def _patches(root: Path, selection: str) -> Counter[str]:
     """The change of each selected commit. A merge's is what its author added to both sides."""
     log = git.read(root, *_LOG, "--format=%x00", "--cc", *_PATCH, stdin=selection)
-    return Counter(filter(None, map(_essence, log.split("\0\n"))))
+    return Counter(filter(None, map(_normalized_patch, log.split("\0\n"))))
 
 
-def _essence(patch: str) -> str:
+def _normalized_patch(patch: str) -> str:
     """A patch without what depends on the commit below it. Unlike a patch id, it keeps spacing."""
     lines = patch.split("\n")
     return "\n".join(line for line in lines if line and not line.startswith(("index ", "@@", "\0")))

@@ -64,7 +64,7 @@ def note(place: Place, worktree: Worktree, event: Event) -> None:
 
 def open_in_ledger(place: Place, task: str) -> Worktree | None:
     """The task's worktree, if the ledger has not seen the end of it."""
-    for facts in ledger.open_matters(place, "task"):
+    for facts in ledger.open_entries(place, "task"):
         if facts["task"] == task:
             folder, half_made = Path(facts["path"]), facts.get("stage") == "intent"
             return Worktree(task, folder, facts["branch"], facts["session"], half_made=half_made)

@@ -89,7 +89,7 @@ def remove(place: Place, base: str | None, worktree: Worktree) -> Removal:
 
 
 def dismantle(
-    place: Place, base: str | None, worktree: Worktree, clearance: safety.Clearance
+    place: Place, base: str | None, worktree: Worktree, clearance: safety.RemovalPlan
 ) -> Removal:
     """Save what the decision names, and delete only once a fresh decision names nothing more."""
     removal = _outcome(place, worktree, clearance)
@@ -117,7 +117,7 @@ def dismantle(
     return removal
 
 
-def _copy(folder: Path, clearance: safety.Clearance, destination: Path) -> None:
+def _copy(folder: Path, clearance: safety.RemovalPlan, destination: Path) -> None:
     if folder.exists():
         for name in clearance.copies:
             rescue.copy(folder / name, destination / name)
@@ -151,7 +151,7 @@ def _stamps(folder: Path) -> _Stamps:
     }
 
 
-def _outcome(place: Place, worktree: Worktree, clearance: safety.Clearance) -> Removal:
+def _outcome(place: Place, worktree: Worktree, clearance: safety.RemovalPlan) -> Removal:
     modules = [_MODULES] if clearance.modules else []
     rescued = sorted([*clearance.files, *clearance.copies, *modules])
     return Removal(

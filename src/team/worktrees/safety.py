@@ -26,7 +26,7 @@ _OPERATIONS = {
 }
 
 
-class Clearance(NamedTuple):
+class RemovalPlan(NamedTuple):
     """What has to be put in a safe place before the worktree is deleted."""
 
     git_folder: Path | None
@@ -36,7 +36,7 @@ class Clearance(NamedTuple):
     modules: Path | None = None  # the repositories of its submodules
 
 
-def assess(place: Place, base_name: str | None, worktree: Worktree) -> Clearance:
+def assess(place: Place, base_name: str | None, worktree: Worktree) -> RemovalPlan:
     """Raises `Refused` if the worktree holds work, or someone is at work in it. Changes nothing."""
     task, folder = worktree.task, worktree.folder
     if seats := records.temporary_seats_in(state.read(place), task):
@@ -56,14 +56,16 @@ def assess(place: Place, base_name: str | None, worktree: Worktree) -> Clearance
     elif git_folder and checkouts.is_checked_out(git_folder):
         copies = contents.staged(git_folder)
     if git_folder is None or (worktree.half_made and not checkouts.is_checked_out(git_folder)):
-        return Clearance(git_folder, files, copies, [])
+        return RemovalPlan(git_folder, files, copies, [])
     unique = any(map(contents.has_unpublished_objects, contents.submodule_repositories(git_folder)))
     modules = git_folder / "modules" if unique else None
-    return Clearance(git_folder, files, copies, contents.stray_commits(common, git_folder), modules)
+    return RemovalPlan(
+        git_folder, files, copies, contents.stray_commits(common, git_folder), modules
+    )
 
 
 def refuse_occupants(worktree: Worktree) -> None:
-    from team.mux.census import working_in
+    from team.host.census import working_in
 
     subject = f'processes are working in "{worktree.task}"'
     _refuse_any(working_in(worktree.folder), "in-use", subject, "leave the folder, or end them")

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import cast
 
-from team.authority.project import Project
 from team.errors import Refused, TeamError
+from team.project import Project
 from team.store import state
 from team.store.paths import Place
 from team.worktrees import checkouts, contents, ends, records, removal, rescue

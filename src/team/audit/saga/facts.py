@@ -61,7 +61,7 @@ def collect_facts(scan: Scan, repo: Repo) -> Collected[RunFacts]:
     subject = repo.show(path)
     if not has_folder(path.parent, subject):
         return Collected(facts)
-    ledger = Ledger(scan, path, subject, misfit="chain-broken")
+    ledger = Ledger(scan, path, subject, classification="chain-broken")
     if not ledger.exists:
         return Collected(facts)
     for fact in _verified(ledger):

@@ -46,7 +46,7 @@ def collect_commits(scan: Scan, repo: Repo) -> Collected[Commits]:
     for outcome in outcomes:
         path = outcome / "ledger.jsonl"
         subject = repo.show(path)
-        if (ledger := Ledger(scan, path, subject, misfit="malformed-json")).exists:
+        if (ledger := Ledger(scan, path, subject, classification="malformed-json")).exists:
             positions, digest = _commits_in(ledger, subject)
             commits |= dict.fromkeys(positions, outcome.name)
             digests.append(digest)

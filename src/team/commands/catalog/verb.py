@@ -97,7 +97,7 @@ class Verb:
         self.function = function or "run"
         self.family = name.partition(" ")[0]  # names its JSON schema and its errors' ids
         # Starts its messages: `team worktree: …`, but `team pr check: …`.
-        self.speaker = self.family if self.family == self.module else name
+        self.message_prefix = self.family if self.family == self.module else name
         self.front_end = front_end
         self.view = f"team.cli.{'fronts' if front_end else 'views'}.{view or self.module}"
         self.tool = tool  # offered over MCP to the seats whose rights allow it

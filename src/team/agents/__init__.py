@@ -1,0 +1,1 @@
+"""What we know of each agent CLI, in one folder for each."""

@@ -1,0 +1,99 @@
+"""`approval.json`: what the owner approved, and the bytes that the signature covers."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from team.approvals import changes
+from team.approvals.key import Key
+from team.roster.model import Limits, Team
+
+_APPROVAL = ("format", "approvedAt", "root", "fingerprints", "ceilings", "checks", "overrides")
+_TYPES: Mapping[str, tuple[type, ...]] = {
+    "format": (int,),
+    "approvedAt": (str,),
+    "root": (str,),
+    "fingerprints": (dict,),
+    "ceilings": (dict,),
+    "checks": (dict, type(None)),
+    "overrides": (str, type(None)),
+    "file": (str,),
+    "generation": (int,),
+    "signature": (str,),
+}
+
+
+class Check(NamedTuple):
+    """A budget account's command, pinned to the file that it named at approval."""
+
+    command: str
+    path: str
+    hash: str
+
+
+class Record(NamedTuple):
+    approved_at: str
+    file: str  # the team file's whole text
+    ceilings: Limits
+    checks: Mapping[str, Check]  # by account
+    overrides: str | None  # the text of overrides.yaml
+    generation: int
+
+
+def malformation(stored: Any) -> str | None:
+    if not isinstance(stored, dict):
+        return "it is not a JSON object"
+    if unknown := stored.keys() - _TYPES.keys():
+        return f'it has the unknown field "{min(unknown)[:40]}"'
+    for name, types in _TYPES.items():
+        if type(stored.get(name)) not in types:
+            return f'its field "{name}" is missing or of the wrong type'
+    return None if stored["format"] == 2 else f"its format is {stored['format']}, not 2"
+
+
+def signed_bytes(stored: Mapping[str, Any]) -> bytes:
+    approval = {name: stored.get(name) for name in _APPROVAL}
+    payload = {"approval": approval, "file": stored["file"], "generation": stored["generation"]}
+    return b"team-approval-v1\n" + _canonical(payload)
+
+
+def decode(stored: Mapping[str, Any]) -> Record:
+    """Raises TypeError if a part has other fields than ours."""
+    return Record(
+        stored["approvedAt"],
+        stored["file"],
+        Limits(**stored["ceilings"]),
+        {account: Check(**check) for account, check in (stored.get("checks") or {}).items()},
+        stored.get("overrides"),
+        stored["generation"],
+    )
+
+
+def encode(record: Record, team: Team, root: Path, key: Key) -> str:
+    # Only the format asks for fingerprints: what changed is always judged from `file`.
+    fingerprints = {"sections": _digests(changes.sections(team)), "seats": _digests(team.seats)}
+    stored = {
+        "format": 2,
+        "approvedAt": record.approved_at,
+        "root": str(root),
+        "fingerprints": fingerprints,
+        "ceilings": record.ceilings._asdict(),
+        "checks": {account: check._asdict() for account, check in record.checks.items()},
+        "overrides": record.overrides,
+        "file": record.file,
+        "generation": record.generation,
+    }
+    return json.dumps(stored | {"signature": key.sign(signed_bytes(stored))}, indent=2) + "\n"
+
+
+def _digests(parts: Mapping[str, Any]) -> dict[str, str]:
+    return {name: hashlib.sha256(_canonical(part)).hexdigest() for name, part in parts.items()}
+
+
+def _canonical(value: Any) -> bytes:
+    text = json.dumps(
+        value, sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=sorted
+    )
+    return text.encode(errors="backslashreplace")

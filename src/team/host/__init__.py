@@ -1,0 +1,1 @@
+"""The machine that a seat runs on: its panes, processes and programs."""

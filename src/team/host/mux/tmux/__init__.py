@@ -1,0 +1,220 @@
+"""tmux: a private server for each session, a window for each seat, and no shell in it."""
+
+import json
+import os
+import shlex
+import subprocess
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from team.host import shell
+from team.host.mux import open_files
+from team.host.mux.protocol import Events, Failure, Launch, Pane, Presence, Unreachable
+from team.host.mux.tmux import lines
+from team.host.mux.tmux.client import Answer, Client, program, quote
+from team.host.mux.tmux.panes import STATUS_NOT_KNOWN, TERMINAL, PaneFormat
+from team.polling import wait_until
+from team.store.files import make_private
+from team.store.paths import Place, run_folder
+
+_CONFIG = Path(__file__).with_name("tmux.conf")
+_STOP_SECONDS = 10
+_PLENTY_OF_PANES = 4000
+
+
+def is_team_server(arguments: Sequence[str]) -> bool:
+    """Whether a process with these arguments is some team's server, rather than the user's own."""
+    words = " ".join(arguments).split()
+    has_our_socket = any(word.startswith("team-") and word.endswith(".sock") for word in words)
+    return words[:1] == ["tmux"] and has_our_socket
+
+
+class Tmux:
+    name = "tmux"
+    oldest = "3.2"
+    newest = "3.6"
+
+    def __init__(self, place: Place, session: str) -> None:
+        self.client = Client(run_folder() / f"team-{place.id_of(session)}.sock")
+        self.session = session
+        self.socket = str(self.client.socket)
+        tmux = f"tmux -S {shlex.quote(self.socket)}".replace("{", "{{").replace("}", "}}")
+        self.commands: Mapping[str, str] = {
+            "start": f"{tmux} start-server",
+            "open": f"{tmux} new-window -d -n {{label}} -c {{folder}} {{command}}",
+            "type": f"{tmux} send-keys -t {{pane}} {{text}} Enter",
+            "close": f"{tmux} kill-pane -t {{pane}}",
+            "stop": f"{tmux} kill-server",
+            "exited": "has ended",
+        }
+
+    def version(self) -> str | None:
+        if (path := shell.find_program("tmux")) is None:
+            return None
+        try:
+            done = subprocess.run([path, "-V"], capture_output=True, text=True, timeout=15)
+        except subprocess.TimeoutExpired:
+            raise Unreachable("tmux", "`tmux -V` did not answer", "reinstall tmux") from None
+        return done.stdout.strip().rpartition(" ")[2].removeprefix("next-")
+
+    def presence(self) -> Presence:
+        return "absent" if self._ask([]) is None else "running"
+
+    def start(self, environment: Mapping[str, str]) -> None:
+        make_private(self.client.socket.parent)
+        open_files.raise_limit()
+        done = self.client.run(["-f", str(_CONFIG), "start-server"], environment=environment)
+        if done.returncode or self.presence() != "running":
+            cause = done.stderr.decode(errors="replace").strip() or "its server ended at once"
+            raise Unreachable("tmux", f"tmux did not start: {cause}", "run `team doctor`")
+
+    def stop(self) -> bool:
+        self.client.batch(["kill-server"])
+        if not wait_until(lambda: self.presence() != "running", _STOP_SECONDS, pause=0.005):
+            raise Unreachable(
+                "tmux", "the tmux server did not stop", self.commands["stop"].format()
+            )
+        with suppress(OSError):  # a socket that is left behind answers as no server does
+            self.client.socket.unlink()
+        return True
+
+    def hold(self, values: Mapping[str, str]) -> None:
+        self._insist([f"set-environment -gh TEAM_HELD {json.dumps(dict(values)).encode().hex()}"])
+
+    def held(self) -> dict[str, str]:
+        answer = self._ask(["show-environment -gh TEAM_HELD"])
+        encoded = answer.output.partition("=")[2] if answer else ""
+        return dict(json.loads(bytes.fromhex(encoded) or "{}"))
+
+    def panes(self) -> list[Pane] | None:
+        fields = PaneFormat()
+        answer = self._ask([f"list-panes -a -F {fields.text}"])
+        return None if answer is None else list(fields.parse(answer.output))
+
+    def look(self, pane_ids: Sequence[str]) -> list[Pane | None]:
+        seen = self._capture(pane_ids)
+        if ended := [pane for pane in seen.values() if pane.exit_status is not None]:
+            # Where tmux keeps login records, it can miss a child's end until another child ends.
+            missed = any(pane.exit_status == STATUS_NOT_KNOWN for pane in ended)
+            first = ["run-shell true"] if missed else []
+            # Its "Pane is dead" line pushes the first rows off the screen.
+            seen |= self._capture([pane.id for pane in ended], "-S -3", first)
+        return [seen.get(pane_id) for pane_id in pane_ids]
+
+    def _capture(
+        self, pane_ids: Sequence[str], flags: str = "", first: Sequence[str] = ()
+    ) -> dict[str, Pane]:
+        fields = PaneFormat()
+        # `display` would answer for some other pane if this one is gone; the capture fails first.
+        captures = [
+            f"capture-pane -p -e {flags} -t '{pane}' ; display -p -t '{pane}' {fields.text}"
+            for pane in pane_ids
+            if pane.startswith("%") and pane[1:].isdigit()
+        ]
+        answer = self._ask([*first, *captures]) if captures else None
+        panes = fields.parse(answer.output, captured=True) if answer else ()
+        return {pane.id: pane for pane in panes}
+
+    def open(self, launches: Sequence[Launch]) -> list[Pane | Failure]:
+        room = self._room(len(launches))
+        crowded = Failure("tmux has no room for its pane: raise `ulimit -Hn`")
+        return self._open(launches[:room]) + [crowded] * (len(launches) - room)
+
+    def _room(self, wanted: int) -> int:
+        """A server that runs out of open files stops answering, even to `kill-server`."""
+        if (most := open_files.most_panes()) > _PLENTY_OF_PANES:
+            return wanted
+        return max(0, min(wanted, most - len(self.panes() or [])))
+
+    def _open(self, launches: Sequence[Launch]) -> list[Pane | Failure]:
+        fields = PaneFormat()
+        # tmux would start a pane whose folder is missing somewhere else, and report success.
+        possible = [launch for launch in launches if os.path.isdir(launch.folder)]
+        report = f"display -p -t {lines.LAST_WINDOW} {fields.text}"
+        windows = [f"{lines.new_window(launch)} ; {report}" for launch in possible]
+        path = launches[0].environment.get("PATH") if launches else None
+        answer = self._insist([lines.ADD_SPARE, *windows, lines.DROP_SPARE], path)
+        opened = {pane.tag: pane for pane in fields.parse(answer.output)}
+        refused = Failure(answer.errors.rpartition("\n")[2] or "tmux opened no window")
+
+        def failure(launch: Launch) -> Failure:
+            return refused if launch in possible else Failure(f"{launch.folder} is not a folder")
+
+        return [opened.get(launch.tag) or failure(launch) for launch in launches]
+
+    def agent_name(self, seat: str) -> str | None:
+        return None
+
+    def name_agents(self, names: Sequence[tuple[Pane, str]]) -> list[Failure | None]:
+        return [None] * len(names)
+
+    def paste(self, texts: Sequence[tuple[Pane, str]]) -> list[Failure | None]:
+        buffer = f"team-{os.getpid()}"
+        pastes = [lines.paste(pane, text, buffer) for pane, text in texts]
+        return self._confirm([pane for pane, _ in texts], [*pastes, f"delete-buffer -b {buffer}"])
+
+    def press(self, keys: Sequence[tuple[Pane, str]]) -> list[Failure | None]:
+        presses = [lines.press(pane, key) for pane, key in keys]
+        return self._confirm([pane for pane, _ in keys], presses)
+
+    def close(self, panes: Sequence[Pane]) -> list[Failure | None]:
+        answer = self._ask([*map(lines.close, panes), f"list-panes -a -F '{TERMINAL}'"])
+        left = set(answer.output.split()) if answer else set()
+        return [Failure("tmux kept the pane") if pane.terminal in left else None for pane in panes]
+
+    def focus(self, pane: Pane) -> None:
+        self._insist([f"select-window -t '{pane.id}' ; select-pane -t '{pane.id}'"])
+
+    def events(self) -> Events:
+        from team.host.mux.tmux import events
+
+        return events.Events(self.client)
+
+    def mark(self, words: Sequence[tuple[Pane, str]]) -> None:
+        self._ask([f"set -w -t '{pane.id}' @team-attention {quote(word)}" for pane, word in words])
+
+    def attach(self) -> int:
+        return self._attached().wait()
+
+    @contextmanager
+    def shown(self, pane: Pane) -> Iterator[Callable[[], bool]]:
+        self.focus(pane)
+        if self._insist(["list-clients -F '#{client_tty}'"]).output.strip() or not os.isatty(1):
+            yield lambda: True
+            return
+        viewer = self._attached()
+        try:
+            yield lambda: viewer.poll() != 0
+        finally:
+            viewer.terminate()
+            viewer.wait()
+
+    def _attached(self) -> subprocess.Popen[bytes]:
+        # Inside a tmux of the owner's own, this is another server, so nesting is right.
+        environment = {name: value for name, value in os.environ.items() if name != "TMUX"}
+        environment.setdefault("TERM", "xterm")  # tmux refuses a terminal that has no name
+        command = self.client.command("attach-session", "-t", f"={lines.SESSION}")
+        folder = self.client.socket.parent
+        return subprocess.Popen(command, executable=program(), cwd=folder, env=environment)
+
+    def _ask(self, batch: Sequence[str], path: str | None = None) -> Answer | None:
+        """The answer to `batch`, proved whole by a last line of ours. None without a server."""
+        answer = self.client.batch([*batch, "display -p ."], path)
+        if answer is None:
+            return None
+        if not answer.output.endswith(".\n"):
+            cause = answer.errors or "it gave no answer"
+            raise Unreachable("tmux", f"tmux can't be read: {cause}", "run `team doctor`")
+        return answer._replace(output=answer.output.removesuffix(".\n"))
+
+    def _insist(self, batch: Sequence[str], path: str | None = None) -> Answer:
+        if answer := self._ask(batch, path):
+            return answer
+        raise Unreachable("tmux", f"the tmux server of session {self.session} has ended", "team up")
+
+    def _confirm(self, panes: Sequence[Pane], batch: Sequence[str]) -> list[Failure | None]:
+        answer = self._ask(batch)
+        reached = set(answer.output.split()) if answer else set()
+        missed = Failure("its pane has ended, has just changed or is in copy mode")
+        return [None if pane.id in reached else missed for pane in panes]

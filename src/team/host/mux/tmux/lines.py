@@ -1,0 +1,70 @@
+"""The lines of tmux's command language that open, type into and close a pane."""
+
+from team.host import shell
+from team.host.mux.protocol import Launch, Pane
+from team.host.mux.tmux.client import quote, quote_format
+from team.host.mux.tmux.panes import TERMINAL
+from team.host.tags import Tag
+
+# The server is the session's alone, so a fixed name serves, and tmux's naming rules don't bind.
+SESSION = "team"
+LAST_WINDOW = f"'={SESSION}:{{end}}'"
+# A session can't be empty, so a new one has a spare window until a seat's has joined it.
+ADD_SPARE = f"new-session -d -s {SESSION} /bin/cat - ; set -w -t {LAST_WINDOW} @team-spare 1"
+DROP_SPARE = f"if -F -t '={SESSION}:^' '#{{@team-spare}}' {{ kill-window -t '={SESSION}:^' }}"
+_KEYS = {"enter": "Enter", "esc": "Escape", "backspace": "BSpace"}
+
+
+def new_window(launch: Launch) -> str:
+    """One line, so tmux tags the window before it serves anyone else."""
+    variables = (f"-e {quote(f'{name}={value}')}" for name, value in launch.environment.items())
+    script = f"unset TMUX TMUX_PANE; {shell.script(launch.line)}"
+    tag = Tag.parse(launch.tag)
+    return " ".join(
+        [
+            f"new-window -d -a -t {LAST_WINDOW}",
+            f"-n {quote_format(launch.label)} -c {quote_format(launch.folder)}",
+            *variables,
+            *map(quote, ("/bin/sh", "-c", script, "sh", *launch.arguments)),
+            f"; set -p -t {LAST_WINDOW} remain-on-exit on",
+            f"; set -p -t {LAST_WINDOW} @team-tag '{launch.tag.encode().hex()}'",
+            f"; set -w -t {LAST_WINDOW} @team-seat {quote(tag.seat if tag else '')}",
+        ]
+    )
+
+
+def paste(pane: Pane, text: str, buffer: str) -> str:
+    # `paste-buffer` frames the text itself: newer versions would escape markers of ours.
+    pasting = _if_listening(pane, f"paste-buffer -p -r -b {buffer} -t '{pane.id}'")
+    return f"set-buffer -b {buffer} -- {quote(text)} ; {pasting}"
+
+
+def press(pane: Pane, key: str) -> str:
+    return _if_listening(pane, f"send-keys -t '{pane.id}' {_key_arguments(key)}")
+
+
+def close(pane: Pane) -> str:
+    is_same_terminal = f"#{{==:{TERMINAL},{pane.terminal}}}"
+    return f"if -F -t '{pane.id}' '{is_same_terminal}' {{ kill-pane -t '{pane.id}' }}"
+
+
+def _if_listening(pane: Pane, command: str) -> str:
+    """`command`, then the pane's id, provided it is the same live terminal and not in copy mode.
+
+    A dialog or a draft that has come since the pane was read has moved its cursor.
+    """
+    found = f"{TERMINAL} #{{pane_dead}} #{{pane_in_mode}}"
+    expected = f"{pane.terminal} 0 0"
+    if pane.capture and pane.capture.cursor:
+        column, row = pane.capture.cursor
+        found += " #{cursor_x} #{cursor_y}"
+        expected += f" {column} {row}"
+    condition = f"#{{==:{found},{expected}}}"
+    report = f"display -p -t '{pane.id}' '#{{pane_id}}'"
+    return f"if -F -t '{pane.id}' '{condition}' {{ {command} ; {report} }}"
+
+
+def _key_arguments(key: str) -> str:
+    if key.startswith("ctrl+"):
+        return f"C-{key[-1]}"
+    return _KEYS.get(key) or f"-H {key.encode().hex(' ')}"

@@ -1,0 +1,42 @@
+"""The identity that a seat's pane carries, so that it is found again if the state is lost."""
+
+import json
+from typing import NamedTuple
+
+from team.host.mux.protocol import Pane
+from team.store.shapes import validator_for
+from team.store.state import SeatRecord, Temporary
+
+WATCH_TAG = "watchdog"
+
+
+class Tag(NamedTuple):
+    seat: str
+    cli: str
+    launch: str
+    temporary: Temporary | None = None
+
+    def __str__(self) -> str:
+        return json.dumps(self)
+
+    @staticmethod
+    def parse(text: str) -> "Tag | None":
+        try:
+            tag = Tag(*json.loads(text))
+        except (ValueError, TypeError, RecursionError):
+            return None
+        is_named = text.startswith("[") and all(isinstance(word, str) for word in tag[:3])
+        fits = tag.temporary is None or validator_for(Temporary)(tag.temporary) is None
+        return tag if is_named and fits else None
+
+
+def is_same_terminal(record: SeatRecord, pane: Pane) -> bool:
+    """Pane ids come back after a restart, so the terminal and its first process must match too."""
+    first = record["launched"]["shell"] if "launched" in record else pane.pid
+    return (record.get("terminal", pane.terminal), first) == (pane.terminal, pane.pid)
+
+
+def is_recorded_on(pane: Pane, name: str, record: SeatRecord) -> bool:
+    """The original's oldest records hold only the pane's id, so its agent's name must agree."""
+    is_proved = "launched" in record or pane.agent_name == name
+    return record.get("pane") == pane.id and is_proved and is_same_terminal(record, pane)

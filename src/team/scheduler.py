@@ -1,0 +1,100 @@
+"""Run one coroutine for each seat, and merge what they ask for at the same time into one call.
+
+A sequence is written for a single seat and reads top to bottom. Fifty of them still cost one round
+trip to the multiplexer, or one write of the state, for each step. There are no threads, so between
+two `await`s nothing else runs. What may take long waits until every other task is at rest, so it
+never comes between one seat's reading and its key.
+"""
+
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable, Sequence
+from typing import Any, Generic, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Task = Coroutine[Any, Any, Result]
+
+_SLACK = 0.002  # oversleeping this much lets seats that fell asleep together wake together
+
+
+class _Request(Generic[Result]):
+    def __init__(self, function: Callable[..., Sequence[Result]] | None, item: Any, slow: bool):
+        self.function = function  # None asks to be woken at the time `item`
+        self.item = item
+        self.slow = slow
+
+    def __await__(self) -> Generator["_Request[Result]", Result, Result]:
+        return (yield self)
+
+
+def batched(
+    function: Callable[[list[Item]], Sequence[Result]], item: Item, *, slow: bool = False
+) -> Awaitable[Result]:
+    """`function([item])[0]`, in one call with the items of every other task that asks now."""
+    return _Request(function, item, slow)
+
+
+def until_idle() -> Awaitable[None]:
+    """Wait for a moment at which this task may block."""
+    return batched(list, None, slow=True)
+
+
+def sleep(seconds: float) -> Awaitable[None]:
+    return _Request(None, time.monotonic() + seconds, slow=False)
+
+
+class Deadline:
+    """A deadline for polling: eager at first, then less and less often."""
+
+    def __init__(self, seconds: float) -> None:
+        self._began = time.monotonic()
+        self._seconds = seconds
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._began
+
+    async def lasts(self) -> bool:
+        """Wait for the next poll. False, at once, when the time is up."""
+        if (elapsed := self.elapsed) >= self._seconds:
+            return False
+        await sleep(min(0.005 + elapsed / 25, 0.25))
+        return True
+
+
+def run(tasks: Iterable[Task[Result]]) -> list[Result]:
+    """Each task's result, in order. If one raises, the others are closed."""
+    tasks = list(tasks)
+    results: dict[int, Result] = {}
+    waiting: dict[int, _Request[Any]] = {}
+    answers: dict[int, Any] = dict.fromkeys(range(len(tasks)))
+    try:
+        while True:
+            for index, answer in sorted(answers.items()):
+                waiting.pop(index, None)
+                try:
+                    waiting[index] = tasks[index].send(answer)
+                except StopIteration as finished:
+                    results[index] = finished.value
+            if not waiting:
+                return [results[index] for index in range(len(tasks))]
+            answers = _serve(waiting)
+    finally:
+        for task in tasks:
+            task.close()
+
+
+def _serve(waiting: dict[int, _Request[Any]]) -> dict[int, Any]:
+    """Answer the oldest request with all its like, and wake every sleeper whose time has come."""
+    alarms = {index: request.item for index, request in waiting.items() if not request.function}
+    requests = sorted((r for r in waiting.values() if r.function), key=lambda r: r.slow)
+    answers: dict[int, Any] = {}
+    if requests and (function := requests[0].function):
+        items = {index: r.item for index, r in waiting.items() if r.function == function}
+        answers = dict(zip(items, function(list(items.values())), strict=True))
+        if requests[-1].slow:  # sleepers who woke now would put it off for ever
+            return answers
+    else:
+        time.sleep(max(0, min(alarms.values()) - time.monotonic()) + _SLACK)
+    now = time.monotonic()
+    return answers | {index: None for index, alarm in alarms.items() if alarm <= now}

@@ -1,0 +1,106 @@
+"""What a profile says of one agent CLI: how to launch it, and how to read its screens."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from team.screens.additions import DialogRule
+from team.screens.box import BoxShape
+from team.screens.models import Models
+from team.screens.quota import QuotaRule
+from team.screens.reading import Model, Reading
+
+
+class Starter(NamedTuple):
+    """The seat that `init` writes."""
+
+    model: str
+    launch: str
+
+
+class Login(NamedTuple):
+    check: tuple[str, ...] | None = None  # arguments that exit 0 only when logged in
+    command: str | None = None  # what a person runs to log in
+    # A pattern for a launch line or a settings file that picks a provider which `check` ignores.
+    other_provider: str | None = None
+    settings: str = ""  # a glob for those files, in the CLI's configuration folder
+
+
+class Flags(NamedTuple):
+    """What one situation adds to a launch. `{name}` in a word or a value is filled in."""
+
+    arguments: tuple[str, ...] = ()
+    variables: Mapping[str, str] = {}
+
+
+class TrustAnswer(NamedTuple):
+    key: str
+    versions: tuple[str, ...]  # those whose dialog was recorded; empty if it ships with us
+    folder: str  # a pattern whose first group is the folder that the dialog shows
+    marked: str  # a pattern for the choice that `key` takes
+
+    def covers(self, version: str | None) -> bool:
+        return not self.versions or version in self.versions
+
+
+class Rule(NamedTuple):
+    """It holds when each pattern is found in its part of the screen."""
+
+    name: str
+    reading: Reading
+    patterns: tuple[tuple[str, str], ...]  # the part, then the pattern
+
+
+class Profile(NamedTuple):
+    cli: str
+    binary: str
+    processes: tuple[str, ...]
+    vendor: str
+    init: Starter
+    launch: Mapping[str, Flags]
+    box: BoxShape
+    with_box: tuple[Rule, ...]
+    without_box: tuple[Rule, ...]
+    models: Models
+    entry: str = r"^\S"  # how an entry of the transcript starts
+    login: Login = Login()
+    tested: tuple[str, str] | None = None  # the oldest and newest versions
+    version_args: tuple[str, ...] | None = ("--version",)
+    provider_keys: tuple[str, ...] = ()
+    lobby_files: tuple[str, ...] = ()
+    shares_login: bool = True
+    headless_needs_git: bool = False  # a check of the CLI's own, which we don't turn off
+    starts_alone: bool = False  # no other copy may start until this one has had its rules
+    hooks: str | None = None  # its module in `lifecycle.hooks`
+    config_folder: tuple[str, str] | None = None  # the variable that names it, and its default
+    resumes_old_rules: bool = False  # a resumed conversation ignores the `rules` flags
+    lost_conversation: tuple[str, ...] = ("",)  # what it may print when it has none by that id
+    megabytes: int = 150  # what one running copy takes
+    reports_answers: bool = False  # its hooks give each turn's final text: see `seats.signals`
+    exit_command: str = "/exit"
+    settle: float = 0.3
+    enter_pause: float = 0.05
+    long_enter_pause: float = 0.3
+    start_timeout: float = 90
+    stop_timeout: float = 30
+    herdr_status: Literal["reliable", "unreliable"] = "reliable"
+    starts_on_last_model: bool = False
+    trust_answer: TrustAnswer | None = None
+    quota: tuple[QuotaRule, ...] = ()
+    added_dialogs: tuple[DialogRule, ...] = ()
+    hatch: str | None = None
+
+    def pause_before_enter(self, text: str) -> float:
+        return self.long_enter_pause if len(text) > 1000 else self.enter_pause
+
+    def has_lost_conversation(self, screen: str) -> bool:
+        """Whether a CLI that exited on a resume did so for want of the conversation."""
+        unwrapped = "".join(screen.split())
+        return any(words.replace(" ", "") in unwrapped for words in self.lost_conversation)
+
+    def model_of_launch(self, line: str) -> Model | None:
+        """None if the line names no model, or one that we don't know."""
+        return self.models.of_launch(line)
+
+    def can_name(self, model: Model) -> bool:
+        """Whether we would recognise `model` on this CLI's screen."""
+        return self.models.can_name(model)

@@ -1,0 +1,83 @@
+"""The watch's work besides reporting. All of it runs in lanes."""
+
+from collections import deque
+from functools import partial
+
+from team.authority import repairs
+from team.doctor import machine
+from team.lifecycle import upkeep
+from team.mail import courier
+from team.project import Project
+from team.seats.snapshot import Snapshot
+from team.store.watch_state import ReadingSince
+from team.watch import ends
+from team.watch.conditions import Condition
+from team.watch.dedup import Dedup
+from team.watch.reporter import Reporter
+from team.watch.workers import Every, Workers
+
+_MAIL_SECONDS = 0.7
+_END_SECONDS = 2
+
+
+class Jobs:
+    def __init__(self, workers: Workers, dedup: Dedup, reporter: Reporter) -> None:
+        self._workers = workers
+        self._dedup = dedup
+        self._say, self._report = reporter.say, reporter.report
+        self._mail, self._results = Every(), Every()
+        self._figures: deque[machine.Figures] = deque()
+
+    def at_each_look(
+        self,
+        project: Project,
+        snapshot: Snapshot,
+        readings: dict[str, ReadingSince],
+        *,
+        has_changed: bool,
+    ) -> None:
+        if self._mail.is_due(0 if has_changed else _MAIL_SECONDS):
+            carry = partial(courier.Courier(project).round, snapshot.running)
+            self._workers.offer("mail", carry, partial(self._carried, project))
+        running = snapshot.running
+        if begun := [v for v in running if ends.has_begun_work(v, readings[v.name]["reading"])]:
+            self._workers.offer("work", partial(ends.record_work, project, begun))
+        if (done := ends.with_result(project, snapshot)) and self._results.is_due(_END_SECONDS):
+            self._workers.offer("results", partial(ends.close, project, done), self._say)
+
+    def at_each_heartbeat(self, project: Project, snapshot: Snapshot) -> None:
+        self._workers.offer("upkeep", partial(upkeep.refresh, project, snapshot))
+        self._workers.offer("git", partial(_tend_branches, project, snapshot), self._tended)
+
+    def weigh_machine(self, project: Project) -> None:
+        measure = partial(machine.measure, project.place.root)
+        self._workers.offer("machine", measure, partial(self._weighed, project))
+
+    def _carried(self, project: Project, steps: list[courier.Step]) -> None:
+        """A sender that was told `queued` has gone, so what can't be delivered is reported."""
+        self._say(courier.log_lines(steps))
+        for seat, _, changed in steps:
+            if changed and (state := changed[0].state) in ("held", "uncertain"):
+                text = f"{seat} has mail that is {state}, for the owner to release or drop"
+                repair = repairs.with_session_flag(project, f"team inbox {seat}")
+                self._report(project, Condition("mail", seat, text, "owner", seat, repair=repair))
+
+    def _weighed(self, project: Project, now: machine.Figures) -> None:
+        limits = project.team.machine
+        breaches = machine.watch_breaches(now, limits, self._figures)
+        found = [Condition(check, "", text, "owner") for check, text in breaches.items()]
+        self._dedup.post("machine", found)
+        self._figures.append(now)
+        while abs(now.at - self._figures[0].at) > limits.swap_growth_window:
+            self._figures.popleft()
+
+    def _tended(self, outcome: tuple[list[str], list[Condition]]) -> None:
+        lines, unproved = outcome
+        self._say(lines)
+        self._dedup.post("ends", unproved)
+
+
+def _tend_branches(project: Project, snapshot: Snapshot) -> tuple[list[str], list[Condition]]:
+    """One after the other, because two fetches at once would fight over a ref."""
+    lines, unproved = ends.close_merged(project, snapshot)
+    return lines + ends.sweep_worktrees(project, snapshot), unproved

@@ -1,0 +1,100 @@
+"""Slow work runs beside the loop, one job to a lane, and no failure of it ends the watch."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from queue import SimpleQueue
+from typing import TypeVar
+
+from team.errors import TeamError, as_our_fault, of_system
+
+Result = TypeVar("Result")
+
+
+class Workers:
+    """Only jobs run on other threads. What follows a job runs in `collect`, on the loop's."""
+
+    def __init__(self) -> None:
+        self.troubles: dict[str, str] = {}  # by lane, why its last job failed
+        self._busy: dict[str, threading.Thread] = {}
+        self._ended: SimpleQueue[tuple[str, Callable[[], object]]] = SimpleQueue()
+
+    def is_free(self, worker: str) -> bool:
+        return worker not in self._busy
+
+    def offer(
+        self,
+        worker: str,
+        job: Callable[[], Result],
+        then: Callable[[Result], object] = lambda _: None,
+    ) -> bool:
+        """Start `job`, unless the lane's last one has not been collected."""
+        if worker in self._busy:
+            return False
+        thread = threading.Thread(target=self._work, args=(worker, job, then), daemon=True)
+        thread.start()
+        self._busy[worker] = thread
+        return True
+
+    def collect(self) -> None:
+        while not self._ended.empty():
+            worker, finish = self._ended.get()
+            self._busy.pop(worker, None)
+            with self.guard(worker):
+                finish()
+
+    def linger(self, seconds: float, *workers: str) -> None:
+        """Give these lanes a moment to finish."""
+        deadline = time.monotonic() + seconds
+        for worker in workers:
+            if thread := self._busy.get(worker):
+                thread.join(max(0, deadline - time.monotonic()))
+        self.collect()
+
+    @contextmanager
+    def guard(self, worker: str) -> Iterator[None]:
+        """A failure in the block becomes the lane's trouble, and a success clears it."""
+        try:
+            yield
+        except Exception as error:
+            self.troubles[worker] = _explained(error)
+        else:
+            self.troubles.pop(worker, None)
+
+    def _work(
+        self, worker: str, job: Callable[[], Result], then: Callable[[Result], object]
+    ) -> None:
+        try:
+            result = job()
+        except Exception as error:
+            failure = error
+
+            def fail() -> None:
+                raise failure
+
+            self._ended.put((worker, fail))
+        else:
+            self._ended.put((worker, lambda: then(result)))
+
+
+class Every:
+    """Due at once, and then each time that its span has passed."""
+
+    def __init__(self) -> None:
+        self._last = float("-inf")
+
+    def is_due(self, seconds: float) -> bool:
+        """True starts the next span."""
+        if (now := time.monotonic()) < self._last + seconds:
+            return False
+        self._last = now
+        return True
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, TeamError):
+        return error.message
+    if isinstance(error, OSError):
+        return of_system(error).message
+    return as_our_fault(error)

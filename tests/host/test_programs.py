@@ -1,0 +1,26 @@
+import psutil
+
+from team.host import programs
+from tests.support.sandbox import wait_for
+
+
+def shell(line, seconds=60, **how):
+    return programs.run(["/bin/sh", "-c", line], seconds=seconds, **how)
+
+
+def test_input_output_and_status():
+    assert shell("cat; echo no >&2; exit 3", stdin=b"hello", keep=4) == (3, b"hell")
+    assert programs.run(["/no/such/program"], seconds=60).status == 127
+
+
+def test_a_flood_or_a_hang_is_killed_with_its_children(tmp_path):
+    assert shell("yes", seconds=0.2).status is None
+    assert shell("sleep 600 & echo $! > child; wait", seconds=2, folder=tmp_path).status is None
+    child = int((tmp_path / "child").read_text())
+    wait_for(lambda: not psutil.pid_exists(child) or psutil.Process(child).status() == "zombie")
+
+
+def test_a_child_that_keeps_the_pipe_open_does_not_hold_the_answer_back():
+    ended = shell("sleep 600 & echo $!", keep=99)
+    psutil.Process(int(ended.output)).kill()
+    assert ended.status == 0

@@ -1,0 +1,16 @@
+from team.host.mux.protocol import Failure
+from tests.support.multiplexers import Bench
+from tests.support.sandbox import wait_for
+
+
+def test_no_key_is_sent_once_the_cursor_has_moved_since_the_reading(box, monkeypatch):
+    bench = Bench(box, monkeypatch, "tmux").start()
+    (pane,) = bench.mux.open([bench.launch("echo", "cat")])
+    before = bench.look(pane)
+    assert bench.mux.press([(before, "a")]) == [None]
+    after = bench.until(pane, lambda seen: seen.capture.cursor == (1, 0))
+
+    refused = bench.mux.press([(before, "b")]) + bench.mux.paste([(before, "c")])
+    assert [type(each) for each in refused] == [Failure, Failure]
+    assert bench.mux.press([(after, "d")]) == [None]
+    wait_for(lambda: bench.look(pane).capture.text.strip() == "ad")

@@ -1,0 +1,76 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from team.scheduler import batched, run, sleep, until_idle
+
+
+@given(st.lists(st.integers(0, 4), max_size=30))
+def test_tasks_in_step_share_each_call_and_get_their_own_answers(lengths):
+    calls = []
+
+    def double(items):
+        calls.append(items)
+        return [item * 2 for item in items]
+
+    async def task(number, steps):
+        return [await batched(double, number) for _ in range(steps)]
+
+    results = run(task(number, steps) for number, steps in enumerate(lengths))
+    assert results == [[number * 2] * steps for number, steps in enumerate(lengths)]
+    assert len(calls) == max(lengths, default=0)
+
+
+def test_a_task_that_keeps_asking_does_not_starve_a_sleeper():
+    woken = []
+
+    async def sleeper():
+        await sleep(0.01)
+        woken.append(True)
+
+    async def asker():
+        while not woken:
+            await batched(list, None)
+        return "done"
+
+    assert run([asker(), sleeper()]) == ["done", None]
+
+
+def test_a_failure_closes_the_other_tasks():
+    closed = []
+
+    async def patient():
+        try:
+            await sleep(600)
+        finally:
+            closed.append(True)
+
+    async def failing():
+        await batched(lambda items: [1 / item for item in items], 0)
+
+    with pytest.raises(ZeroDivisionError):
+        run([patient(), failing()])
+    assert closed
+
+
+def test_nothing_slow_comes_between_a_reading_and_its_key():
+    order = []
+
+    def look(items):
+        return note(items)
+
+    def note(items):
+        order.extend(items)
+        return items
+
+    async def asker():
+        await batched(look, "look")
+        await until_idle()
+        order.append("prompt")
+
+    async def typist():
+        await batched(look, "look")
+        await batched(note, "key")
+
+    run([asker(), typist()])
+    assert order == ["look", "look", "key", "prompt"]
