@@ -93,7 +93,7 @@ def test_old_mail_costs_no_query_anything(place, bag, monkeypatch):
 
     def cost_after(old_messages):
         insert = "INSERT INTO mail (id, session, seat, sent_at, state, body) VALUES (?,?,?,0,?,'')"
-        with database.transaction(place, "") as connection:
+        with database.transaction(place) as connection:
             rows = ((str(n), "beacon", "a", "delivered") for n in range(old_messages))
             connection.executemany(insert, rows)
         steps.clear()

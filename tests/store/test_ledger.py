@@ -159,7 +159,7 @@ def test_a_database_from_an_older_backup_is_seen(place):
 
 def test_a_damaged_row_of_the_index_blocks_no_writer(place):
     ledger.append(place, [intent("a"), intent("b")])
-    with database.transaction(place, "") as connection:
+    with database.transaction(place) as connection:
         connection.execute("UPDATE ledger_matters SET facts = '{' WHERE name = 'a'")
     ledger.append(place, [{"kind": "stop", "event": "intent", "launch": "a"}])
     assert [each.launch for each in ledger.open_launches(place)] == ["b"]

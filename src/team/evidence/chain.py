@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from team.audit import strict
 from team.audit.canon import Record
 from team.audit.scan import MIB, BadEvidence
+from team.store.migrations import version_of
 
 LEDGER = "team-store:ledger"
 DATABASE = "team-store:team.db"
@@ -100,6 +101,7 @@ class Chain:
         address = f"{self._database.as_uri()}?mode=rw"
         try:
             with closing(sqlite3.connect(address, timeout=10, uri=True)) as connection:
+                version_of(connection, self._database)
                 if not connection.execute("PRAGMA table_info(ledger_segments)").fetchall():
                     return []
                 rows = connection.execute(

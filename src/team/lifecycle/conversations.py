@@ -7,14 +7,6 @@ from typing import NamedTuple
 from team.store import database
 from team.store.paths import Place, scratch_folder
 
-_TABLES = """
-CREATE TABLE IF NOT EXISTS conversations (
-    launch TEXT PRIMARY KEY, session TEXT NOT NULL, seat TEXT NOT NULL, cli TEXT NOT NULL,
-    thread TEXT NOT NULL, id TEXT, folder TEXT NOT NULL, rules TEXT NOT NULL, state TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS latest_conversations (
-    session TEXT NOT NULL, seat TEXT NOT NULL, launch TEXT NOT NULL, PRIMARY KEY (session, seat))
-"""
-
 
 class Conversation(NamedTuple):
     launch: str
@@ -30,11 +22,10 @@ class Conversation(NamedTuple):
 
 def latest(place: Place, session: str) -> dict[str, Conversation]:
     """By seat, the conversation of its last launch that became ready."""
-    if not database.path_of(place).exists():
-        return {}
-    query = """SELECT conversations.* FROM latest_conversations AS latest
+    columns = ", ".join(f"conversations.{name}" for name in Conversation._fields)
+    query = f"""SELECT {columns} FROM latest_conversations AS latest
         JOIN conversations USING (launch) WHERE latest.session = ?"""
-    with database.transaction(place, _TABLES, write=False) as connection:
+    with database.transaction(place, write=False) as connection:
         rows = connection.execute(query, [session]).fetchall()
     return {row["seat"]: _caught_up(Conversation(*row)) for row in rows}
 
@@ -63,10 +54,11 @@ def advance(
     place: Place, begun: Sequence[Conversation], ready: Sequence[str], stopped: Sequence[str]
 ) -> None:
     """Only a launch that became ready displaces its seat's last, so a failed one loses nothing."""
-    promote = """INSERT OR REPLACE INTO latest_conversations
+    promote = """INSERT OR REPLACE INTO latest_conversations (session, seat, launch)
         SELECT session, seat, launch FROM conversations WHERE launch = ?"""
-    with database.transaction(place, _TABLES) as connection:
-        connection.executemany("INSERT INTO conversations VALUES (?,?,?,?,?,?,?,?,?)", begun)
+    with database.transaction(place) as connection:
+        for conversation in begun:
+            database.insert(connection, "conversations", conversation._asdict())
         connection.executemany(promote, zip(ready))
         connection.executemany(
             "UPDATE conversations SET state = 'stopped' WHERE launch = ?", zip(stopped)
@@ -75,6 +67,6 @@ def advance(
 
 def follow(place: Place, launch: str, conversation_id: str) -> None:
     """The CLI has named its conversation, or the user has cleared or switched it."""
-    with database.transaction(place, _TABLES) as connection:
+    with database.transaction(place) as connection:
         query = "UPDATE conversations SET id = ? WHERE launch = ?"
         connection.execute(query, [conversation_id, launch])

@@ -25,7 +25,7 @@ class Entry(NamedTuple):
 
 
 class Journal:
-    """Its coroutines are run by `together.run`, which makes one write of all the seats' entries."""
+    """Its coroutines run under `scheduler.run`, which makes one write of all seats' entries."""
 
     def __init__(self, project: Project, *, is_needed: bool) -> None:
         self.failures: set[str] = set()  # why something was not written
@@ -74,9 +74,9 @@ class Journal:
         begun = [entry.begun for entry in entries if entry.begun]
         ready = [entry.ready for entry in entries if entry.ready]
         stopped = [entry.stopped for entry in entries if entry.stopped]
-        with self.writing():
-            ledger.append(place, [entry.fact for entry in entries if entry.fact])
-            if begun or ready or stopped:
+        facts = [entry.fact for entry in entries if entry.fact]
+        if facts or begun or ready or stopped:
+            with self.writing(), ledger.recording(place, facts):
                 conversations.advance(place, begun, ready, stopped)
         with self.writing(), state.edit(place) as stored:
             session = state.session_of(stored, self._project.session)

@@ -14,17 +14,9 @@ from team.store.paths import Place
 State = Literal["queued", "typing", "delivered", "uncertain", "held", "dropped"]
 
 WAITING: tuple[State, ...] = ("queued", "typing")  # these keep later mail behind them
+# SQLite uses a partial index only for the very condition that `migrations` gave it.
 _WAITING = f"state IN {WAITING}"
 _OPEN = f"state IN {(*WAITING, 'uncertain', 'held')}"
-_TABLES = f"""
-CREATE TABLE IF NOT EXISTS mail (
-    number INTEGER PRIMARY KEY, id TEXT NOT NULL, session TEXT NOT NULL, seat TEXT NOT NULL,
-    sender TEXT, thread TEXT, sent_at REAL NOT NULL, state TEXT NOT NULL DEFAULT 'queued',
-    tries INTEGER NOT NULL DEFAULT 0, typed_at REAL, left_at REAL, body TEXT NOT NULL);
-CREATE INDEX IF NOT EXISTS mail_id ON mail (id);
-CREATE INDEX IF NOT EXISTS mail_waiting ON mail (session, seat, number) WHERE {_WAITING};
-CREATE INDEX IF NOT EXISTS mail_open ON mail (session, number) WHERE {_OPEN}
-"""
 _LATEST = 200  # how far back a listing looks for mail that is done with
 _CLOCK_TICK = 2  # some file systems date a change no more finely than this
 
@@ -126,16 +118,14 @@ class Mailbag:
         return heads
 
     def _read(self, condition: str, *values: object) -> list[Message]:
-        if not database.path_of(self._place).exists():
-            return []
         with self._reading() as connection:
             return _select(connection, condition, *values)
 
     def _reading(self) -> AbstractContextManager[sqlite3.Connection]:
-        return database.transaction(self._place, _TABLES, write=False)
+        return database.transaction(self._place, write=False)
 
     def _writing(self) -> AbstractContextManager[sqlite3.Connection]:
-        return database.transaction(self._place, _TABLES)
+        return database.transaction(self._place)
 
 
 def _select(connection: sqlite3.Connection, condition: str, *values: object) -> list[Message]:

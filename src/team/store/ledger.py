@@ -23,12 +23,6 @@ from team.store.paths import Place
 from team.text import timestamp
 
 SEGMENT_BYTES = 8 << 20
-_TABLES = """
-CREATE TABLE IF NOT EXISTS ledger_segments (
-    number INTEGER PRIMARY KEY, size INTEGER NOT NULL, head TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS ledger_matters (
-    topic TEXT, name TEXT, facts TEXT NOT NULL, PRIMARY KEY (topic, name))
-"""
 
 
 class Anchor(NamedTuple):
@@ -49,12 +43,27 @@ def folder_of(place: Place) -> Path:
 
 def append(place: Place, facts: Sequence[Fact]) -> None:
     """Add all of the facts or none. Each gains `at` and `writer`, the pid of this process."""
-    if not facts:
-        return
+    if facts:
+        with recording(place, facts):
+            pass
+
+
+@contextmanager
+def recording(place: Place, facts: Sequence[Fact]) -> Iterator[None]:
+    """A transaction that ends by appending `facts`: they and the block's writes count together.
+
+    It must be the outermost one, since a new segment needs a commit of its own first.
+    """
+    if database.in_transaction(place):
+        raise RuntimeError("the ledger can't join a transaction: open `ledger.recording` first")
     while True:
         with _writing(place) as (connection, folder):
             anchor = _last_anchor(connection)
+            if not facts:
+                yield
+                return
             if anchor and _has_room(folder, anchor):
+                yield
                 _extend(connection, folder, anchor, facts)
                 return
             # Anchored before it exists, so a file without an anchor is never a crash's doing.
@@ -80,9 +89,7 @@ def set_aside(path: Path) -> Path | None:
 
 def open_entries(place: Place, topic: str = "*") -> list[Fact]:
     """Each open `launch`, `task`, `run` or `finding`, or all. The ledger's length is no matter."""
-    if not database.path_of(place).exists():
-        return []
-    with database.transaction(place, _TABLES, write=False) as connection:
+    with database.transaction(place, write=False) as connection:
         return _entries(connection, "topic GLOB ?", topic)
 
 
@@ -97,7 +104,7 @@ def _writing(place: Place) -> Iterator[tuple[sqlite3.Connection, Path]]:
     """The database's write lock is the ledger's too."""
     folder = folder_of(place)
     try:
-        with database.transaction(place, _TABLES) as connection:
+        with database.transaction(place) as connection:
             yield connection, folder
     except OSError as error:
         repair = "check the disk's free space and the folder's permissions, or run `team audit`"
@@ -110,12 +117,13 @@ def _segment(folder: Path, anchor: Anchor) -> Path:
 
 
 def _last_anchor(connection: sqlite3.Connection) -> Anchor | None:
-    row = connection.execute("SELECT * FROM ledger_segments ORDER BY number DESC").fetchone()
+    query = "SELECT number, size, head FROM ledger_segments ORDER BY number DESC"
+    row = connection.execute(query).fetchone()
     return Anchor(*row) if row else None
 
 
 def _save_anchor(connection: sqlite3.Connection, anchor: Anchor) -> None:
-    connection.execute("REPLACE INTO ledger_segments VALUES (?, ?, ?)", anchor)
+    database.insert(connection, "ledger_segments", anchor._asdict(), replace=True)
 
 
 def _has_room(folder: Path, anchor: Anchor) -> bool:
@@ -168,7 +176,7 @@ def _track(connection: sqlite3.Connection, fact: Fact) -> None:
     key = ledger_index.key_of(fact)
     known = _entries(connection, "topic = ? AND name = ?", *key)
     if merged := ledger_index.advance(known[0] if known else None, fact):
-        row = (*key, json.dumps(merged))
-        connection.execute("REPLACE INTO ledger_matters VALUES (?, ?, ?)", row)
+        row = {"topic": key[0], "name": key[1], "facts": json.dumps(merged)}
+        database.insert(connection, "ledger_matters", row, replace=True)
     else:
         connection.execute("DELETE FROM ledger_matters WHERE topic = ? AND name = ?", key)

@@ -1,0 +1,47 @@
+"""The database's tables, as the steps that lead to them. Its version counts the steps taken.
+
+To change a table, add a step at the end and never edit an earlier one: users' files have taken it.
+"""
+
+import sqlite3
+from pathlib import Path
+
+from team.errors import Unreadable
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    # 1. Before there were versions, each table was made on first use, so any may be there already.
+    (
+        """CREATE TABLE IF NOT EXISTS ledger_segments (
+            number INTEGER PRIMARY KEY, size INTEGER NOT NULL, head TEXT NOT NULL)""",
+        """CREATE TABLE IF NOT EXISTS ledger_matters (
+            topic TEXT, name TEXT, facts TEXT NOT NULL, PRIMARY KEY (topic, name))""",
+        """CREATE TABLE IF NOT EXISTS conversations (
+            launch TEXT PRIMARY KEY, session TEXT NOT NULL, seat TEXT NOT NULL, cli TEXT NOT NULL,
+            thread TEXT NOT NULL, id TEXT, folder TEXT NOT NULL, rules TEXT NOT NULL,
+            state TEXT NOT NULL)""",
+        """CREATE TABLE IF NOT EXISTS latest_conversations (
+            session TEXT NOT NULL, seat TEXT NOT NULL, launch TEXT NOT NULL,
+            PRIMARY KEY (session, seat))""",
+        """CREATE TABLE IF NOT EXISTS mail (
+            number INTEGER PRIMARY KEY, id TEXT NOT NULL, session TEXT NOT NULL, seat TEXT NOT NULL,
+            sender TEXT, thread TEXT, sent_at REAL NOT NULL, state TEXT NOT NULL DEFAULT 'queued',
+            tries INTEGER NOT NULL DEFAULT 0, typed_at REAL, left_at REAL, body TEXT NOT NULL)""",
+        "CREATE INDEX IF NOT EXISTS mail_id ON mail (id)",
+        """CREATE INDEX IF NOT EXISTS mail_waiting ON mail (session, seat, number)
+            WHERE state IN ('queued', 'typing')""",
+        """CREATE INDEX IF NOT EXISTS mail_open ON mail (session, number)
+            WHERE state IN ('queued', 'typing', 'uncertain', 'held')""",
+    ),
+)
+
+
+def version_of(connection: sqlite3.Connection, path: Path) -> int:
+    """A version that we don't know is refused: its rows may mean something else."""
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version > len(MIGRATIONS):
+        message = (
+            f"{path} was written by a newer team: "
+            f"its version is {version}, and this team reads up to {len(MIGRATIONS)}"
+        )
+        raise Unreadable("database", message, "upgrade team, then run this again")
+    return version
