@@ -33,6 +33,8 @@ def seat(launch, **fields):
         ("$AGENT", "note", "was not checked"),
         ("cd x && gone", "note", "was not checked"),
         ("PATH=/opt gone", "note", "was not checked"),
+        ("env -u A B=1 gone", "miss", "`gone`, which is not on the PATH"),
+        ("env -i gone", "note", "was not checked"),
         ("A=1", "miss", "names no program"),
     ],
 )
@@ -54,7 +56,8 @@ def test_a_line_is_read_from_where_it_starts(scratch_home, launch, level, text):
     [
         ("claude-code", "A=1 claude", {}, None),
         ("claude-code", "claude --model claude-opus-5-5", {"version": "0"}, None),
-        ("claude-code", "env claude", {}, "the launch runs env, not claude, and names no model"),
+        ("claude-code", "cd x && exec env A=1 claude", {}, None),
+        ("claude-code", "nice claude", {}, "the launch runs nice, not claude, and names no model"),
         ("claude-code", "claude", {"model": "Swift"}, "no model flag, and this version can't read"),
         ("claude-code", "x", {"model": "Swift", "model_from": "launcher"}, "so nothing checks it"),
         ("cursor", "cursor-agent", {}, "names no model this version knows; the file says Claude"),

@@ -8,13 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from team import launch_line
 from team.agents import protocol, signals
 from team.agents.protocol import Setup
 from team.cli import arguments
 from team.commands.catalog import VERBS
-from team.doctor import launch_line
 from team.errors import Unreadable, UsageError
-from team.host import shell
 from team.host.mux.tmux.panes import PaneFormat
 from team.host.tags import Tag
 from team.store import state
@@ -98,9 +97,10 @@ LINES = spelled(
 @plenty
 @given(st.text() | LINES | spelled("$(", ")", "~", "\0", ";", "'", "a", " ", "\n"))
 def test_any_launch_line_can_be_read(line):
-    split = launch_line.split(line)
-    assert all(word in line for word in (*split.assignments, split.first, *split.rest))
-    assert shell.script(line).endswith('"$@"')
+    parsed = launch_line.parse(line)
+    command = parsed.command
+    assert all(word in line for word in (*command.assignments, command.first, *command.rest))
+    assert parsed.words(parsed.variables({})) and parsed.script.endswith('"$@"')
 
 
 @plenty
@@ -112,7 +112,9 @@ def test_a_launch_line_means_what_it_means_to_a_shell(rest):
 
     line = f"/usr/bin/printf '<%s>' first {rest}"
     if (plain := run(line)) and not line.endswith("\\"):
-        assert run(shell.script(line), "our flag") == plain + b"<our flag>"
+        parsed = launch_line.parse(line)
+        assert run(parsed.script, "our flag") == plain + b"<our flag>"
+        assert "".join(f"<{word}>" for word in parsed.words({})[2:]).encode() == plain
 
 
 @st.composite

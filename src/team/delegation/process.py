@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Literal, NamedTuple
 
-from team.host import census, processes, shell
+from team.host import census, processes
 from team.host.mux.protocol import Launch
 from team.host.processes import Process
+from team.launch_line import parse
 from team.store.paths import scratch_name
 
 Status = Literal["success", "failed", "timeout", "interrupted", "overflow"]
@@ -66,7 +67,7 @@ def run(
         stdin.seek(0)
         began = time.monotonic()
         child = subprocess.Popen(
-            ["/bin/sh", "-c", shell.script(launch.line), "sh", *launch.arguments],
+            ["/bin/sh", "-c", parse(launch.line).script, "sh", *launch.arguments],
             stdin=stdin,
             stdout=stdout,
             stderr=stderr,

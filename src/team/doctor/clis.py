@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from team.doctor import launch_line, probes
 from team.doctor.finding import Finding, miss, note, ok, warn
+from team.launch_line import parse
 from team.project import Project
 from team.roster.model import Seat
 from team.screens.profile import Profile
@@ -79,7 +80,7 @@ def _logins(use: Use) -> dict[probes.Login, list[Seat]]:
         # An assignment can load code, so only an approved line's are applied.
         is_approved = seat.name in use.approved and use.approved[seat.name].launch == seat.launch
         is_asked = is_approved and use.profile.login.check
-        assignments = " ".join(launch_line.split(seat.launch).assignments) if is_asked else ""
+        assignments = " ".join(parse(seat.launch).command.assignments) if is_asked else ""
         if (kind := (seat.env, assignments)) not in answers:
             variables = environment.for_seat(seat, use.values)
             answers[kind] = probes.login(use.profile, variables, assignments)

@@ -1,60 +1,31 @@
 """Whether a seat's launch line can run where the seat starts. It is read, and never run."""
 
 import os
-import re
 import shlex
 import shutil
 from collections.abc import Mapping
-from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
 
 from team.doctor.finding import Finding, miss, note
+from team.launch_line import parse
 from team.roster.model import Seat
 from team.store.paths import tilde
 
-_WORD = r"""(?:\$\([^)]*\)|`[^`]*`|'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s;&|<>()])+|[;&|<>()]"""
 _SHELLS = ("sh", "bash", "zsh")
-_BUILT_INS = ("cd", "exec", "command", "export", "eval", "set", "unset", ".", "source")
-_SHELL_WORDS = (*_BUILT_INS, "ulimit", "umask", "if", "for", "while", "until", "case")
-_SPECIAL = frozenset("'\"\\$`*?[{;&|<>()")
-
-
-class Line(NamedTuple):
-    """The words are as they were written."""
-
-    assignments: list[str]
-    first: str
-    rest: list[str]
-
-    @property
-    def program(self) -> str | None:
-        """What the shell makes of the first word; None if only running it would tell."""
-        if quoted := re.fullmatch(r"""'([^']+)'|"([^"\\$`]+)\"""", self.first):
-            return quoted[1] or quoted[2]
-        if not self.first or self.first in _SHELL_WORDS or _SPECIAL & set(self.first):
-            return None
-        return os.path.expanduser(self.first)
-
-
-def split(launch: str) -> Line:
-    words = list(takewhile(lambda word: not word.startswith("#"), re.findall(_WORD, launch)))
-    assignments = list(takewhile(lambda word: re.match(r"[A-Za-z_]\w*=", word), words))
-    first, *rest = words[len(assignments) :] or [""]
-    return Line(assignments, first, rest)
 
 
 def finding(seat: Seat, folder: Path, root: Path, environment: Mapping[str, str]) -> Finding | None:
     """A `miss` leaves out this seat alone."""
-    line = split(seat.launch)
+    whole = parse(seat.launch)
+    line = whole.commands[0]
     unchecked = f"{seat.name}: its launch line was not checked"
-    if not line.first:
+    if not any(command.first for command in whole.commands):
         return miss(f"{seat.name}: its launch line names no program", blocks=False)
     if (program := line.program) is None or any(w.startswith("PATH=") for w in line.assignments):
         return note(f"{unchecked}: the shell decides what it runs")
     if fault := _program_fault(program, folder, environment):
         return _cannot_run(seat, f"starts `{line.first}`, which {fault}", program, folder, root)
-    if any(_SPECIAL & set(word) for word in (*line.assignments, *line.rest)):
+    if not whole.is_literal:
         quoting = "it quotes or substitutes text, or holds more than one command"
         return note(f"{unchecked}: {quoting}")
     if os.path.basename(program) in _SHELLS and line.rest:

@@ -1,8 +1,8 @@
 """Whether a seat's launch asks for the model that the file declares, and what else would check."""
 
 from team.agents import profiles
-from team.doctor import launch_line
 from team.doctor.finding import Finding, note, warn
+from team.launch_line import parse
 from team.roster.model import Seat
 from team.screens.profile import Profile
 from team.screens.reading import Model
@@ -10,7 +10,7 @@ from team.seats.view import PLACEHOLDER_VERSION, is_declared
 
 
 def launch_finding(seat: Seat, profile: Profile) -> Finding | None:
-    line = launch_line.split(seat.launch)
+    line = parse(seat.launch).command
     if line.program != profile.binary and (cli := _cli_of(line.program)):
         mixed = f"the launch runs {line.first}, but is given the flags of {seat.cli}"
         return warn(f"{seat.name}: {mixed}: write `cli: {cli}`, or launch {profile.binary}")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from team.host import programs
+from team.launch_line import parse
 from team.screens.profile import Profile
 
 TIMEOUT_SECONDS = 20
@@ -52,8 +53,7 @@ def unless_moot(answer: Login, profile: Profile, values: Mapping[str, str], laun
     if answer != "out" or not (login.other_provider and profile.config_folder):
         return answer
     name, default = profile.config_folder
-    assigned = re.search(rf"\b{name}=['\"]?([^'\"\s]+)", launch)
-    folder = os.path.expandvars(assigned[1] if assigned else values.get(name) or default)
+    folder = parse(launch).variables(values).get(name) or default
     texts = [launch]
     for file in Path(os.path.expanduser(folder)).glob(login.settings):
         with suppress(OSError):

@@ -19,6 +19,7 @@ from team.doctor import seats as launched
 from team.doctor.finding import Finding, miss, note, ok
 from team.doctor.probes import concurrently
 from team.errors import Unreadable
+from team.launch_line import parse
 from team.project import Project
 from team.roster.model import Seat
 from team.seats import environment, snapshot
@@ -96,7 +97,7 @@ def _launch_lines(
         if seat.mode == "shared" and not os.path.isdir(folder):
             yield miss(f"{seat.name}: its cwd {tilde(folder)} is not a folder", blocks=False)
         found = launch_line.finding(seat, folder, place.root, values)
-        if found and launch_line.split(seat.launch).program not in named_already:
+        if found and parse(seat.launch).command.program not in named_already:
             yield found
 
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from itertools import pairwise
 from typing import NamedTuple
 
+from team.launch_line import parse, values_of
 from team.screens.reading import Model
 from team.screens.screen import pattern
 
@@ -23,14 +23,8 @@ class Models(NamedTuple):
 
     def named_by(self, line: str) -> str | None:
         """The id after the last model flag of a launch line."""
-        import shlex
-
-        try:
-            words = [part for word in shlex.split(line) for part in word.split("=", 1)]
-        except ValueError:
-            return None
-        ids = [value for flag, value in pairwise(words) if flag in self.flags]
-        return ids[-1] if ids else None
+        ids = values_of(parse(line).words({}), self.flags)
+        return (ids[-1] or None) if ids else None
 
     def of_launch(self, line: str) -> Model | None:
         known = _any_of(self.ids.values(), _VERSION_IN_ID) + self.id_suffix

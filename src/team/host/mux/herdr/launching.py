@@ -11,11 +11,11 @@ import time
 from collections.abc import Generator, Sequence
 from contextlib import suppress
 
-from team.host import shell
 from team.host.mux.herdr.client import Client
 from team.host.mux.herdr.panes import is_shell_in_front, process_facts, process_request
 from team.host.mux.herdr.tickets import Ticket
 from team.host.mux.protocol import Failure, Launch
+from team.launch_line import parse
 
 _SHELL_SECONDS = 60
 _PROBE_EVERY = 0.3
@@ -100,7 +100,7 @@ class Start:
                     used.unlink()
 
     def _script(self) -> str:
-        command = ["/bin/sh", "-c", shell.script(self.launch.line), "sh", *self.launch.arguments]
+        command = ["/bin/sh", "-c", parse(self.launch.line).script, "sh", *self.launch.arguments]
         return _RUNNER.format(
             **{name: self._path(name) for name in ("pipe", "pids", "program", "status")},
             folder=shlex.quote(os.path.abspath(self.launch.folder)),

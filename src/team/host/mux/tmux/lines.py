@@ -1,10 +1,10 @@
 """The lines of tmux's command language that open, type into and close a pane."""
 
-from team.host import shell
 from team.host.mux.protocol import Launch, Pane
 from team.host.mux.tmux.client import quote, quote_format
 from team.host.mux.tmux.panes import TERMINAL
 from team.host.tags import Tag
+from team.launch_line import parse
 
 # The server is the session's alone, so a fixed name serves, and tmux's naming rules don't bind.
 SESSION = "team"
@@ -18,7 +18,7 @@ _KEYS = {"enter": "Enter", "esc": "Escape", "backspace": "BSpace"}
 def new_window(launch: Launch) -> str:
     """One line, so tmux tags the window before it serves anyone else."""
     variables = (f"-e {quote(f'{name}={value}')}" for name, value in launch.environment.items())
-    script = f"unset TMUX TMUX_PANE; {shell.script(launch.line)}"
+    script = f"unset TMUX TMUX_PANE; {parse(launch.line).script}"
     tag = Tag.parse(launch.tag)
     return " ".join(
         [

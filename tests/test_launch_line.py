@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from team.host import shell as module
-from team.host.shell import script
+from team import launch_line
+from team.launch_line import parse, values_of
 
 PROGRAM = 'import json, os, sys; print(json.dumps([os.getpid(), os.getenv("A"), sys.argv[1:]]))'
 SHOW = f"{sys.executable} -c '{PROGRAM}'"
@@ -18,8 +18,9 @@ SHOW = f"{sys.executable} -c '{PROGRAM}'"
         (SHOW, None, [], True),
         (f"A='x y' B=2 {SHOW} --flag=a#b", "x y", ["--flag=a#b"], True),
         (f"{SHOW} one # a comment\n", None, ["one"], True),
+        (f"env A=1 {SHOW} 2>/dev/null", "1", [], True),
         (f"exec {SHOW}", None, [], True),
-        (f"A=$(echo made) {SHOW}", "made", [], None),
+        (f"A=$(echo made) {SHOW}", "made", [], True),
         (f"cd / && {SHOW}", None, [], None),
         (f"cd / && {SHOW} one # it's a comment", None, ["one"], None),
         (f"exec {SHOW} # a comment", None, [], True),
@@ -29,7 +30,7 @@ SHOW = f"{sys.executable} -c '{PROGRAM}'"
 )
 def test_our_arguments_reach_the_program_as_they_are(line, variable, own, replaces_shell):
     ours = ["$HOME `x`", "two\nlines; #"]
-    command = ["/bin/sh", "-c", script(line), "sh", *ours]
+    command = ["/bin/sh", "-c", parse(line).script, "sh", *ours]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as shell:
         pid, *seen = json.load(shell.stdout)
     assert seen == [variable, own + ours]
@@ -38,5 +39,32 @@ def test_our_arguments_reach_the_program_as_they_are(line, variable, own, replac
 
 def test_no_pattern_is_possessive():
     """Python before 3.11.5 then turns `claude` into `cexec laude`, which a newer one can't show."""
-    patterns = [module._COMMANDS, module._SIMPLE_COMMAND]
+    patterns = [launch_line._TOKEN, launch_line._PART]
     assert [re.findall(r"[*+?]\+", pattern) for pattern in patterns] == [[], []]
+
+
+@pytest.mark.parametrize(
+    ("line", "folder"),
+    [
+        ('CODEX_HOME="/a b" codex', "/a b"),
+        (r"CODEX_HOME=~/a\ b codex", "/home/a b"),
+        ("CODEX_HOME='~/$X' codex", "~/$X"),
+        ('X=night CODEX_HOME="${HOME}/$X" codex', "/home/night"),
+        ("CODEX_HOME=${NONE:-~/x} codex", "/home/x"),
+        ("exec env A=1 CODEX_HOME=/a codex", "/a"),
+        ("export CODEX_HOME=/a; cd x && codex", "/a"),
+        ("CODEX_HOME=/a true && codex", "/own"),
+        ("codex CODEX_HOME=/a # CODEX_HOME=/b", "/own"),
+        ("env -u CODEX_HOME codex", None),
+        ("unset CODEX_HOME\ncodex", None),
+    ],
+)
+def test_the_variables_that_the_program_gets(line, folder):
+    parsed = parse(line)
+    assert parsed.variables({"HOME": "/home", "CODEX_HOME": "/own"}).get("CODEX_HOME") == folder
+    assert parsed.command.program == "codex"
+
+
+def test_each_spelling_of_a_flag():
+    words = parse("mkdir -p x; codex -p a -pb --profile=c --profile 'd e' >-p").words({})
+    assert values_of(words, ("-p", "--profile")) == ["a", "b", "c", "d e"]
