@@ -2,6 +2,12 @@
 
 import pytest
 
+from team.authority.caller import Caller
+from team.commands.catalog import VERBS, rights
+from team.commands.catalog.verb import Verb
+from team.commands.invoke import invoke
+from team.console import Console
+from team.errors import Refused
 from tests.support.sandbox import BIN, Sandbox, practice_seat
 from tests.support.seats import bring_to, environment_of, errand_seat, inside, seats_of
 
@@ -52,6 +58,26 @@ def test_refusals(team, seat, words, refusal):
     result = inside(team, seat, *words.split())
     assert result.err.startswith(f"team {words.split()[0]}: {refusal}") and result.code == 1
     assert seats_of(team) == ["lead", "ops", "hand", "busy"]
+
+
+def test_a_verb_without_a_right_does_not_load():
+    with pytest.raises(TypeError, match="right"):
+        Verb("purge", "delete it all")
+
+
+def test_a_right_is_enforced_before_the_verbs_code_is_even_imported():
+    verb = Verb("purge", "has no module", right=rights.PRUNE)
+    with pytest.raises(Refused, match="only the owner"):
+        invoke(verb, {}, Console(), Caller("coordinator", "lead"))
+
+
+def test_a_front_end_claims_no_right_since_only_the_verbs_that_it_calls_are_checked():
+    assert {verb.right for verb in VERBS.values() if verb.front_end} == {rights.ANYONE}
+
+
+def test_a_dry_run_lists_each_right_that_its_caller_lacks(team):
+    result = inside(team, "hand", "down", "--abandon", "--dry-run")
+    assert result.code == 0 and result.out.count("! down would refuse: only the owner") == 2
 
 
 def test_any_seat_may_look(team):

@@ -1,1 +1,1 @@
-"""One function a verb: check the caller's rights, do the work, return a value."""
+"""One function a verb: it does the work and returns a value."""

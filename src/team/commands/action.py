@@ -16,8 +16,6 @@ from team.lifecycle.steps import Step
 from team.project import Project
 from team.seats.snapshot import NOTHING_SEEN
 
-_NO_DRY_RUN = ("unknown", "file-owner", "session-owner")  # the call has nothing to aim at
-
 
 class Action(NamedTuple):
     project: str
@@ -46,25 +44,12 @@ def supports_dry_run(verb: Callable[..., Action]) -> Callable[..., Action]:
         try:
             return verb(call, **options)
         except Refused as refusal:
-            if not options["dry_run"] or refusal.reason in _NO_DRY_RUN:
+            if not options["dry_run"] or refusal.reason == "unknown":  # no such seat
                 raise
             plan = Plan(NOTHING_SEEN, refusals=[refusal])
             return apply_or_print(call, call.project, plan, dry_run=True)
 
     return run
-
-
-def denials(call: Call, also: str | None = None, *, dry_run: bool) -> list[TeamError]:
-    """A dry run lists the rights that its caller lacks. Any other run ends at the first.
-
-    The rights are the verb's own, and `also`. Even a dry run ends if anyone but the owner aims it
-    at another file or session.
-    """
-    rights = [call.verb, also] if also else [call.verb]
-    denied = [refusal for right in rights if (refusal := call.refusal(right))]
-    if denied and (not dry_run or denied[0].reason.endswith("-owner")):
-        raise denied[0]
-    return list(denied)
 
 
 @contextmanager

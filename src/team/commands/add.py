@@ -8,7 +8,6 @@ from team.authority import amendment
 from team.commands.action import (
     Action,
     apply_or_print,
-    denials,
     launching,
     refuse,
     supports_dry_run,
@@ -40,7 +39,7 @@ def run(
     dry_run: bool,
 ) -> Action:
     _check_flags(name, temporary, like, until, worktree)
-    refusals = denials(call, dry_run=dry_run)
+    refusals = list(call.denials)
     with launching(call, refusals, dry_run=dry_run):
         project = call.project
         approved = project.require_approved()

@@ -22,10 +22,15 @@ class Answer(NamedTuple):
         return int(not self.dry_run and self.status != "answered")
 
 
+def refused(call: Call, *, seat: str, dialog: str, dry_run: bool) -> Answer:
+    return Answer(seat, dialog, "refused", reason=call.denials[0].message, dry_run=dry_run)
+
+
 def run(call: Call, *, seat: str, dialog: str, dry_run: bool) -> Answer:
     answer = Answer(seat, dialog, "answered", "ready", dry_run=dry_run)
+    if call.denials:
+        return refused(call, seat=seat, dialog=dialog, dry_run=dry_run)
     try:
-        call.require()
         project = call.project
         if refusals := preflight.approval_refusals(project, project.unapproved):
             raise refusals[0]

@@ -65,11 +65,16 @@ def run(call: Call, *, show: bool, confirm: bool) -> Approval:
         call.console.say(_visible(line))
     if show:
         return result
-    call.require()
     _ask(call, len(team.seats))
     signed = approval.sign(place, *proposal)
     call.log(f"approval #{result.generation}: {'; '.join(result.differences) or 'signed'}")
     return result._replace(status="approved", key=signed.fingerprint)
+
+
+def refused(call: Call, **_: object) -> None:
+    """Whoever may not sign still sees what would be signed."""
+    run(call, show=True, confirm=False)
+    raise call.denials[0]
 
 
 def _safe_store(team: Team, place: Place) -> Path:

@@ -26,7 +26,6 @@ def run(call: Call, *, seat: str | None) -> Attachment:
     where = {"name": project.mux.name, "socket": project.mux.socket}
     if not call.console.owns_output:  # with --json, say where the team is instead
         return Attachment(project.session, seat, where, attached=False)
-    call.require()
     if pane:
         project.mux.focus(pane)
     if "TMUX" in os.environ and project.mux.name == "tmux":

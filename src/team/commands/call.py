@@ -5,15 +5,20 @@ import re
 from contextlib import suppress
 from functools import cached_property
 
-from team.authority import repairs, rights
+from team.authority import repairs
 from team.authority.caller import Caller, Lineage, trace
+from team.commands.catalog.rights import ANYONE, Right
 from team.console import Console
-from team.errors import UsageError
+from team.errors import Refused, UsageError
 from team.project import Project
 from team.roster.find import find
 from team.roster.schema import NAME_PATTERN
 from team.store import log
 from team.store.paths import Place
+
+
+class NotOwnTeam(Refused):
+    """Someone other than the owner has aimed a command at another file or session."""
 
 
 class Call:
@@ -33,6 +38,7 @@ class Call:
         self.team_file = team_file
         self.session = session
         self.falls_back = falls_back  # whether a stored copy may stand in for a broken team file
+        self.denials: list[Refused] = []  # the rights that the caller lacks, as `invoke` found
         self._caller = caller
 
     @cached_property
@@ -72,13 +78,29 @@ class Call:
             return "--file"
         return "--session" if self.session else None
 
-    def refusal(self, right: str | None = None) -> rights.Denied | None:
-        """Why the caller lacks `right`, which defaults to the verb's own."""
-        return rights.check(right or self.verb, self.caller, self.aiming_flag)
+    def refusal(self, right: Right) -> Refused | None:
+        """Why the caller lacks `right`. A verb asks only where that depends on the team."""
+        if right is ANYONE:  # without a look at the caller, which takes time
+            return None
+        caller, flag = self.caller, self.aiming_flag
+        outside = f"from a terminal outside {caller.multiplexer}"
+        if flag and right.guards_flags and not caller.is_owner:
+            message = f"{flag} is the owner's, {outside}; this call is {caller}"
+            return NotOwnTeam(f"{flag[2:]}-owner", message, rule="owner-only")
+        if caller.rank in right.ranks:
+            return None
+        message = right.refusal.format(outside=outside)
+        if right.names_caller:
+            message += f"; this call is {caller}"
+        if caller.seat and caller.why:
+            message += f", but {caller.why}"
+        reason = right.script_reason if caller.rank == "script" else right.reason
+        rule = "owner-or-leads" if "coordinator" in right.ranks else "owner-only"
+        return Refused(reason, message, rule=rule)
 
-    def require(self, right: str | None = None) -> None:
-        if refusal := self.refusal(right):
-            raise refusal
+    def require(self) -> None:
+        if self.denials:
+            raise self.denials[0]
 
     def keep_valid_copy(self) -> None:
         """For when the file breaks. Only the owner's call stores one: a seat may have edited it."""

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection
 
-from team.commands.action import Action, apply_or_print, denials, planning
+from team.commands.action import Action, apply_or_print, planning
 from team.commands.call import Call
 from team.lifecycle import planners, session
 from team.lifecycle.plan import Plan
@@ -15,7 +15,7 @@ _CALM_SECONDS = 0.5
 
 
 def run(call: Call, *, dry_run: bool, wait: bool, abandon: bool) -> Action:
-    refusals = denials(call, "down --abandon" if abandon else None, dry_run=dry_run)
+    refusals = list(call.denials)
     project = call.project
     spared = () if call.caller.is_owner else project.team.leads
     if not dry_run:

@@ -37,7 +37,6 @@ def run(
 ) -> Inbox:
     if sum(map(bool, (seat, show, release or drop))) > 1:
         raise UsageError("give a <seat>, --show, or --release and --drop: one of the three")
-    call.require("inbox --release" if release or drop else None)
     mail = _VisibleMail(call)
     if release or drop:
         return Inbox("changed", mail.entries(mail.decide(release, drop)))

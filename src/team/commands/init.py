@@ -34,7 +34,6 @@ class Written(NamedTuple):
 
 
 def run(call: Call, *, restore: bool) -> Written:
-    call.require()
     if (common := git_common_folder(Path.cwd())) is None:
         raise Unreadable("not-a-repo", "not inside a git repository: run `git init` first")
     place = call.place

@@ -1,13 +1,13 @@
-"""Run a verb from the catalog. Every front end comes through here."""
+"""Run a verb from the catalog. Every front end comes through here, and so past its rights."""
 
 from collections.abc import Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from team.commands.call import Call
+from team.commands.call import Call, NotOwnTeam
 from team.commands.catalog.verb import Verb
 from team.console import Console
-from team.errors import TeamError, of_system
+from team.errors import Refused, TeamError, of_system
 
 if TYPE_CHECKING:
     from team.authority.caller import Caller
@@ -21,9 +21,10 @@ def invoke(
     del keywords["json"]
     aim = {name: keywords.pop(name, None) for name in ("team_file", "session")}
     call = Call(verb.name, console, caller=caller, falls_back=verb.falls_back, **aim)
-    function = getattr(import_module(f"team.commands.{verb.module}"), verb.function)
     try:
-        return function(call, **keywords)
+        call.denials = [each for right in verb.rights_for(options) if (each := call.refusal(right))]
+        function = _function_for(verb, call.denials, dry_run=bool(keywords.get("dry_run")))
+        return getattr(import_module(f"team.commands.{verb.module}"), function)(call, **keywords)
     except TeamError as error:
         if error.repair and error.repair not in error.message:
             error.repair = call.with_session_flag(error.repair)
@@ -32,3 +33,12 @@ def invoke(
         raise
     except OSError as error:
         raise of_system(error) from error
+
+
+def _function_for(verb: Verb, denials: list[Refused], *, dry_run: bool) -> str:
+    """What may run. A dry run lists the rights that its caller lacks, unless it is aimed away."""
+    if not denials or (dry_run and not isinstance(denials[0], NotOwnTeam)):
+        return verb.function
+    if verb.explains_refusal:
+        return "refused"
+    raise denials[0]

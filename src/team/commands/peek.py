@@ -24,8 +24,6 @@ class Peek(NamedTuple):
 
 
 def run(call: Call, *, seat: str, save: str | None) -> Peek:
-    if save:
-        call.require("peek --save")
     view = snapshot.take(call.project, read=[seat]).view_of(seat)
     if view.pane is None or view.verdict is None:
         raise Refused("not-running", f"{seat} is not running", "team up")

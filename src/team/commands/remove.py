@@ -1,8 +1,9 @@
 """`team remove`: stop one seat, then take it out of the file or mark it stopped."""
 
 from team.authority import amendment
-from team.commands.action import Action, apply_or_print, denials, launching, supports_dry_run
+from team.commands.action import Action, apply_or_print, launching, supports_dry_run
 from team.commands.call import Call
+from team.commands.catalog import rights
 from team.errors import Refused
 from team.lifecycle import planners, preflight, session
 from team.lifecycle.plan import Plan
@@ -15,10 +16,13 @@ from team.seats.view import SeatView
 
 @supports_dry_run
 def run(call: Call, *, name: str, keep: bool, abandon: bool, dry_run: bool) -> Action:
-    refusals = denials(call, "remove --abandon" if abandon else None, dry_run=dry_run)
+    refusals = list(call.denials)
     project = call.project
-    if name in project.team.leads and not refusals:
-        refusals = denials(call, "remove a lead", dry_run=dry_run)
+    is_lead = name in project.team.leads
+    if is_lead and not refusals and (denial := call.refusal(rights.REMOVE_LEAD)):
+        if not dry_run:
+            raise denial
+        refusals.append(denial)
     with launching(call, refusals, dry_run=dry_run):
         refusals += preflight.approval_refusals(project, ())
         seen = snapshot.take(project, read=[name])

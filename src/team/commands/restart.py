@@ -3,7 +3,6 @@
 from team.commands.action import (
     Action,
     apply_or_print,
-    denials,
     launching,
     refuse,
     supports_dry_run,
@@ -30,7 +29,7 @@ def run(
     call: Call, *, seat: str, abandon: bool, dry_run: bool, resume: bool, fresh: bool
 ) -> Action:
     policy = resume_policy(resume=resume, fresh=fresh) or "fresh"
-    refusals = denials(call, dry_run=dry_run)
+    refusals = list(call.denials)
     project = call.project
     with launching(call, refusals, dry_run=dry_run):
         seen = snapshot.take(project, read=[seat])

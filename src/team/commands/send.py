@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from team.authority import rights
 from team.commands import timeouts
 from team.commands.call import Call
+from team.commands.catalog import rights
 from team.errors import Refused, UsageError
 from team.mail import addresses, body
 from team.mail.mailbag import WAITING, Mailbag
@@ -54,15 +54,12 @@ def run(
     if list:
         if seat or words or file or all or role or wait:
             raise UsageError("--list sends nothing, so it takes no seat and no message")
-        if call.aiming_flag:
-            call.require()
         return _directory(call)
     timeouts.check(timeout)
     if not (seat or all or role):
         raise UsageError("a <seat>, --all or --role is required")
     if all and role:
         raise UsageError("give --all or --role, not both")
-    call.require()
     team = snapshot.take(call.project, read=())
     seats = team.seats
     if file is None and words is None:
@@ -111,8 +108,8 @@ def _rejection(call: Call, name: str, team: Snapshot, *, waits: bool) -> Receipt
     return None
 
 
-def _refusal(call: Call, name: str) -> rights.Denied | None:
-    return None if name in call.project.team.leads else call.refusal("send to any seat")
+def _refusal(call: Call, name: str) -> Refused | None:
+    return None if name in call.project.team.leads else call.refusal(rights.SEND_TO_ANY_SEAT)
 
 
 def _group(call: Call, seats: Mapping[str, SeatView], role: str | None) -> list[str]:

@@ -1,6 +1,9 @@
 """`team up`: make every seat ready, from wherever each one stands."""
 
-from team.commands.action import Action, apply_or_print, launching, supports_dry_run
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from team.commands.action import Action, apply_or_print, launching, refuse, supports_dry_run
 from team.commands.call import Call
 from team.errors import UsageError
 from team.lifecycle import planners, preflight, watchdog
@@ -11,11 +14,23 @@ from team.seats import snapshot
 
 @supports_dry_run
 def run(call: Call, *, dry_run: bool, resume: bool, fresh: bool) -> Action:
-    policy = resume_policy(resume=resume, fresh=fresh)
-    project, denied = call.project, call.refusal()
-    refusals = preflight.approval_refusals(project, project.unapproved)
-    if denied:
-        refusals.insert(0, denied)
+    with _planned(call, resume_policy(resume=resume, fresh=fresh), dry_run=dry_run) as plan:
+        if not (dry_run or plan.refusals):
+            call.keep_valid_copy()
+        at_dialog: AtDialog = "ask" if call.console.can_ask else "close"
+        return apply_or_print(call, call.project, plan, dry_run=dry_run, at_dialog=at_dialog)
+
+
+def refused(call: Call, **_: object) -> None:
+    """The caller is one gate among several, and `up` names all that refuse."""
+    with _planned(call, None, dry_run=True) as plan:
+        refuse(plan)
+
+
+@contextmanager
+def _planned(call: Call, policy: planners.ResumePolicy, *, dry_run: bool) -> Iterator[Plan]:
+    project = call.project
+    refusals = [*call.denials, *preflight.approval_refusals(project, project.unapproved)]
     with launching(call, refusals, dry_run=dry_run or bool(refusals)):
         seen = snapshot.take(project)
         plan = Plan(
@@ -27,10 +42,7 @@ def run(call: Call, *, dry_run: bool, resume: bool, fresh: bool) -> Action:
         plan = preflight.gated(project, plan, call.console)
         if (seen.running or plan.launches) and not watchdog.process_of(project, seen):
             plan = plan._replace(watch="start")
-        if not (dry_run or plan.refusals):
-            call.keep_valid_copy()
-        at_dialog: AtDialog = "ask" if call.console.can_ask else "close"
-        return apply_or_print(call, project, plan, dry_run=dry_run, at_dialog=at_dialog)
+        yield plan
 
 
 def resume_policy(*, resume: bool, fresh: bool) -> planners.ResumePolicy:

@@ -32,8 +32,6 @@ class Waited(NamedTuple):
 
 def run(call: Call, *, seat: list[str], timeout: float | None) -> Waited:
     timeouts.check(timeout, least=0)
-    if call.aiming_flag:
-        call.require("inbox")  # anyone may wait, but only the owner looks at another team's mail
     seen = snapshot.take(call.project, read=())
     views = [seen.view_of(name) for name in dict.fromkeys(seat)]
     if call.caller.seat in seat:

@@ -12,8 +12,6 @@ class Watched(NamedTuple):
 
 
 def run(call: Call, *, no_nudge: bool, no_notify: bool) -> Watched:
-    if no_nudge or no_notify or call.team_file:
-        call.require("watch --flags")
     project, watch = call.project, None
     _ = project.state  # now, since damage must not end the watch once `up` has said "started"
     with singleton.hold(project.place, project.session):

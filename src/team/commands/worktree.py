@@ -113,7 +113,6 @@ def prune(call: Call, *, task: str | None, dry_run: bool) -> Pruned | DryRun:
     from team.worktrees import rescue
 
     def chosen() -> "list[Rescued]":
-        call.require()
         found = [each for each in rescue.held(call.place) if task in (None, each.task)]
         if task is not None and not found:
             raise Refused("missing", f'nothing was rescued from "{task}"', "team worktree list")
@@ -130,6 +129,8 @@ def prune(call: Call, *, task: str | None, dry_run: bool) -> Pruned | DryRun:
 
 
 def _dry_run(call: Call, steps: Callable[[], list[str]]) -> DryRun:
+    if call.denials:
+        return DryRun(call.verb, [], call.denials[0])
     try:
         return DryRun(call.verb, steps())
     except Refused as refusal:
@@ -137,8 +138,7 @@ def _dry_run(call: Call, steps: Callable[[], list[str]]) -> DryRun:
 
 
 def _approved_team(call: Call) -> Team:
-    """The signed copy under the file's project name, for a caller who has the right."""
-    call.require()
+    """The signed copy under the file's project name."""
     project = call.project
     approved = project.require_approved()
     if project.unapproved:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from team.authority import rights
 from team.authority.rights import Rank
 from team.commands.catalog import VERBS
 from team.commands.catalog.verb import Option, Verb
@@ -21,7 +20,7 @@ def listing(rank: Rank) -> dict[str, Any]:
     described = [
         {"name": name, "description": verb.summary, "inputSchema": _input_schema(verb, rank)}
         for name, verb in TOOLS.items()
-        if rights.allows(verb.name, rank)
+        if rank in verb.right.ranks
     ]
     return {"tools": described}
 
@@ -58,7 +57,7 @@ def _input_schema(verb: Verb, rank: Rank) -> dict[str, Any]:
     offered = {
         name: option
         for name, option in _inputs(verb).items()
-        if rights.allows(f"{verb.name} {option.name}", rank)
+        if option.right is None or rank in option.right.ranks
     }
     return {
         "type": "object",

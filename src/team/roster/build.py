@@ -51,7 +51,7 @@ def build(file: Fields, report: Report) -> Team:
 
 def with_default_tuning(team: Team) -> Team:
     """`team` as if its file tuned nothing."""
-    defaults = _tunables(FILE.defaults, len(team.seats), Report(FILE))
+    defaults = _tunables(FILE.defaults, len(team.seats), Report(FILE.homes_of))
     return team._replace(trust_dialog="owner", **defaults)
 
 

@@ -65,7 +65,7 @@ def read_yaml(path: Path) -> str | None:
 
 def parse(text: str, place: Place, *, placed: bool = False) -> Team:
     """With `placed`, the rules of `placement` apply too."""
-    report = Report(FILE)
+    report = Report(FILE.homes_of)
     try:
         root = compose(text)
         file = FILE.read(root, "", report)

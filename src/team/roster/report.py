@@ -1,18 +1,15 @@
 """What is wrong with a team file, gathered so that one run shows it all."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
 
 from team.roster.model import Problem
-
-if TYPE_CHECKING:
-    from team.roster.kinds import Kind
 
 MAX_PROBLEMS = 200
 
 
 class Report:
-    def __init__(self, file: "Kind") -> None:
-        self.file = file  # what the whole file is read as
+    def __init__(self, homes_of: Callable[[str, str], Iterator[str]]) -> None:
+        self.homes_of = homes_of  # the sections of the whole file that know a misplaced key
         self.errors: dict[Problem, None] = {}  # an ordered set: an alias repeats its faults
         self.warnings: dict[Problem, None] = {}
 

@@ -178,7 +178,7 @@ class Section(_Collection):
             return f'"{key}" in {where} {self._refused[key]}'
         shown = "…" if secrets.credential_in(key) else repr(key[:80])[1:-1]
         unknown = f'unknown field "{shown}" in {where}{did_you_mean(shown, list(self._fields))}'
-        homes = " or ".join(report.file.homes_of(key, ""))
+        homes = " or ".join(report.homes_of(key, ""))
         return f'{unknown} ("{key}" is a key of {homes})' if homes else unknown
 
     def schema(self) -> Json:

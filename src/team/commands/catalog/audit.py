@@ -1,5 +1,6 @@
 """Verbs that leave or check evidence."""
 
+from team.commands.catalog import rights
 from team.commands.catalog.verb import FILE, Option, Verb
 
 VERBS: list[Verb] = [
@@ -16,6 +17,7 @@ VERBS: list[Verb] = [
             value="seconds",
             kind=float,
         ),
+        right=rights.DELEGATE,
         examples=(
             'team delegate --like reviewer "Is the lock in cache.py needed?"',
             "team delegate --like alice --worktree fix-login --file brief.md --timeout 3600",
@@ -32,6 +34,7 @@ VERBS: list[Verb] = [
             kind=int,
         ),
         FILE,
+        right=rights.ANYONE,
         examples=("team audit", "team audit --json"),
         tool=True,
         falls_back=True,
@@ -43,6 +46,7 @@ VERBS: list[Verb] = [
         Option("--kill", "end the processes that the finding names"),
         Option("--why", "the reason, which the ledger keeps", value="text", required=True),
         FILE,
+        right=rights.SETTLE,
         examples=(
             'team settle 3f9c2a81d04e --why "the laptop lost power during the run"',
             'team settle 7b20e4c95a1f --kill --why "a dev server that nobody uses"',

@@ -1,5 +1,6 @@
 """Verbs on the way from a task to a release."""
 
+from team.commands.catalog import rights
 from team.commands.catalog.verb import DRY_RUN, FILE, SESSION, Option, Verb
 
 _TASK = Option("task", "the task's name, which names its folder and its branch", required=True)
@@ -18,6 +19,7 @@ VERBS: list[Verb] = [
         DRY_RUN,
         SESSION,
         FILE,
+        right=rights.NEW_WORKTREE,
         examples=("team worktree new fix-login", "team worktree new login --kind fix --seat alice"),
         tool=True,
     ),
@@ -28,6 +30,7 @@ VERBS: list[Verb] = [
         DRY_RUN,
         SESSION,
         FILE,
+        right=rights.REMOVE_WORKTREE,
         examples=("team worktree remove fix-login --dry-run", "team worktree remove fix-login"),
         tool=True,
     ),
@@ -36,6 +39,7 @@ VERBS: list[Verb] = [
         "list the open worktrees, and the files rescued from removed ones",
         SESSION,
         FILE,
+        right=rights.ANYONE,
         examples=("team worktree list --json",),
         target="worktree:list_",
         tool=True,
@@ -47,6 +51,7 @@ VERBS: list[Verb] = [
         Option("task", "only this task's files"),
         DRY_RUN,
         FILE,
+        right=rights.PRUNE,
         examples=("team worktree prune fix-login", "team worktree prune --dry-run"),
     ),
     Verb(
@@ -56,6 +61,7 @@ VERBS: list[Verb] = [
         Option("--pr", "also check this pull request body; - is stdin", value="file"),
         _SINCE,
         FILE,
+        right=rights.ANYONE,
         examples=(
             "team check HEAD",
             "team check origin/main..HEAD --pr body.md --file .github/team.yaml",
@@ -67,6 +73,7 @@ VERBS: list[Verb] = [
         _REF,
         _SINCE,
         FILE,
+        right=rights.ANYONE,
         examples=("team commits check origin/main..HEAD",),
         target="check:run",
     ),
@@ -75,6 +82,7 @@ VERBS: list[Verb] = [
         "check the signature and forbidden patterns of a pull request body",
         Option("file", "the body; - is stdin", dest="pr", required=True),
         FILE,
+        right=rights.ANYONE,
         examples=("team pr check body.md", "gh pr view --json body -q .body | team pr check -"),
         target="check:run",
     ),
@@ -84,6 +92,7 @@ VERBS: list[Verb] = [
         Option("package@version", "a package under `releases`", dest="release", required=True),
         Option("--json", "print one JSON document"),
         FILE,
+        right=rights.ANYONE,
         examples=("team release check beacon@1.4.0", "team release check @acme/ui@2.0.0 --json"),
         unreadable_exit=64,
         error_codes=True,

@@ -1,9 +1,10 @@
 """Verbs that start, show and stop seats."""
 
-from team.commands.catalog.verb import DRY_RUN, FILE, SESSION, Option, Verb
+from team.commands.catalog import rights
+from team.commands.catalog.verb import DRY_RUN, FILE, JSON, SESSION, Option, Verb
 
 _SEAT = Option("seat", "the seat's name", required=True, seat=True)
-_ABANDON = Option("--abandon", "close a busy seat's pane without typing; its turn or draft is lost")
+_ABANDON = "close a busy seat's pane without typing; its turn or draft is lost"
 
 VERBS = [
     Verb(
@@ -14,6 +15,8 @@ VERBS = [
         Option("--fresh", "start new conversations, even for seats that died"),
         SESSION,
         FILE,
+        right=rights.UP,
+        explains_refusal=True,
         examples=["team up", "team up --dry-run", "team up --resume"],
         view="action",
     ),
@@ -22,6 +25,7 @@ VERBS = [
         "show each seat, and every difference from the file with its repair",
         SESSION,
         FILE,
+        right=rights.ANYONE,
         examples=["team status", "team status --json | jq -r '.rows[].reading'"],
         tool=True,
         falls_back=True,
@@ -32,6 +36,8 @@ VERBS = [
         Option("seat", "the seat to show first", seat=True),
         SESSION,
         FILE,
+        Option("--json", JSON.help, in_usage=False, opens_to=rights.ANYONE),
+        right=rights.ATTACH,
         examples=["team attach", "team attach reviewer"],
         falls_back=True,
     ),
@@ -39,9 +45,15 @@ VERBS = [
         "peek",
         "print a seat's screen and how it is read",
         _SEAT,
-        Option("--save", "also write the styled capture, for `team screen`", value="path"),
+        Option(
+            "--save",
+            "also write the styled capture, for `team screen`",
+            value="path",
+            right=rights.SAVE_SCREEN,
+        ),
         SESSION,
         FILE,
+        right=rights.ANYONE,
         examples=["team peek reviewer", "team peek reviewer --save misread.ansi"],
         tool=True,
         falls_back=True,
@@ -57,6 +69,7 @@ VERBS = [
         DRY_RUN,
         SESSION,
         FILE,
+        right=rights.ADD,
         examples=[
             "team add tester",
             "team add --temporary --like reviewer --until result:review.md",
@@ -69,10 +82,11 @@ VERBS = [
         "stop one seat and take it out of the file",
         Option("name", "the seat's name", required=True, seat=True),
         Option("--keep", "keep it in the file, marked stopped"),
-        _ABANDON,
+        Option("--abandon", _ABANDON, right=rights.ABANDON_SEAT),
         DRY_RUN,
         SESSION,
         FILE,
+        right=rights.REMOVE,
         examples=["team remove tester --keep", "team remove reviewer-tmp-1"],
         view="action",
         tool=True,
@@ -81,13 +95,14 @@ VERBS = [
         "restart",
         "stop one seat and launch it again",
         _SEAT,
-        _ABANDON,
+        Option("--abandon", _ABANDON),
         DRY_RUN,
         Option("--resume", "come back into the same conversation", in_usage=False),
         Option("--fresh", "start a new conversation, which is the default", in_usage=False),
         SESSION,
         FILE,
         Option("--json", "print one JSON document"),
+        right=rights.RESTART,
         examples=["team restart reviewer", "team restart reviewer --resume"],
         coarse_ids=True,
         view="action",
@@ -101,6 +116,8 @@ VERBS = [
         DRY_RUN,
         SESSION,
         FILE,
+        right=rights.ANSWER,
+        explains_refusal=True,
         examples=["team answer researcher trust"],
         tool=True,
         error_codes=True,
@@ -110,15 +127,21 @@ VERBS = [
         "stop every free seat, the watch and the session",
         DRY_RUN,
         Option("--wait", "first wait, up to two minutes, until no seat is working"),
-        _ABANDON,
+        Option("--abandon", _ABANDON, right=rights.ABANDON_TEAM),
         SESSION,
         FILE,
+        right=rights.DOWN,
         examples=["team down", "team down --wait"],
         view="action",
         tool=True,
         falls_back=True,
     ),
-    Verb("list", "show every team on this machine, running or not", examples=["team list"]),
+    Verb(
+        "list",
+        "show every team on this machine, running or not",
+        right=rights.ANYONE,
+        examples=["team list"],
+    ),
     Verb(
         "log",
         "print the team's log",
@@ -126,6 +149,7 @@ VERBS = [
         Option("--follow", "keep printing new lines"),
         Option("--all", "more than the last 100 KB; a seat's lines are always all", dest="whole"),
         FILE,
+        right=rights.ANYONE,
         examples=["team log", "team log --follow reviewer"],
     ),
 ]

@@ -1,5 +1,6 @@
 """Verbs that carry messages."""
 
+from team.commands.catalog import rights
 from team.commands.catalog.verb import FILE, SESSION, Option, Verb
 
 VERBS = [
@@ -23,9 +24,14 @@ VERBS = [
             value="seconds",
             kind=float,
         ),
-        Option("--list", "list the seats and whether each is free, and send nothing"),
+        Option(
+            "--list",
+            "list the seats and whether each is free, and send nothing",
+            opens_to=rights.ANYONE_IN_OWN_TEAM,
+        ),
         SESSION,
         Option("--team-file", FILE.help, value="path"),
+        right=rights.SEND,
         examples=[
             'team send alice "Run the tests"',
             "team send alice bob --file brief.md",
@@ -44,15 +50,18 @@ VERBS = [
             "queue a held or uncertain message again; a seat's name means all its held mail",
             value="id",
             many=True,
+            right=rights.DECIDE_ON_MAIL,
         ),
         Option(
             "--drop",
             "never deliver this message; a seat's name means all its held mail",
             value="id",
             many=True,
+            right=rights.DECIDE_ON_MAIL,
         ),
         SESSION,
         FILE,
+        right=rights.READ_MAIL,
         examples=["team inbox", "team inbox --release alice", "team inbox --drop 3fa9c1d20b"],
         tool=True,
         falls_back=True,
@@ -69,6 +78,7 @@ VERBS = [
         ),
         SESSION,
         FILE,
+        right=rights.ANYONE_IN_OWN_TEAM,
         examples=["team wait alice bob", "team wait alice --timeout 600"],
         tool=True,
         falls_back=True,
@@ -85,6 +95,7 @@ VERBS = [
             value="rank",
             choices=("coordinator", "operator", "seat"),
         ),
+        right=rights.ANYONE,
         examples=["team mcp --root ~/Code/beacon"],
         front_end=True,
     ),

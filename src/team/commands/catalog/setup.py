@@ -1,5 +1,6 @@
 """Verbs that prepare a team."""
 
+from team.commands.catalog import rights
 from team.commands.catalog.verb import FILE, SESSION, Option, Verb
 
 VERBS = [
@@ -7,14 +8,17 @@ VERBS = [
         "init",
         "write a first team file, with one seat on an installed CLI",
         Option("--restore", "write the copy that you last approved on this machine instead"),
+        right=rights.INIT,
         examples=["team init", "team init --restore"],
     ),
     Verb(
         "approve",
         "read the team file and sign it; nothing runs until you do",
-        Option("--show", "print what would be approved, and write nothing"),
+        Option("--show", "print what would be approved, and write nothing", opens_to=rights.ANYONE),
         Option("--confirm", "accepted for older scripts; the question is always asked"),
         FILE,
+        right=rights.APPROVE,
+        explains_refusal=True,
         examples=["team approve", "team approve --show"],
     ),
     Verb(
@@ -23,11 +27,13 @@ VERBS = [
         SESSION,
         FILE,
         Option("--login", "check only that each seat's CLI is logged in"),
+        right=rights.ANYONE,
         examples=["team doctor", "team doctor --login"],
     ),
     Verb(
         "schema",
         "print the team file's JSON Schema, for editors",
+        right=rights.ANYONE,
         examples=["team schema > team.schema.json"],
     ),
 ]

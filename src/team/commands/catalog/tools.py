@@ -1,5 +1,6 @@
 """The dashboard, the demo and other aids."""
 
+from team.commands.catalog import rights
 from team.commands.catalog.verb import FILE, SESSION, Option, Verb
 
 VERBS = [
@@ -8,12 +9,14 @@ VERBS = [
         "open a live dashboard of seats, budgets and reports",
         SESSION,
         FILE,
+        right=rights.ANYONE,
         examples=("team top", "team top --json | jq '.seats[] | select(.needs_owner)'"),
         front_end=True,
     ),
     Verb(
         "demo",
         "watch a practice team at work in a throwaway project; it needs no account",
+        right=rights.ANYONE,
         examples=("team demo",),
         front_end=True,
     ),
@@ -24,6 +27,7 @@ VERBS = [
         Option("file", "the output of `tmux capture-pane -p -e`; - is stdin", required=True),
         Option("--title", "the pane's title", value="text", any_text=True),
         Option("--cursor", "the cursor's column and row, from 0", value="x,y"),
+        right=rights.ANYONE,
         examples=(
             "team screen --cli claude-code stuck.ansi",
             "team screen --cli codex stuck.ansi --title 'Poller | beacon' --cursor 2,36 --json",
@@ -33,6 +37,7 @@ VERBS = [
         "completion",
         "print a shell's completion script, which knows your seats' names",
         Option("shell", "bash, zsh or fish", choices=("bash", "zsh", "fish"), required=True),
+        right=rights.ANYONE,
         examples=(
             "team completion bash > ~/.local/share/bash-completion/completions/team",
             "team completion zsh > ~/.zfunc/_team",

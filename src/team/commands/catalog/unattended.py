@@ -1,5 +1,6 @@
 """Verbs for a team that runs while nobody looks."""
 
+from team.commands.catalog import rights
 from team.commands.catalog.verb import FILE, SESSION, Option, Verb
 
 VERBS = [
@@ -7,9 +8,16 @@ VERBS = [
         "watch",
         "report what needs someone, and deliver queued mail; `up` starts it",
         SESSION,
-        FILE,
-        Option("--no-nudge", "never type into the operator's seat that reports are waiting"),
-        Option("--no-notify", "show only the owner's reports on the desktop"),
+        Option("--file", FILE.help, value="path", dest=FILE.dest, right=rights.STEER_WATCH),
+        Option(
+            "--no-nudge",
+            "never type into the operator's seat that reports are waiting",
+            right=rights.STEER_WATCH,
+        ),
+        Option(
+            "--no-notify", "show only the owner's reports on the desktop", right=rights.STEER_WATCH
+        ),
+        right=rights.ANYONE,
         examples=["team watch", "team watch --no-nudge"],
         falls_back=True,
     ),
@@ -18,6 +26,7 @@ VERBS = [
         "show what each account has left, and each seat's context and cost",
         SESSION,
         FILE,
+        right=rights.ANYONE,
         examples=["team usage", "team usage --json"],
         tool=True,
     ),

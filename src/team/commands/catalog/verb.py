@@ -5,7 +5,9 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
+
+    from team.commands.catalog.rights import Right
 
 
 class Option:
@@ -29,6 +31,8 @@ class Option:
         seat: bool = False,
         in_usage: bool = True,
         any_text: bool = False,
+        right: "Right | None" = None,
+        opens_to: "Right | None" = None,
     ) -> None:
         self.name = name
         self.help = help
@@ -42,6 +46,8 @@ class Option:
         self.seat = seat  # completes with seat names
         self.in_usage = in_usage
         self.any_text = any_text  # its value may be empty, or look like a flag
+        self.right = right  # needed to give this option, beside the verb's own
+        self.opens_to = opens_to  # it makes the verb only look, so this replaces the verb's right
 
     @property
     def default(self) -> object:
@@ -70,6 +76,9 @@ class Verb:
 
     `target` names another `module:function`. The view is that module in `cli.views`, or `view`.
     A `front_end` has neither: its module in `cli.fronts` is all of it.
+
+    A caller without the `right` reaches the function only on a dry run. If the verb
+    `explains_refusal`, such a caller is handed to its module's `refused` instead.
     """
 
     def __init__(
@@ -77,6 +86,8 @@ class Verb:
         name: str,
         summary: str,
         *options: Option,
+        right: "Right",
+        explains_refusal: bool = False,
         examples: "Sequence[str]" = (),
         target: str | None = None,
         view: str | None = None,
@@ -90,6 +101,8 @@ class Verb:
     ) -> None:
         self.name = name
         self.summary = summary
+        self.right = right
+        self.explains_refusal = explains_refusal
         declares_json = any(option.name == "--json" for option in options)
         self.options = options if declares_json else (*options, JSON)
         self.examples = examples
@@ -106,6 +119,12 @@ class Verb:
         self.unreadable_exit = unreadable_exit
         self.error_codes = error_codes  # JSON errors also carry `code`: usage or configuration
         self.coarse_ids = coarse_ids  # those two words also stand for the reason in an error's id
+
+    def rights_for(self, options: "Mapping[str, object]") -> "list[Right]":
+        """What a call with these options needs, the verb's own right first."""
+        given = [option for option in self.options if options.get(option.dest)]
+        own = next((option.opens_to for option in given if option.opens_to), self.right)
+        return [own, *dict.fromkeys(option.right for option in given if option.right)]
 
     @property
     def usage(self) -> str:
