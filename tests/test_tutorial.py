@@ -3,10 +3,6 @@
 import re
 from pathlib import Path
 
-import yaml
-
-from tests.support.sandbox import ROOMY_MACHINE
-
 DOCS = Path(__file__).parents[1] / "docs"
 BLOCKS = re.findall(r"```(\w+)\n(.*?)```", (DOCS / "tutorial.md").read_text(), re.DOTALL)
 
@@ -18,7 +14,7 @@ def test_the_tutorial_runs_as_written(box):
     assert box.team("-c", setup, program="/bin/sh").code == 0
     root = box.home / "tutorial"
     file = root / ".agents/team.yaml"
-    file.write_text(first_file + yaml.safe_dump({"machine": ROOMY_MACHINE}))
+    file.write_text(first_file)
     assert len(steps) > 10
     for command, shown in steps:
         running = box.start("-c", f"{command} 2>&1", program="/bin/sh", cwd=root)

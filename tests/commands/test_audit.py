@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from team.host import processes
+from team.host import processes, termination
 from team.store import database, ledger
 from team.store.paths import Place
 from tests.support import damage, herdr_double
@@ -48,7 +48,7 @@ def done(launch, **fields):
 
 def kill_cli(box, seat):
     process = processes.identify(box.record(seat)["launched"]["cli"][0])
-    processes.send_signal(process, signal.SIGKILL)
+    termination.send_signal([process], signal.SIGKILL)
     assert not processes.await_exit([process], 30)
 
 

@@ -1,5 +1,9 @@
-from team.doctor.machine import Figures, launch_breaches, measure, watch_breaches
-from tests.support.teams import team_of
+import psutil
+
+from team.doctor.machine import launch_breaches, refusals, watch_breaches
+from team.host.resources import Figures, measure
+from tests.support.real_clis import real_seat
+from tests.support.teams import approved_project, team_of
 
 
 def test_each_breach_by_its_check():
@@ -19,3 +23,26 @@ def test_each_breach_by_its_check():
 def test_an_unread_figure_passes(tmp_path):
     assert launch_breaches(Figures(0), team_of(machine={"swap_free_min": "2GB"}).machine) == {}
     assert measure(tmp_path).disk > 0 and measure(tmp_path / "gone").disk is None
+
+
+def test_a_gauge_that_raises_is_unknown(tmp_path, monkeypatch):
+    def fail():
+        raise RuntimeError("host_statistics64(HOST_VM_INFO64) syscall failed")
+
+    monkeypatch.setattr(psutil, "virtual_memory", fail)
+    monkeypatch.setattr(psutil, "swap_memory", fail)
+    now = measure(tmp_path)
+    assert (now.memory, now.swap_free, now.swap_used) == (None, None, None)
+
+
+def test_each_refusal_names_its_key_and_the_defaults_spare_practice_seats():
+    project = approved_project("a", real_seat("b", "codex"))
+    practice, real = project.team.seats.values()
+    busy = Figures(0, load=3.3, memory=8)
+    assert refusals(project, [practice], busy) == []
+    assert refusals(project, [practice, real], busy) == [
+        "the load is 3.3 per core, above 3: wait for it to fall"
+        ", or raise `machine.load_start` in the team file and run `team approve`",
+        "free memory is 8%, below 25%: free some"
+        ", or lower `machine.memory_start` in the team file and run `team approve`",
+    ]

@@ -9,7 +9,7 @@ def shell(line, seconds=60, **how):
 
 
 def test_input_output_and_status():
-    assert shell("cat; echo no >&2; exit 3", stdin=b"hello", keep=4) == (3, b"hell")
+    assert shell("cat; echo no >&2; exit 3", stdin=b"hello", keep=4) == (3, b"hell", b"no\n")
     assert programs.run(["/no/such/program"], seconds=60).status == 127
 
 
@@ -24,3 +24,15 @@ def test_a_child_that_keeps_the_pipe_open_does_not_hold_the_answer_back():
     ended = shell("sleep 600 & echo $!", keep=99)
     psutil.Process(int(ended.output)).kill()
     assert ended.status == 0
+
+
+def test_input_and_output_may_be_larger_than_a_pipe():
+    text = bytes(range(256)) * 4000
+    assert shell("cat", stdin=text, keep=None).output == text
+    assert shell("exit 4", stdin=text).status == 4
+
+
+def test_a_program_may_tidy_up_at_its_time_limit(tmp_path):
+    with open(tmp_path / "log", "wb") as log:
+        assert shell("trap 'echo tidied' TERM; sleep 600 & wait", 1, log=log).status is None
+    assert (tmp_path / "log").read_text() == "tidied\n"

@@ -12,6 +12,7 @@ from team.evidence.advice import breaks_the_chain, can_be_settled
 from team.evidence.chain import DATABASE
 from team.evidence.examine import Examination, examine
 from team.evidence.sources import STATE
+from team.host import termination
 from team.host.processes import Process
 from team.store import database, ledger, locks
 
@@ -76,11 +77,9 @@ def _choose(findings: list[Finding], word: str) -> Finding:
 
 
 def _end(found: Finding, strays: list[Process]) -> list[int]:
-    from team.lifecycle import process_tree
-
     if not strays:
         raise Refused("kill", f"{found.subject_id} has no process to end", found.owner_command)
-    if survivors := process_tree.end([strays])[0]:
+    if survivors := termination.kill(strays):
         message = f"pid {survivors[0].pid} did not end, even on SIGKILL"
         raise Refused("survived", message, "end it yourself, or settle without --kill")
     return [process.pid for process in strays]

@@ -1,4 +1,4 @@
-"""Run a program so that nothing of it outlives the run, however the run ends."""
+"""Run a program so that nothing of it but a daemon outlives the run, however the run ends."""
 
 import os
 import signal
@@ -6,10 +6,10 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from typing import IO, Literal, NamedTuple
 
-from team.host import census, processes
+from team.host import processes, programs, termination
 from team.host.mux.protocol import Launch
 from team.host.processes import Process
 from team.launch_line import parse
@@ -18,7 +18,6 @@ from team.store.paths import scratch_name
 Status = Literal["success", "failed", "timeout", "interrupted", "overflow"]
 
 MOST_OUTPUT_BYTES = 16 << 20
-_GRACE_SECONDS = 2
 _CENSUS_SECONDS = 0.5
 _INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # Its input ends when we do, even by SIGKILL.
@@ -32,7 +31,7 @@ class Ending(NamedTuple):
     seconds: float
     output: bytes
     errors: bytes
-    survivors: list[Process]  # what not even SIGKILL ended
+    survivors: list[Process]  # its daemons, and what not even SIGKILL ended
 
 
 @contextmanager
@@ -62,19 +61,20 @@ def run(
         tempfile.TemporaryFile() as stdout,
         tempfile.TemporaryFile() as stderr,
         _guard() as entrust,
+        ExitStack() as stack,
     ):
         stdin.write(prompt.encode())
         stdin.seek(0)
         began = time.monotonic()
-        child = subprocess.Popen(
+        starting = programs.started(
             ["/bin/sh", "-c", parse(launch.line).script, "sh", *launch.arguments],
+            launch.folder,
+            launch.environment,
             stdin=stdin,
             stdout=stdout,
             stderr=stderr,
-            cwd=launch.folder,
-            env=launch.environment,
-            start_new_session=True,
         )
+        child = stack.enter_context(starting)
         entrust(child.pid)
 
         def reason_to_stop() -> Status | None:
@@ -84,16 +84,18 @@ def run(
                 return "overflow"
             return "timeout" if time.monotonic() - began > seconds else None
 
-        family: set[Process] = set()
+        seen: set[Process] = set()
         cut_short = None
         try:
             if root := processes.identify(child.pid):
                 on_start(root)
-                cut_short = _await(root, family, reason_to_stop)
+                cut_short = _await(root, seen, reason_to_stop)
         finally:
             took = time.monotonic() - began
-            family.update(census.processes_by_launch().get(scratch_name(run_id), ()))
-            survivors = _end(child.pid, family)
+            seen.update(processes.by_launch().get(scratch_name(run_id), ()))
+            members = list(dict.fromkeys([*processes.trees([child.pid])[0], *seen]))
+            termination.end([termination.Tree(members, [child.pid])])
+            survivors = list(filter(processes.is_alive, members))
         code = child.wait()  # only now, so that the pid stayed ours for as long as we used it
         if _size(stdout) > MOST_OUTPUT_BYTES:
             cut_short = "overflow"
@@ -122,29 +124,16 @@ def _guard() -> Iterator[Callable[[int], object]]:
 
 
 def _await(
-    root: Process, family: set[Process], reason_to_stop: Callable[[], Status | None]
+    root: Process, seen: set[Process], reason_to_stop: Callable[[], Status | None]
 ) -> Status | None:
     """Meanwhile note its descendants, which may yet leave its session and its environment."""
     while processes.is_alive(root):
-        family.update(*processes.families([root.pid]))
+        seen.update(*processes.trees([root.pid]))
         next_census = time.monotonic() + _CENSUS_SECONDS
         while time.monotonic() < next_census and processes.await_exit([root], 0.02):
             if reason := reason_to_stop():
                 return reason
     return None
-
-
-def _end(leader: int, known: set[Process]) -> list[Process]:
-    left = list(known)
-    for number in (signal.SIGTERM, signal.SIGKILL):
-        # Parents first, or one could see its children end and exit as if it had finished.
-        left = list(dict.fromkeys([*processes.families([leader])[0], *left]))
-        for process in left:
-            processes.send_signal(process, number)
-        left = processes.await_exit(left, _GRACE_SECONDS)
-    with suppress(ProcessLookupError, PermissionError):  # one that was born since the last look
-        os.killpg(leader, signal.SIGKILL)
-    return left
 
 
 def _size(file: IO[bytes]) -> int:

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.delegation.process import Ending
-from team.host.census import Census
-from team.host.processes import Process
+from team.host.processes import Census, Process
 from team.roster.model import Seat
 from team.screens.profile import Profile
 from team.store import ledger

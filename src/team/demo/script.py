@@ -18,7 +18,8 @@ operator: lead
 trust: [~/.config/team/lobby, ~/{PROJECT}, ~/worktrees]
 workspace: {{path: "../worktrees/{{task}}", base: main}}
 machine:  # practice agents are tiny, so a busy machine need not refuse them
-  {{load_start: 999, load_max: 999, memory_start: 1%, memory_min: 1%, disk_min: 1MB}}
+  {{load_start: 999, load_max: 999, memory_start: 1%, memory_min: 1%, disk_min: 1MB,
+   swap_growth_max: 1TB}}
 seats:
   - &agent {{name: lead, role: coordinator, cli: practice, launch: team-practice,
             vendor: practice, model: Practice, version: "1", mode: shared}}

@@ -18,9 +18,8 @@ from team.commands.invoke import invoke
 from team.console import Console
 from team.demo.relay import Cue, Tell, relayed
 from team.errors import Refused
-from team.host import processes
+from team.host import processes, termination
 from team.host.mux.tmux import Tmux
-from team.lifecycle import process_tree
 from team.roster.find import find
 from team.store import git
 from team.store.files import write_atomic
@@ -130,4 +129,4 @@ def _end_processes(place: Place) -> None:
     """The tmux server and all below it, seen to be gone, so that none writes to the home again."""
     mux = Tmux(place, PROJECT)
     if (answer := mux.client.batch(["display -p '#{pid}'"])) and answer.output.strip().isdigit():
-        process_tree.end(processes.families([int(answer.output)]))
+        termination.kill(*processes.trees([int(answer.output)]))

@@ -5,6 +5,7 @@ from functools import partial
 
 from team.doctor import approvals, clis, launch_line, legacy_trust, lobby, machine, multiplexer
 from team.doctor.probes import concurrently
+from team.host import resources
 from team.project import Project
 from team.roster import placement, trust
 from team.roster.load import InvalidFile, parse
@@ -21,10 +22,8 @@ def refusals(project: Project, seats: Sequence[Seat], environment: Mapping[str, 
     for findings in concurrently([partial(clis.login_findings, use) for use in uses]):
         if any(finding.blocks for finding in findings):
             found.append(findings[0]._replace(text="; ".join(each.text for each in findings)))
-    breaches = machine.launch_breaches(machine.measure(project.place.root), project.team.machine)
     reasons = [finding.text for finding in found]
-    if seats and breaches:
-        reasons.append(next(iter(breaches.values())))
+    reasons += machine.refusals(project, seats, resources.measure(project.place.root))
     reasons += _misplaced(project)
     reasons += protected_starts(project, seats)
     if advice := legacy_trust.advice(project.written, project.place):

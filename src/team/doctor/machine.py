@@ -1,42 +1,39 @@
-"""What the machine has to spare, against the file's `machine` limits. An unread figure passes."""
+"""The machine's figures, against the file's `machine` limits. An unread figure passes."""
 
-import os
-import time
-from collections.abc import Callable, Iterable
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
-from team.roster.model import Machine
+from team.host.resources import Figures
+from team.project import Project
+from team.roster.model import Machine, Seat
+from team.roster.schema import MACHINE
 from team.text import duration
 
-
-class Figures(NamedTuple):
-    at: float  # seconds since the epoch
-    load: float | None = None  # over one minute, per core
-    memory: float | None = None  # percent available
-    disk: float | None = None  # bytes, like the rest
-    swap_free: float | None = None  # None on a machine without swap
-    swap_used: float | None = None
-
-
-def measure(root: Path) -> Figures:
-    import psutil
-
-    return Figures(
-        time.time(),
-        _read(lambda: os.getloadavg()[0] / (os.cpu_count() or 1)),
-        _read(lambda: 100 - psutil.virtual_memory().percent),
-        _read(lambda: psutil.disk_usage(str(root)).free),
-        _read(lambda: swap.free if (swap := psutil.swap_memory()).total else None),
-        _read(lambda: psutil.swap_memory().used),
-    )
+_TINY_MEGABYTES = 20
+# For each check, what the owner can do and the key that lifts its refusal.
+_WAYS_OUT = {
+    "load": ("wait for it to fall", "raise `machine.load_start`"),
+    "memory": ("free some", "lower `machine.memory_start`"),
+    "disk": ("free some", "lower `machine.disk_min`"),
+    "swap-free": ("free some memory", "lower `machine.swap_free_min`"),
+    "swap-growth": ("free some memory", "raise `machine.swap_growth_max`"),
+}
 
 
-def _read(figure: Callable[[], float | None]) -> float | None:
-    try:
-        return figure()
-    except OSError:
-        return None
+def refusals(
+    project: Project, seats: Sequence[Seat], now: Figures, earlier: Iterable[Figures] = ()
+) -> list[str]:
+    """Why the machine can't take `seats`, each reason with what lifts it.
+
+    The default limits are made for real agents, so they refuse no seat as tiny as a practice one.
+    """
+    limits = project.team.machine
+    are_tiny = all(project.profile(seat.cli).megabytes <= _TINY_MEGABYTES for seat in seats)
+    if not seats or (are_tiny and limits == Machine(**MACHINE.defaults)):
+        return []
+    return [
+        f"{breach}: {', or '.join(_WAYS_OUT[check])} in the team file and run `team approve`"
+        for check, breach in launch_breaches(now, limits, earlier).items()
+    ]
 
 
 def launch_breaches(

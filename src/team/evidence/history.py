@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable
 
 from team.audit.scan import BadEvidence, Collected
 from team.evidence.chain import LEDGER, Chain
-from team.host.census import Census, processes_by_launch
-from team.host.processes import Process
+from team.host.processes import Census, Process, by_launch
 from team.store import ledger_index
 from team.store.ledger_index import Fact, Key
 from team.store.paths import scratch_name
@@ -34,7 +33,7 @@ class History:
 
     def fold(self, facts: Iterable[Fact]) -> None:
         """The facts must be older than this call, for the census to hold each live writer."""
-        census, inherited = Census(), processes_by_launch()
+        census, inherited = Census(), by_launch()
         pids = set(map(str, census.starts))
         recent = timestamp(time.time() - _TIDYING_SECONDS)
         for fact in facts:

@@ -1,18 +1,28 @@
-"""Facts about the processes on this machine. Importing psutil is slow: import this module late."""
+"""What the operating system tells of its processes.
+
+Importing psutil is slow, so a command that may do without this module imports it late.
+"""
 
 import os
-import signal
+import socket
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import psutil
 
+from team.text import epoch_of
+
+Answer = TypeVar("Answer")
+
+# Beside its own errors, psutil lets these through on macOS, as for a process that is exiting.
+_NO_ANSWER = (psutil.Error, OSError, RuntimeError, SystemError, ValueError)
 _INTERPRETERS = ("node", "bun", "python", "pypy", "sh", "bash", "dash", "zsh")
+_SLACK_SECONDS = 2  # Linux dates a start from the boot, which it knows only to the second
 
 
 class Process(NamedTuple):
@@ -22,54 +32,62 @@ class Process(NamedTuple):
     stamp: str
 
 
-class Ancestor(NamedTuple):
+class Description(NamedTuple):
     pid: int
     names: frozenset[str]
     arguments: list[str]
 
 
+# One process
+
+
 def identify(pid: int) -> Process | None:
     """The live process with this pid."""
-    try:
-        process = psutil.Process(pid)
-        if process.status() == psutil.STATUS_ZOMBIE:
-            return None
-        started = process.create_time()
-    except (psutil.Error, ValueError):  # one that is hidden from us is another user's
-        return None
-    # Linux counts starts from the boot, whose date moves with the clock.
-    if psutil.LINUX:
-        return Process(pid, f"{_boot_id()}+{started - psutil.boot_time():.2f}")
-    # On macOS psutil shifts `started` by each step of the clock since its import, but not its hash.
-    return Process(pid, f"{hash(process):x}")
+    stamp = _ask(pid, _stamp)
+    return Process(pid, stamp) if stamp else None
 
 
 def is_alive(process: Process) -> bool:
     return identify(process.pid) == process
 
 
+def session_of(pid: int) -> int | None:
+    """The pid that leads its terminal session, or led it. A daemon leads one of its own."""
+    return _ask(pid, lambda _: os.getsid(pid))
+
+
 def is_suspended(pid: int, leader: int) -> bool:
     """Whether `pid` is stopped, as by Ctrl-Z, in the terminal session that `leader` leads."""
-    with suppress(psutil.Error, OSError, ValueError):
-        return psutil.Process(pid).status() == psutil.STATUS_STOPPED and os.getsid(pid) == leader
-    return False
+    return _ask(pid, psutil.Process.status) == psutil.STATUS_STOPPED and session_of(pid) == leader
 
 
 def has_terminal(process: Process) -> bool:
     """A process loses its terminal when its pane is closed or its multiplexer ends."""
-    with suppress(psutil.Error):
-        return is_alive(process) and psutil.Process(process.pid).terminal() is not None
-    return False
+    return is_alive(process) and _ask(process.pid, psutil.Process.terminal) is not None
 
 
-def describe(pid: int) -> Ancestor | None:
+def may_serve(process: Process) -> bool:
+    """Whether others can connect to it. One that hides its sockets, as key agents do, may."""
+    sockets = _ask(process.pid, lambda each: each.net_connections("all"))
+    if sockets is None:
+        return is_alive(process)
+    return any(
+        each.status == psutil.CONN_LISTEN or (each.family == socket.AF_UNIX and each.laddr)
+        for each in sockets
+    )
+
+
+def name_of(pid: int) -> str:
+    """A process's name, fit to print."""
+    return "".join(filter(str.isprintable, _ask(pid, psutil.Process.name) or "")) or "unnamed"
+
+
+def describe(pid: int) -> Description | None:
     """A process with every name it goes by: its own, its command's and its script's."""
-    try:
-        facts = psutil.Process(pid).as_dict(["name", "cmdline"])
-    except psutil.NoSuchProcess:
+    if _ask(pid, psutil.Process.ppid) is None:
         return None
-    arguments = facts["cmdline"] or []  # another user's may be hidden
-    names = [facts["name"] or ""]
+    arguments = _ask(pid, psutil.Process.cmdline) or []  # another user's may be hidden
+    names = [_ask(pid, psutil.Process.name) or ""]
     if arguments:
         names.append(os.path.basename(arguments[0]).lstrip("-"))
     is_interpreter = names[-1].lower().rstrip("0123456789.") in _INTERPRETERS
@@ -77,54 +95,19 @@ def describe(pid: int) -> Ancestor | None:
         script = next((word for word in arguments[1:] if not word.startswith("-")), "")
         names.append(os.path.basename(script))
     stems = {name.removesuffix(".js").removesuffix(".exe").lstrip(".") for name in names}
-    return Ancestor(pid, frozenset(stems), arguments)
+    return Description(pid, frozenset(stems), arguments)
 
 
-def ancestors() -> list[Ancestor] | None:
+def ancestors() -> list[Description] | None:
     """Our parent, its parent and so on to the top. None if the walk is cut short."""
     chain, pid = [], os.getppid()
     while pid > 0:
-        if (ancestor := describe(pid)) is None:
+        ancestor, parent = describe(pid), _ask(pid, psutil.Process.ppid)
+        if ancestor is None or parent is None:
             return None
         chain.append(ancestor)
-        try:
-            pid = psutil.Process(pid).ppid()
-        except psutil.Error:
-            return None
+        pid = parent
     return chain
-
-
-def families(roots: Iterable[int]) -> list[list[Process]]:
-    """Each root and its descendants, parents first, from one scan of the process table.
-
-    An orphan still counts while it stays in the terminal session that its root leads.
-    """
-    children: dict[int, list[int]] = defaultdict(list)
-    for pid in psutil.pids():
-        with suppress(psutil.Error, OSError):
-            children[psutil.Process(pid).ppid()].append(pid)
-            children[os.getsid(pid)].append(pid)
-
-    def family(root: int) -> list[Process]:
-        pids, seen = [root], {root}
-        for pid in pids:
-            pids += (child for child in dict.fromkeys(children[pid]) if child not in seen)
-            seen.update(children[pid])
-        return [process for pid in pids if (process := identify(pid))]
-
-    return [family(root) for root in roots]
-
-
-def is_childless(pid: int) -> bool:
-    # Asked of each seat as it exits, so a process that has ended is spared the scan.
-    return identify(pid) is None or len(families([pid])[0]) <= 1
-
-
-def send_signal(process: Process, number: signal.Signals) -> None:
-    """Signal this very process, never a later one with its pid."""
-    if is_alive(process):
-        with suppress(ProcessLookupError, PermissionError):
-            os.kill(process.pid, number)
 
 
 def await_exit(processes: Collection[Process], seconds: float) -> list[Process]:
@@ -134,6 +117,103 @@ def await_exit(processes: Collection[Process], seconds: float) -> list[Process]:
     while (left := list(filter(is_alive, left))) and time.monotonic() < deadline:
         time.sleep(0.005)
     return left
+
+
+# Every process, in one scan of the table
+
+
+class Census:
+    """The live processes at one moment, with the time at which each started."""
+
+    def __init__(self) -> None:
+        self.starts = {pid: start for pid, start in _ask_all(_start).items() if start}
+
+    def still_runs(self, pid: int, at: str) -> bool:
+        """Whether the process that had `pid` at the time `at` is among them."""
+        return pid in self.starts and self.starts[pid] <= epoch_of(at) + _SLACK_SECONDS
+
+
+def trees(roots: Iterable[int]) -> list[list[Process]]:
+    """Each root and its descendants, parents first.
+
+    An orphan still counts while it stays in the terminal session that its root leads.
+    """
+    if not (roots := list(roots)):
+        return []
+    children: dict[int, list[int]] = defaultdict(list)
+    for pid, links in _ask_all(lambda each: {each.ppid(), os.getsid(each.pid)}).items():
+        # Everything descends from pid 1, and on macOS from pid 0. Neither is ever a tree of ours.
+        for above in links - {0, 1}:
+            children[above].append(pid)
+
+    def tree(root: int) -> list[Process]:
+        pids, seen = [root], {root}
+        for pid in pids:
+            pids += (child for child in children[pid] if child not in seen)
+            seen.update(children[pid])
+        return [process for pid in pids if (process := identify(pid))]
+
+    return [tree(root) for root in roots]
+
+
+def is_childless(pid: int) -> bool:
+    # Asked of each seat as it exits, so a process that has ended is spared the scan.
+    return identify(pid) is None or len(trees([pid])[0]) <= 1
+
+
+def by_launch() -> dict[str, list[Process]]:
+    """The live processes, by the scratch folder's name in the environment that they inherited.
+
+    Each launch and each run has one of its own as its `TMUX_TMPDIR`. That gives away even a daemon
+    that has left both its parent and its session.
+    """
+    found = defaultdict(list)
+    for pid, folder in _ask_all(lambda each: each.environ().get("TMUX_TMPDIR", "")).items():
+        if folder and (process := identify(pid)):
+            found[folder.rpartition("/")[2]].append(process)
+    return dict(found)
+
+
+def working_in(folder: Path) -> list[str]:
+    """Every other process that works in `folder` or below it, as `name (pid 12)`."""
+    real = folder.resolve()
+
+    def works_there(process: psutil.Process) -> bool:
+        if Path(process.cwd()).is_relative_to(real):
+            return True
+        # `git worktree add` fills a folder, or clears it away, from outside.
+        return process.name() == "git" and str(folder) in process.cmdline()
+
+    pids = {pid for pid, works in _ask_all(works_there).items() if works} - {os.getpid()}
+    return sorted(f"{name_of(pid)} (pid {pid})" for pid in pids)
+
+
+def _ask(pid: int, question: Callable[[psutil.Process], Answer]) -> Answer | None:
+    """The answer about one process. None if it has ended, or the system won't tell."""
+    # macOS lists its kernel as pid 0, which every system call takes to mean the caller.
+    if pid > 0:
+        with suppress(*_NO_ANSWER):
+            return question(psutil.Process(pid))
+    return None
+
+
+def _ask_all(question: Callable[[psutil.Process], Answer]) -> dict[int, Answer]:
+    answers = ((pid, _ask(pid, question)) for pid in psutil.pids())
+    return {pid: answer for pid, answer in answers if answer is not None}
+
+
+def _start(process: psutil.Process) -> float | None:
+    return None if process.status() == psutil.STATUS_ZOMBIE else process.create_time()
+
+
+def _stamp(process: psutil.Process) -> str | None:
+    if (started := _start(process)) is None:
+        return None
+    # Linux counts starts from the boot, whose date moves with the clock.
+    if psutil.LINUX:
+        return f"{_boot_id()}+{started - psutil.boot_time():.2f}"
+    # On macOS psutil shifts `started` by each step of the clock since its import, but not its hash.
+    return f"{hash(process):x}"
 
 
 @cache

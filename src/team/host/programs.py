@@ -1,84 +1,142 @@
-"""Run a program of the owner's, which may hang, flood its output or leave children behind."""
+"""Run a program that may hang, flood its output or leave children behind."""
 
 import os
+import select
 import selectors
 import signal
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
-_running: set[subprocess.Popen[bytes]] = set()
+Stream = IO[bytes] | int
+
+NOT_STARTED = 127
+_GRACE_SECONDS = 1
+_running: set[subprocess.Popen[bytes]] = set()  # those that lead a process group
 
 
 class Ended(NamedTuple):
-    status: int | None  # None if it was killed at its time limit; 127 if it could not start
+    status: int | None  # None if it was ended at its time limit
     output: bytes = b""
+    errors: bytes = b""  # or why it was `NOT_STARTED`
 
 
 def run(
-    command: Sequence[str],
+    command: Sequence[str | Path],
     *,
-    seconds: float,
+    seconds: float | None,
     folder: Path | None = None,
     environment: Mapping[str, str] | None = None,
     stdin: bytes = b"",
-    keep: int = 0,
+    keep: int | None = 0,
+    log: IO[bytes] | None = None,
 ) -> Ended:
-    """`stdin` must fit in a pipe. Only the first `keep` bytes of stdout are kept, and no stderr."""
-    try:
-        process = subprocess.Popen(
-            command,
-            bufsize=0,
-            cwd=folder,
-            env=environment,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
+    """Run `command` to its end, or end it and its process group after `seconds`.
+
+    The first `keep` bytes of each stream are returned, or all with None; with a `log`, both go
+    there. Without a time limit the program stays in our terminal's session, where Ctrl-C finds it.
+    """
+    deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
+    out = log or subprocess.PIPE
+    with ExitStack() as stack:
+        starting = started(
+            command, folder, environment, stdout=out, stderr=out, detached=seconds is not None
         )
-    except OSError:
-        return Ended(127)
-    _running.add(process)
-    with process:
         try:
-            assert process.stdin
-            with suppress(BrokenPipeError), process.stdin:
-                process.stdin.write(stdin)
-            return _await_end(process, time.monotonic() + seconds, keep)
+            process = stack.enter_context(starting)
+        except OSError as error:
+            return Ended(NOT_STARTED, errors=str(error).encode(errors="replace"))
+        output, errors = _exchange(process, stdin, deadline, keep)
+        try:
+            patience = None if seconds is None else max(0, deadline - time.monotonic())
+            return Ended(process.wait(patience), output, errors)
+        except subprocess.TimeoutExpired:
+            return Ended(None)
+
+
+@contextmanager
+def started(
+    command: Sequence[str | Path],
+    folder: Path | str | None = None,
+    environment: Mapping[str, str] | None = None,
+    *,
+    stdin: Stream = subprocess.PIPE,
+    stdout: Stream = subprocess.PIPE,
+    stderr: Stream = subprocess.PIPE,
+    detached: bool = True,
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """A program that runs no longer than the block. A `detached` one is ended with its group."""
+    with subprocess.Popen(
+        command,
+        cwd=folder,
+        env=environment,
+        stdin=stdin,
+        stdout=stdout,
+        stderr=stderr,
+        start_new_session=detached,
+    ) as process:
+        if detached:
+            _running.add(process)
+        try:
+            yield process
         finally:
-            _kill(process)
+            _end(process)
             _running.discard(process)
 
 
 def end_all() -> None:
     """For a process that exits while its threads are still in `run`."""
     for process in list(_running):
-        _kill(process)
+        _end(process)
 
 
-def _await_end(process: subprocess.Popen[bytes], deadline: float, keep: int) -> Ended:
-    assert process.stdout
-    output = b""
+def _exchange(
+    process: subprocess.Popen[bytes], stdin: bytes, deadline: float, keep: int | None
+) -> tuple[bytes, bytes]:
+    """Feed the program and read it, until it has ended or closed its streams, or time is up."""
+    assert process.stdin
+    unwritten, output, errors = memoryview(stdin), bytearray(), bytearray()
     with selectors.DefaultSelector() as selector:
-        selector.register(process.stdout, selectors.EVENT_READ)
-        while time.monotonic() < deadline:
-            status = process.poll()  # a child that it left behind may keep the pipe open
-            if selector.select(0.05 if status is None else 0):
-                if not (piece := process.stdout.read(1 << 16)):
-                    break
-                output = (output + piece)[:keep]
-            elif status is not None:
+        selector.register(process.stdin, selectors.EVENT_WRITE)
+        for stream, kept in ((process.stdout, output), (process.stderr, errors)):
+            if stream:
+                selector.register(stream, selectors.EVENT_READ, kept)
+        while selector.get_map() and time.monotonic() < deadline:
+            has_ended = process.poll() is not None  # a child that it left may keep a pipe open
+            if not (ready := selector.select(0 if has_ended else 0.05)) and has_ended:
                 break
+            for key, _ in ready:
+                if key.fileobj is process.stdin:
+                    if not (unwritten := _feed(key.fd, unwritten)):
+                        selector.unregister(process.stdin)
+                        process.stdin.close()
+                elif piece := os.read(key.fd, 1 << 16):
+                    key.data.extend(piece if keep is None else piece[: keep - len(key.data)])
+                else:
+                    selector.unregister(key.fileobj)
+    return bytes(output), bytes(errors)
+
+
+def _feed(pipe: int, unwritten: memoryview) -> memoryview:
+    """Write as much as can't block, and return the rest."""
     try:
-        return Ended(process.wait(max(0, deadline - time.monotonic())), output)
-    except subprocess.TimeoutExpired:
-        return Ended(None)
+        return unwritten[os.write(pipe, unwritten[: select.PIPE_BUF]) :]
+    except BrokenPipeError:
+        return unwritten[:0]
 
 
-def _kill(process: subprocess.Popen[bytes]) -> None:
-    if process.returncode is None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
+def _end(process: subprocess.Popen[bytes]) -> None:
+    """SIGTERM comes first, so that a program such as git can take its lock files away."""
+    if process.poll() is not None:
+        return
+    kill = os.killpg if process in _running else os.kill
+    # macOS answers PermissionError for a group that has only zombies left.
+    with suppress(ProcessLookupError, PermissionError):
+        kill(process.pid, signal.SIGTERM)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_GRACE_SECONDS)
+        if process.returncode is None or process in _running:
+            kill(process.pid, signal.SIGKILL)

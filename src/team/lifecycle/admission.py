@@ -2,15 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from team.host import resources
 from team.lifecycle.plan import Start
 from team.project import Project
+from team.roster.model import Seat
 from team.scheduler import batched, sleep
 from team.screens.profile import Profile
-
-if TYPE_CHECKING:
-    from team.doctor.machine import Figures
 
 _MEGABYTES_STARTING_PER_CORE = 1000
 
@@ -21,7 +19,7 @@ class Admission:
         self._waiting = {start.seat.name for start in starts}
         self._starting: dict[str, Profile] = {}  # by seat
         self._signed_in: set[str] = set()
-        self._figures: list[Figures] = []
+        self._figures: list[resources.Figures] = []
         # Seats of one account would all refresh its token at once, and log each other out.
         self._first_of_account: dict[tuple[str, str], str] = {}
         for start in starts:
@@ -44,7 +42,7 @@ class Admission:
         while not self._has_room_for(profile):
             await sleep(0.01)
         self._starting[seat.name] = profile
-        return await batched(self._check_machine, seat.name)
+        return await batched(self._check_machine, seat)
 
     def opened(self, name: str) -> None:
         self._waiting.discard(name)
@@ -66,12 +64,11 @@ class Admission:
         room = _MEGABYTES_STARTING_PER_CORE * (os.cpu_count() or 1)
         return sum(other.megabytes for other in starting) < room
 
-    def _check_machine(self, names: list[str]) -> list[str | None]:
+    def _check_machine(self, seats: list[Seat]) -> list[str | None]:
         from team.doctor import machine
 
         # The load was judged before the run. Since then it is the run's own.
-        now = machine.measure(self._project.place.root)._replace(load=None)
-        breaches = machine.launch_breaches(now, self._project.team.machine, self._figures)
+        now = resources.measure(self._project.place.root)._replace(load=None)
+        refusals = [machine.refusals(self._project, [seat], now, self._figures) for seat in seats]
         self._figures.append(now)
-        first = next(iter(breaches.values()), None)
-        return [first for _ in names]
+        return ["; ".join(reasons) or None for reasons in refusals]

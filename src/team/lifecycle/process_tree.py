@@ -1,33 +1,38 @@
-"""A seat's processes: which one is its CLI, and ending those that outlive its pane."""
+"""A seat's processes: which one is its CLI, and which go when it is stopped."""
 
-import os
-import signal
 from collections.abc import Mapping, Sequence
 
-from team.host import census, processes
+from team.host import processes
 from team.host.processes import Process
 from team.host.shell import SHELLS
+from team.host.termination import Tree
 from team.seats.view import SeatView
 from team.store.paths import scratch_name
 from team.store.state import Launched
-
-_GRACE_SECONDS = 2
 
 
 def of_seats(views: Sequence[SeatView]) -> list[list[Process]]:
     """The live processes below each seat's pane, with those that were recorded while it ran."""
     roots = {view.name: view.pane.pid for view in views if view.pane and _owns_its_pid(view)}
-    below = dict(zip(roots, processes.families(roots.values()), strict=True)) if roots else {}
-    families = []
+    below = dict(zip(roots, processes.trees(roots.values()), strict=True))
+    found = []
     for view in views:
+        members = below.get(view.name, [])
+        if view.occupant == "replaced":  # the pane is ours to close, and what has left it is not
+            members = [p for p in members if processes.session_of(p.pid) == roots[view.name]]
         recorded = filter(processes.is_alive, _recorded(view))
-        families.append(list(dict.fromkeys([*below.get(view.name, ()), *recorded])))
-    return families
+        found.append(list(dict.fromkeys([*members, *recorded])))
+    return found
+
+
+def trees_of(views: Sequence[SeatView]) -> list[Tree]:
+    """What has to end with each seat."""
+    return [Tree(each, _roots(view)) for view, each in zip(views, of_seats(views), strict=True)]
 
 
 def identify(views: Sequence[SeatView]) -> list[Launched]:
     """What to record of each running seat, so that its CLI is known again."""
-    return [_launched(view, family) for view, family in zip(views, of_seats(views), strict=True)]
+    return [_launched(view, members) for view, members in zip(views, of_seats(views), strict=True)]
 
 
 def runs_elsewhere(view: SeatView) -> bool:
@@ -42,32 +47,29 @@ def daemons(stopped: Sequence[SeatView]) -> list[str]:
 
     They are not ended unasked: one may be the browser or the key agent that its owner now uses.
     """
-    by_launch = census.processes_by_launch() if stopped else {}
+    inherited = processes.by_launch() if stopped else {}
     return [
-        f"{view.name}: a process that it started runs on, detached: pid {process.pid}"
-        "; `team audit` gives the command that ends it"
+        f"{view.name}: a process that it started ({processes.name_of(process.pid)}) runs on"
+        f", detached: pid {process.pid}; `team audit` gives the command that ends it"
         for view in stopped
         if view.launch
-        for process in by_launch.get(scratch_name(view.launch), ())
+        for process in sorted({*_recorded(view), *inherited.get(scratch_name(view.launch), ())})
+        if processes.is_alive(process)
     ]
 
 
-def stamps(family: Sequence[Process]) -> dict[str, str]:
-    return {str(process.pid): process.stamp for process in family}
+def stamps(members: Sequence[Process]) -> dict[str, str]:
+    return {str(process.pid): process.stamp for process in members}
 
 
 def from_stamps(known: Mapping[str, str]) -> list[Process]:
     return [Process(int(pid), stamp) for pid, stamp in known.items() if pid.isdecimal()]
 
 
-def end(families: Sequence[Sequence[Process]]) -> list[list[Process]]:
-    """End what is left of each family. Returns those that survive even SIGKILL."""
-    left = [process for family in families for process in family if process.pid != os.getpid()]
-    for number in (signal.SIGTERM, signal.SIGKILL):
-        for process in left:
-            processes.send_signal(process, number)
-        left = processes.await_exit(left, _GRACE_SECONDS)
-    return [[process for process in family if process in left] for family in families]
+def _roots(view: SeatView) -> set[int]:
+    launched = view.record.get("launched") if view.record else None
+    recorded = {launched["shell"], *launched["cli"]} if launched else set()
+    return recorded | {view.pane.pid} if view.pane else recorded
 
 
 def _recorded(view: SeatView) -> list[Process]:
@@ -85,10 +87,10 @@ def _owns_its_pid(view: SeatView) -> bool:
     return process is None or process in _recorded(view)
 
 
-def _launched(view: SeatView, family: Sequence[Process]) -> Launched:
+def _launched(view: SeatView, members: Sequence[Process]) -> Launched:
     pane, profile = view.require_pane(), view.require_profile()
     names = {profile.binary, *profile.processes}
-    described = (processes.describe(process.pid) for process in family)
+    described = (processes.describe(process.pid) for process in members)
     named = [process for process in described if process and process.names & names]
     # A wrapper script may bear its CLI's name, and outlive it.
     proper = [process for process in named if not process.names & SHELLS]
@@ -96,6 +98,6 @@ def _launched(view: SeatView, family: Sequence[Process]) -> Launched:
     return {
         "shell": pane.pid,
         "cli": pids or list(pane.front),
-        "stamps": stamps(family),
+        "stamps": stamps(members),
         "program": pane.programs[0] if pane.programs else "",
     }

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from team.host import termination
 from team.lifecycle import conversations, process_tree
 from team.lifecycle.plan import Outcome, SeatPlan
 from team.lifecycle.run import Run
@@ -43,11 +44,11 @@ async def close(
     run: Run, view: SeatView, how: Literal["exit", "closed", "gone"], *, on_purpose: bool
 ) -> Outcome:
     """Close the pane, end what outlives it, and forget the seat."""
-    processes = await batched(process_tree.of_seats, view)
+    tree = await batched(process_tree.trees_of, view)
     if view.pane and (failure := await batched(run.mux.close, view.pane)):
         why = f"its pane did not close: {failure.cause}"
         return Outcome(view.name, "failed", why, view.pane.id)
-    if survivors := await batched(process_tree.end, processes, slow=True):
+    if survivors := await batched(termination.end, tree, slow=True):
         pids = ", ".join(str(process.pid) for process in survivors)
         return Outcome(view.name, "failed", f"its processes {pids} did not end")
     run.closed.append(view)
@@ -61,7 +62,7 @@ async def close(
         "kind": "stop",
         "event": "done",
         "how": how,
-        "processes": process_tree.stamps(processes),
+        "processes": process_tree.stamps(tree.members),
     }
     await run.journal.drop(view, fact, on_purpose=on_purpose)
     return Outcome(view.name, "stopped", "stopped", view.pane_id)

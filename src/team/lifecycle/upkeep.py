@@ -1,6 +1,6 @@
 """Keep the records true to what runs, between the commands that start and stop seats."""
 
-from team.host import processes
+from team.host import processes, termination
 from team.lifecycle import conversations, process_tree
 from team.project import Project
 from team.seats import folders
@@ -13,10 +13,10 @@ def refresh(project: Project, snapshot: Snapshot) -> None:
     views = [view for view in snapshot.running if not view.recovered]
     if not views:
         return
-    families = process_tree.of_seats(views)
+    trees = process_tree.of_seats(views)
     with state.edit(project.place) as stored:
         records = state.seats_of(stored, project.session)
-        for view, members in zip(views, families, strict=True):
+        for view, members in zip(views, trees, strict=True):
             record = records.get(view.name)
             if record and "launched" in record and record.get("launch", "") == view.launch:
                 # The record may know of children, orphans by now, that the snapshot did not.
@@ -35,7 +35,7 @@ def settle_lost(project: Project, snapshot: Snapshot) -> None:
             continue
         left = process_tree.from_stamps(opened.get("processes", {}))
         if not any(map(processes.has_terminal, left)):  # else it runs on, out of our sight
-            process_tree.end([left])
+            termination.end([termination.Tree(left)])
             conversations.catch_up(project.place, opened["launch"])
             folders.remove_scratch(opened["launch"])
             done = {"kind": "stop", "event": "done", "how": "gone"}

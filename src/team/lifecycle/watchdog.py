@@ -5,7 +5,7 @@ import signal
 import sys
 from collections.abc import Mapping
 
-from team.host import processes
+from team.host import processes, termination
 from team.host.mux.protocol import Failure, Launch, Pane
 from team.host.processes import Process
 from team.host.tags import WATCH_TAG
@@ -60,7 +60,7 @@ async def start(project: Project, snapshot: Snapshot, values: Mapping[str, str])
 def stop(project: Project, snapshot: Snapshot, journal: Journal) -> Outcome | None:
     """None if no watch was running."""
     if process := process_of(project, snapshot):
-        processes.send_signal(process, signal.SIGTERM)
+        termination.send_signal([process], signal.SIGTERM)
         if processes.await_exit([process], _STOP_SECONDS):
             return Outcome("watch", "failed", f"did not stop (pid {process.pid})")
     project.mux.close([pane for pane in snapshot.watch_panes if pane.tag])

@@ -5,6 +5,7 @@ from functools import partial
 
 from team.authority import repairs
 from team.doctor import machine
+from team.host import resources
 from team.lifecycle import upkeep
 from team.mail import courier
 from team.project import Project
@@ -26,7 +27,7 @@ class Jobs:
         self._dedup = dedup
         self._say, self._report = reporter.say, reporter.report
         self._mail, self._results = Every(), Every()
-        self._figures: deque[machine.Figures] = deque()
+        self._figures: deque[resources.Figures] = deque()
 
     def at_each_look(
         self,
@@ -50,7 +51,7 @@ class Jobs:
         self._workers.offer("git", partial(_tend_branches, project, snapshot), self._tended)
 
     def weigh_machine(self, project: Project) -> None:
-        measure = partial(machine.measure, project.place.root)
+        measure = partial(resources.measure, project.place.root)
         self._workers.offer("machine", measure, partial(self._weighed, project))
 
     def _carried(self, project: Project, steps: list[courier.Step]) -> None:
@@ -62,7 +63,7 @@ class Jobs:
                 repair = repairs.with_session_flag(project, f"team inbox {seat}")
                 self._report(project, Condition("mail", seat, text, "owner", seat, repair=repair))
 
-    def _weighed(self, project: Project, now: machine.Figures) -> None:
+    def _weighed(self, project: Project, now: resources.Figures) -> None:
         limits = project.team.machine
         breaches = machine.watch_breaches(now, limits, self._figures)
         found = [Condition(check, "", text, "owner") for check, text in breaches.items()]

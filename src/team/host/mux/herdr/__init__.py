@@ -99,15 +99,16 @@ class Herdr:
             return {}
 
     def open(self, launches: Sequence[Launch]) -> list[Pane | Failure]:
-        from team.host.mux.herdr.launching import Start, run_together
+        from team import scheduler
+        from team.host.mux.herdr.launching import Start
 
         created = [self._create(launch) for launch in launches]
         starts = {
-            new.id: Start(self.client, new.id, new.ticket, launch)
+            new.id: Start(self.client, new.id, new.ticket, launch).carry_out()
             for new, launch in zip(created, launches, strict=True)
             if not isinstance(new, Failure)
         }
-        failures = dict(zip(starts, run_together(list(starts.values())), strict=True))
+        failures = dict(zip(starts, scheduler.run(starts.values()), strict=True))
         panes = self._observe(list(starts), screens=False)
         self.close([pane for pane in panes.values() if failures[pane.id]])
 

@@ -8,9 +8,9 @@ once, the path of a script. The script takes the seat's environment from a pipe.
 import os
 import shlex
 import time
-from collections.abc import Generator, Sequence
 from contextlib import suppress
 
+from team import scheduler
 from team.host.mux.herdr.client import Client
 from team.host.mux.herdr.panes import is_shell_in_front, process_facts, process_request
 from team.host.mux.herdr.tickets import Ticket
@@ -19,6 +19,7 @@ from team.launch_line import parse
 
 _SHELL_SECONDS = 60
 _PROBE_EVERY = 0.3
+_POLL_SECONDS = 0.005
 _TERMINAL_VARIABLES = (
     *("TERM", "COLORTERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION"),
     *("HERDR_ENV", "HERDR_SOCKET_PATH", "HERDR_BIN_PATH", "HERDR_SESSION"),
@@ -39,8 +40,6 @@ while read -r pid <{program} && kill -0 "$pid" 2>/dev/null; do fg >/dev/null; st
 echo $status >>{status}
 """
 
-Steps = Generator[None, None, Failure | None]  # yields whenever it has to wait
-
 
 class Start:
     """One launch on its way into one pane."""
@@ -52,12 +51,12 @@ class Start:
         self.launch = launch
         self._deadline = time.monotonic() + _SHELL_SECONDS
 
-    def steps(self) -> Steps:
-        if failure := (yield from self._await_shell()):
+    async def carry_out(self) -> Failure | None:
+        if failure := await self._await_shell():
             return failure
-        return (yield from self._run())
+        return await self._run()
 
-    def _await_shell(self) -> Steps:
+    async def _await_shell(self) -> Failure | None:
         """Until the last probe has run: one still unread would be typed into the program."""
         sent, began, due = 0, time.monotonic(), 0.0
         while (ran := self.ticket.numbers("probes"))[-1:] != [sent]:
@@ -73,10 +72,10 @@ class Start:
                     self.ticket.write("shell", str(facts.get("shell_pid")))
                     sent += 1
                     self._type(f"echo {sent} >>{self._path('probes')}")
-            yield
+            await scheduler.sleep(_POLL_SECONDS)
         return None
 
-    def _run(self) -> Steps:
+    async def _run(self) -> Failure | None:
         pipe = self.ticket.folder / "pipe"
         os.mkfifo(pipe, 0o600)
         self.ticket.write("script", self._script())
@@ -92,7 +91,7 @@ class Start:
                     return None
                 if time.monotonic() > self._deadline:
                     return _shell_timeout()
-                yield
+                await scheduler.sleep(_POLL_SECONDS)
         finally:  # the line stays in the shell's history, and must not launch a second time
             os.close(descriptor)
             for used in (pipe, self.ticket.folder / "script"):
@@ -126,22 +125,6 @@ class Start:
 
     def _path(self, name: str) -> str:
         return shlex.quote(str(self.ticket.folder / name))
-
-
-def run_together(starts: Sequence[Start]) -> list[Failure | None]:
-    """Take turns, so that one slow shell holds up no other."""
-    waiting = {index: start.steps() for index, start in enumerate(starts)}
-    outcomes: list[Failure | None] = [None] * len(starts)
-    while waiting:
-        for index, steps in list(waiting.items()):
-            try:
-                next(steps)
-            except StopIteration as end:
-                outcomes[index] = end.value
-                del waiting[index]
-        if waiting:
-            time.sleep(0.005)
-    return outcomes
 
 
 def _shell_timeout() -> Failure:

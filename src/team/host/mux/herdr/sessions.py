@@ -128,25 +128,20 @@ def _answers(client: Client) -> bool:
 
 
 def _output(*words: str) -> str:
-    import subprocess
+    from team.host import programs
 
+    done = programs.run([_program(), *words], seconds=_COMMAND_SECONDS, keep=None)
+    if done.status == 0:
+        return done.output.decode(errors="replace")
     typed = f"`herdr {' '.join(words)}`"
-    try:
-        done = subprocess.run(
-            [_program(), *words],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            errors="replace",
-            timeout=_COMMAND_SECONDS,
-        )
-    except (subprocess.TimeoutExpired, OSError) as error:
-        raise Unreachable("herdr", f"herdr doesn't answer: {error}", f"check {typed}") from None
-    if done.returncode:
-        cause = done.stderr.strip().partition("\n")[0] or f"exit status {done.returncode}"
-        raise Unreachable(
-            "herdr", f"herdr doesn't answer: {typed} failed: {cause}", "run `team doctor`"
-        )
-    return done.stdout
+    if done.status is None:
+        message = f"herdr doesn't answer: {typed} timed out after {_COMMAND_SECONDS} seconds"
+        raise Unreachable("herdr", message, f"check {typed}")
+    complaint = done.errors.decode(errors="replace").strip().partition("\n")[0]
+    cause = complaint or f"exit status {done.status}"
+    raise Unreachable(
+        "herdr", f"herdr doesn't answer: {typed} failed: {cause}", "run `team doctor`"
+    )
 
 
 def _program() -> str:

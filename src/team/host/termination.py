@@ -1,0 +1,98 @@
+"""Ending processes: all that is ours, and nothing that may serve someone else.
+
+A seat's commands start key agents, ssh masters, build daemons and browsers, and its CLI may start a
+daemon that every copy of that CLI shares. The owner may be using any of them by now. They are known
+by what they do: they leave the terminal session, and wait for connections.
+"""
+
+import os
+import signal
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from itertools import chain
+from typing import NamedTuple
+
+from team.host import processes
+from team.host.processes import Process
+
+_GRACE_SECONDS = 2
+# A browser need not detach, and takes the owner's next page over the desktop's bus.
+_BROWSERS = frozenset(
+    {"firefox", "firefox-bin", "firefox-esr", "chrome", "chromium", "brave", "msedge"}
+)
+
+
+class Tree(NamedTuple):
+    """The processes of one launch or run."""
+
+    members: Sequence[Process]  # parents first
+    roots: Collection[int] = ()  # what we launched. Their terminal sessions are ours throughout
+
+
+def end(trees: Sequence[Tree]) -> list[list[Process]]:
+    """End each tree but for its daemons. Returns what survives of each, daemons aside."""
+    return _end(trees, spares_daemons=True)
+
+
+def kill(members: Sequence[Process]) -> list[Process]:
+    """End just these, daemons or not. Returns those that survive."""
+    return _end([Tree(members)], spares_daemons=False)[0]
+
+
+def send_signal(targets: Iterable[Process], number: signal.Signals) -> None:
+    """Signal these very processes: never a later one with the same pid, us, or one above us."""
+    immune = {1, os.getpid(), *_above_us()}
+    for process in targets:
+        if process.pid not in immune and processes.is_alive(process):
+            with suppress(ProcessLookupError, PermissionError):
+                os.kill(process.pid, number)
+
+
+def _end(trees: Sequence[Tree], *, spares_daemons: bool) -> list[list[Process]]:
+    sessions = [_sessions_of(tree) for tree in trees]
+    left = [list(tree.members) for tree in trees]
+    spared = {processes.identify(os.getpid())}
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        if spares_daemons:
+            left = _with_descendants(left)
+            for members, own in zip(left, sessions, strict=True):
+                spared |= _daemons(members, own)
+        # Parents first, or one could see its children end and exit as if it had finished.
+        if not (doomed := [process for process in chain(*left) if process not in spared]):
+            return [[] for _ in trees]
+        send_signal(doomed, number)
+        alive = set(processes.await_exit(doomed, _GRACE_SECONDS))
+        left = [[process for process in members if process in alive] for members in left]
+    return left
+
+
+def _sessions_of(tree: Tree) -> set[int | None]:
+    """A wrapper such as `script` gives the CLI a session that is not the pane's."""
+    live = (each for each in tree.members if each.pid in tree.roots and processes.is_alive(each))
+    return {*tree.roots, *(processes.session_of(each.pid) for each in live)}
+
+
+def _with_descendants(groups: Sequence[Sequence[Process]]) -> list[list[Process]]:
+    """The live members of each group, with what they have started since it was listed."""
+    groups = [list(filter(processes.is_alive, group)) for group in groups]
+    pids = [process.pid for process in chain(*groups)]
+    below = dict(zip(pids, processes.trees(pids), strict=True))
+    return [list(dict.fromkeys(chain(*(below[each.pid] for each in group)))) for group in groups]
+
+
+def _daemons(members: Sequence[Process], own_sessions: Collection[int | None]) -> set[Process]:
+    """Each daemon with its whole session and all below that, which may be the owner's own work."""
+    heads = []
+    for process in members:
+        session, described = processes.session_of(process.pid), processes.describe(process.pid)
+        is_browser = described is not None and not described.names.isdisjoint(_BROWSERS)
+        if session is None or session in own_sessions:
+            heads += [process.pid] if is_browser else []
+        # One that is above us is the terminal in which the owner typed this command.
+        elif is_browser or processes.may_serve(process) or process.pid in _above_us():
+            heads.append(session)
+    return set(chain(*processes.trees(heads)))
+
+
+def _above_us() -> set[int]:
+    return {os.getppid(), *(ancestor.pid for ancestor in processes.ancestors() or ())}
