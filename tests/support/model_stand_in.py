@@ -7,7 +7,11 @@ The newest prompt picks the reply:
     run `COMMAND`         a shell call; `run in the background `COMMAND`` leaves it running
     call TOOL {JSON}      a call to that tool: the CLI's own, or the `team` MCP server's
     hold until NAME       first, nothing until the file `FOLDER/NAME` exists
-    hit the limit         a refusal for a used-up plan
+    say nothing           an answer with no text
+    hit the limit         a refusal for a used-up plan; `hit the limit for N s` says when it resets
+    fail with STATUS      that HTTP status
+    break off             a stream that ends midway
+    report a model limit  the account's weekly quota nearly spent, and one model's own untouched
 """
 
 import json
@@ -23,7 +27,8 @@ from uuid import uuid4
 
 TOKENS_IN, TOKENS_OUT = 24_000, 40
 SESSION_USED, WEEKLY_USED = 12, 40  # percent
-_LIMIT_REACHED = {"error": {"type": "usage_limit_reached", "message": "The plan is used up."}}
+NEARLY_SPENT = 97
+FAILURE = "The stand-in was told to fail."
 _TYPED = r"\s*(?:[^<\s]|<pasted_content)"  # the CLIs put what they add themselves in tags
 
 
@@ -81,6 +86,8 @@ def reply_to(turn):
         return _tool_call(turn.tools, asked[1], asked[2])
     if asked := re.search(r"\brun (in the background )?`(.+)`", turn.prompt):
         return _shell_call(turn, asked[2], background=bool(asked[1]))
+    if "say nothing" in turn.prompt:
+        return ""
     asked = re.search(r'\bsay "([^"]+)"', turn.prompt)
     return asked[1] if asked else "Noted."
 
@@ -178,6 +185,38 @@ def _quota_headers():
     }
 
 
+def _model_limit_headers():
+    """Codex reads each family of headers as a bucket of its own."""
+    return {
+        "x-codex-secondary-used-percent": NEARLY_SPENT,
+        "x-codex-spark-limit-name": "Spark",
+        "x-codex-spark-secondary-used-percent": 0,
+        "x-codex-spark-secondary-window-minutes": 10080,
+        "x-codex-spark-secondary-reset-at": int(time.time()) + 86400,
+        "x-codex-spark-primary-used-percent": 0,
+        "x-codex-spark-primary-window-minutes": 300,
+        "x-codex-spark-primary-reset-at": int(time.time()) + 7200,
+    }
+
+
+def _limit_reached(seconds):
+    """The body and the headers of a refusal for a used-up plan."""
+    error = {"type": "usage_limit_reached", "message": "The plan is used up."}
+    if not seconds:
+        return {"error": error}, {}
+    reset = int(time.time()) + int(seconds)
+    headers = {
+        "anthropic-ratelimit-unified-status": "rejected",
+        "anthropic-ratelimit-unified-representative-claim": "five_hour",
+        "anthropic-ratelimit-unified-reset": reset,
+        "anthropic-ratelimit-unified-5h-utilization": 1,
+        "anthropic-ratelimit-unified-5h-reset": reset,
+        "x-codex-primary-used-percent": 100,
+        "x-codex-primary-reset-at": reset,
+    }
+    return {"error": error | {"resets_at": reset}}, headers
+
+
 _PROTOCOLS = {
     "/messages": _anthropic,
     "/responses": _responses,
@@ -196,12 +235,20 @@ class Handler(BaseHTTPRequestHandler):
         turn = read_turn(body)
         if not is_aside(turn):
             self._log_and_hold(turn)
-        if "hit the limit" in turn.prompt:
-            return self._send("application/json", json.dumps(_LIMIT_REACHED), status=429)
+        if asked := re.search(r"hit the limit(?: for (\d+) s)?", turn.prompt):
+            error, headers = _limit_reached(asked[1])
+            return self._send("application/json", json.dumps(error), 429, headers)
+        if asked := re.search(r"\bfail with (\d{3})", turn.prompt):
+            error = {"type": "invalid_request_error", "code": int(asked[1]), "message": FAILURE}
+            return self._send("application/json", json.dumps({"error": error}), int(asked[1]))
         events = protocol(reply_to(turn), body.get("model"))
         if path.endswith(":generateContent"):
             return self._send("application/json", json.dumps(events[0]))
-        return self._send("text/event-stream", "".join(map(_server_sent, events)))
+        stream = "".join(map(_server_sent, events))
+        headers = _model_limit_headers() if "report a model limit" in turn.prompt else {}
+        if "break off" in turn.prompt:
+            stream, headers = stream[: len(stream) * 2 // 3], {"content-length": len(stream)}
+        return self._send("text/event-stream", stream, 200, headers)
 
     def _log_and_hold(self, turn):
         folder = Path(sys.argv[1])
@@ -211,10 +258,10 @@ class Handler(BaseHTTPRequestHandler):
         while held and not (folder / held[1]).exists():
             time.sleep(0.02)
 
-    def _send(self, kind, text, status=200):
+    def _send(self, kind, text, status=200, headers=()):
         with suppress(ConnectionError):  # the turn was interrupted
             self.send_response(status)
-            for name, value in (_quota_headers() | {"content-type": kind}).items():
+            for name, value in (_quota_headers() | {"content-type": kind} | dict(headers)).items():
                 self.send_header(name, str(value))
             self.send_header("x-should-retry", "false")
             self.end_headers()
