@@ -10,19 +10,34 @@ from team.screens import classify
 from team.screens.reading import Model, Reading
 from tests.screens.captures import SAMPLES
 
-PARTS = {"title", "screen", "above", "latest", "footer"}
-
 
 @pytest.mark.parametrize("cli", profiles.names())
-def test_every_rule_compiles_searches_a_part_that_exists_and_frees_nothing(cli):
+def test_every_rule_compiles_and_frees_nothing(cli):
     profile = profiles.load(cli)
-    with_box = PARTS | {"below", "input", "cursor", "prompt"}
-    for rules, parts in ((profile.with_box, with_box), (profile.without_box, PARTS)):
-        for rule in rules:
-            assert rule.patterns and rule.reading != Reading.IDLE, rule.name
-            for part, source in rule.patterns:
-                assert part in parts, rule.name
-                re.compile(source)
+    for rule in (*profile.with_box, *profile.without_box):
+        assert rule.patterns and rule.reading != Reading.IDLE, rule.name
+        for _, source in rule.patterns:
+            re.compile(source)
+
+
+@pytest.mark.parametrize(
+    ("data", "complaint"),
+    [
+        ({"setle": 1}, 'odd has the unknown key "setle"'),
+        ({"launch": {"resmue": {}}}, 'odd.launch has the unknown key "resmue".*resume'),
+        ({"launch": {"resume": {"argumnets": []}}}, 'odd.launch.resume has .* "argumnets"'),
+        ({"integration": {"tools": {"variable": {}}}}, 'odd.integration.tools has .* "variable"'),
+        ({"with_box": {"busy": {"reads": "working", "blow": "x"}}}, 'with_box.busy has .* "blow"'),
+        ({"without_box": {"busy": {"reads": "menu", "below": "x"}}}, 'busy has .* "below"'),
+        ({"with_box": {"busy": {"reads": "wroking", "below": "x"}}}, "busy needs `reads`"),
+        ({"box": {"frame": "x", "chips": "y"}}, 'odd.box has the unknown key "chips"'),
+        ({"quota": [{"acount": "x"}]}, 'odd.quota has the unknown key "acount"'),
+        ({}, "odd lacks the key binary"),
+    ],
+)
+def test_a_misspelt_key_is_refused_by_name(data, complaint):
+    with pytest.raises(Unreadable, match=complaint):
+        profiles.build("odd", data)
 
 
 def test_process_names_are_those_of_every_profile():

@@ -1,9 +1,9 @@
 """Load each agent CLI's profile from the `profile.yaml` in its folder."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import yaml
 
@@ -11,11 +11,22 @@ from team.errors import Unreadable
 from team.screens.additions import Overrides
 from team.screens.box import BoxShape
 from team.screens.models import Models
-from team.screens.profile import Flags, Login, Profile, Rule, Starter, TrustAnswer
+from team.screens.profile import PARTS, PARTS_WITH_BOX, SITUATIONS, Flags, Login, Profile, Rule, Starter, TrustAnswer
 from team.screens.quota import QuotaRule
 from team.screens.reading import Reading
+from team.text import did_you_mean
+
+T = TypeVar("T", bound=NamedTuple)
 
 _FOLDER = os.path.dirname(__file__)
+_NOT_IN_FILE = ("cli", "added_dialogs")
+_RECORDS: Mapping[str, type[NamedTuple]] = {
+    "init": Starter,
+    "login": Login,
+    "trust_answer": TrustAnswer,
+    "models": Models,
+    "box": BoxShape,
+}
 
 
 @cache
@@ -26,10 +37,10 @@ def names() -> tuple[str, ...]:
 
 @cache
 def process_names() -> frozenset[str]:
-    """Every CLI's processes. Nearly all commands ask, so only that line of each file is parsed."""
-    lines = (_source(cli).partition("\nprocesses:")[2].partition("\n")[0] for cli in names())
-    lists = yaml.load(f"[{','.join(lines)}]", yaml.CSafeLoader)
-    return frozenset(name for processes in lists for name in processes)
+    """Every CLI's processes. Nearly all commands ask, so no profile is built for it."""
+    documents = (yaml.compose(_source(cli), yaml.CSafeLoader) for cli in names())
+    lists = (value for top in documents for key, value in top.value if key.value == "processes")
+    return frozenset(name.value for processes in lists for name in processes.value)
 
 
 @cache
@@ -46,9 +57,10 @@ def load(cli: str, overrides: Overrides | None = None) -> Profile:
 
 
 def build(cli: str, data: Mapping[str, Any]) -> Profile:
-    """The profile that a parsed data file describes."""
-    fields = {key: _PARTS.get(key, _frozen)(value) for key, value in data.items()}
-    return Profile(cli, **fields)
+    """The profile that a parsed data file describes. A key that nothing would read is refused."""
+    _check_keys(data, [key for key in Profile._fields if key not in _NOT_IN_FILE], cli)
+    fields = {key: _part(key, value, f"{cli}.{key}") for key, value in data.items()}
+    return _record(Profile, fields | {"cli": cli}, cli)
 
 
 def _file_of(cli: str) -> str:
@@ -60,38 +72,47 @@ def _source(cli: str) -> str:
         return file.read()
 
 
-def _frozen(value: Any) -> Any:
-    return tuple(value) if isinstance(value, list) else value
+def _part(key: str, value: Any, where: str) -> Any:
+    match key:
+        case "launch" | "integration":
+            _check_keys(value, SITUATIONS if key == "launch" else list(value), where)
+            return {name: _record(Flags, each, f"{where}.{name}") for name, each in value.items()}
+        case "with_box" | "without_box":
+            parts = PARTS_WITH_BOX if key == "with_box" else PARTS
+            return [_rule(name, each, parts, f"{where}.{name}") for name, each in value.items()]
+        case "quota":
+            return [_record(QuotaRule, rule, where) for rule in value]
+        case "hatch":
+            return _hatch(value)
+    return _record(_RECORDS[key], value, where) if key in _RECORDS else value
 
 
-def _record(kind: Any, fields: Mapping[str, Any]) -> Any:
-    return kind(**{key: _frozen(value) for key, value in fields.items()})
+def _record(kind: type[T], fields: Mapping[str, Any], where: str) -> T:
+    _check_keys(fields, kind._fields, where)
+    for key in kind._fields:
+        if key not in fields and key not in kind._field_defaults:
+            raise Unreadable("profile", f"the profile {where} lacks the key {key}")
+    given = {**kind._field_defaults, **fields}
+    values = (given[key] for key in kind._fields)
+    return kind._make(tuple(value) if isinstance(value, list) else value for value in values)
 
 
-def _rules(rules: Mapping[str, Mapping[str, str]]) -> tuple[Rule, ...]:
-    return tuple(_rule(name, fields) for name, fields in rules.items())
-
-
-def _rule(name: str, fields: Mapping[str, str]) -> Rule:
+def _rule(name: str, fields: Mapping[str, str], parts: Sequence[str], where: str) -> Rule:
+    _check_keys(fields, ("reads", *parts), where)
+    if (reading := fields.get("reads", "")) not in tuple(Reading):
+        raise Unreadable("profile", f"the profile {where} needs `reads`: {', '.join(Reading)}")
     patterns = tuple((part, source) for part, source in fields.items() if part != "reads")
-    return Rule(name, Reading(fields["reads"]), patterns)
+    return Rule(name, Reading(reading), patterns)
+
+
+def _check_keys(fields: Iterable[str], known: Sequence[str], where: str) -> None:
+    for key in fields:
+        if key not in known:
+            hint = did_you_mean(str(key), known)
+            raise Unreadable("profile", f'the profile {where} has the unknown key "{key}"{hint}')
 
 
 def _hatch(name: str) -> str:
     if not (name.isidentifier() and os.path.isfile(os.path.join(_FOLDER, name, "hatch.py"))):
         raise Unreadable("profile", f'the hatch "{name}" names no folder that has a hatch.py')
     return name
-
-
-_PARTS: Mapping[str, Any] = {
-    "init": lambda fields: _record(Starter, fields),
-    "login": lambda fields: _record(Login, fields),
-    "launch": lambda launch: {when: _record(Flags, flags) for when, flags in launch.items()},
-    "trust_answer": lambda fields: _record(TrustAnswer, fields),
-    "models": lambda fields: _record(Models, fields),
-    "quota": lambda rules: tuple(_record(QuotaRule, rule) for rule in rules),
-    "box": lambda fields: _record(BoxShape, fields),
-    "with_box": _rules,
-    "without_box": _rules,
-    "hatch": _hatch,
-}

@@ -18,12 +18,9 @@ from team.lifecycle.plan import Start
 from team.project import Project
 from team.roster import trust
 from team.roster.model import Seat, Team
-from team.screens.profile import Profile
+from team.screens.profile import SITUATIONS, Flags, Profile
 from team.seats import environment, folders, rules
 from team.store.paths import Place, lobby, scratch_folder
-
-# The flags that make a CLI a member of its team. A headless run gets none of them.
-_TIES = ("tools", "hooks", "status_line", "config_text", "config_file")
 
 
 class Invocation(NamedTuple):
@@ -88,11 +85,11 @@ def _build(
         "folder": needs_folder,
         "rules": True,
         "rules_message": by_message,
-        **dict.fromkeys(_TIES, not headless),
         "headless": headless,
     }
-    chosen = (name for name, now in situations.items() if now and name not in added.withheld)
-    flags = [profile.launch[name] for name in chosen if name in profile.launch]
+    due = {name: profile.launch.get(name, Flags()) for name in SITUATIONS if situations[name]}
+    due |= {} if headless else profile.integration
+    flags = [each for name, each in due.items() if name not in added.withheld]
     long_words = {
         "rules": told,
         # The launch's id marks its conversation as ours, for a CLI that chooses its own ids.
@@ -148,14 +145,14 @@ def _additions(
     variables: Mapping[str, str],
     worktrees: str | None,
 ) -> Additions:
-    if profile.hooks is None:
+    if (integration := protocol.load(profile.cli)) is None:
         return Additions()
     words = _words_of(start.seat.launch)
     assigned = dict(word.split("=", 1) for word in words if re.match(r"[A-Z_]+=", word))
     variables = {**variables, **assigned}
     name, default = profile.config_folder or ("", "")
     setup = Setup(
-        hooks=profile.hooks,
+        cli=profile.cli,
         launch=start.id,
         scratch=str(scratch_folder(start.id)),
         root=str(place.root),
@@ -170,7 +167,7 @@ def _additions(
         rank=rank_of(team, start.seat.name),
     )
     rules_file = rules.file_of(place, start.seat.name)
-    added = protocol.load(profile.hooks).prepare(setup, variables, rules_file)
+    added = integration.prepare(setup, variables, rules_file)
     return added._replace(files={**added.files, protocol.SETUP_FILE: json.dumps(setup._asdict())})
 
 

@@ -149,7 +149,7 @@ async def _name(run: Run, view: SeatView) -> None:
         return
     deadline = Deadline(_NAMING_SECONDS)
     while failure := await batched(run.mux.name_agents, (view.require_pane(), name)):
-        if view.require_profile().tested is None:  # no multiplexer knows the practice agent
+        if not view.require_profile().known_to_herdr:
             return
         if not await deadline.lasts():
             run.console.warn(f"{view.name}: {run.mux.name} did not name it: {failure.cause}")

@@ -10,11 +10,6 @@ from team.screens.screen import Screen, pattern
 from team.seats.keyboard import echo
 from team.seats.view import SeatView
 
-# Gemini CLI's: in the margin of a reply's first row, and around a message in true colour.
-_REPLY_MARKER = "^✦ "
-_EDGE = "^[▀▄]+$"
-_TOP_OF_BOX = r"^─+\s*\Z"  # Codex's, where the box is found by its prompt alone
-
 
 class Sequel(NamedTuple):
     text: str
@@ -26,10 +21,11 @@ def after(view: SeatView, message: Message) -> Sequel:
     if not (view.profile and view.pane and view.pane.capture):
         return Sequel("", False)
     box = find_box(view.profile.box, Screen(view.pane.capture))
-    above = pattern(_TOP_OF_BOX).sub("", box.above) if box else ""
+    above = box.above if box else ""
     ends = list(echo(envelope.ending(message)).finditer(above))
     rest = above[ends[-1].end() :].partition("\n")[2] if ends else above
     if ends and (next_message := pattern(f"^.*{envelope.HEADING}").search(rest)):
         rest = rest[: next_message.start()]
-    unmarked = pattern(_REPLY_MARKER).sub("  ", pattern(_EDGE).sub("", rest))
-    return Sequel(textwrap.dedent(unmarked).strip(), bool(ends))
+    for source in view.profile.decoration:  # blanked, so that the rows stay aligned
+        rest = pattern(source).sub(lambda found: " " * len(found[0]), rest)
+    return Sequel(textwrap.dedent(rest).strip(), bool(ends))

@@ -9,6 +9,21 @@ from team.screens.models import Models
 from team.screens.quota import QuotaRule
 from team.screens.reading import Model, Reading
 
+# When a launch adds each entry of a profile's `launch`, in the order of the command.
+SITUATIONS = (
+    "resume",
+    "fresh",
+    "always",
+    "unattended",
+    "folder",
+    "rules",
+    "rules_message",
+    "headless",
+)
+# What a rule may search. A screen with an input box has more parts.
+PARTS = ("title", "screen", "above", "latest", "footer")
+PARTS_WITH_BOX = (*PARTS, "below", "input", "cursor", "prompt")
+
 
 class Starter(NamedTuple):
     """The seat that `init` writes."""
@@ -61,7 +76,10 @@ class Profile(NamedTuple):
     with_box: tuple[Rule, ...]
     without_box: tuple[Rule, ...]
     models: Models
+    # What gives a seat its tools and hooks. A headless run gets none of it.
+    integration: Mapping[str, Flags] = {}
     entry: str = r"^\S"  # how an entry of the transcript starts
+    decoration: tuple[str, ...] = ()  # patterns for what it draws in and around a reply
     login: Login = Login()
     tested: tuple[str, str] | None = None  # the oldest and newest versions
     version_args: tuple[str, ...] | None = ("--version",)
@@ -70,18 +88,17 @@ class Profile(NamedTuple):
     shares_login: bool = True
     headless_needs_git: bool = False  # a check of the CLI's own, which we don't turn off
     starts_alone: bool = False  # no other copy may start until this one has had its rules
-    hooks: str | None = None  # its module in `lifecycle.hooks`
     config_folder: tuple[str, str] | None = None  # the variable that names it, and its default
     resumes_old_rules: bool = False  # a resumed conversation ignores the `rules` flags
     lost_conversation: tuple[str, ...] = ("",)  # what it may print when it has none by that id
     megabytes: int = 150  # what one running copy takes
-    reports_answers: bool = False  # its hooks give each turn's final text: see `seats.signals`
     exit_command: str = "/exit"
     settle: float = 0.3
     enter_pause: float = 0.05
     long_enter_pause: float = 0.3
     start_timeout: float = 90
     stop_timeout: float = 30
+    known_to_herdr: bool = True  # herdr detects it, and so can give it a name
     herdr_status: Literal["reliable", "unreliable"] = "reliable"
     starts_on_last_model: bool = False
     trust_answer: TrustAnswer | None = None

@@ -5,10 +5,8 @@ init: {model: Claude, launch: claude}
 tested: ["2.1.288", "2.1.358"]
 login: {check: [auth, status], command: claude auth login}
 provider_keys: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, CLAUDE_CODE_OAUTH_TOKEN]
-hooks: claude_code
 config_folder: [CLAUDE_CONFIG_DIR, ~/.claude]
 lost_conversation: [No conversation found]
-reports_answers: true
 lobby_files: [.claude/scheduled_tasks.lock, .claude/settings.local.json]
 enter_pause: 0
 long_enter_pause: 0
@@ -21,10 +19,12 @@ launch:
   # Without the second flag, a resumed conversation keeps its old rules.
   resume: {arguments: [--resume, "{conversation}", --system-prompt-snapshot, "off"]}
   rules_message: {arguments: ["--allowedTools=Read(/{rules_file})"]}
+  headless: {arguments: [--print]}
+
+integration:
   tools: {arguments: ["--mcp-config={scratch}/mcp.json", --allowedTools=mcp__team]}
   hooks: {arguments: ["--plugin-dir={scratch}/plugin"]}
   status_line: {arguments: ["--settings={scratch}/settings.json"]}
-  headless: {arguments: [--print]}
 
 models:
   ids:

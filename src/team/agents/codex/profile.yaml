@@ -11,11 +11,9 @@ login:
 provider_keys: [OPENAI_API_KEY, CODEX_API_KEY]
 megabytes: 230
 headless_needs_git: true
-hooks: codex
 config_folder: [CODEX_HOME, ~/.codex]
 resumes_old_rules: true
 lost_conversation: [No saved session found, no rollout found]
-reports_answers: true
 enter_pause: 0
 long_enter_pause: 0
 
@@ -26,8 +24,10 @@ launch:
   rules: {arguments: [-c, "developer_instructions={rules_toml}"]}
   folder: {arguments: [--add-dir, "{folder}"]}
   resume: {arguments: [resume, "{conversation}"]}
-  tools: {arguments: [-c, "mcp_servers.team={team_mcp}"]}
   headless: {arguments: [exec, "-"]}
+
+integration:
+  tools: {arguments: [-c, "mcp_servers.team={team_mcp}"]}
 
 models:
   flags: [--model, -m]
@@ -48,6 +48,8 @@ quota:
 
 # Messages that wait for the turn are listed under its spinner. Without animations, that has no dot.
 entry: '^(?:[◦■›]|•(?! Queued| Messages to)|\w.*\(\d+[hms][\dms ]* •)'
+# The top of the box, which is found by its prompt alone.
+decoration: ['^─+\s*\Z']
 
 box:
   # A rule or a blank row ends the box, and the status rows end the screen. A dialog's choices

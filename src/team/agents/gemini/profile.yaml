@@ -5,7 +5,6 @@ init: {model: Gemini, launch: gemini}
 tested: ["0.72.0", "0.72.0"]
 login: {command: gemini}
 provider_keys: [GEMINI_API_KEY, GOOGLE_API_KEY]
-hooks: gemini
 config_folder: [GEMINI_CLI_HOME, "~"]
 lost_conversation: [Error resuming session]
 megabytes: 400
@@ -35,6 +34,8 @@ models:
   shown: *families
 
 entry: '^ ?[╭✦>✕ℹ]'
+# The mark of a reply, and the edges of a message in true colour.
+decoration: ['^✦(?= )', '^[▀▄]+$']
 
 box:
   # A rule, the mode, then the box, which has edges only in true colour.

@@ -6,8 +6,6 @@ tested: ["1.19.5", "1.19.5"]
 # `auth list` exits 0 even when it lists nothing, so there is no check.
 login: {command: opencode auth login}
 provider_keys: [ANTHROPIC_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY]
-hooks: opencode
-reports_answers: true
 megabytes: 700
 enter_pause: 0
 long_enter_pause: 0
@@ -17,11 +15,13 @@ launch:
   resume: {arguments: [--session, "{conversation}"]}
   # One configuration holds the rules, the tools and the hooks.
   rules: {}
+  headless: {arguments: [run]}
+
+integration:
   config_text: {variables: {OPENCODE_CONFIG_CONTENT: "{config}"}}
   config_file: {variables: {OPENCODE_CONFIG: "{scratch}/opencode.json"}}
   # With a plugin, it waits for a package from npm: over a minute when offline, unless npm gives up.
   hooks: {variables: {npm_config_fetch_retries: "0"}}
-  headless: {arguments: [run]}
 
 models:
   flags: [--model, -m]

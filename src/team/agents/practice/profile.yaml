@@ -5,6 +5,7 @@ vendor: practice
 init: {model: Practice, launch: team-practice}
 version_args: null
 shares_login: false
+known_to_herdr: false
 megabytes: 10
 settle: 0.02
 enter_pause: 0
