@@ -9,17 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from team.agents import protocol, signals
-from team.agents.claude_code import integration as claude_code
-from team.agents.codex import integration as codex
-from team.agents.codex.rollouts import Rollout
-from team.agents.gemini import integration as gemini
-from team.agents.opencode import integration as opencode
+from team.agents import profiles, protocol, tracking
 from team.agents.protocol import Setup
-from team.agents.signals import Signals
-from team.screens.quota import Quota
+from team.agents.signals import Signals, Turn
+from team.lifecycle import conversations
+from team.store.paths import Place
 
 STATUS = {
+    "session_id": "one",
     "cost": {"total_cost_usd": 0.5},
     "context_window": {"used_percentage": 7},
     "rate_limits": {"five_hour": {"used_percentage": 12, "resets_at": 4e9}},
@@ -31,6 +28,7 @@ def launch(tmp_path, scratch_home):
     def launch(name, *words):
         here, home = str(tmp_path), str(scratch_home)
         setup = Setup(name, "launch-1", here, here, "", "beacon", home, here, list(words), home)
+        setup = setup._replace(conversation=setup.launch)
         (tmp_path / protocol.SETUP_FILE).write_text(json.dumps(setup._asdict()))
         return setup
 
@@ -43,89 +41,36 @@ def fire(setup, event):
     return done.returncode, (done.stdout + done.stderr).decode()
 
 
-@pytest.mark.parametrize("name", ["claude_code", "opencode"])
-@pytest.mark.parametrize("event", [b"", b"\xff{", b"[]", b"{}"])
-def test_a_strange_event_is_passed_over_in_silence(launch, tmp_path, name, event):
-    assert fire(launch(name), event) == (0, "")
-    assert signals.in_folder(tmp_path) == Signals()
+def tell(setup, event):
+    """As the hook does, without its process."""
+    tracking.hear(setup, protocol.load(setup.cli), event)
+    return read(setup)
 
 
-def test_a_hook_that_outlives_its_launch_leaves_nothing(launch, tmp_path):
-    setup = launch("claude_code")._replace(scratch=str(tmp_path / "gone"))
-    assert fire(setup, {"hook_event_name": "Stop"}) == (0, "")
-    assert not (tmp_path / "gone").exists()
+def read(setup):
+    return tracking.read(Path(setup.scratch))
 
 
-def test_the_answer_is_kept_privately_and_the_prompt_not_at_all(launch, tmp_path):
-    setup = launch("claude_code")
-    fire(setup, {"hook_event_name": "UserPromptSubmit", "prompt": "apricots"})
-    assert signals.in_folder(tmp_path).turn == "working"
-    fire(setup, {"hook_event_name": "Stop", "last_assistant_message": "brambles"})
-    assert signals.in_folder(tmp_path).answer == "brambles"
-    assert (tmp_path / "signals.json").stat().st_mode & 0o077 == 0
-    assert not any("apricots" in path.read_text() for path in tmp_path.iterdir())
+def message(identifier, words="apricots"):
+    return f"Message from bob ({identifier}): {words} -- end of message {identifier}"
 
 
-def test_a_turn_with_no_end_is_not_believed_for_long():
-    assert Signals("working", time.time()).has_just_begun
-    assert not Signals("working", time.time() - 60).has_just_begun
-    assert not Signals("working", time.time() + 60).has_just_begun
+def prompted(setup, turn, words):
+    ids = {"session_id": "one", "prompt_id": turn, "turn_id": turn}
+    event = {"hook_event_name": "UserPromptSubmit", "transcript_path": str(record_of(setup))}
+    return event | ids | {"prompt": words}
 
 
-def test_a_redrawn_status_line_makes_no_figure_fresher(launch, tmp_path):
-    setup = launch("claude_code")
-    fire(setup, STATUS)
-    first = signals.in_folder(tmp_path)
-    fire(setup, STATUS)
-    assert signals.in_folder(tmp_path) == first and first.quota[0].left == 88
-    fire(setup, STATUS | {"cost": {"total_cost_usd": 0.6}})
-    assert signals.in_folder(tmp_path).quota_at > first.quota_at
+def stopped(turn, answer):
+    ids = {"session_id": "one", "prompt_id": turn}
+    return ids | {"hook_event_name": "Stop", "last_assistant_message": answer}
 
 
-def test_the_projects_status_line_runs_only_where_claude_code_would_run_it(launch, tmp_path):
-    (tmp_path / ".claude").mkdir()
-    own = {"statusLine": {"type": "command", "command": "echo theirs"}}
-    (tmp_path / ".claude/settings.json").write_text(json.dumps(own))
-    assert fire(launch("claude_code"), {"a new": "shape"}) == (0, "theirs\n")
-    assert fire(launch("claude_code", "--setting-sources=user"), STATUS) == (0, "")
+def record_of(setup):
+    return Path(setup.config_folder, "projects/beacon/one.jsonl")
 
 
-@pytest.mark.parametrize(
-    ("cli", "line", "variables", "withheld"),
-    [
-        (claude_code, "/opt/bin/claude --model opus", {}, []),
-        (claude_code, "claude --settings=own.json", {}, ["status_line"]),
-        (claude_code, "claude-at-work", {}, ["status_line"]),
-        (claude_code, "claude --append-system-prompt-file own.md", {}, ["rules"]),
-        (codex, "codex -c model=x", {}, []),
-        (codex, "codex -c developer_instructions=terse", {}, ["rules"]),
-        (opencode, "opencode", {}, ["config_file"]),
-        (opencode, "opencode", {"OPENCODE_CONFIG_CONTENT": "{}"}, ["config_text"]),
-    ],
-)
-def test_a_flag_that_would_displace_the_users_is_withheld(
-    launch, tmp_path, cli, line, variables, withheld
-):
-    added = cli.prepare(launch("any", *line.split()), variables, tmp_path / "rules.md")
-    assert list(added.withheld) == withheld
-
-
-@pytest.mark.parametrize(("line", "withheld"), [("claude", "folder"), ("mine", "status_line")])
-def test_the_worktrees_folder_is_given_by_settings_or_else_by_flag(launch, line, withheld):
-    added = claude_code.prepare(launch("any", line)._replace(worktrees="/tasks"), {}, None)
-    assert list(added.withheld) == [withheld] and '["/tasks"]' in added.files["settings.json"]
-
-
-def test_a_limit_is_believed_for_a_while_or_until_its_window_resets():
-    now = time.time()
-    assert not Signals().is_past_limit and not Signals("ended", now - 60).is_past_limit
-    old = Signals("ended", now - 3600, quota_at=now - 3600)
-    assert old._replace(quota=(Quota("openai", "weekly", 40, 9e4),)).is_past_limit
-    assert old._replace(quota=(Quota("openai", "session", 0, 3000),)).is_past_limit
-    assert not old._replace(quota=(Quota("openai", "session", 0, 7200),)).is_past_limit
-
-
-def stamp(seconds_ahead):
+def stamp(seconds_ahead=0):
     return datetime.fromtimestamp(time.time() + seconds_ahead, UTC).isoformat()
 
 
@@ -133,35 +78,176 @@ def lines(*entries):
     return "".join(json.dumps(entry, separators=(",", ":")) + "\n" for entry in entries)
 
 
-@pytest.mark.parametrize(("source", "heard"), [("cli", "one"), ({"subagent": {}}, None)])
-def test_a_rollout_is_read_once_in_whole_lines_and_never_a_sub_agents(tmp_path, source, heard):
-    turn = [{"type": "task_started"}, {"type": "task_complete", "last_agent_message": "done"}]
-    events = ({"timestamp": stamp(0), "type": "event_msg", "payload": each} for each in turn)
-    text = lines({"payload": {"id": "one", "source": source}}, *events)
-    rollout = Rollout(file := tmp_path / "rollout-one.jsonl")
-    file.write_text(text[:-5])
-    assert codex.report_of(rollout.news()).conversation == heard
-    file.write_text(text)
-    assert codex.report_of(rollout.news()).signals.get("answer") == (heard and "done")
-    assert rollout.news() == []
+def append(file, text):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("a") as opened:
+        opened.write(text)
+
+
+def events(*payloads):
+    return lines(*({"timestamp": stamp(), "type": "event_msg", "payload": p} for p in payloads))
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex", "opencode"])
+@pytest.mark.parametrize("event", [b"\xff{", b"{}"])
+def test_a_strange_event_leaves_a_line_and_does_not_reach_the_cli(launch, tmp_path, name, event):
+    assert fire(launch(name), event) == (0, "")
+    assert tracking.stored(tmp_path) == Signals()
+    assert tracking.faults(tmp_path)[0].startswith(("KeyError at", "JSONDecodeError at"))
+
+
+def test_a_hooks_fault_outlives_its_launch_and_quotes_no_prompt(launch, tmp_path, monkeypatch):
+    fire(launch("claude-code"), {"hook_event_name": "UserPromptSubmit", "prompt": "apricots"})
+    monkeypatch.setattr(conversations, "scratch_folder", lambda _: tmp_path)
+    conversations.catch_up(place := Place(tmp_path, tmp_path / "team.yaml"), "launch-1")
+    logged = place.log.read_text()
+    assert "a hook failed: KeyError at claude_code/" in logged and "apricots" not in logged
+
+
+def test_a_hook_that_outlives_its_launch_leaves_nothing(launch, tmp_path):
+    setup = launch("claude-code")._replace(scratch=str(tmp_path / "gone"))
+    assert fire(setup, stopped("1", "")) == (0, "")
+    assert not (tmp_path / "gone").exists()
+
+
+def test_the_answer_is_kept_privately_and_the_prompt_not_at_all(launch, tmp_path):
+    setup = launch("claude-code")
+    fire(setup, prompted(setup, "1", message("a1")))
+    assert read(setup).is_busy
+    fire(setup, stopped("1", "brambles"))
+    assert read(setup).turn_of("a1").text == "brambles" and not read(setup).is_busy
+    assert (tmp_path / "signals.json").stat().st_mode & 0o077 == 0
+    assert not any("apricots" in path.read_text() for path in tmp_path.glob("*.*"))
+
+
+def test_an_answer_goes_to_its_own_message_and_not_to_one_that_it_quotes(launch):
+    setup = launch("claude-code")
+    tell(setup, prompted(setup, "1", message("a1")))
+    tell(setup, prompted(setup, "2", message("b2", message("a1"))))
+    said = tell(setup, stopped("2", "brambles"))
+    assert (said.turn_of("a1").state, said.turn_of("b2").text) == ("interrupted", "brambles")
+
+
+@pytest.mark.parametrize(("name", "is_busy"), [("claude-code", False), ("codex", True)])
+def test_an_old_open_turn_counts_only_where_every_end_is_told(launch, tmp_path, name, is_busy):
+    setup = launch(name)
+    tracking.update(tmp_path, lambda said: said.with_turn(Turn("1", "running", time.time() - 60)))
+    assert read(setup).is_busy == is_busy
+
+
+def test_a_redrawn_status_line_makes_no_figure_fresher(launch):
+    setup = launch("claude-code")
+    first = tell(setup, STATUS)
+    assert tell(setup, STATUS).quota_at == first.quota_at and first.quota[0].left == 88
+    assert tell(setup, STATUS | {"cost": {"total_cost_usd": 0.6}}).quota_at > first.quota_at
+
+
+def test_a_launch_counts_its_own_spend_through_a_resume_and_a_clear(launch):
+    setup = launch("claude-code")
+    totals = [("one", 2), ("one", 3), ("two", 0), ("two", 0.5), ("old", 9), ("old", 10)]
+    statuses = (STATUS | {"session_id": s, "cost": {"total_cost_usd": c}} for s, c in totals)
+    assert [tell(setup, status).cost for status in statuses] == [0, 1, 1, 1.5, 1.5, 2.5]
+
+
+def test_the_projects_status_line_runs_only_where_claude_code_would_run_it(launch, tmp_path):
+    (tmp_path / ".claude").mkdir()
+    own = {"statusLine": {"type": "command", "command": "echo theirs"}}
+    (tmp_path / ".claude/settings.json").write_text(json.dumps(own))
+    assert fire(launch("claude-code"), {"a new": "shape"}) == (0, "theirs\n")
+    assert fire(launch("claude-code", "--setting-sources=user"), STATUS) == (0, "")
 
 
 @pytest.mark.parametrize(
-    ("theirs", "ahead", "found"), [("stop", 2, "after"), ("go", 60, "after"), ("go", 2, "before")]
+    ("cli", "line", "variables", "withheld"),
+    [
+        ("claude-code", "/opt/bin/claude --model opus", {}, []),
+        ("claude-code", "claude --settings=own.json", {}, ["status_line"]),
+        ("claude-code", "claude-at-work", {}, ["status_line"]),
+        ("claude-code", "claude --append-system-prompt-file own.md", {}, ["rules"]),
+        ("codex", "codex -c model=x", {}, []),
+        ("codex", "codex -c developer_instructions=terse", {}, ["rules"]),
+        ("codex", "codex -c hooks.Stop=[]", {}, ["hooks"]),
+        ("opencode", "opencode", {}, ["config_file"]),
+        ("opencode", "opencode", {"OPENCODE_CONFIG_CONTENT": "{}"}, ["config_text"]),
+    ],
+)
+def test_a_flag_that_would_displace_the_users_is_withheld(
+    launch, tmp_path, cli, line, variables, withheld
+):
+    added = protocol.load(cli).prepare(launch(cli, *line.split()), variables, tmp_path / "rules.md")
+    assert list(added.withheld) == withheld
+    assert {*withheld} <= {*profiles.load(cli).launch, *profiles.load(cli).integration}
+
+
+@pytest.mark.parametrize(("line", "withheld"), [("claude", "folder"), ("mine", "status_line")])
+def test_the_worktrees_folder_is_given_by_settings_or_else_by_flag(launch, line, withheld):
+    added = protocol.load("claude-code").prepare(
+        launch("claude-code", line)._replace(worktrees="/tasks"), {}, None
+    )
+    assert list(added.withheld) == [withheld] and '["/tasks"]' in added.files["settings.json"]
+
+
+def test_a_limit_is_believed_until_it_resets_or_else_for_a_while():
+    failed = Turn("1", "failed", at=1000)
+    assert not Signals().is_past_limit and Signals(is_resumed=True).is_past_limit
+    assert not Signals(turns=(failed,), now=1060).is_past_limit
+    assert Signals(turns=(failed,), now=2000).is_past_limit
+    assert Signals(turns=(failed._replace(retry_at=1045),), now=1046).is_past_limit
+    assert not Signals(turns=(failed._replace(retry_at=9000),), now=2000).is_past_limit
+
+
+def test_a_rollout_is_read_in_whole_lines_past_rows_of_unknown_shape(launch):
+    setup = launch("codex")
+    append(record_of(setup), events({"type": "task_started", "turn_id": "of an earlier launch"}))
+    tell(setup, prompted(setup, "1", message("a1")))
+    tell(setup, prompted(setup, "2", "a task") | {"agent_id": "a sub-agent"})
+    done = {"type": "task_complete", "turn_id": "1", "last_agent_message": "done"}
+    text = events({"type": "user_message"}, {"type": "token_count", "info": [1]}, None, done)
+    append(record_of(setup), text[:-5])
+    assert [turn.state for turn in read(setup).turns] == ["running"]
+    append(record_of(setup), text[-5:])
+    assert (read(setup).turn_of("a1").text, read(setup).conversation) == ("done", "one")
+
+
+def test_one_models_limit_is_not_taken_for_the_accounts(launch):
+    def bucket(name, used):
+        weekly = {"used_percent": used, "window_minutes": 10080, "resets_at": 4e9}
+        return {"type": "token_count", "rate_limits": {"limit_id": name, "secondary": weekly}}
+
+    setup = launch("codex")
+    tell(setup, prompted(setup, "1", "hello"))
+    append(record_of(setup), events(bucket("codex", 97), bucket("codex_spark", 0)))
+    assert [(quota.window, quota.left) for quota in read(setup).quota] == [("weekly", 3)]
+
+
+@pytest.mark.parametrize(("hours", "window"), [(0, "session"), (72, "weekly")])
+def test_a_limit_without_figures_is_dated_by_its_message(launch, hours, window):
+    setup = launch("codex")
+    reset = datetime.fromtimestamp(time.time() + hours * 3600)
+    when = f"{reset:%b} {reset.day}th, {reset:%Y %I:%M %p}" if hours else f"{reset:%I:%M %p}"
+    error = {"message": f"Try again at {when}.", "codex_error_info": "usage_limit_exceeded"}
+    tell(setup, prompted(setup, "1", "hello"))
+    append(record_of(setup), events({"type": "task_complete", "turn_id": "1", "error": error}))
+    said = read(setup)
+    assert 0 < said.last_turn.retry_at - reset.timestamp() <= 60
+    assert [(quota.window, quota.left) for quota in said.quota] == [(window, 0)]
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ahead", "found"), [("stop", 2, "after"), ("go", 60, "after"), ("go", 2, "launch-1")]
 )
 def test_geminis_chat_is_known_by_a_prompt_that_no_other_got(
     launch, scratch_home, theirs, ahead, found
 ):
-    setup = launch("gemini")._replace(conversation="before")
+    setup = launch("gemini")
     folder = scratch_home / ".gemini/tmp/beacon"
-    (folder / "chats").mkdir(parents=True)
     os.utime(Path(setup.scratch, protocol.SETUP_FILE), (0, 0))
-    prompts = {"before": ("hi", 1), "after": ("go", 2), "other": (theirs, ahead)}
+    prompts = {"launch-1": ("hi", 1), "after": ("go", 2), "other": (theirs, ahead)}
     log = []
     for chat, (text, seconds) in prompts.items():
         entry = {"type": "user", "content": [{"text": text}], "timestamp": stamp(seconds)}
-        (folder / f"chats/session-{chat}.jsonl").write_text(lines({"sessionId": chat}, entry))
-        log.append(entry | {"sessionId": chat.replace("after", "before"), "message": text})
+        append(folder / f"chats/session-0-{chat}.jsonl", lines({"sessionId": chat}, entry))
+        log.append(entry | {"sessionId": chat.replace("after", "launch-1"), "message": text})
     (folder / "chats/session-headless.jsonl").write_text(lines(entry))
     (folder / "logs.json").write_text(json.dumps(log))
-    assert gemini.unreported(setup) == found
+    assert read(setup).conversation == found

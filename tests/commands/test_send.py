@@ -1,11 +1,13 @@
 import os
+import re
 import signal
 import time
 from pathlib import Path
 
 import pytest
 
-from team.agents import signals
+from team.agents import tracking
+from team.agents.signals import Turn
 from team.store.files import make_private
 from team.store.paths import scratch_folder
 from tests.support import herdr_double
@@ -228,14 +230,18 @@ def test_wait_gives_the_answer_to_its_own_message(pair):
     wait_for(lambda: bodies(pair, "bob")[-1] == "next")
 
 
-def test_wait_takes_the_hooks_answer_but_not_that_of_an_earlier_turn(pair, monkeypatch):
+def test_wait_takes_the_clis_word_on_its_own_turn_alone(pair, monkeypatch):
+    def tell(*turn):
+        tracking.update(scratch, lambda said: said.with_turn(Turn(*turn)))
+
     monkeypatch.setenv("HOME", str(pair.home))
     scratch = make_private(scratch_folder(pair.record("bob")["launch"]))
-    signals.update(scratch, {"answer": "an old answer", "answered_at": time.time()})
+    tell("1", "answered", time.time() + 60, (), "another turn's answer")
     assert pair.team("send", "bob", "--wait", "one").out == "bob: answered\ndone\n"
     asker = pair.start("send", "bob", "--wait", "ask")
     wait_for(lambda: "Do you want to proceed?" in pair.screen("bob"))
-    signals.update(scratch, {"answer": "longer than a screen\n" * 99, "answered_at": time.time()})
+    identifier = re.findall(r"Message from the owner \((\w+)\)", pair.screen("bob"))[-1]
+    tell("2", "answered", 0, (identifier,), "longer than a screen\n" * 99)
     make_free(pair, "bob")
     assert asker.wait().out.count("longer than a screen") == 99
 

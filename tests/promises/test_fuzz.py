@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from team import launch_line
-from team.agents import protocol, signals
+from team.agents import protocol, tracking
 from team.agents.protocol import Setup
 from team.cli import arguments
 from team.commands.catalog import VERBS
@@ -138,15 +138,20 @@ def test_words_become_options_of_the_declared_kinds_or_a_usage_error(invocation)
 
 
 EVENTS = {
-    "claude_code": [
-        {"hook_event_name": "Stop", "last_assistant_message": "done"},
+    "claude-code": [
+        {"hook_event_name": "Stop", "session_id": "one", "last_assistant_message": "done"},
         {
+            "session_id": "one",
             "cost": {"total_cost_usd": 0.5},
             "context_window": {"used_percentage": 7},
             "rate_limits": {"five_hour": {"used_percentage": 12, "resets_at": 4e9}},
         },
     ],
-    "opencode": [{"hasEnded": True, "answer": "done"}, {"hasEnded": False, "id": "one"}],
+    "opencode": [
+        {"turn": "1", "finish": "stop", "answer": "done"},
+        {"turn": "1", "session": "one", "prompt": "hi"},
+    ],
+    "codex": [{"session_id": "one", "turn_id": "1", "transcript_path": "gone", "prompt": "hi"}],
 }
 
 
@@ -158,8 +163,8 @@ def test_no_event_leaves_a_signal_that_its_readers_would_trip_on(tmp_path, cli, 
     setup = Setup(cli, "launch-1", here, here, "", "beacon", here, here, [], here)
     event = data.draw(st.sampled_from(EVENTS[cli]).flatmap(damaged))
     with suppress(Exception):  # as the hook does
-        signals.update(tmp_path, protocol.load(cli).hear(setup, event).signals)
-    said = signals.in_folder(tmp_path)
-    assert isinstance(said.answer, str | None)
+        tracking.hear(setup, protocol.load(cli), event)
+    said = tracking.stored(tmp_path)
+    assert all(isinstance(turn.text, str) for turn in said.turns)
     for figure in (said.cost, said.context_used, *(quota.left for quota in said.quota)):
         assert figure is None or abs(figure) < float("inf")

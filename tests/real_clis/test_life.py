@@ -6,7 +6,7 @@ import time
 import pytest
 import yaml
 
-from team.agents import signals
+from team.agents import tracking
 from tests.support.real_clis import real_seat
 from tests.support.sandbox import ROOMY_MACHINE, wait_for
 
@@ -122,14 +122,14 @@ def test_a_seat_that_a_limit_stopped_gets_mail_only_later_and_can_always_exit(ri
         began = time.time()
         rig.tell("ada", "hit the limit")
         rig.until("ada", "limit")
-        wait_for(lambda: (s := signals.in_folder(scratch)).turn == "ended" and s.turn_at > began)
+        wait_for(lambda: (t := tracking.read(scratch).last_turn).state == "failed" and t.at > began)
         return scratch
 
     rig.up("lead", real_seat("ada", cli), watch={"interval": "1s"})
     scratch = hit_the_limit()
     assert rig.team("send", "ada", "apricots").out == "ada: queued\n"
     assert rig.turns("apricots") == []
-    signals.update(scratch, {"turn_at": time.time() - 3600})
+    tracking.update(scratch, lambda s: s.with_turn(s.last_turn._replace(at=time.time() - 3600)))
     rig.turn("apricots")
     rig.until("ada", "idle")
     hit_the_limit()

@@ -2,21 +2,21 @@
 
 import json
 import sys
-from contextlib import suppress
 from pathlib import Path
 
-from team.agents import protocol
-from team.agents.protocol import Setup
+from team.agents import protocol, tracking
 
 
 def main(scratch: Path) -> None:
     event = sys.stdin.buffer.read().decode(errors="replace")
-    setup = Setup.read(scratch)
-    cli = protocol.load(setup.hooks)
-    with suppress(Exception):
-        protocol.record(setup, cli.hear(setup, json.loads(event)))
-    cli.pass_on(setup, event)
+    if (launch := protocol.launch_in(scratch)) is None:
+        return
+    setup, integration = launch
+    with tracking.logging_faults(scratch):
+        tracking.hear(setup, integration, json.loads(event))
+    with tracking.logging_faults(scratch):
+        integration.pass_on(setup, event)
 
 
-with suppress(Exception):
+if __name__ == "__main__":
     main(Path(sys.argv[1]))

@@ -11,7 +11,17 @@ from team.errors import Unreadable
 from team.screens.additions import Overrides
 from team.screens.box import BoxShape
 from team.screens.models import Models
-from team.screens.profile import PARTS, PARTS_WITH_BOX, SITUATIONS, Flags, Login, Profile, Rule, Starter, TrustAnswer
+from team.screens.profile import (
+    PARTS,
+    PARTS_WITH_BOX,
+    SITUATIONS,
+    Flags,
+    Login,
+    Profile,
+    Rule,
+    Starter,
+    TrustAnswer,
+)
 from team.screens.quota import QuotaRule
 from team.screens.reading import Reading
 from team.text import did_you_mean
@@ -38,7 +48,7 @@ def names() -> tuple[str, ...]:
 @cache
 def process_names() -> frozenset[str]:
     """Every CLI's processes. Nearly all commands ask, so no profile is built for it."""
-    documents = (yaml.compose(_source(cli), yaml.CSafeLoader) for cli in names())
+    documents: Iterable[Any] = (yaml.compose(_source(cli), yaml.CSafeLoader) for cli in names())
     lists = (value for top in documents for key, value in top.value if key.value == "processes")
     return frozenset(name.value for processes in lists for name in processes.value)
 

@@ -1,19 +1,18 @@
-"""How a launch ties a CLI to `team`: the MCP server that it hands over, and the hooks that report.
+"""How a launch ties a CLI to `team`: the MCP server that it hands over, and what the CLI reports.
 
-Each CLI that allows this has a module here, named by its profile's `hooks`. What it adds never
-takes the place of something that the user has set up.
+A CLI that allows this has an `integration.py` in its folder, which names its `INTEGRATION`. What it
+adds never takes the place of something that the user has set up.
 """
 
 import json
-import os
 import sys
-import time
 from collections.abc import Collection, Mapping
+from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, cast
+from typing import Any, NamedTuple
 
-from team.agents import signals
+from team.agents.signals import Signals
 
 SETUP_FILE = "launch.json"
 
@@ -21,7 +20,7 @@ SETUP_FILE = "launch.json"
 class Setup(NamedTuple):
     """One launch. It is kept in the launch's scratch folder, for the hooks to read."""
 
-    hooks: str
+    cli: str
     launch: str
     scratch: str
     root: str
@@ -59,10 +58,6 @@ class Setup(NamedTuple):
                 values.append(value if equals else following)
         return values
 
-    @staticmethod
-    def read(scratch: Path) -> "Setup":
-        return Setup(**json.loads((scratch / SETUP_FILE).read_bytes()))
-
 
 class Additions(NamedTuple):
     files: Mapping[str, str] = {}  # by path in the scratch folder
@@ -70,53 +65,46 @@ class Additions(NamedTuple):
     withheld: Collection[str] = ()  # the profile's flags that would displace the user's own
 
 
-class Report(NamedTuple):
-    conversation: str | None = None
-    signals: Mapping[str, Any] = {}  # the fields of `Signals` that have changed
+class Integration:
+    """A CLI overrides what it offers."""
 
+    tells_every_end = False  # so a turn that has not ended keeps its seat from counting as free
 
-class Hooks(Protocol):
-    def prepare(self, setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions: ...
+    def prepare(self, setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions:
+        """The files and words that the launch needs."""
+        return Additions()
 
-    def hear(self, setup: Setup, event: Mapping[str, Any]) -> Report:
-        """This and `pass_on` are needed only where `prepare` hands over `Setup.hook`."""
+    def hear(self, setup: Setup, said: Signals, event: Mapping[str, Any]) -> Signals:
+        """Take in an event that the CLI has given to `Setup.hook`."""
+        return said
 
     def pass_on(self, setup: Setup, event: str) -> None:
         """Run the user's own command, if ours stands in its place. It takes over the process."""
 
-    def unreported(self, setup: Setup) -> str | None:
-        """The launch's conversation, if its CLI's files show one that no hook has named."""
+    def catch_up(self, setup: Setup, said: Signals) -> Signals:
+        """Take in what the CLI's own records have gained. It runs at every reading."""
+        return said
+
+    def find_conversation(self, setup: Setup) -> str | None:
+        """Search the CLI's records for the launch's conversation, when no hook has named it."""
+        return None
 
 
-def load(name: str) -> Hooks:
-    return cast(Hooks, import_module(f"team.agents.{name}.integration"))
+@cache
+def load(cli: str) -> Integration | None:
+    folder = cli.replace("-", "_")
+    if not (folder.isidentifier() and (Path(__file__).parent / folder / "integration.py").exists()):
+        return None
+    integration: Integration = import_module(f"team.agents.{folder}.integration").INTEGRATION
+    return integration
 
 
-def turn_began(at: float | None = None) -> dict[str, Any]:
-    return {"turn": "working", "turn_at": at or time.time()}
-
-
-def turn_ended(answer: str | None, at: float | None = None) -> dict[str, Any]:
-    at = at or time.time()
-    answered = {"answer": answer, "answered_at": at} if answer else {}
-    return {"turn": "ended", "turn_at": at, **answered}
-
-
-def record(setup: Setup, report: Report) -> None:
-    """The conversation first: whoever sees a turn's end may rely on it."""
+def launch_in(scratch: Path) -> tuple[Setup, Integration] | None:
+    """None if the launch is over, or its CLI has no integration."""
     try:
-        if report.conversation:
-            _follow(setup, report.conversation)
-    finally:
-        signals.update(Path(setup.scratch), report.signals)
-
-
-def _follow(setup: Setup, conversation: str) -> None:
-    from team.lifecycle import conversations
-    from team.store.paths import Place
-
-    own_home, os.environ["HOME"] = os.environ.get("HOME", setup.home), setup.home
-    try:
-        conversations.follow(Place(Path(setup.root), Path(setup.file)), setup.launch, conversation)
-    finally:
-        os.environ["HOME"] = own_home
+        fields = json.loads((scratch / SETUP_FILE).read_bytes())
+        setup = Setup(fields.pop("hooks", None) or fields.pop("cli"), **fields)  # its older name
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
+    integration = load(setup.cli)
+    return (setup, integration) if integration else None

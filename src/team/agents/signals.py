@@ -1,80 +1,90 @@
-"""What a seat's CLI has said about itself, through the hooks and status line of its launch.
+"""What a seat's CLI has said about itself, through its hooks and its own records, as plain data.
 
-A CLI may say nothing: it has no hooks, the user has turned them off, or a turn was interrupted.
-So a signal adds to what the screen shows, and nothing may wait on a signal alone.
+A CLI may say nothing: it has no integration, or the user has turned its hooks off. The screen then
+stands in. Every time here is on the clock of the CLI's machine, so compare it only with `now`.
 """
 
-import json
-import math
-import time
+import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from team.screens.quota import Quota
-from team.store import locks
-from team.store.files import write_atomic
-from team.store.paths import scratch_folder
 
-_FILE = "signals.json"
-# No hook fires on Esc, so a turn's start is believed only until the screen must have shown it.
-_START_SECONDS = 3
+# submitted: the CLI has the prompt, and a hook of the user's may yet refuse it.
+TurnState = Literal["submitted", "running", "answered", "failed", "interrupted", "refused"]
+
+MESSAGE_END = "-- end of message"  # each message ends with this and its id
+_TURNS_KEPT = 8
 _LIMIT_SECONDS = 15 * 60  # for a limit whose end the CLI has not told
-_SPENT_PERCENT = 1  # a figure can lag by a request
+
+
+class Turn(NamedTuple):
+    id: str  # the CLI's own
+    state: TurnState
+    at: float  # when it came to this state
+    messages: tuple[str, ...] = ()  # the ids of our messages among its prompts
+    text: str = ""  # the answer, or why there is none
+    retry_at: float | None = None  # when the limit that it failed on resets
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in ("submitted", "running")
+
+    def given(self, prompt: str) -> "Turn":
+        """This turn with one more prompt. A message's own id is the last one in it."""
+        found = re.findall(rf"{MESSAGE_END} ([0-9a-f]+)", prompt)[-1:]
+        return self._replace(messages=tuple(dict.fromkeys((*self.messages, *found))))
+
+    def moved(self, state: TurnState, at: float, text: str | None = None) -> "Turn":
+        return self._replace(state=state, at=at, text=text or "")
 
 
 class Signals(NamedTuple):
-    """Times are seconds since the epoch. None means that the CLI has not said."""
+    """None means that the CLI has not said."""
 
-    turn: Literal["working", "ended"] | None = None
-    turn_at: float | None = None
-    answer: str | None = None  # the final text of the last turn that had one
-    answered_at: float | None = None
+    conversation: str | None = None
+    turns: tuple[Turn, ...] = ()  # the latest, oldest first
     context_used: float | None = None  # percent
-    cost: float | None = None  # US dollars, by the CLI's own estimate
+    cost: float | None = None  # US dollars spent in this launch, by the CLI's own estimate
     quota: tuple[Quota, ...] = ()  # `resets_in` counts from `quota_at`
     quota_at: float | None = None
-    is_reporting: bool = False  # so a turn would have been told of
+    is_resumed: bool = False  # its screen may show turns from before this launch
+    notes: Mapping[str, Any] = {}  # the integration's own, such as how far it has read
+    # These are set at each reading.
+    now: float = 0
+    is_expected: bool = False  # the launch has an integration, so its CLI should tell of turns
+    is_busy: bool = False  # a turn is under way, whatever the screen shows
 
     @property
-    def has_just_begun(self) -> bool:
-        return self.turn == "working" and 0 <= time.time() - (self.turn_at or 0) < _START_SECONDS
+    def last_turn(self) -> Turn | None:
+        return self.turns[-1] if self.turns else None
+
+    def turn_of(self, message_id: str) -> Turn | None:
+        return next((turn for turn in reversed(self.turns) if message_id in turn.messages), None)
+
+    @property
+    def limit_resets_in(self) -> float | None:
+        """Seconds until the limit that ended the last turn resets, if the CLI has told."""
+        turn = self.last_turn
+        return turn.retry_at - self.now if turn and turn.retry_at else None
 
     @property
     def is_past_limit(self) -> bool:
-        """Whether a limit that ended the last turn has had the time to reset."""
-        if self.turn_at is None:
-            return self.is_reporting  # the limit is an earlier launch's, in a resumed conversation
-        if self.turn != "ended":
-            return False
-        spent = (quota for quota in self.quota if quota.left <= _SPENT_PERCENT)
-        resets = [(self.quota_at or 0) + (quota.resets_in or 0) for quota in spent]
-        return time.time() > max([self.turn_at + _LIMIT_SECONDS, *resets])
+        """Whether a limit that the screen still shows no longer holds."""
+        if (turn := self.last_turn) is None:
+            return self.is_resumed
+        if turn.state != "failed":
+            return turn.state == "answered"
+        return self.now > (turn.retry_at or turn.at + _LIMIT_SECONDS)
 
+    def turn(self, turn_id: str, at: float) -> Turn:
+        """The turn with this id, or else a new one."""
+        known = (turn for turn in self.turns if turn.id == turn_id)
+        return next(known, Turn(turn_id, "submitted", at))
 
-def read(launch_id: str) -> Signals:
-    return in_folder(scratch_folder(launch_id))
+    def with_turn(self, turn: Turn) -> "Signals":
+        turns = {each.id: each for each in (*self.turns, turn)}
+        return self._replace(turns=tuple(turns.values())[-_TURNS_KEPT:])
 
-
-def in_folder(scratch: Path) -> Signals:
-    try:
-        said = Signals(**json.loads((scratch / _FILE).read_bytes()))
-        return said._replace(quota=tuple(Quota(*window) for window in said.quota))
-    except (OSError, ValueError, TypeError):
-        return Signals()
-
-
-def update(scratch: Path, fields: Mapping[str, Any]) -> None:
-    """A hook and the status line can run at once."""
-    with locks.hold(scratch / "signals.lock", "the seat's signals"):
-        before = in_folder(scratch)
-        if (after := before._replace(**fields)) != before and _is_sound(after):
-            write_atomic(scratch / _FILE, json.dumps(after._asdict()))
-
-
-def _is_sound(said: Signals) -> bool:
-    """These come from the CLI's event as they are, and a new version may change their kind."""
-    quotas = (figure for quota in said.quota for figure in (quota.left, quota.resets_in))
-    figures = [each for each in (said.cost, said.context_used, *quotas) if each is not None]
-    are_numbers = all(isinstance(each, int | float) and math.isfinite(each) for each in figures)
-    return are_numbers and isinstance(said.answer, str | None)
+    def noting(self, **notes: Any) -> "Signals":
+        return self._replace(notes={**self.notes, **notes})

@@ -31,7 +31,7 @@ def shown_by(view: SeatView, now: float) -> list[Figure]:
     figures = [_figure(seat, quota, now, confirmed=False) for quota in on_screen]
     said = view.read_signals()
     if said.quota_at:
-        at = min(now, said.quota_at)
+        at = now - max(0, said.now - said.quota_at)
         figures += (_figure(seat, quota, at, confirmed=True) for quota in said.quota)
     return list({figure.key: figure for figure in figures}.values())
 

@@ -1,10 +1,10 @@
 """Which conversation each launch held. A seat is only ever resumed by an id recorded here."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
-from team.store import database
+from team.agents import tracking
+from team.store import database, log
 from team.store.paths import Place, scratch_folder
 
 
@@ -32,22 +32,21 @@ def latest(place: Place, session: str) -> dict[str, Conversation]:
 
 def _caught_up(conversation: Conversation) -> Conversation:
     """A launch that was not stopped has left its scratch folder behind."""
-    return conversation._replace(id=_unreported(conversation.launch) or conversation.id)
+    said = tracking.read(scratch_folder(conversation.launch), is_final=True)
+    return conversation._replace(id=said.conversation or conversation.id)
 
 
 def catch_up(place: Place, launch: str) -> None:
-    """Record what can be found only while the launch's scratch folder is there."""
-    if found := _unreported(launch):
-        follow(place, launch, found)
-
-
-def _unreported(launch: str) -> str | None:
-    from team.agents import protocol
-
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        setup = protocol.Setup.read(scratch_folder(launch))
-        return protocol.load(setup.hooks).unreported(setup)
-    return None
+    """Keep what a launch's scratch folder knows, before that is removed."""
+    scratch = scratch_folder(launch)
+    said = tracking.read(scratch, is_final=True)
+    faults = (f"launch {launch}: a hook failed: {fault}" for fault in tracking.faults(scratch))
+    if lines := list(faults):
+        log.write(place, "hook", "seat", *lines)
+    if said.conversation:
+        with database.transaction(place) as connection:
+            query = "UPDATE conversations SET id = ? WHERE launch = ?"
+            connection.execute(query, [said.conversation, launch])
 
 
 def advance(
@@ -63,10 +62,3 @@ def advance(
         connection.executemany(
             "UPDATE conversations SET state = 'stopped' WHERE launch = ?", zip(stopped)
         )
-
-
-def follow(place: Place, launch: str, conversation_id: str) -> None:
-    """The CLI has named its conversation, or the user has cleared or switched it."""
-    with database.transaction(place) as connection:
-        query = "UPDATE conversations SET id = ? WHERE launch = ?"
-        connection.execute(query, [conversation_id, launch])

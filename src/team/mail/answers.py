@@ -1,17 +1,26 @@
-"""A seat's answer to a message: from its CLI's hook where it has one, else from its screen."""
+"""How the turn that a message began has ended: by the CLI's word, or else as its screen shows."""
 
 import time
 from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 from team import scheduler
 from team.mail import transcript
 from team.mail.mailbag import Message
 from team.project import Project
+from team.screens.classify import LIMIT_ENDED_TURN
 from team.screens.reading import DIALOGS, Reading
 from team.seats.keyboard import Keyboard
 from team.seats.view import SeatView
 
-_HOOK_SECONDS = 3  # after which a seat that is free has had a turn that no hook will report
+_SILENT_SECONDS = 3  # after which a seat that is free has had a turn that its CLI won't report
+
+
+class Ending(NamedTuple):
+    status: Literal["answered", "failed", "interrupted", "refused"]
+    text: str  # the answer, or why there is none
+    source: Literal["cli", "screen"]
+    resets_in: float | None = None  # seconds, for a turn that a limit has ended
 
 
 class Listener:
@@ -20,23 +29,35 @@ class Listener:
         self._free_since: dict[str, float] = {}
 
     def hear(self, asked: Sequence[tuple[SeatView, Message]]) -> list[tuple[Message, str]]:
-        """The answers of those seats whose turn has ended."""
-        replies = scheduler.run(self._answer(view, message) for view, message in asked)
-        pairs = zip(asked, replies, strict=True)
-        return [(message, reply) for (_, message), reply in pairs if reply is not None]
+        """The endings of those turns that are over."""
+        endings = scheduler.run(self._ending(view, message) for view, message in asked)
+        pairs = zip(asked, endings, strict=True)
+        return [(message, ending.text) for (_, message), ending in pairs if ending]
 
-    async def _answer(self, view: SeatView, message: Message) -> str | None:
-        view = await self._keyboard.look(view)
+    async def _ending(self, view: SeatView, message: Message) -> Ending | None:
         said = view.read_signals()
-        is_in_turn = view.reading in (Reading.WORKING, *DIALOGS)
-        if not is_in_turn and (said.answered_at or 0) >= (message.typed_at or 0):
-            return said.answer
-        if (view := await self._keyboard.settled(view)).objection:
+        turn = said.turn_of(message.id)
+        if turn is None or turn.state == "submitted" or turn.state == "running":
+            return await self._from_screen(view, message, said.is_expected)
+        if turn.state == "answered" and turn == said.last_turn:
+            # A reply can be followed by more, as when a hook of the user's continues the turn.
+            view = await self._keyboard.look(view)
+            goes_on = view.reading in (Reading.WORKING, *DIALOGS)
+            if goes_on or view.read_signals().turn_of(message.id) != turn:
+                return None
+        resets_in = turn.retry_at - said.now if turn.retry_at else None
+        return Ending(turn.state, turn.text, "cli", resets_in)
+
+    async def _from_screen(
+        self, view: SeatView, message: Message, expects_word: bool
+    ) -> Ending | None:
+        view = await self._keyboard.settled(await self._keyboard.look(view))
+        has_failed = view.verdict is not None and view.verdict.rule == LIMIT_ENDED_TURN
+        if view.objection and not has_failed:
             self._free_since.pop(view.name, None)
             return None
         free_for = time.monotonic() - self._free_since.setdefault(view.name, time.monotonic())
         shown = transcript.after(view, message).text
-        has_hook = view.profile is not None and view.profile.reports_answers
-        if free_for >= _HOOK_SECONDS or (shown and not has_hook):
-            return shown
+        if free_for >= _SILENT_SECONDS or (shown and not expects_word):
+            return Ending("failed" if has_failed else "answered", shown, "screen")
         return None

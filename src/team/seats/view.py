@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from team.agents import signals
+from team.agents import tracking
 from team.agents.signals import Signals
 from team.host.mux.protocol import Pane
 from team.roster.model import Seat
@@ -11,12 +11,16 @@ from team.screens.profile import Profile
 from team.screens.reading import DIALOGS, Model, Reading, Verdict
 from team.screens.screen import Screen
 from team.seats.occupancy import Occupant, is_suspended, occupant_of
+from team.store.paths import scratch_folder
 from team.store.state import SeatRecord, Waiting
 
 PLACEHOLDER_VERSION = "0"
 UNRECOGNISED = "shows a screen the profile does not recognise"
 SUSPENDED = Verdict(Reading.UNKNOWN, "suspended")
+# The screen looks idle, as it can with a CLI's title and animations off, but the CLI knows better.
+TURN_UNDER_WAY = Verdict(Reading.WORKING, "turn-under-way")
 NEEDS_OWNER = DIALOGS | {Reading.LIMIT}
+_STATUS_LAG_SECONDS = 10  # by which the multiplexer's word can trail the end of a turn
 _BLOCKED = "is blocked at a prompt"
 _OBJECTIONS = {
     **dict.fromkeys(DIALOGS, _BLOCKED),
@@ -61,6 +65,8 @@ class SeatView(NamedTuple):
             verdict = classify.read(self.profile, pane.capture)
             if verdict.rule == classify.LIMIT_ENDED_TURN and self._is_past_limit():
                 verdict = classify.read_past_limit(self.profile, pane.capture)
+            if verdict.reading == Reading.IDLE and self.read_signals().is_busy:
+                verdict = TURN_UNDER_WAY._replace(model=verdict.model)
         else:
             verdict = Verdict(Reading.UNKNOWN, "not-read")
         return self._replace(pane=pane, occupant=occupant, verdict=verdict)
@@ -80,7 +86,7 @@ class SeatView(NamedTuple):
         return self.record["stage"] == "launched" or self.read_signals().is_past_limit
 
     def read_signals(self) -> Signals:
-        return signals.read(self.launch) if self.launch else Signals()
+        return tracking.read(scratch_folder(self.launch)) if self.launch else Signals()
 
     # For callers that have ruled None out already, as for a seat that is running.
 
@@ -165,7 +171,13 @@ class SeatView(NamedTuple):
     def status(self) -> str | None:
         """The multiplexer's own word for the agent, where it has one that can be trusted."""
         reliable = self.profile is None or self.profile.herdr_status == "reliable"
-        return self.pane.agent_status if self.pane and reliable else None
+        status = self.pane.agent_status if self.pane and reliable else None
+        if status == "working" and self.reading == Reading.IDLE:
+            said = self.read_signals()
+            turn = said.last_turn
+            if turn and not turn.is_open and said.now - turn.at < _STATUS_LAG_SECONDS:
+                return "idle"
+        return status
 
     @property
     def objection(self) -> str | None:
@@ -183,8 +195,7 @@ class SeatView(NamedTuple):
             return _OCCUPANT_OBJECTIONS[self.occupant]
         if self.pane and self.pane.input_blocked:
             return "is being scrolled back (copy mode; q leaves it)"
-        has_hooks = self.profile is not None and self.profile.hooks is not None
-        if has_hooks and self.read_signals().has_just_begun:
+        if self.read_signals().is_busy:
             return _OBJECTIONS[Reading.WORKING]
         return _STATUS_OBJECTIONS.get(self.status or "")
 

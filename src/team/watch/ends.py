@@ -20,7 +20,7 @@ def has_begun_work(view: SeatView, reading: str) -> bool:
     if record is None or not view.is_temporary or record.get("worked"):
         return False
     # A turn can be too short to be seen, but the CLI's hook tells of it.
-    has_told = record.get("rules") == "option" and view.read_signals().turn is not None
+    has_told = record.get("rules") == "option" and bool(view.read_signals().turns)
     return record["stage"] == "ready" and (reading == Reading.WORKING or has_told)
 
 

@@ -9,8 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from team.agents import signals
-from team.agents.protocol import Additions, Report, Setup, turn_began, turn_ended
+from team.agents.claude_code import turns
+from team.agents.protocol import Additions, Integration, Setup
+from team.agents.signals import Signals
 from team.screens.quota import Quota
 
 _EVENTS = {
@@ -24,73 +25,87 @@ _EVENTS = {
 _WINDOWS = {"five_hour": "session", "seven_day": "weekly"}
 
 
-def prepare(setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions:
-    command = {"type": "command", "command": shlex.join(setup.hook)}
-    hooks = {"hooks": [command | {"timeout": 15}]}
-    events = {event: [{**when, **hooks}] for event, when in _EVENTS.items()}
-    program, *arguments = setup.server
-    server = {"command": program, "args": arguments, "env": {"HOME": setup.home}}
-    status_line = _own_status_line(setup, setup.config_folder) | command
-    settings: dict[str, Any] = {"statusLine": status_line}
-    if setup.worktrees:
-        settings["permissions"] = {"additionalDirectories": [setup.worktrees]}
-    files = {
-        "mcp.json": {"mcpServers": {"team": server}},
-        "plugin/.claude-plugin/plugin.json": {"name": "team-hooks"},
-        "plugin/hooks/hooks.json": {"hooks": events},
-        "settings.json": settings,
-    }
-    # Of each of these flags only the last counts, and a launcher may give settings unseen.
-    is_launcher = "claude" not in map(os.path.basename, setup.words)
-    has_own_settings = is_launcher or setup.values_of("--settings")
-    clashes = {
-        "status_line": has_own_settings,
-        # The settings give access to files alone. `--add-dir` also loads the folder's skills and
-        # commands, and so asks for trust at every launch.
-        "folder": setup.worktrees and not has_own_settings,
-        "rules": setup.values_of("--append-system-prompt", "--append-system-prompt-file"),
-    }
-    withheld = [name for name, clash in clashes.items() if clash]
-    return Additions({name: json.dumps(data) for name, data in files.items()}, withheld=withheld)
+class ClaudeCode(Integration):
+    def prepare(self, setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions:
+        command = {"type": "command", "command": shlex.join(setup.hook)}
+        hooks = {"hooks": [command | {"timeout": 15}]}
+        events = {event: [{**when, **hooks}] for event, when in _EVENTS.items()}
+        program, *arguments = setup.server
+        server = {"command": program, "args": arguments, "env": {"HOME": setup.home}}
+        status_line = _own_status_line(setup, setup.config_folder) | command
+        settings: dict[str, Any] = {"statusLine": status_line}
+        if setup.worktrees:
+            settings["permissions"] = {"additionalDirectories": [setup.worktrees]}
+        files = {
+            "mcp.json": {"mcpServers": {"team": server}},
+            "plugin/.claude-plugin/plugin.json": {"name": "team-hooks"},
+            "plugin/hooks/hooks.json": {"hooks": events},
+            "settings.json": settings,
+        }
+        # Of each of these flags only the last counts, and a launcher may give settings unseen.
+        is_launcher = "claude" not in map(os.path.basename, setup.words)
+        has_own_settings = is_launcher or setup.values_of("--settings")
+        clashes = {
+            "status_line": has_own_settings,
+            # The settings give access to files alone. `--add-dir` also loads the folder's skills
+            # and commands, and so asks for trust at every launch.
+            "folder": setup.worktrees and not has_own_settings,
+            "rules": setup.values_of("--append-system-prompt", "--append-system-prompt-file"),
+        }
+        withheld = [name for name, clash in clashes.items() if clash]
+        return Additions(
+            {name: json.dumps(data) for name, data in files.items()}, withheld=withheld
+        )
+
+    def hear(self, setup: Setup, said: Signals, event: Mapping[str, Any]) -> Signals:
+        match event.get("hook_event_name"):
+            case None:
+                return _with_usage(said, event)
+            case "SessionStart":
+                return said._replace(conversation=event["session_id"], is_resumed=True)
+        said = _counting(said, event["session_id"], 0)._replace(conversation=event["session_id"])
+        return turns.hear(said, event)
+
+    def pass_on(self, setup: Setup, event: str) -> None:
+        if "hook_event_name" in json.loads(event):
+            return
+        folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+        if command := _own_status_line(setup, folder).get("command"):
+            reading, writing = os.pipe()
+            os.set_blocking(writing, False)  # a status is far smaller than a pipe
+            os.write(writing, event.encode())
+            os.dup2(reading, 0)
+            os.execv("/bin/sh", ["sh", "-c", command])
+
+    def catch_up(self, setup: Setup, said: Signals) -> Signals:
+        return turns.catch_up(said)
 
 
-def hear(setup: Setup, event: Mapping[str, Any]) -> Report:
-    match event.get("hook_event_name"):
-        case "SessionStart":
-            return Report(event["session_id"], {"is_reporting": True})
-        case "UserPromptSubmit":
-            return Report(signals=turn_began())
-        case "Stop":
-            return Report(signals=turn_ended(event.get("last_assistant_message")))
-        case "StopFailure":
-            return Report(signals=turn_ended(None))
-    return Report(signals=_usage(event, signals.in_folder(Path(setup.scratch))))
-
-
-def _usage(status: Mapping[str, Any], before: signals.Signals) -> dict[str, Any]:
+def _with_usage(said: Signals, status: Mapping[str, Any]) -> Signals:
     now, limits = time.time(), status.get("rate_limits") or {}
-    quota = [
+    quota = tuple(
         Quota("anthropic", window, max(0, 100 - limit["used_percentage"]), limit["resets_at"] - now)
         for name, window in _WINDOWS.items()
         if (limit := limits.get(name))
-    ]
-    cost = status["cost"]["total_cost_usd"]
-    said = {"context_used": status["context_window"].get("used_percentage"), "cost": cost}
+    )
+    total = status["cost"]["total_cost_usd"]
+    said = _counting(said, status["session_id"], total)
+    spent = max(0, total - said.notes["total"])
     # Each redraw repeats the last request's figures, which are no fresher for that.
-    is_news = cost > (before.cost or 0) or [q.left for q in quota] != [q.left for q in before.quota]
-    return said | ({"quota": quota, "quota_at": now} if quota and is_news else {})
+    if quota and (spent or [q.left for q in quota] != [q.left for q in said.quota]):
+        said = said._replace(quota=quota, quota_at=now)
+    context_used = status["context_window"].get("used_percentage")
+    return said.noting(total=total)._replace(
+        context_used=context_used, cost=(said.cost or 0) + spent
+    )
 
 
-def pass_on(setup: Setup, event: str) -> None:
-    if "hook_event_name" in json.loads(event):
-        return
-    folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-    if command := _own_status_line(setup, folder).get("command"):
-        reading, writing = os.pipe()
-        os.set_blocking(writing, False)  # a status is far smaller than a pipe
-        os.write(writing, event.encode())
-        os.dup2(reading, 0)
-        os.execv("/bin/sh", ["sh", "-c", command])
+def _counting(said: Signals, conversation: str, total: float) -> Signals:
+    """Claude Code's total is one conversation's. What that held before its first turn here was
+    spent by another launch."""
+    if said.notes.get("counted") == conversation:
+        return said
+    return said.noting(counted=conversation, total=total)
 
 
 def _own_status_line(setup: Setup, config_folder: str) -> dict[str, Any]:
@@ -107,5 +122,4 @@ def _own_status_line(setup: Setup, config_folder: str) -> dict[str, Any]:
     return {}
 
 
-def unreported(setup: Setup) -> None:
-    """A hook names each new conversation before its first turn."""
+INTEGRATION: Integration = ClaudeCode()

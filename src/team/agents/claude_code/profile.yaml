@@ -12,6 +12,8 @@ enter_pause: 0
 long_enter_pause: 0
 
 launch:
+  # Left, in an empty box, would move the conversation into a daemon that all of a user's copies share.
+  always: {variables: {CLAUDE_CODE_DISABLE_AGENT_VIEW: "1"}}
   unattended: {arguments: [--dangerously-skip-permissions]}
   rules: {arguments: [--append-system-prompt, "{rules}"]}
   folder: {arguments: ["--add-dir={folder}"]}

@@ -1,80 +1,74 @@
-"""Codex. Its hooks would raise a trust dialog, and its `notify` puts each prompt in an argument
-list. So it gets neither, and `follower` reads what they would tell from its rollouts."""
+"""Codex. One hook names each prompt's turn and rollout, and the rollout tells the rest.
 
+It gets no `notify` command, which would put each prompt in an argument list.
+"""
+
+import hashlib
 import json
-import sys
-from collections.abc import Iterable, Mapping
+import shlex
+import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from team.agents import signals
+from team.agents import records
 from team.agents.codex import rollouts
-from team.agents.protocol import Additions, Report, Setup, turn_began, turn_ended
-from team.screens.quota import Quota
+from team.agents.protocol import Additions, Integration, Setup
+from team.agents.signals import Signals
 
 _LONGEST_WAIT_SECONDS = 86_460  # `team wait` may take a day; Codex would allow a tool a minute
-_WINDOWS = {300: "session", 1440: "daily", 10080: "weekly"}  # by minutes
+_HOOK_SECONDS = 15
 
 
-def prepare(setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions:
-    arguments = ["-P", "-m", f"{__package__}.follower", setup.scratch]
-    server = (
-        f"command={_toml(sys.executable)},args={_toml(arguments)},env={{HOME={_toml(setup.home)}}},"
-        f'default_tools_approval_mode="approve",tool_timeout_sec={_LONGEST_WAIT_SECONDS}'
+class Codex(Integration):
+    tells_every_end = True
+
+    def prepare(self, setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions:
+        program, *arguments = setup.server
+        server = (
+            f"command={_toml(program)},args={_toml(arguments)},env={{HOME={_toml(setup.home)}}},"
+            f'default_tools_approval_mode="approve",tool_timeout_sec={_LONGEST_WAIT_SECONDS}'
+        )
+        layers = [*_layers(setup), *_project_layers(setup)]
+        has_own = any(layer.get("developer_instructions") for layer in layers)
+        withheld = ["rules"] if has_own else []
+        # Hooks in files run beside ours, but ours would replace those of the launch line.
+        given = (text.partition("=")[0].strip() for text in setup.values_of("-c", "--config"))
+        if any(key.partition(".")[0] == "hooks" for key in given):
+            withheld.append("hooks")
+        words = {"team_mcp": f"{{{server}}}", "team_hooks": _hooks(shlex.join(setup.hook))}
+        return Additions(words=words, withheld=withheld)
+
+    def hear(self, setup: Setup, said: Signals, event: Mapping[str, Any]) -> Signals:
+        if event.get("agent_id") or not event["transcript_path"]:  # a sub-agent, or an aside
+            return said
+        turn = said.turn(event["turn_id"], time.time()).given(event["prompt"])
+        said = records.following(said, event["transcript_path"])
+        return said.with_turn(turn)._replace(conversation=event["session_id"])
+
+    def catch_up(self, setup: Setup, said: Signals) -> Signals:
+        return rollouts.catch_up(said)
+
+    def find_conversation(self, setup: Setup) -> str | None:
+        return rollouts.conversation_told(setup.config_folder, setup.launch, setup.began_at)
+
+
+def _hooks(command: str) -> str:
+    """Our hook, and the hash by which Codex knows that this launch vouches for that hook alone."""
+    hook = {"async": False, "command": command, "timeout": _HOOK_SECONDS, "type": "command"}
+    identity = {"event_name": "user_prompt_submit", "hooks": [hook]}
+    text = json.dumps(identity, ensure_ascii=False, separators=(",", ":"))
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    handler = f'type="command",command={_toml(command)},timeout={_HOOK_SECONDS}'
+    trust = (
+        f'"/<session-flags>/config.toml:user_prompt_submit:0:0"={{trusted_hash="sha256:{digest}"}}'
     )
-    layers = [*_layers(setup), *_project_layers(setup)]
-    has_own = any(layer.get("developer_instructions") for layer in layers)
-    withheld = ["rules"] if has_own else []
-    return Additions(words={"team_mcp": f"{{{server}}}"}, withheld=withheld)
+    return f"{{UserPromptSubmit=[{{hooks=[{{{handler}}}]}}],state={{{trust}}}}}"
 
 
 def _toml(value: str | list[str]) -> str:
     return json.dumps(value, ensure_ascii=False)
-
-
-def report_of(events: Iterable[rollouts.Event]) -> Report:
-    """The seat's conversation is the one that last began a turn."""
-    conversation = None
-    said: dict[str, Any] = {}
-    for event in events:
-        match event.payload:
-            case {"type": "task_started"}:
-                conversation = event.conversation
-                said |= turn_began(event.at)
-            case {"type": "task_complete" | "turn_aborted"}:
-                said |= turn_ended(event.payload.get("last_agent_message"), event.at)
-            case {"type": "token_count"}:
-                with suppress(LookupError, TypeError, ZeroDivisionError):
-                    said |= _quota(event.payload.get("rate_limits") or {}, event.at)
-                    said |= _context(event.payload["info"])
-    return Report(conversation, said)
-
-
-def _quota(limits: Mapping[str, Any], at: float) -> dict[str, Any]:
-    quota = [
-        Quota("openai", window, max(0, 100 - limit["used_percent"]), limit["resets_at"] - at)
-        for limit in filter(None, map(limits.get, ("primary", "secondary")))
-        if (window := _WINDOWS.get(limit["window_minutes"]))
-    ]
-    return {"quota": quota, "quota_at": at} if quota else {}
-
-
-def _context(info: Mapping[str, Any]) -> dict[str, Any]:
-    used = info["last_token_usage"]["total_tokens"] / info["model_context_window"]
-    return {"context_used": round(100 * used, 1)}
-
-
-def last_report(setup: Setup) -> float:
-    return signals.in_folder(Path(setup.scratch)).turn_at or setup.began_at
-
-
-def unreported(setup: Setup) -> str | None:
-    """A conversation begun since the last report, known by the launch's id in its instructions."""
-    for rollout in rollouts.begun_since(setup.config_folder, last_report(setup)):
-        if rollout.was_told(setup.launch) and (conversation := rollout.conversation()):
-            return conversation
-    return None
 
 
 def _layers(setup: Setup) -> list[dict[str, Any]]:
@@ -109,3 +103,6 @@ def _as_text(assignment: str) -> dict[str, Any]:
     """Codex takes a value that is no TOML as text."""
     key, _, value = assignment.partition("=")
     return {key.strip(): value}
+
+
+INTEGRATION: Integration = Codex()

@@ -28,6 +28,7 @@ launch:
 
 integration:
   tools: {arguments: [-c, "mcp_servers.team={team_mcp}"]}
+  hooks: {arguments: [-c, "hooks={team_hooks}"]}
 
 models:
   flags: [--model, -m]

@@ -1,70 +1,106 @@
-"""Codex's logs of its conversations, which it calls rollouts."""
+"""Codex's records of its conversations, which it calls rollouts. They tell how each turn ends."""
 
 import json
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
 
-PATTERN = "rollout-*.jsonl"
+from team.agents import records
+from team.agents.records import Row
+from team.agents.signals import Signals, Turn
+from team.screens.quota import Quota
+
 _OPENING_LINES = 20
+_WINDOWS = {300: "session", 1440: "daily", 10080: "weekly"}  # by minutes
+_ACCOUNT_LIMITS = (None, "codex")  # any other `limit_id` is one model's own
+_TRY_AGAIN = r"(?i)try again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+:\d\d [AP]M)"
 
 
-class Event(NamedTuple):
-    at: float
-    conversation: str
-    payload: Mapping[str, Any]
+def catch_up(said: Signals) -> Signals:
+    return records.apply(*records.new_rows(said, b'"event_msg"'), _take_in)
 
 
-class Rollout:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._offset = 0
-
-    def conversation(self) -> str | None:
-        """Its id. None for a sub-agent's thread, whose source is an object."""
-        head = next(self._opening(), {})
-        return head.get("id") if isinstance(head.get("source"), str) else None
-
-    def was_told(self, words: str) -> bool:
-        told = (entry for entry in self._opening() if entry.get("role") == "developer")
-        return any(words in str(entry) for entry in told)
-
-    def news(self) -> list[Event]:
-        """The user's conversation's events since the last call."""
-        events: list[Event] = []
-        with suppress(OSError):
-            if self._path.stat().st_size > self._offset:
-                conversation = self.conversation()
-                for line in self._new_lines():
-                    if conversation and b'"event_msg"' in line:
-                        events += _event(conversation, line)
-        return events
-
-    def _new_lines(self) -> Iterator[bytes]:
-        with self._path.open("rb") as file:
-            file.seek(self._offset)
-            while (line := file.readline()).endswith(b"\n"):  # else it is still being written
-                self._offset += len(line)
-                yield line
-
-    def _opening(self) -> Iterator[dict[str, Any]]:
-        with suppress(OSError, ValueError), self._path.open("rb") as file:  # a kill can cut a line
-            yield from (json.loads(line)["payload"] for line in islice(file, _OPENING_LINES))
+def _take_in(said: Signals, row: Row) -> Signals:
+    event, at = row["payload"], records.time_of(row)
+    if event["type"] == "token_count":
+        return _with_usage(said, event, at)
+    turn = said.turn(event.get("turn_id") or said.turns[-1].id, at)
+    match event:
+        case {"type": "task_started"}:
+            return said.with_turn(turn)
+        case {"type": "user_message"} | {"item": {"type": "UserMessage"}} if turn.is_open:
+            return said.with_turn(turn.moved("running", at))
+        case {"type": "turn_aborted"}:
+            return said.with_turn(turn.moved("interrupted", at))
+        case {"type": "task_complete", "error": {"message": str(cause)} as error}:
+            failed = turn.moved("failed", at, cause)
+            if error.get("codex_error_info") == "usage_limit_exceeded":
+                return _at_limit(said, failed)
+            return said.with_turn(failed)
+        case {"type": "task_complete"}:
+            answer = event.get("last_agent_message")
+            # A prompt that a hook refuses is left out of the record.
+            is_refused = turn.state == "submitted" and turn.messages and not answer
+            return said.with_turn(turn.moved("refused" if is_refused else "answered", at, answer))
+    return said
 
 
-def _event(conversation: str, line: bytes) -> Iterator[Event]:
-    with suppress(ValueError, LookupError, TypeError):
-        entry = json.loads(line)
-        at = datetime.fromisoformat(entry["timestamp"]).timestamp()
-        yield Event(at, conversation, entry["payload"])
+def _with_usage(said: Signals, event: Row, at: float) -> Signals:
+    if (info := event.get("info")) and info.get("model_context_window"):
+        used = info["last_token_usage"]["total_tokens"] / info["model_context_window"]
+        said = said._replace(context_used=round(100 * used, 1))
+    limits = event.get("rate_limits") or {}
+    quota = tuple(
+        Quota("openai", window, max(0, 100 - limit["used_percent"]), reset and reset - at)
+        for limit in filter(None, map(limits.get, ("primary", "secondary")))
+        if (window := _WINDOWS.get(limit["window_minutes"]))
+        for reset in [limit.get("resets_at")]
+    )
+    if quota and limits.get("limit_id") in _ACCOUNT_LIMITS:
+        return said._replace(quota=quota, quota_at=at)
+    return said
 
 
-def begun_since(config_folder: str, since: float) -> list[Rollout]:
-    """The last changed first. A day's folder tells whether any file in it is new."""
-    days = Path(config_folder).glob("sessions/*/*/*")
-    paths = (path for day in days if day.stat().st_mtime > since for path in day.glob(PATTERN))
-    changed = sorted(((path.stat().st_mtime, path) for path in paths), reverse=True)
-    return [Rollout(path) for at, path in changed if at > since]
+def _at_limit(said: Signals, turn: Turn) -> Signals:
+    """A refusal need not come with figures, and those of the request before it are then wrong."""
+    ends = {q: (said.quota_at or 0) + q.resets_in for q in said.quota if q.resets_in}
+    if spent := [end for quota, end in ends.items() if quota.left == 0 and end > turn.at]:
+        return said.with_turn(turn._replace(retry_at=max(spent)))
+    retry_at = _time_named(turn)
+    if retry_at and "limit for " not in turn.text:  # else it is one model's own
+        seconds = retry_at - turn.at
+        window = "session" if seconds <= min(_WINDOWS) * 60 else "weekly"
+        said = said._replace(quota=(Quota("openai", window, 0, seconds),), quota_at=turn.at)
+    return said.with_turn(turn._replace(retry_at=retry_at))
+
+
+def _time_named(turn: Turn) -> float | None:
+    """The end of the minute that the refusal names, in local time. It omits today's date."""
+    if (found := re.search(_TRY_AGAIN, turn.text)) is None:
+        return None
+    day = found[1] + found[2] if found[1] else f"{datetime.fromtimestamp(turn.at):%b %d, %Y}"
+    named = datetime.strptime(f"{day} {found[3]}", "%b %d, %Y %I:%M %p")
+    return (named + timedelta(minutes=1)).timestamp()
+
+
+def conversation_told(config_folder: str, words: str, since: float) -> str | None:
+    """The latest conversation whose instructions hold `words`, sub-agents' threads aside."""
+    # A day's folder tells whether any file in it is new.
+    days = [
+        day for day in Path(config_folder).glob("sessions/*/*/*") if day.stat().st_mtime > since
+    ]
+    paths = (path for day in days for path in day.glob("rollout-*.jsonl"))
+    for at, path in sorted(((path.stat().st_mtime, path) for path in paths), reverse=True):
+        head, *rest = (at > since and list(_opening(path))) or [{}]
+        is_told = any(words in str(entry) for entry in rest if entry.get("role") == "developer")
+        if is_told and isinstance(head.get("source"), str):  # a sub-agent's is an object
+            return str(head["id"])
+    return None
+
+
+def _opening(path: Path) -> Iterator[Row]:
+    with suppress(OSError, ValueError), path.open("rb") as file:  # a kill can cut a line
+        yield from (json.loads(line)["payload"] for line in islice(file, _OPENING_LINES))

@@ -1,64 +1,51 @@
 """OpenCode. It merges its configurations, so ours is one more, with a plugin that reports."""
 
 import json
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from team.agents.protocol import Additions, Report, Setup, turn_began, turn_ended
+from team.agents.protocol import Additions, Integration, Setup
+from team.agents.signals import Signals
 
 _LONGEST_WAIT_MILLISECONDS = 86_460_000  # `team wait` may take a day
-_PLUGIN = """\
-export const Team = async ({ $, client }) => {
-  delete process.env.npm_config_fetch_retries
-  const report = async (id, hasEnded) => {
-    const path = { id }
-    if ((await client.session.get({ path })).data.parentID) return // a sub-agent's
-    const last = hasEnded && (await client.session.messages({ path, query: { limit: 1 } })).data[0]
-    const parts = last?.info?.role === "assistant" ? last.parts : []
-    const answer = parts.filter((part) => part.type === "text").map((part) => part.text).join("\\n")
-    await $`${HOOK} < ${new Response(JSON.stringify({ id, hasEnded, answer }))}`.quiet()
-  }
-  return {
-    "chat.message": ({ sessionID }) => report(sessionID, false).catch(() => {}),
-    event: async ({ event }) => {
-      if (event.type === "session.idle") report(event.properties.sessionID, true).catch(() => {})
-    },
-  }
-}
-"""
+_PLUGIN = Path(__file__).with_name("plugin.js")
 
 
-def prepare(setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions:
-    server = {"type": "local", "command": setup.server, "environment": {"HOME": setup.home}}
-    config = json.dumps(
-        {
-            "instructions": [str(rules)],
-            "mcp": {"team": server | {"timeout": _LONGEST_WAIT_MILLISECONDS}},
-            "permission": {"team_*": "allow"},
-            "plugin": [Path(setup.scratch, "plugin.js").as_uri()],
+class OpenCode(Integration):
+    def prepare(self, setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions:
+        server = {"type": "local", "command": setup.server, "environment": {"HOME": setup.home}}
+        config = json.dumps(
+            {
+                "instructions": [str(rules)],
+                "mcp": {"team": server | {"timeout": _LONGEST_WAIT_MILLISECONDS}},
+                "permission": {"team_*": "allow"},
+                "plugin": [Path(setup.scratch, "plugin.js").as_uri()],
+            }
+        )
+        files = {
+            "opencode.json": config,
+            "plugin.js": f"const HOOK = {json.dumps(setup.hook)}\n{_PLUGIN.read_text()}",
         }
-    )
-    files = {
-        "opencode.json": config,
-        "plugin.js": f"const HOOK = {json.dumps(setup.hook)}\n{_PLUGIN}",
-    }
-    # Two variables can carry a configuration. Ours takes one that the user has left free.
-    carriers = {"config_text": "OPENCODE_CONFIG_CONTENT", "config_file": "OPENCODE_CONFIG"}
-    free = [flags for flags, name in carriers.items() if name not in variables]
-    withheld = carriers.keys() - {free[0]} if free else {*carriers, "rules"}
-    return Additions(files, {"config": config}, withheld)
+        # Two variables can carry a configuration. Ours takes one that the user has left free.
+        carriers = {"config_text": "OPENCODE_CONFIG_CONTENT", "config_file": "OPENCODE_CONFIG"}
+        free = [flags for flags, name in carriers.items() if name not in variables]
+        withheld = carriers.keys() - {free[0]} if free else {*carriers, "rules"}
+        return Additions(files, {"config": config}, withheld)
+
+    def hear(self, setup: Setup, said: Signals, event: Mapping[str, Any]) -> Signals:
+        turn = said.turn(event["turn"], now := time.time())
+        if "prompt" in event:
+            turn = turn.given(event["prompt"]).moved("running", now)
+            return said.with_turn(turn)._replace(conversation=event["session"])
+        error = event.get("error")
+        if error and error["name"] != "MessageAbortedError":
+            cause = error.get("data", {}).get("message") or error["name"]
+            return said.with_turn(turn.moved("failed", now, cause))
+        if error or event.get("finish") in (None, "tool-calls"):  # as when a tool is declined
+            return said.with_turn(turn.moved("interrupted", now))
+        return said.with_turn(turn.moved("answered", now, event["answer"]))
 
 
-def hear(setup: Setup, event: Mapping[str, Any]) -> Report:
-    if event["hasEnded"]:
-        return Report(signals=turn_ended(event["answer"]))
-    return Report(event["id"], turn_began())
-
-
-def pass_on(setup: Setup, event: str) -> None:
-    """The user's plugins run beside ours."""
-
-
-def unreported(setup: Setup) -> None:
-    """Its plugin reports a message before the turn starts."""
+INTEGRATION: Integration = OpenCode()

@@ -1,0 +1,128 @@
+"""Gemini CLI's turns, from its log of prompts and from the chat file that the launch writes to.
+
+The log goes on using the id that the process began with. After `/clear`, the chat that holds the
+launch's last prompt, at the moment that the log gives, is therefore the launch's.
+"""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from team.agents import records
+from team.agents.protocol import Setup
+from team.agents.records import Row
+from team.agents.signals import Signals, Turn
+
+_LAG_SECONDS = 10  # from a prompt's entry in the log to its entry in the chat
+_ROW = b'"timestamp"'
+_BLOCKED = ("Agent execution blocked: ", "Agent execution stopped: ")
+
+
+class Prompt(NamedTuple):
+    session: str
+    text: str
+    at: float
+
+    def is_like(self, other: "Prompt") -> bool:
+        return self.text == other.text and abs(self.at - other.at) < _LAG_SECONDS
+
+
+def catch_up(setup: Setup, said: Signals) -> Signals:
+    if "file" not in said.notes:
+        pattern = f".gemini/tmp/*/chats/session-*-{str(setup.conversation)[:8]}.jsonl"
+        if not (found := _changed(Path(setup.config_folder), pattern, setup.began_at)):
+            return said
+        said = said.noting(file=str(max(found)), offset=0)
+    log = Path(said.notes["file"]).parents[1] / "logs.json"
+    said, rows = records.new_rows(said, _ROW)  # first, so that the log has each row's prompt
+    before, said = said, _with_prompts(setup, said, log)
+    said = records.apply(said, rows, _take_in)
+    turn = said.last_turn
+    is_missing = turn is not None and turn.state == "submitted"
+    is_due = turn and (turn != before.last_turn or time.time() - turn.at < _LAG_SECONDS)
+    if is_missing and is_due and (chat := _chat_in_use(setup, log)):
+        said = said._replace(conversation=chat[0])
+        if str(chat[1]) != said.notes["file"]:
+            said = said.noting(file=str(chat[1]), offset=0)
+            return records.apply(*records.new_rows(said, _ROW), _take_in)
+    return said
+
+
+def _with_prompts(setup: Setup, said: Signals, log: Path) -> Signals:
+    """A turn for each prompt that the launch has logged since the last call."""
+    with suppress(OSError, ValueError):  # it is not there yet, or is being rewritten
+        if (version := log.stat().st_mtime_ns) != said.notes.get("log"):
+            since = said.notes.get("logged_at", setup.began_at)
+            for prompt in _logged(log):
+                if prompt.session == setup.conversation and prompt.at > since:
+                    turn = Turn(str(prompt.at), "submitted", prompt.at).given(prompt.text)
+                    said = said.with_turn(turn).noting(logged_at=prompt.at)
+            said = said.noting(log=version)
+    return said
+
+
+def _take_in(said: Signals, row: Row) -> Signals:
+    """One row of the chat. It belongs to the last prompt before it, by Gemini CLI's own times."""
+    at = records.time_of(row)
+    if not (earlier := [turn for turn in said.turns if float(turn.id) <= at]):
+        return said
+    turn, text = earlier[-1], _text(row)
+    if not (turn.is_open or turn.state == "answered"):  # a reply can be followed by more
+        return said
+    match row["type"]:
+        case "user" if turn.is_open:
+            turn = turn.moved("running", at)
+        case "gemini" if "model" in row and turn.state != "submitted":  # else it is a filler
+            calls = [call.get("status") for call in row.get("toolCalls", [])]
+            is_declined = calls and set(calls) == {"cancelled"}
+            turn = turn.moved("interrupted" if is_declined else "running", at)
+            turn = turn if calls else turn.moved("answered", at, text)
+        case "warning" | "info" if turn.state == "submitted" and text.startswith(_BLOCKED):
+            turn = turn.moved("refused", at, text.partition(": ")[2])
+        case "error" if turn.is_open or text.startswith("[API Error"):
+            turn = turn.moved("failed", at, text)
+        case "info" if text.startswith(("Request cancelled", "User cancelled")):
+            turn = turn.moved("interrupted", at)
+    return said.with_turn(turn)
+
+
+def _text(row: Row) -> str:
+    content = row.get("displayContent") or row["content"]
+    return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
+
+
+def _chat_in_use(setup: Setup, log: Path) -> tuple[str, Path] | None:
+    """A prompt that two sessions were given at once proves nothing, so the one before it counts."""
+    with suppress(OSError, ValueError):
+        logged = [prompt for prompt in _logged(log) if prompt.at > setup.began_at]
+        ours = [prompt for prompt in logged if prompt.session == setup.conversation]
+        others = [prompt for prompt in logged if prompt.session != setup.conversation]
+        chats = _changed(log.parent, "chats/session-*.jsonl", setup.began_at)
+        saved = [(prompt, chat) for chat in chats for prompt in _saved(chat)]
+        for prompt in reversed(ours):
+            holders = {(each.session, chat) for each, chat in saved if each.is_like(prompt)}
+            if len(holders) == 1 and not any(map(prompt.is_like, others)):
+                return holders.pop()
+    return None
+
+
+def _changed(folder: Path, pattern: str, since: float) -> list[Path]:
+    return [path for path in folder.glob(pattern) if path.stat().st_mtime > since]
+
+
+def _logged(log: Path) -> Iterator[Prompt]:
+    for entry in json.loads(log.read_bytes()):
+        if not entry["message"].startswith("/"):  # a command, which starts no turn
+            yield Prompt(entry["sessionId"], entry["message"].strip(), records.time_of(entry))
+
+
+def _saved(chat: Path) -> Iterator[Prompt]:
+    """A chat that another copy's start deleted is written anew, without its first line."""
+    with chat.open("rb") as file, suppress(ValueError, KeyError):
+        session = json.loads(file.readline())["sessionId"]
+        for row in (json.loads(line) for line in file if b'"type":"user"' in line):
+            with suppress(LookupError, TypeError):
+                yield Prompt(session, _text(row).strip(), records.time_of(row))

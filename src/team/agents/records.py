@@ -1,0 +1,48 @@
+"""Follow the file of JSON lines in which a CLI records a conversation, reading each line once."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from team.agents.signals import Signals
+
+Row = Mapping[str, Any]
+
+
+def following(said: Signals, file: str) -> Signals:
+    """Follow `file` from its present end, unless it is followed already."""
+    if said.notes.get("file") == file:
+        return said
+    return said.noting(file=file, offset=os.path.getsize(file) if os.path.exists(file) else 0)
+
+
+def new_rows(said: Signals, *words: bytes) -> tuple[Signals, list[Row]]:
+    """The rows added since the last call. Only lines that hold one of `words` are parsed."""
+    rows: list[Row] = []
+    offset = said.notes.get("offset", 0)
+    with suppress(OSError):
+        if (size := os.path.getsize(said.notes.get("file", ""))) == offset:
+            return said, rows
+        with open(said.notes["file"], "rb") as file:
+            offset = file.seek(min(offset, size))  # it may have been rewritten shorter
+            while (line := file.readline()).endswith(b"\n"):  # else it is still being written
+                offset += len(line)
+                with suppress(ValueError):  # a kill can cut a line
+                    rows += [json.loads(line)] if any(word in line for word in words) else []
+        said = said.noting(offset=offset)
+    return said, rows
+
+
+def apply(said: Signals, rows: Iterable[Row], step: Callable[[Signals, Row], Signals]) -> Signals:
+    """Take in each row. One of an unknown shape is passed over, and hides no later row."""
+    for row in rows:
+        with suppress(AttributeError, LookupError, TypeError, ValueError, ZeroDivisionError):
+            said = step(said, row)
+    return said
+
+
+def time_of(row: Row) -> float:
+    return datetime.fromisoformat(row["timestamp"]).timestamp()
