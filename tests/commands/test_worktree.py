@@ -137,3 +137,12 @@ def test_a_rerun_finishes_a_checkout_that_was_killed(box, repo):
     assert box.team("worktree", "new", "a").code == 0
     assert repo.git("status", "--porcelain", cwd=repo.folder("a")) == ""
     assert box.team("worktree", "remove", "a").code == 0
+
+
+def test_a_printed_path_resolves_from_where_it_was_asked_for(box, repo):
+    repo.declare({})
+    below = box.root / "src"
+    below.mkdir()
+    made = box.team("worktree", "new", "login", cwd=below).out.strip()
+    (listed,) = box.team("worktree", "list", "--json", cwd=below).json["worktrees"]
+    assert (below / made).samefile(repo.folder("login")) and listed["path"] == made

@@ -51,10 +51,10 @@ def _isolation():
 class Rig(Sandbox):
     """`clis` are on the PATH and logged in. If `trusted`, they ask about no folder of ours."""
 
-    def __init__(self, *clis, trusted=True):
+    def __init__(self, *clis, trusted=True, parent=None):
         if not INSTALLED.exists():
             pytest.skip("the agent CLIs are not installed; scripts/test installs them")
-        super().__init__()
+        super().__init__(parent)
         (self.base / "tmp").mkdir()
         self.env["TMPDIR"] = str(self.base / "tmp")
         self.tasks = self.home / "Code/tasks"

@@ -89,6 +89,10 @@ class Running:
     def err(self):
         return _written(self._err)
 
+    @property
+    def has_ended(self):
+        return bool(select.select([self._report], [], [], 0)[0])
+
     def type(self, text):
         os.write(self.keyboard, text.encode())
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from team.commands.call import Call
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 class Created(NamedTuple):
     task: str
     branch: str
-    path: str  # from the root
+    path: str  # see `_for_reader`
     session: str
     seat: str | None
 
@@ -68,7 +69,7 @@ def new(
         return _dry_run(call, steps)
     team, wanted = prepare()
     failure = creation.create(call.place, team.workspace, wanted, seat, call.console)
-    path = os.path.relpath(wanted.folder, call.place.root)
+    path = _for_reader(call, wanted.folder)
     call.log(f"created {task} at {path} on {wanted.branch}")
     if failure:
         call.log(failure)
@@ -101,7 +102,7 @@ def list_(call: Call) -> Listing:
 
     project = call.project
     rows = [
-        Row(task, branch, record["path"], session, record.get("seat"), folder.exists())
+        Row(task, branch, _for_reader(call, folder), session, record.get("seat"), folder.exists())
         for task, folder, branch, session, record, _ in records.recorded(call.place, project.state)
         if record
     ]
@@ -126,6 +127,12 @@ def prune(call: Call, *, task: str | None, dry_run: bool) -> Pruned | DryRun:
             rescue.delete(each)
         call.log(f"deleted the files rescued from {each.task} ({each.size})")
     return Pruned(deleted)
+
+
+def _for_reader(call: Call, folder: Path) -> str:
+    """Relative only for the owner at the root. A seat passes paths on to seats in other folders."""
+    is_at_root = call.caller.is_owner and Path.cwd() == call.place.root
+    return os.path.relpath(folder, call.place.root) if is_at_root else str(folder)
 
 
 def _dry_run(call: Call, steps: Callable[[], list[str]]) -> DryRun:

@@ -1,5 +1,7 @@
 """Telling the operator that the log has reports for it."""
 
+from pathlib import Path
+
 from team import scheduler
 from team.mail import awaited
 from team.project import Project
@@ -8,17 +10,27 @@ from team.seats.view import SeatView
 
 # No digit and no word of a report: should it ever meet a dialog, it answers nothing.
 LINE = "Team watch: reports are waiting in .agents/team.log"
+LINE_WITHOUT_PATH = "Team watch: reports are waiting; the team log command shows them"
 
 
 def may_try(operator: SeatView) -> bool:
     """Its box may hold the line already, if a watch was killed before the Enter."""
-    return operator.stage == "ready" and (operator.objection is None or operator.holds(LINE))
+    is_typed = any(map(operator.holds, (LINE, LINE_WITHOUT_PATH)))
+    return operator.stage == "ready" and (operator.objection is None or is_typed)
+
+
+def line_for(project: Project, operator: SeatView) -> str:
+    """The log's path is given only to an operator from whose folder it leads to the log."""
+    folder = operator.require_record().get("start_cwd", project.place.root)
+    return LINE if Path(folder, ".agents/team.log") == project.place.log else LINE_WITHOUT_PATH
 
 
 def deliver(project: Project, operator: SeatView) -> bool:
+    line = line_for(project, operator)
+
     async def has_its_turn() -> bool:
         """A line that is in the box already is in the way of the awaited message too."""
-        return operator.holds(LINE) or not awaited.of(project, operator.name)
+        return operator.holds(line) or not awaited.of(project, operator.name)
 
-    typing = Keyboard(project).submit(operator, LINE, before_typing=has_its_turn, may_be_typed=True)
+    typing = Keyboard(project).submit(operator, line, before_typing=has_its_turn, may_be_typed=True)
     return scheduler.run([typing])[0].outcome == "submitted"
