@@ -164,3 +164,16 @@ def test_refusals_run_nothing(box):
     box.write(box.file.read_text().replace("stand-in", "stand-in --more"))
     assert "not the approved one" in box.team("delegate", "--like", "ann", "hi").err
     assert not (box.root / "ran").exists()
+
+
+def test_a_borrowed_worktree_leaves_no_secret_and_goes_though_the_base_is_not_pushed(box):
+    box.program("codex", '#!/bin/sh\ncase "$*" in *"exec -") exec sh ;; esac')
+    (box.root / ".git/info/exclude").write_text(".env*\n")
+    (box.root / ".env").write_text("KEY=1\n")
+    box.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    box.git("commit", "-q", "--allow-empty", "-m", "Not pushed")
+    workspace = WORKSPACE | {"copy": [".env"], "setup": ["cp .env .env.local"]}
+    box.declare(real_seat("ann", "codex"), workspace=workspace, trust=TRUST)
+    assert box.team("delegate", "--like", "ann", "cat .env.local").session == "KEY=1\nexit 0\n"
+    listed = box.team("worktree", "list", "--json").json
+    assert (listed["worktrees"], listed["rescued"], box.git("branch")) == ([], [], "* main\n")

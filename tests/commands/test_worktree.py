@@ -16,7 +16,7 @@ def repo(box, monkeypatch):
 
 
 def test_from_new_to_prune(box, repo):
-    repo.declare({"branch": "{kind}/{task}", "setup": ["echo hidden; mkdir build; touch build/x"]})
+    repo.declare({"branch": "{kind}/{task}", "setup": ["echo hidden; mkdir -p build/node_modules"]})
     made = box.team("worktree", "new", "login", "--kind", "fix", "--seat", "alice")
     assert made.session == "../worktrees/beacon/login\nexit 0\n"
     assert repo.records["login"] == {

@@ -8,7 +8,7 @@ from team.approvals.approval import Seated
 from team.roster.model import Signature
 from team.signatures.forbidden import Pattern
 from team.signatures.review import read_body
-from team.signatures.rule import Rule
+from team.signatures.rule import SignatureRule
 
 SEAT = Seated(display="Opus [5]", role="réviseur", model="Opus", version="5")
 SIGNED = "Agent: Opus [5] · réviseur"
@@ -33,8 +33,8 @@ SIGNED = "Agent: Opus [5] · réviseur"
     ],
 )
 def test_where_a_signature_counts(position, message, trailers, expected):
-    rule = Rule(Signature("Agent: {display} · {role}", position), [SEAT])
-    finding = rule.finding(message, trailers)
+    rule = SignatureRule(Signature("Agent: {display} · {role}", position), [SEAT])
+    finding = rule.violation(message, trailers)
     assert (finding and (finding.kind, finding.line)) == expected
 
 

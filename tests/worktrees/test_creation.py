@@ -4,7 +4,7 @@ import stat
 import pytest
 
 from team.errors import Refused
-from team.host.census import working_in
+from team.host.processes import working_in
 from tests.support.sandbox import wait_for
 
 

@@ -96,12 +96,10 @@ def test_without_a_remote_the_base_has_to_hold_the_commits(lone_repo):
     assert lone_repo.call("remove", "a").existed
 
 
-def test_only_what_the_setup_made_and_nobody_changed_is_deleted(repo):
-    made = (
-        "mkdir -p build/lib && echo made | tee build/lib/a build/lib/b build/c && chmod 555 build"
-    )
+def test_only_what_the_setup_put_in_a_tools_folder_and_nobody_changed_is_deleted(repo):
+    made = "mkdir -p lib && echo made | tee lib/a lib/b c CACHEDIR.TAG && chmod 555 ."
     repo.write(repo.root / ".env", "copied\n")
-    repo.declare({"setup": [made], "copy": [".env"]})
+    repo.declare({"setup": [f"mkdir build && cd build && {made}"], "copy": [".env"]})
     folder = repo.new("a")
     repo.write(folder / "build/lib/b", "edited\n")
     repo.write(folder / "build/lib/own/notes", "new\n")
@@ -109,6 +107,18 @@ def test_only_what_the_setup_made_and_nobody_changed_is_deleted(repo):
     expected = {".env": "copied\n", "build/lib/b": "edited\n", "build/lib/own/notes": "new\n"}
     assert repo.rescued() == expected
     assert list(folder.parent.iterdir()) == []
+
+
+def test_what_is_written_by_hand_while_the_setup_runs_is_rescued(repo):
+    os.mkfifo(pipe := repo.box.base / "pipe")
+    repo.declare({"setup": [f"mkdir -p build/node_modules; cat {pipe} > build/node_modules/x"]})
+    running = repo.box.start("worktree", "new", "a")
+    with open(pipe, "w"):
+        repo.write(repo.folder("a") / ".env", "KEY=1\n")
+        repo.write(repo.folder("a") / "build/notes", "mine\n")
+    assert running.wait().code == 0
+    repo.call("remove", "a")
+    assert repo.rescued() == {".env": "KEY=1\n", "build/notes": "mine\n"}
 
 
 def test_what_git_status_hides_is_rescued(repo):
@@ -229,7 +239,7 @@ def test_a_checkout_of_another_repository_at_its_path_is_left(repo):
 
 
 def test_a_repository_that_the_setup_cloned_is_rescued_whole(repo):
-    repo.declare({"setup": [f"git clone -q {repo.origin} build/lib", "echo made > build/out"]})
+    repo.declare({"setup": [f"git clone -q {repo.origin} build/lib", "touch build/CACHEDIR.TAG"]})
     repo.new("untouched")
     assert repo.call("remove", "untouched").rescued == []
     commit = repo.commit(repo.new("a") / "build/lib", "work")
@@ -325,7 +335,7 @@ def test_a_deleted_folder_keeps_what_was_staged_and_what_a_rebase_put_by(repo):
     removal = repo.call("remove", "a")
     (ref,) = removal.refs
     assert repo.git("show", f"{ref}:README.md") == "put by\n"
-    assert removal.savings[0].startswith("moved 1 staged path to ")
+    assert removal.rescue_lines[0].startswith("moved 1 staged path to ")
     assert repo.rescued() == {"src/new": "staged\n"}
 
 
@@ -345,3 +355,59 @@ def test_read_only_folders_of_ones_own_are_no_obstacle(repo):
     assert repo.rescued() == {".env": "KEY=1\n", "build/cache": "mine\n"}
     repo.call("prune")
     assert (repo.rescued(), list(folder.parent.iterdir())) == ({}, [])
+
+
+def test_a_submodule_with_a_worktree_of_its_own_is_left(repo, submodule):
+    repo.git("worktree", "add", "-q", "--detach", side := repo.box.base / "side", cwd=submodule)
+    refused = refusal(repo)
+    assert (refused.reason, refused.message.split("\n  ")[1:]) == ("nested", [str(side)])
+    repo.git(*refused.repair.replace("<folder>", str(side)).split()[1:])
+    assert repo.call("remove", "a").existed
+
+
+def test_no_other_repository_is_parted_from_its_worktree(repo):
+    repo.git("clone", "-q", repo.origin, inner := repo.new("a") / "build/lib")
+    repo.git("worktree", "add", "-q", "--detach", repo.box.base / "side", cwd=inner)
+    assert refusal(repo).reason == "nested"
+    repo.git("worktree", "add", "-q", "--detach", repo.new("b") / "build/lib", cwd=inner)
+    assert refusal(repo, "b").reason == "nested"
+
+
+def test_a_squash_whose_conflict_was_resolved_by_hand(repo):
+    repo.commit(folder := repo.new("a"), "README.md", "ours\n")
+    tip = repo.commit(folder, "work")
+    for text in ("theirs\n", "theirs again\n"):
+        repo.commit(repo.root, "README.md", text)
+    repo.git("push", "-q", "origin", "main")
+    assert refusal(repo).reason == "unpublished"
+    with pytest.raises(subprocess.CalledProcessError):
+        repo.git("merge", "-q", "--squash", "a")
+    repo.commit(repo.root, "README.md", "resolved\n")
+    repo.git("push", "-q", "origin", "main")
+    repo.commit(folder, "work", "more\n")
+    assert refusal(repo).reason == "unpublished"
+    repo.git("reset", "-q", "--hard", tip, cwd=folder)
+    assert repo.call("remove", "a").summary == "removed a; the branch a is kept"
+    assert repo.git("rev-parse", "a").strip() == tip
+
+
+def test_the_refusal_names_a_way_to_keep_commits_without_pushing_them(repo):
+    tip = repo.commit(repo.new("a"), "work")
+    repo.git(*refusal(repo).repair.split("`")[-2].split()[1:])
+    repo.call("remove", "a")
+    repo.git("branch", "-q", "-D", "a")
+    assert is_reachable(repo, tip)
+
+
+@pytest.mark.parametrize("top", ["build", "untracked"])
+@pytest.mark.parametrize("levels", ["d/" * 1200, ("d" * 200 + "/") * 30], ids=["deep", "long"])
+def test_folders_too_deep_are_refused_by_name(repo, top, levels):
+    folder = repo.new("a")
+    subprocess.run(["mkdir", "-p", f"{top}/{levels}"], cwd=folder, check=True)
+    try:
+        assert f"too deep to be saved or deleted: {top}/d" in refusal(repo).message
+    finally:
+        subprocess.run(["rm", "-r", top], cwd=folder, check=True)
+    repo.write(folder / "build" / ("d/" * 250) / "notes", "mine\n")
+    assert repo.call("remove", "a").rescued == ["build"]
+    assert repo.call("prune").deleted

@@ -37,14 +37,23 @@ class Repo(NamedTuple):
         return "<external-path-redacted>"
 
 
-def locate(scan: Scan, start: Path, stores: Sequence[Store], local_paths: bool) -> Repo | None:
-    """The repository that holds `start`. None, with a finding, if there is none."""
+def locate(
+    scan: Scan, start: Path, stores: Sequence[Store], local_paths: bool, *, or_bare: bool = False
+) -> Repo | None:
+    """The repository that holds `start`. None, with a finding, if there is none.
+
+    With `or_bare`, `start` is the root if its `.git` leads to a bare repository.
+    """
 
     def ask(option: str) -> Path:
         return start / _git(start, scan.caps, "rev-parse", option).removesuffix("\n")
 
     try:
-        root, common = ask("--show-toplevel"), ask("--git-common-dir").resolve()
+        is_bare = (
+            or_bare and _git(start, scan.caps, "rev-parse", "--is-bare-repository") == "true\n"
+        )
+        root = start if is_bare else ask("--show-toplevel")
+        common = ask("--git-common-dir").resolve()
         if ask("--git-dir").resolve() != common:
             root = _primary(start, scan.caps) or root
     except BadEvidence as error:

@@ -13,7 +13,7 @@ from team.commands.call import Call
 from team.doctor import clis, launch_line, probes
 from team.errors import Refused, Unreadable
 from team.roster import placement
-from team.roster.find import git_common_folder
+from team.roster.find import git_common_folder, remember_root
 from team.roster.schema import json_schema
 from team.roster.skeleton import skeleton
 from team.screens.profile import Profile
@@ -49,6 +49,7 @@ def run(call: Call, *, restore: bool) -> Written:
         raise exists
     text, result = _approved_copy(place) if restore else _first_file(place)
     _exclude(common)
+    remember_root(place.root, common)
     try:
         write_atomic(place.file, text, replace=False)
     except FileExistsError:

@@ -13,7 +13,7 @@ from team.text import did_you_mean
 class Released(NamedTuple):
     package: str
     version: str
-    checks: dict[str, checks.Check]
+    checks: dict[str, checks.CheckResult]
 
     @property
     def exit_code(self) -> int:

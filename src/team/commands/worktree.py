@@ -3,18 +3,16 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from team.commands.call import Call
 from team.errors import Refused
 from team.roster.model import Team
 from team.text import did_you_mean
-from team.worktrees import creation, naming, records
+from team.worktrees import creation, naming, records, removal, rescue
 from team.worktrees.records import Worktree
-
-if TYPE_CHECKING:
-    from team.worktrees.removal import Removal
-    from team.worktrees.rescue import Rescued
+from team.worktrees.removal import Removal
+from team.worktrees.rescue import Rescued
 
 
 class Created(NamedTuple):
@@ -25,7 +23,7 @@ class Created(NamedTuple):
     seat: str | None
 
 
-class Row(NamedTuple):
+class WorktreeRow(NamedTuple):
     task: str
     branch: str
     path: str
@@ -34,16 +32,16 @@ class Row(NamedTuple):
     exists: bool
 
 
-class Listing(NamedTuple):
+class WorktreeList(NamedTuple):
     project: str
     session: str
     limit: int
-    worktrees: list[Row]
-    rescued: "list[Rescued]"
+    worktrees: list[WorktreeRow]
+    rescued: list[Rescued]
 
 
 class Pruned(NamedTuple):
-    deleted: "list[Rescued]"
+    deleted: list[Rescued]
 
 
 class DryRun(NamedTuple):
@@ -79,9 +77,7 @@ def new(
     return Created(task, wanted.branch, path, wanted.session, seat)
 
 
-def remove(call: Call, *, task: str, dry_run: bool) -> "Removal | DryRun":
-    from team.worktrees import removal
-
+def remove(call: Call, *, task: str, dry_run: bool) -> Removal | DryRun:
     def steps() -> list[str]:
         team = _approved_team(call)
         worktree = removal.find(call.place, team, call.project.session, task)
@@ -90,30 +86,28 @@ def remove(call: Call, *, task: str, dry_run: bool) -> "Removal | DryRun":
     if dry_run:
         return _dry_run(call, steps)
     team = _approved_team(call)
-    with records.hold(call.place, task):
+    with records.lock(call.place, task):
         worktree = removal.find(call.place, team, call.project.session, task)
         done = removal.remove(call.place, team.workspace.base, worktree)
-    call.log(done.summary, *done.savings)
+    call.log(done.summary, *done.rescue_lines)
     return done
 
 
-def list_(call: Call) -> Listing:
-    from team.worktrees import rescue
-
+def list_(call: Call) -> WorktreeList:
     project = call.project
     rows = [
-        Row(task, branch, _for_reader(call, folder), session, record.get("seat"), folder.exists())
-        for task, folder, branch, session, record, _ in records.recorded(call.place, project.state)
+        WorktreeRow(task, branch, _for_reader(call, at), session, record.get("seat"), at.exists())
+        for task, at, branch, session, record, _ in records.recorded(call.place, project.state)
         if record
     ]
     limit = (project.approved or project.written).workspace.limit
-    return Listing(project.written.project, project.session, limit, rows, rescue.held(call.place))
+    return WorktreeList(
+        project.written.project, project.session, limit, rows, rescue.held(call.place)
+    )
 
 
 def prune(call: Call, *, task: str | None, dry_run: bool) -> Pruned | DryRun:
-    from team.worktrees import rescue
-
-    def chosen() -> "list[Rescued]":
+    def chosen() -> list[Rescued]:
         found = [each for each in rescue.held(call.place) if task in (None, each.task)]
         if task is not None and not found:
             raise Refused("missing", f'nothing was rescued from "{task}"', "team worktree list")
@@ -123,7 +117,7 @@ def prune(call: Call, *, task: str | None, dry_run: bool) -> Pruned | DryRun:
         return _dry_run(call, lambda: [f"delete {r.path} ({r.size})" for r in chosen()])
     deleted = chosen()
     for each in deleted:
-        with records.hold(call.place, each.task):
+        with records.lock(call.place, each.task):
             rescue.delete(each)
         call.log(f"deleted the files rescued from {each.task} ({each.size})")
     return Pruned(deleted)

@@ -21,11 +21,11 @@ def is_needed(like: Seat, profile: Profile) -> bool:
 
 @contextmanager
 def borrow(project: Project, run_id: str, console: Console) -> Iterator[str]:
-    """Yields the task's name. Afterwards the worktree goes, unless the run left work in it."""
+    """Make a worktree and yield its task. Afterwards it goes, unless the run left work in it."""
     team, task = project.team, f"{_KIND}-{run_id[:8]}"
     kind = _KIND if "{kind}" in team.workspace.branch else None
     worktree = Worktree(task, *naming.choose(team, project.place, task, kind), project.session)
-    failure = creation.create(project.place, team.workspace, worktree, None, console)
+    failure = creation.create(project.place, team.workspace, worktree, None, console, private=True)
     first_commit = git.read(worktree.folder, "rev-parse", "HEAD")
     try:
         if failure:
@@ -38,12 +38,12 @@ def borrow(project: Project, run_id: str, console: Console) -> Iterator[str]:
 def _give_back(project: Project, worktree: Worktree, first_commit: str, console: Console) -> None:
     place, task, ref = project.place, worktree.task, f"refs/heads/{worktree.branch}"
     try:
-        with records.hold(place, task):
+        with records.lock(place, task):
             removed = removal.remove(place, project.team.workspace.base, worktree)
     except Refused as refusal:
         console.warn(f"the run's worktree is kept at {worktree.folder}: {refusal.message}")
         return
-    for line in removed.savings:
+    for line in removed.rescue_lines:
         console.warn(line)
     # Git deletes the branch only if it is still where it began.
     if git.run(place.root, "update-ref", "-d", ref, first_commit).code and removed.branch_kept:

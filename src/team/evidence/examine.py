@@ -65,7 +65,7 @@ def examine(
 def _locate(scan: Scan, root: Path, known: tuple[Store, ...]) -> Repo | None:
     """A project outside git has no worktrees, and all the rest to audit."""
     if sources.is_in_git(root):
-        return locate(scan, root, known, local_paths=False)
+        return locate(scan, root, known, local_paths=False, or_bare=True)
     scan.repo = root.name
     return Repo(root, root / ".git", known, local_paths=False)
 

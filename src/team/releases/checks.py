@@ -1,4 +1,4 @@
-"""Every check that a release calls for, all at once."""
+"""Run every check that a release calls for, all at once."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,15 +13,15 @@ from team.roster.model import Release
 _REGISTRIES = {"npm": (services.NPM, registries.npm), "pypi": (services.PYPI, registries.pypi)}
 
 
-class Check(NamedTuple):
+class CheckResult(NamedTuple):
     status: Literal["pass", "missing", "unknown"]
     detail: str
 
 
-def run(release: Release, version: str, *, interactive: bool) -> dict[str, Check]:
-    """By row, in the order in which they are shown."""
-    address, published = _REGISTRIES[release.registry]
-    registry, github = Service(address), Service(services.GITHUB)
+def run(release: Release, version: str, *, interactive: bool) -> dict[str, CheckResult]:
+    """The result of each check by its name, in the order in which they are shown."""
+    endpoint, published = _REGISTRIES[release.registry]
+    registry, github = Service(endpoint), Service(services.GITHUB)
     tracker = Service(services.LINEAR) if release.linear_project else None
     repository = Repository(github, release, version)
     rows: dict[str, Callable[[], str]] = {
@@ -39,10 +39,10 @@ def run(release: Release, version: str, *, interactive: bool) -> dict[str, Check
     return {name: future.result() for name, future in started.items()}
 
 
-def _judge(check: Callable[[], str]) -> Check:
+def _judge(check: Callable[[], str]) -> CheckResult:
     try:
-        return Check("pass", check())
-    except Missing as shortfall:
-        return Check("missing", str(shortfall))
-    except Unknown as shortfall:
-        return Check("unknown", str(shortfall))
+        return CheckResult("pass", check())
+    except Missing as failure:
+        return CheckResult("missing", str(failure))
+    except Unknown as failure:
+        return CheckResult("unknown", str(failure))

@@ -7,7 +7,7 @@ from datetime import date
 from typing import Literal, TypedDict
 
 from team.releases import version as versions
-from team.releases.outcome import Missing, Unknown, require, start
+from team.releases.outcome import Missing, Unknown, start, wait_for_all
 from team.releases.services import Service, TooLarge, segment
 from team.roster.model import Release
 
@@ -51,7 +51,7 @@ class Repository:
 
     def tag(self) -> str:
         commit = start(self._tagged_commit)
-        require(commit, self._branch)
+        wait_for_all(commit, self._branch)
         branch = self._branch.result()
         path = f"{self._path}/compare/{segment(commit.result())}...{segment(branch)}"
         what = f"a history that {self._tag} shares with {branch}"
@@ -66,7 +66,10 @@ class Repository:
     def release(self) -> str:
         what = f"the release {self._tag}"
         path = f"{self._path}/releases/tags/{segment(self._tag)}"
-        found = self._service.get(path, _Release, what)
+        asked = start(self._service.get, path, _Release, what)
+        if isinstance(asked.exception(), Missing) and isinstance(self._branch.exception(), Missing):
+            self._branch.result()  # the release may well exist, in a private repository
+        found = asked.result()
         is_early = versions.is_prerelease(self._version)
         if found["draft"]:
             raise Missing(f"{what} is a draft")
@@ -83,8 +86,8 @@ class Repository:
         line = line.replace("<version>", self._version)
         times = self._lines(name).count(line.rstrip())
         if times != 1:
-            shortfall = Unknown if times else Missing
-            raise shortfall(f'{name} has "{line}" {times} times, not once')
+            failure = Unknown if times else Missing
+            raise failure(f'{name} has "{line}" {times} times, not once')
         return f'{name} has "{line}"'
 
     def _default_branch(self) -> str:

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from datetime import date
 from typing import NotRequired, TypedDict
 
-from team.releases.outcome import Missing, Unknown, require, start
+from team.releases.outcome import Missing, Unknown, start, wait_for_all
 from team.releases.services import Service
 from team.roster.model import Release
 
@@ -61,13 +61,13 @@ class _Answer(TypedDict):
 def check(
     service: Service, release: Release, version: str, released_on: Future[date], interactive: bool
 ) -> str:
-    """The detail of a pass."""
+    """Check the milestone and the updates. Returns the detail of a pass, or raises."""
     if not interactive:
         raise Unknown("the Linear key is read only in a run at a terminal")
     asked = start(_project, service, release, version)
     milestone = start(lambda: _check_milestone(asked.result(), version))
     updates = start(lambda: _check_updates(asked.result(), released_on.result()))
-    require(asked, released_on, milestone, updates)
+    wait_for_all(asked, released_on, milestone, updates)
     return f"the milestone {version} is done, with an update since {released_on.result()}"
 
 
@@ -85,8 +85,8 @@ def _project(service: Service, release: Release, version: str) -> _Project:
 def _check_milestone(project: _Project, version: str) -> None:
     named = [each for each in project["projectMilestones"]["nodes"] if each["name"] == version]
     if len(named) != 1:
-        shortfall = Unknown if named else Missing
-        raise shortfall(f"{len(named)} milestones are named {version}")
+        failure = Unknown if named else Missing
+        raise failure(f"{len(named)} milestones are named {version}")
     if project["archivedAt"]:
         raise Missing("the project is archived")
     if named[0]["status"] != "done":
@@ -101,8 +101,8 @@ def _check_updates(project: _Project, day: date) -> None:
     except ValueError:
         raise Unknown("Linear gives an update a date that can't be read") from None
     if not any(posted >= day for posted in days):
-        shortfall = Unknown if updates["pageInfo"].get("hasNextPage") else Missing
-        raise shortfall(f"no project update was found on or after {day}")
+        failure = Unknown if updates["pageInfo"].get("hasNextPage") else Missing
+        raise failure(f"no project update was found on or after {day}")
 
 
 def _key(service: str) -> str:

@@ -1,4 +1,4 @@
-"""How a check falls short, and how several run at once."""
+"""The two ways in which a check fails, and how several checks run at once."""
 
 import threading
 from collections.abc import Callable
@@ -17,7 +17,7 @@ class Unknown(Exception):
 
 
 def start(work: Callable[..., T], *arguments: Any) -> Future[T]:
-    """On a thread that never holds up the exit, as a pool's would behind a stalled server."""
+    """Run `work` on a daemon thread. A pool's would hold up the exit behind a stalled server."""
     future: Future[T] = Future()
 
     def run() -> None:
@@ -30,7 +30,7 @@ def start(work: Callable[..., T], *arguments: Any) -> Future[T]:
     return future
 
 
-def require(*futures: Future[Any]) -> None:
+def wait_for_all(*futures: Future[Any]) -> None:
     """Wait for all of them, and raise the gravest of their failures."""
     if failures := [error for future in futures if (error := future.exception())]:
         raise min(failures, key=lambda error: isinstance(error, Missing))

@@ -4,7 +4,7 @@ import re
 from typing import NotRequired, TypedDict
 
 from team.releases import version as versions
-from team.releases.outcome import Missing, Unknown, require, start
+from team.releases.outcome import Missing, Unknown, start, wait_for_all
 from team.releases.services import Service, segment
 from team.roster.model import Release
 
@@ -49,7 +49,7 @@ def npm(service: Service, release: Release, version: str) -> str:
     checks = [start(published)]
     if release.trusted_publishing:
         checks.append(start(attested))
-    require(*checks)
+    wait_for_all(*checks)
     return _published(name, release)
 
 
@@ -97,7 +97,7 @@ def pypi(service: Service, release: Release, version: str) -> str:
             raise Missing(f"{filename} has no attestation")
 
     files = found["urls"] if release.trusted_publishing else []
-    require(start(intact), *(start(attested, file["filename"]) for file in files))
+    wait_for_all(start(intact), *(start(attested, file["filename"]) for file in files))
     return _published(name, release)
 
 

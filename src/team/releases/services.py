@@ -1,4 +1,4 @@
-"""JSON from the services: bounded in time and size, tried twice, and never redirected."""
+"""Fetch JSON from the services: bounded in time and size, tried twice, and never redirected."""
 
 import json
 import os
@@ -22,17 +22,17 @@ _LONGEST_PAUSE = 2
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 
-class Address(NamedTuple):
+class Endpoint(NamedTuple):
     name: str
     variable: str  # names a mirror or a stand-in
     default: str
     gets_a_key: bool = False  # so no other machine may stand in for it
 
 
-NPM = Address("npm", "TEAM_NPM_URL", "https://registry.npmjs.org")
-PYPI = Address("PyPI", "TEAM_PYPI_URL", "https://pypi.org")
-GITHUB = Address("GitHub", "TEAM_GITHUB_URL", "https://api.github.com")
-LINEAR = Address("Linear", "TEAM_LINEAR_URL", "https://api.linear.app", gets_a_key=True)
+NPM = Endpoint("npm", "TEAM_NPM_URL", "https://registry.npmjs.org")
+PYPI = Endpoint("PyPI", "TEAM_PYPI_URL", "https://pypi.org")
+GITHUB = Endpoint("GitHub", "TEAM_GITHUB_URL", "https://api.github.com")
+LINEAR = Endpoint("Linear", "TEAM_LINEAR_URL", "https://api.linear.app", gets_a_key=True)
 
 
 class TooLarge(Unknown):
@@ -55,13 +55,13 @@ def segment(text: str) -> str:
 
 
 class Service:
-    def __init__(self, address: Address) -> None:
-        self._name = address.name
-        self._url = _url_of(address)
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._name = endpoint.name
+        self._url = _url_of(endpoint)
         self._client = start(self._connect)
 
     def get(self, path: str, shape: type[T], what: str) -> T:
-        """`what` names the thing asked for, in case it is not there."""
+        """The JSON at `path`, checked against `shape`. `what` names it in a failure."""
         return self._ask("GET", path, shape, what, {})
 
     def post(self, path: str, shape: type[T], what: str, body: object, key: str) -> T:
@@ -95,7 +95,7 @@ class Service:
         return cast(T, value)
 
     def _attempt(self, method: str, path: str, what: str, extras: Mapping[str, Any]) -> bytes:
-        """httpx limits each read, which a trickle would satisfy for ever. This limits the whole."""
+        """One request, under one deadline. httpx limits only each read, which a trickle passes."""
         try:
             client = self._client.result()
         except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
@@ -138,17 +138,17 @@ class Service:
         return Unknown(detail)
 
 
-def _url_of(address: Address) -> httpx.URL:
-    if not (given := os.environ.get(address.variable)):
-        return httpx.URL(address.default)
+def _url_of(endpoint: Endpoint) -> httpx.URL:
+    if not (given := os.environ.get(endpoint.variable)):
+        return httpx.URL(endpoint.default)
     try:
         url = httpx.URL(given)
     except httpx.InvalidURL:
         url = httpx.URL()
     is_local = url.host in _LOOPBACK and url.scheme in ("http", "https")
-    is_mirror = url.scheme == "https" and url.host and not address.gets_a_key
+    is_mirror = url.scheme == "https" and url.host and not endpoint.gets_a_key
     if (is_local or is_mirror) and not (url.userinfo or url.query or url.fragment):
         return url
-    allowed = "a loopback URL" if address.gets_a_key else "an https URL or a loopback one"
-    message = f"{address.variable} must be {allowed}, with no credentials or query"
-    raise Unreadable("url", message, f"unset it to ask {address.default}")
+    allowed = "a loopback URL" if endpoint.gets_a_key else "an https URL or a loopback one"
+    message = f"{endpoint.variable} must be {allowed}, with no credentials or query"
+    raise Unreadable("url", message, f"unset it to ask {endpoint.default}")

@@ -21,6 +21,6 @@ def is_prerelease(version: str) -> bool:
 
 
 def on_pypi(version: str) -> str:
-    """PyPI stores `1.0.0-rc.1` as `1.0.0rc1`."""
+    """The version as PyPI spells it: `1.0.0rc1` for `1.0.0-rc.1`."""
     found = re.fullmatch(rf"([0-9.]+)-({'|'.join(_PYPI_STAGES)})\.?([0-9]*)", version.lower())
     return f"{found[1]}{_PYPI_STAGES[found[2]]}{int(found[3] or 0)}" if found else version

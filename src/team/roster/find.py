@@ -1,14 +1,21 @@
 """Where the team file is."""
 
+import json
 import os
 from contextlib import suppress
 from pathlib import Path
 
 from team.errors import Unreadable
 from team.store import git
+from team.store.files import read_json, write_atomic
 from team.store.paths import FILE_IN_ROOT, Place, lobby
 
 NOT_A_REPOSITORY = "not inside a git repository: run team from a project, or pass --file"
+_ROOT_POINTER = "team-root.json"  # in git's common folder, where git itself names no main checkout
+
+
+class NoRoot(Unreadable):
+    """The repository has no folder that could be its project's root."""
 
 
 def find(file: str | None) -> Place:
@@ -28,9 +35,18 @@ def find(file: str | None) -> Place:
 def git_common_folder(folder: Path) -> Path | None:
     """The `.git` that a repository's checkouts share; None outside git, or without it."""
     with suppress(Unreadable):
-        if common := git.ask(folder, "rev-parse", "--path-format=absolute", "--git-common-dir"):
-            return Path(common)
+        if common := git.ask(folder, "rev-parse", "--git-common-dir"):
+            return (folder / common).resolve()
     return None
+
+
+def remember_root(root: Path, common: Path) -> None:
+    """Let the repository's other checkouts find `root`, if git can't lead them there."""
+    known = _root_known_to_git(common)
+    if known == root or not (root / ".git").is_file():
+        return
+    if known is None or _is_main_checkout(root, common):
+        write_atomic(common / _ROOT_POINTER, json.dumps(str(root)))
 
 
 def _from_file(file: Path) -> Place:
@@ -44,7 +60,7 @@ def _from_file(file: Path) -> Place:
 
 def _other_project(own: Place) -> Place | None:
     """The project that a seat has walked into, if that has a team of its own."""
-    with suppress(FileNotFoundError):  # its worktree may have been removed under it
+    with suppress(FileNotFoundError, NoRoot):  # its worktree may have been removed under it
         here = _from_folder(Path.cwd())
         if here and here.file.exists() and not own.root.is_relative_to(here.root):
             return here
@@ -53,7 +69,7 @@ def _other_project(own: Place) -> Place | None:
 
 def _from_folder(folder: Path) -> Place | None:
     if common := git_common_folder(folder):
-        root = _main_checkout(common).resolve()
+        root = _root_of(folder, common).resolve()
         return Place(root, root / FILE_IN_ROOT)
     file = folder.resolve() / FILE_IN_ROOT
     for path in (file.parent, file):
@@ -63,8 +79,49 @@ def _from_folder(folder: Path) -> Place | None:
     return Place(folder.resolve(), file) if file.exists() else None
 
 
-def _main_checkout(common: Path) -> Path:
-    """A submodule's git folder lies in its superproject's, and names its checkout."""
-    if common.name != ".git" and (named := git.ask(common, "config", "core.worktree")):
-        return common / named
-    return common.parent
+def _root_of(folder: Path, common: Path) -> Path:
+    """The project's root: one folder for all checkouts of a repository, and for no other's."""
+    root = _root_known_to_git(common)
+    if root and folder.is_relative_to(root):
+        return root
+    top = git.ask(folder, "rev-parse", "--show-toplevel")
+    own = [Path(top)] if top else []
+    if own and _is_main_checkout(folder, common):
+        return own[0]  # as after `--separate-git-dir`
+    with suppress(OSError, ValueError, TypeError):
+        remembered = Path(read_json(common / _ROOT_POINTER))
+        if git_common_folder(remembered) == common:
+            return remembered
+    if root:
+        return root
+    listing = git.read(folder, "worktree", "list", "--porcelain").split("\n")
+    paths = [line.removeprefix("worktree ") for line in listing if line.startswith("worktree ")]
+    for checkout in (*own, *map(Path, paths[1:])):
+        if (checkout / FILE_IN_ROOT).exists():
+            return checkout
+    if _setting(common, "--bool", "core.bare") != "true":
+        message = f"git keeps this repository in {common}, and no record of its main checkout"
+        raise NoRoot("not-a-repo", message, "run team in the main checkout, or pass --file")
+    if not own:
+        message = f"{common} is a bare repository, so it has no files for a team to work on"
+        raise NoRoot("not-a-repo", message, "run team in one of its worktrees")
+    return own[0]
+
+
+def _root_known_to_git(common: Path) -> Path | None:
+    """The folder whose `.git` is or names the repository, or a submodule's checkout."""
+    if common.name == ".git":
+        return common.parent
+    if named := _setting(common, "core.worktree"):
+        return (common / named).resolve()
+    if (common.parent / ".git").is_file() and git_common_folder(common.parent) == common:
+        return common.parent  # the `.bare` layout
+    return None
+
+
+def _is_main_checkout(folder: Path, common: Path) -> bool:
+    return git.ask(folder, "rev-parse", "--absolute-git-dir") == str(common)
+
+
+def _setting(common: Path, *words: str) -> str | None:
+    return git.ask(common, "--git-dir=.", "config", *words)

@@ -11,16 +11,18 @@ from team.signatures.spelling import composed, plain
 
 BUILT_IN = ("^Claude-Session:", r"https?://claude\.ai/code/session")
 LINE_SECONDS = 1.0
-_GLANCE_SECONDS = 0.05
+_PREFILTER_SECONDS = 0.05
 # Among other lines, a lookaround would see past its own. An empty first choice makes it hold.
 _LOOSER = {"(?=": "(?=|", "(?!": "(?=|", "(?<=": "(?<=|", "(?<!": "(?<=|", r"\Z": "$"}
 
 
 class Pattern:
+    """One forbidden pattern, matched line by line under a time limit."""
+
     def __init__(self, source: str) -> None:
         self.source = source
         self._in_line = patterns.compile(composed(source))
-        self._glance = _glance_for(self._in_line)
+        self._prefilter = _prefilter_for(self._in_line)
 
     def matches(self, line: str) -> bool:
         try:
@@ -33,24 +35,25 @@ class Pattern:
     def lines_in(self, text: str) -> Iterator[int]:
         """The index of each line that matches. Much quicker than asking line by line."""
         first = counted = 0
-        for start, end in self._suspects(text):
+        for start, end in self._candidate_spans(text):
             start = text.rfind("\n", 0, start) + 1
             first, counted = first + text.count("\n", counted, start), start
             for index, line in enumerate(text[start:end].split("\n"), first):
                 if self.matches(line):
                     yield index
 
-    def _suspects(self, text: str) -> list[tuple[int, int]]:
+    def _candidate_spans(self, text: str) -> list[tuple[int, int]]:
         """Spans that touch every line that matches, and end where a line does."""
-        if self._glance:
+        if self._prefilter:
             try:
-                return [hit.span() for hit in self._glance.finditer(text, timeout=_GLANCE_SECONDS)]
+                found = self._prefilter.finditer(text, timeout=_PREFILTER_SECONDS)
+                return [hit.span() for hit in found]
             except (TimeoutError, MemoryError):
-                self._glance = None
+                self._prefilter = None
         return [(0, len(text))]
 
 
-def _glance_for(exact: "regex.Pattern[str]") -> "regex.Pattern[str] | None":
+def _prefilter_for(exact: "regex.Pattern[str]") -> "regex.Pattern[str] | None":
     """A pattern for many lines at once, which finds no less, and takes the rest of the line."""
     if regex.search(r"\\[1-9]|\(\?P=", exact.pattern):  # it may refer to a lookaround's group
         return None

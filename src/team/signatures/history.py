@@ -16,7 +16,7 @@ _AS_PUSHED = {"GIT_NO_REPLACE_OBJECTS": "1"}  # `git replace` holds in this clon
 Commit = tuple[str, str, str]  # id, parents, email and subject, one a line; trailers; message
 
 
-class Selection(NamedTuple):
+class CommitRange(NamedTuple):
     folder: Path
     ref: str
     revisions: list[str]  # commit ids; `^` marks those that are left out, with their ancestors
@@ -24,7 +24,7 @@ class Selection(NamedTuple):
     since_name: str | None  # as it was given
 
     def batches(self) -> Iterator[list[Commit]]:
-        """Newest first, with every line right-trimmed."""
+        """The commits, newest first, with every line right-trimmed."""
         pending: list[bytes] = []
         fields: list[str] = []
         for piece in self._log():
@@ -80,8 +80,8 @@ class Selection(NamedTuple):
             raise _unreadable(self.folder, "since-unreachable", f"{cause}: it must be an ancestor")
 
 
-def select(folder: Path, ref: str, since: str | None) -> Selection:
-    """Whether a range is empty shows only as it is read: to ask would walk all of it twice."""
+def select(folder: Path, ref: str, since: str | None) -> CommitRange:
+    """Resolve `ref` and `since`. An empty range shows only as it is read, which saves a walk."""
     if _is_range(ref):
         revisions = _range(folder, ref)
     elif commit := _commit(folder, ref):
@@ -91,7 +91,7 @@ def select(folder: Path, ref: str, since: str | None) -> Selection:
     last_skipped = _commit(folder, since) if since else None
     if since and last_skipped is None:
         raise _unreadable(folder, "since-missing", f'since "{since}" doesn\'t name a commit')
-    return Selection(folder, ref, revisions, last_skipped, since)
+    return CommitRange(folder, ref, revisions, last_skipped, since)
 
 
 def _is_range(ref: str) -> bool:
@@ -99,7 +99,7 @@ def _is_range(ref: str) -> bool:
 
 
 def _commit(folder: Path, name: str) -> str | None:
-    """In two steps, because a name such as `:/fix` would take a suffix for part of itself."""
+    """The commit of this name. In two steps, as `:/fix` would take a suffix for part of itself."""
     found = None if name.startswith("-") else git.ask(folder, "rev-parse", "--verify", "-q", name)
     return git.commit_of(folder, found) if found and not found.startswith("^") else None
 
@@ -114,7 +114,7 @@ def _range(folder: Path, ref: str) -> list[str]:
 
 
 def _unreadable(folder: Path, reason: str, message: str) -> Unreadable:
-    """The likelier cause, if there is one."""
+    """The error to raise, naming a missing repository or a shallow clone if that is the cause."""
     shallow = git.run(folder, "rev-parse", "--is-shallow-repository")
     if shallow.code != 0:
         return Unreadable("outside", "not in a git repository", f"git says: {shallow.cause}")

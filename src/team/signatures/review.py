@@ -10,8 +10,8 @@ from team.approvals.approval import Seated
 from team.errors import Unreadable
 from team.roster.model import Seat, Team
 from team.signatures import forbidden
-from team.signatures.history import Selection
-from team.signatures.rule import Finding, Rule
+from team.signatures.history import CommitRange
+from team.signatures.rule import SignatureRule, Violation
 from team.signatures.spelling import trimmed
 from team.store.files import read_input
 
@@ -19,9 +19,11 @@ MAX_BODY_BYTES = 10_000_000
 
 
 class Offender(NamedTuple):
+    """A commit or a body that is refused."""
+
     commit: str | None  # None for the pull request body
     subject: str
-    findings: list[Finding]
+    findings: list[Violation]
 
     def fields(self) -> dict[str, object]:
         return {**self._asdict(), "findings": [each._asdict() for each in self.findings]}
@@ -37,6 +39,8 @@ class Offender(NamedTuple):
 
 
 class Tally(NamedTuple):
+    """How the commits of one check fared."""
+
     checked: int
     exempt: int  # by a human or a merge
     refused: int
@@ -47,11 +51,11 @@ class Tally(NamedTuple):
 def of_commits(
     team: Team,
     seats: Sequence[Seat | Seated],
-    selection: Selection,
+    selection: CommitRange,
     report: Callable[[list[Offender]], object],
 ) -> Tally:
-    """Offenders go to `report` batch by batch, so that a range of any length fits in memory."""
-    rule, patterns = Rule(team.identity.commits, seats), forbidden.in_messages(team)
+    """Check each commit. Offenders go to `report` in batches, so that any range fits in memory."""
+    rule, patterns = SignatureRule(team.identity.commits, seats), forbidden.in_messages(team)
     humans = {email.casefold() for email in team.identity.humans}
     merges_are_exempt = "merge" in team.identity.commits.exempt
     checked = exempt = refused = 0
@@ -63,8 +67,8 @@ def of_commits(
             parents = parents or selection.cut_off_parents(commit)
             if email.casefold() in humans or (merges_are_exempt and " " in parents):
                 exempt += 1
-            elif finding := rule.finding(message, trailers):
-                findings.append(finding)
+            elif violation := rule.violation(message, trailers):
+                findings.append(violation)
             if findings:
                 offenders.append(Offender(commit, subject.rstrip(), findings))
         checked += len(batch)
@@ -79,8 +83,8 @@ def of_commits(
 
 def of_body(team: Team, seats: Sequence[Seat | Seated], body: str) -> Offender | None:
     (findings,) = _forbidden(forbidden.in_messages(team), [body])
-    if finding := Rule(team.identity.pull_requests, seats).finding(body):
-        findings.append(finding)
+    if violation := SignatureRule(team.identity.pull_requests, seats).violation(body):
+        findings.append(violation)
     return Offender(None, "pull request body", findings) if findings else None
 
 
@@ -102,9 +106,9 @@ def read_body(name: str) -> str:
     raise Unreadable("pr-body", f"can't read the pull request body {name}: {cause}")
 
 
-def _forbidden(patterns: list[forbidden.Pattern], messages: list[str]) -> list[list[Finding]]:
+def _forbidden(patterns: list[forbidden.Pattern], messages: list[str]) -> list[list[Violation]]:
     """The findings of each message. They are searched as one text, which is far quicker."""
-    findings: list[list[Finding]] = [[] for _ in messages]
+    findings: list[list[Violation]] = [[] for _ in messages]
     messages = list(map(str.rstrip, messages))
     text = "\n".join(messages)
     if messages and (hits := forbidden.hits(patterns, text)):
@@ -113,5 +117,5 @@ def _forbidden(patterns: list[forbidden.Pattern], messages: list[str]) -> list[l
         for index, pattern in hits:
             which = bisect(starts, index) - 1
             words, number = f"forbidden pattern {pattern.source}", index - starts[which] + 1
-            findings[which].append(Finding("forbidden", words, number, lines[index]))
+            findings[which].append(Violation("forbidden", words, number, lines[index]))
     return findings

@@ -19,42 +19,42 @@ _PROSE = (
 _UNKNOWN_SEAT = "a signature no seat of this team has had: check its model, version and role"
 
 
-class Finding(NamedTuple):
+class Violation(NamedTuple):
     kind: str
     message: str
     line: int | None = None
     text: str | None = None
 
 
-class Rule:
-    """One template at one position, for these seats."""
+class SignatureRule:
+    """The signatures that these seats may write, and where in a message they must stand."""
 
     def __init__(self, signature: Signature, seats: Iterable[Seat | Seated]) -> None:
         self._template, self._position = signature.template.rstrip(), signature.position
         self._valid = {plain(_render(self._template, seat)) for seat in seats}
         fixed_parts = re.split(_PLACEHOLDER, plain(self._template))[::2]
         self._shape = "?*".join(map(glob.escape, fixed_parts))
-        self._landmark = max(fixed_parts, key=len).rstrip()  # what any signature has in it
+        self._fixed_text = max(fixed_parts, key=len).rstrip()  # what any signature has in it
 
-    def finding(self, message: str, trailers: str | None = None) -> Finding | None:
-        """Lines come right-trimmed. Only a commit has `trailers`, which git has picked out."""
+    def violation(self, message: str, trailers: str | None = None) -> Violation | None:
+        """What is wrong with a right-trimmed message. Only a commit has `trailers`, from git."""
         if not self._valid.isdisjoint(plain(self._place(message, trailers)).split("\n")):
             return None
         of_trailer = "the last paragraph" if trailers is None else "the final trailer block"
         place = _PLACES.get(self._position, of_trailer)
         message = plain(message)
         lines = []  # from the last, since that is where a signature is likeliest
-        if self._landmark in message:
+        if self._fixed_text in message:
             lines = list(enumerate(message.split("\n"), 1))[::-1]
         for number, line in lines:
             if line in self._valid:
                 if self._is_among_prose(line, message, trailers):
-                    return Finding("prose", _PROSE, number, line)
-                return Finding("misplaced", f"the signature is not in {place}", number, line)
+                    return Violation("prose", _PROSE, number, line)
+                return Violation("misplaced", f"the signature is not in {place}", number, line)
         for number, line in lines:
             if fnmatchcase(line, self._shape):
-                return Finding("unknown-seat", _UNKNOWN_SEAT, number, line)
-        return Finding("unsigned", f'no signature: expected "{self._template}" in {place}')
+                return Violation("unknown-seat", _UNKNOWN_SEAT, number, line)
+        return Violation("unsigned", f'no signature: expected "{self._template}" in {place}')
 
     def _place(self, message: str, trailers: str | None) -> str:
         if self._position == "trailer":

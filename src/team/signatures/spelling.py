@@ -1,4 +1,4 @@
-"""Differences in a text that its reader can't see."""
+"""Normalise a text, so that differences that its reader can't see do not count."""
 
 import unicodedata
 
@@ -13,6 +13,6 @@ def composed(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    """Also without the no-break spaces that pasting from a browser leaves."""
+    """Composed, and without the no-break spaces that pasting from a browser leaves."""
     text = composed(text).replace("\N{NO-BREAK SPACE}", " ")
     return text.replace("\N{NARROW NO-BREAK SPACE}", " ")

@@ -26,6 +26,7 @@ class Temporary(TypedDict):
     until: str
     task: NotRequired[str]
     own_commits: NotRequired[object]
+    own_tip: NotRequired[str]  # the commit at which the branch was last seen to have them
 
 
 class Waiting(TypedDict, total=False):
@@ -61,6 +62,7 @@ class WorktreeRecord(TypedDict):
     branch: str
     setup: Literal["ok", "failed"]
     own_commits: NotRequired[object]
+    own_tip: NotRequired[str]  # the commit at which the branch was last seen to have them
     seat: NotRequired[str | None]
     kept: NotRequired[str | None]  # why the watch last left it, so that a reason is logged once
 

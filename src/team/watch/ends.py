@@ -44,20 +44,23 @@ def close_merged(project: Project, snapshot: Snapshot) -> tuple[list[str], list[
     if not (waiting := list(_ending(snapshot, "merged"))):
         return [], []
 
-    from team.worktrees import ends
+    from team.worktrees import merges
 
     root, done, unproved = project.place.root, [], []
-    fetched = ends.fetch(root, project.team.workspace.base)
+    fetched = merges.fetch_base(root, project.team.workspace.base)
     for view, branch in waiting:
-        had_commits = _terms(view).get("own_commits")
-        merge = ends.judge(root, fetched, branch, had_commits)
-        if merge.own_commits and not had_commits:
+        terms = _terms(view)
+        merge = merges.check(root, fetched, branch, terms.get("own_tip"))
+        if merge.own_tip and merge.own_tip != terms.get("own_tip"):
             with _stored(project, view) as record:
-                record.setdefault("temporary", _terms(view))["own_commits"] = True
-        if merge.holds and _has_finished(view):
+                stored = record.setdefault("temporary", terms)
+                stored["own_commits"], stored["own_tip"] = True, merge.own_tip
+        # The branch may have been merged once before this seat began.
+        had_commits = merge.own_tip or terms.get("own_commits")
+        if merge.is_merged and had_commits and _has_finished(view):
             done.append(view)
-        elif merge.reason:
-            text = f"{view.name} stays, as its end can't be proved: {merge.reason}"
+        elif merge.problem:
+            text = f"{view.name} stays, as its end can't be proved: {merge.problem}"
             unproved.append(Condition("end", view.name, text, seat=view.name))
     return close(project, done), unproved
 

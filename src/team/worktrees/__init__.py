@@ -1,1 +1,14 @@
-"""A folder and a branch for each task, made on request and removed without losing anything."""
+"""A folder and a branch for each task, made on request and removed without losing anything.
+
+Other packages use these modules:
+
+    naming     choose a task's folder and branch
+    creation   make its worktree
+    records    list the worktrees, and lock one
+    merges     tell whether a branch has been merged
+    removal    find a worktree, and remove it
+    sweep      remove those that are merged
+    rescue     list and delete the files that removals saved
+
+`base`, `checkouts`, `contents`, `safety` and `setup` serve those.
+"""

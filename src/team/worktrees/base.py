@@ -32,7 +32,7 @@ class Base(NamedTuple):
 
 
 def find(root: Path, name: str | None) -> Base | None:
-    """The local branch of this name."""
+    """The local branch of this name, with its upstream."""
     ref = f"refs/heads/{name or ''}"
     for line in git.read(root, "for-each-ref", f"--format={_FIELDS}", ref).splitlines():
         if line.startswith(ref + " "):
@@ -41,11 +41,12 @@ def find(root: Path, name: str | None) -> Base | None:
 
 
 def unrecorded_pushes(root: Path, base: Base, branch: str) -> list[str]:
-    """The remote's tip of `branch`, in a single-branch clone: that keeps no ref for it."""
-    refspecs = git.ask(root, "config", "--get-all", f"remote.{base.remote}.fetch") or ""
-    if not base.is_remote or "refs/heads/*" in refspecs:
+    """The remote's tip of `branch`, in a single-branch or bare clone: those keep no ref for it."""
+    remote = base.remote if base.is_remote else "origin"
+    refspecs = git.ask(root, "config", "--get-all", f"remote.{remote}.fetch") or ""
+    if "refs/heads/*" in refspecs or not git.ask(root, "config", f"remote.{remote}.url"):
         return []
-    words = ("ls-remote", "--", base.remote, f"refs/heads/{branch}")
+    words = ("ls-remote", "--", remote, f"refs/heads/{branch}")
     return git.run(root, *words, timeout=_ASK_SECONDS).out.split()[::2]
 
 

@@ -15,8 +15,8 @@ def common_folder(root: Path) -> Path:
     return common
 
 
-def hold(common: Path) -> AbstractContextManager[None]:
-    """Git commands that add worktrees or fetch one ref at the same time fail on each other."""
+def lock(common: Path) -> AbstractContextManager[None]:
+    """Take turns at adding worktrees and fetching: two such git commands fail on each other."""
     return locks.hold(common / "team-worktrees.lock", "this repository's worktrees", wait=600)
 
 
@@ -26,17 +26,37 @@ def linked(common: Path) -> dict[Path, Path]:
     for pointer in common.glob("worktrees/*/gitdir"):
         with suppress(FileNotFoundError):
             named = os.fsdecode(pointer.read_bytes()).removesuffix("\n")
-            found[Path(os.path.normpath(pointer.parent / named)).parent] = pointer.parent
+            folder = Path(os.path.normpath(pointer.parent / named)).parent
+            found[folder.parent.resolve() / folder.name] = pointer.parent
     return found
 
 
+def of_branch(common: Path, branch: str | None) -> Path | None:
+    """The linked checkout that is on `branch`."""
+    checkouts = linked(common).items()
+    return next((at for at, each in checkouts if at.exists() and branch_of(each) == branch), None)
+
+
+def branch_of(git_folder: Path) -> str:
+    """The branch that a checkout is on; empty on a detached HEAD."""
+    ref = git.ask(git_folder, "--git-dir=.", "symbolic-ref", "HEAD")
+    return (ref or "").removeprefix("refs/heads/")
+
+
 def git_folder_of(common: Path, folder: Path) -> Path | None:
+    """Git's folder for the linked checkout at `folder`, if it lists one there."""
     return linked(common).get(folder.parent.resolve() / folder.name)
 
 
 def git_folder_in(folder: Path) -> Path:
-    """The one that git uses when it is run in `folder`."""
+    """The git folder that git uses when it is run in `folder`."""
     return Path(git.read(folder, "rev-parse", "--absolute-git-dir"))
+
+
+def is_linked(folder: Path) -> bool:
+    """Whether `folder` is a linked checkout of any repository."""
+    used = git.ask(folder, "--git-dir=.git", "rev-parse", "--absolute-git-dir")
+    return used is not None and Path(used, "commondir").exists()
 
 
 def leads_to(folder: Path, git_folder: Path) -> bool:
@@ -45,11 +65,11 @@ def leads_to(folder: Path, git_folder: Path) -> bool:
     return used is not None and git_folder.samefile(used)
 
 
-def aside(folder: Path) -> Path:
-    """Beside the checkout, so on its volume: for what has to enter or leave it in one step."""
+def staging_path(folder: Path) -> Path:
+    """A place on the checkout's volume, for what has to enter or leave it in one rename."""
     return folder.with_name(f".{folder.name}.team-aside")
 
 
 def is_checked_out(git_folder: Path) -> bool:
-    """Git writes the index last."""
+    """Whether `git worktree add` has finished. It writes the index last."""
     return (git_folder / "index").exists()

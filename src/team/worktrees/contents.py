@@ -63,7 +63,7 @@ def _loses_content(folder: Path, name: str) -> bool:
 
 
 def _add_unseen(found: Contents, folder: Path) -> None:
-    """Git lists no `.git`, however deep, and takes a folder that it can't read for empty."""
+    """Add what git leaves out: each inner `.git`, and folders that it can't read."""
 
     def unreadable(error: OSError) -> None:
         found.changed.append(os.path.relpath(error.filename, folder))
@@ -105,7 +105,7 @@ def stray_commits(common: Path, git_folder: Path) -> list[str]:
     strays: dict[str, list[str]] = {}
     # A reflog expires, so another reflog may stand in for the worktree's, but not for its refs.
     for sources in (["--all"], ["--all", "--reflog"]):
-        own, shared = (_beside_shared_refs(each, sources) for each in (git_folder, common))
+        own, shared = (_commits_off_shared_refs(each, sources) for each in (git_folder, common))
         strays |= {commit: parents for commit, parents in own.items() if commit not in shared}
     return sorted(strays.keys() - {parent for parents in strays.values() for parent in parents})
 
@@ -135,7 +135,7 @@ def write_out(git_folder: Path, names: list[str], destination: Path) -> None:
     _read_in(git_folder, *words, stdin="\0".join(names))
 
 
-def _beside_shared_refs(git_folder: Path, sources: list[str]) -> dict[str, list[str]]:
+def _commits_off_shared_refs(git_folder: Path, sources: list[str]) -> dict[str, list[str]]:
     stashes = [path.read_text().strip() for each in _AUTOSTASHES for path in git_folder.glob(each)]
     everything = ("--single-worktree", "--parents", *sources, *stashes)
     lines = _read_in(git_folder, "rev-list", *everything, "--not", *_SHARED_REFS).splitlines()

@@ -7,24 +7,26 @@ from typing import NamedTuple
 
 from team.console import Console
 from team.errors import Refused
+from team.host.processes import working_in
 from team.polling import wait_until
+from team.roster.find import remember_root
 from team.roster.model import Workspace
 from team.store import git, state
 from team.store.paths import Place
 from team.worktrees import base as bases
-from team.worktrees import checkouts, records
+from team.worktrees import checkouts, records, removal, safety, setup
 from team.worktrees.records import Worktree
 
 _LINGER_SECONDS = 5
 
 
-class Plan(NamedTuple):
+class CreationPlan(NamedTuple):
     worktree: Worktree  # with its record, if only the copying and the setup are left to do
     base: bases.Base | None  # None in that case
     leftover: Worktree | None = None  # what an interrupted run left behind, unrecorded
 
     def commands(self, workspace: Workspace) -> list[str]:
-        """For a dry run."""
+        """What a dry run prints."""
         lines = []
         if self.base and self.base.is_remote:
             lines.append(shlex.join(("git", "fetch", self.base.remote, self.base.remote_branch)))
@@ -34,14 +36,14 @@ class Plan(NamedTuple):
         return [*lines, *copies, *(shlex.join(("sh", "-c", line)) for line in workspace.setup)]
 
 
-def plan(place: Place, workspace: Workspace, wanted: Worktree) -> Plan:
-    """Raises `Refused` if the state or the repository stands in the way. Changes nothing."""
+def plan(place: Place, workspace: Workspace, wanted: Worktree) -> CreationPlan:
+    """What `create` has to do. Raises `Refused` if the state or the repository is in the way."""
     task, folder, branch, *_ = wanted
     worktrees = records.recorded(place, state.read(place))
     if known := next((each for each in worktrees if each.task == task), None):
         is_same = known.is_same_checkout(wanted) and known.session == wanted.session
         if is_same and folder.exists() and _interrupted(place, wanted):
-            return Plan(known, None)
+            return CreationPlan(known, None)
         message = f'"{task}" is already recorded, in the session "{known.session}"'
         raise Refused("recorded", message, f"team worktree remove {task}")
     if (count := len(worktrees)) >= workspace.limit:
@@ -66,31 +68,39 @@ def plan(place: Place, workspace: Workspace, wanted: Worktree) -> Plan:
         raise Refused("branch-name", f'"{branch}" is not a valid branch name')
     if base is None:
         raise Refused("base", f'workspace.base "{workspace.base}" is no local branch')
-    return Plan(wanted, base, leftover)
+    return CreationPlan(wanted, base, leftover)
 
 
 def create(
-    place: Place, workspace: Workspace, wanted: Worktree, seat: str | None, console: Console
+    place: Place,
+    workspace: Workspace,
+    wanted: Worktree,
+    seat: str | None,
+    console: Console,
+    *,
+    private: bool = False,
 ) -> str | None:
-    """Returns why the setup failed, if it did. The worktree is kept and recorded all the same."""
-    with records.hold(place, wanted.task):
-        with checkouts.hold(checkouts.common_folder(place.root)):
+    """Make, record and set up the worktree. Returns why the setup failed, if it did.
+
+    It is `private` if nobody but the caller knows of it, and so can have written there.
+    """
+    with records.lock(place, wanted.task):
+        with checkouts.lock(common := checkouts.common_folder(place.root)):
             steps = plan(place, workspace, wanted)
             if steps.leftover or steps.worktree.record:
-                _await_quiet(wanted)
+                _wait_until_unused(wanted)
+            remember_root(place.root, common)
             record = steps.worktree.record or _add(place, workspace, steps, seat, console)
         failure = None
         if record["setup"] != "ok":
-            from team.worktrees import setup
-
-            failure = setup.run(place, workspace, wanted, console)
-            records.store(place, wanted, {**record, "setup": "failed" if failure else "ok"})
-        records.note(place, wanted, "created")
+            failure = setup.run(place, workspace, wanted, console, private=private)
+            records.save(place, wanted, {**record, "setup": "failed" if failure else "ok"})
+        records.log_event(place, wanted, "created")
         return failure
 
 
 def _add(
-    place: Place, workspace: Workspace, steps: Plan, seat: str | None, console: Console
+    place: Place, workspace: Workspace, steps: CreationPlan, seat: str | None, console: Console
 ) -> state.WorktreeRecord:
     wanted, base = steps.worktree, steps.base
     assert base
@@ -99,8 +109,8 @@ def _add(
     if base.is_remote:
         _refuse_published(wanted.branch, _refs_named(place, wanted.branch))
     if steps.leftover:
-        _clear_away(place, workspace, steps.leftover, console)
-    records.note(place, wanted, "intent")
+        _remove_leftover(place, workspace, steps.leftover, console)
+    records.log_event(place, wanted, "intent")
     if (answer := git.run(place.root, *_add_command(steps, base))).code != 0:
         _undo(place, workspace, wanted, base, console)
         raise Refused("git", f"git worktree add failed: {answer.cause}")
@@ -112,12 +122,12 @@ def _add(
     }
     if seat:
         record["seat"] = seat
-    records.store(place, wanted, record)
+    records.save(place, wanted, record)
     return record
 
 
-def _add_command(steps: Plan, base: bases.Base) -> tuple[str, ...]:
-    """Tracking would write git's config, which fails while anyone else holds `config.lock`."""
+def _add_command(steps: CreationPlan, base: bases.Base) -> tuple[str, ...]:
+    # Tracking would write git's config, which fails while anyone else holds `config.lock`.
     new_branch = ("-B" if steps.leftover else "-b", steps.worktree.branch)
     return ("worktree", "add", "--no-track", *new_branch, str(steps.worktree.folder), base.ref)
 
@@ -125,30 +135,27 @@ def _add_command(steps: Plan, base: bases.Base) -> tuple[str, ...]:
 def _undo(
     place: Place, workspace: Workspace, wanted: Worktree, base: bases.Base, console: Console
 ) -> None:
-    """If some of it can't be undone, the intent stays open, for the next run to deal with."""
+    """Take back a failed `git worktree add`. What can't be undone is left for the next run."""
     with suppress(Refused, OSError):
-        _clear_away(place, workspace, wanted._replace(half_made=True), console)
+        _remove_leftover(place, workspace, wanted._replace(half_made=True), console)
         ref = f"refs/heads/{wanted.branch}"
         if git.commit_of(place.root, ref) and _is_untouched(place, wanted.branch, base):
             git.read(place.root, "update-ref", "-d", ref)
-        records.note(place, wanted, "failed")
+        records.log_event(place, wanted, "failed")
 
 
-def _clear_away(place: Place, workspace: Workspace, leftover: Worktree, console: Console) -> None:
-    from team.worktrees import removal, safety
-
-    clearance = safety.assess(place, workspace.base, leftover)
-    for line in removal.dismantle(place, workspace.base, leftover, clearance).savings:
+def _remove_leftover(
+    place: Place, workspace: Workspace, leftover: Worktree, console: Console
+) -> None:
+    to_save = safety.assess(place, workspace.base, leftover)
+    for line in removal.save_and_delete(place, workspace.base, leftover, to_save).rescue_lines:
         console.warn(f"from an unfinished attempt, {line}")
 
 
-def _await_quiet(worktree: Worktree) -> None:
-    """The git or the setup command of a killed run may still be at work."""
-    from team.host.census import working_in
-    from team.worktrees.safety import refuse_occupants
-
+def _wait_until_unused(worktree: Worktree) -> None:
+    """Wait for the git or the setup command of a killed run to leave the folder."""
     wait_until(lambda: not working_in(worktree.folder), _LINGER_SECONDS, pause=0.05)
-    refuse_occupants(worktree)
+    safety.refuse_occupants(worktree)
 
 
 def _interrupted(place: Place, wanted: Worktree) -> Worktree | None:

@@ -12,6 +12,8 @@ Event = Literal["intent", "created", "failed", "removing", "removed"]
 
 
 class Worktree(NamedTuple):
+    """One task's folder and branch."""
+
     task: str
     folder: Path  # absolute
     branch: str
@@ -41,7 +43,7 @@ def temporary_seats_in(stored: state.State, task: str) -> list[str]:
     ]
 
 
-def store(place: Place, worktree: Worktree, record: state.WorktreeRecord | None) -> None:
+def save(place: Place, worktree: Worktree, record: state.WorktreeRecord | None) -> None:
     """Write the worktree's record, or drop it."""
     with state.edit(place) as stored:
         if record:
@@ -51,12 +53,13 @@ def store(place: Place, worktree: Worktree, record: state.WorktreeRecord | None)
             session.get("worktrees", {}).pop(worktree.task, None)
 
 
-def hold(place: Place, task: str, *, wait: float = 5) -> AbstractContextManager[None]:
-    """One command at a time works on a task. So whoever holds this sees only abandoned work."""
+def lock(place: Place, task: str, *, wait: float = 5) -> AbstractContextManager[None]:
+    """Lock the task for one command. Unfinished work that the holder finds was abandoned."""
     return locks.hold(locks.lock_path(place, "worktree", task), f"the worktree {task}", wait=wait)
 
 
-def note(place: Place, worktree: Worktree, event: Event) -> None:
+def log_event(place: Place, worktree: Worktree, event: Event) -> None:
+    """Append a step of the worktree's life to the ledger."""
     task, folder, branch, session, *_ = worktree
     fields = {"task": task, "path": str(folder), "branch": branch, "session": session}
     ledger.append(place, [{"kind": "worktree", "event": event, **fields}])

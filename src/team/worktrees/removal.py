@@ -17,6 +17,8 @@ _Stamps = dict[str, tuple[int, int, int]]
 
 
 class Removal(NamedTuple):
+    """What a removal did, or would do."""
+
     worktree: Worktree
     existed: bool  # whether the folder was still there
     branch_kept: bool  # False if someone had deleted it
@@ -31,7 +33,7 @@ class Removal(NamedTuple):
         return f"removed {what}" + (f"; the branch {branch} is kept" if self.branch_kept else "")
 
     @property
-    def savings(self) -> list[str]:
+    def rescue_lines(self) -> list[str]:
         noun = "ignored path" if self.existed else "staged path"
         moved = f"moved {plural(len(self.rescued), noun)} to {self.rescued_to}"
         kept = [f"kept a commit that was on no branch as {ref}" for ref in self.refs]
@@ -60,8 +62,7 @@ def _known_to_git(place: Place, session: str, task: str, folder: Path) -> Worktr
     git_folder = checkouts.git_folder_of(checkouts.common_folder(place.root), folder)
     if git_folder is None:
         return None
-    branch = git.ask(git_folder, "--git-dir=.", "symbolic-ref", "--short", "HEAD")
-    return Worktree(task, folder, branch or "", session)
+    return Worktree(task, folder, checkouts.branch_of(git_folder), session)
 
 
 def preview(place: Place, base: str | None, worktree: Worktree) -> list[str]:
@@ -75,62 +76,62 @@ def preview(place: Place, base: str | None, worktree: Worktree) -> list[str]:
 
 
 def remove(place: Place, base: str | None, worktree: Worktree) -> Removal:
-    """The caller holds the task's lock."""
-    clearance = safety.assess(place, base, worktree)
-    records.note(place, worktree, "removing")
+    """Remove the worktree and its record. The caller holds the task's lock."""
+    plan = safety.assess(place, base, worktree)
+    records.log_event(place, worktree, "removing")
     try:
-        removal = dismantle(place, base, worktree, clearance)
+        removal = save_and_delete(place, base, worktree, plan)
     except Refused:
-        records.note(place, worktree, "intent" if worktree.half_made else "created")
+        records.log_event(place, worktree, "intent" if worktree.half_made else "created")
         raise
-    records.note(place, worktree, "removed")
-    records.store(place, worktree, None)
+    records.log_event(place, worktree, "removed")
+    records.save(place, worktree, None)
     return removal
 
 
-def dismantle(
-    place: Place, base: str | None, worktree: Worktree, clearance: safety.RemovalPlan
+def save_and_delete(
+    place: Place, base: str | None, worktree: Worktree, plan: safety.RemovalPlan
 ) -> Removal:
-    """Save what the decision names, and delete only once a fresh decision names nothing more."""
-    removal = _outcome(place, worktree, clearance)
+    """Save what the plan names, and delete only once a fresh plan names nothing more."""
+    removal = _outcome(place, worktree, plan)
     destination = removal.rescued_to or rescue.next_folder(place, worktree.task)
-    for commit, ref in zip(clearance.commits, removal.refs, strict=True):
+    for commit, ref in zip(plan.commits, removal.refs, strict=True):
         git.read(place.root, "update-ref", ref, commit)
-    rescue.move({name: worktree.folder / name for name in clearance.files}, destination)
+    rescue.move({name: worktree.folder / name for name in plan.files}, destination)
     try:
         before = _stamps(worktree.folder)
         again = safety.assess(place, base, worktree)
-        _copy(worktree.folder, clearance, destination)
-        is_settled = again == clearance._replace(files=[], commits=[])
+        _copy(worktree.folder, plan, destination)
+        is_settled = again == plan._replace(files=[], commits=[])
         if not (is_settled and _delete(worktree.folder, before, destination)):
             raise Refused("changing", f'"{worktree.task}" changed while it was being removed')
     except Refused as error:
-        moved = f"\nits ignored files are in {destination} by now" if clearance.files else ""
+        moved = f"\nits ignored files are in {destination} by now" if plan.files else ""
         raise Refused(error.reason, error.message + moved, error.repair) from None
-    if clearance.modules:  # last, because git can't read the checkout without them
-        rescue.move({_MODULES: clearance.modules}, destination)
+    if plan.modules:  # last, because git can't read the checkout without them
+        rescue.move({_MODULES: plan.modules}, destination)
     name = f"team-removing-{short_hash(str(worktree.folder))}"
     aside = checkouts.common_folder(place.root) / name
     rescue.erase(aside)
-    if clearance.git_folder:
-        rescue.erase(clearance.git_folder.rename(aside))
+    if plan.git_folder:
+        rescue.erase(plan.git_folder.rename(aside))
     return removal
 
 
-def _copy(folder: Path, clearance: safety.RemovalPlan, destination: Path) -> None:
+def _copy(folder: Path, plan: safety.RemovalPlan, destination: Path) -> None:
     if folder.exists():
-        for name in clearance.copies:
+        for name in plan.copies:
             rescue.copy(folder / name, destination / name)
-    elif clearance.git_folder and clearance.copies:
-        contents.write_out(clearance.git_folder, clearance.copies, make_private(destination))
+    elif plan.git_folder and plan.copies:
+        contents.write_out(plan.git_folder, plan.copies, make_private(destination))
 
 
 def _delete(folder: Path, before: _Stamps, destination: Path) -> bool:
-    """False, with nothing deleted, if someone has written there since `before`.
+    """Delete the folder, unless someone has written there since `before`. Says if it did.
 
     The folder first leaves in one step, so that nobody writes into it and no rerun finds half.
     """
-    aside = checkouts.aside(folder)
+    aside = checkouts.staging_path(folder)
     rescue.erase(aside)
     if not folder.exists():
         return True
@@ -151,14 +152,14 @@ def _stamps(folder: Path) -> _Stamps:
     }
 
 
-def _outcome(place: Place, worktree: Worktree, clearance: safety.RemovalPlan) -> Removal:
-    modules = [_MODULES] if clearance.modules else []
-    rescued = sorted([*clearance.files, *clearance.copies, *modules])
+def _outcome(place: Place, worktree: Worktree, plan: safety.RemovalPlan) -> Removal:
+    modules = [_MODULES] if plan.modules else []
+    rescued = sorted([*plan.files, *plan.copies, *modules])
     return Removal(
         worktree,
         existed=worktree.folder.exists(),
         branch_kept=bool(git.commit_of(place.root, f"refs/heads/{worktree.branch}")),
         rescued=rescued,
         rescued_to=rescue.next_folder(place, worktree.task) if rescued else None,
-        refs=[f"refs/team/rescued/{commit[:12]}" for commit in clearance.commits],
+        refs=[safety.rescued_ref(commit) for commit in plan.commits],
     )

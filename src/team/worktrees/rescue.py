@@ -28,11 +28,11 @@ class Rescued(NamedTuple):
 
 
 def next_folder(place: Place, task: str) -> Path:
-    """`rescued/<task>/<time>`, which does not exist yet."""
-    return _vacant(_store(place) / task / time.strftime("%Y%m%dT%H%M%SZ", time.gmtime()))
+    """Where the task's next rescue goes: `rescued/<task>/<time>`, which does not exist yet."""
+    return _unused(_store(place) / task / time.strftime("%Y%m%dT%H%M%SZ", time.gmtime()))
 
 
-def _vacant(wanted: Path) -> Path:
+def _unused(wanted: Path) -> Path:
     path, number = wanted, 1
     while os.path.lexists(path):
         number += 1
@@ -41,12 +41,12 @@ def _vacant(wanted: Path) -> Path:
 
 
 def move(files: Mapping[str, Path], destination: Path) -> None:
-    """What can't be renamed, as across volumes, is copied in full before it is deleted."""
+    """Move files into `destination`. Across volumes, each is copied whole before it is deleted."""
     # Were a `.gitignore` to go first, a rerun would take what it ignored for untracked work.
     for name in sorted(files, key=lambda name: name.endswith(".gitignore")):
-        source, target = files[name], _vacant(destination / name)
+        source, target = files[name], _unused(destination / name)
         make_private(target.parent)
-        _open_up(source.parent)
+        _make_writable(source.parent)
         try:
             source.rename(target)
         except OSError:
@@ -55,8 +55,8 @@ def move(files: Mapping[str, Path], destination: Path) -> None:
 
 
 def copy(source: Path, target: Path) -> None:
-    """All of it or none: a part would pass for the whole, and keep a full disk full."""
-    target = _vacant(target)
+    """Copy all of it or none: a part would pass for the whole, and keep a full disk full."""
+    target = _unused(target)
     try:
         make_private(target.parent)
         _copy_tree(source, target)
@@ -68,7 +68,7 @@ def copy(source: Path, target: Path) -> None:
 
 
 def _copy_tree(source: Path, target: Path) -> None:
-    """Unlike `shutil.copytree`, it stops at an error, and passes over sockets and pipes."""
+    """Like `shutil.copytree`, but it stops at an error, and passes over sockets and pipes."""
     mode = source.lstat().st_mode
     if stat.S_ISDIR(mode):
         target.mkdir(0o700)
@@ -80,6 +80,7 @@ def _copy_tree(source: Path, target: Path) -> None:
 
 
 def held(place: Place) -> list[Rescued]:
+    """What each past removal saved."""
     return [
         Rescued(path.parent.name, path, sorted(os.listdir(path)), _size(path))
         for path in sorted(_store(place).glob("*/*/"))
@@ -99,26 +100,34 @@ def erase(path: Path) -> None:
         return
     shutil.rmtree(path, ignore_errors=True)
     if path.exists():
-        _open_up(path)
+        _make_writable(path)
         for inner, facts in walk(path):
             if stat.S_ISDIR(facts.st_mode):
-                _open_up(Path(inner))
+                _make_writable(Path(inner))
         shutil.rmtree(path)
 
 
-def _open_up(folder: Path) -> None:
+def _make_writable(folder: Path) -> None:
     with suppress(PermissionError):  # it is another user's
         if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
             folder.chmod(folder.stat().st_mode | stat.S_IRWXU)
 
 
 def walk(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
-    """Everything below `folder`, parents first. No link is followed."""
-    for parent, folders, files in os.walk(folder):
-        for name in (*folders, *files):
-            path = os.path.join(parent, name)
-            with suppress(FileNotFoundError):
-                yield path, os.lstat(path)
+    """Everything readable below `folder`, at any depth, parents first. No link is followed."""
+    pending = [str(folder)]
+    while pending:
+        parent, names = pending.pop(), []
+        with suppress(OSError):
+            names = os.listdir(parent)
+        for name in names:
+            try:
+                facts = os.lstat(path := os.path.join(parent, name))
+            except OSError:
+                continue
+            yield path, facts
+            if stat.S_ISDIR(facts.st_mode):
+                pending.append(path)
 
 
 def _size(folder: Path) -> int:

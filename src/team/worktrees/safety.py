@@ -1,19 +1,26 @@
 """The one decision on whether a worktree may go, for dry runs, real runs and the watch."""
 
 import os
+import shlex
+import stat
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from team.errors import Refused
+from team.host.processes import working_in
+from team.host.resources import mount_points
 from team.store import git, state
 from team.store.paths import Place
 from team.worktrees import base as bases
-from team.worktrees import checkouts, contents, products, records
-from team.worktrees.landing import was_rewritten_onto
+from team.worktrees import checkouts, contents, merges, records, rescue, setup
 from team.worktrees.records import Worktree
 
+RESCUED_REFS = "refs/team/rescued"
+
 _LONGEST_LIST = 20
+_DEEPEST = 256  # Python's tools for trees recurse, and give up at about 1,000
+_PATH_MARGIN = 256  # bytes by which a path may grow when it is rescued
 _OPERATIONS = {
     "rebase-merge": "a rebase",
     "rebase-apply/applying": "a `git am`",
@@ -37,7 +44,7 @@ class RemovalPlan(NamedTuple):
 
 
 def assess(place: Place, base_name: str | None, worktree: Worktree) -> RemovalPlan:
-    """Raises `Refused` if the worktree holds work, or someone is at work in it. Changes nothing."""
+    """Plan the removal, changing nothing. Raises `Refused` if work or a worker is in the way."""
     task, folder = worktree.task, worktree.folder
     if seats := records.temporary_seats_in(state.read(place), task):
         message = f'the temporary seat {seats[0]} is recorded in "{task}"'
@@ -46,10 +53,12 @@ def assess(place: Place, base_name: str | None, worktree: Worktree) -> RemovalPl
     git_folder = checkouts.git_folder_of(common, folder)
     if git_folder and not worktree.half_made:
         _refuse_locked(worktree, git_folder)
+    if folder.is_dir():
+        _refuse_too_deep(worktree)
+    _refuse_nested(worktree, git_folder)
     files: list[str] = []
     copies: list[str] = []
     if os.path.lexists(folder):
-        _refuse_nested(worktree, common)
         files, copies = _loose_files(place, base_name, worktree, git_folder)
         refuse_occupants(worktree)
         _refuse_undeletable(worktree)
@@ -64,9 +73,11 @@ def assess(place: Place, base_name: str | None, worktree: Worktree) -> RemovalPl
     )
 
 
-def refuse_occupants(worktree: Worktree) -> None:
-    from team.host.census import working_in
+def rescued_ref(commit: str) -> str:
+    return f"{RESCUED_REFS}/{commit[:12]}"
 
+
+def refuse_occupants(worktree: Worktree) -> None:
     subject = f'processes are working in "{worktree.task}"'
     _refuse_any(working_in(worktree.folder), "in-use", subject, "leave the folder, or end them")
 
@@ -78,21 +89,40 @@ def _refuse_locked(worktree: Worktree, git_folder: Path) -> None:
         raise Refused("locked", message, f"git worktree unlock {worktree.folder}")
 
 
-def _refuse_nested(worktree: Worktree, common: Path) -> None:
-    """Git would lose track of one that was moved with the ignored files, and prune its commits."""
-    real = worktree.folder.resolve()
-    inner = [each for each in checkouts.linked(common) if real in each.parents and each.exists()]
+def _refuse_too_deep(worktree: Worktree) -> None:
+    folder = worktree.folder
+    deepest = str(folder).count("/") + _DEEPEST
+    longest = os.pathconf(folder, "PC_PATH_MAX") - _PATH_MARGIN
+    for path, _ in rescue.walk(folder):
+        if path.count("/") > deepest or len(os.fsencode(path)) > longest:
+            start = Path(*Path(path).relative_to(folder).parts[:3])
+            message = f'"{worktree.task}" has folders too deep to be saved or deleted: {start}/…'
+            raise Refused("undeletable", message, "move them away, or delete them with `rm -r`")
+
+
+def _refuse_nested(worktree: Worktree, git_folder: Path | None) -> None:
+    """Refuse to part any other worktree from its repository, by moving or deleting either."""
+    repositories = list(contents.submodule_repositories(git_folder)) if git_folder else []
+    others: set[Path] = set()
+    for path, facts in rescue.walk(worktree.folder):
+        if not path.endswith("/.git"):
+            continue
+        if stat.S_ISDIR(facts.st_mode):
+            repositories.append(Path(path))
+        elif (inner := Path(path).parent) != worktree.folder and checkouts.is_linked(inner):
+            others.add(inner.resolve())
+    others.update(each for it in repositories for each in checkouts.linked(it) if each.exists())
     subject = f'"{worktree.task}" holds other worktrees'
-    _refuse_any(sorted(map(str, inner)), "nested", subject, "git worktree remove <folder>")
+    if not all(each.is_relative_to(worktree.folder.resolve()) for each in others):
+        subject += ", or their repositories"
+    repair = "git -C <folder> worktree remove ."
+    _refuse_any(sorted(map(str, others)), "nested", subject, repair)
 
 
 def _refuse_undeletable(worktree: Worktree) -> None:
-    """Finding out half-way would leave half a worktree, or empty a volume that is mounted in it."""
-    import psutil
-
+    """Refuse what would fail half-way, or empty a volume that is mounted in the worktree."""
     real = worktree.folder.resolve()
-    mounts = [each.mountpoint for each in psutil.disk_partitions(all=True)]
-    fixed = [path for path in mounts if Path(path).is_relative_to(real)]
+    fixed = [path for path in mount_points() if Path(path).is_relative_to(real)]
     inner = (os.path.join(parent, name) for parent, names, _ in os.walk(real) for name in names)
     fixed += filter(_is_anothers, inner)
     if not os.access(real.parent, os.W_OK):
@@ -102,7 +132,7 @@ def _refuse_undeletable(worktree: Worktree) -> None:
 
 
 def _is_anothers(folder: str) -> bool:
-    """As a container leaves them. One that is seen to be empty can go all the same."""
+    """Whether another user's folder, as a container leaves one, can't be deleted."""
     if os.access(folder, os.W_OK) or os.lstat(folder).st_uid == os.getuid():
         return False
     return not os.access(folder, os.R_OK) or bool(os.listdir(folder))
@@ -127,7 +157,7 @@ def _loose_files(
     subject = f'"{worktree.task}" has uncommitted or untracked files'
     _refuse_any(found.changed, "dirty", subject, "commit and push them, stash them or delete them")
     _refuse_unpublished(place, base_name, worktree)
-    names = products.others(folder, linked, found.ignored)
+    names = setup.worth_keeping(folder, linked, found.ignored)
     for name in found.submodules:
         _refuse_submodule(worktree, name)
         embedded = folder / name / ".git"
@@ -145,25 +175,28 @@ def _refuse_operation(where: str, git_folder: Path) -> None:
 
 def _refuse_unpublished(place: Place, base_name: str | None, worktree: Worktree) -> None:
     root, base = place.root, bases.find(place.root, base_name)
+    safe = ["--remotes", f"--glob={RESCUED_REFS}"]
     if git.read(root, "for-each-ref", "--count=1", "refs/remotes"):
-        published, repair = ["--remotes"], "push them; if they are merged there, run `git fetch`"
+        safe += [base.ref] if base else []
+        repair = "push them; if they are merged there, run `git fetch`"
     else:
-        published = [base.local if base else "HEAD"]
+        safe.append(base.local if base else "HEAD")
         repair = f"the repository has no remote branches: merge them into {base_name or 'HEAD'}"
-    head = git.commit_of(worktree.folder, "HEAD")
-    tips = {head, git.commit_of(root, f"refs/heads/{worktree.branch}")}
+    branch_tip = git.commit_of(root, f"refs/heads/{worktree.branch}")
     open_tips = [
         tip
-        for tip in tips
-        if tip
-        and contents.commits(root, "-1", tip, "--not", *published)
-        and not (base and was_rewritten_onto(root, base.ref, tip))
+        for tip in sorted(filter(None, {git.commit_of(worktree.folder, "HEAD"), branch_tip}))
+        if contents.commits(root, "-1", tip, "--not", *safe)
+        and not (base and merges.was_rewritten_onto(root, base.ref, tip))
+        and not (base and tip == branch_tip and merges.likely_squash(root, base.ref, tip))
     ]
     if not open_tips:
         return
     if base:
-        published += bases.unrecorded_pushes(root, base, worktree.branch)
-    commits = contents.commits(root, *open_tips, "--not", *published)
+        safe += bases.unrecorded_pushes(root, base, worktree.branch)
+    commits = contents.commits(root, *open_tips, "--not", *safe)
+    keep = (shlex.join(("git", "update-ref", rescued_ref(tip), tip[:12])) for tip in open_tips)
+    repair += f"; or, to keep them in this repository alone, run `{' && '.join(keep)}`"
     subject = f'"{worktree.task}" has commits on no remote branch'
     _refuse_any(commits, "unpublished", subject, repair)
 

@@ -1,47 +1,141 @@
-"""Make a new worktree ready for work: `workspace.copy`, then `workspace.setup`."""
+"""Make a new worktree ready for work, and note which of the files made for that may be deleted."""
 
+import json
 import os
 import shutil
-import signal
-import subprocess
+import stat
 import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
 
 from team.console import Console
+from team.host import programs
 from team.roster.model import Workspace
 from team.store import git
-from team.store.files import make_private, open_private
+from team.store.files import make_private, open_private, read_json, write_atomic
 from team.store.paths import Place
 from team.text import duration
-from team.worktrees import checkouts, products, rescue
+from team.worktrees import checkouts, rescue
 from team.worktrees.records import Worktree
+
+_Stamps = Mapping[str, str]  # by path within the worktree
+
+# Kept in git's folder for the worktree, which `git clean` spares and a removal takes along.
+_DISPOSABLE = "team-disposable.json"
+_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+# Folders that tools fill, known by their name or by a file in them.
+_TOOL_FOLDERS = {"node_modules", "vendor", "Pods", "__pycache__", ".gradle", ".terraform"}
+_TOOL_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG")
 
 
 def log_of(place: Place, task: str) -> Path:
     return place.data_store() / "setup" / f"{task}.log"
 
 
-def run(place: Place, workspace: Workspace, worktree: Worktree, console: Console) -> str | None:
-    """Returns why the setup failed, if it did."""
-    _copy(place.root, workspace.copy, worktree.folder, console)
-    return _set_up(place, workspace, worktree, console) if workspace.setup else None
+def run(
+    place: Place, workspace: Workspace, worktree: Worktree, console: Console, *, private: bool
+) -> str | None:
+    """Carry out `workspace.copy`, then `workspace.setup`. Returns why that failed, if it did.
+
+    No file tells who wrote it, and someone may be at work in the folder already. So only what
+    appears in a tool's folder is disposable, unless the worktree is `private` to the caller.
+    """
+    folder, git_folder = worktree.folder, checkouts.git_folder_in(worktree.folder)
+    _copy(_copy_source(place.root, workspace.base), workspace.copy, folder, console)
+    before = {} if private else _ignored_files(folder)
+    failure = _run_commands(place, workspace, worktree, console) if workspace.setup else None
+    if folder.exists():
+        made = {name: it for name, it in _ignored_files(folder).items() if name not in before}
+        disposable = made if private else _in_tool_folders(made)
+        write_atomic(git_folder / _DISPOSABLE, json.dumps(disposable))
+    return failure
 
 
-def _copy(root: Path, entries: tuple[str, ...], folder: Path, console: Console) -> None:
-    """Only what both checkouts ignore, so that no copied secret can be committed."""
-    for entry in entries:
-        words = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
-        listed = git.names(root, *words, "--", f":(glob){entry}")
-        inside = [name for name in listed if _stays_inside(folder, name)]
-        asked = "\0".join(f"./{name}" for name in inside)
-        ignored = git.run(folder, "check-ignore", "-z", "--stdin", stdin=asked).out
-        names = [name for name in ignored.split("\0") if name and (root / name).is_file()]
-        if not names:
-            console.warn(f'workspace.copy: "{entry}" names no ignored file; nothing was copied')
+def worth_keeping(folder: Path, git_folder: Path, ignored: Iterable[str]) -> list[str]:
+    """The paths among and below `ignored` that are not disposable, or have changed since."""
+    try:
+        disposable: _Stamps = read_json(git_folder / _DISPOSABLE)
+    except (FileNotFoundError, ValueError):
+        disposable = {}
+
+    def changed(names: Iterable[str]) -> Iterator[str]:
         for name in names:
-            if not os.path.lexists(folder / name):
-                _copy_whole(root / name, folder / name, draft=checkouts.aside(folder))
+            if (stamp := _stamp(folder, name)) != disposable.get(name):
+                yield name
+            elif stamp == "folder":
+                inside = list(changed(_children(folder, name)))
+                if inside and f"{name}/.git" in disposable:
+                    yield name  # what is new in a repository is of no use without the rest of it
+                else:
+                    yield from inside
+
+    return list(changed(ignored))
+
+
+def _ignored_files(folder: Path) -> _Stamps:
+    """Everything ignored in the worktree now, each folder before what it holds."""
+    names = [name.rstrip("/") for name in git.names(folder, *_IGNORED, "--directory")]
+    stamps = {}
+    for name in names:
+        with suppress(OSError):  # what can't be read will be rescued
+            stamps[name] = _stamp(folder, name)
+            if stamps[name] == "folder":
+                names += _children(folder, name)
+    return stamps
+
+
+def _in_tool_folders(made: _Stamps) -> _Stamps:
+    """The part of `made` that lies in a tool's folder, with the folders that lead there."""
+    inside: set[str] = set()
+    above: set[str] = set()
+    for name, stamp in made.items():
+        parent, _, last = name.rpartition("/")
+        if parent in inside:
+            inside.add(name)
+        elif stamp == "folder" and (
+            last in _TOOL_FOLDERS or any(f"{name}/{marker}" in made for marker in _TOOL_MARKERS)
+        ):
+            inside.add(name)
+            above.update(map(str, Path(name).parents))
+    return {name: stamp for name, stamp in made.items() if name in inside or name in above}
+
+
+def _children(folder: Path, name: str) -> list[str]:
+    return [f"{name}/{child}" for child in os.listdir(f"{folder}/{name}")]
+
+
+def _stamp(folder: Path, name: str) -> str:
+    """What changes when the file does. A folder that can't be looked into counts as a file."""
+    facts = os.lstat(path := f"{folder}/{name}")
+    if stat.S_ISDIR(facts.st_mode) and os.access(path, os.R_OK | os.X_OK):
+        return "folder"
+    return f"{facts.st_ino} {facts.st_size} {facts.st_mtime_ns}"
+
+
+def _copy_source(root: Path, base: str | None) -> Path | None:
+    """The root or, as that is no checkout in the `.bare` layout, the checkout of the base."""
+    if git.read(root, "rev-parse", "--is-inside-work-tree") == "true":
+        return root
+    return checkouts.of_branch(checkouts.common_folder(root), base)
+
+
+def _copy(source: Path | None, entries: tuple[str, ...], folder: Path, console: Console) -> None:
+    """Copy only what both checkouts ignore, so that no copied secret can be committed."""
+    for entry in entries:
+        files = _files_to_copy(source, entry, folder) if source else {}
+        if not files:
+            console.warn(f'workspace.copy: "{entry}" names no ignored file; nothing was copied')
+        for target, original in files.items():
+            if not os.path.lexists(target):
+                _copy_whole(original, target, draft=checkouts.staging_path(folder))
+
+
+def _files_to_copy(source: Path, entry: str, folder: Path) -> dict[Path, Path]:
+    listed = git.names(source, *_IGNORED, "--", f":(glob){entry}")
+    asked = "\0".join(f"./{name}" for name in listed if _stays_inside(folder, name))
+    ignored = git.run(folder, "check-ignore", "-z", "--stdin", stdin=asked).out.split("\0")
+    return {folder / name: source / name for name in ignored if (source / name).is_file()}
 
 
 def _stays_inside(folder: Path, name: str) -> bool:
@@ -49,7 +143,7 @@ def _stays_inside(folder: Path, name: str) -> bool:
 
 
 def _copy_whole(source: Path, target: Path, draft: Path) -> None:
-    """An interrupted copy must not pass for a whole one, nor a secret be readable on the way."""
+    """Copy by way of a private draft, so that an interrupted copy never passes for a whole one."""
     target.parent.mkdir(parents=True, exist_ok=True)
     rescue.erase(draft)
     draft.touch(0o600)
@@ -57,12 +151,12 @@ def _copy_whole(source: Path, target: Path, draft: Path) -> None:
     draft.rename(target)
 
 
-def _set_up(place: Place, workspace: Workspace, worktree: Worktree, console: Console) -> str | None:
+def _run_commands(
+    place: Place, workspace: Workspace, worktree: Worktree, console: Console
+) -> str | None:
     """Run the commands up to the first that fails, and say which that was."""
     log = log_of(place, worktree.task)
     make_private(log.parent)
-    git_folder = checkouts.git_folder_in(worktree.folder)
-    before = products.survey(worktree.folder)
     deadline = time.monotonic() + workspace.setup_timeout
     failure = None
     with open(log, "wb", buffering=0, opener=open_private) as output:
@@ -70,7 +164,13 @@ def _set_up(place: Place, workspace: Workspace, worktree: Worktree, console: Con
             step = f"{number} of {len(workspace.setup)}"
             console.progress(worktree.task, f"setup {step}")
             output.write(f"$ {line}\n".encode())
-            status = _run(line, worktree.folder, output, deadline)
+            status = programs.run(
+                ["sh", "-c", line],
+                seconds=max(0, deadline - time.monotonic()),
+                folder=worktree.folder,
+                environment=git.environment(),
+                log=output,
+            ).status
             if status == 0:
                 continue
             if status is None:
@@ -80,26 +180,4 @@ def _set_up(place: Place, workspace: Workspace, worktree: Worktree, console: Con
             failure = f"setup failed on command {step} ({cause}); its output is in {log}"
             break
     console.progress(worktree.task, None)
-    if worktree.folder.exists():
-        products.remember(git_folder, before, products.survey(worktree.folder))
     return failure
-
-
-def _run(line: str, folder: Path, output: BinaryIO, deadline: float) -> int | None:
-    """The exit status; None at the deadline. Then, or on Ctrl-C, all that it started is ended."""
-    with subprocess.Popen(
-        ["sh", "-c", line],
-        cwd=folder,
-        env=git.environment(),
-        stdin=subprocess.DEVNULL,
-        stdout=output,
-        stderr=output,
-        start_new_session=True,
-    ) as process:
-        try:
-            return process.wait(deadline - time.monotonic())
-        except subprocess.TimeoutExpired:
-            return None
-        finally:
-            if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)

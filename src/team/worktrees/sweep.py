@@ -1,4 +1,4 @@
-"""What the watch does with worktrees under `workspace.remove: on-merge`."""
+"""Remove merged worktrees, as the watch does under `workspace.remove: on-merge`."""
 
 import stat
 import time
@@ -10,23 +10,23 @@ from team.errors import Refused, TeamError
 from team.project import Project
 from team.store import state
 from team.store.paths import Place
-from team.worktrees import checkouts, contents, ends, records, removal, rescue
+from team.worktrees import checkouts, contents, merges, records, removal, rescue
 from team.worktrees.records import Worktree
 
 QUIET_PASSES = 5  # a worktree's files must have rested for this many of the watch's intervals
 
 
 def sweep(project: Project, busy_tasks: Collection[str]) -> list[str]:
-    """One pass, with one fetch. Returns lines to log. A worktree that can't go raises nothing."""
+    """Remove each worktree that is merged and idle. Returns lines to log, also for those kept."""
     if not (worktrees := _candidates(project)):
         return []
-    fetched = ends.fetch(project.place.root, project.team.workspace.base)
+    fetched = merges.fetch_base(project.place.root, project.team.workspace.base)
     lines = []
     for task in worktrees:
         try:
-            with records.hold(project.place, task, wait=0):
+            with records.lock(project.place, task, wait=0):
                 if worktree := _candidates(project).get(task):
-                    lines += _visit(project, worktree, fetched, busy=task in busy_tasks)
+                    lines += _remove_if_merged(project, worktree, fetched, busy=task in busy_tasks)
         except (TeamError, OSError) as error:
             if not (isinstance(error, Refused) and error.reason == "locked"):
                 lines.append(f"worktree {task} is kept: {_one_line(error)}")
@@ -36,7 +36,7 @@ def sweep(project: Project, busy_tasks: Collection[str]) -> list[str]:
 def remove_after_seat(project: Project, task: str) -> list[str]:
     """Remove the worktree of a temporary seat that is stopped and off the state. Lines to log."""
     try:
-        with records.hold(project.place, task):
+        with records.lock(project.place, task):
             worktree = _candidates(project).get(task)
             return _remove(project, worktree) if worktree else []
     except (TeamError, OSError) as error:
@@ -51,30 +51,36 @@ def _candidates(project: Project) -> dict[str, Worktree]:
     return {each.task: each for each in worktrees if each.session == project.session}
 
 
-def _visit(project: Project, worktree: Worktree, fetched: ends.Fetched, *, busy: bool) -> list[str]:
+def _remove_if_merged(
+    project: Project, worktree: Worktree, fetched: merges.FetchedBase, *, busy: bool
+) -> list[str]:
     place, record = project.place, cast(state.WorktreeRecord, worktree.record)
-    had_commits = record.get("own_commits") or ends.was_committed_to(place.root, worktree.branch)
-    merge = ends.judge(place.root, fetched, worktree.branch, had_commits)
-    kept = merge.reason
-    if merge.holds and not busy and _is_at_rest(project, worktree):
+    merge = merges.check(place.root, fetched, worktree.branch, record.get("own_tip"))
+    kept = merge.problem
+    if merge.is_merged and not busy and _is_at_rest(project, worktree):
         try:
             return _remove(project, worktree)
         except (TeamError, OSError) as error:
             kept = f"it is merged, but {_one_line(error)}"
-    _remember(place, worktree, merge.own_commits, kept)
+    _remember(place, worktree, merge, kept)
     if kept and kept != record.get("kept"):
         return [f"worktree {worktree.task} is kept: {kept}"]
     return []
 
 
-def _remember(place: Place, worktree: Worktree, own_commits: bool, kept: str | None) -> None:
+def _remember(
+    place: Place, worktree: Worktree, merge: merges.MergeStatus, kept: str | None
+) -> None:
     record = cast(state.WorktreeRecord, dict(worktree.record or {}))
-    record["own_commits"] = own_commits
+    if merge.own_tip or merge.is_merged:
+        record["own_commits"] = True
+    if merge.own_tip:
+        record["own_tip"] = merge.own_tip
     record.pop("kept", None)
     if kept:
         record["kept"] = kept
     if record != worktree.record:
-        records.store(place, worktree, record)
+        records.save(place, worktree, record)
 
 
 def _is_at_rest(project: Project, worktree: Worktree) -> bool:
@@ -95,7 +101,7 @@ def _remove(project: Project, worktree: Worktree) -> list[str]:
         if git_folder and contents.staged(git_folder):
             raise Refused("dirty", "its folder is gone, and git still holds changes staged there")
     done = removal.remove(project.place, project.team.workspace.base, worktree)
-    return [f"worktree {worktree.task}: {line}" for line in (done.summary, *done.savings)]
+    return [f"worktree {worktree.task}: {line}" for line in (done.summary, *done.rescue_lines)]
 
 
 def _one_line(error: Exception) -> str:

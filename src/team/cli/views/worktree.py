@@ -1,21 +1,19 @@
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from team.commands.catalog.verb import NOTHING_WAS_RUN
-from team.commands.worktree import Created, DryRun, Listing, Pruned
+from team.commands.worktree import Created, DryRun, Pruned, WorktreeList
 from team.text import columns, plural
-
-if TYPE_CHECKING:
-    from team.worktrees.removal import Removal
+from team.worktrees.removal import Removal
 
 _FILES_NAMED = 5
 
 
-def text(result: "Created | Removal | Listing | Pruned | DryRun") -> Iterator[str]:
+def text(result: Created | Removal | WorktreeList | Pruned | DryRun) -> Iterator[str]:
     match result:
         case Created():
             yield result.path
-        case Listing():
+        case WorktreeList():
             yield from _listing(result)
         case Pruned():
             yield from (f"deleted {each.path} ({each.size})" for each in result.deleted)
@@ -24,14 +22,14 @@ def text(result: "Created | Removal | Listing | Pruned | DryRun") -> Iterator[st
             yield from (f"{step['prefix']} {step['detail']}" for step in _plan(result))
             yield NOTHING_WAS_RUN
         case _:
-            yield from (*result.savings, result.summary)
+            yield from (*result.rescue_lines, result.summary)
 
 
-def document(result: "Created | Removal | Listing | Pruned | DryRun") -> dict[str, Any]:
+def document(result: Created | Removal | WorktreeList | Pruned | DryRun) -> dict[str, Any]:
     match result:
         case Created():
             return _action("created", f"created {result.task}", **result._asdict(), setup="ok")
-        case Listing():
+        case WorktreeList():
             return {
                 "project": result.project,
                 "session": result.session,
@@ -68,7 +66,7 @@ def _plan(result: DryRun) -> list[dict[str, str]]:
     return [{"step": "run", "detail": step, "prefix": "+"} for step in result.steps]
 
 
-def _listing(result: Listing) -> Iterator[str]:
+def _listing(result: WorktreeList) -> Iterator[str]:
     yield f'team {result.project}, session "{result.session}"'
     rows = [(r.task, r.branch, r.path + ("" if r.exists else " (gone)")) for r in result.worktrees]
     if rows:
@@ -86,7 +84,7 @@ def _some(files: list[str]) -> str:
     return ", ".join(files[:_FILES_NAMED]) + (f" and {more} more" if more > 0 else "")
 
 
-def _limit(result: Listing) -> str:
+def _limit(result: WorktreeList) -> str:
     return f"limit {result.limit} (workspace.limit)"
 
 

@@ -1,3 +1,0 @@
-from team.host.processes import working_in
-
-__all__ = ["working_in"]
