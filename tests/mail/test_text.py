@@ -13,10 +13,13 @@ from team.host.mux.protocol import Pane
 from team.mail import addresses, body, envelope, transcript
 from team.mail.mailbag import Message
 from team.practice.agent import order_in
+from team.screens.reading import Reading, Verdict
 from team.screens.screen import Capture
+from team.seats.keyboard import box_of
 from team.seats.view import SeatView
 from team.store.paths import Place
 
+IDLE = Verdict(Reading.IDLE, "empty-box")
 MESSAGE = Message(1, "3fa9c1d20b", "alice", "bob", "t", 0, "queued", 0, None, None)
 
 
@@ -94,12 +97,18 @@ def place(tmp_path):
     return Place(tmp_path, tmp_path / ".agents/team.yaml")
 
 
+def prepare(place, message, body):
+    (text, *_) = envelope.pastes(place, message, body, box_of(seat_showing("")))
+    envelope.store(place, message, body, text)
+    return text
+
+
 def test_a_long_message_goes_by_a_private_file_and_old_files_are_removed(place):
     folder, long = place.file.with_name("send-drops"), "x" * (envelope.LONGEST_PASTE + 1)
-    envelope.prepare(place, MESSAGE._replace(id="old"), long)
+    prepare(place, MESSAGE._replace(id="old"), long)
     os.utime(folder / "old.txt", (0, 0))
     path = folder / "3fa9c1d20b.txt"
-    assert f"read it in {path} -- end" in envelope.prepare(place, MESSAGE, long)
+    assert f"read it in {path} -- end" in prepare(place, MESSAGE, long)
     assert long in path.read_text()
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert sorted(os.listdir(folder)) == [".gitignore", path.name]
@@ -109,7 +118,7 @@ def test_a_planted_link_is_not_written_through(place, tmp_path_factory):
     elsewhere = tmp_path_factory.mktemp("elsewhere")
     place.file.with_name("send-drops").symlink_to(elsewhere)
     with pytest.raises(OSError, match="symbolic link"):
-        envelope.prepare(place, MESSAGE, "x" * (envelope.LONGEST_PASTE + 1))
+        prepare(place, MESSAGE, "x" * (envelope.LONGEST_PASTE + 1))
     assert os.listdir(elsewhere) == []
 
 
@@ -135,7 +144,7 @@ def test_names_alone_are_no_message(words):
 def seat_showing(above, typed=""):
     screen = f"{above}\n────\n❯ {typed}\n────\n  Practice 1 · ready\n"
     pane = Pane("%1", "@1", "t", "", "", 1, (1,), (), "/", capture=Capture(screen))
-    return SeatView("alice", None, None, profiles.load("practice"), pane)
+    return SeatView("alice", None, None, profiles.load("practice"), pane, "same", IDLE)
 
 
 ECHO = "> " + envelope.wrap(MESSAGE, "hello")

@@ -27,9 +27,17 @@ def claude_holds(rows, text, top=RULE):
     return classify.holds(profiles.load("claude-code"), drawn(top, *rows, RULE), text)
 
 
+SCROLLED = (
+    "claude-code/2.1.358/draft--paste-long-line--53x23",
+    "claude-code/2.1.288/draft--paste-long-line--53x23",
+    "codex/0.177.4/draft--paste-many-lines--40x16",
+)
+
+
 @pytest.mark.parametrize("sample", PASTES.values(), ids=PASTES)
 def test_a_real_paste_is_recognised(sample):
-    assert holds(sample, sample.pasted)
+    assert holds(sample, sample.pasted) is (sample.name not in SCROLLED)
+    assert classify.box_of(sample.profile, sample.capture).erasure(sample.pasted)
     assert not holds(sample, sample.pasted + "\nand more")
 
 
@@ -81,8 +89,8 @@ def test_a_chip_must_be_alone_and_of_the_right_size(shown, text, expected):
     assert claude_holds([f"❯\xa0{shown}"], text) is expected
 
 
-def test_a_tail_counts_only_in_a_box_that_says_it_has_scrolled():
+def test_a_scrolled_box_proves_nothing():
     scrolled = f"─── ↑ 1 more {RULE}"
-    assert claude_holds(["  two", "  three"], "one two three", top=scrolled)
+    assert not claude_holds(["  two", "  three"], "one two three", top=scrolled)
     assert not claude_holds(["❯\xa0two", "  three"], "one two three")
     assert not claude_holds(["  two", "  three"], "two three", top=scrolled)

@@ -41,15 +41,35 @@ class ScriptedPane:
         self.keys.append(items[0][1])
         return [None]
 
-    press = paste
+    press = erase = paste
+
+
+class EditedPane(ScriptedPane):
+    """A box that obeys its keys, shows its last three rows, and has a person typing into it."""
+
+    def __init__(self, typed="", before="", after=""):
+        super().__init__([], [])
+        self.typed, self.before, self.after = typed, before, after
+
+    def look(self, _):
+        rows = [self.typed[at : at + 40] for at in range(0, len(self.typed), 40)][-3:]
+        return [self.pane._replace(capture=Capture(box("\n  ".join(rows))))]
+
+    def paste(self, items):
+        self.typed += self.before + items[0][1] + self.after
+        return [None]
+
+    def erase(self, items):
+        self.typed = self.typed[: -items[0][1]]
+        return [None]
 
 
 @pytest.fixture
 def script(tmp_path, monkeypatch):
     monkeypatch.setattr(keyboard, "_ECHO_SECONDS", 0.2)
 
-    def make(screens, refusals):
-        mux = ScriptedPane(screens, refusals)
+    def make(screens=(), refusals=(), mux=None):
+        mux = mux or ScriptedPane(screens, refusals)
         project = SimpleNamespace(mux=mux, place=Place(tmp_path, tmp_path), session="s")
         view = SeatView("a", None, {"stage": "ready"}, profiles.load("practice"), mux.pane)
         return keyboard.Keyboard(project), view, mux
@@ -74,7 +94,6 @@ def submit(script):
         ([box(), box(), box(TEXT), dialog(f"> {TEXT}")], "submitted", [TEXT, "enter"]),
         ([box(), box(), box(TEXT), dialog()], "unsent", [TEXT, "enter"]),
         ([box(), box(), box(TEXT)], "unsent", [TEXT, "enter"]),
-        ([box(), box(), box(f"rm {TEXT}")], "unsent", [TEXT]),
         ([box(), box(), dialog()], "unsent", [TEXT]),
         ([box(), dialog()], "busy", []),
         ([box("delete the")], "busy", []),
@@ -85,7 +104,6 @@ def submit(script):
         "it raises a dialog",
         "a dialog hides a dropped Enter",
         "a dropped Enter",
-        "joined to a draft",
         "a dialog after the paste",
         "a dialog while it settles",
         "a draft",
@@ -131,6 +149,36 @@ def test_a_refused_answer_is_only_ever_given_to_the_same_dialog(script, monkeypa
     assert (mux.keys, failure is None) == (keys, bool(keys))
 
 
-def test_a_character_that_the_terminal_does_not_draw_is_no_mismatch(submit):
-    text = "café\u2028 open"
-    assert submit(box(), box(), box("café open"), box(), text=text)[0] == "submitted"
+LONG = (
+    "Message from bob: " + " ".join(f"word{number} 日本語 e\u0301" for number in range(20)) + " end"
+)
+
+
+@pytest.mark.parametrize("text", [TEXT, LONG], ids=["short", "scrolled"])
+@pytest.mark.parametrize("draft", ["Z", "rm ", "M", "r", "Message", "ж", "word3 "])
+def test_a_text_that_joined_a_draft_is_taken_back_and_the_draft_stays(script, text, draft):
+    board, view, mux = script(mux=EditedPane(before=draft))
+    (typed,) = scheduler.run([board.submit(view, text)])
+    assert (typed.outcome, mux.typed, mux.keys) == ("busy", draft, [])
+
+
+def test_a_text_that_the_box_cannot_prove_is_taken_back(script):
+    board, view, mux = script(mux=EditedPane())
+    (typed,) = scheduler.run([board.submit(view, LONG)])
+    assert (typed.outcome, mux.typed, mux.keys) == ("unfit", "", [])
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [f"{LONG}Z", f"{LONG} ж", f"{LONG} 🎉", "Message", "end", "word3", "[Pasted 9 characters]"],
+)
+def test_nothing_is_erased_from_a_box_that_ends_with_a_persons_words(script, typed):
+    board, view, mux = script(mux=EditedPane(typed))
+    ((_, is_gone),) = scheduler.run([board.take_back(view, LONG)])
+    assert (is_gone, mux.typed) == (False, typed)
+
+
+def test_an_erasure_that_was_cut_short_is_finished(script):
+    board, view, mux = script(mux=EditedPane(LONG[:200]))
+    ((_, is_gone),) = scheduler.run([board.take_back(view, LONG)])
+    assert (is_gone, mux.typed) == (True, "")

@@ -19,6 +19,7 @@ class Progress:
     def __init__(self) -> None:
         self._stages: dict[str, tuple[str, float]] = {}
         self._live: Live | None = None
+        self._has_shown = False
         self._timer: threading.Timer | None = None
 
     def update(self, seat: str, stage: str | None) -> None:
@@ -27,7 +28,7 @@ class Progress:
         else:
             self._stages[seat] = (stage, time.monotonic())
         if self._stages and self._timer is None:
-            pause = _PAUSE_SECONDS if self._live else _FIRST_PAUSE_SECONDS
+            pause = _PAUSE_SECONDS if self._has_shown else _FIRST_PAUSE_SECONDS
             self._timer = threading.Timer(pause, self._show)
             self._timer.start()
 
@@ -39,12 +40,14 @@ class Progress:
             self._timer = None
         if self._live:
             self._live.stop()
+            self._live = None  # started again, it would erase as many rows as it last drew
 
     def _show(self) -> None:
         from rich.console import Console
         from rich.live import Live
 
-        self._live = self._live or Live(
+        self._has_shown = True
+        self._live = Live(
             get_renderable=self._render,
             console=Console(),
             transient=True,

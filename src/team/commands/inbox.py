@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from itertools import compress
 from typing import Literal, NamedTuple
 
+from team import scheduler
 from team.commands.call import Call
 from team.errors import Refused, UsageError
-from team.mail import courier
+from team.mail import courier, leftovers
 from team.mail.mailbag import Mailbag, Message, State
 from team.mail.sending import watch_repair
 from team.seats import snapshot
 from team.seats.differences import has_watch
+from team.seats.keyboard import Keyboard
 from team.store import locks
 from team.text import timestamp
 
@@ -85,6 +87,7 @@ class _VisibleMail:
         changes = {m: self._released(m) for m in self._meant(release, ("held", "uncertain"))}
         for message in self._meant(drop, ("held", "uncertain", "queued")):
             changes[message] = message._replace(state="dropped")
+        self._take_back([old for old, new in changes.items() if new.state == "dropped"])
         stored = self.bag.change(list(changes.items()))
         changed = list(compress(changes.values(), stored))
         self._call.log(*(f"{m.seat}: message {m.id} {m.state} by the owner" for m in changed))
@@ -94,6 +97,14 @@ class _VisibleMail:
             repair = watch_repair(self._project)
             self._call.console.warn(f"no watch is running to deliver it: {repair}")
         return changed
+
+    def _take_back(self, dropped: Sequence[Message]) -> None:
+        """Now, since nothing will know a chip in the box for theirs once they are dropped."""
+        seats = [self._seats[m.seat] for m in dropped if m.typed_at and m.seat in self._seats]
+        keyboard = Keyboard(self._project)
+        for view in snapshot.refresh(self._project.mux, seats) if seats else ():
+            if (left := leftovers.find(self._project, view)) and left.message in dropped:
+                scheduler.run([keyboard.take_back(view, left.text)])
 
     def _meant(self, words: Sequence[str], states: Sequence[State]) -> list[Message]:
         messages, open_mail = [], self.bag.open()
@@ -121,7 +132,7 @@ class _VisibleMail:
         if message.state == "queued" and view and courier.is_stale(message, view):
             return "held"
         if message.state == "typing":
-            is_in_hand = locks.is_held(courier.mail_lock(self._project, message.seat))
+            is_in_hand = locks.is_held(leftovers.mail_lock(self._project, message.seat))
             return "typing" if is_in_hand and message.left_at is None else "uncertain"
         return message.state
 

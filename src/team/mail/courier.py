@@ -1,32 +1,35 @@
 """Take each seat's next message to its keyboard: in order, and never twice.
 
 Whoever holds a seat's mail lock is its only courier. So a message that is marked `typing` while
-the lock is free was left by a courier that died or gave up, and is never pasted again.
+the lock is free was left by a courier that died or gave up, and is not pasted again unless we
+have taken it back out of the box.
 """
 
 import os
 import time
 from collections.abc import Mapping, Sequence
 from itertools import compress
-from pathlib import Path
 from typing import NamedTuple
 
 from team import scheduler
-from team.mail import awaited, envelope, transcript
+from team.mail import awaited, envelope, leftovers, transcript
+from team.mail.leftovers import mail_lock
 from team.mail.mailbag import Mailbag, Message, State
 from team.project import Project
 from team.scheduler import batched
 from team.screens.reading import Reading
 from team.seats import snapshot
-from team.seats.keyboard import TAKEN, Keyboard, holds
+from team.seats.keyboard import TAKEN, Keyboard, box_of
 from team.seats.view import SeatView
 from team.store import locks
 
 _MOST_AT_ONCE = 100  # each holds two locks, and macOS allows a process 256 open files
-_MOST_TRIES = 10
+_MOST_TRIES = 5
 _REST_SECONDS = 2  # after a courier's death, so that the CLI can act on its last key
+_UNFIT = "could not show the message in its input box, so it was taken back out"
 _OUTCOMES = {
     "delivered": "delivered",
+    "queued": "taken back out of the input box, and queued again",
     "typing": "typed, not submitted",
     "uncertain": "uncertain: it is not sent again unless the owner releases it (team inbox)",
     "held": "held: it was written before the seat's fresh start (team inbox)",
@@ -79,10 +82,6 @@ def has_unfinished_mail(project: Project, seat: str) -> bool:
     return seat in heads or bool(awaited.of(project, seat))
 
 
-def mail_lock(project: Project, seat: str) -> Path:
-    return locks.lock_path(project.place, "mail", project.session, seat)
-
-
 class Courier:
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -116,6 +115,8 @@ class Courier:
                 return Step(view.name, "has started afresh", held)
             if why := self._hindrance(view, head):
                 return Step(view.name, why)
+            if view.reading == Reading.UNSENT:
+                return await self._free_box(view, head)
             return await self._type(view, head)
         finally:
             os.close(descriptor)
@@ -123,8 +124,10 @@ class Courier:
     def _hindrance(self, view: SeatView, head: Message) -> str | None:
         if view.record and view.record["stage"] != "ready":  # its rules must reach it first
             return view.objection or "is still starting"
-        if view.reading == Reading.UNSENT and head.typed_at:  # released, and perhaps still there
-            return view.other_objection
+        if leftover := leftovers.find(self._project, view):
+            # Whoever looks at the pane may be about to edit a prompt that their CLI has put back.
+            is_theirs = leftover.message != head and view.require_pane().is_viewed
+            return view.objection if is_theirs else None
         if view.objection:
             return view.objection
         if any(number < head.number for number in awaited.of(self._project, view.name)):
@@ -137,17 +140,39 @@ class Courier:
     def _heads(self, seats: list[str]) -> list[Message | None]:
         return list(map(self._bag.heads().get, seats))
 
-    async def _type(self, view: SeatView, message: Message) -> Step:
-        """Paste and submit a queued message, or press Enter on one that the box still holds."""
-        try:
-            body = await batched(self._bag.bodies, message)
-            text = envelope.prepare(self._project.place, message, body)
-        except OSError as error:
-            return Step(view.name, f"can't be given the file {error.filename}: {error.strerror}")
-        is_typed = view.reading == Reading.UNSENT
-        if is_typed and not holds(view, text):
+    async def _free_box(self, view: SeatView, head: Message) -> Step:
+        """Finish typing `head` if the box proves it, or else take out what is ours."""
+        if not (leftover := leftovers.find(self._project, view)):
             return Step(view.name, view.objection or "")
-        now = message
+        is_head, has_tries = leftover.message == head, head.tries < _MOST_TRIES
+        if is_head and has_tries and view.holds(leftover.text):
+            return await self._submit(view, head, leftover.text) or Step(view.name)
+        view, is_gone = await self._keyboard.take_back(view, leftover.text)
+        if is_head and not has_tries:
+            return await self._record(head, "uncertain", "does not take Enter to send a prompt")
+        if is_head and is_gone:
+            await batched(self._bag.change, (head, again := leftovers.requeued(head)))
+            return Step(view.name, view.objection or "", [again])
+        return Step(view.name, view.objection or "")
+
+    async def _type(self, view: SeatView, message: Message) -> Step:
+        """Paste and submit a queued message, in the first form that the box proves."""
+        if not (box := box_of(view)):
+            return Step(view.name, view.objection or "")
+        body = await batched(self._bag.bodies, message)
+        for text in envelope.pastes(self._project.place, message, body, box):
+            try:
+                envelope.store(self._project.place, message, body, text)
+            except OSError as error:
+                why = f"can't be given the file {error.filename}: {error.strerror}"
+                return Step(view.name, why)
+            if step := await self._submit(view, message, text):
+                return step
+        return await self._record(message, "uncertain", _UNFIT)
+
+    async def _submit(self, view: SeatView, message: Message, text: str) -> Step | None:
+        """None if the box could not prove `text`, and is clean again."""
+        is_typed, now = view.reading == Reading.UNSENT, message
 
         async def mark() -> bool:
             """False if the owner has dropped the message just now."""
@@ -162,10 +187,10 @@ class Courier:
         typed = await self._keyboard.submit(
             view, text, before_typing=mark, may_be_typed=is_typed, may_paste=not is_typed
         )
-        if typed.outcome == "busy":
+        if typed.outcome in ("busy", "unfit"):
             if now != message:
                 await batched(self._bag.change, (now, message))
-            return Step(view.name, typed.why)
+            return Step(view.name, typed.why) if typed.outcome == "busy" else None
         if not typed.view.is_running:
             return await self._record(now, "uncertain", "ended as the message was typed")
         state: State = "delivered" if typed.outcome == "submitted" else "typing"
@@ -182,9 +207,7 @@ class Courier:
         if is_stale(message, view):
             return await self._record(message, "uncertain", "has started afresh")
         if view.reading == Reading.UNSENT:
-            if message.tries < _MOST_TRIES:
-                return await self._type(view, message)
-            return await self._record(message, "uncertain", str(view.objection))
+            return await self._free_box(view, message)
         view = await self._keyboard.settled(view)
         if view.objection:
             return Step(view.name, view.objection)

@@ -11,12 +11,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from team.mail.mailbag import Message
+from team.screens.box import Box
 from team.screens.screen import pattern
 from team.store.files import write_atomic
 from team.store.paths import Place
 
 # A paste enters the model's context whole and for good. A file it can search, or read in parts.
 LONGEST_PASTE = 100_000
+_LONGEST_UNFOLDED = 2000  # a box that has no chips could never show more
 HEADING = r"Message from [^\n:]{1,80}:"
 _ENDING = "-- end of message"
 _FILE_SECONDS = 7 * 24 * 3600
@@ -26,29 +28,58 @@ def ending(message: Message) -> str:
     return f"{_ENDING} {message.id}"
 
 
-def wrap(message: Message, body: str) -> str:
+def wrap(message: Message, body: str, *, on_one_line: bool = True) -> str:
     """The id on both sides shows where the sender's words end, whatever they imitate."""
-    gap = "\n" if "\n" in body else " "
+    gap = " " if on_one_line and "\n" not in body else "\n"
     heading = f"Message from {message.sender_name} ({message.id}):"
     return gap.join((heading, _unforged(body), ending(message)))
 
 
-def prepare(place: Place, message: Message, body: str) -> str:
-    """The text to paste. A long message is put in a private file, which the text names."""
-    if (folder := drop_folder(place, body)) is None:
-        return wrap(message, body)
-    _remove_old_files(folder)
-    path = folder / f"{message.id}.txt"
-    write_atomic(path, wrap(message, body) + "\n")
-    return wrap(message, f"it is long ({len(body):,} characters), so read it in {path}")
+def ids_in(words: str) -> list[str]:
+    """The ids of the messages that `words` begin or end, wherever their rows were broken."""
+    return pattern(r"(?:\(|message)([0-9a-f]{10})").findall("".join(words.split()))
+
+
+def pastes(place: Place, message: Message, body: str, box: Box) -> list[str]:
+    """Every text that may carry a message, with the one that `box` is likeliest to prove first.
+
+    A text that the box would scroll or draw in its own way is made to show as one chip. The last
+    resort is a line that names a file, which `store` writes.
+    """
+    longest = LONGEST_PASTE if box.shape.chip else _LONGEST_UNFOLDED
+    pointer = f"it has {len(body):,} characters, so read it in {_file_of(place, message)}"
+    texts = []
+    for words in [body, pointer] if len(body) <= longest else [pointer]:
+        plain = box.shape.without_attachments(wrap(message, words))
+        spread = box.shape.without_attachments(wrap(message, words, on_one_line=False))
+        folded = box.shape.folded(plain) or box.shape.folded(spread) or plain
+        texts += [plain, folded] if box.has_room_for(plain) else [folded, plain]
+    return list(dict.fromkeys(texts))
+
+
+def store(place: Place, message: Message, body: str, text: str) -> None:
+    """Write the message to a private file, if `text` names that."""
+    if str(path := _file_of(place, message)) in text:
+        _remove_old_files(_made_folder(place))
+        write_atomic(path, wrap(message, body) + "\n")
 
 
 def drop_folder(place: Place, body: str) -> Path | None:
     """Where a long message goes, seen to be writable. None for one that is pasted."""
-    if len(body) <= LONGEST_PASTE:
-        return None
-    # In the project, because a CLI asks for permission to read anywhere else.
-    folder = place.file.parent.resolve() / "send-drops"
+    return _made_folder(place) if len(body) > LONGEST_PASTE else None
+
+
+def _file_of(place: Place, message: Message) -> Path:
+    return _folder(place) / f"{message.id}.txt"
+
+
+def _folder(place: Place) -> Path:
+    """In the project, because a CLI asks for permission to read anywhere else."""
+    return place.file.parent.resolve() / "send-drops"
+
+
+def _made_folder(place: Place) -> Path:
+    folder = _folder(place)
     if folder.is_symlink():
         raise OSError(errno.ELOOP, "it is a symbolic link", str(folder))
     write_atomic(folder / ".gitignore", "*\n")

@@ -2,12 +2,15 @@
 
 import re
 import sys
+import unicodedata
 from typing import Literal, NamedTuple
 
 from team.screens.screen import Screen, pattern
 
-_FULL_BOX_ROWS = 6  # from this height, some CLIs scroll the box without a sign
 _SHORTEST_FOLDED_LINE = 150  # no CLI shows a chip for less
+_TELLING_LETTERS = 30  # so many in a row are no coincidence
+_PANE_ROWS_PER_BOX_ROW = 5  # a box scrolls, often without a sign, once it takes more of its pane
+_BOX_EDGES = 12  # columns that the frame and the wrapping of words may cost a row
 
 
 class BoxShape(NamedTuple):
@@ -20,6 +23,10 @@ class BoxShape(NamedTuple):
     noise: str = ""  # characters that it scatters over the screen
     placeholder: str = ""  # counts when grey; faint text is a placeholder whatever it says
     chip: str = ""  # stands for a paste, and may count its `lines`, `breaks` or `chars`
+    folded_chars: int = 0  # a paste this long becomes a chip, even if it ends in spaces
+    folded_lines: int = 0  # and so does one of this many lines
+    attachment: str = ""  # what the CLI would take out of a paste, to attach a file in its place
+    stash: str = ""  # above the box, the sign of a draft that was put aside
     scrolled: str = ""  # in the frame, the sign that earlier rows are out of sight
     has_cursor: bool = False  # the terminal's cursor is where the next key would go
     parks_cursor: bool = False  # while nobody is attached, the cursor rests at the left edge
@@ -27,10 +34,25 @@ class BoxShape(NamedTuple):
     def without_noise(self, text: str) -> str:
         return pattern(self.noise).sub(" ", text) if self.noise else text
 
+    def without_attachments(self, text: str) -> str:
+        """A zero-width space keeps a path a path. The CLI then drops that space."""
+        return pattern(self.attachment).sub("\\g<0>\u200b", text) if self.attachment else text
+
+    def folded(self, text: str) -> str | None:
+        """`text`, with spaces after it if need be, as a paste that the box shows as one chip."""
+        if 0 < self.folded_lines <= text.count("\n") + 1:
+            return text
+        return text.ljust(self.folded_chars) if self.folded_chars else None
+
+
+class Erasure(NamedTuple):
+    backspaces: int
+    is_last: bool  # the text is gone once the box's words have changed
+
 
 class Box:
     def __init__(self, shape: BoxShape, screen: Screen, frame: re.Match[str]) -> None:
-        self._shape, self._screen, self._frame = shape, screen, frame[0]
+        self.shape, self._screen, self._frame = shape, screen, frame[0]
         self.above = screen.text[: frame.start()].rstrip()
         self.below = screen.text[frame.end() :].strip("\n")
         column, self._row = screen.position(frame.start("input"))
@@ -58,7 +80,7 @@ class Box:
         """The ink of the sign before the input."""
         if self._screen.is_colourless:
             return "colourless"
-        styles = self._screen.styles(self._row, 0, self._column - self._shape.gap)
+        styles = self._screen.styles(self._row, 0, self._column - self.shape.gap)
         return " ".join(sorted({style.ink for style in styles}))
 
     @property
@@ -68,7 +90,7 @@ class Box:
         return self.rows == [""] or self._shows_placeholder()
 
     def _shows_placeholder(self) -> bool:
-        shape, words = self._shape, " ".join(self.rows)
+        shape, words = self.shape, " ".join(self.rows)
         known = bool(shape.placeholder and pattern(shape.placeholder).fullmatch(words))
         if self._screen.is_colourless and known and self._cursor:
             return True
@@ -77,25 +99,75 @@ class Box:
         muted = {s.faint or (known and s.ink == "grey") for s in styles if not s.inverse}
         return muted == {True} and not (shape.chip and pattern(shape.chip).search(words))
 
+    @property
+    def has_stash(self) -> bool:
+        return bool(self.shape.stash and pattern(self.shape.stash).search(self.above))
+
+    def has_room_for(self, text: str) -> bool:
+        """Whether `text` can be expected to show whole, and letter for letter."""
+        lines = self._screen.text.split("\n")
+        width = max(max(map(len, lines)) - _BOX_EDGES, 1)
+        room = max(self._screen.height // _PANE_ROWS_PER_BOX_ROW, 1)
+        if len(text) > width * room or not all(map(_is_drawn_alike, set(text))):
+            return False
+        return sum(_cells(line) // width + 1 for line in text.split("\n")) <= room
+
     def shows(self, text: str) -> bool:
-        """`text` and nothing else: in full, as its chip, or scrolled to its end."""
+        """`text` and nothing else, in full or as its chip. A scrolled box proves nothing."""
         if self.is_empty:
             return False
-        hidden = _before(self.rows, " ".join(self._shape.without_noise(text).split()))
+        hidden = _before(self.rows, " ".join(self.shape.without_noise(text).split()))
         if hidden is None:
-            return self._is_chip_for(text)
-        if not hidden:
-            return any(self.rows) and not self._is_scrolled
-        return any(self.rows) and (self._is_scrolled or len(self.rows) >= _FULL_BOX_ROWS)
+            return self._stands_for(self.shape.chip, text)
+        return not hidden and any(self.rows) and not self._is_scrolled
+
+    def erasure(self, text: str, *, has_begun: bool = False) -> Erasure | None:
+        """The next step in removing a pasted `text` from the end of the box, and nothing else.
+
+        A step never covers what is out of sight or in doubt, so a long text takes several. Until
+        the erasing `has_begun`, a few letters that happen to match count for nothing.
+        """
+        if self.is_empty or not self._has_cursor_at_end:
+            return None
+        if self._stands_for(f".*{self.shape.chip}", text):
+            return Erasure(1, is_last=True)
+        shown, ours = _letters(self.words), _letters(text)
+        end = _end_of_overlap(shown, ours)
+        seen = min(end, len(shown))
+        is_telling = self.words[-1:] in text and seen >= min(len(ours), _TELLING_LETTERS)
+        first = len(text.split(maxsplit=1)[0])
+        if end < first or not (has_begun or is_telling):
+            return None
+        if end == first:  # by exact count, since a draft may stand right before it
+            return Erasure(min(first + 1, len(text)), is_last=True)
+        # An ASCII letter takes one backspace in every CLI; other letters may go several at a time.
+        return Erasure(min(seen, sum(map(str.isascii, ours[first:end]))) or 1, is_last=False)
+
+    def is_part_of(self, text: str) -> bool:
+        """Whether all that the box shows is spelled out in `text`."""
+        shown = _letters(self.words)
+        return len(shown) >= _TELLING_LETTERS and shown in _letters(text)
+
+    @property
+    def words(self) -> str:
+        return " ".join(self.rows).strip()
+
+    @property
+    def _has_cursor_at_end(self) -> bool:
+        if self._cursor is None:
+            return True
+        column, row = self._cursor
+        last = max((index for index, words in enumerate(self.rows) if words), default=0)
+        return (row - self._row, column - self._column) >= (last, len(self.rows[last]))
 
     @property
     def _is_scrolled(self) -> bool:
-        return bool(self._shape.scrolled and pattern(self._shape.scrolled).search(self._frame))
+        return bool(self.shape.scrolled and pattern(self.shape.scrolled).search(self._frame))
 
-    def _is_chip_for(self, text: str) -> bool:
-        if not self._shape.chip or ("\n" not in text and len(text) < _SHORTEST_FOLDED_LINE):
+    def _stands_for(self, chip_pattern: str, text: str) -> bool:
+        if not self.shape.chip or ("\n" not in text and len(text) < _SHORTEST_FOLDED_LINE):
             return False
-        if not (chip := pattern(self._shape.chip).fullmatch(" ".join(self.rows))):
+        if not (chip := pattern(chip_pattern).fullmatch(self.words)):
             return False
         breaks = {text.count("\n"), text.strip().count("\n")}
         sizes = {
@@ -115,6 +187,32 @@ def _before(rows: list[str], words: str) -> str | None:
             return None
         words = words.removesuffix(row).rstrip()
     return words
+
+
+def _letters(text: str) -> str:
+    """What is left of `text` however it is wrapped, and its accents and emoji are drawn."""
+    split = unicodedata.normalize("NFD", text)
+    return "".join(char for char in split if char.isalnum() or "!" <= char <= "~")
+
+
+def _end_of_overlap(shown: str, ours: str) -> int:
+    """How much of `ours` a box still holds, if it ends with that. `shown` may lack its start."""
+    if len(shown) >= _TELLING_LETTERS and (at := ours.find(shown)) >= 0:
+        return at + len(shown)
+    ends = range(min(len(shown), len(ours)), 0, -1)
+    return next((end for end in ends if shown.endswith(ours[:end])), 0)
+
+
+def _is_drawn_alike(char: str) -> bool:
+    """Terminals and CLIs disagree on marks, emoji, invisible and right-to-left characters."""
+    if char.isascii():
+        return True
+    is_plain = unicodedata.category(char)[0] in "LNP" and char <= "\uffff"
+    return is_plain and unicodedata.bidirectional(char) not in ("R", "AL", "AN")
+
+
+def _cells(line: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in line.expandtabs())
 
 
 def find_box(shape: BoxShape, screen: Screen) -> Box | None:

@@ -33,6 +33,10 @@ def holds(profile: Profile, capture: Capture, text: str) -> bool:
     return box.cursor != "outside" and box.shows(text)
 
 
+def box_of(profile: Profile, capture: Capture) -> Box | None:
+    return _read(profile, capture)[1]
+
+
 def trust_folder(profile: Profile, capture: Capture) -> str | None:
     """The folder that a trust dialog asks about, as shown: it may start with `~`."""
     if profile.trust_answer is None or read(profile, capture).reading != Reading.TRUST:

@@ -85,6 +85,10 @@ class Screen:
         self.text = "\n".join([row.rstrip(" \r") for row in plain.split("\n")])
 
     @property
+    def height(self) -> int:
+        return self._styled.count("\n")
+
+    @property
     def is_colourless(self) -> bool:
         return not pattern(r"\x1b\[(?:[0-9;]*;)?(?:3[0-8]|9[0-7])[;:m]").search(self._styled)
 

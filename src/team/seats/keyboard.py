@@ -9,6 +9,7 @@ import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -16,6 +17,8 @@ from team.host.mux.protocol import Multiplexer
 from team.polling import wait_until
 from team.project import Project
 from team.scheduler import Deadline, batched, sleep
+from team.screens import classify
+from team.screens.box import Box
 from team.screens.reading import DIALOGS, Reading
 from team.seats import snapshot
 from team.seats.view import SeatView
@@ -23,6 +26,7 @@ from team.store import locks
 from team.text import printable
 
 TAKEN = "is being typed into by another team command"
+STASHED = "keeps a stashed draft, which an exit would lose"
 _ECHO_SECONDS = 5  # for pasted text to show in the box, and for the box to empty after Enter
 _ECHO_SECONDS_PER_MEGABYTE = 60
 _ECHO_CHARACTERS = 40  # how much of its end stands for a text in the transcript
@@ -31,16 +35,20 @@ _MOST_AT_ONCE = 100  # each holds a lock, and macOS allows a process 256 open fi
 
 
 class Typed(NamedTuple):
-    """busy: nothing was typed. unsent: the text was pasted, and not seen to be submitted."""
+    """What became of a text.
 
-    outcome: Literal["submitted", "busy", "unsent"]
+    busy: none of it is in the box. unfit: the box could not prove it, so it was taken back out.
+    unsent: it was pasted, and not seen to be submitted.
+    """
+
+    outcome: Literal["submitted", "busy", "unfit", "unsent"]
     why: str  # completes "<seat> …"
     view: SeatView  # the last sight of the seat
     entered: bool = False  # Enter was pressed, so an `unsent` text may yet have gone through
 
 
 class Keyboard:
-    """Its coroutines are run by `together.run`."""
+    """Its coroutines are run by `scheduler.run`."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -80,17 +88,63 @@ class Keyboard:
             if not is_mine:
                 return Typed("busy", TAKEN, view)
             view = await self.look(view)
-            is_typed = may_be_typed and holds(view, text)
-            if not is_typed:
-                if view.objection or view.profile is None or not may_paste:
-                    return Typed("busy", view.objection or "no longer holds that text", view)
-                await sleep(view.profile.settle)
-            # As late as can be: a crash from here on leaves the outcome in doubt.
-            if before_typing and await before_typing() is False:
-                return Typed("busy", TAKEN, view)
-            if is_typed:
-                return await self._enter(view, text)
-            return await self._paste(view, text)
+            is_typed = may_be_typed and view.holds(text)
+            if not is_typed and (view.objection or view.profile is None or not may_paste):
+                return Typed("busy", view.objection or "no longer holds that text", view)
+            async with self._holding_keys(view):
+                if not is_typed:
+                    await sleep(view.require_profile().settle)
+                # As late as can be: a crash from here on leaves the outcome in doubt.
+                if before_typing and await before_typing() is False:
+                    return Typed("busy", TAKEN, view)
+                return await (self._enter if is_typed else self._paste)(view, text)
+
+    async def take_back(self, view: SeatView, text: str) -> tuple[SeatView, bool]:
+        """Erase a `text` of ours from the end of the box, and say whether it is gone.
+
+        A draft before it stays. With anything typed after it, no key is pressed.
+        """
+        async with self.exclusive(view.name) as is_mine:
+            if not is_mine:
+                return view, False
+            async with self._holding_keys(view := await self.look(view)):
+                return await self._erase(view, printable(text))
+
+    async def _erase(self, view: SeatView, text: str) -> tuple[SeatView, bool]:
+        has_begun, refusals = False, Deadline(_ECHO_SECONDS)
+        view = await self._at_rest(view)
+        while (box := box_of(view)) and (step := box.erasure(text, has_begun=has_begun)):
+            if await batched(self._mux.erase, (view.require_pane(), step.backspaces)):
+                if not await refusals.lasts():
+                    break
+                view = await self._at_rest(view)
+                continue
+            has_begun = True
+            view, has_moved = await self.until(view, partial(_has_moved, view), _ECHO_SECONDS)
+            left = box_of(view := await self._at_rest(view))
+            if not (has_moved and left):
+                break
+            if left.is_empty or (step.is_last and left.words != box.words):
+                return view, True
+        return view, False
+
+    async def _at_rest(self, view: SeatView) -> SeatView:
+        """A CLI that is still working through keys shows more text than it will be left with."""
+        view, deadline = await self.look(view), Deadline(_ECHO_SECONDS)
+        while box_of(view) and await deadline.lasts():
+            await sleep(view.require_profile().settle)
+            if not _has_moved(view, view := await self.look(view)):
+                break
+        return view
+
+    @asynccontextmanager
+    async def _holding_keys(self, view: SeatView) -> AsyncIterator[None]:
+        """The keys of a person who looks at the pane wait, so that none joins our text."""
+        if not (view.pane and view.pane.is_viewed):
+            yield
+            return
+        with self._mux.holding_keys(view.pane):
+            yield
 
     async def _paste(self, view: SeatView, text: str) -> Typed:
         view, deadline = await self.look(view), Deadline(_ECHO_SECONDS)
@@ -102,25 +156,35 @@ class Keyboard:
             view = await self.settled(await self.look(view))  # a redraw, or a turn has begun
         return Typed("busy", str(view.objection), view)
 
+    async def _withdraw(self, view: SeatView, text: str) -> Typed:
+        """For a text that may not have its Enter."""
+        why = view.other_objection or "did not show just that text in an idle input box"
+        view, is_gone = await self._erase(view, text)
+        if not is_gone:
+            return Typed("unsent", why, view)
+        return Typed("busy" if view.objection else "unfit", view.objection or why, view)
+
     async def _enter(self, view: SeatView, text: str) -> Typed:
         seconds = _ECHO_SECONDS + _ECHO_SECONDS_PER_MEGABYTE * len(text) / 1e6
         if pause := view.require_profile().pause_before_enter(text):
             # Counted from when the CLI takes the paste: on a busy machine, well after we sent it.
-            view, _ = await self.until(view, lambda now: _awaits_enter(now, text), seconds)
+            view, shown = await self.until(view, lambda now: _awaits_enter(now, text), seconds)
+            if not shown:
+                return await self._withdraw(view, text)
             await sleep(pause)
         deadline = Deadline(seconds)
         while True:
             # Not during a turn, which could raise a dialog between this reading and the key.
             view, shown = await self.until(view, lambda now: _awaits_enter(now, text), seconds)
             if not shown or view.pane is None:
-                why = view.other_objection or "did not show just that text in an idle input box"
-                return Typed("unsent", why, view)
+                return await self._withdraw(view, text)
             if not (failure := await batched(self._mux.press, (view.pane, "enter"))):
                 break
             if not await deadline.lasts():
                 return Typed("unsent", f"could not be typed into: {failure.cause}", view)
         # Never a second Enter: a slow CLI would give it to whatever the first one opens.
-        view, left = await self.until(view, lambda now: _has_left(now, text), seconds)
+        had_stash = has_stash(view)
+        view, left = await self.until(view, lambda now: _has_left(now, text, had_stash), seconds)
         if left:
             return Typed("submitted", "", view, entered=True)
         return Typed("unsent", "did not take the Enter", view, entered=True)
@@ -175,14 +239,24 @@ class Keyboard:
         return locks.lock_path(self._project.place, "seat", self._project.session, seat)
 
 
-def holds(view: SeatView, text: str) -> bool:
-    """Whether the box shows `text`, but for characters that the terminal has no cell for."""
-    if view.holds(text):
-        return True
-    if text.isascii():
-        return False
-    undrawn = {ord(char): None for char in set(text) - set(view.text) if not char.isascii()}
-    return bool(undrawn) and view.holds(text.translate(undrawn))
+def box_of(view: SeatView) -> Box | None:
+    """The seat's input box, if a key would go to it and no turn is running."""
+    if view.other_objection or not (view.profile and view.pane and view.pane.capture):
+        return None
+    is_at_rest = view.reading in (Reading.IDLE, Reading.UNSENT)
+    return classify.box_of(view.profile, view.pane.capture) if is_at_rest else None
+
+
+def has_stash(view: SeatView) -> bool:
+    """Whether the CLI keeps a draft aside, which the next prompt brings back and an exit loses."""
+    box = box_of(view)
+    return box is not None and box.has_stash
+
+
+def ends_with(view: SeatView, text: str) -> bool:
+    """Whether `take_back` would find `text`, or the start of it, in the box."""
+    box = box_of(view)
+    return box is not None and box.erasure(text) is not None
 
 
 def echo(text: str) -> re.Pattern[str]:
@@ -190,15 +264,25 @@ def echo(text: str) -> re.Pattern[str]:
     return re.compile(r"\W*".join(re.findall(r"\w", text)))
 
 
+def _has_moved(before: SeatView, now: SeatView) -> bool:
+    def state(view: SeatView) -> object:
+        box, capture = box_of(view), view.pane and view.pane.capture
+        return box and capture and (box.rows, capture.cursor)
+
+    return state(before) != state(now)
+
+
 def _awaits_enter(view: SeatView, text: str) -> bool:
-    return view.reading == Reading.UNSENT and not view.other_objection and holds(view, text)
+    return view.reading == Reading.UNSENT and not view.other_objection and view.holds(text)
 
 
-def _has_left(view: SeatView, text: str) -> bool:
+def _has_left(view: SeatView, text: str, had_stash: bool) -> bool:
     """A screen that can't be read proves nothing, and nor does a box with something else in it."""
     if not view.is_running or view.reading == Reading.EXIT_QUESTION:
         return True
     if view.reading in DIALOGS:  # it may hide a box that still holds the text
         return bool(echo(text[-_ECHO_CHARACTERS:]).search(view.text))
+    if had_stash and view.reading == Reading.UNSENT:
+        return not has_stash(view) and not ends_with(view, text)
     undecided = (Reading.UNSENT, Reading.UNKNOWN, Reading.STARTING)
-    return view.reading not in undecided and not holds(view, text)
+    return view.reading not in undecided and not view.holds(text)

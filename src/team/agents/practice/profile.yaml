@@ -27,6 +27,7 @@ trust_answer:
 box:
   frame: '^↑?─+\n❯(?P<input>.*(?:\n(?:  .*)?)*?)\n─+(?=\n  Practice.*\Z)'
   chip: '\[Pasted (?P<chars>\d+) characters\]'
+  folded_chars: 801
   scrolled: '\A↑'
   has_cursor: true
 

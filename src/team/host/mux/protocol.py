@@ -35,6 +35,7 @@ class Pane(NamedTuple):
     alone: bool = True  # the only pane of its workspace
     exit_status: int | None = None  # of the launch line, once it has ended
     input_blocked: bool = False  # keys would not reach the program, as in tmux's copy mode
+    is_viewed: bool = False  # known to have the keyboard of an attached person
     agent: str | None = None  # the CLI that the multiplexer itself recognises in it
     agent_name: str | None = None
     agent_status: str | None = None  # herdr's word: idle, done, working, blocked or unknown
@@ -103,6 +104,15 @@ class Multiplexer(Protocol):
 
     def press(self, keys: Sequence[tuple[Pane, str]]) -> list[Failure | None]:
         """One key each: `enter`, `esc`, `backspace`, `ctrl+<letter>` or a character."""
+
+    def erase(self, counts: Sequence[tuple[Pane, int]]) -> list[Failure | None]:
+        """So many backspaces each."""
+
+    def holding_keys(self, pane: Pane) -> AbstractContextManager[None]:
+        """Keep back what a person types into a viewed pane, and hand it over after the block.
+
+        The keys are also handed over if this process dies.
+        """
 
     def close(self, panes: Sequence[Pane]) -> list[Failure | None]:
         """Close each pane, provided it is still the same terminal, and see it gone."""

@@ -151,6 +151,15 @@ class Herdr:
     def press(self, keys: Sequence[tuple[Pane, str]]) -> list[Failure | None]:
         return self._act([(pane, _press(pane, key)) for pane, key in keys], typing=True)
 
+    def erase(self, counts: Sequence[tuple[Pane, int]]) -> list[Failure | None]:
+        erasures = [(pane, _press(pane, "backspace", count)) for pane, count in counts]
+        return self._act(erasures, typing=True)
+
+    @contextmanager
+    def holding_keys(self, pane: Pane) -> Iterator[None]:
+        """herdr has no way to keep a person's keys back."""
+        yield
+
     def _act(
         self, actions: Sequence[tuple[Pane, Request]], *, typing: bool = False
     ) -> list[Failure | None]:
@@ -238,5 +247,6 @@ def _paste(pane: Pane, text: str) -> Request:
     return Request("pane.send_input", {"pane_id": pane.id, "text": text})
 
 
-def _press(pane: Pane, key: str) -> Request:
-    return Request("pane.send_keys", {"pane_id": pane.id, "keys": ["space" if key == " " else key]})
+def _press(pane: Pane, key: str, times: int = 1) -> Request:
+    keys = ["space" if key == " " else key] * times
+    return Request("pane.send_keys", {"pane_id": pane.id, "keys": keys})

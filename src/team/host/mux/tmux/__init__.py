@@ -33,7 +33,7 @@ def is_team_server(arguments: Sequence[str]) -> bool:
 class Tmux:
     name = "tmux"
     oldest = "3.2"
-    newest = "3.6"
+    newest = "3.7"
 
     def __init__(self, place: Place, session: str) -> None:
         self.client = Client(run_folder() / f"team-{place.id_of(session)}.sock")
@@ -157,6 +157,19 @@ class Tmux:
     def press(self, keys: Sequence[tuple[Pane, str]]) -> list[Failure | None]:
         presses = [lines.press(pane, key) for pane, key in keys]
         return self._confirm([pane for pane, _ in keys], presses)
+
+    def erase(self, counts: Sequence[tuple[Pane, int]]) -> list[Failure | None]:
+        erasures = [lines.erase(pane, count) for pane, count in counts]
+        return self._confirm([pane for pane, _ in counts], erasures)
+
+    @contextmanager
+    def holding_keys(self, pane: Pane) -> Iterator[None]:
+        channel = f"team-{os.urandom(5).hex()}"
+        self._ask(lines.hold_keys(pane, channel))
+        try:
+            yield
+        finally:
+            self._ask([lines.release_keys(channel)])
 
     def close(self, panes: Sequence[Pane]) -> list[Failure | None]:
         answer = self._ask([*map(lines.close, panes), f"list-panes -a -F '{TERMINAL}'"])

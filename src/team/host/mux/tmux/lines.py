@@ -12,6 +12,7 @@ LAST_WINDOW = f"'={SESSION}:{{end}}'"
 # A session can't be empty, so a new one has a spare window until a seat's has joined it.
 ADD_SPARE = f"new-session -d -s {SESSION} /bin/cat - ; set -w -t {LAST_WINDOW} @team-spare 1"
 DROP_SPARE = f"if -F -t '={SESSION}:^' '#{{@team-spare}}' {{ kill-window -t '={SESSION}:^' }}"
+_LONGEST_HOLD = 8  # seconds
 _KEYS = {"enter": "Enter", "esc": "Escape", "backspace": "BSpace"}
 
 
@@ -41,6 +42,27 @@ def paste(pane: Pane, text: str, buffer: str) -> str:
 
 def press(pane: Pane, key: str) -> str:
     return _if_listening(pane, f"send-keys -t '{pane.id}' {_key_arguments(key)}")
+
+
+def erase(pane: Pane, count: int) -> str:
+    return _if_listening(pane, f"send-keys -N {count} -t '{pane.id}' BSpace")
+
+
+def hold_keys(pane: Pane, channel: str) -> list[str]:
+    """A person's next key waits on `channel`, and tmux queues their later keys behind it.
+
+    Disabling the pane's input would lose those keys. The server's own timer outlives us.
+    """
+    waiting = f"if -F '#{{==:#{{pane_id}},{pane.id}}}' {{ wait-for {channel} }}"
+    return [
+        f"run-shell -b -d {_LONGEST_HOLD} -C {quote_format(release_keys(channel))}",
+        f"set -g @team-hold {channel} ; bind -n Any {{ {waiting} ; send-keys }}",
+    ]
+
+
+def release_keys(channel: str) -> str:
+    is_latest = f"#{{==:#{{@team-hold}},{channel}}}"
+    return f"if -F '{is_latest}' 'unbind -n Any' ; wait-for -S {channel}"
 
 
 def close(pane: Pane) -> str:

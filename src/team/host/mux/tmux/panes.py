@@ -17,7 +17,8 @@ _FIELDS = (
     "#{@team-tag}",
     "#{pane_current_command}",
     "#{pane_current_path}",
-    "#{window_panes} #{pane_in_mode} #{pane_dead} #{cursor_x} #{cursor_y}",
+    "#{window_panes} #{pane_in_mode} #{pane_dead} #{cursor_x} #{cursor_y}"
+    " #{&&:#{session_attached},#{&&:#{window_active},#{pane_active}}}",
     "#{pane_dead_status}",
     "#{pane_title}",
 )
@@ -36,7 +37,7 @@ class PaneFormat:
         for record in output.split(self._end + "\n")[:-1]:
             screen, *fields = record.split(self._between)
             pane, window, terminal, label, tag, program, folder, numbers, status, title = fields
-            panes, in_mode, dead, column, row = map(int, numbers.split())
+            panes, in_mode, dead, column, row, is_viewed = map(int, numbers.split())
             pid = int(terminal.rpartition(".")[2])
             is_bare_shell = not dead and not tag and program in SHELLS and _is_childless(pid)
             vacant = dead or is_bare_shell
@@ -53,6 +54,7 @@ class PaneFormat:
                 alone=panes == 1,
                 exit_status=int(status or STATUS_NOT_KNOWN) if dead else None,
                 input_blocked=bool(in_mode),
+                is_viewed=bool(is_viewed),
                 capture=Capture(screen, title, (column, row)) if captured else None,
             )
 

@@ -1,0 +1,69 @@
+"""Mail that was left in a seat's input box: telling it from a person's draft, and removing it."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from team import scheduler
+from team.mail import envelope
+from team.mail.mailbag import Mailbag, Message
+from team.project import Project
+from team.screens.reading import Reading
+from team.seats.keyboard import Keyboard, box_of
+from team.seats.view import SeatView
+from team.store import locks
+
+
+class Leftover(NamedTuple):
+    message: Message
+    text: str  # as it was pasted
+
+
+def find(project: Project, view: SeatView) -> Leftover | None:
+    """The message that the seat's box ends with.
+
+    A chip says little of its text, so it counts only for the message that is being typed. An older
+    one, which the CLI has put back, must show its id and be alone in the box.
+    """
+    if view.reading != Reading.UNSENT or not (box := box_of(view)):
+        return None
+    bag = Mailbag(project.place, project.session)
+    head = bag.heads().get(view.name)
+    in_hand = head if head and head.typed_at else None
+    for message in filter(None, [in_hand, *map(bag.find, envelope.ids_in(box.words))]):
+        for text in envelope.pastes(project.place, message, bag.bodies([message])[0], box):
+            is_there = view.holds(text) or box.erasure(text)
+            if is_there and (message == in_hand or box.is_part_of(text)):
+                return Leftover(message, text)
+    return None
+
+
+def clear(project: Project, views: Iterable[SeatView]) -> bool:
+    """Take our mail out of these seats' boxes, and say whether any had some.
+
+    What was being typed is queued again.
+    """
+    keyboard, bag = Keyboard(project), Mailbag(project.place, project.session)
+
+    async def clear_one(view: SeatView, message: Message, text: str) -> None:
+        if (descriptor := locks.try_lock(mail_lock(project, view.name))) is None:
+            return
+        try:
+            _, is_gone = await keyboard.take_back(view, text)
+            if is_gone and message.state == "typing":
+                bag.change([(message, requeued(message))])
+        finally:
+            os.close(descriptor)
+
+    tasks = (clear_one(view, *found) for view in views if (found := find(project, view)))
+    return bool(scheduler.run(tasks))
+
+
+def mail_lock(project: Project, seat: str) -> Path:
+    return locks.lock_path(project.place, "mail", project.session, seat)
+
+
+def requeued(message: Message) -> Message:
+    """A message that was seen to be taken back has not arrived, and may be pasted again."""
+    return message._replace(state="queued", typed_at=None, left_at=None)
