@@ -1,11 +1,13 @@
 """A project as a command sees it: the file, its approval, the state and the multiplexer."""
 
 import copy
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 
 from team.agents import profiles
-from team.approvals import approval, changes
-from team.errors import Refused
+from team.approvals import approval, changes, index
+from team.errors import Refused, TeamError, Unreadable
 from team.host.mux.choose import choose
 from team.host.mux.protocol import Multiplexer
 from team.roster.load import InvalidFile, MissingFile, parse, read_text
@@ -33,12 +35,17 @@ class Project:
             self.text, self.notice = stored
             self.written = parse(self.text, place)
 
-    def edited(self, text: str) -> "Project":
-        """This project as it will be once its file holds `text`."""
-        edited = copy.copy(self)
-        edited.text, edited.written = text, parse(text, self.place)
-        for derived in ("approved", "unapproved", "team"):
+    def edited(self, text: str, seat: str) -> "Project":
+        """This project as it will be once its file holds `text`, and `seat`'s mark is signed."""
+        edited, approved = copy.copy(self), self.approved
+        if text != self.text:
+            edited.text, edited.written = text, parse(text, self.place)
+        for derived in ("unapproved", "team"):
             vars(edited).pop(derived, None)
+        if approved and seat in approved.seats and seat in edited.written.seats:
+            marked = approved.seats[seat]._replace(stopped=edited.written.seats[seat].stopped)
+            approved = approved._replace(seats={**approved.seats, seat: marked})
+        edited.approved = approved
         return edited
 
     def _stored_copy(self, error: InvalidFile | MissingFile) -> tuple[str, str] | None:
@@ -46,15 +53,19 @@ class Project:
         is_invalid, record = isinstance(error, InvalidFile), self.approval.record
         cause = f"invalid ({error.first})" if is_invalid else "missing"
         notice = f"{self.place.file.name} is {cause}; using the copy"
-        if is_invalid and (kept := self.state.get("last_valid")):
+        if is_invalid and self._keeps_copy and (kept := self.state.get("last_valid")):
             return kept["file"], f"{notice} of {kept['read_at']}"
         if record and (is_invalid or self._runs(parse(record.file, self.place))):
             return record.file, f"{notice} approved on {record.approved_at}"
         return None
 
     def _runs(self, team: Team) -> bool:
-        mux = choose(self.place, self._session or team.session, team.multiplexer, {})
-        return mux.presence() == "running"
+        session = self._session or own_session(self.place, team)
+        return self._connect(session, team).presence() == "running"
+
+    def _connect(self, session: str, team: Team) -> Multiplexer:
+        record = self.state["sessions"].get(session, {})
+        return connect_session(self.place, session, team, record)
 
     @cached_property
     def approval(self) -> approval.Standing:
@@ -76,10 +87,10 @@ class Project:
 
     @cached_property
     def team(self) -> Team:
-        """The roster in force: the file's seats, under the approved sections or the defaults."""
-        if self.approved is self.written:
-            return self.written
-        return changes.in_force(self.written, self.approved)
+        """The roster in force: the approved one, in the session that plain commands act on."""
+        is_same = self.approved is self.written
+        team = self.written if is_same else changes.in_force(self.written, self.approved)
+        return team._replace(session=own_session(self.place, team))
 
     def require_approved(self) -> Team:
         """The signed copy, whatever the file says now."""
@@ -98,20 +109,74 @@ class Project:
 
     @cached_property
     def mux(self) -> Multiplexer:
-        record = self.state["sessions"].get(self.session, {})
-        return choose(self.place, self.session, self.team.multiplexer, record)
+        return self._connect(self.session, self.team)
+
+    def other_sessions(self) -> list[str]:
+        """The project's other sessions that are running."""
+        running = []
+        for name in sessions_in_use(self.place):
+            with suppress(TeamError):  # `team list` says which ones give no answer
+                if name != self.session and self._connect(name, self.team).presence() == "running":
+                    running.append(name)
+        return running
 
     def profile(self, cli: str) -> Profile:
         """The CLI's profile, with the approved overrides."""
         return profiles.load(cli, approval.overrides_in_force(self.approval))
 
     @property
+    def _keeps_copy(self) -> bool:
+        """Files in one folder share a state, which has room for the copy of one."""
+        return not index.suffix(self.place)
+
+    @property
     def has_fresh_copy(self) -> bool:
         """Whether `keep_valid_copy` has nothing to do."""
         kept = self.state.get("last_valid")
-        return self.notice is not None or (kept is not None and kept["file"] == self.text)
+        is_kept = kept is not None and kept["file"] == self.text
+        return is_kept or self.notice is not None or not self._keeps_copy
 
     def keep_valid_copy(self) -> None:
         if not self.has_fresh_copy:
             with state.edit(self.place) as stored:
                 stored["last_valid"] = {"read_at": timestamp(), "file": self.text}
+
+
+def own_session(place: Place, team: Team) -> str:
+    """A team keeps the session that it was launched in until `down`, whatever it is renamed to."""
+    if not (former := [name for name in index.sessions(place) if name != team.session]):
+        return team.session
+    in_use = sessions_in_use(place)
+    return next((name for name in (team.session, *former) if name in in_use), team.session)
+
+
+def sessions_in_use(place: Place) -> list[str]:
+    """Those that were started and not stopped, though they may have died."""
+    recorded = []
+    with suppress(Unreadable):  # whoever needs the state itself reports its damage
+        sessions = state.read(place)["sessions"].items()
+        recorded = [name for name, each in sessions if each.get("seats") or "watch" in each]
+    return list(dict.fromkeys([*recorded, *_in_ledger(place)]))
+
+
+def connect_session(
+    place: Place, session: str, team: Team, record: state.SessionRecord
+) -> Multiplexer:
+    """The session's multiplexer. The ledger stands in for a `record` that was lost."""
+    is_lost = "multiplexer" not in record and not record.get("seats")
+    if is_lost and (name := _in_ledger(place).get(session)):
+        record = {"multiplexer": name}
+    return choose(place, session, team.multiplexer, record)
+
+
+def _in_ledger(place: Place) -> Mapping[str, str]:
+    """The multiplexer of each session with an open launch. `git clean` can't take the ledger."""
+    if not place.data_store().exists():
+        return {}
+
+    from team.store import ledger
+
+    with suppress(Unreadable):  # `team audit` reports a damaged database
+        launches = ledger.open_entries(place, "launch")
+        return {each["session"]: each["multiplexer"] for each in launches}
+    return {}

@@ -8,8 +8,8 @@ from cryptography.hazmat.primitives import serialization as formats
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from team.approvals import approval, key
-from team.errors import Refused, Unreadable
-from team.roster.edit import remove_seat, set_stopped
+from team.errors import Unreadable
+from team.roster.edit import set_stopped
 from team.roster.load import parse
 from tests.support.sandbox import practice_seat as seat
 from tests.support.teams import place, team_text
@@ -90,6 +90,7 @@ def test_our_record_verifies_with_another_library_and_is_private(scratch_home):
     assert sorted(os.listdir(record_path().parent)) == [
         "approval.json",
         "approved.yaml",
+        "files.json",
         "ledger.json",
     ]
     for path in (scratch_home / ".config").rglob("*"):
@@ -149,32 +150,35 @@ def test_a_crash_at_any_write_leaves_the_old_approval_or_the_new(monkeypatch, re
             patch.setattr(os, "replace", lambda *paths, a=allowed: (next(a), replace(*paths)))
             sign(marked)
         assert approval.read(place()).record.file in (TEXT, marked)
-    approval.amend(place(), marked)
+    approval.set_stopped(place(), "b", True)
     assert approval.read(place()).record.file == marked
 
 
-def test_amend_signs_a_mark_and_nothing_else():
+def test_a_mark_is_made_in_the_signed_copy_whatever_the_file_says():
     first = sign().record
+    write(place().file, TEXT.replace("team-practice", "sh"))
+    approval.set_stopped(place(), "b", True)
     marked = set_stopped(TEXT, place(), "b", True)
-    with pytest.raises(Refused, match="seat a changed"):
-        approval.amend(place(), marked.replace("team-practice", "sh", 1))
-    approval.amend(place(), marked)
     assert approval.read(place()).record == first._replace(file=marked, generation=2)
 
 
-def test_amend_signs_no_text_that_the_owner_has_not_seen():
-    sign()
-    marked = set_stopped(TEXT, place(), "b", True)
-    dormant = marked.replace("workspace:\n", "workspace:\n  <<: {setup: [sh x]}\n  setup: []\n")
-    assert dormant != marked
-    approval.amend(place(), dormant)
-    assert approval.read(place()).record.file == marked
+def test_each_file_of_a_project_has_an_approval_of_its_own():
+    first = sign().record
+    second = place()._replace(file=place().file.with_name("review.yaml"))
+    assert approval.read(second).kind == "none"
+    text = team_text("a", session="review")
+    approval.sign(second, text, parse(text, second), {}, None)
+    assert (approval.read(place()).record, approval.read(second).record.file) == (first, text)
 
 
-def test_amend_keeps_a_dropped_seat_for_a_later_add():
+def test_a_record_from_before_the_index_serves_the_file_whose_text_it_holds():
     sign()
-    approval.amend(place(), set_stopped(remove_seat(TEXT, place(), "c"), place(), "b", True))
-    assert approval.read(place()).record.file == set_stopped(TEXT, place(), "b", True)
+    record_path().with_name("files.json").unlink()
+    second = place()._replace(file=place().file.with_name("review.yaml"))
+    write(second.file, TEXT), write(place().file, TEXT)
+    assert (approval.read(place()).kind, approval.read(second).kind) == ("verified", "none")
+    write(place().file, team_text("a"))
+    assert approval.read(second).kind == "verified"
 
 
 def test_the_ledger_keeps_every_seat_ever_approved():

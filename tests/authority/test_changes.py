@@ -53,5 +53,5 @@ def test_an_edit_changes_nothing_until_it_is_approved():
     tuned = {"watch": {"notify": "say"}, "dialogs": {"trust": "orchestrator"}}
     written = team_of("a", "b", **tuned, machine={"load_start": 9})
     team = in_force(written, team_of("a", machine={"load_start": 5}))
-    assert (list(team.seats), team.machine.load_start, team.limits.seats) == (["a", "b"], 5, 3)
+    assert (list(team.seats), team.machine.load_start, team.limits.seats) == (["a"], 5, 3)
     assert in_force(written, None) == team_of("a", "b")

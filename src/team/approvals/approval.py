@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from team.approvals import changes, key
+from team.approvals import index, key
 from team.approvals.record import Check, Record, decode, encode, malformation, signed_bytes
 from team.errors import Refused, Unreadable
-from team.roster.load import parse
+from team.roster.load import InvalidFile, parse
 from team.roster.model import Team
 from team.screens.additions import Overrides
 from team.store import locks
@@ -20,9 +20,15 @@ from team.text import timestamp
 __all__ = ["Check", "Record", "Seated", "Standing"]
 
 NEVER_APPROVED = "the file was never approved on this machine: run `team approve`"
-_RECORD = "approval.json"
-# A record waits here while the counter moves, so that a crash between the two loses neither.
-_NEXT_RECORD = "approval.next.json"
+
+
+class _Paths(NamedTuple):
+    """Where one team file's approval is kept."""
+
+    record: Path
+    next_record: Path  # waits here while the counter moves, so that a crash loses neither
+    counter: Path
+    copy: Path  # for the owner to read
 
 
 class Standing(NamedTuple):
@@ -41,16 +47,30 @@ class Seated(NamedTuple):
     version: str
 
 
+def _paths(place: Place, project: str | None = None) -> _Paths:
+    store = place.approval_store(project)
+    suffix = index.suffix(place, store)
+    return _Paths(
+        store / f"approval{suffix}.json",
+        store / f"approval{suffix}.next.json",
+        key_folder() / "generations" / f"{place.id}{suffix}.json",
+        store / f"approved{suffix}.yaml",
+    )
+
+
+def path_of(place: Place) -> Path:
+    return _paths(place).record
+
+
 def read(place: Place) -> Standing:
-    store = place.approval_store()
-    if (standing := _judge(store / _RECORD, place)).kind == "verified":
-        return standing
-    if (interrupted := _judge(store / _NEXT_RECORD, place)).kind == "verified":
-        return interrupted
-    return _judge(store / _RECORD, place)  # a writer may have finished meanwhile
+    paths = _paths(place)
+    for path in (paths.record, paths.next_record):
+        if (standing := _judge(path, place, paths.counter)).kind == "verified":
+            return standing
+    return _judge(paths.record, place, paths.counter)  # a writer may have finished meanwhile
 
 
-def _judge(path: Path, place: Place) -> Standing:
+def _judge(path: Path, place: Place, counter_path: Path) -> Standing:
     try:
         stored = read_json(path)
     except (FileNotFoundError, NotADirectoryError):
@@ -64,23 +84,23 @@ def _judge(path: Path, place: Place) -> Standing:
     if fault := malformation(stored):
         return _refused(f"the approval {path} is malformed ({fault})")
     try:
-        return _verify(stored, place)
+        return _verify(stored, place, counter_path)
     except key.DamagedKey as error:
         return Standing("refused", error.message)
     except TypeError:
         return _refused(f"the approval {path} is malformed (in its ceilings or checks)")
 
 
-def _verify(stored: Mapping[str, Any], place: Place) -> Standing:
+def _verify(stored: Mapping[str, Any], place: Place, counter_path: Path) -> Standing:
     if (signer := key.read()) is None:
         return _refused(f"the signing key {key.path()} is missing, so no approval verifies")
     if not signer.has_signed(signed_bytes(stored), stored["signature"]):
         return _refused("the approval's signature does not verify: the record or the key changed")
     if stored["root"] != str(place.root):
         return _refused(f"the approval is for another root, {stored['root']}")
-    generation, counter = stored["generation"], _counter(place)
+    generation, counter = stored["generation"], _generation_in(counter_path)
     if counter is None:
-        return _refused(f"the generation counter {_counter_path(place)} is missing or unreadable")
+        return _refused(f"the generation counter {counter_path} is missing or unreadable")
     if generation != counter:
         if generation < counter:
             case = f"below the counter ({counter}): a replayed record, or an interrupted approval"
@@ -94,14 +114,6 @@ def _refused(cause: str) -> Standing:
     return Standing("refused", f"{cause}; check the file, then run `team approve`")
 
 
-def _counter_path(place: Place) -> Path:
-    return key_folder() / "generations" / f"{place.id}.json"
-
-
-def _counter(place: Place) -> int | None:
-    return _generation_in(_counter_path(place))
-
-
 def _generation_in(path: Path) -> int | None:
     try:
         generation = read_json(path)["generation"]
@@ -111,7 +123,8 @@ def _generation_in(path: Path) -> int | None:
 
 
 def next_generation(place: Place) -> int:
-    return (_counter(place) or _generation_in(place.approval_store() / _RECORD) or 0) + 1
+    paths = _paths(place)
+    return (_generation_in(paths.counter) or _generation_in(paths.record) or 0) + 1
 
 
 def overrides_in_force(standing: Standing) -> Overrides | None:
@@ -154,37 +167,38 @@ def sign(
 ) -> Standing:
     """Approve `text`, which `team` was parsed from."""
     with _lock(place):
+        key.read()  # a damaged one refuses before anything is written
+        sessions = [*_approved_session(place), team.session]
+        index.add(place, place.approval_store(team.project), sessions)
         record = Record(timestamp(), text, team.limits, checks, overrides, next_generation(place))
         return _write(place, record, team)
 
 
-def amend(place: Place, text: str) -> None:
-    """Carry the `stopped` marks of `text` into the signed copy, if nothing else needs approval.
+def _approved_session(place: Place) -> list[str]:
+    """For a record from before the index."""
+    with suppress(InvalidFile):
+        if record := read(place).record:
+            return [parse(record.file, place).session]
+    return []
 
-    `text` itself is not signed: what else was edited in it must show in the owner's next diff.
-    """
-    from team.roster.edit import set_stopped
+
+def set_stopped(place: Place, seat: str, stopped: bool) -> None:
+    """Sign one seat's `stopped` mark. It is made in the signed copy, so no other edit gets in."""
+    from team.roster import edit
 
     with _lock(place):
         standing = read(place)
         if (record := standing.record) is None:
             raise Refused("approval", str(standing.problem), "team approve")
-        team, approved = parse(text, place), parse(record.file, place)
-        if others := changes.differences(_unmarked(team), _unmarked(approved)):
-            message = f"the file is not the approved one ({'; '.join(others)}): run `team approve`"
-            raise Refused("approval", message, "team approve")
-        marked = [seat for name, seat in team.seats.items() if seat != approved.seats[name]]
-        signed = record.file
-        for seat in marked:
-            signed = set_stopped(signed, place, seat.name, seat.stopped)
-        if marked:
-            amended = record._replace(file=signed, generation=record.generation + 1)
-            _write(place, amended, parse(signed, place))
+        if (text := edit.set_stopped(record.file, place, seat, stopped)) != record.file:
+            amended = record._replace(file=text, generation=record.generation + 1)
+            _write(place, amended, parse(text, place))
 
 
-def _unmarked(team: Team) -> Team:
-    seats = {name: seat._replace(stopped=False) for name, seat in team.seats.items()}
-    return team._replace(seats=seats)
+def folders(place: Place) -> tuple[Path, Path]:
+    """Those that signing writes to."""
+    paths = _paths(place)
+    return paths.record.parent, paths.counter.parent
 
 
 def _lock(place: Place) -> AbstractContextManager[None]:
@@ -192,16 +206,16 @@ def _lock(place: Place) -> AbstractContextManager[None]:
 
 
 def _write(place: Place, record: Record, team: Team) -> Standing:
-    store = place.approval_store(team.project)
+    paths = _paths(place, team.project)
     now_seated = (Seated(s.display, s.role, s.model, s.version) for s in team.seats.values())
     ledger = [seated._asdict() for seated in dict.fromkeys([*ever_seated(place), *now_seated])]
     signer = key.read_or_make()
-    if _judge(store / _NEXT_RECORD, place).kind == "verified":
-        (store / _NEXT_RECORD).replace(store / _RECORD)  # finish an interrupted approval first
-    write_atomic(store / _NEXT_RECORD, encode(record, team, place.root, signer))
-    write_atomic(store / "ledger.json", json.dumps(ledger, indent=2) + "\n")
+    if _judge(paths.next_record, place, paths.counter).kind == "verified":
+        paths.next_record.replace(paths.record)  # finish an interrupted approval first
+    write_atomic(paths.next_record, encode(record, team, place.root, signer))
+    write_atomic(paths.record.with_name("ledger.json"), json.dumps(ledger, indent=2) + "\n")
     counter = {"format": 1, "generation": record.generation, "at": timestamp()}
-    write_atomic(_counter_path(place), json.dumps(counter, indent=2) + "\n")
-    (store / _NEXT_RECORD).replace(store / _RECORD)
-    write_atomic(store / "approved.yaml", record.file)
+    write_atomic(paths.counter, json.dumps(counter, indent=2) + "\n")
+    paths.next_record.replace(paths.record)
+    write_atomic(paths.copy, record.file)
     return Standing("verified", None, record, signer.fingerprint)

@@ -41,8 +41,14 @@ def differences(written: Team, approved: Team) -> list[str]:
 
 
 def in_force(written: Team, approved: Team | None) -> Team:
-    """The file's seats under the approved sections, or under the defaults if there are none."""
+    """The approved team with the edits that are free; with no approval, the file's, untuned."""
     if approved is None:
         return with_default_tuning(written)
-    free = ("project", "releases", "seats", "warnings")
-    return approved._replace(**{name: getattr(written, name) for name in free})
+    dropped_leads = [name for name in approved.leads if name not in written.seats]
+    names = [name for name in (*dropped_leads, *written.seats) if name in approved.seats]
+    return approved._replace(
+        project=written.project,
+        releases=written.releases,
+        seats={name: approved.seats[name] for name in names},
+        warnings=written.warnings,
+    )

@@ -1,26 +1,40 @@
 """Store an edit that `add` or `remove` made to the team file, and keep the approval in step."""
 
-from team.approvals import approval, changes
-from team.errors import Refused
+import os
+
+from team.approvals import approval
+from team.errors import CHECK_THE_DISK, Refused, TeamError
 from team.project import Project
-from team.roster.load import parse, read_text
+from team.roster.load import read_text
 from team.store.files import write_atomic
 
 
-def store(project: Project, text: str, seat: str) -> list[str]:
-    """Write `text`. Returns what it leaves to be approved, which is never `seat`'s own mark."""
-    place, approved = project.place, project.approved
-    team = project.written if text == project.text else parse(text, place)
-    if text != project.text:
-        if read_text(place) != project.text:
+def refusals(project: Project, edited: Project) -> list[Refused]:
+    """Why `edited` could not be stored. Asked first, so that no seat is stopped in vain."""
+    place = project.place
+    folders = [place.file.resolve().parent] if edited.text != project.text else []
+    if edited.approved != project.approved:
+        folders += approval.folders(place)
+    message = "{} can't be written, so the change could not be recorded"
+    closed = (folder for folder in folders if not os.access(folder, os.W_OK))
+    return [Refused("system", message.format(folder), CHECK_THE_DISK) for folder in closed][:1]
+
+
+def store(project: Project, edited: Project, seat: str) -> None:
+    """Write the file and sign `seat`'s mark: both, or neither."""
+    _replace(project, project.text, edited.text)
+    if edited.approved and edited.approved != project.approved:
+        try:
+            approval.set_stopped(project.place, seat, edited.approved.seats[seat].stopped)
+        except (OSError, TeamError):
+            _replace(project, edited.text, project.text)
+            raise
+
+
+def _replace(project: Project, old: str, new: str) -> None:
+    place = project.place
+    if new != old:
+        if read_text(place) != old:
             raise Refused("file-changed", f"{place.file} was edited meanwhile", "run this again")
         target = place.file.resolve()
-        write_atomic(target, text, target.stat().st_mode & 0o777)
-    if approved is None or approved is team:
-        return []
-    if seat in team.seats and seat in approved.seats:
-        marked = approved.seats[seat]._replace(stopped=team.seats[seat].stopped)
-        approved = approved._replace(seats={**approved.seats, seat: marked})
-    if not (left := changes.differences(team, approved)):
-        approval.amend(place, text)
-    return left
+        write_atomic(target, new, target.stat().st_mode & 0o777)

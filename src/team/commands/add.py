@@ -3,7 +3,6 @@
 import itertools
 from uuid import uuid4
 
-from team.approvals import changes
 from team.authority import amendment
 from team.commands.action import (
     Action,
@@ -45,11 +44,9 @@ def run(
         approved = project.require_approved()
         model = preflight.approved_seat(approved, str(name or like))
         if name:
-            project = project.edited(_with_seat_on(project, name))
-            seats = {**approved.seats, name: model._replace(stopped=False)}
-            approved = approved._replace(seats=seats)
-        unapproved = changes.differences(project.written, approved)
-        refusals += preflight.approval_refusals(project, unapproved)
+            project = project.edited(_with_seat_on(project, name), name)
+            refusals += amendment.refusals(call.project, project)
+        refusals += preflight.approval_refusals(project, project.unapproved)
         seen = snapshot.take(project)
         if name:
             seat_plan = _declared(project, seen.seats[name])
@@ -61,7 +58,7 @@ def run(
         plan = preflight.gated_alone(project, plan, call.console, delegated)
         if name and not dry_run:
             refuse(plan)
-            amendment.store(call.project, project.text, name)
+            amendment.store(call.project, project, name)
         return apply_or_print(call, project, plan, dry_run=dry_run)
 
 
@@ -102,7 +99,7 @@ def _temporary(
     names = (f"{like.name}-tmp-{number}" for number in itertools.count(1))
     name = next(name for name in names if _is_open_for(seen.seats.get(name), record))
     seat = snapshot.temporary_seat(like, name)
-    folder = preflight.worktree_folder(project, seen, task)
+    folder = preflight.worktree_folder(project, task)
     start = Start(seat, str(uuid4()), temporary=record, worktree=folder)
     view = seen.seats.get(name) or SeatView(name, seat, None, project.profile(seat.cli))
     return planners.launch(view, lambda _: start)

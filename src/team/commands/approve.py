@@ -10,6 +10,7 @@ from team.agents import profiles
 from team.approvals import approval, changes, checks, key, overrides
 from team.approvals.approval import Check, Record, Standing
 from team.commands.call import Call
+from team.doctor import models
 from team.errors import Refused
 from team.lifecycle.invocation import preview
 from team.roster import trust
@@ -48,6 +49,9 @@ def run(call: Call, *, show: bool, confirm: bool) -> Approval:
     team = parse(text, place, placed=True)
     for warning in team.warnings:
         call.console.warn(f"warning, {warning}")
+    for seat in team.seats.values():
+        if mismatch := models.mismatch(seat, profiles.load(seat.cli)):
+            call.console.warn(f"warning, {seat.name}: {mismatch}")
     store = _safe_store(team, place)
     proposal = _Proposal(text, team, checks.pin_all(team, place), overrides.read(place))
     standing, signer = approval.read(place), key.read()

@@ -9,7 +9,7 @@ from team.authority import repairs
 from team.authority.caller import Caller, Lineage, trace
 from team.commands.catalog.rights import ANYONE, Right
 from team.console import Console
-from team.errors import Refused, UsageError
+from team.errors import Refused, Unreadable, UsageError
 from team.project import Project
 from team.roster.find import find
 from team.roster.schema import NAME_PATTERN
@@ -43,7 +43,10 @@ class Call:
 
     @cached_property
     def place(self) -> Place:
-        return find(self.team_file)
+        place = find(self.team_file)
+        if self.team_file is not None and not os.path.lexists(place.file):
+            raise Unreadable("file", f"no team file at {place.file}", "check the file's path")
+        return place
 
     @cached_property
     def project(self) -> Project:
@@ -97,10 +100,6 @@ class Call:
         reason = right.script_reason if caller.rank == "script" else right.reason
         rule = "owner-or-leads" if "coordinator" in right.ranks else "owner-only"
         return Refused(reason, message, rule=rule)
-
-    def require(self) -> None:
-        if self.denials:
-            raise self.denials[0]
 
     def keep_valid_copy(self) -> None:
         """For when the file breaks. Only the owner's call stores one: a seat may have edited it."""

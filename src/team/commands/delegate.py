@@ -57,7 +57,6 @@ def run(
     if bool(words) == bool(file):
         raise UsageError("give the prompt either as words or with --file")
     timeouts.check(timeout)
-    call.require()
     prompt = body.of_file(file) if file else body.of_words(" ".join(words))
     project, seconds = call.project, timeout or _DEFAULT_SECONDS
     model = preflight.approved_seat(project.require_approved(), like)
@@ -103,7 +102,7 @@ def _admit(call: Call, job: record.Run) -> Invocation:
     project = call.project
     seen, approved = snapshot.take(project, read=[]), project.require_approved()
     seat = snapshot.temporary_seat(job.like, f"{job.like.name}-delegate")
-    folder = preflight.worktree_folder(project, seen, job.task)
+    folder = preflight.worktree_folder(project, job.task)
     start = Start(seat, job.id, temporary={"like": job.like.name, "until": ""}, worktree=folder)
     own = SeatPlan(SeatView(seat.name, seat, None, job.profile), start=start)
     values = preflight.values_for(project, seen, is_owner=call.caller.is_owner)

@@ -1,21 +1,20 @@
 """`team list`: every team that was ever approved on this machine."""
 
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from team.approvals import approval, changes, index
 from team.commands.call import Call
 from team.doctor.probes import concurrently
 from team.errors import TeamError, Unreadable
-from team.host.mux.choose import choose
 from team.host.tags import Tag, is_same_terminal
+from team.project import connect_session, own_session, sessions_in_use
 from team.roster.load import parse, read_text
 from team.roster.model import Team
-from team.store import ledger, state
+from team.store import state
 from team.store.files import read_json
 from team.store.paths import FILE_IN_ROOT, Place, config_folder
-from team.store.state import SessionRecord
 
 _ID = "[0-9a-f]" * 12
 
@@ -47,26 +46,40 @@ def run(call: Call) -> Listing:
 
 
 def _rows(store: Path) -> list[Row]:
-    """Whatever is wrong with one team stays in its rows."""
-    row = Row(store.name.rpartition("-")[0])
-    try:
-        place, approved_text = _approved(store)
-        row = row._replace(root=place.root)
-        team, problems = _team(place, approved_text)
-        row = row._replace(project=team.project, seats_declared=len(team.seats), problems=problems)
-        records = state.read(place)["sessions"]
-    except (TeamError, OSError) as error:
-        return [_unreadable(row, error)]
-    names = dict.fromkeys([team.session, *records, *_sessions_in_ledger(place)])
-    own, *others = (
-        _observed(row._replace(session=name), place, team, records.get(name, {})) for name in names
-    )
-    return [own, *(other for other in others if other.running is not False)]
+    """Each file's own session, then the project's others. What is wrong stays in these rows."""
+    blank = Row(store.name.rpartition("-")[0])
+    teams: dict[str, tuple[Row, Place, Team]] = {}
+    unreadable = []
+    for path in _records(store):
+        row = blank
+        try:
+            place, approved_text = _approved(path)
+            row = row._replace(root=place.root)
+            team, problems = _team(place, approved_text)
+            row = row._replace(
+                project=team.project, seats_declared=len(team.seats), problems=problems
+            )
+            state.read(place)
+            teams.setdefault(own_session(place, team), (row, place, team))
+        except (TeamError, OSError) as error:
+            unreadable.append(_unreadable(row, error))
+    rows = [_observed(name, *found) for name, found in teams.items()]
+    for found in list(teams.values())[:1]:
+        place = found[1]
+        names = dict.fromkeys([*state.read(place)["sessions"], *sessions_in_use(place)])
+        others = (_observed(name, *found) for name in names if name not in teams)
+        rows += (other for other in others if other.running is not False)
+    return [*rows, *unreadable]
 
 
-def _approved(store: Path) -> tuple[Place, str]:
+def _records(store: Path) -> list[Path]:
+    """The first file's may be missing, if only another file was approved."""
+    first, others = store / "approval.json", sorted(store.glob(f"approval-{_ID}.json"))
+    return [first, *others] if first.exists() or not others else others
+
+
+def _approved(path: Path) -> tuple[Place, str]:
     """The signature is not checked: a team runs on when its approval no longer verifies."""
-    path = store / "approval.json"
     try:
         record = read_json(path)
         root, text = Path(record["root"]), str(record.get("file", ""))
@@ -74,16 +87,21 @@ def _approved(store: Path) -> tuple[Place, str]:
         raise Unreadable("approval", f"the approval {path} is malformed") from None
     usual, aimed = Place(root, root / FILE_IN_ROOT), Place(root, root / "team.yaml")
     was_aimed = not usual.file.exists() and (aimed.state.exists() or aimed.file.exists())
-    return aimed if was_aimed else usual, text
+    guess = aimed if was_aimed else usual  # for a store from before the index
+    places = (Place(root, root / name) for name in index.read(guess))
+    return next((each for each in places if approval.path_of(each) == path), guess), text
 
 
 def _team(place: Place, approved_text: str) -> tuple[Team, tuple[str, ...]]:
-    """The file's team, or else the approved copy's with the reason why."""
+    """The roster in force, and what is wrong with the file."""
     try:
-        return parse(read_text(place), place), ()
+        written = parse(read_text(place), place)
     except Unreadable:
         if not approved_text:
             raise
+    else:
+        approved = parse(approved_text, place) if approved_text else None
+        return changes.in_force(written, approved), ()
     if not place.root.exists():
         problem = "its folder is gone"
     else:
@@ -91,21 +109,15 @@ def _team(place: Place, approved_text: str) -> tuple[Team, tuple[str, ...]]:
     return parse(approved_text, place), (problem,)
 
 
-def _sessions_in_ledger(place: Place) -> list[str]:
-    """The ledger is outside the project, so it remembers a `--session` when the state is lost."""
-    with suppress(Unreadable):  # `team audit` reports a damaged database
-        return [launch.session for launch in ledger.open_launches(place)]
-    return []
-
-
-def _observed(row: Row, place: Place, team: Team, record: SessionRecord) -> Row:
-    seats = record.get("seats", {})
+def _observed(session: str, row: Row, place: Place, team: Team) -> Row:
+    row = row._replace(session=session)
     try:
-        mux = choose(place, str(row.session), team.multiplexer, record)
+        record = state.read(place)["sessions"].get(session, {})
+        mux = connect_session(place, session, team, record)
         panes = mux.panes()
     except (TeamError, OSError) as error:
         return _unreadable(row, error)
-    by_pane = {seat.get("pane"): seat for seat in seats.values()}
+    by_pane = {seat.get("pane"): seat for seat in record.get("seats", {}).values()}
     live = [
         pane
         for pane in panes or ()

@@ -28,22 +28,25 @@ def run(call: Call, *, name: str, keep: bool, abandon: bool, dry_run: bool) -> A
         seen = snapshot.take(project, read=[name])
         refusals += session.foreign_seats(project, seen)
         view = seen.view_of(name)
-        text = _edited(project, view, keep=keep)
+        edited = project.edited(_edited(project, view, keep=keep), name)
+        refusals += amendment.refusals(project, edited)
         seats = [planners.stop(view, abandon=abandon)] if view.record else []
         if seats and seats[0].skip:
-            refusals.append(Refused("busy", f"{name} {seats[0].skip}; left as it is"))
+            repair = planners.abandon_advice(view, f"team remove {name}" + " --keep" * keep)
+            refusals.append(Refused("busy", f"{name} {seats[0].skip}; left as it is", repair))
             seats = []
         action = apply_or_print(call, project, Plan(seen, seats, refusals), dry_run=dry_run)
         action = action._replace(seat=name)
         if action.plan is not None:
-            if text == project.text:
+            if edited.text == project.text:
                 return action
             change = f"mark {name} stopped in" if keep else f"take {name} out of"
             editing = Step("edit", f"{change} {project.place.file}", "+", name)
             return action._replace(plan=[*action.plan, editing])
         if setback := next((each for each in action.outcomes if each.status != "stopped"), None):
             raise Refused("busy", f"{name} was not removed: {setback.detail}")
-        if unapproved := amendment.store(project, text, name):
+        amendment.store(project, edited, name)
+        if unapproved := edited.unapproved:
             call.console.warn(f"the file now needs `team approve`: {'; '.join(unapproved)}")
     status = "stopped" if keep else "removed"
     summary = f"{status} temporary {name}" if view.is_temporary else f"{status} {name}"

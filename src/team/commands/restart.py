@@ -9,6 +9,7 @@ from team.commands.action import (
 )
 from team.commands.call import Call
 from team.commands.up import resume_policy
+from team.doctor import models
 from team.errors import Refused
 from team.lifecycle import planners, preflight
 from team.lifecycle.plan import Plan, SeatPlan
@@ -33,7 +34,7 @@ def run(
     project = call.project
     with launching(call, refusals, dry_run=dry_run):
         seen = snapshot.take(project, read=[seat])
-        view = _declared(seen, seat)
+        view = _declared(seen, seat, resume=resume)
         plan = Plan(seen, values=preflight.values_for(project, seen, is_owner=call.caller.is_owner))
         try:
             _check(call, seen, view, abandon=abandon)
@@ -60,10 +61,11 @@ def run(
     return action.concluded("ready", summary, prefix="team restart: ")
 
 
-def _declared(seen: Snapshot, name: str) -> SeatView:
+def _declared(seen: Snapshot, name: str, *, resume: bool) -> SeatView:
     view = seen.view_of(name)
-    if view.is_temporary:
-        raise Refused("temporary", f"{name} is a temporary seat: remove it, and add another")
+    if view.is_temporary and not resume:  # started fresh, it would not know its task
+        message = f"{name} is a temporary seat: remove it, and add another"
+        raise Refused("temporary", message, f"team restart {name} --resume")
     if view.seat is None:
         raise Refused("unknown", f"{name} is no longer in the file", f"team remove {name}")
     return view
@@ -82,6 +84,12 @@ def _check(call: Call, seen: Snapshot, view: SeatView, *, abandon: bool) -> None
         raise Refused("signed-off", f"{name} is marked {mark} in the file; left as it is")
     if not seen.is_running:
         raise Refused("no-session", f"session {call.project.session} is not running", "team up")
+    seat = view.require_seat()
+    if mismatch := models.mismatch(seat, call.project.profile(seat.cli)):
+        if view.is_running and view.stage == "ready":  # it would not become ready again
+            repair = "make the two agree in the file, then run `team approve`"
+            raise Refused("not-ready", f"{name}: {mismatch}; left as it is", repair)
+        call.console.warn(f"{name}: {mismatch}")
 
 
 def _facts(plan: SeatPlan) -> list[str]:

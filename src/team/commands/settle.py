@@ -34,7 +34,6 @@ class Settled(NamedTuple):
 def run(call: Call, *, finding: str, kill: bool, why: str) -> Settled:
     if not why.strip() or len(why) > _LONGEST_WHY:
         raise UsageError(f"--why needs a reason, of at most {_LONGEST_WHY} characters")
-    call.require()
     with locks.hold(locks.lock_path(call.place, "settle"), "the audit's findings"):
         scan, strays = _examine_for(call, finding)
         found = _choose(scan.findings, finding)

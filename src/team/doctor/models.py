@@ -4,6 +4,7 @@ from team.agents import profiles
 from team.doctor.finding import Finding, note, warn
 from team.launch_line import parse
 from team.roster.model import Seat
+from team.screens.models import words_of
 from team.screens.profile import Profile
 from team.screens.reading import Model
 from team.seats.view import PLACEHOLDER_VERSION, is_declared
@@ -14,10 +15,11 @@ def launch_finding(seat: Seat, profile: Profile) -> Finding | None:
     if line.program != profile.binary and (cli := _cli_of(line.program)):
         mixed = f"the launch runs {line.first}, but is given the flags of {seat.cli}"
         return warn(f"{seat.name}: {mixed}: write `cli: {cli}`, or launch {profile.binary}")
-    if named := profile.model_of_launch(seat.launch):
-        if is_declared(named, seat):
-            return None
-        return warn(f"{seat.name}: the launch starts {named}, the file says {seat.display}")
+    if differs := mismatch(seat, profile):
+        return warn(f"{seat.name}: {differs}")
+    flagged = profile.models.named_by(seat.launch)
+    if flagged and (_is_known(seat.launch, profile) or _spells(flagged, seat)):
+        return None
     is_readable = profile.can_name(Model(seat.model, seat.version))
     unreadable = f"this version can't read {seat.display} on this CLI's screen"
     if seat.model_from == "launcher":
@@ -25,7 +27,10 @@ def launch_finding(seat: Seat, profile: Profile) -> Finding | None:
         if is_readable:
             return note(f"{chosen}; checked on the running seat")
         return note(f"{chosen} (declared in the file); {unreadable}, so nothing checks it")
-    if line.program != profile.binary:
+    if flagged and not profile.starts_on_last_model:
+        unknown = f"the launch starts {flagged}, which this version does not know"
+        return warn(f"{seat.name}: {unknown}; the file says {seat.display}")
+    if line.program != profile.binary and not flagged:
         other = f"the launch runs {line.first}, not {profile.binary}, and names no model"
         repair = "if the launcher chooses the model, say so with model_from: launcher"
         return warn(f"{seat.name}: {other}: {repair}")
@@ -35,6 +40,26 @@ def launch_finding(seat: Seat, profile: Profile) -> Finding | None:
     if not is_readable:
         return warn(f"{seat.name}: no model flag, and {unreadable}: nothing checks that it runs it")
     return None
+
+
+def mismatch(seat: Seat, profile: Profile) -> str | None:
+    """How the launch's model flag contradicts the file, where that is certain."""
+    if named := profile.model_of_launch(seat.launch):
+        started = None if is_declared(named, seat) else str(named)
+    else:
+        family = profile.models.family_of_launch(seat.launch)
+        started = family if family and not Model(family, "").belongs_to(seat.model) else None
+    return started and f"the launch starts {started}, the file says {seat.display}"
+
+
+def _is_known(line: str, profile: Profile) -> bool:
+    return bool(profile.model_of_launch(line) or profile.models.family_of_launch(line))
+
+
+def _spells(model_id: str, seat: Seat) -> bool:
+    """Whether an id that no profile knows has the declared model's words, as `gpt-5-codex` has."""
+    version = "" if seat.version == PLACEHOLDER_VERSION else seat.version
+    return set(words_of(f"{seat.model} {version}")) <= set(words_of(model_id))
 
 
 def _cli_of(program: str | None) -> str | None:

@@ -31,12 +31,12 @@ from team.store.paths import tilde
 
 def logins(project: Project) -> list[Finding]:
     """One finding for each CLI."""
-    uses = clis.uses(project, _unstopped(project), environment.owner_values(project.team))
+    uses = clis.uses(project, _unstopped(project), environment.owner_values(project.written))
     return [found[0] for found in concurrently([partial(clis.login_findings, use) for use in uses])]
 
 
 def everything(project: Project, *, for_owner: bool) -> Iterator[Finding]:
-    values = environment.owner_values(project.team)
+    values = environment.owner_values(project.written)
     uses = clis.uses(project, _unstopped(project), values)
     jobs: list[Callable[[], list[Finding]]] = [
         lambda: list(for_doctor(project, is_owner=for_owner)),
@@ -71,7 +71,8 @@ def everything(project: Project, *, for_owner: bool) -> Iterator[Finding]:
 
 
 def _unstopped(project: Project) -> list[Seat]:
-    return [seat for seat in project.team.seats.values() if not seat.stopped]
+    """The file's seats: the doctor also says what an edit will need once it is approved."""
+    return [seat for seat in project.written.seats.values() if not seat.stopped]
 
 
 def _login_and_models(use: clis.Use) -> list[Finding]:

@@ -9,7 +9,7 @@ from team.doctor import trust_wait
 from team.doctor.finding import Finding, note, warn
 from team.doctor.models import placeholder_finding
 from team.project import Project
-from team.seats import rules
+from team.seats import differences, drift, rules
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 
@@ -63,6 +63,8 @@ def launch_findings(project: Project, snapshot: Snapshot) -> Iterator[Finding]:
             again = f"{_relaunch(project, view.name)} to launch it again"
             yield note(f"{view.name}: launched before team recorded its process; {again}")
     for view in snapshot.running:
+        if why := drift.of_seat(project, view):
+            yield warn(f"{view.name} {why}: run `{differences.restart_advice(project, view)}`")
         running = view.verdict.model if view.verdict else None
         if view.seat and (found := placeholder_finding(view.seat, running)):
             yield found

@@ -1,7 +1,7 @@
 """The identity that a seat's pane carries, so that it is found again if the state is lost."""
 
 import json
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from team.host.mux.protocol import Pane
 from team.store.shapes import validator_for
@@ -10,11 +10,19 @@ from team.store.state import SeatRecord, Temporary
 WATCH_TAG = "watchdog"
 
 
+class Origin(TypedDict):
+    """What a seat was launched with."""
+
+    settings: dict[str, str]  # a digest of each
+    install: dict[str, int]  # the files of `team` that its hooks run, and when each was made
+
+
 class Tag(NamedTuple):
     seat: str
     cli: str
     launch: str
     temporary: Temporary | None = None
+    origin: Origin | None = None
 
     def __str__(self) -> str:
         return json.dumps(self)
@@ -27,7 +35,10 @@ class Tag(NamedTuple):
             return None
         is_named = text.startswith("[") and all(isinstance(word, str) for word in tag[:3])
         fits = tag.temporary is None or validator_for(Temporary)(tag.temporary) is None
-        return tag if is_named and fits else None
+        has_origin = validator_for(Origin)(tag.origin) is None
+        return (
+            tag._replace(origin=tag.origin if has_origin else None) if is_named and fits else None
+        )
 
 
 def is_same_terminal(record: SeatRecord, pane: Pane) -> bool:

@@ -3,7 +3,8 @@
 from uuid import uuid4
 
 from team.doctor import lobby
-from team.host.mux.protocol import Failure, Pane
+from team.host.mux.protocol import Failure, Launch, Pane
+from team.host.tags import Tag
 from team.lifecycle import invocation, process_tree
 from team.lifecycle.conversations import Conversation
 from team.lifecycle.invocation import Invocation
@@ -11,7 +12,7 @@ from team.lifecycle.plan import Start
 from team.lifecycle.run import Run
 from team.lifecycle.stop import withdraw
 from team.scheduler import batched
-from team.seats import rules, snapshot
+from team.seats import drift, rules, snapshot
 from team.seats.view import SeatView
 from team.store.files import make_private, write_atomic
 from team.store.state import SeatRecord
@@ -32,7 +33,7 @@ async def open_pane(run: Run, start: Start) -> tuple[SeatView, Failure | None]:
         make_private(folder)
     for path, text in built.files.items():
         write_atomic(path, text)
-    pane = await batched(run.mux.open, built.launch, slow=True)
+    pane = await batched(run.mux.open, _with_origin(run, start, built.launch), slow=True)
     run.admission.opened(view.name)
     if isinstance(pane, Failure):
         return view, pane
@@ -61,6 +62,12 @@ async def adopt(run: Run, view: SeatView) -> SeatView:
     return await run.journal.update(view, record, fact=fact)
 
 
+def _with_origin(run: Run, start: Start, launch: Launch) -> Launch:
+    origin = drift.origin_of(run.project, start.seat, start.worktree)
+    tag = Tag(start.seat.name, start.seat.cli, start.id, start.temporary, origin)
+    return launch._replace(tag=str(tag))
+
+
 def _conversation(run: Run, start: Start, built: Invocation) -> Conversation:
     seat, folder, digest = start.seat, built.launch.folder, rules.digest(built.rules)
     if start.resumes:
@@ -81,6 +88,8 @@ def _first_record(start: Start, built: Invocation, begun: Conversation) -> SeatR
     }
     if start.temporary:
         record["temporary"] = start.temporary
+    if start.has_worked:
+        record["worked"] = True
     return record
 
 

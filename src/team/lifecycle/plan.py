@@ -21,6 +21,7 @@ class Start(NamedTuple):
     why_fresh: str | None = None  # why a conversation that was wanted can't be resumed
     temporary: Temporary | None = None
     worktree: Path | None = None
+    has_worked: bool = False  # a temporary seat that is brought back may have reached its end
 
 
 class SeatPlan(NamedTuple):

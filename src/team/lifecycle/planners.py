@@ -26,6 +26,12 @@ def up(snapshot: Snapshot, starter: Starter) -> list[SeatPlan]:
             plans.append(SeatPlan(view, skip="skipped: the file marks it stopped"))
         elif view.seat and (view.is_running or not view.is_temporary):
             plans.append(launch(view, starter))
+        elif view.seat and not view.is_stopping:  # a temporary seat that died before its end
+            try:
+                plans.append(launch(view, starter))
+            except Refused as refusal:
+                why = f"{refusal.message}; `team remove {view.name}` drops the seat"
+                plans.append(SeatPlan(view, refused=why))
     return plans
 
 
@@ -52,7 +58,9 @@ def down(snapshot: Snapshot, *, abandon: bool, spared: Collection[str]) -> list[
         elif view.record:
             plan = stop(view, abandon=abandon)
             if plan.skip:
-                hint = " (`--wait` waits for it)" if plan.skip == "is working" else ""
+                hint = " (`--wait` waits for it)" if view.is_working else ""
+                if _is_unreadable(view):
+                    hint = " (`--abandon` closes it)"
                 plan = plan._replace(skip=f"{plan.skip}{hint}; left running")
             plans.append(plan)
     return plans
@@ -72,12 +80,23 @@ def restart(view: SeatView, start: Start, *, abandon: bool) -> SeatPlan:
         return SeatPlan(view, start=start)
     plan = stop(view, abandon=abandon)
     is_calm = view.status in ("idle", "done") and not view.other_objection
-    if is_calm and view.reading == Reading.UNKNOWN and view.verdict != SUSPENDED:
+    if is_calm and _is_unreadable(view):
         plan = SeatPlan(view, stop="close")
     if plan.skip:
         reason = "replaced" if view.occupant == "replaced" else "busy"
-        raise Refused(reason, f"{view.name} {plan.skip}; left as it is")
+        repair = abandon_advice(view, f"team restart {view.name}")
+        raise Refused(reason, f"{view.name} {plan.skip}; left as it is", repair)
     return plan._replace(start=start)
+
+
+def abandon_advice(view: SeatView, command: str) -> str | None:
+    """For a screen that can't be read, since waiting may never free its seat."""
+    advice = f"look with `team peek {view.name}`; `{command} --abandon` closes it without typing"
+    return advice if _is_unreadable(view) else None
+
+
+def _is_unreadable(view: SeatView) -> bool:
+    return view.is_running and view.reading == Reading.UNKNOWN and view.verdict != SUSPENDED
 
 
 def start_of(

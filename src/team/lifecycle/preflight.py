@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from uuid import uuid4
 
+from team.approvals import index
 from team.budgets import gate
 from team.console import Console
 from team.doctor import gates
 from team.errors import Refused
 from team.host.mux.protocol import format_command
 from team.lifecycle import conversations, planners, session
+from team.lifecycle.conversations import Conversation
 from team.lifecycle.plan import Plan, SeatPlan, Start
 from team.project import Project
 from team.roster import trust
@@ -19,6 +21,7 @@ from team.roster.model import Seat, Team
 from team.seats import environment, folders
 from team.seats.snapshot import Snapshot, stranger_name
 from team.seats.view import SeatView
+from team.store import state
 from team.text import did_you_mean
 
 
@@ -31,13 +34,21 @@ def values_for(project: Project, seen: Snapshot, *, is_owner: bool) -> dict[str,
 
 
 def starter(project: Project, policy: planners.ResumePolicy) -> planners.Starter:
-    latest = conversations.latest(project.place, project.session)
+    latest: dict[str, Conversation] = {}
+    is_own = project.session == project.team.session
+    former = index.sessions(project.place) if is_own else []  # conversations outlive a renaming
+    for name in dict.fromkeys([project.session, *former]):
+        latest = conversations.latest(project.place, name) | latest
 
     def start_of(view: SeatView) -> Start:
-        seat = view.require_seat()
-        folder = str(folders.start_folder(project.place, seat))
+        seat, record = view.require_seat(), view.record
+        temporary = record.get("temporary") if record else None
+        worktree = worktree_folder(project, temporary.get("task") if temporary else None)
+        folder = str(worktree or folders.start_folder(project.place, seat))
         view = view._replace(profile=project.profile(seat.cli))
-        return planners.start_of(view, str(uuid4()), folder, latest.get(view.name), policy)
+        start = planners.start_of(view, str(uuid4()), folder, latest.get(view.name), policy)
+        has_worked = bool(record and record.get("worked"))
+        return start._replace(temporary=temporary, worktree=worktree, has_worked=has_worked)
 
     return start_of
 
@@ -59,10 +70,11 @@ def approved_seat(approved: Team, name: str) -> Seat:
     return approved.seats[name]
 
 
-def worktree_folder(project: Project, seen: Snapshot, task: str | None) -> Path | None:
+def worktree_folder(project: Project, task: str | None) -> Path | None:
     if task is None:
         return None
-    if (record := seen.session.get("worktrees", {}).get(task)) is None:
+    session = state.read(project.place)["sessions"].get(project.session, {})
+    if (record := session.get("worktrees", {}).get(task)) is None:
         raise Refused("worktree", f'no worktree "{task}" is recorded', f"team worktree new {task}")
     folder = trust.from_root(project.place, record["path"])
     if record["setup"] != "ok":

@@ -30,6 +30,12 @@ class Models(NamedTuple):
         known = _any_of(self.ids.values(), _VERSION_IN_ID) + self.id_suffix
         return _model(self.ids, pattern(known).fullmatch(self.named_by(line) or ""))
 
+    def family_of_launch(self, line: str) -> str | None:
+        """The one family that an alias such as `sonnet`, or a cloud's own id, names by a word."""
+        words = words_of(self.named_by(line) or "")
+        named = [family for family in self.ids if words_of(family)[-1] in words]
+        return named[0] if len(named) == 1 else None
+
     def on_screen(self, parts: Mapping[str, str]) -> Model | None:
         known = _any_of(self.shown.values(), _VERSION)
         for part, place in self.places.items():
@@ -41,6 +47,11 @@ class Models(NamedTuple):
     def can_name(self, model: Model) -> bool:
         is_known = any(Model(family, "").belongs_to(model.family) for family in self.shown)
         return is_known and bool(pattern(_VERSION).fullmatch(model.version))
+
+
+def words_of(name: str) -> list[str]:
+    """The words and numbers of a model's name or id, however they are joined."""
+    return re.findall(r"[^\W\d_]+|\d+", name.casefold())
 
 
 def _any_of(spellings: Iterable[str], version: str) -> str:

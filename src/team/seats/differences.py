@@ -8,6 +8,7 @@ from typing import NamedTuple
 from team.host.mux.protocol import Pane, format_command
 from team.project import Project
 from team.screens.reading import Reading
+from team.seats import drift
 from team.seats.snapshot import Snapshot, stranger_name
 from team.seats.view import SeatView
 from team.store import locks
@@ -58,11 +59,14 @@ def _of_missing(view: SeatView, any_running: bool) -> Iterator[tuple[str, str, s
         yield "restored", f"{name}: its pane runs a process that team did not launch", "team up"
     elif view.is_temporary:
         what = f"{name}: a temporary seat is recorded and is not running"
-        yield "missing", what, f"team remove {name}"
+        repair = f"team restart {name} --resume" if any_running else "team up"
+        yield "missing", what, f"{repair}, or team remove {name}"
     elif view.seat is None or view.is_marked_stopped:
         return
     elif view.occupant == "gone":
-        yield "restored", f"{name}: its pane has no CLI in it", "team up"
+        has_crashed = view.require_pane().exit_status is not None  # else herdr restored the pane
+        check = "missing" if has_crashed else "restored"
+        yield check, f"{name}: its pane has no CLI in it", "team up"
     else:
         repair = f"team add {name}" if any_running else "team up"
         yield "missing", f"{name} is in the file and is not running", repair
@@ -83,6 +87,8 @@ def _of_running(project: Project, view: SeatView) -> Iterator[tuple[str, str, st
     if seat and (model := view.other_model):
         what = f"{name} runs {model}; the file says {seat.model} {seat.version}"
         yield "model-drift", what, f"{relaunch}; or fix the file and run team approve"
+    elif why := drift.of_seat(project, view):
+        yield "outdated", f"{name} {why}", restart_advice(project, view)
     if waiting := view.waiting:
         kind = waiting.get("classification", "a dialog")
         may_answer = kind == "trust" and project.team.trust_dialog != "owner"
@@ -93,8 +99,8 @@ def _of_running(project: Project, view: SeatView) -> Iterator[tuple[str, str, st
             yield "launch", f"{name} is waiting for its owner at {kind}", repair
     elif record.get("rules") == "undelivered":
         yield "launch", f"{name}: its rules were not delivered", relaunch
-    elif record["stage"] != "ready":
-        yield "launch", f'{name}: its launch stopped at "{record["stage"]}"', "team up"
+    elif record["stage"] != "ready" and not view.other_model:
+        yield "launch", f"{name}: its launch stopped before it was ready", "team up"
     elif (expected := misnamed(project, view)) is not None:
         called = f'is named "{pane.agent_name}"' if pane.agent_name else "is unnamed"
         repair = str(format_command(project.mux, "name", pane=pane.id, name=expected))
@@ -102,6 +108,15 @@ def _of_running(project: Project, view: SeatView) -> Iterator[tuple[str, str, st
     if view.reading == Reading.UNSENT:
         what = f"{name} holds text in its input box that was never sent"
         yield "unsent", what, f"the owner clears or sends it: team attach {name}"
+
+
+def restart_advice(project: Project, view: SeatView) -> str:
+    """The commands that launch a running seat anew. `restart` leaves a parked one alone."""
+    if view.is_parked and view.name in project.team.leads:
+        return "team down, then team up --resume"
+    if view.is_parked:
+        return f"team remove {view.name} --keep, then team add {view.name}"
+    return f"team restart {view.name} --resume"
 
 
 def misnamed(project: Project, view: SeatView) -> str | None:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from team.approvals import index
 from team.roster import trust
 from team.roster.model import Seat, Signature, Team
 from team.store.paths import Place, short_hash
@@ -32,7 +33,7 @@ def file_of(place: Place, seat_name: str) -> Path:
     """macOS takes `Ann.md` for `ann.md`, and one seat would read the other's rules."""
     may_clash = sys.platform == "darwin" and seat_name != seat_name.lower()
     stem = f"{seat_name}+{short_hash(seat_name)}" if may_clash else seat_name
-    return place.approval_store() / "rules" / f"{stem}.md"
+    return place.approval_store() / f"rules{index.suffix(place)}" / f"{stem}.md"
 
 
 def digest(rules: str) -> str:

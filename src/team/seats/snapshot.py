@@ -122,7 +122,9 @@ def _recorded_pane(
 
 def _seat_of(project: Project, name: str, record: SeatRecord | None) -> Seat | None:
     if record is None or "temporary" not in record:
-        return project.team.seats.get(name)
+        # A seat that was dropped or renamed in an edit that awaits approval is still itself.
+        is_pending = record and project.unapproved
+        return (project.require_approved() if is_pending else project.team).seats.get(name)
     like = (project.approved or project.team).seats.get(record["temporary"]["like"])
     return temporary_seat(like, name) if like else None
 

@@ -1,0 +1,68 @@
+"""What a seat was launched with, and whether a launch would be the same today.
+
+The pane's tag carries it, so it outlives the state.
+"""
+
+import os
+import sys
+from functools import lru_cache
+from pathlib import Path
+
+import team
+from team.authority.rights import rank_of
+from team.host.tags import Origin, Tag
+from team.project import Project
+from team.roster.model import Seat
+from team.seats import folders, rules
+from team.seats.view import SeatView
+from team.store.paths import short_hash
+
+
+def origin_of(project: Project, seat: Seat, worktree: Path | None) -> Origin:
+    """For a launch that this process makes now."""
+    install = {path: _stamp(path) for path in (sys.executable, team.__file__)}
+    return {"settings": _settings(project, seat, worktree), "install": install}
+
+
+def of_seat(project: Project, view: SeatView) -> str | None:
+    """Why a running seat needs a restart, in words that follow its name."""
+    tag = Tag.parse(view.require_pane().tag)
+    if tag is None or view.seat is None:  # the original tool's seats carry no tag
+        return None
+    if tag.origin is None:
+        return "was launched by an earlier version of team, whose hooks and tools are gone"
+    if any(_stamp(path) != stamp for path, stamp in tag.origin["install"].items()):
+        return "has hooks and tools from an install of team that was moved or replaced since"
+    if project.approved is None:
+        return None
+    worktree = None
+    if tag.temporary and "task" in tag.temporary:
+        worktree = Path(view.require_record().get("start_cwd") or view.require_pane().folder)
+    then, now = tag.origin["settings"], _settings(project, view.seat, worktree)
+    if changed := [name for name in now if then.get(name) != now[name]]:
+        return f"was launched before the approved change to its {', '.join(changed)}"
+    return None
+
+
+@lru_cache(maxsize=4096)  # the watch asks at every pass
+def _settings(project: Project, seat: Seat, worktree: Path | None) -> dict[str, str]:
+    """A digest of each approved value that only a launch applies."""
+    told = rules.text(project.team, project.place, seat, worktree)
+    values = {
+        "CLI": seat.cli,
+        "launch line": seat.launch,
+        "permissions": seat.permissions,
+        "env": " ".join(sorted(set(seat.env))),
+        "start folder": str(worktree or folders.start_folder(project.place, seat)),
+        "rank": rank_of(project.team, seat.name),
+        "rules": told,
+    }
+    return {name: short_hash(value) for name, value in values.items()}
+
+
+def _stamp(path: str) -> int:
+    """When the file was installed; -1 if it is gone, or is a link to something that is."""
+    try:
+        return os.lstat(path).st_mtime_ns if os.path.exists(path) else -1
+    except OSError:
+        return -1
