@@ -2,6 +2,7 @@ import signal
 
 import psutil
 
+from tests.support.mail import kill_watch
 from tests.support.sandbox import practice_seat, wait_for
 from tests.support.seats import bring_to, crash
 
@@ -68,7 +69,7 @@ def test_an_edit_comes_first_and_changes_nothing_until_it_is_approved(box):
 def test_a_protected_checkout_off_its_base_and_a_dead_watch(box):
     box.up("a", workspace={"mode": "shared", "base": "main"})
     box.git("switch", "-qc", "other")
-    psutil.Process(box.state["sessions"]["beacon"]["watch"]["pid"]).kill()
+    kill_watch(box)
     wait_for(lambda: len(differences(box)) == 2)
     assert differences(box) == [
         ('the protected checkout "." is on "other", not on "main"', "git -C . switch main"),

@@ -13,6 +13,7 @@ import pytest
 from team.text import epoch_of
 from team.watch import nudge
 from tests.support import faulty_agent, herdr_double
+from tests.support.mail import kill_watch
 from tests.support.sandbox import ROOMY_MACHINE, practice_seat, wait_for
 
 QUICK = {"interval": "0.5s"}
@@ -41,9 +42,7 @@ def has_ended(pid):
 
 def own_watch(box, *flags, **how):
     """Kill the watch that runs, and start one at a terminal."""
-    pid = record(box)["pid"]
-    os.kill(pid, signal.SIGKILL)
-    wait_for(lambda: has_ended(pid))
+    kill_watch(box)
     running = box.start("watch", *flags, **how)
     running.expect("watching the session")
     return running

@@ -2,8 +2,9 @@
 
 import os
 import re
-import signal
 from unittest import mock
+
+import psutil
 
 from team.store import locks
 from team.store.paths import Place
@@ -40,8 +41,17 @@ def watch_is_up(box):
     return locks.is_held(_watch_lock(box))
 
 
+def watch_process(box):
+    return psutil.Process(wait_for(lambda: locks.holder(_watch_lock(box))))
+
+
 def kill_watch(box):
-    os.kill(wait_for(lambda: locks.holder(_watch_lock(box))), signal.SIGKILL)
+    """For good: its supervisor too, and before either can bring the other back."""
+    watch = watch_process(box)
+    watch.suspend()
+    if any(word.endswith("supervisor.py") for word in watch.parent().cmdline()):
+        watch.parent().kill()
+    watch.kill()
     wait_for(lambda: not watch_is_up(box))
 
 

@@ -7,8 +7,7 @@ from team.screens.reading import Model, Reading, Verdict
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.watch import conditions, notify
-from team.watch.dedup import Dedup
-from team.watch.readings import ReadingTimes
+from team.watch.conditions import Dedup, ReadingTimes
 from tests.support.sandbox import practice_seat
 from tests.support.teams import approved_project
 

@@ -1,13 +1,20 @@
 """`team down`: stop the free seats, the watch and the session."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from team.commands.action import Action, apply_or_print, planning
 from team.commands.call import Call
+from team.errors import Unreadable
 from team.lifecycle import planners, session
 from team.lifecycle.plan import Plan
+from team.mail.mailbag import Mailbag
+from team.mail.sending import left_queued
 from team.seats import snapshot
+from team.seats.differences import has_watch
+from team.seats.snapshot import Snapshot
+from team.seats.view import SeatView
 
 _WAIT_SECONDS = 120
 # A CLI can show its prompt for a moment in the middle of a turn.
@@ -20,30 +27,61 @@ def run(call: Call, *, dry_run: bool, wait: bool, abandon: bool) -> Action:
     spared = () if call.caller.is_owner else project.team.leads
     if not dry_run:
         call.keep_valid_copy()
-    if wait and not dry_run:
-        _wait_for_turns(call, spared)
-    with planning(call, dry_run=dry_run):
-        seen = snapshot.take(project)
+    with _planning(call, spared, dry_run=dry_run, wait=wait and not dry_run) as seen:
         refusals += session.foreign_seats(project, seen)
         seats = planners.down(seen, abandon=abandon, spared=spared)
         # A full disk is when an owner most needs the team to stop.
         plan = Plan(seen, seats, refusals, watch="stop", needs_records=False)
         action = apply_or_print(call, project, plan, dry_run=dry_run)
+    if not (dry_run or has_watch(project)):
+        for line in left_queued(project):
+            call.console.warn(line)
     if seen.is_running:
         return action
     summary = f"session {project.session} is not running: nothing to stop"
     return action.concluded(action.status if dry_run else "not-running", summary)
 
 
-def _wait_for_turns(call: Call, spared: Collection[str]) -> None:
-    views = [view for view in snapshot.take(call.project).running if view.name not in spared]
-    began = last_work = time.monotonic()
-    while views and time.monotonic() - began < _WAIT_SECONDS:
+@contextmanager
+def _planning(
+    call: Call, spared: Collection[str], *, dry_run: bool, wait: bool
+) -> Iterator[Snapshot]:
+    """The snapshot to plan from. With `wait`, a turn that begins just before it is awaited too."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while True:
+        if wait:
+            _await_calm(call, spared, deadline)
+        with planning(call, dry_run=dry_run):
+            seen = snapshot.take(call.project)
+            if not (wait and time.monotonic() < deadline and _busy(call, seen.running, spared)):
+                yield seen
+                return
+
+
+def _await_calm(call: Call, spared: Collection[str], deadline: float) -> None:
+    views, last_work = snapshot.take(call.project).running, time.monotonic()
+    while views and time.monotonic() < deadline:
+        busy = _busy(call, views, spared)
         for view in views:
-            call.console.progress(view.name, "working" if view.is_working else None)
-        if any(view.is_working for view in views):
+            call.console.progress(view.name, busy.get(view.name))
+        if busy:
             last_work = time.monotonic()
         elif time.monotonic() - last_work > _CALM_SECONDS:
             return
         time.sleep(0.1)
         views = snapshot.refresh(call.project.mux, views)
+
+
+def _busy(call: Call, views: Sequence[SeatView], spared: Collection[str]) -> dict[str, str]:
+    """Why each seat is worth waiting for: it works, or mail is about to set it to work."""
+    project, heads = call.project, {}
+    with suppress(Unreadable):  # a damaged database must not keep a team from stopping
+        heads = Mailbag(project.place, project.session).heads() if has_watch(project) else {}
+    busy = {}
+    for view in (view for view in views if view.name not in spared):
+        head = heads.get(view.name)
+        if view.is_working:
+            busy[view.name] = "working"
+        elif head and view.is_running and (view.objection is None or head.state == "typing"):
+            busy[view.name] = "has mail queued"
+    return busy

@@ -9,6 +9,7 @@ from team.commands.call import Call
 from team.commands.catalog import rights
 from team.errors import Refused, UsageError
 from team.mail import addresses, body
+from team.mail.brake import MOST_UNDELIVERED, Brake, Route
 from team.mail.mailbag import WAITING, Mailbag
 from team.mail.sending import Receipt, Sending
 from team.seats import snapshot
@@ -105,6 +106,10 @@ def _rejection(call: Call, name: str, team: Snapshot, *, waits: bool) -> Receipt
         return Receipt(name, "refused", "a seat can't wait for its own answer")
     if not view.is_running:
         return Receipt(name, "unreachable", f"{name} {view.objection}; nothing was sent")
+    sender = call.caller.seat
+    if sender and Brake(call.place, call.project.session).is_full(Route(sender, name)):
+        error = f"{name} has {MOST_UNDELIVERED} unread messages from {sender}; nothing was sent"
+        return Receipt(name, "refused", error)
     return None
 
 

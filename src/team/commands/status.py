@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from team.authority import repairs
 from team.commands.call import Call
 from team.project import Project
 from team.screens import classify
@@ -11,6 +12,7 @@ from team.screens.reading import Reading
 from team.seats import differences, snapshot
 from team.seats.differences import Difference
 from team.seats.view import SUSPENDED, SeatView
+from team.store import watch_state
 
 if TYPE_CHECKING:
     from team.budgets.rows import Row as BudgetRow
@@ -51,6 +53,7 @@ def run(call: Call) -> Status:
     call.keep_valid_copy()
     notes = [] if seen.is_running else [f"session {project.session} is not running"]
     notes += (f"{view.name}: {note}" for view in seen.running if (note := _note(view)))
+    notes += _mail_notes(project)
     found = differences.of_team(project, seen)
     return Status(
         project.team.project,
@@ -115,6 +118,18 @@ def _note(view: SeatView) -> str | None:
     if view.verdict and view.verdict.model is None and not view.is_temporary:
         return "its screen does not name its model now, so that is not checked"
     return None
+
+
+def _mail_notes(project: Project) -> list[str]:
+    """Mail that will not move by itself. The watch is asked first: the database loads slowly."""
+    if differences.has_watch(project):
+        standing = watch_state.read(project.place, project.session)["standing"]
+        advice = repairs.with_session_flag(project, "`team inbox` lists it")
+        return [f"the brake holds mail between seats; {advice}"] if standing.get("brake") else []
+
+    from team.mail.sending import left_queued
+
+    return left_queued(project)
 
 
 def _budgets(project: Project) -> "Sequence[BudgetRow]":

@@ -8,11 +8,14 @@ from team.commands import timeouts
 from team.commands.call import Call
 from team.errors import Refused
 from team.mail.mailbag import Mailbag
+from team.mail.sending import watch_repair
 from team.scheduler import Deadline, batched
 from team.seats import snapshot
 from team.seats.differences import has_watch
 from team.seats.keyboard import Keyboard
 from team.seats.view import SeatView
+
+_NO_WATCH_SECONDS = 10  # a watch that was killed is back sooner
 
 
 class Outcome(NamedTuple):
@@ -49,6 +52,7 @@ class _Waiter:
 
     async def until_free(self, view: SeatView) -> Outcome:
         deadline, shown = Deadline(self._seconds), None
+        stranded = Deadline(_NO_WATCH_SECONDS)
         while True:
             # Mail first: what was delivered before this look is a turn that the look will see.
             has_mail = await batched(self._have_mail, view.name)
@@ -61,15 +65,19 @@ class _Waiter:
                 return Outcome(view.name, "free", view.reading)
             if not view.is_running:
                 return self._failed(view, "unreachable", f"{view.name} {why}")
+            if view.objection or has_watch(self._project):
+                stranded = Deadline(_NO_WATCH_SECONDS)
+            elif stranded.elapsed > _NO_WATCH_SECONDS:
+                repair = watch_repair(self._project)
+                error = f"{view.name} {why}, and no watch is running to deliver it: {repair}"
+                return self._failed(view, "unreachable", error)
             if not await deadline.lasts():
                 error = f"{view.name} {why} after {self._seconds:g} s"
                 return self._failed(view, "timeout", error)
 
     def _have_mail(self, names: list[str]) -> list[bool]:
-        """Only mail that a watch is about to deliver counts."""
         heads = Mailbag(self._project.place, self._project.session).heads()
-        is_coming = bool(heads) and has_watch(self._project)
-        return [is_coming and name in heads for name in names]
+        return [name in heads for name in names]
 
     def _failed(
         self, view: SeatView, status: Literal["timeout", "unreachable"], error: str

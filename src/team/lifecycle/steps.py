@@ -25,12 +25,12 @@ def of(project: Project, plan: Plan, verb: str) -> Iterator[Step]:
         yield from _command(project, "session", "start")
     for seat in plan.seats:
         yield from (step._replace(seat=seat.name) for step in _of_seat(project, plan, seat))
+    if plan.watch and (process := watchdog.process_of(project, plan.snapshot)):
+        yield Step("watch", f"kill {process.pid}", "+")
+        yield Step("note", "the watch" if plan.watch == "stop" else "the watch that is replaced")
     if plan.watch == "start":
         watch = watchdog.launch_of(project, plan.values)
         yield from _open(project, "watch", watch, watch.line, "watchdog")
-        yield Step("note", "the watch")
-    if plan.watch == "stop" and (process := watchdog.process_of(project, plan.snapshot)):
-        yield Step("watch", f"kill {process.pid}", "+")
         yield Step("note", "the watch")
     if plan.stops_session:
         yield from _stop_session(project, plan)

@@ -1,10 +1,13 @@
 """Starting and stopping the watch, which runs in a pane of its own."""
 
+import os
 import shlex
 import signal
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
+from team.errors import Refused
 from team.host import processes, termination
 from team.host.mux.protocol import Failure, Launch, Pane
 from team.host.processes import Process
@@ -14,18 +17,19 @@ from team.lifecycle.plan import Outcome
 from team.project import Project
 from team.scheduler import Deadline, until_idle
 from team.seats import environment
-from team.seats.differences import has_watch
+from team.seats.differences import has_watch, watch_problem
 from team.seats.snapshot import Snapshot
 from team.store import locks, state
 from team.store.state import WatchRecord
 
 _START_SECONDS = 30
-_STOP_SECONDS = 10
+_STOP_SECONDS = 5  # for each signal
+_SUPERVISOR = Path(__file__).parents[1] / "watch/supervisor.py"
 
 
 def launch_of(project: Project, values: Mapping[str, str]) -> Launch:
-    # -P keeps a `team.py` in the project from being run in our place.
-    command = [sys.executable, "-P", "-m", "team", "watch", "--session", project.session]
+    command = [sys.executable, "-I", "-S", str(_SUPERVISOR), str(project.place.log)]
+    command += ["--session", project.session]
     variables = environment.common(values) | environment.whereabouts(project.place, project.session)
     return Launch(WATCH_TAG, WATCH_TAG, str(project.place.root), shlex.join(command), (), variables)
 
@@ -40,10 +44,19 @@ def process_of(project: Project, snapshot: Snapshot) -> Process | None:
     return None
 
 
+def is_sound(project: Project, snapshot: Snapshot) -> bool:
+    """Whether a watch runs, from the same code as we do, and has not fallen silent."""
+    is_ours = locks.is_held(locks.watch_code_lock(project.place, project.session))
+    return is_ours and watch_problem(project, snapshot) is None
+
+
 async def start(project: Project, snapshot: Snapshot, values: Mapping[str, str]) -> Outcome:
-    """Started means that it has written its first heartbeat."""
+    """In place of any watch that runs. Started means that it has written its first heartbeat."""
     await until_idle()
-    project.mux.close([pane for pane in snapshot.watch_panes if not pane.front])
+    former = process_of(project, snapshot)
+    panes = [pane for pane in snapshot.watch_panes if _is_supervising(pane) or not pane.front]
+    if survivor := _end(project, former, panes):
+        return Outcome("watch", "failed", f"the earlier one did not stop (pid {survivor.pid})")
     (pane,) = project.mux.open([launch_of(project, values)])
     if isinstance(pane, Failure):
         return Outcome("watch", "failed", f"did not start: {pane.cause}")
@@ -51,23 +64,66 @@ async def start(project: Project, snapshot: Snapshot, values: Mapping[str, str])
     while await deadline.lasts():
         if has_watch(project):
             if _record(project) not in (None, snapshot.session.get("watch")):
-                return Outcome("watch", "ready", "started", pane.id)
+                return Outcome("watch", "ready", "replaced" if former else "started", pane.id)
         elif deadline.elapsed > 1 and _has_ended(project, pane):
             break
     return Outcome("watch", "failed", "did not start: run `team watch` to see why", pane.id)
 
 
+def reopen(project: Project) -> bool:
+    """For a watch that has lost its pane: open one for its successor. Not while a command runs."""
+    if (lock := locks.try_lock(locks.run_lock(project.place, project.session))) is None:
+        return False
+    try:
+        if (panes := project.mux.panes()) is None:
+            return False
+        # On herdr, a pane whose supervisor was killed stays, at its shell.
+        project.mux.close([pane for pane in panes if pane.tag == WATCH_TAG and not pane.front])
+        (pane,) = project.mux.open([launch_of(project, os.environ)])
+    finally:
+        os.close(lock)
+    if isinstance(pane, Failure):
+        raise Refused("watch", f"its pane can't be opened again: {pane.cause}")
+    return True
+
+
 def stop(project: Project, snapshot: Snapshot, journal: Journal) -> Outcome | None:
     """None if no watch was running."""
-    if process := process_of(project, snapshot):
-        termination.send_signal([process], signal.SIGTERM)
-        if processes.await_exit([process], _STOP_SECONDS):
-            return Outcome("watch", "failed", f"did not stop (pid {process.pid})")
-    project.mux.close([pane for pane in snapshot.watch_panes if pane.tag])
+    process = process_of(project, snapshot)
+    if survivor := _end(project, process, [pane for pane in snapshot.watch_panes if pane.tag]):
+        return Outcome("watch", "failed", f"did not stop (pid {survivor.pid})")
     if _record(project):
         with journal.writing(), state.edit(project.place) as stored:
             state.session_of(stored, project.session).pop("watch", None)
     return Outcome("watch", "stopped", "stopped") if process else None
+
+
+def _end(project: Project, watch: Process | None, panes: Sequence[Pane]) -> Process | None:
+    """End the watch and its supervisor, and close their panes. Returns a watch that lives on."""
+    pids = (pid for pane in panes if _is_supervising(pane) for pid in pane.front)
+    supervisors = list(filter(None, map(processes.identify, pids)))
+    if watch and not _terminate(watch):
+        return watch
+    project.mux.close(panes)
+    processes.await_exit(supervisors, _STOP_SECONDS)
+    # One that the supervisor had started meanwhile. Any later one sees that it is alone, and ends.
+    pid = locks.holder(locks.watch_lock(project.place, project.session))
+    latest = processes.identify(pid) if pid else None
+    return latest if latest and not _terminate(latest) else None
+
+
+def _is_supervising(pane: Pane) -> bool:
+    return bool(pane.tag) and pane.exit_status is None
+
+
+def _terminate(process: Process) -> bool:
+    """The watch may be killed at any instant and lose nothing, so one that hangs is."""
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        termination.send_signal([process], number)
+        termination.send_signal([process], signal.SIGCONT)
+        if not processes.await_exit([process], _STOP_SECONDS):
+            return True
+    return False
 
 
 def _runs_a_watch(pid: int) -> bool:

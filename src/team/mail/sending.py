@@ -1,18 +1,22 @@
 """One `send`: store the message, deliver it if the seat is free, and perhaps await the answer."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from team.authority import repairs
-from team.errors import TeamError
+from team.errors import TeamError, Unreadable
 from team.mail import answers, awaited, courier, envelope
+from team.mail.brake import Brake, Route
 from team.mail.mailbag import WAITING, Mailbag, Message
 from team.project import Project
 from team.seats import snapshot
 from team.seats.differences import has_watch
 from team.seats.keyboard import TAKEN
 from team.seats.view import SeatView
+from team.store import database
+from team.text import plural
 
 Status = Literal[
     "answered", "delivered", "queued", "held", "uncertain", "timeout", "unreachable", "refused"
@@ -34,11 +38,24 @@ def watch_repair(project: Project) -> str:
     return repairs.with_session_flag(project, "start the watch with `team up` or `team watch`")
 
 
+def left_queued(project: Project) -> list[str]:
+    """A line for each seat whose mail waits for a watch. For when none runs."""
+    try:
+        mail = Mailbag(project.place, project.session).open()
+    except Unreadable:  # `team audit` reports that
+        return []
+    counts = Counter(message.seat for message in mail if message.state in WAITING)
+    advice = "no watch is running to deliver it; `team inbox` lists it, and `team up` starts one"
+    advice = repairs.with_session_flag(project, advice)
+    return [f"{seat} has {plural(n, 'message')} queued, and {advice}" for seat, n in counts.items()]
+
+
 class Sending:
     def __init__(self, project: Project, log: Callable[..., None]) -> None:
         self._project = project
         self._log = log
         self._bag = Mailbag(project.place, project.session)
+        self._brake = Brake(project.place, project.session)
         self._courier = courier.Courier(project)
         self._views: dict[str, SeatView] = {}
         self._messages: dict[str, Message] = {}  # those with no receipt yet, by seat
@@ -50,7 +67,9 @@ class Sending:
         envelope.drop_folder(self._project.place, body)  # or it would block its queue for ever
         self._views = {view.name: view for view in views}
         threads = {view.name: courier.thread_of(view) for view in views}
-        self._messages = {m.seat: m for m in self._bag.add(sender, threads, body)}
+        with database.transaction(self._project.place):
+            stored = self._brake.apply(self._bag.add(sender, threads, body))
+        self._messages = {m.seat: m for m in stored}
 
     def finish(self, seconds: float | None) -> list[Receipt]:
         """With `seconds`, the answers too. A failure must not invite sending the message again."""
@@ -137,6 +156,12 @@ class Sending:
             )
             error = None if has_watch(self._project) else no_watch
             return Receipt(seat, "queued", error, message.id)
+        if state == "held" and message.sender and Route(message.sender, seat) in self._brake.held():
+            error = (
+                f"{message.sender} has written to {seat} too often, so this mail is held and the"
+                " owner decides; don't send it again, and don't answer acknowledgements"
+            )
+            return Receipt(seat, "held", error, message.id)
         if state == "held":
             error = f"{seat} has started afresh, so the owner decides: `team inbox`"
             return Receipt(seat, "held", error, message.id)

@@ -61,6 +61,13 @@ def watch_lock(place: Place, session: str) -> Path:
     return lock_path(place, "watch", session)
 
 
+def watch_code_lock(place: Place, session: str) -> Path:
+    """Held by the session's watch too, if it was started from the very files that we run."""
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    versions = (f"{path} {path.stat().st_mtime_ns}" for path in sources)
+    return lock_path(place, "watch", session, *versions)
+
+
 def is_held(path: Path) -> bool:
     """Writes nothing. Asking takes the lock for an instant, so a taker should wait a little."""
     try:

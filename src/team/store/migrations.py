@@ -32,6 +32,11 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """CREATE INDEX IF NOT EXISTS mail_open ON mail (session, number)
             WHERE state IN ('queued', 'typing', 'uncertain', 'held')""",
     ),
+    # 2. The brake: which mail it has held, and a quick way to the last hour's.
+    (
+        "CREATE TABLE braked_mail (number INTEGER PRIMARY KEY REFERENCES mail)",
+        "CREATE INDEX mail_recent ON mail (sent_at)",
+    ),
 )
 
 

@@ -18,7 +18,7 @@ Audience = Literal["owner", "operator"]
 class ReadingSince(TypedDict):
     """How long a seat has had one reading."""
 
-    terminal: str  # a spell of another terminal belongs to an earlier launch
+    terminal: str  # a reading in another terminal belongs to an earlier launch
     reading: str
     since: float
 

@@ -1,1 +1,1 @@
-"""The watch: it sees what needs someone, says so once, and does an unattended team's chores."""
+"""The watch: it reports what needs someone, and does the routine work of an unattended team."""

@@ -17,7 +17,7 @@ from team.store.watch_state import Passed
 from team.watch.conditions import Condition
 from team.watch.workers import Every, Workers
 
-_GLANCE_SECONDS = 5  # between two readings of the status lines that have changed
+_STATUS_LINE_SECONDS = 5  # between two readings of the status lines that have changed
 
 
 class Accounts:
@@ -30,7 +30,7 @@ class Accounts:
         self._private = None if is_own else copy.deepcopy(project.state)
         self._outcomes: dict[str, checks.Outcome] = {}
         self._checks: dict[object, Every] = {}
-        self._glance = Every()
+        self._status_lines = Every()
         self._unread: dict[str, SeatView] = {}
         self._began = time.monotonic()
 
@@ -44,10 +44,12 @@ class Accounts:
             if self._workers.is_free(worker) and every.is_due(team.budgets.check_every):
                 self._workers.offer(worker, partial(self._check, project, name), self._checked)
         self._unread |= {view.name: view for view in changed if view.is_running}
-        may_glance = self._unread and self._workers.is_free("status lines")
-        if may_glance and self._glance.is_due(min(_GLANCE_SECONDS, team.watch.interval)):
+        may_read = self._unread and self._workers.is_free("status lines")
+        if may_read and self._status_lines.is_due(min(_STATUS_LINE_SECONDS, team.watch.interval)):
             views, self._unread = list(self._unread.values()), {}
-            self._workers.offer("status lines", partial(self._absorb, project, views), self._note)
+            self._workers.offer(
+                "status lines", partial(self._absorb, project, views), self._absorbed
+            )
 
     def review(
         self, project: Project, snapshot: Snapshot
@@ -108,7 +110,7 @@ class Accounts:
             with self._editing(project) as stored:
                 status_lines.absorb(stored, figures, project.team.budgets)
 
-    def _note(self, _: None) -> None:
+    def _absorbed(self, _: None) -> None:
         self.has_news = True
 
     def _editing(self, project: Project) -> AbstractContextManager[State]:

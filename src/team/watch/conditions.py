@@ -1,9 +1,8 @@
-"""What is wrong with the seats at this moment. Whether it is news is for `dedup` to say."""
+"""What is wrong with the team, since when, and whether that is news. Pure."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from team.authority import repairs
 from team.project import Project
 from team.roster.model import Team, Watch
 from team.screens.reading import DIALOGS, Reading
@@ -16,6 +15,9 @@ from team.text import duration
 _FROM_DIFFERENCES = ("missing", "restored", "model-drift", "extra")
 _KNOWN_STATUSES = (None, "idle", "done", "working", "blocked")
 _STUCK = {Reading.UNKNOWN: UNRECOGNISED, Reading.MENU: "has a menu open"}
+_HALF_DRAWN = (Reading.UNKNOWN, Reading.STARTING)
+_REDRAW_SECONDS = 2
+_PASSING_SECONDS = 1
 
 
 class Condition(NamedTuple):
@@ -31,6 +33,67 @@ class Condition(NamedTuple):
     @property
     def key(self) -> str:
         return f"{self.check}/{self.subject}"
+
+
+class Dedup:
+    """Makes a condition news once, and again only after it has cleared."""
+
+    def __init__(self, standing: dict[str, list[str]]) -> None:
+        self.standing = standing
+        self._holding: dict[str, dict[str, Condition]] = {}
+        self._first_seen: dict[str, float] = {}
+
+    def post(self, source: str, conditions: Iterable[Condition]) -> None:
+        """These are all of this source's conditions now; its others have cleared."""
+        holding = self._holding[source] = {condition.key: condition for condition in conditions}
+        self.standing[source] = [key for key in self.standing.get(source, []) if key in holding]
+
+    def news(self, now: float, off: Collection[str], *, in_flux: bool) -> list[Condition]:
+        """While `in_flux`, a command is changing the team on purpose."""
+        found, first_seen = [], {}
+        for source, holding in self._holding.items():
+            reported = set(self.standing[source])
+            for key, condition in holding.items():
+                if key in reported or condition.check in off or (condition.may_pass and in_flux):
+                    continue
+                first_seen[key] = self._first_seen.get(key, now)
+                if not condition.may_pass or now - first_seen[key] >= _PASSING_SECONDS:
+                    self.standing[source].append(key)
+                    found.append(condition)
+        self._first_seen = first_seen
+        return found
+
+
+class ReadingTimes:
+    """Since when each seat has had its reading. A screen caught in a redraw restarts no timer."""
+
+    def __init__(self, by_seat: dict[str, ReadingSince]) -> None:
+        self.by_seat = by_seat
+        self._unclear_since: dict[str, float] = {}
+
+    def follow(self, views: Mapping[str, SeatView], now: float) -> None:
+        for name in [name for name in self.by_seat if name not in views or not views[name].pane]:
+            del self.by_seat[name]
+        unclear = {}
+        for name, view in views.items():
+            if view.pane is None:
+                continue
+            seen = ReadingSince(terminal=view.pane.terminal, reading=_reading(view), since=now)
+            current = self.by_seat.get(name)
+            if current is None or current["terminal"] != seen["terminal"] or current["since"] > now:
+                self.by_seat[name] = seen
+            elif current["reading"] != seen["reading"]:
+                if seen["reading"] in _HALF_DRAWN:
+                    unclear[name] = self._unclear_since.get(name, now)
+                if name not in unclear or now - unclear[name] >= _REDRAW_SECONDS:
+                    self.by_seat[name] = seen
+        self._unclear_since = unclear
+
+
+def _reading(view: SeatView) -> Reading:
+    if view.status == "working" and view.reading in (Reading.IDLE, *_HALF_DRAWN):
+        return Reading.WORKING
+    return view.reading or Reading.UNKNOWN
 
 
 def of_approval(project: Project, notice: str | None) -> Iterator[Condition]:
@@ -74,11 +137,7 @@ def _of_screen(
 
     def condition(check: str, what: str, audience: Audience = "operator") -> Condition:
         subject = f"{view.name}/{view.require_pane().terminal}/{reading}"
-        repair = (
-            repairs.with_session_flag(project, f"team attach {view.name}")
-            if audience == "owner"
-            else None
-        )
+        repair = f"team attach {view.name}" if audience == "owner" else None
         text = f"{view.name} {what}"
         return Condition(check, subject, text, audience, view.name, reading, repair)
 

@@ -1,20 +1,21 @@
-"""The watch's work besides reporting. All of it runs in lanes."""
+"""The watch's work besides reporting: mail, temporary seats, git and the machine's checks."""
 
 from collections import deque
 from functools import partial
 
-from team.authority import repairs
 from team.doctor import machine
 from team.host import resources
 from team.lifecycle import upkeep
 from team.mail import courier
+from team.mail.brake import Brake, Route
 from team.project import Project
 from team.seats.snapshot import Snapshot
+from team.store import database
 from team.store.watch_state import ReadingSince
 from team.watch import ends
-from team.watch.conditions import Condition
-from team.watch.dedup import Dedup
+from team.watch.conditions import Condition, Dedup
 from team.watch.reporter import Reporter
+from team.watch.snapshot_cache import Stamp, stamp_of
 from team.watch.workers import Every, Workers
 
 _MAIL_SECONDS = 0.7
@@ -27,6 +28,7 @@ class Jobs:
         self._dedup = dedup
         self._say, self._report = reporter.say, reporter.report
         self._mail, self._results = Every(), Every()
+        self._database_stamp: Stamp = None
         self._figures: deque[resources.Figures] = deque()
 
     def at_each_look(
@@ -38,8 +40,12 @@ class Jobs:
         has_changed: bool,
     ) -> None:
         if self._mail.is_due(0 if has_changed else _MAIL_SECONDS):
-            carry = partial(courier.Courier(project).round, snapshot.running)
-            self._workers.offer("mail", carry, partial(self._carried, project))
+            deliver = partial(courier.Courier(project).round, snapshot.running)
+            self._workers.offer("mail", deliver, partial(self._delivered, project))
+        if (stamp := stamp_of(database.path_of(project.place))) != self._database_stamp:
+            held = Brake(project.place, project.session).held
+            if self._workers.offer("brake", held, self._braked):
+                self._database_stamp = stamp
         running = snapshot.running
         if begun := [v for v in running if ends.has_begun_work(v, readings[v.name]["reading"])]:
             self._workers.offer("work", partial(ends.record_work, project, begun))
@@ -47,23 +53,32 @@ class Jobs:
             self._workers.offer("results", partial(ends.close, project, done), self._say)
 
     def at_each_heartbeat(self, project: Project, snapshot: Snapshot) -> None:
+        self._database_stamp = None
         self._workers.offer("upkeep", partial(upkeep.refresh, project, snapshot))
-        self._workers.offer("git", partial(_tend_branches, project, snapshot), self._tended)
+        self._workers.offer("git", partial(_close_merged, project, snapshot), self._closed_merged)
 
-    def weigh_machine(self, project: Project) -> None:
+    def check_machine(self, project: Project) -> None:
         measure = partial(resources.measure, project.place.root)
-        self._workers.offer("machine", measure, partial(self._weighed, project))
+        self._workers.offer("machine", measure, partial(self._measured, project))
 
-    def _carried(self, project: Project, steps: list[courier.Step]) -> None:
+    def _delivered(self, project: Project, steps: list[courier.Step]) -> None:
         """A sender that was told `queued` has gone, so what can't be delivered is reported."""
         self._say(courier.log_lines(steps))
         for seat, _, changed in steps:
             if changed and (state := changed[0].state) in ("held", "uncertain"):
                 text = f"{seat} has mail that is {state}, for the owner to release or drop"
-                repair = repairs.with_session_flag(project, f"team inbox {seat}")
+                repair = f"team inbox {seat}"
                 self._report(project, Condition("mail", seat, text, "owner", seat, repair=repair))
 
-    def _weighed(self, project: Project, now: resources.Figures) -> None:
+    def _braked(self, routes: set[Route]) -> None:
+        found = []
+        for sender, seat in sorted(routes):
+            text = f"{sender} keeps writing to {seat}, so that mail is held"
+            repair = f"team inbox {seat}, then team inbox --release {seat} or --drop {seat}"
+            found.append(Condition("brake", f"{sender}/{seat}", text, "owner", seat, repair=repair))
+        self._dedup.post("brake", found)
+
+    def _measured(self, project: Project, now: resources.Figures) -> None:
         limits = project.team.machine
         breaches = machine.watch_breaches(now, limits, self._figures)
         found = [Condition(check, "", text, "owner") for check, text in breaches.items()]
@@ -72,13 +87,13 @@ class Jobs:
         while abs(now.at - self._figures[0].at) > limits.swap_growth_window:
             self._figures.popleft()
 
-    def _tended(self, outcome: tuple[list[str], list[Condition]]) -> None:
+    def _closed_merged(self, outcome: tuple[list[str], list[Condition]]) -> None:
         lines, unproved = outcome
         self._say(lines)
         self._dedup.post("ends", unproved)
 
 
-def _tend_branches(project: Project, snapshot: Snapshot) -> tuple[list[str], list[Condition]]:
+def _close_merged(project: Project, snapshot: Snapshot) -> tuple[list[str], list[Condition]]:
     """One after the other, because two fetches at once would fight over a ref."""
     lines, unproved = ends.close_merged(project, snapshot)
     return lines + ends.sweep_worktrees(project, snapshot), unproved

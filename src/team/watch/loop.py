@@ -1,33 +1,43 @@
-"""Look, report, start the chores, wait for a change; and again."""
+"""The watch's loop: read the team, start the jobs that are due, report, and wait for a change."""
 
 import json
-import os
 import time
 from functools import partial
 
 from team.console import Console
 from team.host import programs
+from team.lifecycle import watchdog
 from team.project import Project
 from team.store import locks, watch_state
 from team.store.files import write_atomic
 from team.watch import conditions, singleton
 from team.watch.accounts import Accounts
-from team.watch.conditions import Condition
-from team.watch.dedup import Dedup
+from team.watch.conditions import Condition, Dedup, ReadingTimes
 from team.watch.jobs import Jobs
-from team.watch.readings import ReadingTimes
-from team.watch.reporter import Reporter
+from team.watch.reporter import Reporter, StatusBar
 from team.watch.snapshot_cache import SnapshotCache
-from team.watch.status_bar import StatusBar
 from team.watch.workers import Every, Workers
 
 _LONGEST_WAIT = 0.45
 _CLOCK_STEP = 5  # seconds
-_LINGER_SECONDS = 1  # for a text that is being typed, when the watch ends
+_FINISH_SECONDS = 1  # for a text that is being typed, when the watch ends
+_REOPEN_SECONDS = 1
+# How long the supervisor waits for the next pulse. The multiplexer alone may take 15 s, and more
+# for each seat, before it counts as silent.
+_MULTIPLEXER_SECONDS, _SECONDS_PER_SEAT = 25, 0.2
 
 
 class Watch:
-    def __init__(self, project: Project, console: Console, *, nudges: bool, notifies: bool) -> None:
+    def __init__(
+        self,
+        project: Project,
+        console: Console,
+        pulse: singleton.Pulse,
+        *,
+        nudges: bool,
+        notifies: bool,
+    ) -> None:
+        self._pulse = pulse
         self._place, self._session = project.place, project.session
         self._watched = watch_state.read(self._place, self._session)
         self._saved = ""
@@ -42,9 +52,9 @@ class Watch:
         self._jobs = Jobs(self._workers, self._dedup, self.reporter)
         self._status_bar = StatusBar()
         self._run_lock = locks.run_lock(self._place, self._session)
-        self._heartbeat = Every()
+        self._heartbeat, self._reopening = Every(), Every()
         self._clock_offset = time.time() - time.monotonic()
-        self._has_looked = self._is_in_session = self._are_jobs_due = False
+        self._has_looked = self._has_successor = self._are_jobs_due = False
 
     def run(self) -> None:
         """Until `Shutdown`, or the project or the session that it runs in is gone."""
@@ -61,10 +71,13 @@ class Watch:
     def _pass(self) -> None:
         """Each step is guarded by itself, so that one broken thing blinds the watch to no other."""
         guard, cache = self._workers.guard, self._cache
+        self._pulse.send(_MULTIPLEXER_SECONDS + _SECONDS_PER_SEAT * len(cache.snapshot.seats))
         self._workers.collect()
+        if self._has_successor:
+            raise singleton.Shutdown
         if self._is_heartbeat_due():
             self._workers.offer("heartbeat", partial(singleton.beat, self._place, self._session))
-            self._jobs.weigh_machine(cache.project)
+            self._jobs.check_machine(cache.project)
             cache.expire_roster()
             self._are_jobs_due = True
         with guard("state"):
@@ -80,7 +93,22 @@ class Watch:
         with guard("status bar"):
             if "seats" not in self._workers.troubles:
                 self._status_bar.update(cache.project.mux, cache.snapshot, self._readings.by_seat)
+        self._reopen_pane()
         self._save()
+        self.reporter.flush()
+
+    def _reopen_pane(self) -> None:
+        """Without its supervisor the watch makes way for a new one, if that one can start."""
+        can_start = not self._workers.troubles.keys() & {"state", "seats"}
+        if self._pulse.is_orphaned and can_start and self._reopening.is_due(_REOPEN_SECONDS):
+            self._workers.offer(
+                "reopen", partial(watchdog.reopen, self._cache.project), self._reopened
+            )
+
+    def _reopened(self, is_open: bool) -> None:
+        if is_open:
+            self._has_successor = True
+            self.reporter.say(["the watch lost its pane; it starts again in a new one"])
 
     def _look(self) -> None:
         was_running = self._cache.snapshot.is_running
@@ -88,8 +116,6 @@ class Watch:
         project, snapshot, now = self._cache.project, self._cache.snapshot, time.monotonic()
         if not self._has_looked or (snapshot.is_running and not was_running):
             self._forget_other_team()
-        ours = (os.getpid(), os.getsid(0))
-        self._is_in_session |= any(pane.pid in ours for pane in snapshot.watch_panes)
         self._readings.follow(snapshot.seats, now)
         readings = self._readings.by_seat
         self._dedup.post("seats", conditions.of_seats(project, snapshot, readings, now))
@@ -125,7 +151,9 @@ class Watch:
 
     def _save(self) -> None:
         text, path = json.dumps(self._watched), watch_state.path(self._place, self._session)
-        if text != self._saved and self._workers.offer("board", partial(write_atomic, path, text)):
+        if text != self._saved and self._workers.offer(
+            "watch state", partial(write_atomic, path, text)
+        ):
             self._saved = text
 
     def _wait(self) -> None:
@@ -142,14 +170,22 @@ class Watch:
         return self._heartbeat.is_due(0 if has_jumped else self._cache.project.team.watch.interval)
 
     def _is_over(self) -> bool:
-        has_lost_session = self._is_in_session and not self._cache.snapshot.is_running
+        is_running = self._cache.snapshot.is_running
+        has_lost_session = self._pulse.is_supervised and self._has_looked and not is_running
         return singleton.is_shutting_down() or has_lost_session or not self._place.root.is_dir()
 
     def _end(self) -> None:
         self._cache.close()
-        self._workers.linger(_LINGER_SECONDS, "mail", "nudge", "heartbeat", "board")
+        self._workers.join(_FINISH_SECONDS, "mail", "nudge", "heartbeat", "watch state")
         programs.end_all()
         if self._place.root.is_dir():
             self._save()
-            self._workers.linger(_LINGER_SECONDS, "board")
+            self._workers.join(_FINISH_SECONDS, "watch state")
         self.reporter.say([f'the watch of "{self._session}" stopped'])
+        self._workers.join(_FINISH_SECONDS, "terminal")
+        self.reporter.flush()
+        self._workers.join(_FINISH_SECONDS, "terminal")
+
+    @property
+    def is_terminal_blocked(self) -> bool:
+        return not self._workers.is_free("terminal")

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -10,11 +11,13 @@ from team.errors import Refused
 from team.host import programs
 from team.project import Project
 from team.store.watch_state import Report
+from team.text import plural
 from team.watch.workers import Workers
 
 TITLE = "Team watch"
 TIMEOUT_SECONDS = 10
 _MOST_WAITING = 1000
+_MOST_ON_DESKTOP = 10  # in a minute
 _MARKUP = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\\": "\\\\"})
 _APPLESCRIPT = (
     "on run words_",
@@ -24,7 +27,7 @@ _APPLESCRIPT = (
 
 
 class Notifier:
-    """Each channel has a queue and a lane of its own, so one that hangs holds up nothing else."""
+    """Each channel has a queue and a worker of its own, so one that hangs holds up nothing else."""
 
     def __init__(self, workers: Workers, *, operators_too: bool) -> None:
         self._workers = workers
@@ -32,18 +35,31 @@ class Notifier:
         self._waiting: dict[str, deque[Callable[[], object]]] = {
             channel: deque(maxlen=_MOST_WAITING) for channel in ("desktop", "notify")
         }
+        self._shown: deque[float] = deque(maxlen=_MOST_ON_DESKTOP)  # when the latest were
+        self._unshown = 0
 
     def tell(self, project: Project, report: Report, line: str) -> None:
         if self._operators_too or report["audience"] == "owner":
-            command = desktop_command(line, sys.platform)
-            self._waiting["desktop"].append(partial(programs.run, command, seconds=TIMEOUT_SECONDS))
+            self._unshown += not self._show(line)
         if project.team.watch.notify:
             self._waiting["notify"].append(partial(_run_owners_command, project, report))
 
     def send(self) -> None:
+        if self._unshown and self._show(f"{plural(self._unshown, 'more report')}: see `team log`"):
+            self._unshown = 0
         for channel, waiting in self._waiting.items():
             if waiting:
                 self._workers.offer(channel, partial(_drain, waiting))
+
+    def _show(self, line: str) -> bool:
+        """False if the desktop has had enough for now."""
+        now = time.monotonic()
+        if len(self._shown) == _MOST_ON_DESKTOP and now - self._shown[0] < 60:
+            return False
+        self._shown.append(now)
+        command = desktop_command(line, sys.platform)
+        self._waiting["desktop"].append(partial(programs.run, command, seconds=TIMEOUT_SECONDS))
+        return True
 
 
 def desktop_command(text: str, platform: str) -> list[str]:

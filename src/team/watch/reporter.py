@@ -1,16 +1,22 @@
-"""Where a report goes: the log, the terminal, the board, notifications and the operator."""
+"""Where a report goes: the log, the terminal, the status bar, notifications and the operator."""
 
 import os
 import sys
 import time
+from collections import deque
+from collections.abc import Mapping
 from functools import partial
 
+from team.authority import repairs
 from team.console import Console
+from team.host.mux.protocol import Multiplexer
 from team.project import Project
+from team.screens.reading import Reading
 from team.seats.snapshot import Snapshot
+from team.seats.view import NEEDS_OWNER
 from team.store import log
 from team.store.paths import Place
-from team.store.watch_state import Report, WatchState
+from team.store.watch_state import ReadingSince, Report, WatchState
 from team.text import duration, printable, timestamp
 from team.watch import nudge
 from team.watch.conditions import Condition
@@ -19,7 +25,11 @@ from team.watch.workers import Every, Workers
 
 _KEPT_REPORTS = 100
 _LONGEST_TEXT = 500
+_MOST_UNPRINTED = 1000
 _NUDGE_RETRY_SECONDS = 2
+# A nudge costs a turn, and that turn may cause the next report.
+_MOST_NUDGES, _NUDGE_SPAN = 5, 300
+_MARKED = NEEDS_OWNER | {Reading.EXITED}
 
 
 class Reporter:
@@ -42,19 +52,30 @@ class Reporter:
         self.notifier = Notifier(workers, operators_too=notifies)
         self._retry = Every()
         self._latest_unheard = 0.0
+        self._nudged_at: deque[float] = deque(maxlen=_MOST_NUDGES)
+        self._unprinted: deque[str] = deque(maxlen=_MOST_UNPRINTED)
 
     def say(self, lines: list[str]) -> None:
-        """The log comes first, and a terminal that has gone ends nothing."""
+        """To the log at once, and to the terminal at the next `flush`."""
         if lines:
             log.write(self._place, "watch", "watch", *lines)
+            self._unprinted += (f"{timestamp()} {line}" for line in lines)
+
+    def flush(self) -> None:
+        """A worker prints, since a terminal that is paused or not read blocks its writer."""
+        if self._unprinted:
+            self._workers.offer("terminal", self._print)
+
+    def _print(self) -> None:
         try:
-            for line in lines:
-                self._console.say(f"{timestamp()} {line}")
-        except OSError:
+            while self._unprinted:
+                self._console.say(self._unprinted.popleft())
+        except OSError:  # the terminal has gone, which ends nothing
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
     def report(self, project: Project, condition: Condition) -> None:
         text = " ".join(printable(condition.text).split())[:_LONGEST_TEXT]
+        repair = condition.repair and repairs.with_session_flag(project, condition.repair)
         report = Report(
             at=timestamp(),
             check=condition.check,
@@ -62,11 +83,11 @@ class Reporter:
             reading=condition.reading,
             audience=condition.audience,
             text=text,
-            repair=condition.repair,
+            repair=repair,
         )
         line = f"{condition.check}: {text}"
-        repair = f"; repair: {condition.repair}" if condition.repair else ""
-        self.say([f"{line} (for the {condition.audience}){repair}"])
+        advice = f"; repair: {repair}" if repair else ""
+        self.say([f"{line} (for the {condition.audience}){advice}"])
         self.count += 1
         self._watched["reports"] = [*self._watched["reports"], report][-_KEPT_REPORTS:]
         self.notifier.tell(project, report, line)
@@ -79,6 +100,8 @@ class Reporter:
         since = self._watched["unheard_since"]
         if not (self._nudges and since and self._workers.is_free("nudge")):
             return
+        if len(self._nudged_at) == _MOST_NUDGES:
+            may_type &= time.monotonic() - self._nudged_at[0] >= _NUDGE_SPAN
         is_overdue = time.monotonic() - since >= project.team.watch.nudge_wait
         operator = snapshot.seats.get(project.team.operator)
         is_free = may_type and operator is not None and nudge.may_try(operator)
@@ -93,6 +116,7 @@ class Reporter:
 
     def _nudged(self, project: Project, began: float, is_overdue: bool, was_seen: bool) -> None:
         if was_seen:
+            self._nudged_at.append(began)
             later = self._latest_unheard if self._latest_unheard > began else None
             self._watched["unheard_since"] = later
             self.say([f"nudged {project.team.operator}"])
@@ -104,3 +128,24 @@ class Reporter:
         text = f"{name} could not be told for {patience} that reports are waiting in the log"
         self._watched["unheard_since"] = None
         self.report(project, Condition("nudge", name, text, "owner", name))
+
+
+class StatusBar:
+    """Marks in the multiplexer's own status bar, on the seats that need a person."""
+
+    def __init__(self) -> None:
+        self._shown: dict[str, str] | None = None  # by terminal; None until the first update
+
+    def update(
+        self, mux: Multiplexer, snapshot: Snapshot, readings: Mapping[str, ReadingSince]
+    ) -> None:
+        """The first update also takes off the marks of an earlier watch."""
+        wanted = [
+            (view.pane, reading if (reading := readings[name]["reading"]) in _MARKED else "")
+            for name, view in snapshot.seats.items()
+            if view.pane
+        ]
+        shown = self._shown
+        if stale := [(p, w) for p, w in wanted if shown is None or shown.get(p.terminal, "") != w]:
+            mux.mark(stale)
+        self._shown = {pane.terminal: word for pane, word in wanted}

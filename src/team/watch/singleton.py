@@ -1,4 +1,4 @@
-"""Being the session's one watch: the lock, the record in the state, and the signals that end it."""
+"""Being the session's one watch: its lock, heartbeat and pulse, and the signals that end it."""
 
 import os
 import signal
@@ -11,23 +11,55 @@ from team.host import processes
 from team.store import locks, state
 from team.store.paths import Place
 from team.text import timestamp
+from team.watch.supervisor import PULSE_VARIABLE, START_SECONDS
 
 _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _LOCK_SECONDS = 0.5  # `locks.is_held` takes the lock for an instant
+_HANDOVER_SECONDS = 10  # for the watch that has opened our pane to end
 
 
 class Shutdown(BaseException):
     """The watch is to end, and nothing is wrong."""
 
 
+class Pulse:
+    """Tells the supervisor that the loop still turns. A watch that was started by hand has none."""
+
+    def __init__(self) -> None:
+        named = os.environ.pop(PULSE_VARIABLE, None)
+        self._pipe = int(named) if named else None
+        self.is_orphaned = False  # the supervisor has gone, as when its pane is closed
+        if self._pipe is not None:
+            os.set_inheritable(self._pipe, False)
+            os.set_blocking(self._pipe, False)
+
+    @property
+    def is_supervised(self) -> bool:
+        return self._pipe is not None
+
+    def send(self, seconds: float) -> None:
+        """Without another pulse in this time, the watch counts as hung."""
+        if self._pipe is None:
+            return
+        try:
+            os.write(self._pipe, bytes([min(int(seconds), 255)]))
+        except BrokenPipeError:
+            self.is_orphaned = True
+        except BlockingIOError:  # the supervisor is suspended
+            return
+
+
 @contextmanager
-def hold(place: Place, session: str) -> Iterator[None]:
+def hold(place: Place, session: str, pulse: Pulse) -> Iterator[None]:
     """The block ends quietly at a signal, or when it raises `Shutdown`."""
     for number in _ENDING_SIGNALS:
         signal.signal(number, _shut_down)
-    with suppress(Shutdown), _alone(place, session):
+    wait = _HANDOVER_SECONDS if pulse.is_supervised else _LOCK_SECONDS
+    with suppress(Shutdown), _alone(place, session, wait):
         try:
-            beat(place, session)
+            pulse.send(START_SECONDS)
+            with suppress(OSError):  # a full disk is for the loop to report
+                beat(place, session)
             yield
         finally:
             ignore_signals()
@@ -61,10 +93,13 @@ def _shut_down(*_: object) -> NoReturn:
 
 
 @contextmanager
-def _alone(place: Place, session: str) -> Iterator[None]:
+def _alone(place: Place, session: str, wait: float) -> Iterator[None]:
     lock = locks.watch_lock(place, session)
     try:
-        with locks.hold(lock, "the watch", wait=_LOCK_SECONDS, reason="running"):
+        with (
+            locks.hold(lock, "the watch", wait=wait, reason="running"),
+            locks.hold(locks.watch_code_lock(place, session), "the watch"),
+        ):
             yield
     except Refused as refusal:
         if refusal.reason != "running":

@@ -9,7 +9,7 @@ from team.seats import snapshot
 from team.seats.view import SeatView
 from team.store import state
 
-_Stamp = tuple[int, int, int] | None
+Stamp = tuple[int, int, int] | None
 
 
 class SnapshotCache:
@@ -20,8 +20,8 @@ class SnapshotCache:
         self._session = project.session
         self._events = project.mux.events()
         self._approvals = project.place.approval_store(project.team.project)
-        self._roster_stamps: list[_Stamp] = []
-        self._state_stamp: _Stamp = None
+        self._roster_stamps: list[Stamp] = []
+        self._state_stamp: Stamp = None
         self._is_state_damaged = False
         self._changed: set[str] | None = None  # panes not read since they changed; None for all
 
@@ -39,7 +39,7 @@ class SnapshotCache:
     def read_roster(self) -> bool:
         """Whether it was read anew. A broken file gives way to a copy, or to the one last read."""
         place = self.project.place
-        if (stamps := [_stamp(place.file), _stamp(self._approvals)]) == self._roster_stamps:
+        if (stamps := [stamp_of(place.file), stamp_of(self._approvals)]) == self._roster_stamps:
             return False
         self._roster_stamps, self._changed = stamps, None
         try:
@@ -58,7 +58,7 @@ class SnapshotCache:
 
     def read_state(self) -> bool:
         """Whether it was read anew. A damaged one raises, and the last good one stays."""
-        stamp = _stamp(self.project.place.state)
+        stamp = stamp_of(self.project.place.state)
         if stamp == self._state_stamp and not self._is_state_damaged:
             return False
         self._is_state_damaged = True
@@ -94,7 +94,7 @@ class SnapshotCache:
         self._events.close()
 
 
-def _stamp(path: Path) -> _Stamp:
+def stamp_of(path: Path) -> Stamp:
     try:
         facts = os.stat(path)
     except OSError:

@@ -1,4 +1,4 @@
-"""Slow work runs beside the loop, one job to a lane, and no failure of it ends the watch."""
+"""Slow work runs beside the loop, one job for each named worker. No failure ends the watch."""
 
 import threading
 import time
@@ -16,7 +16,7 @@ class Workers:
     """Only jobs run on other threads. What follows a job runs in `collect`, on the loop's."""
 
     def __init__(self) -> None:
-        self.troubles: dict[str, str] = {}  # by lane, why its last job failed
+        self.troubles: dict[str, str] = {}  # by worker, why its last job failed
         self._busy: dict[str, threading.Thread] = {}
         self._ended: SimpleQueue[tuple[str, Callable[[], object]]] = SimpleQueue()
 
@@ -29,7 +29,7 @@ class Workers:
         job: Callable[[], Result],
         then: Callable[[Result], object] = lambda _: None,
     ) -> bool:
-        """Start `job`, unless the lane's last one has not been collected."""
+        """Start `job`, unless the worker's last one has not been collected."""
         if worker in self._busy:
             return False
         thread = threading.Thread(target=self._work, args=(worker, job, then), daemon=True)
@@ -44,8 +44,8 @@ class Workers:
             with self.guard(worker):
                 finish()
 
-    def linger(self, seconds: float, *workers: str) -> None:
-        """Give these lanes a moment to finish."""
+    def join(self, seconds: float, *workers: str) -> None:
+        """Give these workers up to `seconds` to finish."""
         deadline = time.monotonic() + seconds
         for worker in workers:
             if thread := self._busy.get(worker):
@@ -54,7 +54,7 @@ class Workers:
 
     @contextmanager
     def guard(self, worker: str) -> Iterator[None]:
-        """A failure in the block becomes the lane's trouble, and a success clears it."""
+        """A failure in the block becomes the worker's trouble, and a success clears it."""
         try:
             yield
         except Exception as error:
