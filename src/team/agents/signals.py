@@ -52,6 +52,7 @@ class Signals(NamedTuple):
     notes: Mapping[str, Any] = {}  # the integration's own, such as how far it has read
     # These are set at each reading.
     now: float = 0
+    age: float = 0  # seconds since the launch
     is_expected: bool = False  # the launch has an integration, so its CLI should tell of turns
     is_busy: bool = False  # a turn is under way, whatever the screen shows
 
@@ -74,7 +75,7 @@ class Signals(NamedTuple):
         if (turn := self.last_turn) is None:
             return self.is_resumed
         if turn.state != "failed":
-            return turn.state == "answered"
+            return not turn.is_open
         return self.now > (turn.retry_at or turn.at + _LIMIT_SECONDS)
 
     def turn(self, turn_id: str, at: float) -> Turn:

@@ -32,7 +32,9 @@ def read(scratch: Path, *, is_final: bool = False) -> Signals:
     if (launch := protocol.launch_in(scratch)) is None:
         return said._replace(now=time.time())
     setup, integration = launch
+    began_at = time.time()
     with logging_faults(scratch):
+        began_at = setup.began_at
         said = _caught_up(setup, integration, said)
         if is_final and said.conversation is None:
             said = said._replace(conversation=integration.find_conversation(setup))
@@ -41,7 +43,9 @@ def read(scratch: Path, *, is_final: bool = False) -> Signals:
     if turn and not integration.tells_every_end:
         is_busy &= 0 <= now - turn.at < _START_SECONDS
     is_resumed = said.is_resumed or setup.conversation != setup.launch
-    return said._replace(now=now, is_expected=True, is_busy=is_busy, is_resumed=is_resumed)
+    return said._replace(
+        now=now, age=now - began_at, is_expected=True, is_busy=is_busy, is_resumed=is_resumed
+    )
 
 
 def _caught_up(setup: Setup, integration: Integration, before: Signals) -> Signals:

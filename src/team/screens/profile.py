@@ -79,6 +79,8 @@ class Profile(NamedTuple):
     # What gives a seat its tools and hooks. A headless run gets none of it.
     integration: Mapping[str, Flags] = {}
     entry: str = r"^\S"  # how an entry of the transcript starts
+    # Rules that also hold while it starts its MCP servers, when it takes prompts all the same.
+    background_rules: tuple[str, ...] = ()
     decoration: tuple[str, ...] = ()  # patterns for what it draws in and around a reply
     login: Login = Login()
     tested: tuple[str, str] | None = None  # the oldest and newest versions
@@ -105,6 +107,10 @@ class Profile(NamedTuple):
     quota: tuple[QuotaRule, ...] = ()
     added_dialogs: tuple[DialogRule, ...] = ()
     hatch: str | None = None
+
+    def without(self, *rules: str) -> "Profile":
+        """This profile without these rules for a screen that has a box."""
+        return self._replace(with_box=tuple(r for r in self.with_box if r.name not in rules))
 
     def pause_before_enter(self, text: str) -> float:
         return self.long_enter_pause if len(text) > 1000 else self.enter_pause

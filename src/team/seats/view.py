@@ -1,5 +1,6 @@
 """One seat at one moment: what was declared, what was recorded and what its pane shows."""
 
+import time
 from typing import NamedTuple
 
 from team.agents import tracking
@@ -9,10 +10,11 @@ from team.roster.model import Seat
 from team.screens import classify
 from team.screens.profile import Profile
 from team.screens.reading import DIALOGS, Model, Reading, Verdict
-from team.screens.screen import Screen
+from team.screens.screen import Capture, Screen
 from team.seats.occupancy import Occupant, is_suspended, occupant_of
 from team.store.paths import scratch_folder
 from team.store.state import SeatRecord, Waiting
+from team.text import duration, timestamp
 
 PLACEHOLDER_VERSION = "0"
 UNRECOGNISED = "shows a screen the profile does not recognise"
@@ -21,6 +23,7 @@ SUSPENDED = Verdict(Reading.UNKNOWN, "suspended")
 TURN_UNDER_WAY = Verdict(Reading.WORKING, "turn-under-way")
 NEEDS_OWNER = DIALOGS | {Reading.LIMIT}
 _STATUS_LAG_SECONDS = 10  # by which the multiplexer's word can trail the end of a turn
+_SERVERS_SECONDS = 10  # for a CLI's MCP servers to start, so that its first turn has their tools
 _BLOCKED = "is blocked at a prompt"
 _OBJECTIONS = {
     **dict.fromkeys(DIALOGS, _BLOCKED),
@@ -62,14 +65,35 @@ class SeatView(NamedTuple):
         elif occupant == "gone":
             verdict = Verdict(Reading.EXITED, "process-ended")
         elif self.profile and pane.capture:
-            verdict = classify.read(self.profile, pane.capture)
-            if verdict.rule == classify.LIMIT_ENDED_TURN and self._is_past_limit():
-                verdict = classify.read_past_limit(self.profile, pane.capture)
-            if verdict.reading == Reading.IDLE and self.read_signals().is_busy:
-                verdict = TURN_UNDER_WAY._replace(model=verdict.model)
+            verdict = self._read(self.profile, pane.capture)
         else:
             verdict = Verdict(Reading.UNKNOWN, "not-read")
         return self._replace(pane=pane, occupant=occupant, verdict=verdict)
+
+    def _read(self, profile: Profile, capture: Capture) -> Verdict:
+        """What the screen shows, set right where the CLI's own word tells more."""
+        verdict = classify.read(profile, capture)
+        if verdict.rule in profile.background_rules and self._takes_prompts(verdict):
+            profile = profile.without(*profile.background_rules)
+            verdict = classify.read(profile, capture)
+        if verdict.rule == classify.LIMIT_ENDED_TURN and self._is_past_limit():
+            verdict = classify.read_past_limit(profile, capture)
+        if verdict.reading == Reading.IDLE and self.read_signals().is_busy:
+            return TURN_UNDER_WAY._replace(model=verdict.model)
+        return verdict
+
+    def _takes_prompts(self, verdict: Verdict) -> bool:
+        said = self.read_signals()
+        if verdict.reading == Reading.STARTING:
+            return self.stage == "ready" or said.age > _SERVERS_SECONDS
+        return said.last_turn is not None and not said.is_busy
+
+    @property
+    def may_change_unseen(self) -> bool:
+        """Whether its reading rests on its CLI's word or on time, and not on the screen alone."""
+        return self.reading == Reading.LIMIT or (
+            self.verdict is not None and self.verdict.rule == TURN_UNDER_WAY.rule
+        )
 
     def ignoring_limit(self) -> "SeatView":
         """For what asks nothing of the model, such as an exit."""
@@ -184,6 +208,8 @@ class SeatView(NamedTuple):
         """Why nothing may be typed now. One sight with no objection does not make a seat free."""
         if self.verdict == SUSPENDED:
             return "is suspended"
+        if self.is_running and self.reading == Reading.LIMIT:
+            return _OBJECTIONS[Reading.LIMIT] + reset_note(self.read_signals().limit_resets_in)
         if self.is_running and self.reading in _OBJECTIONS:
             return _OBJECTIONS[self.reading]
         return self.other_objection
@@ -212,6 +238,13 @@ class SeatView(NamedTuple):
         if not (self.is_running and self.profile and self.pane and self.pane.capture):
             return False
         return classify.holds(self.profile, self.pane.capture, text)
+
+
+def reset_note(seconds: float | None) -> str:
+    """Completes the words about a limit, where its CLI has told when it resets."""
+    if seconds is None or seconds <= 0:
+        return ""
+    return f", which resets in {duration(seconds)}, at {timestamp(time.time() + seconds)}"
 
 
 def is_declared(model: Model, seat: Seat) -> bool:

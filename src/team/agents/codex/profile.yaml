@@ -63,6 +63,8 @@ box:
   chip: '\[Pasted Content (?P<chars>\d+) chars\]'
   has_cursor: true
 
+background_rules: [starting-servers, spinner-title]
+
 with_box:
   permission-over-status: {reads: permission, input: '\A\d\. (?:Yes|No), ', above: '^  Would you like to'}
   no-status-row: {reads: starting, input: '\AAsk Codex', below: '\A(?: +\? for shortcuts(?!.*context).*)?\Z'}
