@@ -8,7 +8,8 @@ The journal has a JSON object a line, with `event`, `pid` and `at`:
   prompt      `text`, for each one submitted, `/exit` included
   key         `key`, `during` (a dialog's kind, or `draft`) and `draft`, for each key or paste that
               met a dialog or a draft. An Enter on a box that holds one paste and nothing else is
-              how a message should arrive, and is left out. So a careful sender causes no `key`.
+              how a message should arrive, and is left out, as is a backspace that removes what was
+              just pasted. So a careful sender causes no `key`.
   lost-enter  an Enter was dropped
   child       `child`, the pid of the process left behind
   hang        SIGUSR1 came, and it neither reads nor draws from then on
@@ -26,7 +27,7 @@ import time
 from pathlib import Path
 
 from team.practice.agent import Agent
-from team.practice.terminal import ENTER, Paste, Terminal
+from team.practice.terminal import BACKSPACE, ENTER, Paste, Terminal
 
 TICK = 0.02
 
@@ -73,6 +74,7 @@ class FaultyAgent(Agent):
         self.faults = faults
         self.draft = list(faults.draft)
         self.lone_paste = None
+        self.pasted_parts = 0  # at the end of the draft
         self.limited = False
         self.turn_began = 0
         self.timers = []
@@ -114,7 +116,9 @@ class FaultyAgent(Agent):
     def press(self, key):
         draft = "".join(self.draft)
         expected = key == ENTER and draft == self.lone_paste and not self.dialog
-        if (self.dialog or draft) and not expected:
+        if key == BACKSPACE and self.pasted_parts and not self.dialog:
+            self.pasted_parts -= 1
+        elif (self.dialog or draft) and not expected:
             during = self.dialog[0] if self.dialog else "draft"
             self.record_stray(key=key, during=during, draft=draft)
         if isinstance(key, Paste) and not draft:
@@ -123,14 +127,17 @@ class FaultyAgent(Agent):
             self.faults.lose_enter -= 1
             record(self.faults, "lost-enter")
         else:
+            parts = len(self.draft)
             super().press(key)
+            if key != BACKSPACE:
+                self.pasted_parts = len(self.draft) - parts if isinstance(key, Paste) else 0
 
     def record_stray(self, **fields):
         record(self.faults, "key", **fields)
 
     def submit(self):
         if self.draft:
-            record(self.faults, "prompt", text="".join(self.draft))
+            record(self.faults, "prompt", text="".join(self.draft).rstrip(" "))
         super().submit()
 
     def answer(self, *, yes):
