@@ -55,12 +55,13 @@ decoration: ['^─+\s*\Z']
 box:
   # A rule or a blank row ends the box, and the status rows end the screen. A dialog's choices
   # look the same, but are followed by hints about Enter and Escape.
-  frame: '^[›»](?P<input>.+(?:\n(?:  .*)?)*?)\n(?:─+\Z|─*(?=(?:\n  (?!(?i:.*\b(?:enter|esc) (?:to )?(?:confirm|continue|select|submit|cancel|back|skip|dismiss|close|save|quit)\b|.*↑.{0,60} esc$)).*)+\Z))'
+  frame: '^[›»](?P<input>.*(?:\n(?:  .*)?)*?)\n(?:─+\Z|─*(?=(?:\n  (?!(?i:.*\b(?:enter|esc) (?:to )?(?:confirm|continue|select|submit|cancel|back|skip|dismiss|close|save|quit)\b|.*↑.{0,60} esc$)).*)+\Z))'
   margin: ' +↑$'
   scrolled: '\A.* ↑$'
   noise: '[⠁⠂⠄⠈⠐⠠⡀⢀]'
   placeholder: Ask Codex to do anything
   chip: '\[Pasted Content (?P<chars>\d+) chars\]'
+  folded_chars: 1001
   has_cursor: true
 
 background_rules: [starting-servers, spinner-title]
