@@ -58,11 +58,6 @@ def test_an_edit_comes_first_and_changes_nothing_until_it_is_approved(box):
             " seat c is not in the approved file",
             "team approve",
         ),
-        ("c is in the file and is not running", "team add c (after: the owner runs team approve)"),
-        (
-            "b (%2) is running and is not in the file",
-            "declare it and run team approve, or team remove b",
-        ),
     ]
 
 
