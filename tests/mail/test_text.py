@@ -164,7 +164,9 @@ ECHO = "> " + envelope.wrap(MESSAGE, "hello")
     ],
 )
 def test_the_answer_is_what_follows_the_message(above, sequel):
-    assert transcript.after(seat_showing(above), MESSAGE) == sequel
+    view = seat_showing(above)
+    marked = view.profile._replace(decoration=profiles.load("gemini").decoration)
+    assert transcript.after(view._replace(profile=marked), MESSAGE) == sequel
 
 
 def test_a_message_in_the_box_has_not_arrived():

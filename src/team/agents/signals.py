@@ -18,6 +18,11 @@ _TURNS_KEPT = 8
 _LIMIT_SECONDS = 15 * 60  # for a limit whose end the CLI has not told
 
 
+def message_in(prompt: str) -> str:
+    """The id of the message that a prompt holds, if any. Those that it quotes come earlier."""
+    return "".join(re.findall(rf"{MESSAGE_END} ([0-9a-f]+)", prompt)[-1:])
+
+
 class Turn(NamedTuple):
     id: str  # the CLI's own
     state: TurnState
@@ -31,9 +36,9 @@ class Turn(NamedTuple):
         return self.state in ("submitted", "running")
 
     def given(self, prompt: str) -> "Turn":
-        """This turn with one more prompt. A message's own id is the last one in it."""
-        found = re.findall(rf"{MESSAGE_END} ([0-9a-f]+)", prompt)[-1:]
-        return self._replace(messages=tuple(dict.fromkeys((*self.messages, *found))))
+        """This turn with one more prompt."""
+        messages = filter(None, (*self.messages, message_in(prompt)))
+        return self._replace(messages=tuple(dict.fromkeys(messages)))
 
     def moved(self, state: TurnState, at: float, text: str | None = None) -> "Turn":
         return self._replace(state=state, at=at, text=text or "")

@@ -39,8 +39,10 @@ def _run(verb: Verb, words: list[str], terminal: Terminal) -> int:
         return 0
     if terminal.quiet:
         json_view.write(json_view.of_result(verb, result, terminal))
+    elif isinstance(shown := import_module(verb.view).text(result), bytes):
+        terminal.write(shown)
     else:
-        terminal.print(*import_module(verb.view).text(result))
+        terminal.print(*shown)
     return int(getattr(result, "exit_code", 0))
 
 

@@ -39,6 +39,11 @@ class Terminal(Console):
         stream.write("".join(f"{line}\n" for line in safe))
         stream.flush()
 
+    def write(self, data: bytes) -> None:
+        """Bytes as they are, for a standard output that is no terminal."""
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+
     def say(self, line: str) -> None:
         if self.quiet:
             super().say(line)

@@ -35,7 +35,7 @@ class Delegated(NamedTuple):
     like: str
     cli: str
     status: process.Status
-    answer: str
+    answer: bytes
     cli_exit_code: int
     wall_time_s: float
     folder: str  # holds the manifest, the result and the receipt
@@ -78,7 +78,7 @@ def run(
         for line in ending.errors.decode(errors="replace").splitlines()[-_ERROR_LINES:]:
             call.console.warn(f"{model.cli}: {line}")
         call.console.warn(setback.format(cli=model.cli, code=ending.exit_code, seconds=seconds))
-    answer, took = ending.output.decode(errors="replace"), round(ending.seconds, 3)
+    answer, took = ending.output, round(ending.seconds, 3)
     return Delegated(
         job.id, like, model.cli, ending.status, answer, ending.exit_code, took, str(job.folder)
     )

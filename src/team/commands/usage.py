@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from team.budgets import rows, status_lines
 from team.commands.call import Call
+from team.lifecycle import conversations
 from team.seats import snapshot
 from team.seats.view import SeatView
 
@@ -14,7 +15,7 @@ class SeatUsage(NamedTuple):
     name: str
     account: str | None
     context_used: float | None  # percent
-    cost_usd: float | None  # the CLI's own estimate
+    cost_usd: float | None  # over all its launches, by the CLI's own estimate
 
 
 class Usage(NamedTuple):
@@ -32,10 +33,13 @@ def run(call: Call) -> Usage:
     shown = [figure for view in running for figure in status_lines.shown_by(view, now)]
     status_lines.absorb(state, shown, project.team.budgets)
     budgets = rows.of(project.team, state, now)
-    return Usage(project.team.project, project.session, budgets, list(map(_of_seat, running)))
+    spent = conversations.spent(project.place, project.session)
+    seats = [_of_seat(view, spent.get(view.name)) for view in running]
+    return Usage(project.team.project, project.session, budgets, seats)
 
 
-def _of_seat(view: SeatView) -> SeatUsage:
+def _of_seat(view: SeatView, spent_before: float | None) -> SeatUsage:
     said = view.read_signals()
     account = view.seat.account if view.seat else None
-    return SeatUsage(view.name, account, said.context_used, said.cost)
+    costs = [cost for cost in (spent_before, said.cost) if cost is not None]
+    return SeatUsage(view.name, account, said.context_used, sum(costs) if costs else None)

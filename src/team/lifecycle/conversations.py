@@ -43,10 +43,18 @@ def catch_up(place: Place, launch: str) -> None:
     faults = (f"launch {launch}: a hook failed: {fault}" for fault in tracking.faults(scratch))
     if lines := list(faults):
         log.write(place, "hook", "seat", *lines)
-    if said.conversation:
+    if said.conversation or said.cost:
         with database.transaction(place) as connection:
-            query = "UPDATE conversations SET id = ? WHERE launch = ?"
-            connection.execute(query, [said.conversation, launch])
+            query = "UPDATE conversations SET id = coalesce(?, id), cost = ? WHERE launch = ?"
+            connection.execute(query, [said.conversation, said.cost, launch])
+
+
+def spent(place: Place, session: str) -> dict[str, float]:
+    """By seat, the US dollars that its ended launches have spent, where their CLI told."""
+    query = """SELECT seat, sum(cost) FROM conversations
+        WHERE session = ? AND cost IS NOT NULL GROUP BY seat"""
+    with database.transaction(place, write=False) as connection:
+        return dict(map(tuple, connection.execute(query, [session])))
 
 
 def advance(

@@ -28,11 +28,11 @@ class Listener:
         self._keyboard = Keyboard(project)
         self._free_since: dict[str, float] = {}
 
-    def hear(self, asked: Sequence[tuple[SeatView, Message]]) -> list[tuple[Message, str]]:
+    def hear(self, asked: Sequence[tuple[SeatView, Message]]) -> list[tuple[Message, Ending]]:
         """The endings of those turns that are over."""
         endings = scheduler.run(self._ending(view, message) for view, message in asked)
         pairs = zip(asked, endings, strict=True)
-        return [(message, ending.text) for (_, message), ending in pairs if ending]
+        return [(message, ending) for (_, message), ending in pairs if ending]
 
     async def _ending(self, view: SeatView, message: Message) -> Ending | None:
         said = view.read_signals()

@@ -12,11 +12,12 @@ from itertools import compress
 from typing import NamedTuple
 
 from team import scheduler
+from team.agents.signals import Turn
 from team.mail import awaited, envelope, leftovers, transcript
 from team.mail.leftovers import mail_lock
 from team.mail.mailbag import Mailbag, Message, State
 from team.project import Project
-from team.scheduler import batched
+from team.scheduler import Deadline, batched
 from team.screens.reading import Reading
 from team.seats import snapshot
 from team.seats.keyboard import TAKEN, Keyboard, box_of
@@ -26,9 +27,13 @@ from team.store import locks
 _MOST_AT_ONCE = 100  # each holds two locks, and macOS allows a process 256 open files
 _MOST_TRIES = 5
 _REST_SECONDS = 2  # after a courier's death, so that the CLI can act on its last key
+_WORD_SECONDS = 3  # for a CLI to tell of a prompt; after that, its hooks are taken to be off
+_HOOKS_SECONDS = 10  # for the user's own hooks to pass a prompt
+_IN_HOOKS = "is still running its hooks on the message"
 _UNFIT = "could not show the message in its input box, so it was taken back out"
 _OUTCOMES = {
     "delivered": "delivered",
+    "refused": "refused by a hook of the seat's CLI",
     "queued": "taken back out of the input box, and queued again",
     "typing": "typed, not submitted",
     "uncertain": "uncertain: it is not sent again unless the owner releases it (team inbox)",
@@ -193,11 +198,36 @@ class Courier:
             return Step(view.name, typed.why) if typed.outcome == "busy" else None
         if not typed.view.is_running:
             return await self._record(now, "uncertain", "ended as the message was typed")
+        if typed.entered and (turn := await self._await_word(typed.view, now)):
+            return await self._take_word(typed.view, now, turn)
         state: State = "delivered" if typed.outcome == "submitted" else "typing"
         return await self._record(now, state, typed.why)
 
+    async def _await_word(self, view: SeatView, message: Message) -> Turn | None:
+        """The message's turn, once the CLI has taken or refused it. None if it tells nothing."""
+        word, hooks = Deadline(_WORD_SECONDS), Deadline(_HOOKS_SECONDS)
+        while True:
+            said = view.read_signals()
+            turn = said.turn_of(message.id)
+            is_pending = turn.state == "submitted" if turn else said.is_expected
+            if not (is_pending and await (hooks if turn else word).lasts()):
+                return turn
+
+    async def _take_word(self, view: SeatView, message: Message, turn: Turn) -> Step:
+        if turn.state == "submitted":
+            return await self._record(message, "typing", _IN_HOOKS)
+        if turn.state != "refused":
+            return await self._record(message, "delivered", "")
+        view = await self._keyboard.look(view)  # some CLIs put a refused prompt back in the box
+        if leftover := leftovers.find(self._project, view):
+            await self._keyboard.take_back(view, leftover.text)
+        return await self._record(message, "refused", "")
+
     async def _resume(self, view: SeatView, message: Message) -> Step:
         """Decide on a message whose typing was cut short, once the seat's box can be seen."""
+        turn = view.read_signals().turn_of(message.id)
+        if turn and turn.state != "submitted":
+            return await self._take_word(view, message, turn)
         why = "has not been seen to take an earlier message"
         if message.left_at is None:
             await batched(self._bag.change, (message, message._replace(left_at=time.time())))

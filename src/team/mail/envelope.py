@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from team.agents.signals import MESSAGE_END
 from team.mail.mailbag import Message
 from team.screens.box import Box
 from team.screens.screen import pattern
@@ -20,12 +21,11 @@ from team.store.paths import Place
 LONGEST_PASTE = 100_000
 _LONGEST_UNFOLDED = 2000  # a box that has no chips could never show more
 HEADING = r"Message from [^\n:]{1,80}:"
-_ENDING = "-- end of message"
 _FILE_SECONDS = 7 * 24 * 3600
 
 
 def ending(message: Message) -> str:
-    return f"{_ENDING} {message.id}"
+    return f"{MESSAGE_END} {message.id}"
 
 
 def wrap(message: Message, body: str, *, on_one_line: bool = True) -> str:
@@ -87,7 +87,7 @@ def _made_folder(place: Place) -> Path:
 
 
 def _unforged(body: str) -> str:
-    return pattern(f"(?={HEADING}|{_ENDING})").sub("(quoted) ", body)
+    return pattern(f"(?={HEADING}|{MESSAGE_END})").sub("(quoted) ", body)
 
 
 def _remove_old_files(folder: Path) -> None:

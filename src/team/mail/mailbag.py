@@ -11,7 +11,8 @@ from team.store import database
 from team.store.paths import Place
 
 # typing: its text may be in the seat's input box. uncertain: it may or may not have arrived.
-State = Literal["queued", "typing", "delivered", "uncertain", "held", "dropped"]
+# refused: a hook of the user's kept it from the model.
+State = Literal["queued", "typing", "delivered", "refused", "uncertain", "held", "dropped"]
 
 WAITING: tuple[State, ...] = ("queued", "typing")  # these keep later mail behind them
 # SQLite uses a partial index only for the very condition that `migrations` gave it.

@@ -14,12 +14,21 @@ from team.project import Project
 from team.seats import snapshot
 from team.seats.differences import has_watch
 from team.seats.keyboard import TAKEN
-from team.seats.view import SeatView
+from team.seats.view import SeatView, reset_note
 from team.store import database
 from team.text import plural
 
 Status = Literal[
-    "answered", "delivered", "queued", "held", "uncertain", "timeout", "unreachable", "refused"
+    "answered",
+    "failed",
+    "interrupted",
+    "delivered",
+    "queued",
+    "held",
+    "uncertain",
+    "timeout",
+    "unreachable",
+    "refused",
 ]
 _TURN_SECONDS = 10  # how long a sender that does not wait keeps trying for a seat that looks free
 _MOST_POLL_SECONDS = 0.25
@@ -32,6 +41,7 @@ class Receipt(NamedTuple):
     error: str | None = None
     id: str | None = None  # None if nothing was stored
     reply: str | None = None
+    source: Literal["cli", "screen"] | None = None  # whose word a receipt or an outcome is
 
 
 def watch_repair(project: Project) -> str:
@@ -137,8 +147,8 @@ class Sending:
                 error = f"{seat} {what}; {_whereabouts(message)}"
                 self._close(Receipt(seat, "unreachable", error, message.id))
         delivered = [m for m in self._messages.values() if m.state == "delivered"]
-        for message, reply in listener.hear([(self._views[m.seat], m) for m in delivered]):
-            self._close(Receipt(message.seat, "answered", None, message.id, reply))
+        for message, ending in listener.hear([(self._views[m.seat], m) for m in delivered]):
+            self._close(_receipt_of(message, ending))
 
     def _close(self, receipt: Receipt) -> None:
         self._receipts.append(receipt)
@@ -147,8 +157,11 @@ class Sending:
     def _standing(self, message: Message) -> Receipt:
         seat, state = message.seat, message.state
         why = f"{seat} {self._whys.get(seat) or 'has earlier mail to take'}"
+        turn = self._views[seat].read_signals().turn_of(message.id)
         if state == "delivered":
-            return Receipt(seat, "delivered", None, message.id)
+            return Receipt(seat, state, None, message.id, source="cli" if turn else "screen")
+        if state == "refused":
+            return _receipt_of(message, answers.Ending(state, turn.text if turn else "", "cli"))
         if state == "queued":
             no_watch = (
                 f"{why}, and no watch is running to deliver the message later; it stays queued,"
@@ -175,6 +188,22 @@ class Sending:
         why = self._views[message.seat].objection or "shows none"
         error = f"no answer within {seconds:g} s: {message.seat} {why}; {_whereabouts(message)}"
         return Receipt(message.seat, "timeout", error, message.id)
+
+
+def _receipt_of(message: Message, ending: answers.Ending) -> Receipt:
+    seat, status = message.seat, ending.status
+    if status == "answered":
+        return Receipt(seat, status, None, message.id, ending.text, ending.source)
+    cause = ending.text.strip()
+    error = {
+        "failed": f"{seat} got the message, and its turn failed: {cause or 'no cause was given'}",
+        "interrupted": f"{seat} got the message, and its turn was interrupted in its pane",
+        "refused": f"a hook of {seat}'s CLI refused the message, so it was not delivered: "
+        + (cause or f"`team peek {seat}` shows why"),
+    }[status]
+    if note := reset_note(ending.resets_in):
+        error += f" (a usage limit{note})"
+    return Receipt(seat, status, error, message.id, source=ending.source)
 
 
 def _whereabouts(message: Message) -> str:

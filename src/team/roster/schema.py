@@ -12,7 +12,7 @@ PLACEHOLDERS = ("display", "role", "model", "version")  # of a signature's templ
 MINUTE, GB = 60, 1000**3
 OPTIONAL_CHECKS = (
     *("restored", "unsent", "idle", "extra", "team-idle", "load", "memory", "disk"),
-    *("swap-free", "swap-growth", "budget", "limit"),
+    *("swap-free", "swap-growth", "budget", "limit", "failed"),
 )
 _NOT_IMPLEMENTED = "is a known key that this version does not implement: remove it"
 

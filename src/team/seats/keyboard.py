@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from team.agents.signals import message_in
 from team.host.mux.protocol import Multiplexer
 from team.polling import wait_until
 from team.project import Project
@@ -184,7 +185,9 @@ class Keyboard:
                 return Typed("unsent", f"could not be typed into: {failure.cause}", view)
         # Never a second Enter: a slow CLI would give it to whatever the first one opens.
         had_stash = has_stash(view)
-        view, left = await self.until(view, lambda now: _has_left(now, text, had_stash), seconds)
+        view, left = await self.until(
+            view, lambda now: _has_left(now, text, had_stash) or _is_told_of(now, text), seconds
+        )
         if left:
             return Typed("submitted", "", view, entered=True)
         return Typed("unsent", "did not take the Enter", view, entered=True)
@@ -274,6 +277,11 @@ def _has_moved(before: SeatView, now: SeatView) -> bool:
 
 def _awaits_enter(view: SeatView, text: str) -> bool:
     return view.reading == Reading.UNSENT and not view.other_objection and view.holds(text)
+
+
+def _is_told_of(view: SeatView, text: str) -> bool:
+    """The CLI has had the text, though it may have put it back in the box at once."""
+    return view.read_signals().turn_of(message_in(text)) is not None
 
 
 def _has_left(view: SeatView, text: str, had_stash: bool) -> bool:

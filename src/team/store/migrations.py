@@ -37,6 +37,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE TABLE braked_mail (number INTEGER PRIMARY KEY REFERENCES mail)",
         "CREATE INDEX mail_recent ON mail (sent_at)",
     ),
+    # 3. What each launch that has ended has spent, in US dollars.
+    ("ALTER TABLE conversations ADD COLUMN cost REAL",),
 )
 
 

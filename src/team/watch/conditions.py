@@ -8,7 +8,7 @@ from team.roster.model import Team, Watch
 from team.screens.reading import DIALOGS, Reading
 from team.seats import differences
 from team.seats.snapshot import Snapshot
-from team.seats.view import UNRECOGNISED, SeatView
+from team.seats.view import UNRECOGNISED, SeatView, reset_note
 from team.store.watch_state import Audience, ReadingSince
 from team.text import duration
 
@@ -16,6 +16,7 @@ _FROM_DIFFERENCES = ("missing", "restored", "model-drift", "extra")
 _KNOWN_STATUSES = (None, "idle", "done", "working", "blocked")
 _STUCK = {Reading.UNKNOWN: UNRECOGNISED, Reading.MENU: "has a menu open"}
 _HALF_DRAWN = (Reading.UNKNOWN, Reading.STARTING)
+_CAUSE_CHARACTERS = 200
 _REDRAW_SECONDS = 2
 _PASSING_SECONDS = 1
 
@@ -112,6 +113,7 @@ def of_seats(
         current = readings[view.name]
         if found := _of_screen(project, view, Reading(current["reading"]), now - current["since"]):
             yield found
+        yield from _of_turns(project.team, view)
     yield from _of_idle_team(project.team, snapshot, readings, now)
 
 
@@ -145,7 +147,9 @@ def _of_screen(
         audience: Audience = "operator" if reading == Reading.QUESTION else "owner"
         return condition("attention", f"is waiting at a dialog: {reading}", audience)
     if reading == Reading.LIMIT:
-        return condition("limit", "is stopped at a usage limit")
+        # Its CLI tells of the reset a moment after the screen shows the limit.
+        what = "is stopped at a usage limit" + reset_note(view.read_signals().limit_resets_in)
+        return condition("limit", what)._replace(may_pass=True)
     if view.status == "blocked":
         what = "is blocked at a prompt that the profile does not know"
         return condition("attention", what, "owner")._replace(may_pass=True)
@@ -160,6 +164,22 @@ def _of_screen(
         found = condition("idle", f"has been idle for {duration(lasted)}")
         return found._replace(subject=f"{found.subject}/{_repeats(team.watch, lasted)}")
     return None
+
+
+def _of_turns(team: Team, view: SeatView) -> Iterator[Condition]:
+    """A turn that a limit ended has a report of its own."""
+    # A nudge about a lead's failed turn would start another that fails.
+    audience: Audience = "owner" if view.name in team.leads else "operator"
+    for turn in view.read_signals().turns:
+        if turn.state == "failed" and not turn.retry_at:
+            cause = " ".join(turn.text.split())[:_CAUSE_CHARACTERS]
+            text = f"{view.name}'s turn failed: {cause}"
+        elif turn.state == "refused" and turn.messages:
+            text = f"a hook of {view.name}'s CLI refused the message {turn.messages[-1]}"
+        else:
+            continue
+        subject, repair = f"{view.launch}/{turn.id}", f"team peek {view.name}"
+        yield Condition("failed", subject, text, audience, view.name, repair=repair, may_pass=True)
 
 
 def _of_idle_team(

@@ -77,6 +77,9 @@ class SnapshotCache:
         return views
 
     def _read_some(self, changed: set[str] | None) -> list[SeatView]:
+        if changed is not None:
+            unseen = (view for view in self.snapshot.seats.values() if view.may_change_unseen)
+            changed = changed | {view.require_pane().id for view in unseen}
         if changed == set():
             return []
         known = {view.pane.id: view for view in self.snapshot.seats.values() if view.pane}

@@ -36,7 +36,7 @@ def _fields(receipt: Receipt) -> dict[str, Any]:
         "seat": receipt.seat,
         "status": receipt.status,
         "exit": int(bool(receipt.error)),
-        **without_nulls({"reply": receipt.reply, "error": receipt.error}),
+        **without_nulls({"reply": receipt.reply, "error": receipt.error, "source": receipt.source}),
         # An answer is not stored as a message, so it has no id.
         "ids": {"sent": receipt.id, "reply": None},
     }

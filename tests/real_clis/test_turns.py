@@ -1,0 +1,182 @@
+"""What became of a turn is the CLI's word. Each test takes one seat through several endings."""
+
+import hashlib
+import json
+
+import pytest
+
+from tests.support import model_stand_in
+from tests.support.real_clis import real_seat
+from tests.support.sandbox import wait_for
+
+pytestmark = pytest.mark.real_cli
+
+# It refuses a prompt, and once makes a turn go on.
+OWN_HOOK = """#!/bin/sh
+case $(cat) in
+*'"prompt"'*forbidden*) echo 'no fruit here' >&2; exit 2;;
+*'"stop_hook_active":false'*unfinished*)
+    echo '{"decision": "block", "reason": "The answer is not done."}';;
+esac
+"""
+OWN_PLUGIN = """export const Own = async () => ({
+  "chat.message": async (_, { parts }) => {
+    if (parts.some((part) => part.text?.includes("forbidden"))) throw new Error("no fruit here")
+  },
+})
+"""
+
+
+def ask(rig, words):
+    return rig.start("send", "ada", "--wait", "--json", "--", words)
+
+
+def outcome(asker):
+    result = asker.wait().json
+    assert result["exit"] == (result["status"] != "answered")
+    return result["status"], result.get("source"), result.get("reply") or result.get("error", "")
+
+
+def press_escape(rig, cli):
+    for _ in range(2 if cli == "opencode" else 1):
+        before = rig.screen("ada")
+        rig.tmux("send-keys", "-t", rig.record("ada")["pane"], "Escape")
+        wait_for(lambda: rig.screen("ada") != before)  # noqa: B023
+        wait_for(lambda: cli != "opencode" or "esc interrupt" not in rig.screen("ada"))
+
+
+def configure_codex(rig, lines):
+    rig.configure(".codex/config.toml", (rig.home / ".codex/config.toml").read_text() + lines)
+
+
+def add_own_hook(rig, cli):
+    rig.program("own-hook", OWN_HOOK)
+    command = str(rig.bin / "own-hook")
+    hooks = [{"hooks": [{"type": "command", "command": command, "timeout": 15_000}]}]
+    if cli == "claude-code":
+        rig.configure(
+            ".claude/settings.json", {"hooks": {"UserPromptSubmit": hooks, "Stop": hooks}}
+        )
+    elif cli == "gemini":
+        rig.configure(".gemini/settings.json", {"hooks": {"BeforeAgent": hooks}})
+    elif cli == "opencode":
+        rig.configure(".config/opencode/plugin/own.js", OWN_PLUGIN)
+    else:
+        rig.configure(".codex/hooks.json", {"hooks": {"UserPromptSubmit": hooks, "Stop": hooks}})
+        for event in ("user_prompt_submit", "stop"):
+            hook = {"async": False, "command": command, "timeout": 15_000, "type": "command"}
+            identity = json.dumps({"event_name": event, "hooks": [hook]}, separators=(",", ":"))
+            key = f"{rig.home}/.codex/hooks.json:{event}:0:0"
+            digest = hashlib.sha256(identity.encode()).hexdigest()
+            configure_codex(rig, f'[hooks.state."{key}"]\ntrusted_hash = "sha256:{digest}"\n')
+
+
+def test_a_turn_that_fails_is_refused_or_is_interrupted_is_no_answer(rig, cli):
+    add_own_hook(rig, cli)
+    rig.up("lead", real_seat("ada", cli))
+
+    refused = rig.team("send", "ada", "forbidden")
+    assert (refused.out, refused.code) == ("ada: refused\n", 1), refused.session
+    assert "no fruit here" in refused.err + rig.screen("ada")
+    assert rig.team("inbox", "--json").json["messages"][0]["state"] == "refused"
+
+    status, source, cause = outcome(ask(rig, "fail with 400"))
+    assert (status, source) == ("failed", "cli") and model_stand_in.FAILURE in cause
+    wait_for(lambda: "ada's turn failed" in rig.log)
+
+    asker = ask(rig, "hold until never")
+    rig.turn("hold until never")
+    press_escape(rig, cli)
+    assert outcome(asker)[:2] == ("interrupted", "cli")
+
+    assert outcome(ask(rig, 'say "brambles"')) == ("answered", "cli", "brambles")
+    assert rig.turns("forbidden") == []
+
+
+@pytest.mark.slow
+def test_an_answer_belongs_to_its_own_message(rig, cli):
+    add_own_hook(rig, cli)
+    rig.up("lead", real_seat("ada", cli, permissions="unattended"))
+
+    askers = {word: ask(rig, f'say "{word}"') for word in ("apricots", "brambles")}
+    for word, asker in askers.items():
+        assert outcome(asker) == ("answered", "cli", word)
+
+    asker = ask(rig, "run `touch begun; sleep 600`")
+    wait_for((rig.root / "begun").exists)
+    press_escape(rig, cli)
+    assert outcome(asker)[:2] == ("interrupted", "cli")
+    assert outcome(ask(rig, "run `true`")) == ("answered", "cli", "The tool has answered.")
+
+    if cli != "gemini":  # it asks again until the model says something
+        assert outcome(ask(rig, "say nothing")) == ("answered", "cli", "")
+    if cli == "claude-code":
+        assert outcome(ask(rig, 'say "unfinished"')) == ("answered", "cli", "Noted.")
+
+    rig.until("ada", "idle")
+    rig.type_into("ada", "/new" if cli == "opencode" else "/clear", enter=False)
+    rig.until("ada", "unsent")
+    wait_for(lambda: rig.type_into("ada", "") or "has answered" not in rig.screen("ada"))
+    assert outcome(ask(rig, 'say "cherries"')) == ("answered", "cli", "cherries")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("words", ["fail with 401", "fail with 500", "break off"])
+def test_codex_tells_of_each_kind_of_failure(make_rig, words):
+    rig = make_rig("codex")
+    retries = "request_max_retries = 0\nstream_max_retries = 0\nwire_api"
+    config = rig.home / ".codex/config.toml"
+    config.write_text(config.read_text().replace("wire_api", retries))
+    rig.up("lead", real_seat("ada", "codex"))
+    assert outcome(ask(rig, words))[:2] == ("failed", "cli")
+
+
+@pytest.mark.slow
+def test_a_ready_codex_takes_prompts_while_a_server_hangs(make_rig):
+    rig = make_rig("codex")
+    server = '[mcp_servers.mute]\ncommand = "sleep"\nargs = ["600"]\nstartup_timeout_sec = 600\n'
+    configure_codex(rig, server)
+    rig.up("lead", real_seat("ada", "codex"))
+    assert rig.team("send", "ada", "apricots").out == "ada: delivered\n"
+    assert outcome(ask(rig, 'say "brambles"')) == ("answered", "cli", "brambles")
+    assert "ada: stopped\n" in rig.team("down").out
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cli", ["claude-code", "codex"])
+def test_with_hooks_off_the_screen_stands_in_and_the_result_says_so(rig, cli):
+    if cli == "codex":
+        configure_codex(rig, "[features]\nhooks = false\n")
+    else:
+        rig.configure(".claude/settings.json", {"disableAllHooks": True})
+    rig.up("lead", real_seat("ada", cli))
+    status, source, reply = outcome(ask(rig, 'say "brambles"'))
+    assert (status, source) == ("answered", "screen") and "brambles" in reply
+    rig.ask("ada", "apricots")
+    assert rig.team("restart", "ada", "--resume").code == 0
+    rig.ask("ada", "cherries")
+    assert "apricots" in rig.turn("cherries").request
+
+
+@pytest.mark.slow
+def test_spend_never_falls(make_rig):
+    def spend_after_a_turn(before):
+        def risen():
+            seats = {seat["name"]: seat for seat in rig.team("usage", "--json").json["seats"]}
+            cost = seats["ada"]["cost_usd"] or 0
+            assert cost >= before
+            return cost > before and cost
+
+        rig.ask("ada", "hello")
+        return wait_for(risen)
+
+    rig = make_rig("claude-code")
+    rig.up("lead", real_seat("ada", "claude-code"))
+    first = spend_after_a_turn(0)
+    spent = spend_after_a_turn(spend_after_a_turn(first))
+    for process in rig.processes():
+        process.kill()
+    rig.up()
+    spent = spend_after_a_turn(spent)
+    assert rig.team("restart", "ada", "--resume").code == 0
+    assert spend_after_a_turn(spent) - spent < 2.5 * first  # and nothing is counted twice
