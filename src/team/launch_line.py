@@ -62,6 +62,12 @@ class LaunchLine(NamedTuple):
         words = (*self.command.assignments, *self.command.rest)
         return len(self.commands) == 1 and not _SPECIAL & set("".join(words))
 
+    @property
+    def reads(self) -> set[str]:
+        """The variables whose values the shell puts into it."""
+        words = (word for c in self.commands for word in (*c.assignments, c.first, *c.rest))
+        return {name for word in words for name in _names_in(word, _PART)}
+
     def words(self, environment: Mapping[str, str]) -> list[str]:
         """The last command's program and arguments, as it would get them."""
         return [_expand(word, environment) for word in (self.command.first, *self.command.rest)]
@@ -146,6 +152,13 @@ def _script(line: str, tokens: Sequence[re.Match[str]]) -> str:
 
 def _is_assignment(word: str) -> bool:
     return bool(re.match(r"[A-Za-z_][A-Za-z0-9_]*=", word))
+
+
+def _names_in(text: str, parts: str) -> Iterator[str]:
+    for part in re.finditer(parts, text):
+        yield from filter(None, part.group("name", "braced"))
+        if quoted := part.groupdict().get("double"):
+            yield from _names_in(quoted, _PART_IN_QUOTES)
 
 
 def _expand(word: str, variables: Mapping[str, str]) -> str:

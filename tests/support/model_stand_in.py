@@ -4,7 +4,8 @@ Run as `model_stand_in.py FOLDER`. It prints its port, and logs each turn to `FO
 The newest prompt picks the reply:
 
     say "TEXT"            that text
-    run `COMMAND`         a shell call; `run in the background `COMMAND`` leaves it running
+    run `COMMAND`         a shell call; `run in the background `COMMAND`` leaves it running,
+                          and `run in the sandbox `COMMAND`` does not ask Codex to leave that
     call TOOL {JSON}      a call to that tool: the CLI's own, or the `team` MCP server's
     hold until NAME       first, nothing until the file `FOLDER/NAME` exists
     say nothing           an answer with no text
@@ -84,8 +85,8 @@ def reply_to(turn):
         return "The tool has answered."
     if asked := re.search(r"\bcall (\w+) (\{.*\})", turn.prompt):
         return _tool_call(turn.tools, asked[1], asked[2])
-    if asked := re.search(r"\brun (in the background )?`(.+)`", turn.prompt):
-        return _shell_call(turn, asked[2], background=bool(asked[1]))
+    if asked := re.search(r"\brun (in the background |in the sandbox )?`(.+)`", turn.prompt):
+        return _shell_call(turn, asked[2], how=(asked[1] or "").strip())
     if "say nothing" in turn.prompt:
         return ""
     asked = re.search(r'\bsay "([^"]+)"', turn.prompt)
@@ -99,14 +100,15 @@ def _tool_call(tools, name, arguments):
     return Call(next(offered, f"mcp__team__{name}"), json.loads(arguments))
 
 
-def _shell_call(turn, command, background):
+def _shell_call(turn, command, how):
     if "exec" in turn.tools:
         arguments = {"cmd": command}
-        if "is `danger-full-access`" not in turn.request:  # Codex asks only to leave its sandbox
+        # Codex asks only to leave its sandbox.
+        if "is `danger-full-access`" not in turn.request and how != "in the sandbox":
             arguments["sandbox_permissions"] = "require_escalated"
         return Call("exec", f"text(await tools.exec_command({json.dumps(arguments)}))")
     tool = next(tool for tool in ("Bash", "bash", "run_shell_command") if tool in turn.tools)
-    extra = {"run_in_background": True} if background else {}
+    extra = {"run_in_background": True} if how == "in the background" else {}
     return Call(tool, {"command": command, "description": "As asked"} | extra)
 
 

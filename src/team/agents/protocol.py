@@ -5,16 +5,45 @@ adds never takes the place of something that the user has set up.
 """
 
 import json
+import os
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from team.agents.signals import Signals
+from team.launch_line import parse, values_of
+
+if TYPE_CHECKING:
+    from team.screens.profile import Profile
 
 SETUP_FILE = "launch.json"
+# Several CLIs reach Amazon Bedrock, all through AWS's own libraries.
+AWS_KEYS = (
+    *("AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"),
+    *("AWS_SESSION_TOKEN", "AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONTAINER_AUTHORIZATION_TOKEN"),
+    *("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI"),
+)
+
+
+class Startup(NamedTuple):
+    """What a CLI finds as a launch line starts it, before anything of ours is added."""
+
+    words: list[str]
+    variables: Mapping[str, str]
+    folder: str
+    config_folder: str
+
+    @staticmethod
+    def of(profile: "Profile", launch: str, given: Mapping[str, str], folder: Path) -> "Startup":
+        line = parse(launch)
+        variables = line.variables(given)
+        name, default = profile.config_folder or ("", "")
+        home = variables.get("HOME") or str(Path.home())
+        config_folder = os.path.expanduser(variables.get(name) or default.replace("~", home, 1))
+        return Startup(line.words(variables), variables, str(folder), str(folder / config_folder))
 
 
 class Setup(NamedTuple):
@@ -50,13 +79,8 @@ class Setup(NamedTuple):
         return [sys.executable, "-P", "-m", "team.agents.hook", self.scratch]
 
     def values_of(self, *flags: str) -> list[str]:
-        """What the launch line gives for a flag, as `--flag value` or `--flag=value`."""
-        values = []
-        for word, following in zip(self.words, [*self.words[1:], ""], strict=False):
-            name, equals, value = word.partition("=")
-            if name in flags:
-                values.append(value if equals else following)
-        return values
+        """What the launch line gives for a flag."""
+        return values_of(self.words, flags)
 
 
 class Additions(NamedTuple):
@@ -73,6 +97,10 @@ class Integration:
     def prepare(self, setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions:
         """The files and words that the launch needs."""
         return Additions()
+
+    def keys_in_use(self, startup: Startup) -> Iterable[str]:
+        """The variables from which it would take its account, given the user's own settings."""
+        return ()
 
     def hear(self, setup: Setup, said: Signals, event: Mapping[str, Any]) -> Signals:
         """Take in an event that the CLI has given to `Setup.hook`."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from team.agents import profiles
+from team.agents.protocol import Startup
 from team.approvals import approval
 from team.commands.call import Call
 from team.doctor import clis, launch_line, probes
@@ -89,8 +90,11 @@ def _first_file(place: Place) -> tuple[str, Written]:
         raise Refused("root", message, "move the project, or run `git init` in its own folder")
     candidates = _ranked_clis()
     profile, login = candidates[0]
-    notes = list(clis.withheld_keys(profile, ()))
-    if login == "out":
+    given = environment.for_cli(profile, os.environ)
+    notes = list(clis.unused_keys(profile, ()))
+    if names := environment.lacking(profile, profile.init.launch, place.root, given, os.environ):
+        notes = [f"`team up` leaves the seat out: {clis.other_account(names)}"]
+    elif login == "out":
         notes.insert(0, f"log in to {profile.cli} before `team up`: `{profile.login.command}`")
     if profile.cli == "practice":
         notes.append("no agent CLI is on the PATH, so the seat runs the practice agent")
@@ -116,13 +120,15 @@ def _ranked_clis() -> list[tuple[Profile, probes.Login]]:
     shipped = map(profiles.load, dict.fromkeys(_FIRST_CHOICES + profiles.names()))
     agents = (profile for profile in shipped if profile.cli != "practice")
     installed = [profile for profile in agents if launch_line.locate(profile.binary, variables)]
-    logins = probes.concurrently([partial(_login, each, variables) for each in installed])
+    logins = probes.concurrently([partial(_login, each) for each in installed])
     ranked = sorted(zip(installed, logins, strict=True), key=_signs_of_account, reverse=True)
     return ranked or [(profiles.load("practice"), "unasked")]
 
 
-def _login(profile: Profile, variables: dict[str, str]) -> probes.Login:
-    return probes.unless_moot(probes.login(profile, variables), profile, variables, launch="")
+def _login(profile: Profile) -> probes.Login:
+    variables = environment.for_cli(profile, os.environ)
+    startup = Startup.of(profile, profile.init.launch, variables, Path.cwd())
+    return probes.unless_moot(probes.login(profile, variables), profile, startup)
 
 
 def _signs_of_account(candidate: tuple[Profile, probes.Login]) -> tuple[bool, ...]:

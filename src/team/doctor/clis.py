@@ -1,16 +1,18 @@
 """Findings on each CLI that some seats use: installed, at a tested version, logged in."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from team.agents.protocol import Startup
 from team.doctor import launch_line, probes
 from team.doctor.finding import Finding, miss, note, ok, warn
-from team.launch_line import parse
 from team.project import Project
 from team.roster.model import Seat
 from team.screens.profile import Profile
 from team.seats import environment
+from team.seats.folders import start_folder
+from team.store.paths import Place
 
 _UNTESTED = (
     "its screens are untested with this version; "
@@ -25,6 +27,7 @@ class Use(NamedTuple):
     seats: list[Seat]
     values: Mapping[str, str]  # the owner's variables
     approved: Mapping[str, Seat]
+    place: Place
 
     @property
     def is_installed(self) -> bool:
@@ -37,7 +40,10 @@ def uses(project: Project, seats: Iterable[Seat], values: Mapping[str, str]) -> 
     for seat in seats:
         by_cli.setdefault(seat.cli, []).append(seat)
     approved = project.approved.seats if project.approved else {}
-    return [Use(project.profile(cli), users, values, approved) for cli, users in by_cli.items()]
+    return [
+        Use(project.profile(cli), users, values, approved, project.place)
+        for cli, users in by_cli.items()
+    ]
 
 
 def version_findings(use: Use) -> list[Finding]:
@@ -58,7 +64,11 @@ def login_findings(use: Use) -> list[Finding]:
     if not use.is_installed:
         users = f"{profile.cli}: {_names(use.seats)}"
         return [miss(f"install `{profile.binary}`: it is not on the PATH ({users})")]
-    logins = _logins(use)
+    accounts = {s.name: account_finding(use.place, profile, s, use.values) for s in use.seats}
+    refused = list(filter(None, accounts.values()))
+    if all(accounts.values()):
+        return refused
+    logins = _logins(use, [seat for seat in use.seats if not accounts[seat.name]])
     if out := logins.get("out"):
         whose = f" (for {_names(out)})" if out != use.seats else ""
         found = miss(f"log in to {profile.cli}: `{profile.login.command}`{whose}")
@@ -69,27 +79,45 @@ def login_findings(use: Use) -> list[Finding]:
     else:
         found = note(f"{profile.cli}: its login can't be checked")
     say = note if found.level == "ok" else warn
-    return [found, *map(say, withheld_keys(profile, use.seats))]
+    return [found, *(refused or map(say, unused_keys(profile, use.seats)))]
 
 
-def _logins(use: Use) -> dict[probes.Login, list[Seat]]:
+def account_finding(
+    place: Place, profile: Profile, seat: Seat, values: Mapping[str, str]
+) -> Finding | None:
+    """Leaves out a seat that would reach another provider or account than it would by hand."""
+    given = environment.for_seat(seat, values)
+    names = environment.lacking(profile, seat.launch, start_folder(place, seat), given, values)
+    return miss(f"{seat.name}: {other_account(names)}", blocks=False) if names else None
+
+
+def other_account(names: Sequence[str]) -> str:
+    listed = ", ".join(names)
+    return (
+        f"by hand it would use {listed} from your shell, which no seat is given unasked;"
+        f" write `env: [{listed}]` in the file, or run `unset {' '.join(names)}` first"
+    )
+
+
+def _logins(use: Use, seats: Sequence[Seat]) -> dict[probes.Login, list[Seat]]:
     """Seats that differ in their variables may differ in their account, so each kind is asked."""
-    answers: dict[tuple[tuple[str, ...], str], probes.Login] = {}
+    answers: dict[frozenset[tuple[str, str]], probes.Login] = {}
     logins: dict[probes.Login, list[Seat]] = {}
-    for seat in use.seats:
+    for seat in seats:
+        given = environment.for_seat(seat, use.values)
+        startup = Startup.of(use.profile, seat.launch, given, start_folder(use.place, seat))
         # An assignment can load code, so only an approved line's are applied.
         is_approved = seat.name in use.approved and use.approved[seat.name].launch == seat.launch
-        is_asked = is_approved and use.profile.login.check
-        assignments = " ".join(parse(seat.launch).command.assignments) if is_asked else ""
-        if (kind := (seat.env, assignments)) not in answers:
-            variables = environment.for_seat(seat, use.values)
-            answers[kind] = probes.login(use.profile, variables, assignments)
-        login = probes.unless_moot(answers[kind], use.profile, use.values, seat.launch)
-        logins.setdefault(login, []).append(seat)
+        variables = startup.variables if is_approved else given
+        if (kind := frozenset(variables.items())) not in answers:
+            assigned = "".join(value for _, value in kind - given.items())
+            is_known = "$(" not in assigned and "`" not in assigned
+            answers[kind] = probes.login(use.profile, variables) if is_known else "unasked"
+        logins.setdefault(probes.unless_moot(answers[kind], use.profile, startup), []).append(seat)
     return logins
 
 
-def withheld_keys(profile: Profile, seats: Iterable[Seat]) -> Iterator[str]:
+def unused_keys(profile: Profile, seats: Iterable[Seat]) -> Iterator[str]:
     """A provider's key that the owner has set, and that none of `seats` would get."""
     passed = {name for seat in seats for name in seat.env}
     for name in profile.provider_keys:

@@ -52,4 +52,6 @@ def launch_line_problem(project: Project, seat: Seat, environment: Mapping[str, 
     """Why this one seat can't start, without the seat's name."""
     folder = start_folder(project.place, seat)
     found = launch_line.finding(seat, folder, project.place.root, environment)
-    return found.text.removeprefix(f"{seat.name}: ") if found and found.level == "miss" else None
+    if not (found and found.level == "miss"):
+        found = clis.account_finding(project.place, project.profile(seat.cli), seat, environment)
+    return found.text.removeprefix(f"{seat.name}: ") if found else None

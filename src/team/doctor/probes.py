@@ -1,14 +1,13 @@
 """Ask an agent CLI its version, and whether it is logged in."""
 
-import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeVar
 
+from team.agents.protocol import Startup
 from team.host import programs
-from team.launch_line import parse
 from team.screens.profile import Profile
 
 TIMEOUT_SECONDS = 20
@@ -36,26 +35,22 @@ def version(profile: Profile, environment: Mapping[str, str]) -> str | None:
     return found[0].decode() if found else None
 
 
-def login(profile: Profile, environment: Mapping[str, str], assignments: str = "") -> Login:
-    """`assignments` lead a seat's launch line, where they may pick another account."""
-    if profile.login.check is None or "$(" in assignments or "`" in assignments:
+def login(profile: Profile, variables: Mapping[str, str]) -> Login:
+    if profile.login.check is None:
         return "unasked"
-    shell = ["/bin/sh", "-c", f'{assignments} exec "$@"', "sh"] if assignments else []
-    status = _run([*shell, profile.binary, *profile.login.check], environment).status
+    status = _run([profile.binary, *profile.login.check], variables).status
     if status in (None, _NOT_STARTED):
         return "silent"
     return "in" if status == 0 else "out"
 
 
-def unless_moot(answer: Login, profile: Profile, values: Mapping[str, str], launch: str) -> Login:
+def unless_moot(answer: Login, profile: Profile, startup: Startup) -> Login:
     """Another provider may need no login. If it does, the seat stops at its sign-in dialog."""
     login = profile.login
-    if answer != "out" or not (login.other_provider and profile.config_folder):
+    if answer != "out" or not login.other_provider:
         return answer
-    name, default = profile.config_folder
-    folder = parse(launch).variables(values).get(name) or default
-    texts = [launch]
-    for file in Path(os.path.expanduser(folder)).glob(login.settings):
+    texts = list(startup.words)
+    for file in Path(startup.config_folder).glob(login.settings):
         with suppress(OSError):
             texts.append(file.read_text(errors="replace"))
     return "unasked" if re.search(login.other_provider, "\n".join(texts), re.MULTILINE) else "out"

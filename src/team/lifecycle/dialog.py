@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from team.doctor import probes
 from team.lifecycle import process_tree
 from team.lifecycle.run import Run
+from team.lifecycle.standstill import show_last_lines
 from team.lifecycle.stop import close
 from team.scheduler import batched, sleep, until_idle
 from team.screens import classify
@@ -20,7 +21,6 @@ _PROMPT = "{seat} is waiting at {kind}: [o] open pane, [s] skip seat, [q] stop c
 _KINDS = {Reading.NOTICE: "vendor notice", Reading.STARTING: "timeout", Reading.WORKING: "timeout"}
 _HOLD_WORK = (Reading.WORKING, Reading.UNSENT)
 _VISIT_SECONDS = 90
-_LAST_LINES = 6
 
 
 async def meet(run: Run, view: SeatView, *, is_new: bool) -> tuple[SeatView, str | None]:
@@ -78,13 +78,8 @@ async def _consult(
             view = await _visit(run, view)
 
 
-def show_last_lines(run: Run, view: SeatView) -> None:
-    if rows := [f"  | {row}" for row in view.text.splitlines() if row][-_LAST_LINES:]:
-        run.console.warn("\n".join([f"{view.name}: the last lines of its pane:", *rows]))
-
-
 def _explain(run: Run, view: SeatView) -> None:
-    show_last_lines(run, view)
+    show_last_lines(run.console, view)
     if view.profile and view.reading == Reading.UNKNOWN:
         run.console.warn(f"{view.name}: {classify.advice(view.profile)}")
 

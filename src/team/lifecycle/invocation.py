@@ -3,13 +3,12 @@
 import json
 import os
 import re
-import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from team.agents import protocol
-from team.agents.protocol import Additions, Setup
+from team.agents.protocol import Additions, Setup, Startup
 from team.authority.rights import rank_of
 from team.host import shell
 from team.host.mux.protocol import Launch
@@ -73,9 +72,11 @@ def _build(
     rules_file = rules.file_of(place, seat.name)
     worktrees = trust.worktrees_folder(team, place) if seat.mode == "worktree" else None
     variables = environment.for_seat(seat, values) | environment.whereabouts(place, session)
+    variables |= {"TMUX_TMPDIR": str(scratch)}
+    startup = Startup.of(profile, seat.launch, variables, Path(_folder_of(place, start)))
     needs_folder = worktrees is not None and start.worktree is None
     to_reach = str(worktrees) if needs_folder and not headless else None
-    added = _additions(team, place, session, profile, start, variables, to_reach)
+    added = _additions(team, place, session, profile, start, startup, to_reach)
     by_message = _needs_message(profile, start, told, _has_rules_flag(profile, added, headless))
     situations = {
         "resume": start.resumes is not None,
@@ -88,8 +89,9 @@ def _build(
         "headless": headless,
     }
     due = {name: profile.launch.get(name, Flags()) for name in SITUATIONS if situations[name]}
-    due |= {} if headless else profile.integration
-    flags = [each for name, each in due.items() if name not in added.withheld]
+    if not headless:
+        due |= {name: each for name, each in profile.integration.items() if situations[each.when]}
+    flags = [each for name, each in due.items() if name not in {*added.withheld, *start.without}]
     long_words = {
         "rules": told,
         # The launch's id marks its conversation as ours, for a CLI that chooses its own ids.
@@ -103,9 +105,10 @@ def _build(
         "rules_file": str(rules_file),
     }
     brief = words | {name: f"<{name.removesuffix('_toml')}>" for name in long_words}
-    variables |= {"TMUX_TMPDIR": str(scratch)}
     variables |= {k: _fill(text, words) for flag in flags for k, text in flag.variables.items()}
-    templates = [word for flag in flags for word in flag.arguments]
+    templates: list[str] = []
+    for flag in flags:
+        templates += flag.arguments_after([*startup.words, *templates])
     launch = Launch(
         tag=str(Tag(seat.name, seat.cli, start.id, start.temporary)),
         label=seat.label,
@@ -142,15 +145,11 @@ def _additions(
     session: str,
     profile: Profile,
     start: Start,
-    variables: Mapping[str, str],
+    startup: Startup,
     worktrees: str | None,
 ) -> Additions:
     if (integration := protocol.load(profile.cli)) is None:
         return Additions()
-    words = _words_of(start.seat.launch)
-    assigned = dict(word.split("=", 1) for word in words if re.match(r"[A-Z_]+=", word))
-    variables = {**variables, **assigned}
-    name, default = profile.config_folder or ("", "")
     setup = Setup(
         cli=profile.cli,
         launch=start.id,
@@ -159,23 +158,16 @@ def _additions(
         file=str(place.file),
         session=session,
         home=str(Path.home()),
-        folder=_folder_of(place, start),
-        words=[word for word in words if word.partition("=")[0] not in assigned],
-        config_folder=os.path.expanduser(os.path.expandvars(variables.get(name) or default)),
+        folder=startup.folder,
+        words=startup.words,
+        config_folder=startup.config_folder,
         worktrees=worktrees,
         conversation=_conversation_of(start),
         rank=rank_of(team, start.seat.name),
     )
     rules_file = rules.file_of(place, start.seat.name)
-    added = integration.prepare(setup, variables, rules_file)
+    added = integration.prepare(setup, startup.variables, rules_file)
     return added._replace(files={**added.files, protocol.SETUP_FILE: json.dumps(setup._asdict())})
-
-
-def _words_of(line: str) -> list[str]:
-    try:
-        return shlex.split(line, comments=True)
-    except ValueError:
-        return line.split()
 
 
 def _conversation_of(start: Start) -> str:

@@ -8,6 +8,7 @@ from team.lifecycle import dialog, process_tree
 from team.lifecycle.opening import open_pane
 from team.lifecycle.plan import Outcome, Start
 from team.lifecycle.run import Run
+from team.lifecycle.standstill import Standstill, show_last_lines
 from team.lifecycle.stop import close
 from team.scheduler import Deadline, batched, sleep
 from team.screens.reading import START_DIALOGS, Reading
@@ -42,6 +43,16 @@ async def _launch(run: Run, start: Start) -> Outcome:
         await close(run, view, "gone", on_purpose=False)
         return left_out(view, failure.cause)
     view = await _await_idle(run, view, is_new=True)
+    refused = {} if view.is_running else view.require_profile().refused_flags(view.text)
+    if refused.keys() - start.without and not run.quitting:
+        # Only the CLI knows all the places that its policies come from, so it is left to say no.
+        await close(run, view, "gone", on_purpose=False)
+        for flags in refused.values():
+            flag = flags.arguments[0].partition("=")[0]
+            forbidden = f"the settings of {start.seat.cli} forbid {flag}"
+            run.console.warn(f"{view.name}: {forbidden}; it starts without {flags.gives}")
+        again = start._replace(id=str(uuid4()), without=start.without.union(refused))
+        return await _launch(run, again)
     is_lost = not view.is_running and view.require_profile().has_lost_conversation(view.text)
     if start.resumes and is_lost and not run.quitting:
         # CLIs exit at once on a conversation that is gone or never had a turn.
@@ -71,7 +82,7 @@ def left_out(view: SeatView, why: str) -> Outcome:
 async def _await_idle(run: Run, view: SeatView, *, is_new: bool) -> SeatView:
     """Until the CLI is up, needs its owner or has ended, or the time is up."""
     profile = view.require_profile()
-    deadline = Deadline(profile.start_timeout)
+    deadline, standstill = Deadline(profile.start_timeout), Standstill(run.console)
     while True:
         view = await run.keyboard.look(view)
         if view.reading == Reading.IDLE:  # some CLIs draw their box before their first dialog
@@ -80,6 +91,8 @@ async def _await_idle(run: Run, view: SeatView, *, is_new: bool) -> SeatView:
             view = await run.keyboard.look(view)
         has_ended = not view.is_running and not (is_new and _is_yet_to_start(view))
         if has_ended or run.quitting or _is_up(view, is_new) or view.reading in NEEDS_OWNER:
+            return view
+        if standstill.notice(view) and view.reading in (Reading.MENU, Reading.UNSENT):
             return view
         if not await deadline.lasts():
             return view
@@ -137,7 +150,7 @@ async def _report_exit(run: Run, view: SeatView) -> Outcome:
         why = f"its launch line ended with exit status {pane.exit_status}"
     else:
         why = "its launch line ended"
-    dialog.show_last_lines(run, view)
+    show_last_lines(run.console, view)
     if view.occupant != "replaced":
         await close(run, view, "gone", on_purpose=False)
     return left_out(view._replace(pane=None), why)

@@ -21,6 +21,7 @@ class Start(NamedTuple):
     why_fresh: str | None = None  # why a conversation that was wanted can't be resumed
     temporary: Temporary | None = None
     worktree: Path | None = None
+    without: frozenset[str] = frozenset()  # the parts of its integration that its CLI has refused
     has_worked: bool = False  # a temporary seat that is brought back may have reached its end
 
 

@@ -29,7 +29,7 @@ def values_for(project: Project, seen: Snapshot, *, is_owner: bool) -> dict[str,
     """The owner's variables. A seat that launches another passes on none of its own accounts."""
     held = project.mux.held() if seen.is_running else {}
     if is_owner:
-        return held | environment.owner_values(project.team)
+        return environment.owner_values(project.team, held)
     return held or environment.without_accounts(os.environ)
 
 

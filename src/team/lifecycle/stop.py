@@ -6,8 +6,9 @@ from team.host import termination
 from team.lifecycle import conversations, process_tree
 from team.lifecycle.plan import Outcome, SeatPlan
 from team.lifecycle.run import Run
+from team.lifecycle.standstill import Standstill
 from team.scheduler import Deadline, batched
-from team.screens.reading import Reading
+from team.screens.reading import DIALOGS, Reading
 from team.seats import folders, rules
 from team.seats.keyboard import STASHED, has_stash
 from team.seats.view import SeatView
@@ -89,13 +90,16 @@ async def _exit(run: Run, view: SeatView) -> tuple[SeatView, Outcome | None]:
     if not typed.entered or view.holds(command):
         why = f"its exit was typed, not submitted: it {typed.why}"
         return view, Outcome(view.name, "failed", f"{why}; left running")
-    deadline = Deadline(profile.stop_timeout)
-    while view.reading != Reading.EXIT_QUESTION and await deadline.lasts():
+    deadline, standstill = Deadline(profile.stop_timeout), Standstill(run.console)
+    why = f"did not leave its pane within {profile.stop_timeout:g} s"
+    while await deadline.lasts():
         view = await run.keyboard.look(view)
         if view.has_left:
             return view, None
-    timed_out = f"did not leave its pane within {profile.stop_timeout:g} s"
-    why = str(view.objection) if view.reading == Reading.EXIT_QUESTION else timed_out
+        is_asking = standstill.notice(view) and view.reading in {*DIALOGS, Reading.MENU}
+        if is_asking or view.reading == Reading.EXIT_QUESTION:
+            why = str(view.objection)
+            break
     return view, Outcome(view.name, "failed", f"{why}; left running")
 
 

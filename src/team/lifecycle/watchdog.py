@@ -30,7 +30,8 @@ _SUPERVISOR = Path(__file__).parents[1] / "watch/supervisor.py"
 def launch_of(project: Project, values: Mapping[str, str]) -> Launch:
     command = [sys.executable, "-I", "-S", str(_SUPERVISOR), str(project.place.log)]
     command += ["--session", project.session]
-    variables = environment.common(values) | environment.whereabouts(project.place, project.session)
+    variables = environment.for_watch(values)
+    variables |= environment.whereabouts(project.place, project.session)
     return Launch(WATCH_TAG, WATCH_TAG, str(project.place.root), shlex.join(command), (), variables)
 
 

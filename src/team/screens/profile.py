@@ -1,8 +1,9 @@
 """What a profile says of one agent CLI: how to launch it, and how to read its screens."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from team.launch_line import values_of
 from team.screens.additions import DialogRule
 from team.screens.box import BoxShape
 from team.screens.models import Models
@@ -45,6 +46,21 @@ class Flags(NamedTuple):
 
     arguments: tuple[str, ...] = ()
     variables: Mapping[str, str] = {}
+    when: str = "always"  # under `integration`: the one of `SITUATIONS` that calls for them
+    # A flag of `arguments` is left out, with its value, if the command has one of these already.
+    yields_to: Mapping[str, Sequence[str]] = {}
+    refused_with: tuple[str, ...] = ()  # what the CLI prints as it exits, if it won't take them
+    gives: str = ""  # what a seat that then starts without them lacks
+
+    def arguments_after(self, words: Sequence[str]) -> list[str]:
+        """The arguments that may follow `words`."""
+        kept, is_dropped = [], False
+        for argument in self.arguments:
+            if argument.startswith("-"):
+                is_dropped = bool(values_of(words, self.yields_to.get(argument, ())))
+            if not is_dropped:
+                kept.append(argument)
+        return kept
 
 
 class TrustAnswer(NamedTuple):
@@ -86,6 +102,7 @@ class Profile(NamedTuple):
     tested: tuple[str, str] | None = None  # the oldest and newest versions
     version_args: tuple[str, ...] | None = ("--version",)
     provider_keys: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()  # those that only route or configure it; `*` is a wildcard
     lobby_files: tuple[str, ...] = ()
     shares_login: bool = True
     headless_needs_git: bool = False  # a check of the CLI's own, which we don't turn off
@@ -117,8 +134,12 @@ class Profile(NamedTuple):
 
     def has_lost_conversation(self, screen: str) -> bool:
         """Whether a CLI that exited on a resume did so for want of the conversation."""
-        unwrapped = "".join(screen.split())
-        return any(words.replace(" ", "") in unwrapped for words in self.lost_conversation)
+        return _shows_any(screen, self.lost_conversation)
+
+    def refused_flags(self, screen: str) -> dict[str, Flags]:
+        """The parts of its integration that a CLI which has exited says it won't take."""
+        parts = self.integration.items()
+        return {name: flags for name, flags in parts if _shows_any(screen, flags.refused_with)}
 
     def model_of_launch(self, line: str) -> Model | None:
         """None if the line names no model, or one that we don't know."""
@@ -127,3 +148,8 @@ class Profile(NamedTuple):
     def can_name(self, model: Model) -> bool:
         """Whether we would recognise `model` on this CLI's screen."""
         return self.models.can_name(model)
+
+
+def _shows_any(screen: str, phrases: Sequence[str]) -> bool:
+    unwrapped = "".join(screen.split())
+    return any(phrase.replace(" ", "") in unwrapped for phrase in phrases)

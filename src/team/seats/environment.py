@@ -1,58 +1,153 @@
 """Which of the owner's variables reach a seat. No key or token does, unless the file names it."""
 
 import os
+import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
 
+from team.agents import profiles, protocol
+from team.agents.protocol import Startup
+from team.launch_line import parse
 from team.roster.model import Seat, Team
+from team.roster.secrets import credential_in
+from team.screens.profile import Profile
 from team.store.paths import Place
 
 _BASICS = ("HOME", "USER", "LOGNAME", "PATH", "SHELL", "TMPDIR", "SSH_AUTH_SOCK", "COLORTERM")
-_LOCALE = ("LANG", "LANGUAGE", "TZ")  # and every `LC_*`
-_PROXY = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
-_CERTIFICATES = (
-    "SSL_CERT_FILE",
-    "SSL_CERT_DIR",
-    "NODE_EXTRA_CA_CERTS",
-    "REQUESTS_CA_BUNDLE",
-    "CURL_CA_BUNDLE",
-    "GIT_SSL_CAINFO",
+_LOCALE = ("LANG", "LANGUAGE", "TZ", "LC_*")
+_PROXY = (
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
+    *("http_proxy", "https_proxy", "all_proxy", "no_proxy"),
 )
-_DESKTOP = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS")  # and `XDG_*`
-_CLI_FOLDERS = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "OPENCODE_CONFIG_DIR")
-_COMMON = frozenset(
-    (*_BASICS, *_LOCALE, *_PROXY, *map(str.lower, _PROXY), *_CERTIFICATES, *_DESKTOP, *_CLI_FOLDERS)
+_CERTIFICATES = (
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "NODE_USE_SYSTEM_CA"),
+    *("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"),
+)
+_DESKTOP = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "XDG_*")
+_TOOLS = (
+    *("EDITOR", "VISUAL", "PAGER", "BROWSER", "ZDOTDIR", "DO_NOT_TRACK", "GNUPGHOME"),
+    *("GIT_SSH", "GIT_SSH_COMMAND", "GIT_SSH_VARIANT", "GIT_EDITOR", "GIT_PAGER"),
+    *("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"),
+    *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"),
+    *("GH_HOST", "GH_CONFIG_DIR", "DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG"),
+    *("ASDF_*", "MISE_*", "NVM_DIR", "NVM_BIN", "FNM_*", "VOLTA_HOME", "PNPM_HOME", "BUN_INSTALL"),
+    *("PYENV_*", "RBENV_*", "GEM_HOME", "GEM_PATH", "CARGO_HOME", "RUSTUP_*"),
+    *("GOPATH", "GOROOT", "GOBIN", "GOFLAGS", "GOPROXY", "GOPRIVATE"),
+    *("JAVA_HOME", "SDKMAN_DIR", "ANDROID_HOME", "DEVELOPER_DIR", "SDKROOT", "HOMEBREW_PREFIX"),
+    *("NIX_PATH", "NIX_PROFILES", "NIX_SSL_CERT_FILE", "LOCALE_ARCHIVE"),
+)
+_COMMON = (*_BASICS, *_LOCALE, *_PROXY, *_CERTIFICATES, *_DESKTOP, *_TOOLS)
+_SET_IN_A_PANE = ("PWD", "SHLVL", "TERM")
+# Among the owner's values: the names of all the variables of their shell, and none of the values.
+_SHELL_NAMES = "TEAM_SHELL_NAMES"
+
+_SECRET_NAME = r"(?:\A|_)(?:TOKEN|KEY|SECRET|PASSWORD|PASSPHRASE|CREDENTIALS?|HEADERS)(?:_|\Z)"
+_SECRET_VALUE = (
+    r"(?i)https?://[^/\s]*@|\A[^\s/:]+:[^\s/@]+@"  # before a host
+    r"""|(?:key|token|secret|password|authorization|[?&]sig)["']?\s*[:=]\s*["']?[^\s"'{]"""
 )
 
 
 def common(values: Mapping[str, str]) -> dict[str, str]:
-    """The part of `values` that every seat gets."""
-    return {
-        name: value
-        for name, value in values.items()
-        if name in _COMMON or name.startswith(("LC_", "XDG_"))
-    }
+    """The part of `values` that every seat gets. An agent may well run another agent CLI."""
+    return _passing(values, (*_COMMON, *_config_folders()))
 
 
-def owner_values(team: Team) -> dict[str, str]:
-    """Every value in this process's environment that some seat may get."""
-    asked = {name for seat in team.seats.values() for name in seat.env}
-    values = common(os.environ) | {name: os.environ[name] for name in asked & os.environ.keys()}
+def for_cli(profile: Profile, values: Mapping[str, str]) -> dict[str, str]:
+    """What a seat of this CLI gets when the file names nothing."""
+    return common(values) | _passing(values, profile.variables)
+
+
+def for_seat(seat: Seat, values: Mapping[str, str]) -> dict[str, str]:
+    named = _among(values, seat.env)
+    return for_cli(profiles.load(seat.cli), values) | named | {"AGENT_UNATTENDED": "1"}
+
+
+def for_watch(values: Mapping[str, str]) -> dict[str, str]:
+    """It is no agent, so it keeps a proxy's password that the file has named for any seat."""
+    return common(values) | _among(values, _PROXY)
+
+
+def owner_values(team: Team, held: Mapping[str, str] = {}) -> dict[str, str]:
+    """Every value in this process's environment that some seat may get.
+
+    Of what the session has `held` since an earlier run, the named values fill this shell's gaps.
+    """
+    named = {name for seat in team.seats.values() for name in seat.env}
+    clis = list(map(profiles.load, dict.fromkeys(seat.cli for seat in team.seats.values())))
+    values = _among(held, named) | common(os.environ) | _among(os.environ, named)
+    for profile in clis:
+        values |= _passing(os.environ, profile.variables)
+    # A key must go only where its own shell sent it, so the two never come from different shells.
+    for profile in clis:
+        keys = profile.provider_keys
+        if any(map(os.environ.get, keys)):
+            stale = set(keys) - os.environ.keys()
+            values = _among(values, values.keys() - stale)
+        elif any(map(values.get, keys)):
+            routes = _passing(os.environ, profile.variables)
+            values = _among(values, values.keys() - routes) | _passing(held, profile.variables)
     # Last, so that `team` and `team-practice` are found even if this install is not on the PATH.
     folders = dict.fromkeys([*os.get_exec_path(), os.path.dirname(sys.executable)])
-    return values | {"PATH": os.pathsep.join(folders)}
+    names = " ".join(name for name, value in os.environ.items() if value and name.isidentifier())
+    return values | {"PATH": os.pathsep.join(folders), _SHELL_NAMES: names}
 
 
 def without_accounts(values: Mapping[str, str]) -> dict[str, str]:
     """What one seat's environment can lend another: nothing that picks or opens an account."""
-    return {name: value for name, value in common(values).items() if name not in _CLI_FOLDERS}
+    return _passing(values, _COMMON)
 
 
-def for_seat(seat: Seat, values: Mapping[str, str]) -> dict[str, str]:
-    asked = {name: values[name] for name in seat.env if name in values}
-    return common(values) | asked | {"AGENT_UNATTENDED": "1"}
+def lacking(
+    profile: Profile, launch: str, folder: Path, given: Mapping[str, str], values: Mapping[str, str]
+) -> list[str]:
+    """The owner's variables that `launch` would use if typed by hand, and that are not `given`."""
+    in_shell = {*filter(values.get, values), *values.get(_SHELL_NAMES, "").split()}
+    withheld = in_shell - given.keys() - set(_SET_IN_A_PANE)
+    line = parse(launch)
+    in_seat = line.variables(given)
+    by_hand = line.variables({**dict.fromkeys(withheld, ""), **given})
+    used = set(profile.provider_keys)
+    if integration := protocol.load(profile.cli):
+        used = set(integration.keys_in_use(Startup.of(profile, launch, given, folder)))
+    if used or integration:
+        # These route its requests, and so were withheld only for a secret in the value.
+        used |= {name for name in withheld if _is_listed(name, (*_PROXY, *profile.variables))}
+    read = {name for name in line.reads & withheld if not in_seat.get(name)}
+    return sorted(read | used & (by_hand.keys() - in_seat.keys()))
 
 
 def whereabouts(place: Place, session: str) -> dict[str, str]:
     """Tell a program outside the project where its team is. They grant nothing."""
     return {"TEAM_ROOT": str(place.root), "TEAM_FILE": str(place.file), "TEAM_SESSION": session}
+
+
+@cache
+def _config_folders() -> tuple[str, ...]:
+    folders = (profiles.load(cli).config_folder for cli in profiles.names())
+    return tuple(name for name, _ in filter(None, folders))
+
+
+def _among(values: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
+    return {name: values[name] for name in names if name in values}
+
+
+def _passing(values: Mapping[str, str], listed: Collection[str]) -> dict[str, str]:
+    return {
+        name: value
+        for name, value in values.items()
+        if _is_listed(name, listed) and (name in _BASICS or not _holds_secret(value))
+    }
+
+
+def _is_listed(name: str, listed: Collection[str]) -> bool:
+    """A pattern with `*` never stands for a name that sounds like a secret's."""
+    matches = (fnmatchcase(name, each) for each in listed if "*" in each)
+    return name in listed or (any(matches) and not re.search(_SECRET_NAME, name))
+
+
+def _holds_secret(value: str) -> bool:
+    return bool(credential_in(value) or re.search(_SECRET_VALUE, value))

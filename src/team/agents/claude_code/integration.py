@@ -4,13 +4,12 @@ import json
 import os
 import shlex
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from team.agents.claude_code import turns
-from team.agents.protocol import Additions, Integration, Setup
+from team.agents.claude_code import settings, turns
+from team.agents.protocol import Additions, Integration, Setup, Startup
 from team.agents.signals import Signals
 from team.screens.quota import Quota
 
@@ -22,6 +21,7 @@ _EVENTS = {
     "Stop": {},
     "StopFailure": {},
 }
+_LONGEST_WAIT_MILLISECONDS = 86_460_000  # `team wait` may take a day, and says nothing meanwhile
 _WINDOWS = {"five_hour": "session", "seven_day": "weekly"}
 
 
@@ -33,14 +33,14 @@ class ClaudeCode(Integration):
         program, *arguments = setup.server
         server = {"command": program, "args": arguments, "env": {"HOME": setup.home}}
         status_line = _own_status_line(setup, setup.config_folder) | command
-        settings: dict[str, Any] = {"statusLine": status_line}
+        ours: dict[str, Any] = {"statusLine": status_line}
         if setup.worktrees:
-            settings["permissions"] = {"additionalDirectories": [setup.worktrees]}
+            ours["permissions"] = {"additionalDirectories": [setup.worktrees]}
         files = {
-            "mcp.json": {"mcpServers": {"team": server}},
+            "mcp.json": {"mcpServers": {"team": server | {"timeout": _LONGEST_WAIT_MILLISECONDS}}},
             "plugin/.claude-plugin/plugin.json": {"name": "team-hooks"},
             "plugin/hooks/hooks.json": {"hooks": events},
-            "settings.json": settings,
+            "settings.json": ours,
         }
         # Of each of these flags only the last counts, and a launcher may give settings unseen.
         is_launcher = "claude" not in map(os.path.basename, setup.words)
@@ -56,6 +56,9 @@ class ClaudeCode(Integration):
         return Additions(
             {name: json.dumps(data) for name, data in files.items()}, withheld=withheld
         )
+
+    def keys_in_use(self, startup: Startup) -> Iterable[str]:
+        return settings.keys_in_use(startup)
 
     def hear(self, setup: Setup, said: Signals, event: Mapping[str, Any]) -> Signals:
         match event.get("hook_event_name"):
@@ -109,17 +112,7 @@ def _counting(said: Signals, conversation: str, total: float) -> Signals:
 
 
 def _own_status_line(setup: Setup, config_folder: str) -> dict[str, Any]:
-    files = {
-        "local": Path(setup.folder, ".claude/settings.local.json"),
-        "project": Path(setup.folder, ".claude/settings.json"),
-        "user": Path(config_folder, "settings.json"),
-    }
-    chosen = setup.values_of("--setting-sources")
-    for source, file in files.items():
-        if not chosen or source in chosen[-1].split(","):
-            with suppress(OSError, ValueError, LookupError, TypeError):
-                return dict(json.loads(file.read_bytes())["statusLine"])
-    return {}
+    return next(iter(settings.tables("statusLine", setup.folder, config_folder, setup.words)), {})
 
 
 INTEGRATION: Integration = ClaudeCode()

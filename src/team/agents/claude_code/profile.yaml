@@ -5,6 +5,18 @@ init: {model: Claude, launch: claude}
 tested: ["2.1.288", "2.1.358"]
 login: {check: [auth, status], command: claude auth login}
 provider_keys: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, CLAUDE_CODE_OAUTH_TOKEN]
+variables: [
+  ANTHROPIC_*, CLAUDE_CODE_USE_*, CLAUDE_CODE_SKIP_*_AUTH, CLAUDE_CODE_CLIENT_CERT,
+  CLAUDE_CODE_API_KEY_HELPER_TTL_MS, CLAUDE_CODE_CUSTOM_OAUTH_URL, CLAUDE_CODE_CERT_STORE,
+  AWS_PROFILE, AWS_REGION, AWS_DEFAULT_REGION, AWS_CONFIG_FILE, AWS_SHARED_CREDENTIALS_FILE,
+  AWS_ROLE_ARN, AWS_CA_BUNDLE, AWS_ENDPOINT_URL*,
+  GOOGLE_CLOUD_PROJECT*, GOOGLE_CLOUD_LOCATION, GOOGLE_CLOUD_QUOTA_PROJECT, CLOUDSDK_CONFIG,
+  GCLOUD_PROJECT, CLOUD_ML_REGION, VERTEX_REGION_*, AZURE_TENANT_ID, AZURE_CLIENT_ID,
+  CLAUDE_CODE_DISABLE_*, CLAUDE_CODE_ENABLE_*, CLAUDE_CODE_MAX_*, CLAUDE_CODE_SUBAGENT_MODEL,
+  CLAUDE_CODE_EFFORT_LEVEL, CLAUDE_CODE_SHELL, CLAUDE_CODE_SHELL_PREFIX, CLAUDE_CODE_TMPDIR,
+  CLAUDE_CODE_SUBPROCESS_ENV_SCRUB, CLAUDE_CODE_PROXY_RESOLVES_HOSTS, CLAUDE_AUTOCOMPACT_*,
+  DISABLE_*, ENABLE_TOOL_SEARCH, USE_BUILTIN_RIPGREP, API_TIMEOUT_MS, BASH_*_TIMEOUT_MS,
+  BASH_MAX_OUTPUT_LENGTH, MAX_THINKING_TOKENS, MAX_MCP_OUTPUT_TOKENS, MCP_*TIMEOUT, OTEL_*]
 config_folder: [CLAUDE_CONFIG_DIR, ~/.claude]
 lost_conversation: [No conversation found]
 lobby_files: [.claude/scheduled_tasks.lock, .claude/settings.local.json]
@@ -24,8 +36,15 @@ launch:
   headless: {arguments: [--print]}
 
 integration:
-  tools: {arguments: ["--mcp-config={scratch}/mcp.json", --allowedTools=mcp__team]}
-  hooks: {arguments: ["--plugin-dir={scratch}/plugin"]}
+  # An organisation's managed settings can forbid either flag.
+  tools:
+    arguments: ["--mcp-config={scratch}/mcp.json", --allowedTools=mcp__team]
+    refused_with: [when an enterprise MCP config is present, (disableSideloadFlags)]
+    gives: team's MCP tools, so it runs `team` in its shell
+  hooks:
+    arguments: ["--plugin-dir={scratch}/plugin"]
+    refused_with: [(disableSideloadFlags)]
+    gives: team's hooks, so its answers are read from its screen
   status_line: {arguments: ["--settings={scratch}/settings.json"]}
 
 models:
@@ -95,7 +114,11 @@ without_box:
   exit-question: {reads: exit-question, latest: '^[ ❯]+1\. Exit and stop tasks'}
   sign-in: {reads: login, latest: 'Select login method|Paste code here|Browser didn.t open'}
   api-key: {reads: notice, latest: 'Do you want to use this API'}
-  offer: {reads: notice, footer: '(?i)enter to confirm · esc to decline'}
+  project-servers: {reads: trust, latest: '(?i)^ +(?:\d+ )?new\s+MCP\s+servers?\s+found', footer: '(?i)esc to reject'}
+  external-imports: {reads: trust, latest: '^[ ❯\d.]+Yes, allow external imports'}
+  settings-error: {reads: notice, latest: '^[ ❯\d.]+Continue without these settings'}
+  auto-mode: {reads: notice, latest: '^ +(?:Make auto mode your|Use auto mode instead|Set up auto mode|Auto mode can learn|Switch to bypass permissions)'}
+  offer: {reads: notice, footer: '(?i)esc to (?:decline|reject|disable)'}
   bypass-warning: {reads: notice, latest: '^[ ❯\d.]+Yes, I accept'}
   theme: {reads: notice, screen: 'Choose the text style|Syntax theme:|ctrl\+t to disable', footer: '(?i)\A(?!.*esc to)'}
   security-notes: {reads: notice, footer: 'Press Enter to continue'}

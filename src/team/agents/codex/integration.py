@@ -7,14 +7,13 @@ import hashlib
 import json
 import shlex
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from team.agents import records
-from team.agents.codex import rollouts
-from team.agents.protocol import Additions, Integration, Setup
+from team.agents.codex import rollouts, settings
+from team.agents.protocol import Additions, Integration, Setup, Startup
 from team.agents.signals import Signals
 
 _LONGEST_WAIT_SECONDS = 86_460  # `team wait` may take a day; Codex would allow a tool a minute
@@ -26,11 +25,15 @@ class Codex(Integration):
 
     def prepare(self, setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions:
         program, *arguments = setup.server
+        # An MCP server gets a few fixed variables, and those that are named to it.
+        names = sorted(variables.keys() - {"HOME"})
         server = (
             f"command={_toml(program)},args={_toml(arguments)},env={{HOME={_toml(setup.home)}}},"
+            f"env_vars={_toml(names)},"
             f'default_tools_approval_mode="approve",tool_timeout_sec={_LONGEST_WAIT_SECONDS}'
         )
-        layers = [*_layers(setup), *_project_layers(setup)]
+        own = settings.of_user(setup.config_folder, setup.words)
+        layers = [own, *settings.of_project(setup.folder, setup.root)]
         has_own = any(layer.get("developer_instructions") for layer in layers)
         withheld = ["rules"] if has_own else []
         # Hooks in files run beside ours, but ours would replace those of the launch line.
@@ -38,7 +41,15 @@ class Codex(Integration):
         if any(key.partition(".")[0] == "hooks" for key in given):
             withheld.append("hooks")
         words = {"team_mcp": f"{{{server}}}", "team_hooks": _hooks(shlex.join(setup.hook))}
+        roots = settings.writable_roots(own, setup.config_folder)
+        if setup.worktrees:
+            roots.append(setup.worktrees)
+            withheld.append("folder" if "default_permissions" in own else "folder_in_profile")
+        words["writable_roots"] = _toml(roots)
         return Additions(words=words, withheld=withheld)
+
+    def keys_in_use(self, startup: Startup) -> Iterable[str]:
+        return settings.keys_in_use(startup)
 
     def hear(self, setup: Setup, said: Signals, event: Mapping[str, Any]) -> Signals:
         if event.get("agent_id") or not event["transcript_path"]:  # a sub-agent, or an aside
@@ -69,40 +80,6 @@ def _hooks(command: str) -> str:
 
 def _toml(value: str | list[str]) -> str:
     return json.dumps(value, ensure_ascii=False)
-
-
-def _layers(setup: Setup) -> list[dict[str, Any]]:
-    """The user's configuration."""
-    profiles = (f"{name}.config.toml" for name in setup.values_of("-p", "--profile"))
-    files = [Path(setup.config_folder, name) for name in ("config.toml", *profiles)]
-    given = [_parsed(text) or _as_text(text) for text in setup.values_of("-c", "--config")]
-    return [*map(_read, [Path("/etc/codex/config.toml"), *files]), *given]
-
-
-def _project_layers(setup: Setup) -> list[dict[str, Any]]:
-    start = Path(setup.folder)
-    inside = (folder for folder in (start, *start.parents) if folder.is_relative_to(setup.root))
-    return [_read(folder / ".codex/config.toml") for folder in inside]
-
-
-def _read(file: Path) -> dict[str, Any]:
-    with suppress(OSError, ValueError):
-        return _parsed(file.read_text(encoding="utf-8-sig"))
-    return {}
-
-
-def _parsed(text: str) -> dict[str, Any]:
-    import tomllib
-
-    with suppress(ValueError):
-        return tomllib.loads(text)
-    return {}
-
-
-def _as_text(assignment: str) -> dict[str, Any]:
-    """Codex takes a value that is no TOML as text."""
-    key, _, value = assignment.partition("=")
-    return {key.strip(): value}
 
 
 INTEGRATION: Integration = Codex()

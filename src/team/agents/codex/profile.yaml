@@ -9,6 +9,11 @@ login:
   other_provider: '^[^#\n]*(?:\bmodel_provider *= *["'']*(?!openai["''\s]|openai$)\w|--oss\b)'
   settings: "*config.toml"
 provider_keys: [OPENAI_API_KEY, CODEX_API_KEY]
+variables: [
+  OPENAI_BASE_URL, OPENAI_ORGANIZATION, OPENAI_PROJECT, OPENAI_FEDERATION_RULE_ID,
+  CODEX_OSS_*, CODEX_SQLITE_HOME, CODEX_CA_CERTIFICATE, CODEX_TUI_DISABLE_*,
+  AWS_PROFILE, AWS_REGION, AWS_DEFAULT_REGION, AWS_CONFIG_FILE, AWS_SHARED_CREDENTIALS_FILE,
+  AWS_ROLE_ARN, AWS_CA_BUNDLE, AWS_ENDPOINT_URL*]
 megabytes: 230
 headless_needs_git: true
 config_folder: [CODEX_HOME, ~/.codex]
@@ -19,14 +24,32 @@ long_enter_pause: 0
 
 launch:
   # Otherwise all seats share one background process, and the first seat's environment.
-  always: {arguments: [--no-daemon]}
-  unattended: {arguments: [-a, never, -s, danger-full-access, --no-alt-screen]}
+  always: {arguments: [--no-daemon], yields_to: {--no-daemon: [--no-daemon]}}
+  unattended:
+    arguments: [-a, never, -s, danger-full-access, --no-alt-screen]
+    # It exits on a flag that is given twice, or that contradicts another.
+    yields_to:
+      -a: [-a, --ask-for-approval, --approve-for-me, --yolo, --dangerously-bypass-approvals-and-sandbox]
+      -s: [-s, --sandbox, --approve-for-me, --yolo, --dangerously-bypass-approvals-and-sandbox]
+      --no-alt-screen: [--no-alt-screen]
   rules: {arguments: [-c, "developer_instructions={rules_toml}"]}
-  folder: {arguments: [--add-dir, "{folder}"]}
+  # It counts only where the user's settings allow writing. `--add-dir` exits where they don't.
+  folder: {arguments: [-c, "sandbox_workspace_write.writable_roots={writable_roots}"]}
   resume: {arguments: [resume, "{conversation}"]}
   headless: {arguments: [exec, "-"]}
 
 integration:
+  # It asks whether to trust a folder only in a project, and an untrusted lobby stays read-only.
+  ask_trust:
+    when: folder
+    arguments: [-c, 'project_root_markers=["."]']
+    yields_to: {-c: [-s, --sandbox, --yolo, --dangerously-bypass-approvals-and-sandbox]}
+  # A permission profile ignores `writable_roots`.
+  folder_in_profile:
+    when: folder
+    arguments: [--add-dir, "{folder}"]
+    refused_with: [do not allow additional writable roots]
+    gives: the right to write in the worktrees, which its permission profile does not allow
   tools: {arguments: [-c, "mcp_servers.team={team_mcp}"]}
   hooks: {arguments: [-c, "hooks={team_hooks}"]}
 

@@ -5,6 +5,12 @@ init: {model: Gemini, launch: gemini}
 tested: ["0.72.0", "0.72.0"]
 login: {command: gemini}
 provider_keys: [GEMINI_API_KEY, GOOGLE_API_KEY]
+variables: [
+  GEMINI_MODEL, GEMINI_SANDBOX*, GEMINI_SYSTEM_MD, GEMINI_TELEMETRY_*, GEMINI_DEFAULT_AUTH_TYPE,
+  GEMINI_CLI_*_PATH, GEMINI_CLI_TRUST_WORKSPACE, GEMINI_CLI_USE_COMPUTE_ADC,
+  GEMINI_API_KEY_AUTH_MECHANISM, GOOGLE_GENAI_*, GOOGLE_GEMINI_BASE_URL, GOOGLE_VERTEX_BASE_URL,
+  GOOGLE_CLOUD_PROJECT*, GOOGLE_CLOUD_LOCATION, GOOGLE_CLOUD_QUOTA_PROJECT, CLOUDSDK_CONFIG,
+  CODE_ASSIST_ENDPOINT, OTLP_GOOGLE_CLOUD_PROJECT, SEATBELT_PROFILE]
 config_folder: [GEMINI_CLI_HOME, "~"]
 lost_conversation: [Error resuming session]
 megabytes: 400
@@ -18,11 +24,14 @@ enter_pause: 1
 long_enter_pause: 1.5
 
 launch:
-  unattended: {arguments: [--yolo]}
+  unattended: {arguments: [--yolo], yields_to: {--yolo: [--approval-mode]}}
   folder: {arguments: [--include-directories, "{folder}"]}
   fresh: {arguments: [--session-id, "{conversation}"]}
   resume: {arguments: [--resume, "{conversation}"]}
   headless: {arguments: [--prompt, ""]}
+
+integration:
+  policy: {arguments: ["--policy={policies}"]}
 
 models:
   flags: [--model, -m]

@@ -2,11 +2,12 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from team.agents.protocol import Additions, Integration, Setup
+from team.agents.opencode import settings
+from team.agents.protocol import Additions, Integration, Setup, Startup
 from team.agents.signals import Signals
 
 _LONGEST_WAIT_MILLISECONDS = 86_460_000  # `team wait` may take a day
@@ -33,6 +34,9 @@ class OpenCode(Integration):
         free = [flags for flags, name in carriers.items() if name not in variables]
         withheld = carriers.keys() - {free[0]} if free else {*carriers, "rules"}
         return Additions(files, {"config": config}, withheld)
+
+    def keys_in_use(self, startup: Startup) -> Iterable[str]:
+        return settings.keys_in_use(startup)
 
     def hear(self, setup: Setup, said: Signals, event: Mapping[str, Any]) -> Signals:
         turn = said.turn(event["turn"], now := time.time())

@@ -1,0 +1,65 @@
+"""The user's own settings of Claude Code, which are only ever read."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from team.agents.protocol import AWS_KEYS, Startup
+from team.launch_line import values_of
+
+_KEYS_BY_SWITCH = {
+    "CLAUDE_CODE_USE_BEDROCK": AWS_KEYS,
+    "CLAUDE_CODE_USE_MANTLE": AWS_KEYS,
+    "CLAUDE_CODE_USE_ANTHROPIC_AWS": (*AWS_KEYS, "ANTHROPIC_AWS_API_KEY"),
+    "CLAUDE_CODE_USE_VERTEX": ("GOOGLE_APPLICATION_CREDENTIALS",),
+    "CLAUDE_CODE_USE_FOUNDRY": (
+        "ANTHROPIC_FOUNDRY_API_KEY",
+        "ANTHROPIC_FOUNDRY_AUTH_TOKEN",
+        "AZURE_CLIENT_SECRET",
+    ),
+}
+_OWN_KEYS = (
+    "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_API_KEY",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "ANTHROPIC_IDENTITY_TOKEN",
+    "ANTHROPIC_IDENTITY_TOKEN_FILE",
+)
+_WITH_ANY_PROVIDER = (
+    "ANTHROPIC_CUSTOM_HEADERS",
+    "CLAUDE_CODE_CLIENT_KEY",
+    "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE",
+)
+
+
+def tables(key: str, folder: str, config_folder: str, words: Sequence[str]) -> list[dict[str, Any]]:
+    """What each settings file in force has under `key`, the strongest first."""
+    files = {
+        "local": Path(folder, ".claude/settings.local.json"),
+        "project": Path(folder, ".claude/settings.json"),
+        "user": Path(config_folder, "settings.json"),
+    }
+    chosen = values_of(words, ["--setting-sources"])
+    found = []
+    for source, file in files.items():
+        if not chosen or source in chosen[-1].split(","):
+            with suppress(OSError, ValueError, LookupError, TypeError):
+                found.append(dict(json.loads(file.read_bytes())[key]))
+    return found
+
+
+def keys_in_use(startup: Startup) -> Iterator[str]:
+    """A variable in its settings takes the place of the shell's."""
+    own: dict[str, Any] = {}
+    for table in tables("env", startup.folder, startup.config_folder, startup.words):
+        own = table | own
+    variables = {**startup.variables, **own}
+    switches = [name for name in _KEYS_BY_SWITCH if _is_on(variables.get(name))]
+    keys = [key for name in switches for key in _KEYS_BY_SWITCH[name]] or _OWN_KEYS
+    return (key for key in (*keys, *_WITH_ANY_PROVIDER) if key not in own)
+
+
+def _is_on(value: object) -> bool:
+    return str(value).strip().lower() in ("1", "true", "yes", "on")

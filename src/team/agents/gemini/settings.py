@@ -1,0 +1,49 @@
+"""The user's own settings of Gemini CLI, which are only ever read."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from team.agents.protocol import Startup
+
+_KEYS_BY_METHOD = {
+    "gemini-api-key": ("GEMINI_API_KEY",),
+    "gateway": ("GEMINI_API_KEY",),
+    "vertex-ai": ("GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS"),
+    "oauth-personal": ("GOOGLE_CLOUD_ACCESS_TOKEN",),
+}
+_STRING_OR_COMMENT = r'("(?:[^"\\]|\\.)*")|//.*|/\*[\s\S]*?\*/'
+
+
+def keys_in_use(startup: Startup) -> Sequence[str]:
+    """Those of the chosen way to sign in; with none chosen, of the one that variables suggest."""
+    is_vertex = startup.variables.get("GOOGLE_GENAI_USE_VERTEXAI") == "true"
+    chosen = _setting(startup.folder, startup.config_folder, "security", "auth", "selectedType")
+    method = chosen or ("vertex-ai" if is_vertex else "gemini-api-key")
+    return (*_KEYS_BY_METHOD.get(str(method), ()), "GEMINI_CLI_CUSTOM_HEADERS")
+
+
+def policies(config_folder: str) -> list[str]:
+    """Where the user's policies are. A project's own list is left to its trust question."""
+    listed = _setting(config_folder, config_folder, "policyPaths")
+    paths = list(map(str, listed)) if isinstance(listed, list) else []
+    return paths or [str(Path(config_folder, ".gemini/policies"))]
+
+
+def has_project_policies(folder: str, config_folder: str) -> bool:
+    return folder != config_folder and _setting(folder, folder, "policyPaths") is not None
+
+
+def _setting(folder: str, config_folder: str, *keys: str) -> Any:
+    """The project's value, else the user's. The files are JSON with comments."""
+    for parent in (folder, config_folder):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            text = Path(parent, ".gemini/settings.json").read_text(encoding="utf-8-sig")
+            value = json.loads(re.sub(_STRING_OR_COMMENT, r"\1", text))
+            for key in keys:
+                value = value[key]
+            return value
+    return None
