@@ -1,6 +1,7 @@
 """A project as a command sees it: the file, its approval, the state and the multiplexer."""
 
 import copy
+import shlex
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -112,13 +113,14 @@ class Project:
         return self._connect(self.session, self.team)
 
     def other_sessions(self) -> list[str]:
-        """The project's other sessions that are running."""
-        running = []
+        """A line on each other session of the project that runs, for when this one does not."""
+        lines = []
         for name in sessions_in_use(self.place):
             with suppress(TeamError):  # `team list` says which ones give no answer
                 if name != self.session and self._connect(name, self.team).presence() == "running":
-                    running.append(name)
-        return running
+                    command = shlex.join(["team", "status", "--session", name])
+                    lines.append(f"session {name} is running: `{command}`")
+        return lines
 
     def profile(self, cli: str) -> Profile:
         """The CLI's profile, with the approved overrides."""

@@ -1,6 +1,7 @@
 """A running team is never lost from sight, and only approved values act."""
 
 import json
+import shutil
 from contextlib import suppress
 
 import psutil
@@ -120,6 +121,7 @@ def test_a_renamed_team_keeps_its_session_until_down(box, key, loses_state):
     box.approve()
     if loses_state:
         box.replace_state(None)
+    assert "note: the session takes its new name, renamed," in box.team("status").out
     assert box.team("up").out.count("already ready") == 2
     (row,) = box.team("list", "--json").json["teams"]
     assert (row["session"], row["seats_running"]) == ("beacon", 2)
@@ -144,7 +146,23 @@ def test_a_second_file_is_a_second_team(box):
         ("review", 2),
     ]
     assert box.team("down").session == f"{STOPPED}exit 0\n"
+    assert "session review is running: `team status --session review`" in box.team("down").err
     assert "critic: stopped" in box.team("down", "--file", second).out
+
+
+def test_a_moved_project_says_where_its_seats_are(team):
+    shutil.copytree(team.root, team.home / "copy")
+    assert "move a moved project back" in team.team("status", cwd=team.home / "copy").out
+
+
+def test_a_seat_that_was_left_out_for_its_model_is_sent_nothing(box):
+    box.declare(practice_seat("lead", version="2"))
+    assert box.team("up").code == 1
+    sent = box.team("send", "lead", "--wait", "hello")
+    assert "lead was left out: it runs Practice 1, and the file says Practice 2" in sent.err
+    assert [what for what, _ in differences(box)] == [
+        "lead runs Practice 1; the file says Practice 2"
+    ]
 
 
 def test_a_mark_is_signed_though_another_edit_awaits_approval(box):

@@ -5,9 +5,7 @@ from pathlib import Path
 import pytest
 
 import team.cli.fronts
-from team.roster.load import parse
 from tests.support.sandbox import practice_seat, wait_for
-from tests.support.teams import SAMPLES, place, team_text
 
 SCAN = Path(team.cli.fronts.__file__).with_name("seat_names.sh")
 SHELLS = {
@@ -41,7 +39,7 @@ def test_tab_completes_in_the_real_shell(box, setup):
     if (program := shutil.which(shell)) is None:
         pytest.skip(f"{shell} is not installed")
     (box.bin / shell).symlink_to(program)
-    box.write(team_text("lead", "reviewer"))
+    box.declare("lead", "reviewer")
     (box.root / "body.md").touch()
     (box.home / "_team").write_text(box.team("completion", shell).out)
 
@@ -57,26 +55,21 @@ def test_tab_completes_in_the_real_shell(box, setup):
         wait_for(lambda completed=completed: completed in tmux("capture-pane", "-p"))
 
 
-@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.stem)
-@pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["lf", "crlf"])
-def test_the_scan_finds_the_seats_that_the_parser_does(box, sample, newline):
-    box.write(sample.read_text().replace("\n", newline))
-    assert scanned(box) == list(parse(sample.read_text(), place(sample.stem)).seats)
-
-
-def test_counts_flow_style_comments_and_temporary_seats_from_a_linked_worktree(box):
-    box.write(
-        team_text("lead", {"count": 2} | practice_seat("dev", env=["A"]))
-        + "- {role: x, name: 'flow', count: 2}  # name: no\n# - name: gone\n- name: $(evil)\n"
-    )
-    box.replace_state('{\n        "dev-tmp-1": {\n')
+def test_counted_and_temporary_seats_are_found_from_any_checkout(box):
+    box.up("lead", practice_seat("dev", count=2, stopped=True))
+    assert box.team("add", "--temporary", "--like", "dev", "--until", "result:r.md").code == 0
     box.git("worktree", "add", "-q", box.home / "task")
-    assert scanned(box, box.home / "task") == [
-        "lead",
-        "dev",
-        "dev-2",
-        "flow",
-        "flow-2",
-        "dev-tmp-1",
-    ]
+    assert scanned(box) == scanned(box, box.home / "task") == ["lead", "dev", "dev-2", "dev-tmp-1"]
     assert scanned(box, box.base) == []
+    assert box.team("remove", "dev-tmp-1").code == 0
+    assert scanned(box) == ["lead", "dev", "dev-2"]
+
+
+def test_a_name_that_a_shell_would_expand_is_left_out(box):
+    box.write("")
+    box.replace_state(
+        '{"format": 1, "sessions": {"s": {"seats": {"$(touch x)": {"stage": "ready",'
+        ' "temporary": {"like": "lead", "until": "result:r"}}}}}}'
+    )
+    box.declare("lead")
+    assert scanned(box) == ["lead"]

@@ -28,6 +28,22 @@ def test_two_seats_in_one_folder_each_come_back_to_their_own(rig, cli):
     assert remembers(rig, "bob", "apricots", "brambles") == ["brambles"]
 
 
+@pytest.mark.slow
+def test_a_temporary_seat_comes_back_and_a_renamed_team_keeps_its_conversations(rig, cli):
+    seats = "lead", real_seat("ada", cli)
+    rig.up(*seats)
+    assert rig.team("add", "--temporary", "--like", "ada", "--until", "result:r.md").code == 0
+    rig.ask("ada", "apricots")
+    rig.ask("ada-tmp-1", "brambles")
+    rig.declare(*seats, session="renamed")
+    crash(rig)
+    rig.up()
+    assert remembers(rig, "ada-tmp-1", "apricots", "brambles") == ["brambles"]
+    assert rig.team("down", "--wait").code == 0
+    assert "ada: resumed its conversation" in rig.team("up", "--resume").err
+    assert "ada" in rig.state["sessions"]["renamed"]["seats"]
+
+
 def test_a_seat_that_was_killed_in_its_first_turn_comes_back(rig, cli):
     rig.up("lead", real_seat("ada", cli), real_seat("bob", cli))
     rig.tell("ada", "apricots, hold until later")

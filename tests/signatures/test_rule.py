@@ -57,3 +57,13 @@ def test_many_lines_at_once_give_what_each_alone_would(parts, text):
 def test_a_body_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
     (body := tmp_path / "body.md").write_bytes(f"Fix{newline}{SIGNED}{newline}".encode(encoding))
     assert read_body(str(body)) == f"Fix\n{SIGNED}\n"
+
+
+@pytest.mark.parametrize(
+    "template", ["Agent: {display} · {role}", "Agent: {model} {version} · {role}"]
+)
+def test_a_placeholder_version_is_left_out_and_older_signatures_with_it_still_count(template):
+    signature, seat = Signature(template, "last-line"), Seated("opus 0", "lead", "opus", "0")
+    lines = signature.lines(seat._asdict())
+    assert lines == ["Agent: opus · lead", "Agent: opus 0 · lead"]
+    assert not any(map(SignatureRule(signature, [seat]).violation, lines))

@@ -17,6 +17,7 @@ from team.roster import trust
 from team.roster.document import BOM
 from team.roster.load import InvalidFile, parse, read_text
 from team.roster.model import Limits, Team
+from team.seats import completion
 from team.store.paths import Place, key_folder
 
 # Variation selectors and fillers count as printable, and draw nothing.
@@ -71,6 +72,7 @@ def run(call: Call, *, show: bool, confirm: bool) -> Approval:
         return result
     _ask(call, len(team.seats))
     signed = approval.sign(place, *proposal)
+    completion.store_names(place, team.seats)
     call.log(f"approval #{result.generation}: {'; '.join(result.differences) or 'signed'}")
     return result._replace(status="approved", key=signed.fingerprint)
 

@@ -38,6 +38,8 @@ def run(call: Call, *, dry_run: bool, wait: bool, abandon: bool) -> Action:
             call.console.warn(line)
     if seen.is_running:
         return action
+    for line in project.other_sessions():
+        call.console.warn(line)
     summary = f"session {project.session} is not running: nothing to stop"
     return action.concluded(action.status if dry_run else "not-running", summary)
 

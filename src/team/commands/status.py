@@ -1,7 +1,7 @@
 """`team status`: each seat, and every difference from the roster."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from team.authority import repairs
@@ -11,6 +11,7 @@ from team.screens import classify
 from team.screens.reading import Reading
 from team.seats import differences, snapshot
 from team.seats.differences import Difference
+from team.seats.snapshot import Snapshot
 from team.seats.view import SUSPENDED, SeatView
 from team.store import watch_state
 
@@ -51,7 +52,7 @@ def run(call: Call) -> Status:
     project = call.project
     seen = snapshot.take(project)
     call.keep_valid_copy()
-    notes = [] if seen.is_running else [f"session {project.session} is not running"]
+    notes = list(_session_notes(project, seen))
     notes += (f"{view.name}: {note}" for view in seen.running if (note := _note(view)))
     notes += _mail_notes(project)
     found = differences.of_team(project, seen)
@@ -64,6 +65,23 @@ def run(call: Call) -> Status:
         [each._replace(repair=call.with_session_flag(each.repair)) for each in found],
         _budgets(project),
     )
+
+
+def _session_notes(project: Project, seen: Snapshot) -> Iterator[str]:
+    if not seen.is_running:
+        yield f"session {project.session} is not running"
+        yield from project.other_sessions()
+    if not seen.is_running and seen.session.get("seats"):
+        from team.lifecycle.session import foreign_seats
+
+        yield from (refusal.with_repair for refusal in foreign_seats(project, seen))
+    if (approved := project.approved) is None:
+        return
+    then = "after `team down`, at the next `team up`"
+    if approved.session != project.team.session == project.session:
+        yield f"the session takes its new name, {approved.session}, {then}"
+    if seen.is_running and approved.multiplexer not in (None, project.mux.name):
+        yield f"the team moves to {approved.multiplexer} {then}"
 
 
 def row_of(project: Project, view: SeatView) -> Row:

@@ -3,11 +3,11 @@
 from team.agents import profiles
 from team.doctor.finding import Finding, note, warn
 from team.launch_line import parse
-from team.roster.model import Seat
+from team.roster.model import PLACEHOLDER_VERSION, Seat
 from team.screens.models import words_of
 from team.screens.profile import Profile
 from team.screens.reading import Model
-from team.seats.view import PLACEHOLDER_VERSION, is_declared
+from team.seats.view import is_declared
 
 
 def launch_finding(seat: Seat, profile: Profile) -> Finding | None:

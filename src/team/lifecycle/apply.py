@@ -13,7 +13,7 @@ from team.lifecycle.plan import Outcome, Plan, SeatPlan
 from team.lifecycle.run import AtDialog, Run
 from team.lifecycle.stop import stop
 from team.project import Project
-from team.seats import snapshot
+from team.seats import completion, snapshot
 from team.seats.keyboard import Keyboard
 from team.store import locks
 
@@ -47,6 +47,7 @@ def apply(
 
     tasks = [_carry_out(run, seat, report) for seat in plan.seats]
     scheduler.run([*tasks, start_watch()] if plan.watch == "start" else tasks)
+    completion.store_names(project.place, (project.approved or project.team).seats)
     for line in process_tree.daemons(run.closed):
         console.warn(line)
     if plan.starts_session and not any(outcome.pane for outcome in report.outcomes):

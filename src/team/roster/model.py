@@ -3,8 +3,12 @@
 Durations are seconds, sizes are bytes, and percentages run from 0 to 100.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
+
+PLACEHOLDER_VERSION = "0"  # what `init` writes until the owner pins a release
+SIGNATURE_FIELD = r"\{(display|role|model|version)\}"
 
 
 class Seat(NamedTuple):
@@ -51,6 +55,19 @@ class Signature(NamedTuple):
     template: str
     position: Literal["last-line", "trailer", "anywhere"]
     exempt: tuple[str, ...] = ()
+
+    def lines(self, fields: Mapping[str, str]) -> list[str]:
+        """How a seat with these fields may sign. The first leaves out a placeholder version."""
+        spellings = [(self.template, fields)]
+        if fields["version"] == PLACEHOLDER_VERSION:
+            display = fields["display"].removesuffix(f" {PLACEHOLDER_VERSION}")
+            bare = self.template.replace(" {version}", ""), {**fields, "display": display}
+            spellings.insert(0, bare)
+        return [_fill(template, values) for template, values in spellings]
+
+
+def _fill(template: str, fields: Mapping[str, str]) -> str:
+    return re.sub(SIGNATURE_FIELD, lambda found: fields[found[1]], template).rstrip()
 
 
 class Identity(NamedTuple):

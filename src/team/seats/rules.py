@@ -66,7 +66,7 @@ def _built_in(team: Team, seat: Seat) -> Iterator[str]:
 
 def _signatures(team: Team, seat: Seat) -> Iterator[str]:
     def rule(what: str, signature: Signature) -> str:
-        line = re.sub(r"\{(\w+)\}", lambda field: getattr(seat, field[1]), signature.template)
+        line = signature.lines(seat._asdict())[0]
         return f"In {what}, put this {_POSITIONS[signature.position]}: {line}"
 
     yield rule("a commit message", team.identity.commits)

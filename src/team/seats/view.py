@@ -6,7 +6,7 @@ from typing import NamedTuple
 from team.agents import tracking
 from team.agents.signals import Signals
 from team.host.mux.protocol import Pane
-from team.roster.model import Seat
+from team.roster.model import PLACEHOLDER_VERSION, Seat
 from team.screens import classify
 from team.screens.profile import Profile
 from team.screens.reading import DIALOGS, Model, Reading, Verdict
@@ -16,7 +16,6 @@ from team.store.paths import scratch_folder
 from team.store.state import SeatRecord, Waiting
 from team.text import duration, timestamp
 
-PLACEHOLDER_VERSION = "0"
 UNRECOGNISED = "shows a screen the profile does not recognise"
 SUSPENDED = Verdict(Reading.UNKNOWN, "suspended")
 # The screen looks idle, as it can with a CLI's title and animations off, but the CLI knows better.

@@ -7,10 +7,9 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from team.approvals.approval import Seated
-from team.roster.model import Seat, Signature
+from team.roster.model import SIGNATURE_FIELD, Seat, Signature
 from team.signatures.spelling import plain
 
-_PLACEHOLDER = r"\{(display|role|model|version)\}"
 _PLACES = {"last-line": "the last line", "anywhere": "a line of its own"}
 _PROSE = (
     "the signature shares its paragraph with prose "
@@ -31,8 +30,8 @@ class SignatureRule:
 
     def __init__(self, signature: Signature, seats: Iterable[Seat | Seated]) -> None:
         self._template, self._position = signature.template.rstrip(), signature.position
-        self._valid = {plain(_render(self._template, seat)) for seat in seats}
-        fixed_parts = re.split(_PLACEHOLDER, plain(self._template))[::2]
+        self._valid = {plain(line) for seat in seats for line in signature.lines(seat._asdict())}
+        fixed_parts = re.split(SIGNATURE_FIELD, plain(self._template))[::2]
         self._shape = "?*".join(map(glob.escape, fixed_parts))
         self._fixed_text = max(fixed_parts, key=len).rstrip()  # what any signature has in it
 
@@ -66,10 +65,6 @@ class SignatureRule:
             return False
         paragraph = _last_paragraph(message).split("\n")
         return line in paragraph and not all(re.match(r"[A-Za-z0-9-]+: ", p) for p in paragraph)
-
-
-def _render(template: str, seat: Seat | Seated) -> str:
-    return re.sub(_PLACEHOLDER, lambda found: getattr(seat, found[1]), template).rstrip()
 
 
 def _last_paragraph(message: str) -> str:
