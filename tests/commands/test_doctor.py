@@ -280,3 +280,13 @@ def test_an_invalid_file(box):
     assert doctor(box).startswith("team doctor: line 5: trust: must list the project root")
     box.write(team_text(operator="b"))
     assert doctor(box) == 'team doctor: line 4: operator "b" names no seat\nexit 2\n'
+
+
+def test_a_git_that_is_too_old_is_named(box):
+    box.declare("lead")
+    real = (box.bin / "git").resolve()
+    for version, is_old in (("2.29.3", True), ("2.30.1 (Apple Git-130)", False)):
+        fake = f'[ "$3" = version ] && echo "git version {version}" && exit'
+        box.program("git", f'#!/bin/sh\n{fake}\nexec {real} "$@"\n')
+        line = f"warn  git {version} is too old for worktrees and `team check`: install 2.30 or"
+        assert (line in doctor(box)) == is_old

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from team.errors import Refused
-from team.roster.find import find
+from team.roster.find import find, remember_root
 from team.worktrees.sweep import sweep
 
 
@@ -118,6 +118,7 @@ def test_init_beside_a_bare_repository_takes_one_checkout_for_all(repo, monkeypa
     assert f"  - {repo.root}\n" in repo.box.file.read_text()
     assert not (code / ".agents").exists()
     repo.git("worktree", "add", "-q", code / "another")
+    remember_root(code / "another", code / "beacon.git")  # as a command with `--file` would
     repo.git("clean", "-qfdx")
     for folder in ("another/docs", "beacon.git"):
         monkeypatch.chdir(code / folder)
@@ -153,3 +154,9 @@ def test_a_root_that_is_reached_through_a_link(repo):
     (link := repo.box.base / "link").symlink_to(repo.root)
     assert repo.box.team("worktree", "new", "a", cwd=link).code == 0
     assert repo.box.team("worktree", "remove", "a", cwd=link).code == 0
+
+
+def test_a_checkout_whose_repository_has_moved_gets_gits_own_reason(repo):
+    folder = repo.new("a")
+    repo.root.rename(repo.root.with_name("moved"))
+    assert "git can't open this repository: " in repo.box.team("status", cwd=folder).err

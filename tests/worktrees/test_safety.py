@@ -411,3 +411,24 @@ def test_folders_too_deep_are_refused_by_name(repo, top, levels):
     repo.write(folder / "build" / ("d/" * 250) / "notes", "mine\n")
     assert repo.call("remove", "a").rescued == ["build"]
     assert repo.call("prune").deleted
+
+
+@pytest.mark.parametrize("closed", ["build", "build/node_modules/private"])
+def test_an_ignored_folder_that_can_not_be_read_is_rescued(repo, closed):
+    repo.declare({"setup": ["mkdir -p build/node_modules/private"]})
+    repo.write(notes := (folder := repo.new("a")) / closed / "notes", "mine\n")
+    notes.parent.chmod(0)
+    if os.access(notes, os.R_OK):
+        pytest.skip("root can read every folder")
+    repo.call("remove", "a")
+    assert not folder.exists()
+    assert repo.rescued() == {f"{closed}/notes": "mine\n"}
+
+
+def test_a_deleted_folder_keeps_what_a_merge_put_by(repo):
+    repo.write((folder := repo.new("a")) / "README.md", "put by\n")
+    repo.commit(repo.root, "other")
+    repo.git("merge", "-q", "--autostash", "--no-ff", "--no-commit", "main", cwd=folder)
+    shutil.rmtree(folder)
+    (ref,) = repo.call("remove", "a").refs
+    assert repo.git("show", f"{ref}:README.md") == "put by\n"

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 
 from team.budgets.findings import for_doctor
@@ -16,9 +17,9 @@ from team.doctor import (
     multiplexer,
 )
 from team.doctor import seats as launched
-from team.doctor.finding import Finding, miss, note, ok
-from team.doctor.probes import concurrently
-from team.errors import Unreadable
+from team.doctor.finding import Finding, miss, note, ok, warn
+from team.doctor.probes import against_tested, concurrently
+from team.errors import TeamError, Unreadable
 from team.launch_line import parse
 from team.project import Project
 from team.roster.model import Seat
@@ -26,6 +27,7 @@ from team.seats import environment, snapshot
 from team.seats.differences import watch_problem
 from team.seats.folders import start_folder
 from team.seats.snapshot import Snapshot
+from team.store import git
 from team.store.paths import tilde
 
 
@@ -56,7 +58,7 @@ def everything(project: Project, *, for_owner: bool) -> Iterator[Finding]:
     yield from approvals.overrides_findings(project)
     yield from of_budgets
     yield from launched.rules_findings(project, seen)
-    yield from (*of_multiplexer, *unseen)
+    yield from (*of_multiplexer, *unseen, *_old_git())
     yield from (finding for findings in of_clis for finding in findings)
     if for_owner:
         yield from _unset_variables(project, values)
@@ -73,6 +75,13 @@ def everything(project: Project, *, for_owner: bool) -> Iterator[Finding]:
 def _unstopped(project: Project) -> list[Seat]:
     """The file's seats: the doctor also says what an edit will need once it is approved."""
     return [seat for seat in project.written.seats.values() if not seat.stopped]
+
+
+def _old_git() -> Iterator[Finding]:
+    with suppress(TeamError):  # a team outside a repository needs no git
+        if against_tested(version := git.version(), git.OLDEST, newest=version):
+            problem = f"git {version} is too old for worktrees and `team check`"
+            yield warn(f"{problem}: install {git.OLDEST} or later")
 
 
 def _login_and_models(use: clis.Use) -> list[Finding]:

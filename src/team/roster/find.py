@@ -29,6 +29,10 @@ def find(file: str | None) -> Place:
     seat_root = os.environ.get("TEAM_ROOT") if Path.cwd() == lobby().resolve() else None
     if place := _from_folder(Path(seat_root or Path.cwd())):
         return place
+    if any(os.path.lexists(each / ".git") for each in (Path.cwd(), *Path.cwd().parents)):
+        cause = git.run(Path.cwd(), "rev-parse", "--git-dir").cause
+        repair = "run `git status` for git's own advice, or pass --file"
+        raise Unreadable("not-a-repo", f"git can't open this repository: {cause}", repair)
     raise Unreadable("not-a-repo", NOT_A_REPOSITORY)
 
 
@@ -43,7 +47,7 @@ def git_common_folder(folder: Path) -> Path | None:
 def remember_root(root: Path, common: Path) -> None:
     """Let the repository's other checkouts find `root`, if git can't lead them there."""
     known = _root_known_to_git(common)
-    if known == root or not (root / ".git").is_file():
+    if known == root or not (root / ".git").is_file() or _remembered_root(common):
         return
     if known is None or _is_main_checkout(root, common):
         write_atomic(common / _ROOT_POINTER, json.dumps(str(root)))
@@ -88,11 +92,7 @@ def _root_of(folder: Path, common: Path) -> Path:
     own = [Path(top)] if top else []
     if own and _is_main_checkout(folder, common):
         return own[0]  # as after `--separate-git-dir`
-    with suppress(OSError, ValueError, TypeError):
-        remembered = Path(read_json(common / _ROOT_POINTER))
-        if git_common_folder(remembered) == common:
-            return remembered
-    if root:
+    if root := _remembered_root(common) or root:
         return root
     listing = git.read(folder, "worktree", "list", "--porcelain").split("\n")
     paths = [line.removeprefix("worktree ") for line in listing if line.startswith("worktree ")]
@@ -106,6 +106,14 @@ def _root_of(folder: Path, common: Path) -> Path:
         message = f"{common} is a bare repository, so it has no files for a team to work on"
         raise NoRoot("not-a-repo", message, "run team in one of its worktrees")
     return own[0]
+
+
+def _remembered_root(common: Path) -> Path | None:
+    with suppress(OSError, ValueError, TypeError):
+        root = Path(read_json(common / _ROOT_POINTER))
+        if git_common_folder(root) == common:
+            return root
+    return None
 
 
 def _root_known_to_git(common: Path) -> Path | None:

@@ -12,6 +12,8 @@ from team.errors import Refused, Unreadable
 
 Word = str | Path
 
+OLDEST = "2.30"  # the first with `rev-parse --end-of-options`
+
 # A hook that calls us has these set for its own checkout. They would override `folder`.
 _CHECKOUT_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 # Without optional locks, a `git status` of ours never makes a seat's own git command fail.
@@ -92,6 +94,11 @@ def commit_of(folder: Path, name: str) -> str | None:
 def has_commits(folder: Path, *selection: str) -> bool:
     """Whether `git rev-list` selects any."""
     return bool(read(folder, "rev-list", "-1", *selection, "--"))
+
+
+def version() -> str:
+    """As git gives it: `2.39.5`, on a Mac followed by Apple's own number."""
+    return read(Path("/"), "version").removeprefix("git version ")
 
 
 def environment() -> dict[str, str]:

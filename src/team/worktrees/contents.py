@@ -12,7 +12,6 @@ _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=n
 # Each of these lets `git status` take a file for unchanged without looking closely.
 _NO_SHORTCUTS = ("fsmonitor=", "untrackedCache=false", "trustctime=true", "checkStat=default")
 _UNDER_A_FILTER = (":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)")  # LFS drops nothing
-_AUTOSTASHES = ("rebase-*/autostash", "MERGE_AUTOSTASH")
 _SHARED_REFS = ("--branches", "--tags", "--remotes")
 
 
@@ -136,7 +135,9 @@ def write_out(git_folder: Path, names: list[str], destination: Path) -> None:
 
 
 def _commits_off_shared_refs(git_folder: Path, sources: list[str]) -> dict[str, list[str]]:
-    stashes = [path.read_text().strip() for each in _AUTOSTASHES for path in git_folder.glob(each)]
+    stashes = [path.read_text().strip() for path in git_folder.glob("rebase-*/autostash")]
+    # A merge's autostash is a ref, which the reftable format keeps in no file of its own.
+    stashes += _read_in(git_folder, "rev-parse", "--revs-only", "MERGE_AUTOSTASH").split()
     everything = ("--single-worktree", "--parents", *sources, *stashes)
     lines = _read_in(git_folder, "rev-list", *everything, "--not", *_SHARED_REFS).splitlines()
     return {commit: parents for commit, *parents in map(str.split, lines)}

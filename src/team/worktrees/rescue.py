@@ -47,6 +47,8 @@ def move(files: Mapping[str, Path], destination: Path) -> None:
         source, target = files[name], _unused(destination / name)
         make_private(target.parent)
         _make_writable(source.parent)
+        if source.is_dir() and not source.is_symlink():  # moving a folder rewrites its `..`
+            _make_writable(source)
         try:
             source.rename(target)
         except OSError:
