@@ -10,7 +10,7 @@ import pytest
 from tests.support.audits import DAEMON, assert_clean, follow_advice
 from tests.support.real_clis import real_seat
 from tests.support.repos import WORKSPACE
-from tests.support.sandbox import practice_seat, wait_for
+from tests.support.sandbox import BIN, practice_seat, wait_for
 from tests.support.traces import holding, shared
 
 TRUST = ["~/.config/team/lobby", "~/Code/beacon", "~/Code/worktrees/beacon"]
@@ -177,3 +177,10 @@ def test_a_borrowed_worktree_leaves_no_secret_and_goes_though_the_base_is_not_pu
     assert box.team("delegate", "--like", "ann", "cat .env.local").session == "KEY=1\nexit 0\n"
     listed = box.team("worktree", "list", "--json").json
     assert (listed["worktrees"], listed["rescued"], box.git("branch")) == ([], [], "* main\n")
+
+
+def test_a_pipe_gets_the_clis_own_bytes(box):
+    declare(box, r"cat >/dev/null; printf '+caf\351\r\n\f\033[0m'")
+    box.program("saving", f'#!/bin/sh\n"{BIN}/team" delegate --like ann hi | cat > saved\n')
+    assert box.team(program=box.bin / "saving").code == 0
+    assert (box.root / "saved").read_bytes() == b"+caf\xe9\r\n\f\x1b[0m"

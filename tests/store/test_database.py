@@ -132,6 +132,6 @@ def test_an_inner_transaction_that_fails_is_undone_alone(place):
 
 def test_what_could_not_be_kept_safe_does_not_join(place):
     with database.transaction(place, write=False), pytest.raises(RuntimeError, match="only reads"):
-        conversations.follow(place, "one", "id")
+        conversations.advance(place, [], ["one"], [])
     with database.transaction(place), pytest.raises(RuntimeError, match="ledger"):
         ledger.append(place, [INTENT])

@@ -148,8 +148,9 @@ def _of_screen(
         return condition("attention", f"is waiting at a dialog: {reading}", audience)
     if reading == Reading.LIMIT:
         # Its CLI tells of the reset a moment after the screen shows the limit.
-        what = "is stopped at a usage limit" + reset_note(view.read_signals().limit_resets_in)
-        return condition("limit", what)._replace(may_pass=True)
+        said = view.read_signals()
+        what = "is stopped at a usage limit" + reset_note(said.limit_resets_in)
+        return condition("limit", what)._replace(may_pass=said.is_expected)
     if view.status == "blocked":
         what = "is blocked at a prompt that the profile does not know"
         return condition("attention", what, "owner")._replace(may_pass=True)
