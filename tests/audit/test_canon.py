@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from team.audit.canon import Malformed, TooDeep, canon, parse
+from team.audit.canon import Malformed, PastCap, canon, parse
 from team.audit.scan import bulk_reading
 
 values = st.recursive(
@@ -43,7 +43,7 @@ def test_refused(data):
 def test_only_brackets_outside_strings_nest():
     assert parse(b"[" * 128 + b'"\\"[[["' + b"]" * 128)
     assert parse(b"[" + b"{}," * 500 + b"[]]")
-    with pytest.raises(TooDeep):
+    with pytest.raises(PastCap):
         parse(b'["\\\\",' + b"[" * 128 + b"]" * 129)
 
 
@@ -51,10 +51,12 @@ def test_only_brackets_outside_strings_nest():
 def test_no_string_changes_the_depth(text):
     string = json.dumps(text).encode()
     assert parse(b"[%b,%b]" % (string, b"[" * 127 + string + b"]" * 127))
-    with pytest.raises(TooDeep):
+    with pytest.raises(PastCap):
         parse(b"[%b,%b]" % (string, b"[" * 128 + b"]" * 128))
 
 
-def test_integers_are_exact_at_any_size():
+def test_integers_are_exact_up_to_their_cap():
     with bulk_reading():
         assert canon(parse(b"7" * 5000)) == "7" * 5000
+        with pytest.raises(PastCap, match="more than 20000 digits"):
+            parse(b"7" * 500_000)

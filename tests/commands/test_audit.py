@@ -18,6 +18,7 @@ from tests.support.real_clis import real_seat
 from tests.support.repos import WORKSPACE, Repo
 from tests.support.saga import findings, fingerprint
 from tests.support.sandbox import practice_seat, wait_for
+from tests.support.seats import crash
 
 
 @pytest.fixture
@@ -232,6 +233,20 @@ def test_worktrees(box, place, monkeypatch):
     ]
     assert [verb for _, verb in follow_advice(box)] == ["worktree"] * 3
     assert list(repo.records) == ["fine"]
+
+
+def test_advice_works_with_an_unapproved_edit_and_with_a_dirty_worktree(box, monkeypatch):
+    repo = Repo(box, monkeypatch, remote=False)
+    repo.git("worktree", "add", "-q", repo.folder("stray"))
+    (repo.folder("stray") / "notes.txt").write_text("unsaved work")
+    box.up()
+    crash(box, next(iter(box.state["sessions"]["beacon"]["seats"])))
+    box.write(box.file.read_text() + "env: [EXTRA]\n")
+    dirty, dead = box.team("audit", "--json").json["findings"]
+    assert "would refuse" in dirty["evidence_refs"][-1] and dead["owner_command"] == "team approve"
+    box.approve()
+    assert follow_advice(box) == [("stale-worktree", "settle"), ("phantom-spawn-fact", "up")]
+    assert (repo.folder("stray") / "notes.txt").exists()
 
 
 def test_folders_that_worktree_remove_would_refuse_are_for_the_owner(box, monkeypatch):

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from tests.support import herdr_double
+from tests.support.audits import assert_clean, follow_advice
 from tests.support.sandbox import ROOMY_MACHINE, wait_for
 
 STAND_IN = Path(__file__).parents[1] / "fixtures/herdr/claude.py"
@@ -303,6 +304,36 @@ def test_restored_and_self_resumed_panes_are_never_ready(box, herdr):
     assert ["--append-system-prompt" in words for words in claudes(box).values()] == [True, True]
     assert submitted(box) == []
     assert box.team("status").code == 0
+
+
+@versions_agree
+def test_the_advice_after_the_server_is_killed_works(box, herdr):
+    box.up()
+    (server,) = (each for each in box.processes() if each.cmdline()[-1:] == ["server"])
+    server.kill()
+    wait_for(lambda: not box.processes())
+
+    (repair,) = {each["repair"] for each in box.team("status", "--json").json["differences"]}
+    assert repair == "herdr session delete beacon, then team up"
+    assert follow_advice(box) == [("phantom-spawn-fact", "down")]
+    herdr.cli("session", "delete", "beacon")
+    box.up()
+    assert ["--resume" in words for words in claudes(box).values()] == [True, True]
+
+
+@versions_agree
+def test_seats_are_still_ours_after_a_live_handoff(box, herdr):
+    box.up()
+    before = claudes(box)
+    herdr.call("server.live_handoff")
+
+    assert box.team("status").code == 0
+    box.up()
+    assert claudes(box) == before
+    assert_clean(box)
+    assert box.team("down").out.endswith("session beacon: stopped and cleared\n")
+    assert submitted(box) == ["w1:p1 /exit", "w2:p1 /exit"]
+    assert_clean(box)
 
 
 def test_a_strangers_pane_under_a_returned_id_is_left_alone(box, herdr):

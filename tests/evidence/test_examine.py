@@ -39,9 +39,9 @@ def test_a_launch_that_begins_during_the_observation_is_not_judged(place):
 
 def test_a_server_that_fails_while_a_command_is_at_work_has_only_changed(place):
     def silent(*_):
-        raise Unreachable("tmux", "server exited unexpectedly")
+        raise Unreachable("tmux", "server exited unexpectedly", "reinstall tmux")
 
-    assert audit(place, silent) == [("config-error", "team doctor")]
+    assert audit(place, silent) == [("config-error", "reinstall tmux")]
     ledger.append(place, [INTENT])
     assert audit(place, silent) == [("source-changed", "team audit")]
 

@@ -23,6 +23,8 @@ for word in sys.argv[1:-1]:
         held.append(socket.create_server(("127.0.0.1", 0)))
     elif word == "unix":
         held.append(socket.create_server(f"{os.getpid()}.sock", family=socket.AF_UNIX))
+    elif word == "--daemon":
+        pass
     elif word == "pair":
         held.append(socket.socketpair())
     else:
@@ -59,9 +61,9 @@ def alive(named):
     return {name for name, process in named.items() if processes.is_alive(process)}
 
 
-def test_only_what_has_detached_and_serves_is_spared(tree):
-    ours = ["pair+tcp", "pair+unix", "detach+pair"]
-    daemons = ["detach+tcp", "detach+unix", "detach+unix+work"]
+def test_only_daemons_are_spared(tree):
+    ours = ["pair+tcp", "pair+unix", "detach+pair", "pair+--daemon"]
+    daemons = ["detach+tcp", "detach+unix", "detach+unix+work", "detach+--daemon", "unix+--daemon"]
     whole, named = tree("unix", *ours, *daemons, names=[*ours, *daemons, "work"])
     assert termination.end([whole]) == [[]]
     assert alive(named) == {*daemons, "work"}

@@ -7,6 +7,8 @@ from typing import Any
 
 MAX_NESTING = 128
 TOO_DEEP = f"nested deeper than {MAX_NESTING}"
+MAX_DIGITS = 20_000  # the time to read or write an integer grows with the square of its length
+TOO_LONG = f"an integer of more than {MAX_DIGITS} digits"
 _NO_STRUCTURE = bytes(byte for byte in range(256) if byte not in b'[]{}"')
 
 Record = dict[str, Any]
@@ -20,7 +22,7 @@ class Malformed(ValueError):
     classification = "malformed-json"
 
 
-class TooDeep(Malformed):
+class PastCap(Malformed):
     classification = "cap-exceeded"
 
 
@@ -29,16 +31,20 @@ def digest_of(value: object) -> str:
 
 
 def parse(data: bytes) -> Any:
-    """Refuses a byte-order mark, a repeated key, NaN, Infinity and nesting past the cap."""
+    """Refuses a byte-order mark, a repeated key, NaN, Infinity and what is past a cap."""
     try:
         text = data.decode().strip(" \t\r\n")
         if data.count(b"{") + data.count(b"[") > MAX_NESTING and _nesting(data) > MAX_NESTING:
-            raise TooDeep(TOO_DEEP)
+            raise PastCap(TOO_DEEP)
         value, end = _decode(text)
     except UnicodeDecodeError:
         raise Malformed("not UTF-8") from None
     except json.JSONDecodeError as error:
         raise Malformed(f"not JSON at character {error.pos}") from None
+    except Malformed:
+        raise
+    except ValueError:  # Python's own limit on digits, which `bulk_reading` sets
+        raise PastCap(TOO_LONG) from None
     if end < len(text):
         raise Malformed(f"not JSON at character {end}")
     return value

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Generic, NamedTuple, ParamSpec, TypeVar
 
-from team.audit.canon import digest_of
+from team.audit.canon import MAX_DIGITS, digest_of
 
 Data = TypeVar("Data")
 Arguments = ParamSpec("Arguments")
@@ -38,11 +38,12 @@ class Caps(NamedTuple):
 class BadEvidence(Exception):
     """Something could not be read or believed. It is never taken for absent."""
 
-    def __init__(self, classification: str, subject: str, cause: str) -> None:
+    def __init__(self, classification: str, subject: str, cause: str, repair: str = "") -> None:
         super().__init__(cause)
         self.classification = classification
         self.subject = subject
         self.cause = cause
+        self.repair = repair  # where the source itself tells it
 
 
 class Finding(NamedTuple):
@@ -113,7 +114,7 @@ class Scan:
             self.warnings.append(f"more than {MAX_FINDINGS} findings: the rest are left out")
 
     def reject(self, error: BadEvidence) -> None:
-        advice = self.advise(error)
+        advice = error.repair or self.advise(error)
         self.find(EVIDENCE_ERROR, error.classification, error.subject, advice, error.cause)
 
     @property
@@ -133,9 +134,9 @@ class Scan:
 
 @contextmanager
 def bulk_reading() -> Iterator[None]:
-    """Integers of any size, and no cycle collector walking a million records that hold no cycle."""
+    """Long integers, and no cycle collector walking a million records that hold no cycle."""
     digits = sys.get_int_max_str_digits()
-    sys.set_int_max_str_digits(0)
+    sys.set_int_max_str_digits(MAX_DIGITS)
     gc.disable()
     try:
         yield

@@ -1,11 +1,14 @@
 """`team audit`: prove that the team left nothing behind. It changes nothing."""
 
+from functools import partial
+
 from team.audit.scan import Scan
 from team.commands.call import Call
-from team.errors import UsageError
+from team.errors import TeamError, UsageError
 from team.evidence.examine import DEFAULT_RECORDS, examine
 from team.evidence.scope import Scope
 from team.host.mux.choose import connect, default_name
+from team.project import Project
 
 
 def run(call: Call, *, max_records: int | None = None) -> Scan:
@@ -21,4 +24,19 @@ def scope_of(call: Call) -> Scope:
         team,
         team.multiplexer or default_name(),
         lambda session, multiplexer: connect(multiplexer, place, session).panes(),
+        is_approved=not (call.project.approval.problem or call.project.unapproved),
+        removal_refusal=partial(_removal_refusal, call.project),
     )
+
+
+def _removal_refusal(project: Project, session: str, task: str) -> str | None:
+    from team.worktrees import removal
+
+    if (team := project.approved) is None:
+        return "approval"
+    try:
+        worktree = removal.find(project.place, team, session, task)
+        removal.preview(project.place, team.workspace.base, worktree)
+    except TeamError as refusal:
+        return refusal.reason
+    return None

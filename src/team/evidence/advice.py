@@ -2,13 +2,14 @@
 
 from collections.abc import Container, Mapping
 
-from team.audit.canon import TOO_DEEP
+from team.audit.canon import TOO_DEEP, TOO_LONG
 from team.audit.scan import EVIDENCE_ERROR, BadEvidence, Finding, Scan
 from team.evidence.chain import DATABASE, LEDGER
 
 SETTLE = "team settle"  # `conclude` adds the finding's id
 KILL = f"{SETTLE} --kill"
 _SHORT_ID = 12
+_FIXED_CAPS = (TOO_DEEP, TOO_LONG)
 
 
 def for_error(max_records: int, error: BadEvidence) -> str:
@@ -16,9 +17,9 @@ def for_error(max_records: int, error: BadEvidence) -> str:
     match error.classification:
         case "source-changed":
             return "team audit"
-        case "config-error":
-            return "team doctor"
-        case "cap-exceeded" if error.cause != TOO_DEEP and not error.subject.startswith(LEDGER):
+        case "config-error":  # of git, since a multiplexer's brings its own repair
+            return "run `git worktree list` in the project, and put right what git objects to"
+        case "cap-exceeded" if not (error.cause in _FIXED_CAPS or error.subject.startswith(LEDGER)):
             return f"team audit --max-records {10 * max_records}"
     return SETTLE
 
@@ -49,7 +50,8 @@ def conclude(scan: Scan, settled: Mapping[str, Container[str]]) -> None:
 
 def _with_team_command(finding: Finding) -> Finding:
     advice, evidence = finding.owner_command, finding.evidence_refs
-    if not advice.startswith("team "):  # we never write to saga's stores
+    is_sagas = not advice.startswith("team ") and finding.classification != "config-error"
+    if is_sagas:  # we never write to its stores
         advice, evidence = SETTLE, (*evidence, f"saga's own repair: {advice}")
     if advice in (SETTLE, KILL):
         advice = f"{SETTLE} {finding.id[:_SHORT_ID]}{advice.removeprefix(SETTLE)} --why TEXT"

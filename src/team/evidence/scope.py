@@ -14,7 +14,13 @@ class Scope(NamedTuple):
     team: Team
     multiplexer: str  # the one that the team's own session would use
     list_panes: Callable[[str, str], list[Pane] | None]  # given a session and its multiplexer
+    is_approved: bool = True
+    # Given a session and a task, the reason for which its worktree's removal would be refused.
+    removal_refusal: Callable[[str, str], str | None] = lambda session, task: None
 
     def command(self, session: str, *words: str) -> str:
+        """The next step towards `team <words>`, which for a launch may be the approval."""
+        if words == ("up",) and not self.is_approved:
+            return "team approve"
         aim = () if session == self.team.session else ("--session", session)
         return shlex.join(("team", *words, *aim))

@@ -67,10 +67,11 @@ def collect_panes(
         name, multiplexer = session
         try:
             panes[session] = scope.list_panes(name, multiplexer) or []
-        except TeamError:
+        except TeamError as error:
             cause = f"{multiplexer} gave no answer for the session {name}"
             if session in current:
-                raise BadEvidence("config-error", multiplexer, cause) from None
+                repair = error.repair or "team doctor"
+                raise BadEvidence("config-error", multiplexer, cause, repair) from None
             scan.warnings.append(f"team-panes: {cause}, in which no seat is recorded")
     terminals = sorted(pane.terminal for listed in panes.values() for pane in listed)
     return Collected(panes, digest_of(terminals), len(terminals))

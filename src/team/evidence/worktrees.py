@@ -44,12 +44,17 @@ def check_worktrees(
             continue
         classification, evidence = fault
         is_ours = is_listed or not exists or classification == "unfinished-worktree"
-        if is_ours and re.fullmatch(NAME_PATTERN, task):
-            advice = scope.command(session, "worktree", "remove", task)
-            scan.find(LEAKED, classification, task, advice, evidence)
-        else:
+        remove = scope.command(session, "worktree", "remove", task)
+        if not (is_ours and re.fullmatch(NAME_PATTERN, task)):
             by_hand = "`team worktree remove` won't take this folder: move it away, or keep it"
             scan.find(LEAKED, classification, task, SETTLE, evidence, by_hand)
+        elif (reason := scope.removal_refusal(session, task)) == "approval":
+            scan.find(LEAKED, classification, task, "team approve", evidence)
+        elif reason:
+            kept = f"`{remove}` would refuse ({reason}), and says what to do first; or keep it"
+            scan.find(LEAKED, classification, task, SETTLE, evidence, kept)
+        else:
+            scan.find(LEAKED, classification, task, remove, evidence)
 
 
 def _plain_folders(scan: Scan, area: Path | None) -> list[Path]:

@@ -44,7 +44,11 @@ class Tag(NamedTuple):
 def is_same_terminal(record: SeatRecord, pane: Pane) -> bool:
     """Pane ids come back after a restart, so the terminal and its first process must match too."""
     first = record["launched"]["shell"] if "launched" in record else pane.pid
-    return (record.get("terminal", pane.terminal), first) == (pane.terminal, pane.pid)
+    if record.get("terminal", pane.terminal) == pane.terminal:
+        return first == pane.pid
+    # herdr's live handoff renames a terminal, which keeps its tag.
+    tag = Tag.parse(pane.tag)
+    return first == pane.pid and tag is not None and tag.launch == record.get("launch")
 
 
 def is_recorded_on(pane: Pane, name: str, record: SeatRecord) -> bool:

@@ -13,7 +13,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from team.host import processes
-from team.host.processes import Process
+from team.host.processes import Description, Process
 
 _GRACE_SECONDS = 2
 # A browser need not detach, and takes the owner's next page over the desktop's bus.
@@ -55,8 +55,8 @@ def _end(trees: Sequence[Tree], *, spares_daemons: bool) -> list[list[Process]]:
     for number in (signal.SIGTERM, signal.SIGKILL):
         if spares_daemons:
             left = _with_descendants(left)
-            for members, own in zip(left, sessions, strict=True):
-                spared |= _daemons(members, own)
+            for tree, members, own in zip(trees, left, sessions, strict=True):
+                spared |= _daemons([each for each in members if each.pid not in tree.roots], own)
         # Parents first, or one could see its children end and exit as if it had finished.
         if not (doomed := [process for process in chain(*left) if process not in spared]):
             return [[] for _ in trees]
@@ -85,13 +85,23 @@ def _daemons(members: Sequence[Process], own_sessions: Collection[int | None]) -
     heads = []
     for process in members:
         session, described = processes.session_of(process.pid), processes.describe(process.pid)
-        is_browser = described is not None and not described.names.isdisjoint(_BROWSERS)
-        if session is None or session in own_sessions:
-            heads += [process.pid] if is_browser else []
-        # One that is above us is the terminal in which the owner typed this command.
-        elif is_browser or processes.may_serve(process) or process.pid in _above_us():
-            heads.append(session)
+        if session is None or described is None:
+            continue
+        is_detached = session not in own_sessions
+        if _is_shared(process, described, is_detached=is_detached):
+            heads.append(session if is_detached else process.pid)
     return set(chain(*processes.trees(heads)))
+
+
+def _is_shared(process: Process, described: Description, *, is_detached: bool) -> bool:
+    if not described.names.isdisjoint(_BROWSERS):
+        return True
+    says_daemon = any(word.rpartition("--")[2] == "daemon" for word in described.arguments)
+    if not is_detached:  # as `git credential-cache--daemon`, which only ignores the hang-up
+        return says_daemon and processes.may_serve(process)
+    # Its own word covers a daemon's helpers, and the moment before it listens. One that is above
+    # us is the terminal in which the owner typed this command.
+    return says_daemon or processes.may_serve(process) or process.pid in _above_us()
 
 
 def _above_us() -> set[int]:

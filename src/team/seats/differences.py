@@ -29,6 +29,8 @@ def of_team(project: Project, snapshot: Snapshot) -> list[Difference]:
     """Every difference, the approval's first."""
     found = [*of_seats(project, snapshot), *_of_checkouts(project, snapshot)]
     found += _of_watch(project, snapshot)
+    if not snapshot.is_running and project.mux.presence() == "stopped":
+        found = [_after_clearing(project, difference) for difference in found]
     if (unapproved := of_approval(project)) is None:
         return found
     return [unapproved, *map(_after_approval, found)]
@@ -178,6 +180,14 @@ def watch_problem(project: Project, snapshot: Snapshot) -> str | None:
     if "stamp" in watch and not is_locked:
         return "the watch has ended"
     return None
+
+
+def _after_clearing(project: Project, difference: Difference) -> Difference:
+    """Nothing is launched into a session that herdr remembers as stopped."""
+    if difference.check != "missing":
+        return difference
+    clear = format_command(project.mux, "clear")
+    return difference._replace(repair=f"{clear}, then {difference.repair}")
 
 
 def _after_approval(difference: Difference) -> Difference:

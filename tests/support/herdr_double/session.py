@@ -136,6 +136,12 @@ class Session:
         self.terminals.write(terminal, pressed)
         return OK
 
+    def server_live_handoff(self):
+        """The panes keep their ids and their processes, and each terminal gets a new id."""
+        for pane in self.panes:
+            pane.terminal_id += "h"
+        return OK
+
     def pane_report_agent_session(self, pane_id, source, agent, agent_session_id):
         resume = {"source": source, "agent": agent, "kind": "id", "value": agent_session_id}
         self._pane(pane_id).resume = resume

@@ -165,6 +165,8 @@ def _pane(client: Client, listed: Listing, pane_id: str, facts: Record, tickets:
     record = listed.panes[pane_id]
     workspace = listed.workspaces.get(record["workspace_id"], {})
     ticket = Ticket.of(tickets, record["terminal_id"])
+    if not ticket.tag and facts.get("shell_pid"):
+        ticket = Ticket.running_in(tickets, facts["shell_pid"]) or ticket
     exit_status = ticket.exit_status
     program = ticket.program if exit_status is None else None
     front = in_front(facts, record.get("agent"), ticket.runner, program)

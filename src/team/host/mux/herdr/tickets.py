@@ -1,7 +1,8 @@
 """What herdr can't remember about a launch: its tag, and how it ended.
 
 Each launch has a private folder named after its terminal. herdr never reuses a terminal's id, so
-a pane that it restored by itself has no ticket.
+a pane that it restored by itself has no ticket. A live handoff renames every terminal but keeps its
+processes, and by those the ticket is found again.
 """
 
 import os
@@ -21,6 +22,19 @@ class Ticket(NamedTuple):
     @staticmethod
     def of(tickets: Path, terminal: str) -> "Ticket":
         return Ticket(tickets / short_hash(terminal))
+
+    @staticmethod
+    def running_in(tickets: Path, shell: int) -> "Ticket | None":
+        """The ticket whose own script runs below `shell`, whatever its terminal is called now."""
+        for ticket in map(Ticket, tickets.glob("*")):
+            if ticket.folder.is_dir() and ticket.shell == shell and (runner := ticket.runner):
+                from team.host import processes
+
+                described = processes.describe(runner)
+                is_its_script = described and str(ticket.folder / "script") in described.arguments
+                if is_its_script and processes.session_of(runner) == shell:
+                    return ticket
+        return None
 
     def issue(self, tag: str) -> None:
         make_private(self.folder)
