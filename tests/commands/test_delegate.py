@@ -112,6 +112,15 @@ def test_a_run_that_is_cut_short_ends_whole_and_says_why(box, status, code, word
     assert_clean(box)
 
 
+def test_a_key_agent_that_the_run_started_is_named_and_left(box):
+    agent = """import os, socket, time
+os.setsid(); held = socket.create_server("agent", family=socket.AF_UNIX); time.sleep(600)"""
+    declare(box, f"python -c '{agent}' &\nuntil [ -e agent ]; do sleep 0.05; done\necho done")
+    result = box.team("delegate", "--like", "ann", "hi")
+    (left,) = box.processes()
+    assert result.code == 0 and f"detached: pid {left.pid};" in result.err
+
+
 def test_endless_output_is_ended(box):
     declare(box, "yes")
     assert box.team("delegate", "--like", "ann", "hi", "--json").json["status"] == "overflow"

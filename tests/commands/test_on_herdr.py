@@ -309,9 +309,12 @@ def test_restored_and_self_resumed_panes_are_never_ready(box, herdr):
 @versions_agree
 def test_the_advice_after_the_server_is_killed_works(box, herdr):
     box.up()
-    (server,) = (each for each in box.processes() if each.cmdline()[-1:] == ["server"])
-    server.kill()
-    wait_for(lambda: not box.processes())
+    servers = [each for each in box.processes() if each.cmdline()[-1:] == ["server"]]
+    # The double keeps its terminals in a second process, where herdr holds them itself.
+    shell = psutil.Process(box.record("claude-keeper")["launched"]["shell"])
+    for process in (*servers, shell.parent()):
+        process.kill()
+    wait_for(lambda: not claudes(box))
 
     (repair,) = {each["repair"] for each in box.team("status", "--json").json["differences"]}
     assert repair == "herdr session delete beacon, then team up"

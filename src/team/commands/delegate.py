@@ -11,7 +11,7 @@ from team.commands.call import Call
 from team.delegation import checkout, process, record
 from team.doctor import lobby
 from team.errors import Refused, UsageError
-from team.lifecycle import invocation, preflight
+from team.lifecycle import invocation, preflight, process_tree
 from team.lifecycle.invocation import Invocation
 from team.lifecycle.plan import Plan, SeatPlan, Start
 from team.mail import body
@@ -94,6 +94,8 @@ def _carry_out(call: Call, job: record.Run, prompt: str, seconds: float) -> proc
             record.intend(job)
         ending = _perform(job, built, prompt, seconds, interrupts)
         record.ended(job, ending)
+    for survivor in ending.survivors:
+        call.console.warn(process_tree.runs_on(survivor))
     return ending
 
 

@@ -9,7 +9,7 @@ from team.evidence.history import History
 from team.evidence.scope import Scope
 from team.evidence.sources import Alive, Panes
 from team.host.mux.protocol import Pane
-from team.host.processes import Process
+from team.host.processes import Process, name_of
 from team.host.tags import Tag, is_same_terminal
 from team.store.ledger_index import Fact
 from team.store.state import State, seats_of
@@ -135,4 +135,5 @@ def _subject(facts: Fact) -> str:
 
 
 def _living(processes: list[Process]) -> str:
-    return "team-processes: still alive: " + ", ".join(f"pid {each.pid}" for each in processes)
+    named = (f"pid {each.pid} ({name_of(each.pid)})" for each in processes)
+    return "team-processes: still alive: " + ", ".join(named)

@@ -49,13 +49,19 @@ def daemons(stopped: Sequence[SeatView]) -> list[str]:
     """
     inherited = processes.by_launch() if stopped else {}
     return [
-        f"{view.name}: a process that it started ({processes.name_of(process.pid)}) runs on"
-        f", detached: pid {process.pid}; `team audit` gives the command that ends it"
+        f"{view.name}: {runs_on(process)}"
         for view in stopped
         if view.launch
         for process in sorted({*_recorded(view), *inherited.get(scratch_name(view.launch), ())})
         if processes.is_alive(process)
     ]
+
+
+def runs_on(daemon: Process) -> str:
+    return (
+        f"a process that it started ({processes.name_of(daemon.pid)}) runs on"
+        f", detached: pid {daemon.pid}; `team audit` gives the command that ends it"
+    )
 
 
 def stamps(members: Sequence[Process]) -> dict[str, str]:
