@@ -10,7 +10,10 @@ SECTIONS = {
 def waiting_at_trust(box, *faults, policy="coordinator", **fields):
     seat = faulty_seat(box, "b", "--trust", *faults, stopped=True, **fields)
     box.up(practice_seat("a"), seat, dialogs={"trust": policy}, **SECTIONS)
-    assert box.team("add", "b").session == "b: left out: trust\nexit 1\n"
+    assert (
+        box.team("add", "b").session
+        == "b: left running, and waiting for you at trust: `team attach b`\nexit 1\n"
+    )
 
 
 def test_the_lobby_is_trusted_with_one_key(box):

@@ -140,6 +140,10 @@ def test_a_second_file_is_a_second_team(box):
     approving.type("2\n")
     assert approving.wait().code == box.team("up", "--file", second).code == 0
     assert differences(box) == differences(box, "--file", second) == []
+    second.write_text(second.read_text() + "rules: [Be brief]\n")
+    assert [repair for _, repair in differences(box, "--session", "review")] == [
+        f"team approve --file {second}"
+    ]
     rows = box.team("list", "--json").json["teams"]
     assert [(row["session"], row["seats_running"]) for row in rows] == [
         ("beacon", 2),

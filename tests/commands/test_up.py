@@ -161,7 +161,7 @@ def test_a_seat_left_waiting_is_finished_by_the_next_run(box):
     up = box.start("up")
     up.expect(PROMPT)
     up.type("\x04")
-    assert "b: left out: trust\n" in up.wait().out
+    assert "b: left running, and waiting for you at trust: `team attach b`\n" in up.wait().out
     assert box.team("status", "--json").json["rows"][0]["state"] == "waiting for owner (trust)"
     box.type_into("b", "")
     wait_for(lambda: box.reading("b") == "idle")

@@ -107,7 +107,10 @@ def declare_a_trust_dialog(box):
 def wait_at_trust(box):
     box.team("remove", "b", "--keep", "--abandon")
     (box.base / "b.journal").unlink(missing_ok=True)
-    assert box.team("add", "b").out == "b: left out: trust\n"
+    assert (
+        box.team("add", "b").out
+        == "b: left running, and waiting for you at trust: `team attach b`\n"
+    )
 
 
 def is_answered_once(box):

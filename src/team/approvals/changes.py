@@ -46,8 +46,9 @@ def in_force(written: Team, approved: Team | None) -> Team:
         return with_default_tuning(written)
     dropped_leads = [name for name in approved.leads if name not in written.seats]
     names = [name for name in (*dropped_leads, *written.seats) if name in approved.seats]
+    is_free = written.session == approved.session  # else a new `project` renames the session too
     return approved._replace(
-        project=written.project,
+        project=written.project if is_free else approved.project,
         releases=written.releases,
         seats={name: approved.seats[name] for name in names},
         warnings=written.warnings,

@@ -39,6 +39,15 @@ def sessions(place: Place) -> list[str]:
     return [name for name in reversed(own) if name not in taken]
 
 
+def file_with(place: Place, session: str) -> Place:
+    """The project's file that was approved with `session`: `place` itself, unless it is another."""
+    files = read(place)
+    owners = [name for name, sessions in files.items() if sessions[-1:] == [session]]
+    if not owners or _name(place) in owners:
+        return place
+    return place._replace(file=place.root / owners[0])
+
+
 def add(place: Place, store: Path, names: list[str]) -> None:
     files = read(place, store)
     earlier = [name for name in files.get(_name(place), []) if name not in names]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from team.agents import profiles
-from team.authority.rights import Rank, rank_of
+from team.authority.ranks import Rank, rank_of
 from team.errors import TeamError
 from team.host.mux.choose import default_name
 from team.host.tags import Tag, is_recorded_on

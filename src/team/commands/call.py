@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from functools import cached_property
 
+from team.approvals import index
 from team.authority import repairs
 from team.authority.caller import Caller, Lineage, trace
 from team.commands.catalog.rights import ANYONE, Right
@@ -46,6 +47,8 @@ class Call:
         place = find(self.team_file)
         if self.team_file is not None and not os.path.lexists(place.file):
             raise Unreadable("file", f"no team file at {place.file}", "check the file's path")
+        if self.session and self.team_file is None:
+            return index.file_with(place, self.session)
         return place
 
     @cached_property
@@ -108,11 +111,13 @@ class Call:
                 self.project.keep_valid_copy()
 
     def with_session_flag(self, advice: str) -> str:
-        """A seat is in its own session already, and may not name one."""
-        is_read = "project" in vars(self)
-        return (
-            repairs.with_session_flag(self.project, advice) if self.session and is_read else advice
-        )
+        """Aim `advice` as this call was. A seat is in its own team already, and may name none."""
+        if "project" not in vars(self):
+            return advice
+        if self.session:
+            advice = repairs.with_session_flag(self.project, advice)
+        is_aimed = self.team_file or (self.session and index.suffix(self.place))
+        return repairs.with_file_flag(self.place.file, advice) if is_aimed else advice
 
     def log(self, *lines: str) -> None:
         log.write(self.place, self.verb, self.caller.name, *lines)

@@ -101,9 +101,7 @@ def list_(call: Call) -> WorktreeList:
         if record
     ]
     limit = (project.approved or project.written).workspace.limit
-    return WorktreeList(
-        project.written.project, project.session, limit, rows, rescue.held(call.place)
-    )
+    return WorktreeList(project.team.project, project.session, limit, rows, rescue.held(call.place))
 
 
 def prune(call: Call, *, task: str | None, dry_run: bool) -> Pruned | DryRun:
@@ -145,7 +143,7 @@ def _approved_team(call: Call) -> Team:
     if project.unapproved:
         changes = "; ".join(project.unapproved)
         call.console.warn(f"using the approved workspace settings; since the approval, {changes}")
-    return approved._replace(project=project.written.project)
+    return approved._replace(project=project.team.project)
 
 
 def _require_seat(call: Call, approved: Team, seat: str | None) -> None:

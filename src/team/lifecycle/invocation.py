@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from team.agents import protocol
 from team.agents.protocol import Additions, Setup, Startup
-from team.authority.rights import rank_of
+from team.authority.ranks import rank_of
 from team.host import shell
 from team.host.mux.protocol import Launch
 from team.host.tags import Tag

@@ -3,6 +3,7 @@
 from pathlib import Path
 from uuid import uuid4
 
+from team.authority import repairs
 from team.errors import Refused
 from team.lifecycle import dialog, process_tree
 from team.lifecycle.opening import open_pane
@@ -112,6 +113,11 @@ def _is_up(view: SeatView, is_new: bool) -> bool:
 async def _conclude(run: Run, view: SeatView, *, is_new: bool) -> Outcome:
     while view.is_running and not _is_up(view, is_new):
         view, why_left_out = await dialog.meet(run, view, is_new=is_new)
+        if why_left_out and view.pane and (waiting := view.waiting):
+            kind = waiting.get("classification", "a dialog")
+            repair = repairs.with_session_flag(run.project, f"team attach {view.name}")
+            detail = f"left running, and waiting for you at {kind}: `{repair}`"
+            return Outcome(view.name, "left-out", detail, view.pane_id)
         if why_left_out:
             return left_out(view, why_left_out)
         view = await _await_idle(run, view, is_new=is_new)

@@ -3,7 +3,7 @@
 import json
 
 from team.authority.caller import Caller
-from team.authority.rights import rank_of
+from team.authority.ranks import rank_of
 from team.commands.call import Call
 from team.commands.invoke import invoke
 from team.console import Console

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from team.authority.rights import Rank
+from team.authority.ranks import Rank
 from team.mcp import protocol, tools
 from team.mcp.protocol import Id, ProtocolError, Result, View, failure, response
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from team.authority.rights import Rank
+from team.authority.ranks import Rank
 from team.commands.catalog import VERBS
 from team.commands.catalog.verb import Option, Verb
 from team.errors import UsageError

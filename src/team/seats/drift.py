@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import team
-from team.authority.rights import rank_of
+from team.authority.ranks import rank_of
 from team.host.tags import Origin, Tag
 from team.project import Project
 from team.roster.model import Seat

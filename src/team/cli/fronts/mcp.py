@@ -2,7 +2,7 @@
 
 import os
 
-from team.authority.rights import Rank
+from team.authority.ranks import Rank
 from team.cli import json_view
 from team.cli.terminal import Terminal
 from team.mcp.protocol import View

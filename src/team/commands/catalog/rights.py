@@ -5,7 +5,7 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from team.authority.rights import Rank
+    from team.authority.ranks import Rank
 
 
 class Right:
