@@ -6,13 +6,21 @@ from tests.support.sandbox import wait_for
 
 
 class OwnTerminal:
-    def __init__(self, box, line):
+    def __init__(self, box, line, columns=120, rows=30):
         self._box = box
-        self._tmux("new-session", "-d", "-x", "120", "-y", "30", f"{line}; cat")
+        self._tmux("new-session", "-d", "-x", str(columns), "-y", str(rows), f"{line}; cat")
+        self._tmux("set", "-s", "set-clipboard", "on")
 
     @property
     def text(self):
         return self._tmux("capture-pane", "-p").strip()
+
+    @property
+    def clipboard(self):
+        return self._tmux("list-buffers", "-F", "#{buffer_sample}").strip()
+
+    def resize(self, columns, rows):
+        self._tmux("resize-window", "-x", str(columns), "-y", str(rows))
 
     def shows(self, words):
         wait_for(lambda: words in self.text)

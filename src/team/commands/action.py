@@ -1,20 +1,22 @@
 """What `up`, `down`, `add`, `remove` and `restart` share: plan, then print the plan or apply it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, NamedTuple
 
 from team.commands.call import Call
 from team.commands.catalog.verb import NOTHING_WAS_RUN
-from team.errors import Refused, TeamError
+from team.errors import Refused, TeamError, Unreadable
 from team.host.mux.protocol import Unreachable
 from team.lifecycle import steps
 from team.lifecycle.apply import apply, exclusively
 from team.lifecycle.plan import Outcome, Plan
 from team.lifecycle.run import AtDialog
 from team.lifecycle.steps import Step
+from team.mail import leftovers
 from team.project import Project
-from team.seats.snapshot import NOTHING_SEEN
+from team.seats import snapshot
+from team.seats.snapshot import NOTHING_SEEN, Snapshot
 
 
 class Action(NamedTuple):
@@ -66,6 +68,16 @@ def launching(call: Call, refusals: Sequence[TeamError], *, dry_run: bool) -> It
 def planning(call: Call, *, dry_run: bool) -> Iterator[None]:
     with nullcontext() if dry_run else exclusively(call.project):
         yield
+
+
+def snapshot_for_stop(call: Call, seat: str | None = None, *, dry_run: bool) -> Snapshot:
+    """The seats, once our own mail is out of their boxes, where it would pass for a draft."""
+    project, read = call.project, [seat] if seat else None
+    seen = snapshot.take(project, read=read)
+    with suppress(Unreadable):  # a damaged database must not keep a seat from stopping
+        if not dry_run and leftovers.clear(project, seen.running):
+            return snapshot.take(project, read=read)
+    return seen
 
 
 def refuse(plan: Plan) -> None:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from team.commands.action import Action, apply_or_print, planning
+from team.commands.action import Action, apply_or_print, planning, snapshot_for_stop
 from team.commands.call import Call
 from team.errors import Unreadable
 from team.lifecycle import planners, session
@@ -54,7 +54,7 @@ def _planning(
         if wait:
             _await_calm(call, spared, deadline)
         with planning(call, dry_run=dry_run):
-            seen = snapshot.take(call.project)
+            seen = snapshot_for_stop(call, dry_run=dry_run)
             if not (wait and time.monotonic() < deadline and _busy(call, seen.running, spared)):
                 yield seen
                 return

@@ -1,7 +1,13 @@
 """`team remove`: stop one seat, then take it out of the file or mark it stopped."""
 
 from team.authority import amendment
-from team.commands.action import Action, apply_or_print, launching, supports_dry_run
+from team.commands.action import (
+    Action,
+    apply_or_print,
+    launching,
+    snapshot_for_stop,
+    supports_dry_run,
+)
 from team.commands.call import Call
 from team.commands.catalog import rights
 from team.errors import Refused
@@ -10,7 +16,6 @@ from team.lifecycle.plan import Plan
 from team.lifecycle.steps import Step
 from team.project import Project
 from team.roster import edit
-from team.seats import snapshot
 from team.seats.view import SeatView
 
 
@@ -25,7 +30,7 @@ def run(call: Call, *, name: str, keep: bool, abandon: bool, dry_run: bool) -> A
         refusals.append(denial)
     with launching(call, refusals, dry_run=dry_run):
         refusals += preflight.approval_refusals(project, ())
-        seen = snapshot.take(project, read=[name])
+        seen = snapshot_for_stop(call, name, dry_run=dry_run)
         refusals += session.foreign_seats(project, seen)
         view = seen.view_of(name)
         edited = project.edited(_edited(project, view, keep=keep), name)

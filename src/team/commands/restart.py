@@ -5,6 +5,7 @@ from team.commands.action import (
     apply_or_print,
     launching,
     refuse,
+    snapshot_for_stop,
     supports_dry_run,
 )
 from team.commands.call import Call
@@ -14,7 +15,6 @@ from team.errors import Refused
 from team.lifecycle import planners, preflight
 from team.lifecycle.plan import Plan, SeatPlan
 from team.screens.reading import Reading
-from team.seats import snapshot
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 
@@ -33,7 +33,7 @@ def run(
     refusals = list(call.denials)
     project = call.project
     with launching(call, refusals, dry_run=dry_run):
-        seen = snapshot.take(project, read=[seat])
+        seen = snapshot_for_stop(call, seat, dry_run=dry_run)
         view = _declared(seen, seat, resume=resume)
         plan = Plan(seen, values=preflight.values_for(project, seen, is_owner=call.caller.is_owner))
         try:

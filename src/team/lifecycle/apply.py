@@ -1,6 +1,6 @@
 """Carry out a plan: all seats at once, and their lines in the file's order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from team import scheduler
@@ -15,6 +15,7 @@ from team.lifecycle.stop import stop
 from team.project import Project
 from team.seats import completion, snapshot
 from team.seats.keyboard import Keyboard
+from team.seats.view import SeatView
 from team.store import locks
 
 
@@ -72,15 +73,39 @@ def _unrecorded(run: Run) -> list[Outcome]:
 
 
 def retire(project: Project, console: Console, name: str) -> bool:
-    """Stop one seat if it is free and no other command is at work. For the watch."""
+    """Stop one seat if it is free. For the watch."""
+
+    def plan(view: SeatView) -> SeatPlan | None:
+        return None if process_tree.runs_elsewhere(view) else planners.stop(view, abandon=False)
+
+    return _apply_to_one(project, console, name, plan, "stopped")
+
+
+def finish_launch(project: Project, console: Console, name: str) -> bool:
+    """Make a seat ready whose owner has answered its dialog in the pane. For the watch."""
+
+    def plan(view: SeatView) -> SeatPlan | None:
+        return SeatPlan(view, adopt=True, finish=True) if planners.was_answered(view) else None
+
+    return _apply_to_one(project, console, name, plan, "ready")
+
+
+def _apply_to_one(
+    project: Project,
+    console: Console,
+    name: str,
+    planner: Callable[[SeatView], SeatPlan | None],
+    goal: str,
+) -> bool:
+    """Whether the seat has reached `goal`. Nothing is done while another command is at work."""
     try:
         with exclusively(project):
             seen = snapshot.take(project, read=[name])
             view = seen.seats.get(name)
-            if view is None or view.record is None or process_tree.runs_elsewhere(view):
+            if not (view and view.record and (seat := planner(view))):
                 return False
-            plan = Plan(seen, [planners.stop(view, abandon=False)])
-            return all(outcome.status == "stopped" for outcome in apply(project, plan, console))
+            outcomes = apply(project, Plan(seen, [seat]), console)
+            return all(outcome.status == goal for outcome in outcomes)
     except Refused as refusal:
         if refusal.reason != "run-lock":
             raise

@@ -9,6 +9,7 @@ from team.lifecycle.conversations import Conversation
 from team.lifecycle.plan import SeatPlan, Start
 from team.roster.model import Limits, Seat
 from team.screens.reading import Reading
+from team.seats.keyboard import has_stash
 from team.seats.snapshot import Snapshot
 from team.seats.view import SUSPENDED, SeatView
 
@@ -16,6 +17,7 @@ ResumePolicy = Literal["resume", "fresh"] | None  # None resumes only a seat tha
 Starter = Callable[[SeatView], Start]
 
 _MAY_HOLD_WORK = (Reading.WORKING, Reading.UNSENT, Reading.UNKNOWN)
+_STASHED = "keeps a stashed draft, which an exit would lose"
 _LEAD_STAYS = "left running; only the owner stops the coordinator's or the operator's seat"
 
 
@@ -49,6 +51,12 @@ def launch(view: SeatView, starter: Starter) -> SeatPlan:
     return SeatPlan(view, stop="close" if record else None, start=starter(view))
 
 
+def was_answered(view: SeatView) -> bool:
+    """Whether a launch that was left to its owner at a dialog now shows a free input box."""
+    is_left = view.waiting is not None and view.waiting["state"] == "waiting-owner"
+    return is_left and view.seat is not None and view.objection is None
+
+
 def down(snapshot: Snapshot, *, abandon: bool, spared: Collection[str]) -> list[SeatPlan]:
     """`spared` are the seats that this caller may not stop."""
     plans = []
@@ -70,9 +78,10 @@ def stop(view: SeatView, *, abandon: bool) -> SeatPlan:
     if view.has_left:
         return SeatPlan(view, stop="close")
     view = view.ignoring_limit()
-    if view.objection is None or _holds_only_its_exit(view):
+    objection = _STASHED if has_stash(view) else view.objection
+    if objection is None or _holds_only_its_exit(view):
         return SeatPlan(view, stop="exit", abandon_on_failure=abandon)
-    return SeatPlan(view, stop="abandon") if abandon else SeatPlan(view, skip=view.objection)
+    return SeatPlan(view, stop="abandon") if abandon else SeatPlan(view, skip=objection)
 
 
 def restart(view: SeatView, start: Start, *, abandon: bool) -> SeatPlan:

@@ -10,7 +10,6 @@ from team.lifecycle.standstill import Standstill
 from team.scheduler import Deadline, batched
 from team.screens.reading import DIALOGS, Reading
 from team.seats import folders, rules
-from team.seats.keyboard import STASHED, has_stash
 from team.seats.view import SeatView
 from team.store.files import write_atomic
 from team.text import timestamp
@@ -78,8 +77,6 @@ async def _exit(run: Run, view: SeatView) -> tuple[SeatView, Outcome | None]:
         nonlocal announced
         announced = await _announce(run, view)
 
-    if has_stash(view := await run.keyboard.look(view)):
-        return view, Outcome(view.name, "skipped", f"{STASHED}; left running")
     command = profile.exit_command
     typed = await run.keyboard.submit(view, command, before_typing=announce, may_be_typed=True)
     view = typed.view._replace(record=announced.record)

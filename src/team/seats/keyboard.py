@@ -27,7 +27,6 @@ from team.store import locks
 from team.text import printable
 
 TAKEN = "is being typed into by another team command"
-STASHED = "keeps a stashed draft, which an exit would lose"
 _ECHO_SECONDS = 5  # for pasted text to show in the box, and for the box to empty after Enter
 _ECHO_SECONDS_PER_MEGABYTE = 60
 _ECHO_CHARACTERS = 40  # how much of its end stands for a text in the transcript

@@ -1,14 +1,17 @@
 """The watch's work besides reporting: mail, temporary seats, git and the machine's checks."""
 
+import time
 from collections import deque
 from functools import partial
 
+from team.console import Console
 from team.doctor import machine
 from team.host import resources
-from team.lifecycle import upkeep
+from team.lifecycle import planners, upkeep
 from team.mail import courier
 from team.mail.brake import Brake, Route
 from team.project import Project
+from team.screens.reading import Reading
 from team.seats.snapshot import Snapshot
 from team.store import database
 from team.store.watch_state import ReadingSince
@@ -20,6 +23,7 @@ from team.watch.workers import Every, Workers
 
 _MAIL_SECONDS = 0.7
 _END_SECONDS = 2
+_ANSWERED_SECONDS = 3  # an owner who runs `team up` right after answering gets there first
 
 
 class Jobs:
@@ -29,6 +33,7 @@ class Jobs:
         self._say, self._report = reporter.say, reporter.report
         self._mail, self._results = Every(), Every()
         self._database_stamp: Stamp = None
+        self._stuck_since: dict[str, float] = {}
         self._figures: deque[resources.Figures] = deque()
 
     def at_each_look(
@@ -41,12 +46,17 @@ class Jobs:
     ) -> None:
         if self._mail.is_due(0 if has_changed else _MAIL_SECONDS):
             deliver = partial(courier.Courier(project).round, snapshot.running)
-            self._workers.offer("mail", deliver, partial(self._delivered, project))
+            self._workers.offer("mail", deliver, partial(self._delivered, project, snapshot))
         if (stamp := stamp_of(database.path_of(project.place))) != self._database_stamp:
             held = Brake(project.place, project.session).held
             if self._workers.offer("brake", held, self._braked):
                 self._database_stamp = stamp
         running = snapshot.running
+        for view in filter(planners.was_answered, running):
+            if time.monotonic() - readings[view.name]["since"] >= _ANSWERED_SECONDS:
+                self._workers.offer(
+                    "launch", partial(_finish_launch, project, view.name), self._say
+                )
         if begun := [v for v in running if ends.has_begun_work(v, readings[v.name]["reading"])]:
             self._workers.offer("work", partial(ends.record_work, project, begun))
         if (done := ends.with_result(project, snapshot)) and self._results.is_due(_END_SECONDS):
@@ -61,7 +71,7 @@ class Jobs:
         measure = partial(resources.measure, project.place.root)
         self._workers.offer("machine", measure, partial(self._measured, project))
 
-    def _delivered(self, project: Project, steps: list[courier.Step]) -> None:
+    def _delivered(self, project: Project, snapshot: Snapshot, steps: list[courier.Step]) -> None:
         """A sender that was told `queued` has gone, so what can't be delivered is reported."""
         self._say(courier.log_lines(steps))
         for seat, _, changed in steps:
@@ -69,6 +79,22 @@ class Jobs:
                 text = f"{seat} has mail that is {state}, for the owner to release or drop"
                 repair = f"team inbox {seat}"
                 self._report(project, Condition("mail", seat, text, "owner", seat, repair=repair))
+        self._dedup.post("mail", self._stuck(project, snapshot, steps))
+
+    def _stuck(
+        self, project: Project, snapshot: Snapshot, steps: list[courier.Step]
+    ) -> list[Condition]:
+        """Mail that waits for a seat that reads idle. Every other reading has its own report."""
+        now = time.monotonic()
+        idle = {view.name for view in snapshot.running if view.reading == Reading.IDLE}
+        whys = {seat: why for seat, why, changed in steps if why and not changed and seat in idle}
+        self._stuck_since = {seat: self._stuck_since.get(seat, now) for seat in whys}
+        found = []
+        for seat, why in whys.items():
+            if now - self._stuck_since[seat] >= project.team.watch.unsent_after:
+                text, repair = f"{seat} can't take its mail: it {why}", f"team attach {seat}"
+                found.append(Condition("mail", f"{seat}/stuck", text, "owner", seat, repair=repair))
+        return found
 
     def _braked(self, routes: set[Route]) -> None:
         found = []
@@ -91,6 +117,13 @@ class Jobs:
         lines, unproved = outcome
         self._say(lines)
         self._dedup.post("ends", unproved)
+
+
+def _finish_launch(project: Project, seat: str) -> list[str]:
+    from team.lifecycle.apply import finish_launch
+
+    is_ready = finish_launch(project, Console(), seat)
+    return [f"{seat}: ready, as its dialog was answered"] if is_ready else []
 
 
 def _close_merged(project: Project, snapshot: Snapshot) -> tuple[list[str], list[Condition]]:

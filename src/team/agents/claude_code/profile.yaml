@@ -73,6 +73,10 @@ box:
   frame: '^(?:─+(?: .* ─+)?\n❯|─+ ↑ .*\n)(?P<input>.*(?:\n(?:  .*)?)*?)\n─+(?: ↓ .*)?(?=(?:\n(?: .*)?)*\Z)'
   placeholder: 'Try ".*'
   chip: '\[Pasted text #\d+(?: \+)?(?P<breaks>\d*)(?: lines?)?\]'
+  folded_chars: 801
+  folded_lines: 4
+  attachment: '\.(?i:png|jpe?g|gif|webp)[''"]?(?!\S)'
+  stash: 'draft stashed\Z'
   scrolled: '\A─+ ↑ \d+ more'
   has_cursor: true
 

@@ -48,9 +48,11 @@ decoration: ['^✦(?= )', '^[▀▄]+$']
 
 box:
   # A rule, the mode, then the box, which has edges only in true colour.
-  frame: '^(?: {2,}\? for shortcuts\n)?─+\n(?:(?: .*)?\n){0,6}?(?:[▄─]+\n)? [>*](?P<input>.+(?:\n(?:   .*)?)*)(?:\n[▀─]*(?=(?:\n(?: .*)?)+\Z)|(?:\n[▀─]+)?\Z)'
+  frame: '^(?: {2,}\? for shortcuts\n)?─+\n(?:(?: .*)?\n){0,6}?(?:[▄─]+\n)? [>*](?P<input>.*(?:\n(?:   .*)?)*)(?:\n[▀─]*(?=(?:\n(?: .*)?)+\Z)|(?:\n[▀─]+)?\Z)'
   placeholder: 'Type your message or @path/to/file|Press .(?:i|Esc). for [A-Z]+ mode\.'
   chip: '\[Pasted Text: (?:(?P<lines>\d+) lines|(?P<chars>\d+) chars)\]'
+  folded_chars: 501
+  folded_lines: 6
   has_cursor: true
   parks_cursor: true
 

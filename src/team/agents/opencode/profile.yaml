@@ -42,6 +42,7 @@ box:
   margin: '^ *┃'
   placeholder: 'Ask anything(?:…|\.{3}) ".*'
   chip: '\[Pasted ~(?P<lines>\d+) lines\]'
+  folded_lines: 3
   has_cursor: true
 
 # Menus float over a box that still looks empty. Their first row ends in `esc`.

@@ -165,7 +165,7 @@ class Tmux:
     @contextmanager
     def holding_keys(self, pane: Pane) -> Iterator[None]:
         channel = f"team-{os.urandom(5).hex()}"
-        self._ask(lines.hold_keys(pane, channel))
+        self._ask(lines.hold_keys(pane, channel, [program(), "-S", self.client.socket.name]))
         try:
             yield
         finally:

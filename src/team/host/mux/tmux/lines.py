@@ -1,5 +1,8 @@
 """The lines of tmux's command language that open, type into and close a pane."""
 
+import shlex
+from collections.abc import Sequence
+
 from team.host.mux.protocol import Launch, Pane
 from team.host.mux.tmux.client import quote, quote_format
 from team.host.mux.tmux.panes import TERMINAL
@@ -13,6 +16,7 @@ LAST_WINDOW = f"'={SESSION}:{{end}}'"
 ADD_SPARE = f"new-session -d -s {SESSION} /bin/cat - ; set -w -t {LAST_WINDOW} @team-spare 1"
 DROP_SPARE = f"if -F -t '={SESSION}:^' '#{{@team-spare}}' {{ kill-window -t '={SESSION}:^' }}"
 _LONGEST_HOLD = 8  # seconds
+_CAN_PASS_KEYS_ON = "#{?#{m:3.2*,#{version}},0,1}"  # in 3.2, a bare `send-keys` sends nothing
 _KEYS = {"enter": "Enter", "esc": "Escape", "backspace": "BSpace"}
 
 
@@ -48,15 +52,18 @@ def erase(pane: Pane, count: int) -> str:
     return _if_listening(pane, f"send-keys -N {count} -t '{pane.id}' BSpace")
 
 
-def hold_keys(pane: Pane, channel: str) -> list[str]:
+def hold_keys(pane: Pane, channel: str, client: Sequence[str]) -> list[str]:
     """A person's next key waits on `channel`, and tmux queues their later keys behind it.
 
-    Disabling the pane's input would lose those keys. The server's own timer outlives us.
+    Disabling the pane's input would lose those keys. In case we die, the server releases them
+    later through a `client` of its own: what `run-shell -C` puts off would end with ours.
     """
     waiting = f"if -F '#{{==:#{{pane_id}},{pane.id}}}' {{ wait-for {channel} }}"
+    releasing = f"echo {shlex.quote(release_keys(channel))} | {shlex.join(client)} source-file -"
     return [
-        f"run-shell -b -d {_LONGEST_HOLD} -C {quote_format(release_keys(channel))}",
-        f"set -g @team-hold {channel} ; bind -n Any {{ {waiting} ; send-keys }}",
+        f"run-shell -b -d {_LONGEST_HOLD} {quote_format(f'{releasing} || true')}",
+        f"set -g @team-hold {channel}",
+        f"if -F '{_CAN_PASS_KEYS_ON}' {{ bind -n Any {{ {waiting} ; send-keys }} }}",
     ]
 
 
