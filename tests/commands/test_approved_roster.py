@@ -156,7 +156,9 @@ def test_a_second_file_is_a_second_team(box):
 
 def test_a_moved_project_says_where_its_seats_are(team):
     shutil.copytree(team.root, team.home / "copy")
-    assert "move a moved project back" in team.team("status", cwd=team.home / "copy").out
+    for verb in ("status", "audit"):
+        result = team.team(verb, cwd=team.home / "copy")
+        assert result.code == 1 and "move a moved project back" in result.out
 
 
 def test_a_seat_that_was_left_out_for_its_model_is_sent_nothing(box):

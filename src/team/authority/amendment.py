@@ -13,7 +13,8 @@ def refusals(project: Project, edited: Project) -> list[Refused]:
     """Why `edited` could not be stored. Asked first, so that no seat is stopped in vain."""
     place = project.place
     folders = [place.file.resolve().parent] if edited.text != project.text else []
-    if edited.approved != project.approved:
+    needs_approval = bool(edited.unapproved) and not project.unapproved
+    if needs_approval or edited.approved != project.approved:
         folders += approval.folders(place)
     message = "{} can't be written, so the change could not be recorded"
     closed = (folder for folder in folders if not os.access(folder, os.W_OK))

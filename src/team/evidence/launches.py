@@ -9,7 +9,7 @@ from team.evidence.history import History
 from team.evidence.scope import Scope
 from team.evidence.sources import Alive, Panes
 from team.host.mux.protocol import Pane
-from team.host.processes import Process, name_of
+from team.host.processes import Process, has_terminal, name_of
 from team.host.tags import Tag, is_same_terminal
 from team.store.ledger_index import Fact
 from team.store.state import State, seats_of
@@ -38,6 +38,7 @@ def check_seats(
             _check_pane(scan, scope, history, each)
     running = {each.launch: each for each in sighted if each.pane.front}
     with_pane = {each.launch for each in sighted}
+    _check_records(scan, history, state, sighted)
     for launch, facts in history.open_of("launch").items():
         if ("launch", launch) in history.busy:
             continue
@@ -81,6 +82,24 @@ def check_survivors(scan: Scan, history: History, alive: Alive) -> Strays:
             claim = "team-ledger: its stop is done"
             scan.find(LEAKED, "process-outlived-stop", subject, KILL, claim, _living(processes))
     return strays
+
+
+def _check_records(scan: Scan, history: History, state: State, sighted: list[Sighted]) -> None:
+    """A moved project brings its state along, while its ledger and panes go by the old path."""
+    in_sight = {(each.session, each.seat) for each in sighted}
+    known = history.busy | history.open.keys() | history.ended.keys()
+    for session in state["sessions"]:
+        for name, record in seats_of(state, session).items():
+            launch, launched = record.get("launch"), record.get("launched")
+            if not launched or (session, name) in in_sight or ("launch", launch) in known:
+                continue
+            pid = launched["shell"]
+            stamp = launched.get("stamps", {}).get(str(pid))
+            if stamp and has_terminal(Process(pid, stamp)):
+                claim = f"team-state: it runs as pid {pid}, outside this project's sessions"
+                hint = "move a moved project back; in a copy of one, delete its team.state.json"
+                subject = f"{session}/{name}:{launch}"
+                scan.find(UNLEDGERED, "observed-without-spawn-fact", subject, SETTLE, claim, hint)
 
 
 def _check_pane(scan: Scan, scope: Scope, history: History, sighted: Sighted) -> None:
