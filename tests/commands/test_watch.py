@@ -202,7 +202,7 @@ def test_seats_that_die_vanish_or_intrude_but_not_one_that_is_removed(box):
     box.tmux("kill-pane", "-t", box.record("c")["pane"])
     box.tmux("new-window", "-d", "-n", "guest", "team-practice")
     box.tmux("set", "-p", "-t", "team:guest", "@team-tag", b"guest".hex())
-    reported(box, "restored: b: its pane has no CLI in it")
+    reported(box, "missing: b: its pane has no CLI in it")
     reported(box, "missing: c is in the file and is not running")
     reported(box, "extra: guest")
     assert not re.search(r"\[watch\] (approval|\w+: d\b)", box.log)
