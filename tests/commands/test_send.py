@@ -131,7 +131,7 @@ def test_with_no_watch_it_says_so_and_a_later_sender_keeps_the_order(pair):
     assert "bob holds unsent text in its input box, and no watch is running" in queued.err
     assert "❯ delete the\n" in pair.screen("bob")
     pair.type_into("bob", " cache")
-    assert pair.team("wait", "bob").code == 0
+    wait_for(lambda: pair.reading("bob") == "idle")
     assert pair.team("send", "bob", "second").out == "bob: delivered\n"
     assert bodies(pair, "bob") == ["first", "second"]
 

@@ -1,4 +1,4 @@
-"""From sights of seats to reports, on a clock of our own."""
+"""From views of seats to reports, on a clock of our own."""
 
 import pytest
 

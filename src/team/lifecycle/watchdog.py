@@ -18,7 +18,7 @@ from team.project import Project
 from team.scheduler import Deadline, until_idle
 from team.seats import environment
 from team.seats.differences import has_watch, watch_problem
-from team.seats.snapshot import Snapshot
+from team.seats.snapshot import Snapshot, take
 from team.store import locks, state
 from team.store.state import WatchRecord
 
@@ -76,10 +76,9 @@ def reopen(project: Project) -> bool:
     if (lock := locks.try_lock(locks.run_lock(project.place, project.session))) is None:
         return False
     try:
-        if (panes := project.mux.panes()) is None:
+        if not (seen := take(project, read=())).running:
             return False
-        # On herdr, a pane whose supervisor was killed stays, at its shell.
-        project.mux.close([pane for pane in panes if pane.tag == WATCH_TAG and not pane.front])
+        project.mux.close([pane for pane in seen.watch_panes if not pane.front])
         (pane,) = project.mux.open([launch_of(project, os.environ)])
     finally:
         os.close(lock)
@@ -96,7 +95,8 @@ def stop(project: Project, snapshot: Snapshot, journal: Journal) -> Outcome | No
     if _record(project):
         with journal.writing(), state.edit(project.place) as stored:
             state.session_of(stored, project.session).pop("watch", None)
-    return Outcome("watch", "stopped", "stopped") if process else None
+    was_running = process or any(map(_is_supervising, snapshot.watch_panes))
+    return Outcome("watch", "stopped", "stopped") if was_running else None
 
 
 def _end(project: Project, watch: Process | None, panes: Sequence[Pane]) -> Process | None:

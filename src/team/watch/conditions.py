@@ -12,7 +12,7 @@ from team.seats.view import UNRECOGNISED, SeatView, reset_note
 from team.store.watch_state import Audience, ReadingSince
 from team.text import duration
 
-_FROM_DIFFERENCES = ("missing", "restored", "model-drift", "extra")
+_FROM_DIFFERENCES = ("missing", "restored", "model-drift", "extra", "outdated")
 _KNOWN_STATUSES = (None, "idle", "done", "working", "blocked")
 _STUCK = {Reading.UNKNOWN: UNRECOGNISED, Reading.MENU: "has a menu open"}
 _HALF_DRAWN = (Reading.UNKNOWN, Reading.STARTING)
@@ -129,7 +129,9 @@ def _of_roster(project: Project, snapshot: Snapshot) -> Iterator[Condition]:
             # `missing` can't be switched off, so a seat that died is never passed over.
             check = "missing" if "restored" in project.team.watch.off else check
         seat = view.name if view else None
-        yield Condition(check, str(subject), what, seat=seat, repair=repair, may_pass=True)
+        # A restart may cost a conversation, so that is not for an agent to decide.
+        audience: Audience = "owner" if check == "outdated" else "operator"
+        yield Condition(check, str(subject), what, audience, seat, repair=repair, may_pass=True)
 
 
 def _of_screen(

@@ -170,8 +170,10 @@ class Watch:
         return self._heartbeat.is_due(0 if has_jumped else self._cache.project.team.watch.interval)
 
     def _is_over(self) -> bool:
-        is_running = self._cache.snapshot.is_running
-        has_lost_session = self._pulse.is_supervised and self._has_looked and not is_running
+        snapshot, pulse = self._cache.snapshot, self._pulse
+        # A herdr that was restarted has the session again, but none of the seats that we launched.
+        is_gone = not snapshot.is_running or (pulse.is_orphaned and not snapshot.running)
+        has_lost_session = pulse.is_supervised and self._has_looked and is_gone
         return singleton.is_shutting_down() or has_lost_session or not self._place.root.is_dir()
 
     def _end(self) -> None:
