@@ -44,10 +44,13 @@ def test_a_teams_life_spares_every_bystander(mac):
 
     first = watch()
     assert "+" not in first["stamp"]  # which Linux's has, so the watch is on the double too
-    mac.tmux("kill-window", "-t", "watchdog")
+    psutil.Process(first["pid"]).terminate()
     wait_for(lambda: not watch())
     (mac.home / "go").write_text("\n")
-    wait_for(watch)
+    second = str(wait_for(watch)["pid"])
+    # From inside the seat's session, it notes which processes are the seat's.
+    noted = wait_for(lambda: second in (known := mac.record("a")["launched"]["stamps"]) and known)
+    assert not {"0", "1", *(str(each.pid) for each in bystanders)} & noted.keys()
     assert_clean(mac)
 
     down = mac.team("down")

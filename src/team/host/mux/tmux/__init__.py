@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from team.host import shell
+from team.host import programs, shell
 from team.host.mux import open_files
 from team.host.mux.protocol import Events, Failure, Launch, Pane, Presence, Unreachable
 from team.host.mux.tmux import lines
@@ -52,11 +52,11 @@ class Tmux:
     def version(self) -> str | None:
         if (path := shell.find_program("tmux")) is None:
             return None
-        try:
-            done = subprocess.run([path, "-V"], capture_output=True, text=True, timeout=15)
-        except subprocess.TimeoutExpired:
-            raise Unreachable("tmux", "`tmux -V` did not answer", "reinstall tmux") from None
-        return done.stdout.strip().rpartition(" ")[2].removeprefix("next-")
+        done = programs.run([path, "-V"], seconds=15, keep=100)
+        if done.status is None:
+            raise Unreachable("tmux", "`tmux -V` did not answer", "reinstall tmux")
+        version = done.output.decode(errors="replace").strip().rpartition(" ")[2]
+        return version.removeprefix("next-")
 
     def presence(self) -> Presence:
         return "absent" if self._ask([]) is None else "running"
