@@ -8,7 +8,8 @@ from itertools import count
 import pytest
 
 from team.errors import Refused
-from team.store import git, ledger, state
+from team.host import git
+from team.store import ledger, state
 from team.worktrees import records, rescue
 from team.worktrees.sweep import sweep
 

@@ -14,6 +14,7 @@ from team.commands.action import (
 from team.commands.call import Call
 from team.delegation.record import under_way
 from team.errors import Refused, UsageError
+from team.host import git
 from team.lifecycle import planners, preflight
 from team.lifecycle.plan import Plan, SeatPlan, Start
 from team.project import Project
@@ -22,7 +23,6 @@ from team.roster.model import Seat
 from team.seats import snapshot
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
-from team.store import git
 from team.store.state import Temporary
 
 

@@ -13,13 +13,13 @@ from team.approvals import approval
 from team.commands.call import Call
 from team.doctor import clis, launch_line, probes
 from team.errors import Refused, Unreadable
+from team.host import git
 from team.roster import placement
 from team.roster.find import git_common_folder, remember_root
 from team.roster.schema import json_schema
 from team.roster.skeleton import skeleton
 from team.screens.profile import Profile
 from team.seats import environment
-from team.store import git
 from team.store.files import write_atomic
 from team.store.paths import FILE_IN_ROOT, Place, config_folder
 

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 from team.console import Console
 from team.errors import Refused
+from team.host import git
 from team.project import Project
 from team.roster.model import Seat
 from team.screens.profile import Profile
-from team.store import git
 from team.worktrees import creation, naming, records, removal
 from team.worktrees.records import Worktree
 

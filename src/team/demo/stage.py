@@ -18,10 +18,9 @@ from team.commands.invoke import invoke
 from team.console import Console
 from team.demo.relay import Cue, Tell, relayed
 from team.errors import Refused
-from team.host import processes, termination
+from team.host import git, processes, termination
 from team.host.mux.tmux import Tmux
 from team.roster.find import find
-from team.store import git
 from team.store.files import write_atomic
 from team.store.paths import FILE_IN_ROOT, Place
 

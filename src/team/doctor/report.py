@@ -20,6 +20,7 @@ from team.doctor import seats as launched
 from team.doctor.finding import Finding, miss, note, ok, warn
 from team.doctor.probes import against_tested, concurrently
 from team.errors import TeamError, Unreadable
+from team.host import git
 from team.launch_line import parse
 from team.project import Project
 from team.roster.model import Seat
@@ -27,7 +28,6 @@ from team.seats import environment, snapshot
 from team.seats.differences import watch_problem
 from team.seats.folders import start_folder
 from team.seats.snapshot import Snapshot
-from team.store import git
 from team.store.paths import tilde
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from team.errors import Unreadable
-from team.store import git
+from team.host import git
 from team.store.files import read_json, write_atomic
 from team.store.paths import FILE_IN_ROOT, Place, lobby
 

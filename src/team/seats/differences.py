@@ -146,7 +146,7 @@ def _of_checkouts(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
     if (base := project.team.workspace.base) is None:
         return
 
-    from team.store import git
+    from team.host import git
 
     for path in project.team.workspace.protected:
         branch = git.ask(project.place.root / path, "branch", "--show-current")

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.errors import Refused, Unreadable
+from team.host import git
 from team.signatures.spelling import trimmed
-from team.store import git
 
 # A message can't hold a NUL. The newline before each one lets every line be trimmed alike.
 FORMAT = "%H%n%P%n%ae%n%s%n%x00%(trailers)%n%x00%B%n"

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from team.store import git
+from team.host import git
 
 FETCH_SECONDS = 120
 _ASK_SECONDS = 15

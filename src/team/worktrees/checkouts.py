@@ -5,8 +5,9 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from team.errors import Unreadable
+from team.host import git
 from team.roster.find import git_common_folder
-from team.store import git, locks
+from team.store import locks
 
 
 def common_folder(root: Path) -> Path:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from team.store import git
+from team.host import git
 
 _SUBMODULE = "160000"
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=none")

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from team.console import Console
 from team.errors import Refused
+from team.host import git
 from team.host.processes import working_in
 from team.polling import wait_until
 from team.roster.find import remember_root
 from team.roster.model import Workspace
-from team.store import git, state
+from team.store import state
 from team.store.paths import Place
 from team.worktrees import base as bases
 from team.worktrees import checkouts, records, removal, safety, setup

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.errors import TeamError
-from team.store import git
+from team.host import git
 from team.worktrees import base as bases
 
 # No context, so that a change is recognised beside others. The rest overrules the user's config.

@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.errors import Refused
+from team.host import git
 from team.roster.model import Team
-from team.store import git, state
+from team.store import state
 from team.store.files import make_private
 from team.store.paths import Place, short_hash
 from team.text import plural

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.errors import Refused
+from team.host import git
 from team.host.processes import working_in
 from team.host.resources import mount_points
-from team.store import git, state
+from team.store import state
 from team.store.paths import Place
 from team.worktrees import base as bases
 from team.worktrees import checkouts, contents, merges, records, rescue, setup

@@ -10,9 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from team.console import Console
-from team.host import programs
+from team.host import git, programs
 from team.roster.model import Workspace
-from team.store import git
 from team.store.files import make_private, open_private, read_json, write_atomic
 from team.store.paths import Place
 from team.text import duration

@@ -1,7 +1,7 @@
 import pytest
 
 from team.errors import Refused, Unreadable
-from team.store import git
+from team.host import git
 from tests.support.sandbox import wait_for
 
 

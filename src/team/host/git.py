@@ -2,13 +2,13 @@
 
 import os
 import signal
-import subprocess
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from team.errors import Refused, Unreadable
+from team.host import programs, shell
 
 Word = str | Path
 
@@ -20,7 +20,9 @@ _CHECKOUT_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
 
 
-class Answer(NamedTuple):
+class GitResult(NamedTuple):
+    """How one git command ended."""
+
     code: int
     out: str  # without its final newline; bytes that are no UTF-8 survive, as in a file name
     err: str
@@ -39,14 +41,21 @@ def run(
     stdin: str = "",
     timeout: float | None = None,
     variables: Mapping[str, str] = {},
-) -> Answer:
-    """Whatever git answers. At `timeout`, it is ended together with its helpers, such as ssh."""
-    with _started(folder, words, variables, own_group=timeout is not None) as process:
-        try:
-            out, err = process.communicate(os.fsencode(stdin), timeout)
-        except subprocess.TimeoutExpired:
-            return Answer(-signal.SIGTERM, "", f"no answer within {timeout:g} s")
-    return Answer(process.returncode, os.fsdecode(out).removesuffix("\n"), os.fsdecode(err))
+) -> GitResult:
+    """Run git, and return whatever it answers. At `timeout` it is ended, with its helpers."""
+    ended = programs.run(
+        ["git", "-C", folder, *words],
+        seconds=timeout,
+        environment={**environment(), **_UNATTENDED, **variables},
+        stdin=os.fsencode(stdin),
+        keep=None,
+    )
+    if ended.status is None:
+        return GitResult(-signal.SIGTERM, "", f"no answer within {timeout:g} s")
+    if ended.status == programs.NOT_STARTED:
+        raise _not_started(os.fsdecode(ended.errors))
+    out = os.fsdecode(ended.output).removesuffix("\n")
+    return GitResult(ended.status, out, os.fsdecode(ended.errors))
 
 
 def ask(folder: Path, *words: Word) -> str | None:
@@ -75,9 +84,17 @@ def stream(
             yield piece
         complaint = os.fsdecode(process.stderr.read())
         if process.wait() != 0:
-            raise _failed(folder, words, Answer(process.returncode, "", complaint))
+            raise _failed(folder, words, GitResult(process.returncode, "", complaint))
 
-    with _started(folder, words, {"GIT_FLUSH": "0", **variables}, own_group=False) as process:
+    command: list[Word] = ["git", "-C", folder, *words]
+    variables = {**environment(), **_UNATTENDED, "GIT_FLUSH": "0", **variables}
+    with ExitStack() as stack:
+        try:
+            process = stack.enter_context(
+                programs.started(command, None, variables, detached=False)
+            )
+        except OSError as error:
+            raise _not_started(str(error)) from None
         yield pieces()
 
 
@@ -106,32 +123,13 @@ def environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _CHECKOUT_VARIABLES}
 
 
-@contextmanager
-def _started(
-    folder: Path, words: tuple[Word, ...], variables: Mapping[str, str], *, own_group: bool
-) -> Iterator["subprocess.Popen[bytes]"]:
-    try:
-        process = subprocess.Popen(
-            ["git", "-C", folder, *words],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env={**environment(), **_UNATTENDED, **variables},
-            start_new_session=own_group,
-        )
-    except FileNotFoundError:
-        raise Unreadable("git", "git is not on the PATH", "install git") from None
-    with process:
-        try:
-            yield process
-        finally:
-            if process.poll() is None:  # SIGTERM lets git take its lock files away
-                kill = os.killpg if own_group else os.kill
-                with suppress(ProcessLookupError, PermissionError):
-                    kill(process.pid, signal.SIGTERM)
+def _not_started(cause: str) -> Unreadable:
+    if shell.find_program("git"):
+        return Unreadable("git", f"git can't be run: {cause}")
+    return Unreadable("git", "git is not on the PATH", f"install git {OLDEST} or later")
 
 
-def _failed(folder: Path, words: tuple[Word, ...], answer: Answer) -> Refused:
+def _failed(folder: Path, words: tuple[Word, ...], answer: GitResult) -> Refused:
     while words[0] == "-c":
         words = words[2:]
     return Refused("git", f"git {words[0]} failed in {folder}: {answer.cause}")
