@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from team.host import processes
 from tests.support import herdr_double
 from tests.support.audits import assert_clean, follow_advice
 from tests.support.sandbox import ROOMY_MACHINE, wait_for
@@ -312,9 +313,10 @@ def test_the_advice_after_the_server_is_killed_works(box, herdr):
     servers = [each for each in box.processes() if each.cmdline()[-1:] == ["server"]]
     # The double keeps its terminals in a second process, where herdr holds them itself.
     shell = psutil.Process(box.record("claude-keeper")["launched"]["shell"])
+    agents = [processes.identify(pid) for pid in claudes(box)]
     for process in (*servers, shell.parent()):
         process.kill()
-    wait_for(lambda: not claudes(box))
+    assert not processes.await_exit(agents, 30)
 
     (repair,) = {each["repair"] for each in box.team("status", "--json").json["differences"]}
     assert repair == "herdr session delete beacon, then team up"
