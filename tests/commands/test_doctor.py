@@ -237,7 +237,8 @@ def test_a_login_is_checked_with_the_seats_own_variables(box):
     key = {"ANTHROPIC_API_KEY": "fake"}
     box.declare(opus("a"))
     found = doctor(box, env=key)
-    assert "MISS  log in to claude-code" in found and "`env: [ANTHROPIC_API_KEY]`" in found
+    assert "MISS  a: by hand it would use ANTHROPIC_API_KEY" in found
+    assert "`env: [ANTHROPIC_API_KEY]`" in found
     box.declare(opus("a"), env=list(key))
     assert "ok    claude-code: logged in\nok    the lobby" in doctor(box, env=key)
 

@@ -68,6 +68,7 @@ quota:
 
 # The row that says how long a turn took belongs to the reply above it.
 entry: '^(?!✻ \S+ for \d)\S'
+decoration: ['^●(?= )', '^✻ \S+ for \d[\s\S]*']
 
 box:
   frame: '^(?:─+(?: .* ─+)?\n❯|─+ ↑ .*\n)(?P<input>.*(?:\n(?:  .*)?)*?)\n─+(?: ↓ .*)?(?=(?:\n(?: .*)?)*\Z)'
