@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+from contextlib import suppress
 
+import psutil
 import pytest
 
-from tests.support import model_stand_in
+from tests.support import herdr_double, model_stand_in
 from tests.support.real_clis import real_seat
 from tests.support.sandbox import wait_for
 
@@ -75,10 +77,13 @@ def test_a_turn_that_fails_is_refused_or_is_interrupted_is_no_answer(rig, cli):
     add_own_hook(rig, cli)
     rig.up("lead", real_seat("ada", cli))
 
+    rig.team("wait", "ada")
     refused = rig.team("send", "ada", "forbidden")
-    assert (refused.out, refused.code) == ("ada: refused\n", 1), refused.session
-    assert "no fruit here" in refused.err + rig.screen("ada")
-    assert rig.team("inbox", "--json").json["messages"][0]["state"] == "refused"
+    # OpenCode tells no other plugin of a prompt that one has refused.
+    state = "uncertain" if cli == "opencode" else "refused"
+    assert (refused.out, refused.code) == (f"ada: {state}\n", 1), refused.session
+    assert cli == "opencode" or "no fruit here" in refused.err + rig.screen("ada")
+    assert rig.team("inbox", "--json").json["messages"][0]["state"] == state
 
     status, source, cause = outcome(ask(rig, "fail with 400"))
     assert (status, source) == ("failed", "cli") and model_stand_in.FAILURE in cause
@@ -96,7 +101,11 @@ def test_a_turn_that_fails_is_refused_or_is_interrupted_is_no_answer(rig, cli):
 @pytest.mark.slow
 def test_an_answer_belongs_to_its_own_message(rig, cli):
     add_own_hook(rig, cli)
-    rig.up("lead", real_seat("ada", cli, permissions="unattended"))
+    permissions = "default" if cli == "claude-code" else "unattended"
+    rig.configure(
+        ".claude/settings.json", {"permissions": {"defaultMode": "default", "allow": ["Bash"]}}
+    )
+    rig.up("lead", real_seat("ada", cli, permissions=permissions))
 
     askers = {word: ask(rig, f'say "{word}"') for word in ("apricots", "brambles")}
     for word, asker in askers.items():
@@ -118,6 +127,8 @@ def test_an_answer_belongs_to_its_own_message(rig, cli):
     rig.until("ada", "unsent")
     wait_for(lambda: rig.type_into("ada", "") or "has answered" not in rig.screen("ada"))
     assert outcome(ask(rig, 'say "cherries"')) == ("answered", "cli", "cherries")
+    request = rig.turn("cherries").request
+    assert "apricots" not in request and ("Rules for ada" in request or "your rules" in request)
 
 
 @pytest.mark.slow
@@ -129,6 +140,39 @@ def test_codex_tells_of_each_kind_of_failure(make_rig, words):
     config.write_text(config.read_text().replace("wire_api", retries))
     rig.up("lead", real_seat("ada", "codex"))
     assert outcome(ask(rig, words))[:2] == ("failed", "cli")
+
+
+def test_a_codex_that_shows_no_turn_is_not_free_and_its_limit_ends_when_it_resets(make_rig):
+    rig = make_rig("codex")
+    configure_codex(rig, "[tui]\nterminal_title = []\nanimations = false\n")
+    rig.up("lead", real_seat("ada", "codex"))
+
+    rig.tell("ada", "stall until later")
+    wait_for(lambda: model_stand_in.FIRST_WORDS in rig.screen("ada"))
+    assert rig.team("send", "ada", "apricots").out == "ada: queued\n"
+    assert rig.reading("ada") == "working"
+    rig.release("later")
+    rig.turn("apricots")
+
+    status, _, cause = outcome(ask(rig, "hit the limit for 4 s"))
+    assert status == "failed" and "which resets in" in cause
+    assert rig.team("send", "ada", "brambles").out == "ada: queued\n"
+    rig.turn("brambles")
+    assert "ada is stopped at a usage limit, which resets in" in rig.log
+
+
+@pytest.mark.slow
+def test_a_seat_that_has_answered_can_be_stopped_though_herdr_lags(make_rig):
+    rig = make_rig("codex")
+    herdr_double.install(rig, grace=0, lag=600)
+    rig.up(real_seat("ada", "codex"), multiplexer="herdr")
+    asker = ask(rig, "hold until later")
+    rig.turn("hold until later")
+    rig.until("ada", "working")
+    rig.release("later")
+    assert outcome(asker) == ("answered", "cli", "Noted.")
+    down = rig.team("down")
+    assert "ada: stopped\n" in down.out, down.session
 
 
 @pytest.mark.slow
@@ -175,7 +219,8 @@ def test_spend_never_falls(make_rig):
     first = spend_after_a_turn(0)
     spent = spend_after_a_turn(spend_after_a_turn(first))
     for process in rig.processes():
-        process.kill()
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
     rig.up()
     spent = spend_after_a_turn(spent)
     assert rig.team("restart", "ada", "--resume").code == 0

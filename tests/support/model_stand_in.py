@@ -8,6 +8,7 @@ The newest prompt picks the reply:
                           and `run in the sandbox `COMMAND`` does not ask Codex to leave that
     call TOOL {JSON}      a call to that tool: the CLI's own, or the `team` MCP server's
     hold until NAME       first, nothing until the file `FOLDER/NAME` exists
+    stall until NAME      for Codex, the first words of a reply, and the rest once that file exists
     say nothing           an answer with no text
     hit the limit         a refusal for a used-up plan; `hit the limit for N s` says when it resets
     fail with STATUS      that HTTP status
@@ -29,6 +30,7 @@ from uuid import uuid4
 TOKENS_IN, TOKENS_OUT = 24_000, 40
 SESSION_USED, WEEKLY_USED = 12, 40  # percent
 NEARLY_SPENT = 97
+FIRST_WORDS = "To begin with."
 FAILURE = "The stand-in was told to fail."
 _TYPED = r"\s*(?:[^<\s]|<pasted_content)"  # the CLIs put what they add themselves in tags
 
@@ -250,15 +252,27 @@ class Handler(BaseHTTPRequestHandler):
         headers = _model_limit_headers() if "report a model limit" in turn.prompt else {}
         if "break off" in turn.prompt:
             stream, headers = stream[: len(stream) * 2 // 3], {"content-length": len(stream)}
+        if stalled := re.search(r"\bstall until (\w+)", "" if is_aside(turn) else turn.prompt):
+            return self._stall(events, stalled[1])
         return self._send("text/event-stream", stream, 200, headers)
+
+    def _stall(self, events, name):
+        created, done, _ = events
+        begun = done | {
+            "type": "response.output_item.added",
+            "item": done["item"] | {"content": []},
+        }
+        words = {"type": "response.output_text.delta", "delta": f"{FIRST_WORDS}\n\n"}
+        self._send("text/event-stream", "".join(map(_server_sent, (created, begun, words))))
+        _await_file(name)
+        self.wfile.write("".join(map(_server_sent, events[1:])).encode())
 
     def _log_and_hold(self, turn):
         folder = Path(sys.argv[1])
         with open(folder / "turns.jsonl", "ab", buffering=0) as log:
             log.write(json.dumps(turn).encode() + b"\n")
-        held = re.search(r"\bhold until (\w+)", turn.prompt)
-        while held and not (folder / held[1]).exists():
-            time.sleep(0.02)
+        if held := re.search(r"\bhold until (\w+)", turn.prompt):
+            _await_file(held[1])
 
     def _send(self, kind, text, status=200, headers=()):
         with suppress(ConnectionError):  # the turn was interrupted
@@ -271,6 +285,11 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def _await_file(name):
+    while not Path(sys.argv[1], name).exists():
+        time.sleep(0.02)
 
 
 def _server_sent(event):

@@ -14,6 +14,7 @@ from team.screens.quota import Quota
 TurnState = Literal["submitted", "running", "answered", "failed", "interrupted", "refused"]
 
 MESSAGE_END = "-- end of message"  # each message ends with this and its id
+RULES_START = "Read your rules in"  # the prompt that hands a seat its rules starts so
 _TURNS_KEPT = 8
 _LIMIT_SECONDS = 15 * 60  # for a limit whose end the CLI has not told
 
@@ -54,6 +55,7 @@ class Signals(NamedTuple):
     quota: tuple[Quota, ...] = ()  # `resets_in` counts from `quota_at`
     quota_at: float | None = None
     is_resumed: bool = False  # its screen may show turns from before this launch
+    has_lost_rules: bool = False  # they came as a prompt, and its conversation was cleared since
     notes: Mapping[str, Any] = {}  # the integration's own, such as how far it has read
     # These are set at each reading.
     now: float = 0

@@ -19,7 +19,7 @@ from team.mail.mailbag import Mailbag, Message, State
 from team.project import Project
 from team.scheduler import Deadline, batched
 from team.screens.reading import Reading
-from team.seats import snapshot
+from team.seats import rules, snapshot
 from team.seats.keyboard import TAKEN, Keyboard, box_of
 from team.seats.view import SeatView
 from team.store import locks
@@ -122,6 +122,8 @@ class Courier:
                 return Step(view.name, why)
             if view.reading == Reading.UNSENT:
                 return await self._free_box(view, head)
+            if view.read_signals().has_lost_rules:
+                return await self._repeat_rules(view)
             return await self._type(view, head)
         finally:
             os.close(descriptor)
@@ -144,6 +146,16 @@ class Courier:
 
     def _heads(self, seats: list[str]) -> list[Message | None]:
         return list(map(self._bag.heads().get, seats))
+
+    async def _repeat_rules(self, view: SeatView) -> Step:
+        """Rules that came as a message are cleared with the conversation, so they come again."""
+        path = rules.file_of(self._project.place, view.name)
+        try:
+            line = rules.first_message(path, path.read_text(encoding="utf-8"))
+        except OSError as error:
+            return Step(view.name, f"can't be given its rules again: {path}: {error.strerror}")
+        typed = await self._keyboard.submit(view, line or "")
+        return Step(view.name, typed.why or "is reading its rules again")
 
     async def _free_box(self, view: SeatView, head: Message) -> Step:
         """Finish typing `head` if the box proves it, or else take out what is ours."""
@@ -200,8 +212,18 @@ class Courier:
             return await self._record(now, "uncertain", "ended as the message was typed")
         if typed.entered and (turn := await self._await_word(typed.view, now)):
             return await self._take_word(typed.view, now, turn)
-        state: State = "delivered" if typed.outcome == "submitted" else "typing"
-        return await self._record(now, state, typed.why)
+        if typed.outcome != "submitted":
+            return await self._record(now, "typing", typed.why)
+        if await self._has_no_trace(typed.view, now):
+            return await self._record(now, "typing", "shows no turn for it, and has told of none")
+        return await self._record(now, "delivered", "")
+
+    async def _has_no_trace(self, view: SeatView, message: Message) -> bool:
+        """From a CLI that should have told of the prompt, an empty box alone proves nothing."""
+        if not view.read_signals().is_expected or view.reading != Reading.IDLE:
+            return False
+        view = await self._keyboard.look(view)
+        return view.reading == Reading.IDLE and not transcript.after(view, message).shows_message
 
     async def _await_word(self, view: SeatView, message: Message) -> Turn | None:
         """The message's turn, once the CLI has taken or refused it. None if it tells nothing."""

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from team.agents.signals import RULES_START
 from team.approvals import index
 from team.roster import trust
 from team.roster.model import Seat, Signature, Team
@@ -44,7 +45,7 @@ def first_message(path: Path, rules: str) -> str | None:
     """The line that hands over the rules' file. None if the CLI might misread its path."""
     if not re.fullmatch(_PLAIN_PATH, str(path)):
         return None
-    return f"Read your rules in {path} (SHA-256 {digest(rules)}), follow them, and reply ready"
+    return f"{RULES_START} {path} (SHA-256 {digest(rules)}), follow them, and reply ready"
 
 
 def _built_in(team: Team, seat: Seat) -> Iterator[str]:

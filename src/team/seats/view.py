@@ -236,7 +236,10 @@ class SeatView(NamedTuple):
         """Whether the recorded CLI's input box shows exactly `text`."""
         if not (self.is_running and self.profile and self.pane and self.pane.capture):
             return False
-        return classify.holds(self.profile, self.pane.capture, text)
+        profile = self.profile
+        if self.reading == Reading.UNSENT:  # as it has been judged already
+            profile = profile.without(*profile.background_rules)
+        return classify.holds(profile, self.pane.capture, text)
 
 
 def reset_note(seconds: float | None) -> str:

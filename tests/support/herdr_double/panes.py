@@ -32,6 +32,7 @@ class Pane:
         self.terminal = self.shell = self.agent = self.detected_at = self.rule = None
         self.title = ""
         self.status = "unknown"
+        self.worked_at = float("-inf")
 
     def saved(self, version):
         name = self.name if version.old else None
@@ -49,7 +50,10 @@ class Pane:
         elif time.monotonic() - self.detected_at < version.grace:
             self.status = "idle" if version.old else "unknown"
         else:
-            self.status = self._read_status("\n".join(terminals.rows(self.terminal)), focused)
+            status = self._read_status("\n".join(terminals.rows(self.terminal)), focused)
+            if status == "working":
+                self.worked_at = time.monotonic()
+            self.status = "working" if time.monotonic() - self.worked_at < version.lag else status
 
     def _read_status(self, screen, focused):
         self.rule = next((rule for rule in _BLOCKERS if re.search(_BLOCKERS[rule], screen)), None)

@@ -13,6 +13,7 @@ class Version(NamedTuple):
     journal: str = ""  # the file that requests are appended to
     late_every: int = 0  # every nth request loses the race with the server's first look
     late_by: float = 0.1
+    lag: float = 0  # for this many seconds an agent that has stopped working is still said to work
 
 
 VERSIONS = {

@@ -14,10 +14,11 @@ from typing import NamedTuple
 from team.agents import records
 from team.agents.protocol import Setup
 from team.agents.records import Row
-from team.agents.signals import Signals, Turn
+from team.agents.signals import RULES_START, Signals, Turn
 
 _LAG_SECONDS = 10  # from a prompt's entry in the log to its entry in the chat
 _ROW = b'"timestamp"'
+_CLEARING = ("/clear", "/new")
 _BLOCKED = ("Agent execution blocked: ", "Agent execution stopped: ")
 
 
@@ -25,6 +26,10 @@ class Prompt(NamedTuple):
     session: str
     text: str
     at: float
+
+    @property
+    def is_command(self) -> bool:
+        return self.text.startswith("/")
 
     def is_like(self, other: "Prompt") -> bool:
         return self.text == other.text and abs(self.at - other.at) < _LAG_SECONDS
@@ -58,10 +63,17 @@ def _with_prompts(setup: Setup, said: Signals, log: Path) -> Signals:
             since = said.notes.get("logged_at", setup.began_at)
             for prompt in _logged(log):
                 if prompt.session == setup.conversation and prompt.at > since:
-                    turn = Turn(str(prompt.at), "submitted", prompt.at).given(prompt.text)
-                    said = said.with_turn(turn).noting(logged_at=prompt.at)
+                    said = _with_prompt(said, prompt).noting(logged_at=prompt.at)
             said = said.noting(log=version)
     return said
+
+
+def _with_prompt(said: Signals, prompt: Prompt) -> Signals:
+    if prompt.is_command:
+        return said._replace(has_lost_rules=True) if prompt.text in _CLEARING else said
+    if prompt.text.startswith(RULES_START):
+        said = said._replace(has_lost_rules=False)
+    return said.with_turn(Turn(str(prompt.at), "submitted", prompt.at).given(prompt.text))
 
 
 def _take_in(said: Signals, row: Row) -> Signals:
@@ -97,7 +109,7 @@ def _text(row: Row) -> str:
 def _chat_in_use(setup: Setup, log: Path) -> tuple[str, Path] | None:
     """A prompt that two sessions were given at once proves nothing, so the one before it counts."""
     with suppress(OSError, ValueError):
-        logged = [prompt for prompt in _logged(log) if prompt.at > setup.began_at]
+        logged = [p for p in _logged(log) if p.at > setup.began_at and not p.is_command]
         ours = [prompt for prompt in logged if prompt.session == setup.conversation]
         others = [prompt for prompt in logged if prompt.session != setup.conversation]
         chats = _changed(log.parent, "chats/session-*.jsonl", setup.began_at)
@@ -115,8 +127,7 @@ def _changed(folder: Path, pattern: str, since: float) -> list[Path]:
 
 def _logged(log: Path) -> Iterator[Prompt]:
     for entry in json.loads(log.read_bytes()):
-        if not entry["message"].startswith("/"):  # a command, which starts no turn
-            yield Prompt(entry["sessionId"], entry["message"].strip(), records.time_of(entry))
+        yield Prompt(entry["sessionId"], entry["message"].strip(), records.time_of(entry))
 
 
 def _saved(chat: Path) -> Iterator[Prompt]:
