@@ -119,8 +119,9 @@ def test_an_answer_belongs_to_its_own_message(rig, cli):
 
     if cli != "gemini":  # it asks again until the model says something
         assert outcome(ask(rig, "say nothing")) == ("answered", "cli", "")
-    if cli == "claude-code":
-        assert outcome(ask(rig, 'say "unfinished"')) == ("answered", "cli", "Noted.")
+    if cli in ("claude-code", "codex"):
+        assert outcome(ask(rig, 'say "unfinished"')) == ("answered", "cli", "unfinished")
+        assert "The answer is not done." in rig.turns()[-1].request
 
     rig.until("ada", "idle")
     rig.type_into("ada", "/new" if cli == "opencode" else "/clear", enter=False)

@@ -76,6 +76,8 @@ def run(
     for receipt in receipts:
         if receipt.error:
             call.console.warn(receipt.error)
+        elif receipt.reply is not None and receipt.source == "screen":
+            call.console.warn(f"{receipt.seat}: its CLI reports no answers, so this is its screen")
     return Sent(receipts)
 
 

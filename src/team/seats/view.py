@@ -195,7 +195,7 @@ class SeatView(NamedTuple):
         """The multiplexer's own word for the agent, where it has one that can be trusted."""
         reliable = self.profile is None or self.profile.herdr_status == "reliable"
         status = self.pane.agent_status if self.pane and reliable else None
-        if status == "working" and self.reading == Reading.IDLE:
+        if status == "working" and self.reading in (Reading.IDLE, Reading.UNSENT):
             said = self.read_signals()
             turn = said.last_turn
             if turn and not turn.is_open and said.now - turn.at < _STATUS_LAG_SECONDS:

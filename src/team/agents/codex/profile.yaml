@@ -87,7 +87,7 @@ box:
   folded_chars: 1001
   has_cursor: true
 
-background_rules: [starting-servers, spinner-title]
+background_rules: [starting-servers, spinner-title, interrupt-hint]
 
 with_box:
   permission-over-status: {reads: permission, input: '\A\d\. (?:Yes|No), ', above: '^  Would you like to'}
