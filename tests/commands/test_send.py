@@ -25,6 +25,11 @@ from tests.support.sandbox import wait_for
 from tests.support.seats import errand_seat, inside
 from tests.support.traces import holding
 
+DONE_ON_SCREEN = (
+    "bob: answered\ndone\n"
+    "team send: bob: its CLI reports no answers, so this is its screen\nexit 0\n"
+)
+
 
 @pytest.fixture
 def pair(box):
@@ -204,7 +209,7 @@ def test_on_herdr(box):
     box.up("lead", recording_seat(box, "bob"), multiplexer="herdr")
     texts = ["one line", "/exit\n!false\nend", "long " * 4000 + "end"]
     for text in texts:
-        assert box.team("send", "bob", "--wait", text).session == "bob: answered\ndone\nexit 0\n"
+        assert box.team("send", "bob", "--wait", text).session == DONE_ON_SCREEN
     assert box.team("send", "bob", "ask").out == "bob: delivered\n"
     assert box.team("send", "bob", "later").session == "bob: queued\nexit 0\n"
     first = box.team("top", "--json").json["seats"][0]
@@ -220,7 +225,7 @@ def test_on_herdr(box):
 
 
 def test_wait_gives_the_answer_to_its_own_message(pair):
-    assert pair.team("send", "bob", "--wait", "work 0.3").session == "bob: answered\ndone\nexit 0\n"
+    assert pair.team("send", "bob", "--wait", "work 0.3").session == DONE_ON_SCREEN
     asker = pair.start("send", "bob", "--wait", "--json", "ask")
     wait_for(lambda: "Do you want to proceed?" in pair.screen("bob"))
     assert pair.team("send", "bob", "next").out == "bob: queued\n"

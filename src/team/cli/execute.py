@@ -39,10 +39,10 @@ def _run(verb: Verb, words: list[str], terminal: Terminal) -> int:
         return 0
     if terminal.quiet:
         json_view.write(json_view.of_result(verb, result, terminal))
-    elif isinstance(shown := import_module(verb.view).text(result), bytes):
-        terminal.write(shown)
+    elif hasattr(view := import_module(verb.view), "piped") and not sys.stdout.isatty():
+        terminal.write(view.piped(result))
     else:
-        terminal.print(*shown)
+        terminal.print(*view.text(result))
     return int(getattr(result, "exit_code", 0))
 
 
