@@ -179,6 +179,17 @@ def test_a_flag_that_would_displace_the_users_is_withheld(
     assert {*withheld} <= {*profiles.load(cli).launch, *profiles.load(cli).integration}
 
 
+@pytest.mark.parametrize("line", ["mine", "./mine", "bash mine.sh"])
+@pytest.mark.parametrize(
+    ("cli", "flag"),
+    [("claude-code", "--append-system-prompt "), ("codex", "-c developer_instructions=")],
+)
+def test_the_instructions_that_a_launcher_gives_are_kept(launch, tmp_path, cli, flag, line):
+    (tmp_path / line.split()[-1]).write_text(f'#!/bin/sh\nexec agent {flag}terse "$@"\n')
+    added = protocol.load(cli).prepare(launch(cli, *line.split()), {"PATH": str(tmp_path)}, None)
+    assert "rules" in added.withheld
+
+
 @pytest.mark.parametrize(("line", "withheld"), [("claude", "folder"), ("mine", "status_line")])
 def test_the_worktrees_folder_is_given_by_settings_or_else_by_flag(launch, line, withheld):
     added = protocol.load("claude-code").prepare(

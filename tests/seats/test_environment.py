@@ -44,6 +44,7 @@ def launch(scratch_home, monkeypatch):
         ("opencode", "OPENCODE_CONFIG", "/own.json"),
         ("opencode", "OPENCODE_CONFIG_CONTENT", '{"apiKey": "{env:UNSET}"}'),
         ("practice", "GIT_SSH_COMMAND", "ssh -i ~/.ssh/key -o StrictHostKeyChecking=no"),
+        ("claude-code", "NO_PROXY", "localhost,valkey:6379"),
         ("practice", "MISE_DATA_DIR", "/mise"),
         ("practice", "https_proxy", "http://proxy.example:3128"),
     ],

@@ -8,6 +8,7 @@ import json
 import os
 import sys
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from team.screens.profile import Profile
 
 SETUP_FILE = "launch.json"
+_LONGEST_SCRIPT_BYTES = 100_000
 # Several CLIs reach Amazon Bedrock, all through AWS's own libraries.
 AWS_KEYS = (
     *("AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"),
@@ -81,6 +83,19 @@ class Setup(NamedTuple):
     def values_of(self, *flags: str) -> list[str]:
         """What the launch line gives for a flag."""
         return values_of(self.words, flags)
+
+    def launcher_text(self, variables: Mapping[str, str]) -> str:
+        """The scripts that the line runs, for signs of flags that they give."""
+        first, *rest = self.words or [""]
+        places = [self.folder] if "/" in first else variables.get("PATH", "").split(os.pathsep)
+        program = next(filter(os.path.isfile, (os.path.join(each, first) for each in places)), "")
+        scripts = [os.path.join(self.folder, word) for word in rest if word.endswith("sh")]
+        texts = []
+        for path in filter(os.path.isfile, (program, *scripts)):
+            with suppress(OSError):
+                if os.path.getsize(path) < _LONGEST_SCRIPT_BYTES:  # a CLI itself names every flag
+                    texts.append(Path(path).read_text(errors="replace"))
+        return "\n".join(texts)
 
 
 class Additions(NamedTuple):

@@ -47,7 +47,7 @@ _SHELL_NAMES = "TEAM_SHELL_NAMES"
 _SECRET_NAME = r"(?:\A|_)(?:TOKEN|KEY|SECRET|PASSWORD|PASSPHRASE|CREDENTIALS?|HEADERS)(?:_|\Z)"
 _SECRET_VALUE = (
     r"(?i)https?://[^/\s]*@|\A[^\s/:]+:[^\s/@]+@"  # before a host
-    r"""|(?:key|token|secret|password|authorization|[?&]sig)["']?\s*[:=]\s*["']?[^\s"'{]"""
+    r"""|(?:key|token|secret|password|authorization|[?&]sig)(?:=|["']\s*:\s*)["']?[^\s"'{]"""
 )
 
 

@@ -50,7 +50,8 @@ class ClaudeCode(Integration):
             # The settings give access to files alone. `--add-dir` also loads the folder's skills
             # and commands, and so asks for trust at every launch.
             "folder": setup.worktrees and not has_own_settings,
-            "rules": setup.values_of("--append-system-prompt", "--append-system-prompt-file"),
+            "rules": setup.values_of("--append-system-prompt", "--append-system-prompt-file")
+            or "--append-system-prompt" in setup.launcher_text(variables),
         }
         withheld = [name for name, clash in clashes.items() if clash]
         return Additions(

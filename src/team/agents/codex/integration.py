@@ -34,8 +34,9 @@ class Codex(Integration):
         )
         own = settings.of_user(setup.config_folder, setup.words)
         layers = [own, *settings.of_project(setup.folder, setup.root)]
+        launcher = setup.launcher_text(variables)
         has_own = any(layer.get("developer_instructions") for layer in layers)
-        withheld = ["rules"] if has_own else []
+        withheld = ["rules"] if has_own or "developer_instructions" in launcher else []
         # Hooks in files run beside ours, but ours would replace those of the launch line.
         given = (text.partition("=")[0].strip() for text in setup.values_of("-c", "--config"))
         if any(key.partition(".")[0] == "hooks" for key in given):
