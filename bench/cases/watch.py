@@ -73,12 +73,16 @@ def _measure(seats: int, rounds: int) -> Figures:
     with teams.sandbox() as box:
         box.up(*names)
         watcher = psutil.Process(box.state["sessions"]["beacon"]["watch"]["pid"])
+        supervisor = watcher.parent()
+        assert supervisor
         server = psutil.Process(int(box.tmux("display", "-p", "#{pid}")))
         time.sleep(5)  # its start is no part of its idling
-        idle = _percent([watcher, server], lambda: time.sleep(seconds))
+        idle = _percent([watcher, supervisor, server], lambda: time.sleep(seconds))
         delays = [_dialog_delay(box, name) for name in names[: rounds * DIALOGS_A_ROUND]]
         streaming = _percent([watcher], lambda: _stream(box, seconds))
-        return Figures(_p95(delays), idle, streaming, watcher.memory_info().rss / 1e6)
+        # The supervisor shares the interpreter's pages with the watch, so they count once.
+        memory = watcher.memory_info().rss + supervisor.memory_full_info().uss
+        return Figures(_p95(delays), idle, streaming, memory / 1e6)
 
 
 def _p95(samples: list[float]) -> float:
