@@ -66,7 +66,7 @@ def visible(text):
 
 def deliver(rig, text):
     """How `text` travelled, once it is seen to have arrived once and alone."""
-    sent = rig.team("send", "ada", "--wait", "--timeout", "90", "--json", "--", text).json
+    sent = rig.team("send", "ada", "--wait", "--timeout", "45", "--json", "--", text).json
     assert sent["status"] == "answered", f"{text[:200]!r}: {sent}\n{rig.screen('ada')}"
     identifier = sent["ids"]["sent"]
     (turn,) = rig.turns(f"({identifier})")
