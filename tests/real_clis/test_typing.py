@@ -125,3 +125,15 @@ def test_a_stashed_draft_outlives_down_and_mail(make_rig):
     rig.tell("ada", "hello")
     assert "half a thought" not in rig.turn("hello").prompt
     wait_for(lambda: "half a thought" in rig.screen("ada"))
+
+
+@pytest.mark.slow
+def test_a_prompt_that_escape_put_back_holds_up_no_mail(make_rig):
+    rig = make_rig("claude-code")
+    rig.up("lead", real_seat("ada", "claude-code"))
+    for number, text in enumerate(["short", "e\u0301", "row\n" * 30]):
+        rig.tell("ada", f"hold until n{number} {text}")
+        rig.turn(f"until n{number}")
+        rig.tmux("send-keys", "-t", rig.record("ada")["pane"], "Escape")
+        rig.until("ada", "unsent")
+        assert deliver(rig, "a plain message") == "pasted"

@@ -23,18 +23,23 @@ class Leftover(NamedTuple):
 def find(project: Project, view: SeatView) -> Leftover | None:
     """The message that the seat's box ends with.
 
-    A chip says little of its text, so it counts only for the message that is being typed. An older
-    one, which the CLI has put back, must show its id and be alone in the box.
+    A chip says little of its text, so it counts only for the message that is being typed, and for
+    one whose turn was just cut off if the chip's count is telling. Any other must show its id and
+    be alone in the box.
     """
     if view.reading != Reading.UNSENT or not (box := box_of(view)):
         return None
     bag = Mailbag(project.place, project.session)
     head = bag.heads().get(view.name)
     in_hand = head if head and head.typed_at else None
-    for message in filter(None, [in_hand, *map(bag.find, envelope.ids_in(box.words))]):
+    turn = view.read_signals().last_turn if box.shape.counts_blank_lines else None
+    cut_off = turn.messages if turn and turn.state in ("interrupted", "refused") else ()
+    for message in filter(None, [in_hand, *map(bag.find, [*cut_off, *envelope.ids_in(box.words)])]):
         for text in envelope.pastes(project.place, message, bag.bodies([message])[0], box):
-            is_there = view.holds(text) or box.erasure(text)
-            if is_there and (message == in_hand or box.is_part_of(text)):
+            is_shown = view.holds(text)
+            is_put_back = message.id in cut_off and is_shown and text.endswith("\n")
+            is_ours = message == in_hand or is_put_back or box.is_part_of(text)
+            if is_ours and (is_shown or box.erasure(text)):
                 return Leftover(message, text)
     return None
 

@@ -3,11 +3,13 @@
 import re
 import sys
 import unicodedata
+import zlib
 from typing import Literal, NamedTuple
 
 from team.screens.screen import Screen, pattern
 
 _SHORTEST_FOLDED_LINE = 150  # no CLI shows a chip for less
+_BLANK_LINES = range(30, 130)
 _TELLING_LETTERS = 30  # so many in a row are no coincidence
 _PANE_ROWS_PER_BOX_ROW = 5  # a box scrolls, often without a sign, once it takes more of its pane
 _BOX_EDGES = 12  # columns that the frame and the wrapping of words may cost a row
@@ -25,6 +27,9 @@ class BoxShape(NamedTuple):
     chip: str = ""  # stands for a paste, and may count its `lines`, `breaks` or `chars`
     folded_chars: int = 0  # a paste this long becomes a chip, even if it ends in spaces
     folded_lines: int = 0  # and so does one of this many lines
+    counts_blank_lines: bool = (
+        False  # blank lines at the end fold a paste, and its chip counts them
+    )
     attachment: str = ""  # what the CLI would take out of a paste, to attach a file in its place
     stash: str = ""  # above the box, the sign of a draft that was put aside
     scrolled: str = ""  # in the frame, the sign that earlier rows are out of sight
@@ -39,7 +44,9 @@ class BoxShape(NamedTuple):
         return pattern(self.attachment).sub("\\g<0>\u200b", text) if self.attachment else text
 
     def folded(self, text: str) -> str | None:
-        """`text`, with spaces after it if need be, as a paste that the box shows as one chip."""
+        """`text`, with blanks after it if need be, as a paste that the box shows as one chip."""
+        if self.counts_blank_lines:  # an odd count tells our chip from a person's
+            return text + "\n" * _BLANK_LINES[zlib.crc32(text.encode()) % len(_BLANK_LINES)]
         if 0 < self.folded_lines <= text.count("\n") + 1:
             return text
         return text.ljust(self.folded_chars) if self.folded_chars else None
@@ -169,7 +176,9 @@ class Box:
             return False
         if not (chip := pattern(chip_pattern).fullmatch(self.words)):
             return False
-        breaks = {text.count("\n"), text.strip().count("\n")}
+        # A prompt that the CLI puts back in its box has lost one blank line.
+        shorter = text.removesuffix("\n") if self.shape.counts_blank_lines else text.strip()
+        breaks = {text.count("\n"), shorter.count("\n")}
         sizes = {
             "breaks": breaks,
             "lines": {count + 1 for count in breaks},

@@ -74,8 +74,7 @@ box:
   frame: '^(?:─+(?: .* ─+)?\n❯|─+ ↑ .*\n)(?P<input>.*(?:\n(?:  .*)?)*?)\n─+(?: ↓ .*)?(?=(?:\n(?: .*)?)*\Z)'
   placeholder: 'Try ".*'
   chip: '\[Pasted text #\d+(?: \+)?(?P<breaks>\d*)(?: lines?)?\]'
-  folded_chars: 801
-  folded_lines: 4
+  counts_blank_lines: true
   attachment: '\.(?i:png|jpe?g|gif|webp)[''"]?(?!\S)'
   stash: 'draft stashed\Z'
   scrolled: '\A─+ ↑ \d+ more'
