@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.mail import bodies, journal, kill_watch, recording_seat, states
 from tests.support.own_terminal import OwnTerminal
-from tests.support.sandbox import wait_for
+from tests.support.sandbox import practice_seat, wait_for
 
 
 def size_of(box, seat):
@@ -124,3 +124,9 @@ def test_the_list_of_seats_under_way_erases_no_result(box):
     terminal = OwnTerminal(box, "team up; echo exit $?")
     terminal.shows("exit 0")
     assert "a: ready\nb: ready\nc: ready\nwatch: started" in terminal.text
+
+
+def test_seats_without_a_version_or_a_label_get_their_names_as_titles(box):
+    seats = [practice_seat(name, version="0") for name in ("a", "b")]
+    box.up(*({key: seat[key] for key in seat if key != "label"} for seat in seats))
+    assert box.tmux("list-windows", "-F", "#W").split()[:2] == ["a", "b"]

@@ -16,7 +16,7 @@ from team.host.tags import Tag
 from team.lifecycle.plan import Start
 from team.project import Project
 from team.roster import trust
-from team.roster.model import Seat, Team
+from team.roster.model import PLACEHOLDER_VERSION, Seat, Team
 from team.screens.profile import SITUATIONS, Flags, Profile
 from team.seats import environment, folders, rules
 from team.store.paths import Place, lobby, scratch_folder
@@ -111,7 +111,7 @@ def _build(
         templates += flag.arguments_after([*startup.words, *templates])
     launch = Launch(
         tag=str(Tag(seat.name, seat.cli, start.id, start.temporary)),
-        label=seat.label,
+        label=_label_of(seat),
         folder=_folder_of(place, start),
         line=seat.launch,
         arguments=tuple(_fill(word, words) for word in templates),
@@ -181,3 +181,9 @@ def _folder_of(place: Place, start: Start) -> str:
 def _fill(template: str, words: Mapping[str, str]) -> str:
     """In one pass, so that braces in the owner's rules stay text."""
     return re.sub(r"\{(\w+)\}", lambda field: words.get(field[1], field[0]), template)
+
+
+def _label_of(seat: Seat) -> str:
+    """Without a version, the default label would be the same `gpt 0` on every such seat."""
+    is_default = seat.label.startswith(f"{seat.model} {PLACEHOLDER_VERSION}".lower())
+    return seat.name if is_default and seat.version == PLACEHOLDER_VERSION else seat.label

@@ -74,9 +74,10 @@ class Jobs:
     def _delivered(self, project: Project, snapshot: Snapshot, steps: list[courier.Step]) -> None:
         """A sender that was told `queued` has gone, so what can't be delivered is reported."""
         self._say(courier.log_lines(steps))
-        for seat, _, changed in steps:
+        for seat, why, changed in steps:
             if changed and (state := changed[0].state) in ("held", "uncertain"):
                 text = f"{seat} has mail that is {state}, for the owner to release or drop"
+                text += f": it {why}" if why else ""
                 repair = f"team inbox {seat}"
                 self._report(project, Condition("mail", seat, text, "owner", seat, repair=repair))
         self._dedup.post("mail", self._stuck(project, snapshot, steps))
