@@ -15,6 +15,8 @@ def link_in_place_of(folder):
         (lambda folder: (folder / "AGENTS.md").touch(), "move AGENTS.md out"),
         (lambda folder: (folder / ".claude").symlink_to("/"), "move .claude out"),
         (lambda folder: (folder / ".claude/agents").mkdir(parents=True), "move .claude/agents out"),
+        (lambda folder: (folder / ".codex/rules").mkdir(parents=True), "move .codex out"),
+        (lambda folder: (folder / ".git/refs").mkdir(parents=True), "inside the git repository"),
         (link_in_place_of, "lobby is a symbolic link"),
         (lambda folder: link_in_place_of(folder.parent), "~/.config/team is a symbolic link"),
         (lambda folder: (folder.rmdir(), folder.touch()), "is not a folder"),
@@ -35,3 +37,9 @@ def test_what_a_cli_keeps_there_is_named_and_passes():
         (kept / name).touch()
     fine, named = lobby.findings()
     assert (fine.level, named.level) == ("ok", "note") and "settings.local.json" in named.text
+
+
+def test_the_mount_points_of_a_running_sandbox_pass():
+    for name in (".git", ".codex", ".aws", ".agents"):
+        (lobby.prepare() / name).mkdir()
+    assert [finding.level for finding in lobby.findings()] == ["ok"]

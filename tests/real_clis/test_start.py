@@ -48,6 +48,16 @@ def test_codexs_tools_have_the_seats_variables(make_rig):
 
 
 @pytest.mark.slow
+def test_a_seat_starts_while_codex_runs_a_command_in_the_lobby(make_rig):
+    rig = make_rig("codex")
+    rig.up("lead", real_seat("ada", "codex"), **IN_WORKTREES)
+    rig.tell("ada", "run in the sandbox `touch ~/Code/tasks/begun; sleep 600`")
+    wait_for((rig.tasks / "begun").exists)
+    restarted = rig.team("restart", "lead")
+    assert restarted.code == 0, restarted.session
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "seat", "writable"),
     [

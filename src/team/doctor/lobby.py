@@ -41,7 +41,7 @@ def findings() -> Iterator[Finding]:
     else:
         yield ok(f"{name}: verified")
         for file, cli in _kept_by_clis().items():
-            if (lobby() / file).exists() and not file.endswith(".lock"):
+            if (lobby() / file).exists() and not file.endswith((".lock", "/")):
                 reach = "it applies to every seat that starts there, in any project"
                 yield note(f"{name}: {cli} keeps {file} in it; {reach}")
 
@@ -54,7 +54,8 @@ def _path_fault() -> str | None:
                 if fault := _folder_fault(folder):
                     return fault
     for folder in (lobby().resolve(), *lobby().resolve().parents):
-        if os.path.lexists(folder / ".git"):
+        is_lobby = folder == lobby().resolve()
+        if os.path.lexists(folder / ".git") and not (is_lobby and _is_mount_point(".git")):
             return f"it is inside the git repository at {tilde(folder)}, which seats would work on"
     return None
 
@@ -82,11 +83,23 @@ def _own_fault() -> str | None:
 
 def _strays(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
-        name, kept, mode = path.relative_to(lobby()), _kept_by_clis(), path.lstat().st_mode
+        name, kept = path.relative_to(lobby()), _kept_by_clis()
+        if _is_mount_point(str(name)):
+            continue
+        mode = path.lstat().st_mode
         if stat.S_ISDIR(mode) and any(name in Path(file).parents for file in kept):
             yield from _strays(path)
         elif not (stat.S_ISREG(mode) and str(name) in kept):
             yield name
+
+
+def _is_mount_point(name: str) -> bool:
+    """An empty folder that a CLI's sandbox puts there for as long as a command runs."""
+    path = lobby() / name
+    try:
+        return f"{name}/" in _kept_by_clis() and not path.is_symlink() and not os.listdir(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)  # the command has just ended
 
 
 def _kept_by_clis() -> dict[str, str]:

@@ -103,7 +103,7 @@ class Profile(NamedTuple):
     version_args: tuple[str, ...] | None = ("--version",)
     provider_keys: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()  # those that only route or configure it; `*` is a wildcard
-    lobby_files: tuple[str, ...] = ()
+    lobby_files: tuple[str, ...] = ()  # what it keeps in its folder; `name/` is an empty folder
     shares_login: bool = True
     headless_needs_git: bool = False  # a check of the CLI's own, which we don't turn off
     starts_alone: bool = False  # no other copy may start until this one has had its rules

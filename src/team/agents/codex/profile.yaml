@@ -14,6 +14,7 @@ variables: [
   CODEX_OSS_*, CODEX_SQLITE_HOME, CODEX_CA_CERTIFICATE, CODEX_TUI_DISABLE_*,
   AWS_PROFILE, AWS_REGION, AWS_DEFAULT_REGION, AWS_CONFIG_FILE, AWS_SHARED_CREDENTIALS_FILE,
   AWS_ROLE_ARN, AWS_CA_BUNDLE, AWS_ENDPOINT_URL*]
+lobby_files: [.agents/, .aws/, .codex/, .git/]
 megabytes: 230
 headless_needs_git: true
 config_folder: [CODEX_HOME, ~/.codex]

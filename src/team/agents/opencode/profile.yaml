@@ -15,6 +15,7 @@ variables: [
   GOOGLE_CLOUD_PROJECT*, GOOGLE_CLOUD_LOCATION, GOOGLE_CLOUD_QUOTA_PROJECT, CLOUDSDK_CONFIG]
 config_folder: [OPENCODE_CONFIG_DIR, ~/.config/opencode]
 lost_conversation: [Session not found]
+lost_conversation: [Session not found]
 megabytes: 700
 enter_pause: 0
 long_enter_pause: 0
