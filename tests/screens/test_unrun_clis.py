@@ -118,13 +118,17 @@ def test_models(cli, rows, model):
             antigravity("/exit", below=["> /exit  Exit the CLI", "esc to cancel"]),
             "/exit",
         ),
-        ("antigravity", antigravity("↑ 2 more lines\n  c\n  d"), "a\nb\nc\nd"),
         ("grok", grok("/exit"), "/exit"),
     ],
 )
 def test_holds(cli, rows, text):
     assert classify.holds(profiles.load(cli), drawn(*rows), text)
     assert not classify.holds(profiles.load(cli), drawn(*rows), "something else")
+
+
+def test_a_scrolled_box_proves_nothing():
+    capture = drawn(*antigravity("↑ 2 more lines\n  c\n  d"))
+    assert not classify.holds(profiles.load("antigravity"), capture, "a\nb\nc\nd")
 
 
 @pytest.mark.parametrize(("cli", "rows"), [("cursor", CURSOR_TRUST), ("antigravity", AGY_TRUST)])
