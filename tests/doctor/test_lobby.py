@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from team.doctor import lobby
@@ -20,7 +22,10 @@ def link_in_place_of(folder):
         (link_in_place_of, "lobby is a symbolic link"),
         (lambda folder: link_in_place_of(folder.parent), "~/.config/team is a symbolic link"),
         (lambda folder: (folder.rmdir(), folder.touch()), "is not a folder"),
-        (lambda folder: (folder.parents[2] / ".git").mkdir(), "inside the git repository at ~,"),
+        (
+            lambda folder: (folder.parents[2] / ".git/refs").mkdir(parents=True),
+            "inside the git repository at ~,",
+        ),
     ],
 )
 def test_a_lobby_that_is_not_safe(damage, problem):
@@ -43,3 +48,10 @@ def test_the_mount_points_of_a_running_sandbox_pass():
     for name in (".git", ".codex", ".aws", ".agents"):
         (lobby.prepare() / name).mkdir()
     assert [finding.level for finding in lobby.findings()] == ["ok"]
+
+
+def test_the_empty_git_folder_of_a_sandbox_above_the_lobby_is_no_repository():
+    lobby.prepare()
+    (Path.home() / ".git").mkdir()
+    lobby.prepare()
+    assert not any(finding.blocks for finding in lobby.findings())

@@ -9,6 +9,7 @@ from pathlib import Path
 from team.agents import profiles
 from team.doctor.finding import Finding, miss, note, ok
 from team.errors import Refused
+from team.host import git
 from team.store.files import make_private
 from team.store.paths import lobby, tilde
 
@@ -54,8 +55,7 @@ def _path_fault() -> str | None:
                 if fault := _folder_fault(folder):
                     return fault
     for folder in (lobby().resolve(), *lobby().resolve().parents):
-        is_lobby = folder == lobby().resolve()
-        if os.path.lexists(folder / ".git") and not (is_lobby and _is_mount_point(".git")):
+        if git.is_checkout(folder):
             return f"it is inside the git repository at {tilde(folder)}, which seats would work on"
     return None
 

@@ -2,7 +2,6 @@
 
 import codecs
 import hashlib
-import os
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,7 +13,7 @@ from team.audit.scan import BadEvidence, Caps, Collected, Scan
 from team.errors import TeamError
 from team.evidence.history import History
 from team.evidence.scope import Scope
-from team.host import processes
+from team.host import git, processes
 from team.host.mux.protocol import Pane
 from team.store import ledger_index
 from team.store.ledger_index import Key
@@ -45,7 +44,7 @@ def collect_state(scan: Scan, place: Place) -> Collected[State]:
 
 
 def is_in_git(root: Path) -> bool:
-    return any(os.path.lexists(folder / ".git") for folder in (root, *root.parents))
+    return any(map(git.is_checkout, (root, *root.parents)))
 
 
 def collect_worktrees(caps: Caps, project: repo.Repo) -> Collected[list[Path]]:

@@ -133,3 +133,11 @@ def _failed(folder: Path, words: tuple[Word, ...], answer: GitResult) -> Refused
     while words[0] == "-c":
         words = words[2:]
     return Refused("git", f"git {words[0]} failed in {folder}: {answer.cause}")
+
+
+def is_checkout(folder: Path) -> bool:
+    """Whether it has a `.git`. Codex's sandbox puts an empty one wherever it may write."""
+    try:
+        return bool(os.listdir(folder / ".git"))
+    except OSError:
+        return os.path.lexists(folder / ".git")
