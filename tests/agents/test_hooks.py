@@ -128,6 +128,25 @@ def test_an_answer_goes_to_its_own_message_and_not_to_one_that_it_quotes(launch)
     assert (said.turn_of("a1").state, said.turn_of("b2").text) == ("interrupted", "brambles")
 
 
+@pytest.mark.parametrize("order", ["hook first", "refusal first", "refusal first, and read"])
+def test_a_refusal_counts_whichever_hook_is_quicker(launch, order):
+    setup = launch("claude-code")
+    ending = {"ending": {"reason": "no fruit here"}}
+    row = {"content": message("b2"), "preventContinuation": True, "promptSubmitEnding": ending}
+    if order.endswith("read"):
+        tell(setup, prompted(setup, "1", message("a1")))
+        tell(setup, stopped("1", "brambles"))
+    if order == "hook first":
+        tell(setup, prompted(setup, "2", message("b2")))
+    append(record_of(setup), lines(row | {"timestamp": stamp()}))
+    if order != "hook first":
+        read(setup)
+        tell(setup, prompted(setup, "2", message("b2")))
+    turn = read(setup).turn_of("b2")
+    assert (turn.state, turn.text) == ("refused", "no fruit here")
+    assert tell(setup, prompted(setup, "3", message("c3"))).turn_of("c3").state == "submitted"
+
+
 @pytest.mark.parametrize(("name", "is_busy"), [("claude-code", False), ("codex", True)])
 def test_an_old_open_turn_counts_only_where_every_end_is_told(launch, tmp_path, name, is_busy):
     setup = launch(name)

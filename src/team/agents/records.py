@@ -12,11 +12,12 @@ from team.agents.signals import Signals
 Row = Mapping[str, Any]
 
 
-def following(said: Signals, file: str) -> Signals:
-    """Follow `file` from its present end, unless it is followed already."""
+def following(said: Signals, file: str, bytes_back: int = 0) -> Signals:
+    """Follow `file` from near its present end, unless it is followed already."""
     if said.notes.get("file") == file:
         return said
-    return said.noting(file=file, offset=os.path.getsize(file) if os.path.exists(file) else 0)
+    size = os.path.getsize(file) if os.path.exists(file) else 0
+    return said.noting(file=file, offset=max(0, size - bytes_back))
 
 
 def new_rows(said: Signals, *words: bytes) -> tuple[Signals, list[Row]]:

@@ -259,6 +259,9 @@ class Courier:
         if is_stale(message, view):
             return await self._record(message, "uncertain", "has started afresh")
         if view.reading == Reading.UNSENT:
+            leftover = leftovers.find(self._project, view)
+            if turn and leftover and leftover.message == message:  # its CLI has handed it back
+                return await self._take_word(view, message, turn._replace(state="refused"))
             return await self._free_box(view, message)
         view = await self._keyboard.settled(view)
         if view.objection:

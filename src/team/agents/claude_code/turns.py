@@ -7,10 +7,11 @@ from pathlib import Path
 
 from team.agents import records
 from team.agents.records import Row
-from team.agents.signals import Signals
+from team.agents.signals import Signals, message_in
 
 _ROWS = (b'"promptId"', b'"preventContinuation"', b'"isApiErrorMessage":true')
 _INTERRUPTED = "[Request interrupted"
+_LONGEST_REFUSAL = 1_000_000  # bytes
 _LATE_SECONDS = 1.5  # by which the word of a failure can trail the session's status
 
 
@@ -20,7 +21,12 @@ def hear(said: Signals, event: Row) -> Signals:
         turn = said.turn(event.get("prompt_id") or str(now), now).given(event["prompt"])
         if last and last.is_open and last.id != turn.id:
             said = said.with_turn(last.moved("interrupted", now))
-        return records.following(said, event["transcript_path"]).with_turn(turn)
+        # The user's hook can have refused the prompt before ours has started.
+        refused, cause = said.notes.get("refusal") or (None, None)
+        if refused == message_in(event["prompt"]) and turn.state == "submitted":
+            turn = turn.moved("refused", now, cause)
+        said = records.following(said, event["transcript_path"], _LONGEST_REFUSAL)
+        return said.noting(refusal=None).with_turn(turn)
     turn = said.turn(event.get("prompt_id") or (last.id if last else ""), now)
     text = event.get("last_assistant_message")
     if event["hook_event_name"] == "StopFailure":
@@ -42,21 +48,29 @@ def catch_up(said: Signals) -> Signals:
 
 def _take_in(said: Signals, row: Row) -> Signals:
     """One row of the transcript."""
+    if row.get("preventContinuation"):
+        return _with_refusal(said, row)
     known = [turn for turn in said.turns if row.get("promptId", turn.id) == turn.id]
     if not known or row.get("isSidechain"):
         return said
     turn, at = known[-1], records.time_of(row)
-    if row.get("isApiErrorMessage") and (turn.is_open or turn.state == "failed"):
+    if row.get("isApiErrorMessage") and (turn.state == "failed" or (turn.is_open and at > turn.at)):
         resets = row.get("apiErrorParams", {}).get("rate_limit_info", {}).get("resetsAt")
         return said.with_turn(turn.moved("failed", at, _text(row))._replace(retry_at=resets))
-    if row.get("preventContinuation") and turn.state == "submitted":
-        cause = row.get("promptSubmitEnding", {}).get("ending", {}).get("reason")
-        return said.with_turn(turn.moved("refused", at, cause))
     if row["type"] == "user" and _text(row).startswith(_INTERRUPTED):
         return said.with_turn(turn.moved("interrupted", at))
     if row["type"] == "user" and turn.state == "submitted":
         return said.with_turn(turn._replace(state="running"))
     return said
+
+
+def _with_refusal(said: Signals, row: Row) -> Signals:
+    """The row names no turn, but it usually quotes the prompt."""
+    turn, at, quoted = said.last_turn, records.time_of(row), message_in(row["content"])
+    cause = row.get("promptSubmitEnding", {}).get("ending", {}).get("reason")
+    if turn and turn.state == "submitted" and (quoted in turn.messages or at > turn.at):
+        return said.with_turn(turn.moved("refused", at, cause))
+    return said.noting(refusal=[quoted, cause])
 
 
 def _text(row: Row) -> str:
