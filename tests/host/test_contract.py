@@ -159,6 +159,14 @@ def test_keys_arrive_in_order(bench):
     wait_for(lambda: bench.keys("one") == b"\r\x1b\x7f\x03\x151Y;+ ")
 
 
+def test_erasing_presses_so_many_backspaces(bench):
+    (pane,) = bench.open("one")
+
+    assert bench.mux.erase([(pane, 3)]) == [None]
+
+    wait_for(lambda: bench.keys("one") == b"\x7f" * 3)
+
+
 def test_nothing_is_typed_into_a_dialog_that_has_come_since_the_reading(bench):
     (read,) = bench.open("one")
     bench.draw("one", "\r\nProceed?")
