@@ -49,8 +49,11 @@ def up_and_trust(rig):
 
 
 def test_a_lead_briefs_a_builder_who_edits_a_worktree(make_rig):
-    # Codex's sandbox lets anyone write under /tmp.
+    # By default, Codex's sandbox may write anywhere under /tmp.
     rig = make_rig("claude-code", "codex", trusted=False, parent="/var/tmp")
+    # The sandbox would otherwise put a `.git` in /tmp for a moment, above other tests' folders.
+    codex = rig.home / ".codex/config.toml"
+    codex.write_text("sandbox_workspace_write.exclude_slash_tmp = true\n" + codex.read_text())
     example = re.search(r"```yaml\n(.*?)```", PAGE.read_text(), re.DOTALL)[1]
     rig.write(example + yaml.safe_dump({"machine": ROOMY_MACHINE}))
     rig.approve()

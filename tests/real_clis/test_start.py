@@ -50,6 +50,8 @@ def test_codexs_tools_have_the_seats_variables(make_rig):
 @pytest.mark.slow
 def test_a_seat_starts_while_codex_runs_a_command_in_the_lobby(make_rig):
     rig = make_rig("codex")
+    # Killed in mid-command, the sandbox would leave its mount points in the machine's /tmp.
+    prepend_to_codex(rig, "sandbox_workspace_write.exclude_slash_tmp = true")
     rig.up("lead", real_seat("ada", "codex"), **IN_WORKTREES)
     rig.tell("ada", "run in the sandbox `touch ~/Code/tasks/begun; sleep 600`")
     wait_for((rig.tasks / "begun").exists)
