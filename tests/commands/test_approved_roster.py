@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from team.host.tags import Tag
-from tests.support.sandbox import Sandbox, practice_seat
+from tests.support.sandbox import Sandbox, practice_seat, wait_for
 from tests.support.seats import seats_of
 
 STOPPED = "lead: stopped\nhand: stopped\nwatch: stopped\nsession beacon: stopped and cleared\n"
@@ -201,3 +201,26 @@ def test_a_temporary_seat_is_brought_back_after_a_crash_or_a_reboot(box):
     assert "lead-tmp-1: ready" in box.up().out
     after = box.record("lead-tmp-1")
     assert after["temporary"] == before["temporary"] and after["launch"] != before["launch"]
+
+
+def test_a_launch_that_names_another_model_is_said_before_the_seat_is_stopped(box):
+    box.up("lead", "hand")
+    pane = box.record("hand")["pane"]
+    opus = {"cli": "claude-code", "model": "Claude Opus", "launch": "claude --model sonnet"}
+    box.write(changed(box, opus))
+    said = "hand: the launch starts Claude Sonnet, the file says Claude Opus 1"
+    assert said in box.team("approve", "--show").err
+    box.approve()
+    assert f"{said}; left as it is" in box.team("restart", "hand").err
+    assert box.record("hand")["pane"] == pane
+
+
+def test_the_refusal_of_an_unreadable_screen_names_a_repair_that_works(box):
+    box.up("lead", "hand")
+    tty = box.tmux("display", "-p", "-t", box.record("hand")["pane"], "#{pane_tty}").strip()
+    with open(tty, "w") as screen:
+        screen.write("\x1b[2J\x1b[HSomething new")
+    wait_for(lambda: box.reading("hand") == "unknown")
+    assert "`team restart hand --abandon`" in box.team("restart", "hand").err
+    assert "`team remove hand --abandon`" in box.team("remove", "hand").err
+    assert box.team("restart", "hand", "--abandon").code == 0
