@@ -6,6 +6,9 @@ TYPE_CHECKING = False  # `--help` imports this module, and importing `typing` wo
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._-]*"  # of a project, a seat or a task
+LONGEST_TASK_NAME = 200  # it names a file, with room for a suffix
+
 _CONTROLS_AND_DIRECTION_MARKS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
@@ -21,6 +24,12 @@ def printable(text: str) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def some(names: "Sequence[str]", most: int = 5) -> str:
+    """The first few of a list: `a, b and 7 more`."""
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more} more" if more > 0 else "")
 
 
 def timestamp(epoch: float | None = None) -> str:

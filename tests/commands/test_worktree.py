@@ -29,9 +29,9 @@ def test_from_new_to_prune(box, repo):
     shutil.rmtree(repo.new("docs", kind="chore", session="other"))
     assert box.team("worktree", "list").session == (
         'team beacon, session "beacon"\n'
-        "TASK   BRANCH      PATH\n"
-        "login  fix/login   ../worktrees/beacon/login\n"
-        "docs   chore/docs  ../worktrees/beacon/docs (gone)\n"
+        "TASK   BRANCH      PATH                             SEAT   AHEAD  BEHIND  DIRTY\n"
+        "login  fix/login   ../worktrees/beacon/login        alice  0      0       no\n"
+        "docs   chore/docs  ../worktrees/beacon/docs (gone)  -      0      0       ?\n"
         "note: limit 8 (workspace.limit)\n"
         "2 worktree(s)\n"
         "exit 0\n"

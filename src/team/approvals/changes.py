@@ -25,6 +25,7 @@ def sections(team: Team) -> dict[str, Any]:
         "watch": team.watch._replace(off=frozenset()),
         "watch.checks": team.watch.off,
         "multiplexer": team.multiplexer,
+        "landing": team.landing,
     }
 
 

@@ -144,10 +144,27 @@ def _commands(proposal: _Proposal, place: Place) -> Iterator[str]:
         if seat.env:
             yield f"  {seat.name} is given your {', '.join(seat.env)}"
     yield from (f"A new worktree runs: {line}" for line in team.workspace.setup)
+    yield from _landing(team)
     if team.watch.notify:
         yield f"The watch runs, for each report: {team.watch.notify}"
     for account, check in proposal.checks.items():
         yield f"The check for {account} runs {check.path} (SHA-256 {check.hash[:12]})."
+
+
+def _landing(team: Team) -> Iterator[str]:
+    """Says nothing of the defaults, under which nothing runs or lands but on the owner's word."""
+    landing, base = team.landing, team.workspace.base or "the base"
+    yield from (f"The merge queue runs: {line}" for line in landing.check)
+    if landing.review != "owner":
+        how = f"once a seat with the role {landing.review} accepts it"
+        if not landing.reviewers:
+            how = "with no review at all"
+        runs = "is run as you, by the queue's setup and check, and " if landing.check else ""
+        yield f"An agent's code {runs}can land on {base} {how}: you are not asked."
+    if landing.to == "push":
+        yield f"The merge queue pushes {base} to its remote."
+    elif landing.to == "pull-request":
+        yield "The merge queue pushes each accepted branch, and opens its pull request with gh."
 
 
 def _visible(line: str) -> str:

@@ -26,7 +26,14 @@ def scope_of(call: Call) -> Scope:
         lambda session, multiplexer: connect(multiplexer, place, session).panes(),
         is_approved=not (call.project.approval.problem or call.project.unapproved),
         removal_refusal=partial(_removal_refusal, call.project),
+        has_rewritten=partial(_has_rewritten, call.project),
     )
+
+
+def _has_rewritten(project: Project, tip: str, commit: str) -> bool:
+    from team.worktrees import merges
+
+    return merges.was_rewritten_onto(project.place.root, tip, commit)
 
 
 def _removal_refusal(project: Project, session: str, task: str) -> str | None:

@@ -4,18 +4,20 @@ import os
 import re
 from contextlib import suppress
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from team.approvals import index
-from team.authority import repairs
-from team.authority.caller import Caller, Lineage, trace
 from team.commands.catalog.rights import ANYONE, Right
 from team.console import Console
 from team.errors import Refused, Unreadable, UsageError
-from team.project import Project
 from team.roster.find import find
-from team.roster.schema import NAME_PATTERN
 from team.store import log
 from team.store.paths import Place
+from team.text import NAME_PATTERN
+
+# The team file's parser and the caller check cost more than all of `task list`, so they load late.
+if TYPE_CHECKING:
+    from team.authority.caller import Caller, Lineage
+    from team.project import Project
 
 
 class NotOwnTeam(Refused):
@@ -30,7 +32,7 @@ class Call:
         *,
         team_file: str | None = None,
         session: str | None = None,
-        caller: Caller | None = None,
+        caller: "Caller | None" = None,
         falls_back: bool = False,
     ) -> None:
         """`caller` is for front ends that have placed their caller already."""
@@ -48,11 +50,15 @@ class Call:
         if self.team_file is not None and not os.path.lexists(place.file):
             raise Unreadable("file", f"no team file at {place.file}", "check the file's path")
         if self.session and self.team_file is None:
+            from team.approvals import index
+
             return index.file_with(place, self.session)
         return place
 
     @cached_property
-    def project(self) -> Project:
+    def project(self) -> "Project":
+        from team.project import Project
+
         session = self.session or _own_session(self.place)
         project = Project(self.place, session, fall_back=self.falls_back)
         if self.session:
@@ -62,18 +68,23 @@ class Call:
         return project
 
     @cached_property
-    def lineage(self) -> Lineage:
+    def lineage(self) -> "Lineage":
+        from team.authority.caller import trace
+
         return trace()
 
     @cached_property
-    def caller(self) -> Caller:
+    def caller(self) -> "Caller":
         """Only a call from inside a pane needs the team file to be read."""
         return self._caller or self.lineage.caller(self._own_project)
 
-    def _own_project(self) -> Project:
+    def _own_project(self) -> "Project":
         """The project that the caller belongs to, whatever its flags aim at."""
         if self.team_file is None and self.session is None:
             return self.project
+
+        from team.project import Project
+
         place = find(None)
         return Project(place, _own_session(place), fall_back=True)
 
@@ -114,6 +125,10 @@ class Call:
         """Aim `advice` as this call was. A seat is in its own team already, and may name none."""
         if "project" not in vars(self):
             return advice
+
+        from team.approvals import index
+        from team.authority import repairs
+
         if self.session:
             advice = repairs.with_session_flag(self.project, advice)
         is_aimed = self.team_file or (self.session and index.suffix(self.place))
@@ -123,7 +138,7 @@ class Call:
         log.write(self.place, self.verb, self.caller.name, *lines)
 
 
-def _check_session(project: Project) -> None:
+def _check_session(project: "Project") -> None:
     """`--session` becomes part of herdr's paths and commands. A session in use stays reachable."""
     name = project.session
     if re.fullmatch(NAME_PATTERN, name) or name == project.team.session:

@@ -2,14 +2,19 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from team.commands.call import Call
-from team.errors import Refused
+from team.errors import Refused, TeamError
+from team.host import git
 from team.roster.model import Team
+from team.tasks import base as bases
+from team.tasks import board
+from team.tasks.repository import Repository
 from team.text import did_you_mean
-from team.worktrees import creation, naming, records, removal, rescue
+from team.worktrees import checkouts, creation, naming, records, removal, rescue
 from team.worktrees.records import Worktree
 from team.worktrees.removal import Removal
 from team.worktrees.rescue import Rescued
@@ -30,6 +35,9 @@ class WorktreeRow(NamedTuple):
     session: str
     seat: str | None
     exists: bool
+    ahead: int | None  # commits that the base lacks. These three are None if git can't tell
+    behind: int | None
+    dirty: bool | None
 
 
 class WorktreeList(NamedTuple):
@@ -95,8 +103,18 @@ def remove(call: Call, *, task: str, dry_run: bool) -> Removal | DryRun:
 
 def list_(call: Call) -> WorktreeList:
     project = call.project
+    base = None
+    with suppress(TeamError):
+        base = bases.of_team(call.place.root, project.team).ref
+    seats = {row.branch: row.seat for row in board.rows(call.place, board.OPEN) if row.seat}
     rows = [
-        WorktreeRow(task, branch, _for_reader(call, at), session, record.get("seat"), at.exists())
+        WorktreeRow(
+            *(task, branch, _for_reader(call, at), session),
+            seats.get(branch) or record.get("seat"),
+            at.exists(),
+            *_distance(call.place.root, base, branch),
+            _is_dirty(call.place.root, at),
+        )
         for task, at, branch, session, record, _ in records.recorded(call.place, project.state)
         if record
     ]
@@ -125,6 +143,22 @@ def _for_reader(call: Call, folder: Path) -> str:
     """Relative only for the owner at the root. A seat passes paths on to seats in other folders."""
     is_at_root = call.caller.is_owner and Path.cwd() == call.place.root
     return os.path.relpath(folder, call.place.root) if is_at_root else str(folder)
+
+
+def _distance(root: Path, base: str | None, branch: str) -> tuple[int | None, int | None]:
+    """How many commits the branch is ahead of the base, and behind it."""
+    span = f"refs/heads/{branch}...{base}"
+    counts = base and git.ask(root, "rev-list", "--left-right", "--count", span, "--")
+    ahead, behind = map(int, counts.split()) if counts else (None, None)
+    return ahead, behind
+
+
+def _is_dirty(root: Path, folder: Path) -> bool | None:
+    if (git_folder := checkouts.git_folder_of(checkouts.common_folder(root), folder)) is None:
+        return None
+    words = ("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty")
+    answer = Repository(folder, git_folder).run(*words)
+    return None if answer.code else bool(answer.out)
 
 
 def _dry_run(call: Call, steps: Callable[[], list[str]]) -> DryRun:

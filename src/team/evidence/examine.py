@@ -14,7 +14,7 @@ from team.audit.repo import WORKTREE_LIST, Repo, locate
 from team.audit.saga import stores
 from team.audit.scan import BadEvidence, Caps, Scan, bulk_reading
 from team.audit.strict import Store, changed
-from team.evidence import advice, launches, sources, worktrees
+from team.evidence import advice, landings, launches, sources, worktrees
 from team.evidence.chain import LEDGER, Chain
 from team.evidence.history import History, Summary, collect_history
 from team.evidence.scope import Scope
@@ -92,6 +92,8 @@ def _judge(
         worktrees.check_worktrees(scan, scope, history, seen.state, seen.worktrees)
     if seen.runs is not None:
         _check_receipts(scan, ours, history, seen.runs)
+    if history.landed:
+        landings.check_landings(scan, scope, history.landed)
     strays = launches.check_runs_ended(scan, history, seen.alive)
     return strays | launches.check_survivors(scan, history, seen.alive)
 

@@ -15,6 +15,7 @@ from team.text import timestamp
 _UNDER_WAY = ("intent", "opened", "started", "removing")
 _TIDYING_SECONDS = 60  # how long a command may go on after its last fact, as in updating the state
 _NEEDS = {"launch": {"seat", "multiplexer", "stage"}, "task": {"path"}}
+_LANDING = ("base", "head", "landed_as")
 
 Summary = Callable[[], Iterable[Fact]]  # gives each open matter as one fact
 
@@ -26,6 +27,7 @@ class History:
         self.sessions: set[tuple[str, str]] = set()  # each with its multiplexer
         self.suspects: dict[Process, Fact] = {}  # processes that may be a launch's or a run's
         self.busy: set[Key] = set()  # a command is at work on these, so they can't be judged
+        self.landed: dict[str, Fact] = {}  # by task
         self.settled: dict[str, set[str]] = {}  # the ids of the accepted findings on each subject
 
     def open_of(self, topic: str) -> dict[str, Fact]:
@@ -44,7 +46,9 @@ class History:
                 self.open[key] = merged
             elif ledger_index.ends(fact):
                 self.ended[key] = sys.intern(event)
-            if event == "accepted":
+            if event == "landed":
+                self.landed[name] = {field: fact[field] for field in _LANDING}
+            elif (topic, event) == ("finding", "accepted"):
                 self.settled.setdefault(fact["subject"], set()).add(name)
             elif topic == "task":  # its name may by now stand for another worktree
                 self.settled.pop(name, None)

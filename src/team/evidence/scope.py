@@ -17,6 +17,8 @@ class Scope(NamedTuple):
     is_approved: bool = True
     # Given a session and a task, the reason for which its worktree's removal would be refused.
     removal_refusal: Callable[[str, str], str | None] = lambda session, task: None
+    # Given two commits, whether the first has the changes of the second under other ids.
+    has_rewritten: Callable[[str, str], bool] = lambda tip, commit: False
 
     def command(self, session: str, *words: str) -> str:
         """The next step towards `team <words>`, which for a launch may be the approval."""

@@ -10,8 +10,9 @@ from team.evidence.advice import SETTLE
 from team.evidence.history import History
 from team.evidence.scope import Scope
 from team.roster import trust
-from team.roster.schema import NAME_PATTERN
+from team.store.paths import QUEUE_WORKTREE
 from team.store.state import State
+from team.text import NAME_PATTERN
 
 
 def check_worktrees(
@@ -45,7 +46,9 @@ def check_worktrees(
         classification, evidence = fault
         is_ours = is_listed or not exists or classification == "unfinished-worktree"
         remove = scope.command(session, "worktree", "remove", task)
-        if not (is_ours and re.fullmatch(NAME_PATTERN, task)):
+        if task == QUEUE_WORKTREE and task in ledgered:
+            scan.find(LEAKED, classification, task, "team land", evidence)
+        elif not (is_ours and re.fullmatch(NAME_PATTERN, task)):
             by_hand = "`team worktree remove` won't take this folder: move it away, or keep it"
             scan.find(LEAKED, classification, task, SETTLE, evidence, by_hand)
         elif (reason := scope.removal_refusal(session, task)) == "approval":

@@ -1,6 +1,7 @@
 """The requests that need the team to be read, and so are answered in a process of their own."""
 
 import json
+from collections.abc import Iterator
 
 from team.authority.caller import Caller
 from team.authority.ranks import rank_of
@@ -36,8 +37,14 @@ def call_tool(params: Params, view: View) -> Result:
         has_failed = bool(getattr(value, "exit_code", 0))
     except TeamError as error:
         document, has_failed = view.of_error(verb, error, console.notice), True
-    text = json.dumps(document, ensure_ascii=False).encode(errors="replace").decode()
+    text = json.dumps(document, ensure_ascii=False, default=_long_list)
+    text = text.encode(errors="replace").decode()
     return {"content": [{"type": "text", "text": text}], "isError": has_failed}
+
+
+def _long_list(items: Iterator[str]) -> list[object]:
+    """A view gives one as an iterator, its items JSON already."""
+    return [json.loads(item) for item in items]
 
 
 def _own_call() -> Call:

@@ -10,6 +10,7 @@ from team.roster.model import (
     Account,
     Budgets,
     Identity,
+    Landing,
     Limits,
     Machine,
     Release,
@@ -22,6 +23,7 @@ from team.roster.model import (
 from team.roster.report import Report
 from team.roster.schema import FILE, PLACEHOLDERS
 from team.roster.sections import Fields
+from team.text import did_you_mean
 
 _Part = TypeVar("_Part", bound=NamedTuple)
 _PAIRS = (("linear_project", "linear_keychain_service"), ("activity_file", "activity_marker"))
@@ -42,6 +44,7 @@ def build(file: Fields, report: Report) -> Team:
         trust_dialog="owner" if file["dialogs"]["trust"] == "owner" else "coordinator",
         identity=_identity(file["identity"], seats, report),
         workspace=_workspace(file, seats, report),
+        landing=_landing(file["landing"], seats, report),
         releases=_releases(file["releases"] or (), report),
         seats=seats,
         **_tunables(file, len(seats), report),
@@ -113,6 +116,17 @@ def _workspace(file: Fields, seats: Mapping[str, Seat], report: Report) -> Works
                 line = workspace.line or file.line
                 report.error(line, f"{message}; or set workspace.mode: shared")
     return _fill(Workspace, workspace)
+
+
+def _landing(landing: Fields, seats: Mapping[str, Seat], report: Report) -> Landing:
+    filled = _fill(Landing, landing)
+    roles = sorted({seat.role for seat in seats.values() if seat.role})
+    # No error, since taking the last reviewer out of the file must stay possible.
+    if filled.reviewers and filled.reviewers not in roles:
+        hint = did_you_mean(filled.review, ["owner", "none", *roles])
+        message = f'no seat has the role "{filled.review}", so only the owner can accept{hint}'
+        report.warn(landing.line_of("review"), f"landing.review: {message}")
+    return filled
 
 
 def _budgets(budgets: Fields, watch: Fields, report: Report) -> Budgets:

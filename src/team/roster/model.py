@@ -92,6 +92,20 @@ class Workspace(NamedTuple):
     limit: int
 
 
+class Landing(NamedTuple):
+    check: tuple[str, ...]
+    timeout: float
+    review: str  # `owner`, `none` or a role
+    rework: int
+    method: Literal["merge", "squash"]
+    to: Literal["local", "push", "pull-request"]
+
+    @property
+    def reviewers(self) -> str | None:
+        """The role of the seats that may accept a task."""
+        return None if self.review in ("owner", "none") else self.review
+
+
 class Watch(NamedTuple):
     interval: float
     idle_first: float
@@ -153,6 +167,7 @@ class Team(NamedTuple):
     machine: Machine
     identity: Identity
     workspace: Workspace
+    landing: Landing
     watch: Watch
     budgets: Budgets
     releases: tuple[Release, ...]

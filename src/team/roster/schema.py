@@ -5,9 +5,9 @@ import re
 from team.agents import profiles
 from team.roster.kinds import Boolean, Choice, Json, Measure, Positive, Text, Whole
 from team.roster.sections import Field, ListOf, MapOf, Section
+from team.text import NAME_PATTERN
 
 MAX_SEATS = 2000
-NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._-]*"
 PLACEHOLDERS = ("display", "role", "model", "version")  # of a signature's template
 MINUTE, GB = 60, 1000**3
 OPTIONAL_CHECKS = (
@@ -167,6 +167,15 @@ WORKSPACE = Section({
     "limit": Field(Whole(1), "Most open worktrees.", 8),
 })
 
+LANDING = Section({
+    "check": Field(PARAGRAPHS, "Shell lines that must pass before the base moves.", ()),
+    "timeout": Field(PERIOD, "The time that one run of the check may take.", 30 * MINUTE),
+    "review": Field(TEXT, "Who accepts a task: owner, none, or the seats of a role.", "owner"),
+    "rework": Field(Whole(0), "How often a task may go back before it is blocked.", 3),
+    "method": Field(Choice("merge", "squash"), "How a task enters the base.", "merge"),
+    "to": Field(Choice("local", "push", "pull-request"), "Where a task lands.", "local"),
+})
+
 WATCH = Section({
     "interval": Field(PERIOD, "Between heartbeats and slow checks.", 2 * MINUTE),
     "idle_first": Field(DURATION, "Before an idle seat is reported.", 10 * MINUTE),
@@ -239,6 +248,7 @@ FILE = Section({
     }, strict=True), "Who may answer a CLI's dialogs."),
     "trust": Field(TEXTS, "The folders that seats may work in.", ()),
     "workspace": Field(WORKSPACE, "Where seats work."),
+    "landing": Field(LANDING, "How finished tasks reach the base."),
     "limits": Field(LIMITS, "How many seats may run."),
     "machine": Field(MACHINE, "What the machine must have to spare."),
     "identity": Field(IDENTITY, "What `team check` asks of commits and pull requests."),

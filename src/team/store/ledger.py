@@ -11,7 +11,7 @@ import os
 import sqlite3
 import stat
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,17 +54,26 @@ def recording(place: Place, facts: Sequence[Fact]) -> Iterator[None]:
 
     It must be the outermost one, since a new segment needs a commit of its own first.
     """
-    if database.in_transaction(place):
-        raise RuntimeError("the ledger can't join a transaction: open `ledger.recording` first")
+    if not facts:
+        with _outermost(place):
+            yield
+        return
+    with collecting(place) as collected:
+        collected += facts
+        yield
+
+
+@contextmanager
+def collecting(place: Place) -> Iterator[list[Fact]]:
+    """`recording`, for a block that finds out its facts as it goes, and puts them in the list."""
     while True:
-        with _writing(place) as (connection, folder):
+        with _outermost(place) as (connection, folder):
             anchor = _last_anchor(connection)
-            if not facts:
-                yield
-                return
             if anchor and _has_room(folder, anchor):
-                yield
-                _extend(connection, folder, anchor, facts)
+                facts: list[Fact] = []
+                yield facts
+                if facts:
+                    _extend(connection, folder, anchor, facts)
                 return
             # Anchored before it exists, so a file without an anchor is never a crash's doing.
             _save_anchor(connection, _next_segment(folder, anchor))
@@ -97,6 +106,12 @@ def open_launches(place: Place) -> list[OpenLaunch]:
     """Every launch whose stop is not done."""
     launches = open_entries(place, "launch")
     return [OpenLaunch(each["launch"], each["session"], each["seat"]) for each in launches]
+
+
+def _outermost(place: Place) -> AbstractContextManager[tuple[sqlite3.Connection, Path]]:
+    if database.in_transaction(place):
+        raise RuntimeError("the ledger can't join a transaction: open `ledger.recording` first")
+    return _writing(place)
 
 
 @contextmanager

@@ -12,6 +12,9 @@ _NAMED_BY = {
     "worktree": "task",
     "delegation": "run",
     "settlement": "finding",
+    # The board knows which tasks are open, so these two have no session and are never indexed.
+    "task": "task_name",
+    "check": "commit",
 }
 _ENDINGS = ("done", "failed", "removed")
 _DETOURS = (("stop", "intent"), ("stop", "left"), ("worktree", "removing"))

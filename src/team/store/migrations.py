@@ -39,6 +39,18 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     ),
     # 3. What each launch that has ended has spent, in US dollars.
     ("ALTER TABLE conversations ADD COLUMN cost REAL",),
+    # 4. The task board. `tasks.board.Task` says what each column means.
+    (
+        """CREATE TABLE tasks (
+            number INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+            state TEXT NOT NULL, title TEXT NOT NULL, cause TEXT, after TEXT NOT NULL,
+            for_seat TEXT, for_role TEXT, seat TEXT, reviewer TEXT, authors TEXT NOT NULL,
+            branch TEXT, base TEXT, head TEXT, started_from TEXT, accepted_by TEXT,
+            needs_base INTEGER NOT NULL, reworks INTEGER NOT NULL, landed_as TEXT,
+            pull_request TEXT, is_tidy INTEGER NOT NULL, revision INTEGER NOT NULL,
+            changed_at TEXT NOT NULL, feedback TEXT, brief TEXT NOT NULL)""",
+        "CREATE INDEX tasks_by_state ON tasks (state, is_tidy)",
+    ),
 )
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 FILE_IN_ROOT = ".agents/team.yaml"
+QUEUE_WORKTREE = "_landing"  # the merge queue's own, beside the tasks'. No task can have this name
 
 
 def config_folder() -> Path:

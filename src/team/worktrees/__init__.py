@@ -8,7 +8,8 @@ Other packages use these modules:
     merges     tell whether a branch has been merged
     removal    find a worktree, and remove it
     sweep      remove those that are merged
+    ports      give each a block of free ports
     rescue     list and delete the files that removals saved
 
-`base`, `checkouts`, `contents`, `safety` and `setup` serve those.
+`base`, `checkouts`, `contents`, `safety` and `setup` serve those, and the task board.
 """

@@ -9,6 +9,20 @@ from team.host import git
 from team.roster.find import git_common_folder
 from team.store import locks
 
+MERGE = "a merge"
+_OPERATIONS = {
+    "rebase-merge": "a rebase",
+    "rebase-apply/applying": "a `git am`",
+    "rebase-apply": "a rebase",
+    "MERGE_HEAD": MERGE,
+    "CHERRY_PICK_HEAD": "a cherry-pick",
+    "REVERT_HEAD": "a revert",
+    "sequencer": "a cherry-pick or revert",
+    "BISECT_LOG": "a bisection",
+}
+# Where a rebase or a bisection, which detach HEAD, keep the branch that they will return to.
+_RETURNS_TO = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
+
 
 def common_folder(root: Path) -> Path:
     if (common := git_common_folder(root)) is None:
@@ -36,6 +50,26 @@ def of_branch(common: Path, branch: str | None) -> Path | None:
     """The linked checkout that is on `branch`."""
     checkouts = linked(common).items()
     return next((at for at, each in checkouts if at.exists() and branch_of(each) == branch), None)
+
+
+def holding(root: Path, branch: str) -> dict[Path, Path]:
+    """Each checkout that is on `branch` or will return to it, with its git folder."""
+    common, ref, found = common_folder(root), f"refs/heads/{branch}", {}
+    others = linked(common)
+    entries = git.read(root, "worktree", "list", "--porcelain", "-z").split("\0\0")[:-1]
+    for number, (first, *fields) in enumerate(entry.split("\0") for entry in entries):
+        # The main checkout comes first. Git lists a submodule's by its git folder.
+        folder = Path(first.removeprefix("worktree ")).resolve() if number else root
+        if git_folder := others.get(folder) if number else common:
+            returns = {ref, branch}.intersection(_text_of(git_folder / it) for it in _RETURNS_TO)
+            if returns or f"branch {ref}" in fields:
+                found[folder] = git_folder
+    return found
+
+
+def operation_in(git_folder: Path) -> str | None:
+    """What git has begun in a checkout and not finished, as in "a rebase"."""
+    return next((name for file, name in _OPERATIONS.items() if (git_folder / file).exists()), None)
 
 
 def branch_of(git_folder: Path) -> str:
@@ -74,3 +108,9 @@ def staging_path(folder: Path) -> Path:
 def is_checked_out(git_folder: Path) -> bool:
     """Whether `git worktree add` has finished. It writes the index last."""
     return (git_folder / "index").exists()
+
+
+def _text_of(path: Path) -> str | None:
+    with suppress(FileNotFoundError):
+        return os.fsdecode(path.read_bytes()).strip()
+    return None

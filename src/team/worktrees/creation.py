@@ -21,10 +21,17 @@ from team.worktrees.records import Worktree
 _LINGER_SECONDS = 5
 
 
+class OnBranch(NamedTuple):
+    """Asks for a worktree of a branch that exists already."""
+
+    runs_hooks: bool
+
+
 class CreationPlan(NamedTuple):
     worktree: Worktree  # with its record, if only the copying and the setup are left to do
     base: bases.Base | None  # None in that case
     leftover: Worktree | None = None  # what an interrupted run left behind, unrecorded
+    on_branch: OnBranch | None = None
 
     def commands(self, workspace: Workspace) -> list[str]:
         """What a dry run prints."""
@@ -37,7 +44,9 @@ class CreationPlan(NamedTuple):
         return [*lines, *copies, *(shlex.join(("sh", "-c", line)) for line in workspace.setup)]
 
 
-def plan(place: Place, workspace: Workspace, wanted: Worktree) -> CreationPlan:
+def plan(
+    place: Place, workspace: Workspace, wanted: Worktree, on_branch: OnBranch | None = None
+) -> CreationPlan:
     """What `create` has to do. Raises `Refused` if the state or the repository is in the way."""
     task, folder, branch, *_ = wanted
     worktrees = records.recorded(place, state.read(place))
@@ -50,7 +59,7 @@ def plan(place: Place, workspace: Workspace, wanted: Worktree) -> CreationPlan:
     if (count := len(worktrees)) >= workspace.limit:
         message = f"the worktree limit is {workspace.limit}, and {count} are open"
         raise Refused("limit", message, "remove one, or raise `workspace.limit`")
-    refs = _refs_named(place, branch)
+    refs = [] if on_branch else _refs_named(place, branch)
     is_listed = checkouts.git_folder_of(checkouts.common_folder(place.root), folder)
     has_folder = os.path.lexists(folder) or is_listed
     has_branch = f"refs/heads/{branch}" in refs
@@ -69,7 +78,7 @@ def plan(place: Place, workspace: Workspace, wanted: Worktree) -> CreationPlan:
         raise Refused("branch-name", f'"{branch}" is not a valid branch name')
     if base is None:
         raise Refused("base", f'workspace.base "{workspace.base}" is no local branch')
-    return CreationPlan(wanted, base, leftover)
+    return CreationPlan(wanted, base, leftover, on_branch)
 
 
 def create(
@@ -80,6 +89,7 @@ def create(
     console: Console,
     *,
     private: bool = False,
+    on_branch: OnBranch | None = None,
 ) -> str | None:
     """Make, record and set up the worktree. Returns why the setup failed, if it did.
 
@@ -87,7 +97,7 @@ def create(
     """
     with records.lock(place, wanted.task):
         with checkouts.lock(common := checkouts.common_folder(place.root)):
-            steps = plan(place, workspace, wanted)
+            steps = plan(place, workspace, wanted, on_branch)
             if steps.leftover or steps.worktree.record:
                 _wait_until_unused(wanted)
             remember_root(place.root, common)
@@ -105,15 +115,15 @@ def _add(
 ) -> state.WorktreeRecord:
     wanted, base = steps.worktree, steps.base
     assert base
-    if problem := bases.fetch(place.root, base, wanted.branch):
-        raise Refused("fetch", problem, "check the connection and your access to the remote")
-    if base.is_remote:
+    if base.is_remote and not steps.on_branch:
+        if problem := bases.fetch(place.root, base, wanted.branch):
+            raise Refused("fetch", problem, "check the connection and your access to the remote")
         _refuse_published(wanted.branch, _refs_named(place, wanted.branch))
     if steps.leftover:
         _remove_leftover(place, workspace, steps.leftover, console)
     records.log_event(place, wanted, "intent")
     if (answer := git.run(place.root, *_add_command(steps, base))).code != 0:
-        _undo(place, workspace, wanted, base, console)
+        _undo(place, workspace, wanted, None if steps.on_branch else base, console)
         raise Refused("git", f"git worktree add failed: {answer.cause}")
     record: state.WorktreeRecord = {
         "path": os.path.relpath(wanted.folder, place.root),
@@ -128,19 +138,25 @@ def _add(
 
 
 def _add_command(steps: CreationPlan, base: bases.Base) -> tuple[str, ...]:
+    if steps.on_branch:
+        hooks = () if steps.on_branch.runs_hooks else ("-c", "core.hooksPath=/dev/null")
+        return (*hooks, "worktree", "add", "--", str(steps.worktree.folder), steps.worktree.branch)
     # Tracking would write git's config, which fails while anyone else holds `config.lock`.
     new_branch = ("-B" if steps.leftover else "-b", steps.worktree.branch)
     return ("worktree", "add", "--no-track", *new_branch, str(steps.worktree.folder), base.ref)
 
 
 def _undo(
-    place: Place, workspace: Workspace, wanted: Worktree, base: bases.Base, console: Console
+    place: Place, workspace: Workspace, wanted: Worktree, base: bases.Base | None, console: Console
 ) -> None:
-    """Take back a failed `git worktree add`. What can't be undone is left for the next run."""
+    """Take back a failed `git worktree add`. What can't be undone is left for the next run.
+
+    Without a `base`, the branch was there before, and stays.
+    """
     with suppress(Refused, OSError):
         _remove_leftover(place, workspace, wanted._replace(half_made=True), console)
         ref = f"refs/heads/{wanted.branch}"
-        if git.commit_of(place.root, ref) and _is_untouched(place, wanted.branch, base):
+        if base and git.commit_of(place.root, ref) and _is_untouched(place, wanted.branch, base):
             git.read(place.root, "update-ref", "-d", ref)
         records.log_event(place, wanted, "failed")
 

@@ -7,15 +7,14 @@ from pathlib import Path
 from team.errors import Refused
 from team.roster import trust
 from team.roster.model import Team
-from team.roster.schema import NAME_PATTERN
 from team.store.paths import Place
+from team.text import LONGEST_TASK_NAME, NAME_PATTERN
 
-_LONGEST_NAME = 200  # it names a file, with room for a suffix
 _PLACEHOLDER = r"\{([^{}]*)\}"
 
 
 def is_name(word: str) -> bool:
-    return len(word) <= _LONGEST_NAME and re.fullmatch(NAME_PATTERN, word) is not None
+    return len(word) <= LONGEST_TASK_NAME and re.fullmatch(NAME_PATTERN, word) is not None
 
 
 def folder_for(team: Team, place: Place, task: str) -> Path | None:
@@ -27,7 +26,9 @@ def choose(team: Team, place: Place, task: str, kind: str | None) -> tuple[Path,
     """The folder and the branch. Raises `Refused` if the file does not allow them."""
     for what, word in (("task", task), ("kind", kind)):
         if word is not None and not is_name(word):
-            rule = f"up to {_LONGEST_NAME} letters, digits, dots, _ and -, a letter or digit first"
+            rule = (
+                f"up to {LONGEST_TASK_NAME} letters, digits, dots, _ and -, a letter or digit first"
+            )
             raise Refused(what, f'the {what} "{word}" is not a name: use {rule}')
     folder = folder_for(team, place, task)
     if team.workspace.mode == "shared" or folder is None:
@@ -35,13 +36,17 @@ def choose(team: Team, place: Place, task: str, kind: str | None) -> tuple[Path,
         raise Refused("shared", "workspace.mode is shared: this team has no worktrees", repair)
     branch = _branch(team, task, kind)
     _refuse_forbidden(team, {"task": task, "kind": kind, "branch": branch})
+    require_trusted(team, place, folder)
+    return folder, branch
+
+
+def require_trusted(team: Team, place: Place, folder: Path) -> None:
     if not trust.covers(team, place, folder):
         if any(folder.is_relative_to(trust.folder_of(entry, place)) for entry in team.trust):
             message = f"{folder} leads through a symlink to {os.path.realpath(folder)}"
             raise Refused("symlink", f"{message}, outside trust", "remove the link")
         repair = f"add {folder.parent} to `trust`, and approve the file"
         raise Refused("trust", f"{folder} is outside trust", repair)
-    return folder, branch
 
 
 def _branch(team: Team, task: str, kind: str | None) -> str:

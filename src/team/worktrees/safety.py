@@ -18,20 +18,11 @@ from team.worktrees import checkouts, contents, merges, records, rescue, setup
 from team.worktrees.records import Worktree
 
 RESCUED_REFS = "refs/team/rescued"
+TASK_REFS = "refs/team/tasks"  # what each task has handed in, until its worktree is gone
 
 _LONGEST_LIST = 20
 _DEEPEST = 256  # Python's tools for trees recurse, and give up at about 1,000
 _PATH_MARGIN = 256  # bytes by which a path may grow when it is rescued
-_OPERATIONS = {
-    "rebase-merge": "a rebase",
-    "rebase-apply/applying": "a `git am`",
-    "rebase-apply": "a rebase",
-    "MERGE_HEAD": "a merge",
-    "CHERRY_PICK_HEAD": "a cherry-pick",
-    "REVERT_HEAD": "a revert",
-    "sequencer": "a cherry-pick or revert",
-    "BISECT_LOG": "a bisection",
-}
 
 
 class RemovalPlan(NamedTuple):
@@ -168,15 +159,14 @@ def _loose_files(
 
 
 def _refuse_operation(where: str, git_folder: Path) -> None:
-    for marker, operation in _OPERATIONS.items():
-        if (git_folder / marker).exists():
-            message = f"{operation} is in progress in {where}"
-            raise Refused("in-progress", message, "finish it or abort it")
+    if operation := checkouts.operation_in(git_folder):
+        message = f"{operation} is in progress in {where}"
+        raise Refused("in-progress", message, "finish it or abort it")
 
 
 def _refuse_unpublished(place: Place, base_name: str | None, worktree: Worktree) -> None:
     root, base = place.root, bases.find(place.root, base_name)
-    safe = ["--remotes", f"--glob={RESCUED_REFS}"]
+    safe = ["--remotes", f"--glob={RESCUED_REFS}", f"--glob={TASK_REFS}"]
     if git.read(root, "for-each-ref", "--count=1", "refs/remotes"):
         safe += [base.ref] if base else []
         repair = "push them; if they are merged there, run `git fetch`"

@@ -5,7 +5,7 @@ import os
 import shutil
 import stat
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from team.roster.model import Workspace
 from team.store.files import make_private, open_private, read_json, write_atomic
 from team.store.paths import Place
 from team.text import duration
-from team.worktrees import checkouts, rescue
+from team.worktrees import checkouts, ports, rescue
 from team.worktrees.records import Worktree
 
 _Stamps = Mapping[str, str]  # by path within the worktree
@@ -33,7 +33,13 @@ def log_of(place: Place, task: str) -> Path:
 
 
 def run(
-    place: Place, workspace: Workspace, worktree: Worktree, console: Console, *, private: bool
+    place: Place,
+    workspace: Workspace,
+    worktree: Worktree,
+    console: Console,
+    *,
+    private: bool,
+    variables: Mapping[str, str] = {},
 ) -> str | None:
     """Carry out `workspace.copy`, then `workspace.setup`. Returns why that failed, if it did.
 
@@ -43,12 +49,42 @@ def run(
     folder, git_folder = worktree.folder, checkouts.git_folder_in(worktree.folder)
     _copy(_copy_source(place.root, workspace.base), workspace.copy, folder, console)
     before = {} if private else _ignored_files(folder)
-    failure = _run_commands(place, workspace, worktree, console) if workspace.setup else None
+    failure = (
+        _run_commands(place, workspace, worktree, console, variables) if workspace.setup else None
+    )
     if folder.exists():
         made = {name: it for name, it in _ignored_files(folder).items() if name not in before}
         disposable = made if private else _in_tool_folders(made)
         write_atomic(git_folder / _DISPOSABLE, json.dumps(disposable))
     return failure
+
+
+def run_lines(
+    lines: Sequence[str],
+    folder: Path,
+    seconds: float,
+    log: Path,
+    variables: Mapping[str, str],
+    on_line: Callable[[int], object] = lambda number: None,
+) -> tuple[int, int | None] | None:
+    """Run shell lines in a worktree, up to the first that fails: its number from 1, and its status.
+
+    The status is None if all of them together took more than `seconds`.
+    """
+    make_private(log.parent)
+    environment = {**git.environment(), **ports.variables(folder), **variables}
+    deadline = time.monotonic() + seconds
+    with open(log, "wb", buffering=0, opener=open_private) as output:
+        for number, line in enumerate(lines, 1):
+            on_line(number)
+            output.write(f"$ {line}\n".encode())
+            left = max(0, deadline - time.monotonic())
+            ended = programs.run(
+                ["sh", "-c", line], seconds=left, folder=folder, environment=environment, log=output
+            )
+            if ended.status != 0:
+                return number, ended.status
+    return None
 
 
 def worth_keeping(folder: Path, git_folder: Path, ignored: Iterable[str]) -> list[str]:
@@ -151,32 +187,26 @@ def _copy_whole(source: Path, target: Path, draft: Path) -> None:
 
 
 def _run_commands(
-    place: Place, workspace: Workspace, worktree: Worktree, console: Console
+    place: Place,
+    workspace: Workspace,
+    worktree: Worktree,
+    console: Console,
+    variables: Mapping[str, str],
 ) -> str | None:
     """Run the commands up to the first that fails, and say which that was."""
-    log = log_of(place, worktree.task)
-    make_private(log.parent)
-    deadline = time.monotonic() + workspace.setup_timeout
-    failure = None
-    with open(log, "wb", buffering=0, opener=open_private) as output:
-        for number, line in enumerate(workspace.setup, 1):
-            step = f"{number} of {len(workspace.setup)}"
-            console.progress(worktree.task, f"setup {step}")
-            output.write(f"$ {line}\n".encode())
-            status = programs.run(
-                ["sh", "-c", line],
-                seconds=max(0, deadline - time.monotonic()),
-                folder=worktree.folder,
-                environment=git.environment(),
-                log=output,
-            ).status
-            if status == 0:
-                continue
-            if status is None:
-                cause = f"timed out after {duration(workspace.setup_timeout)}"
-            else:
-                cause = f"exit status {status}"
-            failure = f"setup failed on command {step} ({cause}); its output is in {log}"
-            break
+    log, total, seconds = (
+        log_of(place, worktree.task),
+        len(workspace.setup),
+        workspace.setup_timeout,
+    )
+
+    def show(number: int) -> None:
+        console.progress(worktree.task, f"setup {number} of {total}")
+
+    failed = run_lines(workspace.setup, worktree.folder, seconds, log, variables, show)
     console.progress(worktree.task, None)
-    return failure
+    if failed is None:
+        return None
+    number, status = failed
+    cause = f"timed out after {duration(seconds)}" if status is None else f"exit status {status}"
+    return f"setup failed on command {number} of {total} ({cause}); its output is in {log}"

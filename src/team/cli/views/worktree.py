@@ -2,11 +2,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from team.commands.catalog.verb import NOTHING_WAS_RUN
-from team.commands.worktree import Created, DryRun, Pruned, WorktreeList
-from team.text import columns, plural
+from team.commands.worktree import Created, DryRun, Pruned, WorktreeList, WorktreeRow
+from team.text import columns, plural, some
 from team.worktrees.removal import Removal
-
-_FILES_NAMED = 5
 
 
 def text(result: Created | Removal | WorktreeList | Pruned | DryRun) -> Iterator[str]:
@@ -68,20 +66,22 @@ def _plan(result: DryRun) -> list[dict[str, str]]:
 
 def _listing(result: WorktreeList) -> Iterator[str]:
     yield f'team {result.project}, session "{result.session}"'
-    rows = [(r.task, r.branch, r.path + ("" if r.exists else " (gone)")) for r in result.worktrees]
+    rows = list(map(_cells, result.worktrees))
     if rows:
-        yield from columns([("TASK", "BRANCH", "PATH"), *rows])
+        yield from columns([("TASK", "BRANCH", "PATH", "SEAT", "AHEAD", "BEHIND", "DIRTY"), *rows])
     if result.rescued:
-        saved = [(r.task, r.size, str(r.path), _some(r.files)) for r in result.rescued]
+        saved = [(r.task, r.size, str(r.path), some(r.files)) for r in result.rescued]
         yield from columns([("RESCUED", "SIZE", "FOLDER", "FILES"), *saved])
         yield "note: `team worktree prune` deletes the rescued files"
     yield f"note: {_limit(result)}"
     yield f"{len(rows)} worktree(s)"
 
 
-def _some(files: list[str]) -> str:
-    more = len(files) - _FILES_NAMED
-    return ", ".join(files[:_FILES_NAMED]) + (f" and {more} more" if more > 0 else "")
+def _cells(row: WorktreeRow) -> tuple[str, ...]:
+    counts = ("?" if count is None else str(count) for count in (row.ahead, row.behind))
+    dirty = {True: "yes", False: "no", None: "?"}[row.dirty]
+    path = row.path + ("" if row.exists else " (gone)")
+    return row.task, row.branch, path, row.seat or "-", *counts, dirty
 
 
 def _limit(result: WorktreeList) -> str:

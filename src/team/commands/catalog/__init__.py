@@ -1,6 +1,6 @@
 """Every verb, by topic. Declarations only: a verb's code is imported when it is called."""
 
-from team.commands.catalog import audit, git, lifecycle, messages, setup, tools, unattended
+from team.commands.catalog import audit, git, lifecycle, messages, setup, tasks, tools, unattended
 from team.commands.catalog.verb import FILE, SESSION
 
 TOPICS = {
@@ -8,6 +8,7 @@ TOPICS = {
     "Run": lifecycle.VERBS,
     "Talk": messages.VERBS,
     "Leave running": unattended.VERBS,
+    "Work through tasks": tasks.VERBS,
     "Ship": git.VERBS,
     "Prove": audit.VERBS,
     "Tools": tools.VERBS,

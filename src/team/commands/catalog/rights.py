@@ -77,4 +77,8 @@ NEW_WORKTREE = Right(_LEADS, f"{_ONLY_LEADS} makes a worktree")
 REMOVE_WORKTREE = Right(_LEADS, f"{_ONLY_LEADS} removes a worktree")
 PRUNE = Right(_OWNER, "only the owner deletes rescued files, {outside}")
 DELEGATE = Right(_LEADS, f"{_ONLY_LEADS} delegates")
+MANAGE_TASKS = Right((*_LEADS, "script"), f"{_ONLY_LEADS} manages tasks")
+# Whose task it is, and who may review it, depends on the task.
+WORK_ON_TASKS = Right(_MEMBERS, "only the owner or a seat of this team works on tasks")
+LAND = Right((*_LEADS, "script"), f"{_ONLY_LEADS} runs the merge queue")
 SETTLE = Right(_OWNER, "only the owner settles a finding, {outside}")

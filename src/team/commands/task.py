@@ -1,0 +1,76 @@
+"""`team task diff`, `done`, `accept`, `reject`, `retry` and `drop`."""
+
+import re
+
+from team.commands.call import Call
+from team.commands.task_board import Diff, Moved, named
+from team.errors import Refused, UsageError
+from team.host import git
+from team.mail import body
+from team.tasks import board, review, work
+from team.tasks.board import Task
+from team.tasks.repository import Repository
+
+_MOST_DIFF_BYTES = 5_000_000
+_PATCH = ("diff-tree", "-r", "--patch", "--stat", "--find-renames", "--no-color")
+
+
+def diff(call: Call, *, task: str | None) -> Diff:
+    found, root = named(call, task), Repository(call.place.root)
+    is_handed_in = found.state != "working" and found.head
+    commit = found.head if is_handed_in else root.tip(found.branch)
+    if commit is None:
+        raise Refused("unstarted", f'the task "{found.name}" has no commits yet', "team task list")
+    start = root.read("merge-base", _base_for(found), commit)
+    patch = bytearray()
+    with git.stream(root.folder, *_PATCH, start, commit, variables=root.variables) as pieces:
+        for piece in pieces:
+            patch += piece
+            if len(patch) > _MOST_DIFF_BYTES:
+                message = f"the diff is over {_MOST_DIFF_BYTES:,} bytes"
+                raise Refused("too-large", message, f"git diff {start[:12]} {commit[:12]}")
+    if is_handed_in and found.state != "landed" and root.tip(found.branch) not in (None, commit):
+        call.console.warn(f"{found.branch} has moved on since {commit[:10]} was handed in")
+    return Diff(found.name, commit, patch.decode(errors="replace"))
+
+
+def done(call: Call, *, task: str | None) -> Moved:
+    found, seat = named(call, task), call.caller.seat
+    if seat and (found.seat, found.state) != (seat, "working"):
+        message = f'only the owner or the seat at work on "{found.name}" hands it in'
+        raise Refused("caller", f"{message}; this call is {seat}")
+    return _moved(call, work.hand_in(call.project, found, call.caller.name))
+
+
+def accept(call: Call, *, task: str | None, commit: str | None) -> Moved:
+    if commit and not re.fullmatch("[0-9a-f]{7,64}", commit):
+        raise UsageError("--commit is a commit's id, with at least 7 digits")
+    return _moved(call, review.accept(call.project, named(call, task), call.caller.seat, commit))
+
+
+def reject(call: Call, *, task: str, why: list[str]) -> Moved:
+    reason = body.of_words(" ".join(why))
+    return _moved(call, review.reject(call.project, named(call, task), call.caller.seat, reason))
+
+
+def retry(call: Call, *, task: str) -> Moved:
+    return _moved(call, review.retry(call.project, named(call, task), call.caller.name))
+
+
+def drop(call: Call, *, task: str) -> Moved:
+    project, by = call.project, call.caller.name
+    dropped = board.move(call.place, by, named(call, task), "dropped", "dropped", reviewer=None)
+    if dropped.pull_request:
+        call.console.warn(f"its pull request is left as it is: {dropped.pull_request}")
+    work.tidy(project, dropped, by, call.console)
+    return _moved(call, dropped)
+
+
+def _moved(call: Call, task: Task) -> Moved:
+    call.log(f"{task.name}: {task.state}")
+    return Moved(task)
+
+
+def _base_for(task: Task) -> str:
+    """The base has a landed task, so that one is compared with the base as it was."""
+    return str(task.started_from if task.state == "landed" else task.base)

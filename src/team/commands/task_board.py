@@ -1,0 +1,157 @@
+"""`team task add`, `list` and `show`. They read the team file only if an option needs it."""
+
+import re
+from typing import TYPE_CHECKING, NamedTuple
+
+from team.commands.call import Call
+from team.errors import Refused, Unreadable, UsageError
+from team.mail import body
+from team.store import state
+from team.store.paths import Place
+from team.tasks import board
+from team.tasks.board import Row, State, Task
+from team.text import LONGEST_TASK_NAME, NAME_PATTERN, did_you_mean, printable
+
+if TYPE_CHECKING:
+    from team.tasks.overlaps import Conflict
+
+_LONGEST_TITLE = 200
+
+
+class Added(NamedTuple):
+    task: Task
+
+
+class Moved(NamedTuple):
+    task: Task
+
+
+class Diff(NamedTuple):
+    name: str
+    commit: str
+    diff: str
+
+
+class Shown(NamedTuple):
+    task: Task
+    folder: str | None
+
+
+class TaskList(NamedTuple):
+    tasks: list[Row]
+    conflicts: "list[Conflict]"
+    is_filtered: bool
+
+
+def add(
+    call: Call,
+    *,
+    title: str,
+    name: str | None,
+    brief: str | None,
+    file: str | None,
+    after: list[str],
+    seat: str | None,
+    role: str | None,
+    branch: str | None,
+) -> Added:
+    for one, other, both in (
+        ("--seat", "--role", seat and role),
+        ("--brief", "--file", brief and file),
+    ):
+        if both:
+            raise UsageError(f"give {one} or {other}, not both")
+    if name is not None and not (
+        re.fullmatch(NAME_PATTERN, name) and len(name) <= LONGEST_TASK_NAME
+    ):
+        rule = f"up to {LONGEST_TASK_NAME} letters, digits, dots, _ and -, a letter or digit first"
+        raise UsageError(f'"{name}" is not a name: use {rule}')
+    text = body.of_file(file) if file else body.of_words(brief) if brief else ""
+    earlier = tuple(dict.fromkeys(map(clean, after)))
+    task = Task(name or "", _title(title), text, after=earlier, for_seat=seat, for_role=role)
+    place = _place(call)
+    if seat or role:
+        _require_taker(call, seat, role)
+    worktrees = _worktrees(place)
+    if branch:
+        task = _bring_in(call, task._replace(branch=clean(branch)), worktrees)
+    else:
+        task = board.add(place, call.caller.name, task, avoid=worktrees)
+    call.log(f"added {task.name}")
+    return Added(task)
+
+
+def list_(call: Call, *, state: list[State]) -> TaskList:
+    rows = board.rows(_place(call), state or board.STATES)
+    if not any(row.branch and row.state in board.OPEN for row in rows):
+        return TaskList(rows, [], bool(state))
+
+    from team.tasks import overlaps
+
+    conflicts, is_whole = overlaps.forecast(call.place.root, rows)
+    if not is_whole:
+        call.console.warn("not every branch could be compared, so there may be more conflicts")
+    return TaskList(rows, conflicts, bool(state))
+
+
+def show(call: Call, *, task: str | None) -> Shown:
+    found = named(call, task)
+    records = _worktrees(call.place).values()
+    path = next((each["path"] for each in records if each["branch"] == found.branch), None)
+    return Shown(found, str((call.place.root / path).resolve()) if path else None)
+
+
+def named(call: Call, name: str | None) -> Task:
+    """The task of this name, or else the one that the calling seat has."""
+    if name is not None:
+        return board.get(_place(call), clean(name))
+    if (seat := call.caller.seat) is None:
+        raise UsageError("a <task> is required")
+    if task := board.held_by(call.place, seat):
+        return task
+    raise Refused("no-task", f"{seat} has no task now", "team task list")
+
+
+def clean(word: str) -> str:
+    """An argument may hold bytes that are no text, which the database would not take."""
+    return word.encode(errors="replace").decode()
+
+
+def _place(call: Call) -> Place:
+    if not (call.place.file.exists() or call.place.data_store().exists()):
+        raise Unreadable("file", f"no team file at {call.place.file}", "team init")
+    return call.place
+
+
+def _title(given: str) -> str:
+    if not (title := printable(board.one_line(clean(given)))):
+        raise UsageError("the title is empty")
+    if len(title) > _LONGEST_TITLE:
+        raise UsageError(f"the title is over {_LONGEST_TITLE} characters: put the rest in --brief")
+    return title
+
+
+def _worktrees(place: Place) -> dict[str, state.WorktreeRecord]:
+    sessions = state.read(place)["sessions"].values()
+    return {name: it for session in sessions for name, it in session.get("worktrees", {}).items()}
+
+
+def _require_taker(call: Call, seat: str | None, role: str | None) -> None:
+    seats = call.project.require_approved().seats
+    if seat and seat not in seats:
+        raise Refused("seat", f'--seat: "{seat}" is no approved seat{did_you_mean(seat, [*seats])}')
+    roles = sorted({each.role for each in seats.values()})
+    if role and role not in roles:
+        raise Refused("role", f'--role: no approved seat has "{role}"{did_you_mean(role, roles)}')
+
+
+def _bring_in(call: Call, task: Task, worktrees: dict[str, state.WorktreeRecord]) -> Task:
+    """Whoever brings work in counts as its author, as does the seat of its worktree."""
+    from team.tasks import review
+
+    name = next((name for name, it in worktrees.items() if it["branch"] == task.branch), None)
+    if name and not task.name and not board.find(call.place, name):
+        task = task._replace(name=name)
+    authors = (call.caller.seat, task.for_seat, worktrees[name].get("seat") if name else None)
+    task = task._replace(authors=tuple(dict.fromkeys(filter(None, authors))))
+    return review.bring_in(call.project, task, call.caller.name)

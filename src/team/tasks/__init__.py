@@ -1,0 +1,11 @@
+"""The task board, and a task's way from its brief to an accepted commit.
+
+board       the tasks, their states and the one transition; it runs no git
+base        the branch that tasks start from and land on
+work        a task's worktree, and handing in what was done there
+review      accept, reject, send back and retry
+commits     the messages of our commits, and `team check` on a task's
+prompts     what a task's seat is told next
+overlaps    which open tasks will conflict
+repository  git for all of these, without what a seat could have made it run
+"""

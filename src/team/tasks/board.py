@@ -1,0 +1,340 @@
+"""The tasks and their states. Each change is one transaction, which also appends its fact.
+
+`task add` and `task list` need little else, so this module imports nothing that is slow.
+"""
+
+import re
+import sqlite3
+import unicodedata
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from typing import Any, Literal, NamedTuple, get_args
+
+from team.errors import Refused
+from team.store import database, ledger
+from team.store.ledger_index import Fact
+from team.store.paths import Place
+from team.text import did_you_mean, timestamp
+
+State = Literal["waiting", "ready", "working", "review", "queued", "landed", "blocked", "dropped"]
+STATES: tuple[State, ...] = get_args(State)
+FINISHED: tuple[State, ...] = ("landed", "dropped")
+OPEN: tuple[State, ...] = tuple(state for state in STATES if state not in FINISHED)
+
+# The states that each event may start from. Where it leads is the caller's to say.
+_EVENTS: dict[str, tuple[State, ...]] = {
+    "freed": ("waiting",),
+    "claimed": ("ready", "review"),
+    "released": ("working", "review"),
+    "branched": ("working",),
+    "handed-in": ("ready", "working", "review", "queued", "blocked", "dropped"),
+    "accepted": ("review",),
+    "sent-back": ("review", "queued"),
+    "held": ("queued",),
+    "landing": ("queued",),
+    "proposed": ("queued",),
+    "landed": OPEN,
+    "blocked": OPEN,
+    "retried": ("ready", "blocked", "dropped"),
+    "dropped": OPEN,
+    "tidying": FINISHED,
+}
+_IN_FACTS = ("seat", "reviewer", "branch", "base", "head", "accepted_by", "landed_as")
+_NAME_LENGTH = 40  # of a name that is made from a title
+
+
+class Task(NamedTuple):
+    name: str  # also its worktree's
+    title: str
+    brief: str = ""
+    state: State = "ready"
+    cause: str | None = None  # one line: why it is blocked, was sent back or does not land yet
+    after: tuple[str, ...] = ()
+    for_seat: str | None = None
+    for_role: str | None = None
+    seat: str | None = None  # it stays through review and rework, since it has the conversation
+    reviewer: str | None = None  # the seat that has claimed its review
+    authors: tuple[str, ...] = ()  # every seat whose work it may hold
+    branch: str | None = None
+    base: str | None = None  # the ref that it will land on
+    head: str | None = None  # the commit that was handed in
+    started_from: str | None = None  # the base's last commit that `head` has
+    accepted_by: str | None = None  # who accepted that very commit
+    feedback: str | None = None  # what its seat is to be told of why it came back
+    needs_base: bool = False  # whether the rework starts by merging the base
+    reworks: int = 0
+    landed_as: str | None = None  # the base's commit that has it; while `queued`, an intent
+    pull_request: str | None = None
+    is_tidy: bool = False  # whether nothing is left to remove, now that it is finished
+    revision: int = 0  # counts its changes
+    changed_at: str = ""
+
+
+class Row(NamedTuple):
+    """A task in a list."""
+
+    name: str
+    state: State
+    seat: str | None
+    title: str
+    cause: str | None
+    after: list[str]
+    branch: str | None
+    base: str | None
+
+
+class Changed(Refused):
+    """Someone else has changed the task since it was read."""
+
+
+class Edit:
+    """One transaction on the board."""
+
+    def __init__(self, connection: sqlite3.Connection, facts: list[Fact], by: str) -> None:
+        self._connection, self._facts, self._by = connection, facts, by
+
+    def move(self, task: Task, event: str, to: State | None = None, **changes: Any) -> Task:
+        """The one transition. `task` must be as it is stored, or else `Changed` is raised.
+
+        A task that is to be `ready` is `waiting` instead until its prerequisites have landed.
+        """
+        require(task, event)
+        state = self._ready_or_waiting(changes.get("after", task.after)) if to == "ready" else to
+        moved = task._replace(
+            **{"cause": None if to else task.cause, **changes},
+            state=state or task.state,
+            revision=task.revision + 1,
+            changed_at=timestamp(),
+        )
+        row = _stored(moved)
+        columns = ", ".join(f"{name} = :{name}" for name in row)
+        statement = f"UPDATE tasks SET {columns} WHERE name = :name AND revision = :revision - 1"
+        if self._connection.execute(statement, row).rowcount == 0:
+            message = f'the task "{task.name}" was changed meanwhile'
+            raise Changed("changed", message, f"team task show {task.name}")
+        self._record(moved, event)
+        if to in FINISHED:
+            self._tell_dependents(moved)
+        return moved
+
+    def add(self, task: Task) -> Task:
+        state = self._ready_or_waiting(task.after) if task.state == "ready" else task.state
+        task = task._replace(state=state, changed_at=timestamp())
+        database.insert(self._connection, "tasks", _stored(task))
+        self._record(task, "added")
+        return task
+
+    def _ready_or_waiting(self, after: Sequence[str]) -> State:
+        return "waiting" if _unlanded(self._connection, after) else "ready"
+
+    def _tell_dependents(self, finished: Task) -> None:
+        condition = f"{_among(OPEN)} AND instr(' ' || after || ' ', ?)"
+        for task in _select(self._connection, condition, f" {finished.name} "):
+            if finished.state == "dropped":
+                cause = f"it comes after {finished.name}, which was dropped"
+                self.move(task, "blocked", "blocked", cause=cause)
+            elif task.state == "waiting" and not _unlanded(self._connection, task.after):
+                self.move(task, "freed", "ready", cause=task.cause)
+
+    def _record(self, task: Task, event: str) -> None:
+        """Facts hold no title, brief or cause: those are people's words, and may hold anything."""
+        known = {name: value for name in _IN_FACTS if (value := getattr(task, name))}
+        fact = {"kind": "task", "event": event, "task_name": task.name, "state": task.state}
+        self._facts.append({**fact, "by": self._by, **known})
+
+
+@contextmanager
+def edit(place: Place, by: str) -> Iterator[Edit]:
+    """All of the block's changes count, with their facts, or none. What it reads stays true."""
+    with ledger.collecting(place) as facts, database.transaction(place) as connection:
+        yield Edit(connection, facts, by)
+
+
+def move(
+    place: Place, by: str, task: Task, event: str, to: State | None = None, **changes: Any
+) -> Task:
+    """`Edit.move`, in a transaction of its own."""
+    with edit(place, by) as board:
+        return board.move(task, event, to, **changes)
+
+
+def require(task: Task, event: str) -> None:
+    """Refuse an event that can't happen to the task as it is."""
+    if task.state not in (states := _EVENTS[event]):
+        allowed = states[0] if len(states) == 1 else f"{', '.join(states[:-1])} or {states[-1]}"
+        message = f'the task "{task.name}" is in the state {task.state}, and this needs {allowed}'
+        raise Refused("state", message, f"team task show {task.name}")
+    if task.state == "queued" and task.landed_as and event in ("dropped", "sent-back", "handed-in"):
+        message = f'the task "{task.name}" is landing, and the base may have it already'
+        raise Refused("landing", message, "team land")
+
+
+# Changes
+
+
+def add(place: Place, by: str, task: Task, *, avoid: Collection[str] = ()) -> Task:
+    """File a task. Without a name, it gets one from its title that is not among `avoid`.
+
+    It can only come after tasks that exist, and so the one possible cycle is with itself.
+    """
+    with edit(place, by) as board:
+        if task.name.lower() in map(str.lower, task.after):
+            raise Refused("cycle", f'the task "{task.name}" can\'t come after itself: a cycle')
+        earlier = {each.name: each.state for each in (get(place, name) for name in task.after)}
+        if dropped := next((name for name in earlier if earlier[name] == "dropped"), None):
+            message = f'the task "{dropped}" was dropped, so it will never land'
+            raise Refused("dropped", message, f"team task retry {dropped}")
+        task = task._replace(after=tuple(earlier))
+        if not task.name:
+            names = _names_for(task.title)
+            task = task._replace(name=next(n for n in names if not (n in avoid or find(place, n))))
+        elif taken := find(place, task.name):
+            message = f'there is a task "{taken.name}" already, in the state {taken.state}'
+            raise Refused("exists", message, "choose another name")
+        if task.branch and (other := _first(place, f"{_among(OPEN)} AND branch = ?", task.branch)):
+            message = f'the branch {task.branch} belongs to the task "{other.name}"'
+            raise Refused("branch", message, f"team task show {other.name}")
+        return board.add(task)
+
+
+def claim(place: Place, seat: str, may_take: Callable[[Task], bool]) -> Task | None:
+    """Give a free seat one task to build or to review. Of any number of racing claims, one wins.
+
+    Reviews go first, then the seat's own rework, then the oldest task.
+    """
+
+    def choose() -> Task | None:
+        if held_by(place, seat):
+            return None
+        free = "(state = 'ready' OR (state = 'review' AND reviewer IS NULL))"
+        with database.transaction(place, write=False) as connection:
+            order = "state = 'ready', seat IS NULL, number"
+            return next(filter(may_take, _select(connection, free, order=order)), None)
+
+    if choose() is None:  # the usual answer, which needs no write lock
+        return None
+    with edit(place, seat) as board:
+        if (task := choose()) is None:
+            return None
+        if task.state == "review":
+            return board.move(task, "claimed", reviewer=seat)
+        authors = tuple(dict.fromkeys((*task.authors, seat)))
+        return board.move(task, "claimed", "working", seat=seat, authors=authors, accepted_by=None)
+
+
+def release(place: Place, by: str, task: Task) -> Task:
+    """Take back a claim, so that the task or its review can be claimed again."""
+    if task.state == "review":
+        return move(place, by, task, "released", reviewer=None)
+    return move(place, by, task, "released", "ready")
+
+
+def block(place: Place, by: str, task: Task, cause: str) -> Task:
+    """Leave the task to the owner. This frees its seat, and `retry` goes on from here."""
+    return move(place, by, task, "blocked", "blocked", cause=one_line(cause), reviewer=None)
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+# Questions
+
+
+def find(place: Place, name: str) -> Task | None:
+    return _first(place, "name = ?", name)
+
+
+def get(place: Place, name: str) -> Task:
+    if task := find(place, name):
+        return task
+    hint = did_you_mean(name, [row.name for row in rows(place, OPEN)])
+    raise Refused("missing", f'there is no task "{name}"{hint}', "team task list")
+
+
+def held_by(place: Place, seat: str) -> Task | None:
+    """The task that the seat is building or reviewing now."""
+    condition = "(state = 'working' AND seat = ?) OR (state = 'review' AND reviewer = ?)"
+    return _first(place, condition, seat, seat)
+
+
+def in_states(place: Place, *states: State) -> list[Task]:
+    """Oldest first."""
+    return _all(place, _among(states))
+
+
+def handed_in(place: Place) -> list[Task]:
+    """The open tasks that have a commit to their name, and no seat at work on it."""
+    states = [state for state in OPEN if state != "working"]
+    return _all(place, f"{_among(states)} AND head IS NOT NULL")
+
+
+def untidy(place: Place) -> list[Task]:
+    """The finished tasks that may still have a worktree or a merged branch."""
+    return _all(place, f"{_among(FINISHED)} AND NOT is_tidy")
+
+
+def unlanded(place: Place, names: Sequence[str]) -> list[str]:
+    with database.transaction(place, write=False) as connection:
+        return _unlanded(connection, names)
+
+
+def rows(place: Place, states: Sequence[State] = STATES) -> list[Row]:
+    """Oldest first. It leaves out the long texts, so that thousands take only a moment."""
+    columns = "name, state, coalesce(seat, for_seat), title, cause, after, branch, base"
+    with database.transaction(place, write=False) as connection:
+        cursor = connection.execute(
+            f"SELECT {columns} FROM tasks WHERE +{_among(states)} ORDER BY number"
+        )
+        cursor.row_factory = None
+        return [
+            Row(name, state, seat, title, cause, after.split(), branch, base)
+            for name, state, seat, title, cause, after, branch, base in cursor
+        ]
+
+
+def _first(place: Place, condition: str, *values: str) -> Task | None:
+    return next(iter(_all(place, condition, *values)), None)
+
+
+def _all(place: Place, condition: str, *values: str) -> list[Task]:
+    with database.transaction(place, write=False) as connection:
+        return list(_select(connection, condition, *values))
+
+
+def _select(
+    connection: sqlite3.Connection, condition: str, *values: str, order: str = "number"
+) -> Iterator[Task]:
+    query = f"SELECT {', '.join(Task._fields)} FROM tasks WHERE {condition} ORDER BY {order}"
+    for row in connection.execute(query, values).fetchall():
+        yield Task._make(row)._replace(
+            after=tuple(row["after"].split()),
+            authors=tuple(row["authors"].split()),
+            needs_base=bool(row["needs_base"]),
+            is_tidy=bool(row["is_tidy"]),
+        )
+
+
+def _stored(task: Task) -> dict[str, object]:
+    """Names hold no blank, so a list of them is stored as words."""
+    return task._asdict() | {"after": " ".join(task.after), "authors": " ".join(task.authors)}
+
+
+def _among(states: Sequence[State]) -> str:
+    return f"state IN ({', '.join(map(repr, states))})"
+
+
+def _unlanded(connection: sqlite3.Connection, names: Sequence[str]) -> list[str]:
+    query = "SELECT 1 FROM tasks WHERE name = ? AND state = 'landed'"
+    return [name for name in names if not connection.execute(query, (name,)).fetchone()]
+
+
+def _names_for(title: str) -> Iterator[str]:
+    """`Fix the café's login` gives `fix-the-cafes-login`, then that with `-2` and so on."""
+    letters = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode()
+    name = "-".join(re.findall("[a-z0-9]+", letters.lower().replace("'", ""))) or "task"
+    if len(name) > _NAME_LENGTH:
+        name = name[: _NAME_LENGTH + 1].rsplit("-", 1)[0][:_NAME_LENGTH]
+    yield name
+    yield from (f"{name}-{number}" for number in count(2))

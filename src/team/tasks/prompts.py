@@ -1,0 +1,61 @@
+"""What a task's seat is told."""
+
+from collections.abc import Sequence
+
+from team.tasks.board import Task
+
+_FILES_NAMED = 20
+_FINISH = (
+    "When you have finished, call the tool `task_done`, or run `team task done`. "
+    "That commits whatever you have left uncommitted."
+)
+_MERGE_BEGUN = (
+    "The base has been merged into your worktree, and that merge is not committed yet: "
+    "don't abort it, and don't rebase."
+)
+
+
+def next_for(task: Task, *, is_resumed: bool) -> str:
+    """The message for the seat that has just claimed `task`, to build it or to review it.
+
+    A conversation that `is_resumed` has had the brief, and is told only what is new.
+    """
+    if task.state == "review":
+        return _joined(
+            f"Review the task {task.name}: {task.title}", task.brief, _how_to_review(task)
+        )
+    if is_resumed and task.feedback:
+        opening = f"The task {task.name} has come back to you."
+    else:
+        where = f"Work in this folder, on the branch {task.branch}."
+        opening = _joined(f"Your task is {task.name}: {task.title}", task.brief, where)
+    return _joined(opening, task.feedback or "", _MERGE_BEGUN if task.needs_base else "", _FINISH)
+
+
+def of_rejection(by: str, why: str) -> str:
+    return f"It was rejected by {'the owner' if by == 'owner' else by}:\n\n{why}"
+
+
+def of_conflict(base: str, files: Sequence[str]) -> str:
+    listed = "\n".join(f"- {name}" for name in files[:_FILES_NAMED])
+    more = f"\n- and {len(files) - _FILES_NAMED} more" if len(files) > _FILES_NAMED else ""
+    advice = "Edit each so that it keeps what both sides meant, and holds no conflict marker."
+    return f"It conflicts with {base} in these files:\n\n{listed}{more}\n\n{advice}"
+
+
+def of_red_check(base: str, failure: str, log_end: str) -> str:
+    output = f"Its output ends:\n\n{log_end}" if log_end else "It printed nothing."
+    return f"Once it is merged with {base}, {failure}. {output}\n\nMake the check pass."
+
+
+def _how_to_review(task: Task) -> str:
+    return (
+        f"The work is the commit {task.head}. Read it with the tool `task_diff`, and change no "
+        "file. Then call `task_accept`, or `task_reject` with what must change. In a shell, these "
+        f"are `team task diff {task.name}`, `team task accept {task.name}` and "
+        f"`team task reject {task.name} <why>`."
+    )
+
+
+def _joined(*paragraphs: str) -> str:
+    return "\n\n".join(filter(None, paragraphs))

@@ -1,0 +1,111 @@
+"""Git, for work that a seat has made: it runs no hook, and no program that the repository names.
+
+A seat can edit its worktree, and with some permissions the repository's config and hooks too. We
+run outside its sandbox, so none of that may become a command of ours.
+"""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from team.errors import Refused
+from team.host import git
+
+_SETTINGS = {
+    "core.hooksPath": "/dev/null",
+    "core.fsmonitor": "false",
+    "submodule.recurse": "false",
+    "log.showSignature": "false",
+    "i18n.commitEncoding": "UTF-8",
+    "i18n.logOutputEncoding": "UTF-8",
+}
+_PROGRAMS = r"^(filter\..*\.(clean|smudge|process|required)|merge\..*\.driver)$"
+_OWNERS_SCOPES = ("system", "global")
+_STAND_INS = {"required": "false", "driver": "git merge-file %A %O %B"}  # any other is emptied
+MERGE = ("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z")
+
+
+class Merge(NamedTuple):
+    tree: str  # with markers in it, if there are conflicts
+    conflicts: list[str]
+
+
+class Repository:
+    """One checkout. With its `git_folder`, the `.git` file in it is not believed either.
+
+    Where all that is checked out `is_accepted`, the repository's filters and merge drivers run.
+    """
+
+    def __init__(
+        self, folder: Path, git_folder: Path | None = None, *, is_accepted: bool = False
+    ) -> None:
+        self.folder, self._is_accepted = folder, is_accepted
+        self._aim = {"GIT_DIR": str(git_folder), "GIT_WORK_TREE": str(folder)} if git_folder else {}
+
+    def run(self, *words: git.Word, stdin: str = "") -> git.GitResult:
+        return git.run(self.folder, *words, stdin=stdin, variables=self.variables)
+
+    def read(self, *words: git.Word, stdin: str = "", more: Mapping[str, str] = {}) -> str:
+        return git.read(self.folder, *words, stdin=stdin, variables={**self.variables, **more})
+
+    def names(self, *words: git.Word, stdin: str = "") -> list[str]:
+        """The entries that a command prints with `-z`."""
+        return [name for name in self.read(*words, stdin=stdin).split("\0") if name]
+
+    def tip(self, branch: str | None) -> str | None:
+        return git.commit_of(self.folder, f"refs/heads/{branch}") if branch else None
+
+    def holds(self, tip: str, commit: str) -> bool:
+        """Whether `commit` is `tip` or one of its ancestors."""
+        return self.run("merge-base", "--is-ancestor", commit, tip).code == 0
+
+    def tree(self, commit: str) -> str:
+        return self.read("rev-parse", f"{commit}^{{tree}}")
+
+    def merge(self, ours: str, theirs: str) -> Merge:
+        """Merge without a checkout. It obeys the `.gitattributes` that lie in this folder."""
+        answer = self.run(*MERGE, ours, theirs)
+        tree, *conflicts = answer.out.rstrip("\0").split("\0")
+        # A bad commit exits 1 as a conflict does, so only the tree shows that git has merged.
+        if not re.fullmatch("[0-9a-f]{40,64}", tree) or bool(answer.code) != bool(conflicts):
+            repair = "it takes git 2.39 or later" if answer.code == 129 else None
+            raise Refused("merge", f"git can't merge {theirs[:10]}: {answer.cause}", repair)
+        return Merge(tree, conflicts)
+
+    def commit(
+        self, tree: str, parents: list[str], message: str, author: Mapping[str, str] = {}
+    ) -> str:
+        """A new commit, on no branch yet."""
+        flags = [word for parent in parents for word in ("-p", parent)]
+        return self.read("commit-tree", "--no-gpg-sign", *flags, tree, stdin=message, more=author)
+
+    @cached_property
+    def variables(self) -> dict[str, str]:
+        """What makes git behave so. The owner's own filters, such as Git LFS, still run."""
+        settings = _SETTINGS if self._is_accepted else _SETTINGS | self._overruled
+        variables = {"GIT_CONFIG_COUNT": str(len(settings)), "GIT_NO_REPLACE_OBJECTS": "1"}
+        for number, (key, value) in enumerate(settings.items()):
+            variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        return variables | self._aim
+
+    @property
+    def skipped_filters(self) -> set[str]:
+        """The filters that only the repository defines, and that are therefore not run."""
+        skipped = (key for key, value in self._overruled.items() if not value)
+        return {key.removeprefix("filter.").rpartition(".")[0] for key in skipped}
+
+    @cached_property
+    def _overruled(self) -> dict[str, str]:
+        """Each program that the repository's config names, with what is to stand for it."""
+        words = ("config", "-z", "--show-scope", "--get-regexp", _PROGRAMS)
+        fields = git.run(self.folder, *words, variables=self._aim).out.split("\0")
+        owners, overruled = {}, {}
+        for scope, entry in zip(fields[0::2], fields[1::2], strict=False):
+            key, _, value = entry.partition("\n")
+            if scope in _OWNERS_SCOPES:  # git lists these first
+                owners[key] = value
+            else:
+                overruled[key] = owners.get(key, _STAND_INS.get(key.rpartition(".")[2], ""))
+        return overruled

@@ -1,0 +1,202 @@
+"""Who may take a task, and the decisions on one that was handed in."""
+
+from team.errors import Refused
+from team.project import Project
+from team.roster.model import Seat, Team
+from team.tasks import base as bases
+from team.tasks import board, commits, prompts
+from team.tasks.board import State, Task
+from team.tasks.repository import Repository
+from team.worktrees.safety import TASK_REFS
+
+NOBODY = "nobody"  # who accepts under `landing.review: none`
+
+
+def claim(project: Project, seat: Seat) -> Task | None:
+    """Atomically give `seat` the next task that it may build (`working`) or review (`review`)."""
+    team = project.require_approved()
+    return board.claim(project.place, seat.name, lambda task: may_take(team, seat, task))
+
+
+def may_take(team: Team, seat: Seat, task: Task) -> bool:
+    """Rework is its author's. A reviewer builds only what is given to it, unless all review."""
+    if task.state == "review":
+        return may_accept(team, seat, task)
+    if task.seat in team.seats:
+        return seat.name == task.seat
+    if task.for_seat or task.for_role:
+        return seat.name == task.for_seat or seat.role == task.for_role
+    roles = {each.role for each in team.seats.values() if each.name not in team.leads}
+    return seat.role != team.landing.reviewers or roles == {seat.role}
+
+
+def may_accept(team: Team, seat: Seat, task: Task) -> bool:
+    return seat.role == team.landing.reviewers and seat.name not in task.authors
+
+
+def bring_in(project: Project, task: Task, by: str) -> Task:
+    """File a task whose work is on its branch already."""
+    team, root = project.require_approved(), Repository(project.place.root)
+    base = bases.of_team(root.folder, team)
+    is_name = root.run("check-ref-format", f"refs/heads/{task.branch}").code == 0
+    if not is_name or (head := root.tip(task.branch)) is None:
+        raise Refused("branch", f'"{task.branch}" is no local branch', "git branch --list")
+    if f"refs/heads/{task.branch}" == base.local:
+        raise Refused("branch", f"{task.branch} is the base", "name the branch that has the work")
+    commits.require_sound(project, task, head, signed=False)
+    state, accepted_by = _after_handing_in(team)
+    task = task._replace(state=state, head=head, accepted_by=accepted_by, base=base.ref)
+    task = task._replace(started_from=root.read("merge-base", base.ref, head))
+    task = board.add(project.place, by, task)
+    pin(root, task.name, head)
+    return task
+
+
+def submit(project: Project, task: Task, head: str, by: str, cause: str | None = None) -> Task:
+    """Put a commit up for review. Any earlier accept was for another."""
+    team, root = project.require_approved(), Repository(project.place.root)
+    state, accepted_by = _after_handing_in(team)
+    base = bases.of_team(root.folder, team)
+    pin(root, task.name, head)
+    return board.move(
+        *(project.place, by, task, "handed-in", state),
+        head=head,
+        base=base.ref,
+        started_from=root.read("merge-base", base.ref, head),
+        accepted_by=accepted_by,
+        cause=cause,
+        reviewer=None,
+        pull_request=None,
+        feedback=None,
+        needs_base=False,
+    )
+
+
+def follow_branch(project: Project, task: Task, by: str) -> Task:
+    """If the branch has left the commit that was handed in, hand in its tip instead."""
+    tip = Repository(project.place.root).tip(task.branch)
+    if tip is None or tip == task.head:
+        return task
+    try:
+        commits.require_sound(project, task, tip, signed=task.seat is not None)
+    except Refused as refusal:
+        return board.block(project.place, by, task, f"its branch moved, and {refusal.message}")
+    return submit(project, task, tip, by, f"its branch moved from {str(task.head)[:10]}")
+
+
+def confirm(project: Project, task: Task, by: str) -> Task:
+    """A queued task as it is about to be tried: back in review, if its accept no longer holds."""
+    task = follow_branch(project, task, by)
+    is_unreviewed = task.state == "queued" and task.accepted_by == NOBODY
+    if is_unreviewed and project.require_approved().landing.review != "none":
+        return submit(project, task, str(task.head), by, "nobody has reviewed it")
+    return task
+
+
+def accept(project: Project, task: Task, seat: str | None, commit: str | None = None) -> Task:
+    """Queue the commit that was handed in. With no `seat`, it is the owner who accepts."""
+    team, by = project.require_approved(), seat or "owner"
+    if seat in task.authors:
+        raise Refused("own-work", f'{seat} has worked on "{task.name}", and so can\'t accept it')
+    if seat and not (seat in team.seats and may_accept(team, team.seats[seat], task)):
+        raise Refused("caller", f"only {_who_reviews(team)} accepts a task; this call is {seat}")
+    board.require(task, "accepted")
+    now = follow_branch(project, task, by)
+    if now is not task or not str(task.head).startswith(commit or ""):
+        message = f'the work of "{task.name}" is no longer at {(commit or str(task.head))[:10]}'
+        raise Refused("moved", f"{message}: nothing was accepted", f"team task diff {task.name}")
+    return board.move(project.place, by, task, "accepted", "queued", accepted_by=by, reviewer=None)
+
+
+def reject(project: Project, task: Task, seat: str | None, why: str) -> Task:
+    """Send the task back with `why`. Leads may too, since that lets nothing in."""
+    team, by = project.require_approved(), seat or "owner"
+    role = team.seats[seat].role if seat and seat in team.seats else ""
+    if seat and seat not in team.leads and role != team.landing.reviewers:
+        message = f"only a lead or {_who_reviews(team)} rejects a task; this call is {seat}"
+        raise Refused("caller", message)
+    cause = f"rejected by {by}: {board.one_line(why)[:200]}"
+    return send_back(project, task, by, cause, prompts.of_rejection(by, why), is_rejected=True)
+
+
+def send_back(
+    project: Project, task: Task, by: str, cause: str, feedback: str, *, is_rejected: bool = False
+) -> Task:
+    """Return the task to its seat; or to the owner, if it has none or has come back too often.
+
+    The queue's objections leave the accept standing, so that `retry` can queue that commit again.
+    """
+    team = project.require_approved()
+    state: State = "blocked"
+    if task.reworks >= team.landing.rework:
+        cause += f" (landing.rework allows no more than {team.landing.rework})"
+    elif any(_is_builder(team, seat, task) for seat in team.seats.values()):
+        state = "ready"
+    return board.move(
+        *(project.place, by, task, "sent-back", state),
+        cause=board.one_line(cause),
+        feedback=feedback,
+        needs_base=not is_rejected,
+        reworks=task.reworks + 1,
+        accepted_by=None if is_rejected else task.accepted_by,
+        reviewer=None,
+    )
+
+
+def retry(project: Project, task: Task, by: str) -> Task:
+    """Go on from where the task stopped, with a fresh allowance of rework.
+
+    It no longer waits for tasks that were dropped.
+    """
+    board.require(task, "retried")
+    place, root = project.place, Repository(project.place.root)
+    state: State = "ready"
+    if task.head and task.accepted_by:
+        state = "queued"
+    elif task.head and not task.feedback:
+        state = "review"
+    elif task.head and not task.seat and root.tip(task.branch) not in (None, task.head):
+        state = "review"  # the owner has mended it by hand
+    elif task.state == "ready":
+        raise Refused("state", f'the task "{task.name}" is ready already', "team task list")
+    after = tuple(name for name in task.after if board.get(place, name).state != "dropped")
+    if task.head:
+        pin(root, task.name, task.head)
+    task = board.move(
+        *(place, by, task, "retried", state),
+        after=after,
+        reworks=0,
+        is_tidy=False,
+        landed_as=None,
+        pull_request=None,
+    )
+    return task if state == "ready" else follow_branch(project, task, by)
+
+
+def pin(root: Repository, name: str, commit: str) -> None:
+    """Keep a task's commit, whatever becomes of its branch."""
+    root.read("update-ref", _pin_of(name), commit)
+
+
+def unpin(root: Repository, name: str) -> None:
+    root.read("update-ref", "-d", _pin_of(name))
+
+
+def _pin_of(name: str) -> str:
+    """A name may have dots where a ref may not."""
+    return f"{TASK_REFS}/{name.replace('.', '%2E')}"
+
+
+def _is_builder(team: Team, seat: Seat, task: Task) -> bool:
+    """Whether the watch would hand this task's rework to `seat`."""
+    is_meant = bool(task.seat or task.for_seat or task.for_role)
+    return is_meant and may_take(team, seat, task._replace(state="ready"))
+
+
+def _after_handing_in(team: Team) -> tuple[State, str | None]:
+    return ("queued", NOBODY) if team.landing.review == "none" else ("review", None)
+
+
+def _who_reviews(team: Team) -> str:
+    role = team.landing.reviewers
+    return f"the owner or a seat with the role {role}" if role else "the owner"

@@ -1,0 +1,279 @@
+"""A task's worktree, from its making to its removal, and handing in what was done there.
+
+Whenever one of these is interrupted, running it again finishes the job.
+"""
+
+import shutil
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from team.console import Console
+from team.errors import Refused
+from team.host import git
+from team.project import Project
+from team.store import state
+from team.store.files import write_atomic
+from team.tasks import base as bases
+from team.tasks import board, commits, review
+from team.tasks.board import Task
+from team.tasks.repository import Repository
+from team.text import some
+from team.worktrees import checkouts, creation, naming, ports, records, removal
+from team.worktrees.records import Worktree
+
+_KIND = "task"
+_MERGE_FILES = ("MERGE_MSG", "MERGE_MODE", "MERGE_HEAD")
+_MARKER = r"^(<{7}|>{7}) (HEAD|[0-9a-f]{40,})[[:space:]]*$"  # as our merge or the seat's writes it
+
+
+class Workplace(NamedTuple):
+    task: Task  # as it is now, for `prompts.next_for`
+    folder: Path
+    port: int  # the seat's `TEAM_PORT`
+
+
+def prepare(project: Project, task: Task, console: Console) -> Workplace:
+    """Make the worktree of a claimed task ready for its seat, be it the builder or the reviewer.
+
+    A new branch starts at the base, which has all that the task comes after. For rework on a
+    conflict or a red check, a merge of the base is begun: a sandboxed seat can't begin one.
+    """
+    if task.state == "working" and (task.branch is None or not _root(project).tip(task.branch)):
+        task = _give_branch(project, task)
+    worktree = _made_worktree(project, task, console)
+    if task.state == "working":
+        task = task._replace(needs_base=_begin_merge(project, task, worktree))
+    return Workplace(task, worktree.folder, ports.first_of(worktree.folder))
+
+
+def hand_in(project: Project, task: Task, by: str) -> Task:
+    """Commit what is left in the worktree, check the commits, and put the last up for review."""
+    board.require(task, "handed-in")
+    root, worktree = _root(project), worktree_of(project, task)
+    if worktree and worktree.folder.exists():
+        with records.lock(project.place, worktree.task):
+            task = task._replace(branch=worktree.branch)
+            head = _commit_the_rest(project, task, worktree)
+    elif tip := root.tip(task.branch):
+        commits.require_sound(project, task, head := tip)
+    else:
+        message = f'the task "{task.name}" has no worktree and no branch, so nothing is done yet'
+        raise Refused("unstarted", message, f"team worktree new {task.name}")
+    return review.submit(project, task, head, by)
+
+
+def tidy(project: Project, task: Task, by: str, console: Console) -> bool:
+    """Remove a finished task's worktree and, if it has landed, its branch. Says if that is done.
+
+    While something would be lost, or a seat is still there, the task's cause says so instead.
+    """
+    cause = None
+    try:
+        for line in _remove(project, task):
+            console.warn(f"{task.name}: {line}")
+    except Refused as error:
+        cause = board.one_line(f"its worktree or branch is kept: {error.with_repair}")
+    if cause is None or cause != task.cause:
+        if cause:
+            console.warn(f"{task.name}: {cause}")
+        with suppress(board.Changed):
+            board.move(project.place, by, task, "tidying", is_tidy=cause is None, cause=cause)
+    return cause is None
+
+
+def _remove(project: Project, task: Task) -> list[str]:
+    root, workspace, lines = _root(project), project.team.workspace, []
+    worktree = worktree_of(project, task) if task.branch else None
+    if workspace.remove == "on-merge":
+        tip = root.tip(task.branch)
+        if task.state == "landed" and tip not in (None, task.head):
+            raise Refused("moved", f"the branch {task.branch} has commits that did not land")
+        if tip and task.state == "dropped":  # its branch stays, so its commits are safe
+            review.pin(root, task.name, tip)
+        if worktree:
+            with records.lock(project.place, worktree.task, wait=0):
+                lines = removal.remove(project.place, workspace.base, worktree).rescue_lines
+        if tip and task.state == "landed" and not checkouts.holding(root.folder, str(task.branch)):
+            root.read("update-ref", "-d", f"refs/heads/{task.branch}", tip)
+    if task.branch:
+        review.unpin(root, task.name)
+    return lines
+
+
+def worktree_of(project: Project, task: Task) -> Worktree | None:
+    """The one on the task's branch or, until it has a branch, the one of its name."""
+    known = records.recorded(project.place, state.read(project.place))
+    known += filter(None, [records.open_in_ledger(project.place, task.name)])
+    if task.branch:
+        return next((each for each in known if each.branch == task.branch), None)
+    return next((each for each in known if each.task == task.name), None)
+
+
+def _root(project: Project) -> Repository:
+    return Repository(project.place.root)
+
+
+def _wanted(project: Project, task: Task) -> Worktree:
+    team = project.require_approved()._replace(project=project.written.project)
+    kind = _KIND if "{kind}" in team.workspace.branch else None
+    folder, branch = naming.choose(team, project.place, task.name, kind)
+    return Worktree(task.name, folder, task.branch or branch, project.session)
+
+
+def _give_branch(project: Project, task: Task) -> Task:
+    """Record the branch's name, then make it: at the base, or where a deleted one had got to."""
+    root, base = _root(project), bases.of_team(project.place.root, project.require_approved())
+    start = task.head or bases.fetched_tip(root.folder, base)
+    if task.branch is None:
+        if adopted := worktree_of(project, task):
+            branch = adopted.branch
+        else:
+            branch = _unused_branch(root, _wanted(project, task).branch)
+        task = board.move(
+            project.place, str(task.seat), task, "branched", branch=branch, base=base.ref
+        )
+    if not root.tip(task.branch):
+        root.read("update-ref", "-m", "team: start a task", f"refs/heads/{task.branch}", start, "")
+    return task
+
+
+def _unused_branch(root: Repository, wanted: str) -> str:
+    def is_used(name: str) -> bool:
+        return bool(root.read("for-each-ref", f"refs/heads/{name}", f"refs/remotes/*/{name}"))
+
+    names = (f"{wanted}-{number}" if number > 1 else wanted for number in count(1))
+    return next(name for name in names if not is_used(name))
+
+
+def _made_worktree(project: Project, task: Task, console: Console) -> Worktree:
+    place, workspace = project.place, project.require_approved().workspace
+    worktree = worktree_of(project, task)
+    if worktree and worktree.record and not worktree.folder.exists():
+        with records.lock(place, worktree.task):
+            removal.remove(place, workspace.base, worktree)
+        worktree = None
+    if worktree and worktree.record:
+        if worktree.record["setup"] == "ok":
+            return worktree
+        records.log_event(place, worktree, "intent")  # so that its setup is run again
+    worktree = worktree._replace(record=None) if worktree else _wanted(project, task)
+    # Setup and hooks run as the owner, so they never run on work that nobody has accepted.
+    base = bases.of_team(place.root, project.require_approved())
+    has_work = git.has_commits(place.root, f"{base.ref}..refs/heads/{task.branch}")
+    if has_work:
+        workspace = workspace._replace(setup=())
+    how = creation.OnBranch(runs_hooks=not has_work)
+    if failure := creation.create(place, workspace, worktree, task.seat, console, on_branch=how):
+        raise Refused("setup", failure, f"team task retry {task.name}")
+    return worktree
+
+
+def _checkout(project: Project, worktree: Worktree) -> tuple[Repository, Path]:
+    """The worktree as git's own records have it, with its git folder. It must be on its branch."""
+    common = checkouts.common_folder(project.place.root)
+    if (git_folder := checkouts.git_folder_of(common, worktree.folder)) is None:
+        message = f"{worktree.folder} is no worktree of this repository"
+        raise Refused("foreign", message, "git worktree repair")
+    operation = checkouts.operation_in(git_folder)
+    if operation not in (None, checkouts.MERGE):
+        message = f"{operation} is in progress in {worktree.folder}"
+        raise Refused("in-progress", message, "finish it or abort it")
+    if checkouts.branch_of(git_folder) != worktree.branch:
+        message = f"{worktree.folder} is not on the task's branch, {worktree.branch}"
+        raise Refused("branch", message, "bring the work to that branch, and switch to it")
+    return Repository(worktree.folder, git_folder), git_folder
+
+
+def _begin_merge(project: Project, task: Task, worktree: Worktree) -> bool:
+    """Merge the base into the files, if the task needs it. Says if such a merge is under way."""
+    root, place = _root(project), project.place
+    ours = str(root.tip(task.branch))
+    earlier = filter(None, (board.get(place, name).landed_as for name in task.after))
+    if not task.needs_base and all(root.holds(ours, commit) for commit in earlier):
+        return False
+    checkout, git_folder = _checkout(project, worktree)
+    if (git_folder / "MERGE_HEAD").exists():
+        return True
+    base = bases.of_team(place.root, project.require_approved())
+    if root.holds(ours, theirs := bases.fetched_tip(place.root, base)):
+        return False
+    checkout.run("update-index", "-q", "--ignore-submodules", "--refresh")
+    checkout.read("read-tree", "-m", "-u", ours, root.merge(ours, theirs).tree)
+    write_atomic(git_folder / "MERGE_MSG", f"Merge {base.name} into {task.branch}\n")
+    write_atomic(git_folder / "MERGE_HEAD", f"{theirs}\n")
+    return True
+
+
+def _commit_the_rest(project: Project, task: Task, worktree: Worktree) -> str:
+    """The branch moves only once the commits have passed, so a refusal changes nothing."""
+    checkout, git_folder = _checkout(project, worktree)
+    head = tip = checkout.read("rev-parse", "HEAD")
+    tree = _tree_of_files(project, checkout, git_folder)
+    merging = git_folder / "MERGE_HEAD"
+    merged = merging.read_text().split() if merging.exists() else []
+    if merged or task.needs_base:
+        _refuse_markers(checkout, tree, task)
+    merged = [commit for commit in merged if not checkout.holds(tip, commit)]
+    if merged or tree != checkout.tree(tip):
+        message = commits.of_leftovers(project, task, is_merge=bool(merged))
+        head = checkout.commit(tree, [tip, *merged], message)
+    commits.require_sound(project, task, head)
+    checkout.read(
+        "update-ref", "-m", "commit: what was left at `team task done`", "HEAD", head, tip
+    )
+    checkout.read("read-tree", "--reset", head)
+    for name in _MERGE_FILES:
+        (git_folder / name).unlink(missing_ok=True)
+    return head
+
+
+def _tree_of_files(project: Project, checkout: Repository, git_folder: Path) -> str:
+    """What `git add -A` would stage. That command would run git in each submodule."""
+    draft = git_folder / "team-index"
+    shutil.copy2(git_folder / "index", draft)
+    draft.with_suffix(".lock").unlink(missing_ok=True)
+    aside = {"GIT_INDEX_FILE": str(draft)}
+    try:
+        new = checkout.names("ls-files", "-z", "--others", "--exclude-standard")
+        if nested := [name for name in new if name.endswith("/")]:
+            message = f"{nested[0]} is a repository of its own, whose files can't be committed"
+            raise Refused("nested", message, "remove its .git, move it away, or ignore it")
+        _refuse_filtered(project, checkout, new)
+        names = "\0".join(dict.fromkeys((*checkout.names("ls-files", "-z"), *new)))
+        flags = (
+            "--add",
+            "--remove",
+            "--replace",
+            "--ignore-skip-worktree-entries",
+            "-z",
+            "--stdin",
+        )
+        checkout.read("update-index", *flags, stdin=names, more=aside)
+        return checkout.read("write-tree", more=aside)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _refuse_filtered(project: Project, checkout: Repository, new: list[str]) -> None:
+    """Without the filter that the owner's checkout asks for, a secret could go in unencrypted."""
+    if not (skipped := checkout.skipped_filters):
+        return
+    touched = checkout.names("diff-files", "-z", "--name-only", "--ignore-submodules")
+    asked = "\0".join((*new, *touched))
+    fields = _root(project).read("check-attr", "-z", "--stdin", "filter", stdin=asked).split("\0")
+    for name, driver in zip(fields[0::3], fields[2::3], strict=False):
+        if driver in skipped:
+            message = f"{name} needs this repository's filter {driver}, which `done` does not run"
+            raise Refused("filter", message, "commit it with git, then run this again")
+
+
+def _refuse_markers(checkout: Repository, tree: str, task: Task) -> None:
+    def marked(where: str) -> set[str]:
+        found = checkout.run("grep", "--no-textconv", "--no-color", "-lzE", _MARKER, where, "--")
+        return {entry.removeprefix(f"{where}:") for entry in found.out.split("\0") if entry}
+
+    if files := sorted(marked(tree) - marked(task.base or "HEAD")):
+        message = f"conflict markers are left in {some(files)}"
+        raise Refused("conflict", message, "resolve each conflict, then run this again")
