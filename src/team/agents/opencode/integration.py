@@ -19,6 +19,8 @@ class OpenCode(Integration):
         server = {"type": "local", "command": setup.server, "environment": {"HOME": setup.home}}
         config = json.dumps(
             {
+                # Without its chip for a paste, the box can't prove a long message.
+                "experimental": {"disable_paste_summary": False},
                 "instructions": [str(rules)],
                 "mcp": {"team": server | {"timeout": _LONGEST_WAIT_MILLISECONDS}},
                 "permission": {"team_*": "allow"},
