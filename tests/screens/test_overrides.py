@@ -1,8 +1,12 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from team.agents import overrides, profiles
+from team.agents import profiles
+from team.approvals import overrides
+from team.roster.load import InvalidFile
 from team.screens import classify
 from team.screens.additions import DialogRule
 from team.screens.quota import Quota
@@ -12,12 +16,16 @@ SYNC = drawn("Earlier", RULE, "Sync your settings?", "", "1. Yes", "2. No", "", 
 DAILY = {"account": "openai", "window": "daily", "match": r"Context (\d+)%", "used": "{1}%"}
 
 
+def parse(data):
+    return overrides.parse(json.dumps(data))
+
+
 def file_with(**body):
     return {"format": 1, "profiles": {"codex": body}}
 
 
 def codex_with(**body):
-    return profiles.load("codex", overrides.parse(file_with(**body)))
+    return profiles.load("codex", parse(file_with(**body)))
 
 
 @pytest.mark.parametrize(
@@ -56,7 +64,7 @@ def test_an_override_comes_after_the_profile_s_dialogs_and_before_its_box():
 
 
 def test_other_clis_keep_their_profile():
-    parsed = overrides.parse(file_with(quota=[DAILY]))
+    parsed = parse(file_with(quota=[DAILY]))
     assert profiles.load("gemini", parsed) == profiles.load("gemini")
 
 
@@ -86,8 +94,8 @@ def test_quota_is_added_after_the_profile_s():
     ],
 )
 def test_a_fault_is_named_with_its_place(data, message):
-    with pytest.raises(overrides.InvalidOverrides) as refusal:
-        overrides.parse(data)
+    with pytest.raises(InvalidFile) as refusal:
+        parse(data)
     assert message in refusal.value.message
 
 
@@ -102,7 +110,7 @@ VALUES = st.recursive(
 def test_any_rule_is_refused_or_usable(rule):
     try:
         profile = codex_with(screen={"trust": [rule]})
-    except overrides.InvalidOverrides as error:
-        assert error.path[:5] == ("profiles", "codex", "screen", "trust", 0)
+    except InvalidFile as error:
+        assert "profiles.codex.screen.trust[0]" in error.message
     else:
         assert classify.read(profile, SYNC).reading in ("trust", "unknown")

@@ -15,6 +15,8 @@ _AMOUNT = r"[0-9]{1,12}(?:\.[0-9]+)?"
 
 
 class Kind:
+    """One kind of value: how it is checked, converted and described."""
+
     expected = ""  # completes "<key> must be …"
 
     def read(self, node: Node, where: str, report: Report) -> Any:
@@ -25,7 +27,7 @@ class Kind:
         return value
 
     def refuse(self, node: Node, where: str, report: Report) -> None:
-        report.error(node.line, f"{where} must be {self.expected}{self.hint(node)}")
+        report.fault(node.line, where, f"must be {self.expected}{self.hint(node)}")
 
     def hint(self, node: Node) -> str:
         return ""
@@ -64,7 +66,7 @@ class Text(Kind):
             return None
         text = text.rstrip("\n")  # a block scalar ends in a newline that nobody means
         if fault := self._fault(text):
-            report.error(node.line, f"{where} {fault}")
+            report.fault(node.line, where, fault)
             return None
         if len(text) >= secrets.SHORTEST_RANDOM and secrets.looks_random(text):
             message = f"{where} holds a long random word: keep secrets out of the file"
@@ -165,8 +167,8 @@ class Measure(Kind):
         amount = float(match[1]) * self._units[match[2]]
         return amount if self._allows(amount) else None
 
-    def spell(self, amount: float) -> str:
-        """In the largest unit that divides it."""
+    def format(self, amount: float) -> str:
+        """Write an amount in the largest unit that divides it."""
         unit = [unit for unit, size in self._units.items() if amount % size == 0][-1]
         return f"{amount / self._units[unit]:g}{unit}"
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from team.roster.model import Problem
 
 MAX_PROBLEMS = 200
+WHOLE_FILE = "the file"  # where a problem is, if under no key
 
 
 class Report:
@@ -17,6 +18,10 @@ class Report:
         self.errors[Problem(line, message)] = None
         if len(self.errors) >= MAX_PROBLEMS:
             raise TooManyProblems
+
+    def fault(self, line: int | None, where: str, problem: str) -> None:
+        """Report an error in the value at `where`."""
+        self.error(line, f"{where} {problem}")
 
     def warn(self, line: int | None, message: str) -> None:
         self.warnings[Problem(line, message)] = None

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from team.roster import secrets
 from team.roster.document import Node
 from team.roster.kinds import Json, Kind, Measure, Text
-from team.roster.report import Report
+from team.roster.report import WHOLE_FILE, Report
 from team.text import did_you_mean
 
 MAX_ENTRIES = 500
@@ -23,7 +23,7 @@ class _Collection(Kind):
         if type(node.value) is self.holds:
             if len(node.value) <= self.most:
                 return node.value
-            report.error(node.line, f"{where} has more than {self.most:,} entries")
+            report.fault(node.line, where, f"has more than {self.most:,} entries")
             return None
         if node.typed is None and not self.strict:
             return self.holds()
@@ -35,7 +35,7 @@ class _Collection(Kind):
 
 
 class ListOf(_Collection):
-    """An item that is refused keeps its place, as None."""
+    """A list of values of one kind. An item that is refused keeps its place, as None."""
 
     holds = list
 
@@ -153,7 +153,7 @@ class Section(_Collection):
     def read(self, node: Node, where: str, report: Report) -> Fields:
         values = Fields(self.defaults)
         values.line = node.line
-        if (entries := self.members(node, where or "the file", report)) is None:
+        if (entries := self.members(node, where or WHOLE_FILE, report)) is None:
             return values
         values.nodes = entries
         prefix = _key_prefix(where)
@@ -161,11 +161,14 @@ class Section(_Collection):
             if field := self._fields.get(key):
                 values[key] = field.kind.read(item, prefix + key, report)
             else:
-                report.error(item.line, self._unknown(key, where or "the file", report))
+                report.error(item.line, self._unknown(key, where or WHOLE_FILE, report))
         for key in self._required:
             if key not in entries:
-                report.error(node.line, f"{prefix}{key} is required")
+                self._report_missing(node, key, where, report)
         return values
+
+    def _report_missing(self, node: Node, key: str, where: str, report: Report) -> None:
+        report.error(node.line, f"{_key_prefix(where)}{key} is required")
 
     def homes_of(self, key: str, where: str) -> Iterator[str]:
         if key in self._fields:
@@ -199,4 +202,4 @@ def _describe(field: Field) -> Json:
     described = {"description": field.about, **kind.schema()}
     if default is None:
         return described
-    return described | {"default": kind.spell(default) if isinstance(kind, Measure) else default}
+    return described | {"default": kind.format(default) if isinstance(kind, Measure) else default}
