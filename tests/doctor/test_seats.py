@@ -8,6 +8,7 @@ from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.store.files import write_atomic
 from team.store.paths import lobby
+from team.store.seat_record import decode
 from tests.support.sandbox import practice_seat as seat
 from tests.support.teams import approved_project
 
@@ -24,7 +25,7 @@ def seen(project, name, screen, **record):
     pane = Pane("%1", "@1", "t", name, "", 7, (7,), ("x",), str(lobby()), capture=capture)
     record |= {"stage": "launched", "pane": "%1", "launched": {"shell": 7, "cli": [7]}}
     declared = project.team.seats[name]
-    view = SeatView(name, declared, record, project.profile(declared.cli)).seeing(pane)
+    view = SeatView(name, declared, decode(record), project.profile(declared.cli)).seeing(pane)
     return Snapshot(True, {name: view}, (), (), {})
 
 

@@ -17,6 +17,7 @@ from team.screens.reading import Reading, Verdict
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.store.paths import Place
+from team.store.seat_record import READY, SeatRecord
 
 FILE = """{format: 1, project: p, coordinator: a, operator: a, workspace: {mode: shared}, seats: [
   {role: r, name: a, cli: claude-code, vendor: v, model: M, version: "1", launch: claude}]}"""
@@ -42,7 +43,7 @@ def view(
         input_blocked=input_blocked,
         agent_status=status,
     )
-    record = {"stage": "ready", "launch": "1"}
+    record = SeatRecord(READY, launch="1")
     return SeatView(name, seat, record, profile, pane, occupant, Verdict(reading, "given"))
 
 

@@ -10,7 +10,8 @@ def test_an_older_snapshot_does_not_erase_a_recorded_child(box, monkeypatch):
     monkeypatch.setenv("HOME", str(box.home))
     project = Project(Place(box.root, box.file))
     older = snapshot.take(project)
-    del older.seats["a"].record["launched"]["stamps"]  # as it was before the seat became ready
+    view = older.seats["a"]
+    older.seats["a"] = view._replace(record=view.record.with_stamps({}))  # as before it was ready
     crash(box, "a")
     upkeep.refresh(project, older)
     assert str(journal(box, "a", "child")[0]["child"]) in box.record("a")["launched"]["stamps"]

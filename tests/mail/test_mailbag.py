@@ -10,6 +10,7 @@ from team.mail.mailbag import Mailbag
 from team.seats.view import SeatView
 from team.store import database
 from team.store.paths import Place
+from team.store.seat_record import READY, SeatRecord
 
 
 @pytest.fixture
@@ -51,7 +52,7 @@ def test_mail_belongs_to_a_conversation(bag, record, is_stale):
     pane = Pane("%1", "@1", "terminal", "", "", 1, (1,), (), "/")
     assert (
         courier.is_stale(
-            message, SeatView("a", None, {"stage": "ready"} | record, None, pane, "same")
+            message, SeatView("a", None, SeatRecord(READY, **record), None, pane, "same")
         )
         == is_stale
     )

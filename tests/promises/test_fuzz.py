@@ -73,7 +73,7 @@ TAG = ["a", "practice", "launch-1", {"like": "b", "until": "merged"}]
 def test_a_tag_is_whole_or_none(text):
     if tag := Tag.parse(text):
         assert all(isinstance(word, str) for word in tag[:3])
-        assert tag.temporary is None or isinstance(tag.temporary["like"], str)
+        assert tag.temporary is None or isinstance(tag.temporary.like, str)
 
 
 @plenty

@@ -10,6 +10,7 @@ from team.host.mux.protocol import Failure, Pane
 from team.seats import keyboard
 from team.seats.view import SeatView
 from team.store.paths import Place
+from team.store.seat_record import READY, SeatRecord
 from tests.screens.captures import SAMPLES
 from tests.support.multiplexers import Bench
 from tests.support.sandbox import wait_for
@@ -43,7 +44,7 @@ class Flickering:
 def test_a_prompt_that_shows_for_200_ms_of_a_turn_gets_no_key(tmp_path, cli):
     mux = Flickering(cli)
     project = SimpleNamespace(mux=mux, place=Place(tmp_path, tmp_path), session="s")
-    view = SeatView("a", None, {"stage": "ready"}, mux.idle.profile, mux.pane)
+    view = SeatView("a", None, SeatRecord(READY), mux.idle.profile, mux.pane)
     (typed,) = scheduler.run([keyboard.Keyboard(project).submit(view, "hello")])
     assert (typed.outcome, typed.view.objection, mux.keys) == ("busy", "is working", [])
     assert mux.looks > 1  # so the first was taken for idle

@@ -12,6 +12,7 @@ from team.screens.screen import Capture
 from team.seats import keyboard
 from team.seats.view import SeatView
 from team.store.paths import Place
+from team.store.seat_record import READY, SeatRecord
 
 TEXT = "run the tests"
 
@@ -71,7 +72,7 @@ def script(tmp_path, monkeypatch):
     def make(screens=(), refusals=(), mux=None):
         mux = mux or ScriptedPane(screens, refusals)
         project = SimpleNamespace(mux=mux, place=Place(tmp_path, tmp_path), session="s")
-        view = SeatView("a", None, {"stage": "ready"}, profiles.load("practice"), mux.pane)
+        view = SeatView("a", None, SeatRecord(READY), profiles.load("practice"), mux.pane)
         return keyboard.Keyboard(project), view, mux
 
     return make

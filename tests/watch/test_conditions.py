@@ -6,6 +6,7 @@ from team.host.mux.protocol import Pane
 from team.screens.reading import Model, Reading, Verdict
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
+from team.store.seat_record import decode
 from team.watch import conditions, notify
 from team.watch.conditions import Dedup, ReadingTimes
 from tests.support.sandbox import practice_seat
@@ -21,7 +22,7 @@ class Scene:
 
     def view(self, name, reading="working", *, status=None, model=None, **record):
         seat = self.project.team.seats[name]
-        view = SeatView(name, seat, {"stage": "ready", **record}, None)
+        view = SeatView(name, seat, decode({"stage": "ready", **record}), None)
         if reading == "absent":
             return view
         pane = Pane(name, "w", name, name, "", 1, (1,), ("cli",), "/", agent_status=status)

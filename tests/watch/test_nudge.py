@@ -5,6 +5,7 @@ import pytest
 
 from team.seats.view import SeatView
 from team.store.paths import Place
+from team.store.seat_record import READY, SeatRecord
 from team.watch import nudge
 
 
@@ -19,5 +20,5 @@ from team.watch import nudge
 )
 def test_the_nudge_names_only_a_path_that_its_reader_can_open(folder, file, line):
     project = SimpleNamespace(place=Place(Path("/code"), Path(file)))
-    operator = SeatView("lead", None, {"start_cwd": folder}, None)
+    operator = SeatView("lead", None, SeatRecord(READY, start_cwd=folder), None)
     assert nudge.line_for(project, operator) == line

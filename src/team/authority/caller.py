@@ -8,7 +8,7 @@ from team.agents import profiles
 from team.authority.ranks import Rank, rank_of
 from team.errors import TeamError
 from team.host.mux.choose import default_name
-from team.host.tags import Tag, is_recorded_on
+from team.host.tags import seat_panes
 from team.store.state import seats_of
 
 if TYPE_CHECKING:
@@ -106,18 +106,18 @@ def _seat_above(pids: frozenset[int], project: "Project") -> Caller | None:
     pane = next((pane for pane in project.mux.panes() or [] if pane.pid in pids), None)
     if pane is None:
         return None
-    records = seats_of(project.state, project.session)
-    tag = Tag.parse(pane.tag)
-    recorded = next((name for name in records if is_recorded_on(pane, name, records[name])), None)
-    name = recorded or (tag.seat if tag else pane.agent_name)
-    if name is None:
+    records = seats_of(project.state["sessions"].get(project.session, {}))
+    found = next(seat_panes([pane], records, labels={}), None)
+    if found and found.proof not in ("record", "tag"):  # anyone can give a pane a label
+        found = None
+    if (name := found.seat if found else pane.agent_name) is None:
         return None
-    rank = rank_of(project.team, name)
-    record = records.get(name)
-    where = record.get("pane") if record else None
+    rank, record = rank_of(project.team, name), records.get(name)
+    where = record.pane if record else None
     # A tag stands in for a record that was lost, or that has not been given its pane yet.
-    is_tagged = tag and not where and (record is None or record.get("launch") == tag.launch)
-    if rank == "seat" or recorded or is_tagged:
+    tag = found.tag if found else None
+    is_tagged = tag and not where and (record is None or record.launch == tag.launch)
+    if rank == "seat" or (found and found.proof == "record") or is_tagged:
         return Caller(rank, name)
     why = f"records {name} on pane {where}, not {pane.id}" if where else f"has no pane for {name}"
     return Caller("seat", name, f"the state {why}: the owner runs `team down`, then `team up`")

@@ -23,7 +23,7 @@ from team.roster.model import Seat
 from team.seats import snapshot
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
-from team.store.state import Temporary
+from team.store.seat_record import Temporary, Until
 
 
 @supports_dry_run
@@ -37,7 +37,8 @@ def run(
     worktree: str | None,
     dry_run: bool,
 ) -> Action:
-    _check_flags(name, temporary, like, until, worktree)
+    end = Until.parse(until or "")
+    _check_flags(name, temporary, like, end, worktree)
     refusals = list(call.denials)
     with launching(call, refusals, dry_run=dry_run):
         project = call.project
@@ -51,7 +52,7 @@ def run(
         if name:
             seat_plan = _declared(project, seen.seats[name])
         else:
-            seat_plan = _temporary(project, seen, model, str(until), worktree)
+            seat_plan = _temporary(project, seen, model, end, worktree)
         values = preflight.values_for(project, seen, is_owner=call.caller.is_owner)
         plan = Plan(seen, [seat_plan], refusals, values=values)
         delegated = [approved.seats.get(each) for each in under_way(call.place, project.session)]
@@ -63,18 +64,17 @@ def run(
 
 
 def _check_flags(
-    name: str | None, temporary: bool, like: str | None, until: str | None, worktree: str | None
+    name: str | None, temporary: bool, like: str | None, until: Until, worktree: str | None
 ) -> None:
-    if not temporary and (like or until or worktree):
+    if not temporary and (like or str(until) or worktree):
         raise UsageError("--like, --until and --worktree are for a --temporary seat")
     if not temporary and not name:
         raise UsageError("a <name> is required, or --temporary")
     if temporary and name:
         raise UsageError(f'unexpected "{name}": a temporary seat is named after the one it is like')
-    if temporary and not (like and until):
+    if temporary and not (like and str(until)):
         raise UsageError("--temporary needs --like <seat> and --until <result:path|merged:branch>")
-    kind, _, target = (until or "").partition(":")
-    if until and not (kind in ("result", "merged") and target):
+    if temporary and not (until.kind in ("result", "merged") and until.target):
         raise UsageError(f'--until is result:<path> or merged:<branch>, not "{until}"')
 
 
@@ -90,31 +90,26 @@ def _declared(project: Project, view: SeatView) -> SeatPlan:
 
 
 def _temporary(
-    project: Project, seen: Snapshot, like: Seat, until: str, task: str | None
+    project: Project, seen: Snapshot, like: Seat, until: Until, task: str | None
 ) -> SeatPlan:
     _check_end(project, until)
-    record: Temporary = {"like": like.name, "until": until}
-    if task:
-        record["task"] = task
+    terms = Temporary(like.name, until, task or None)
     names = (f"{like.name}-tmp-{number}" for number in itertools.count(1))
-    name = next(name for name in names if _is_open_for(seen.seats.get(name), record))
+    name = next(name for name in names if _is_open_for(seen.seats.get(name), terms))
     seat = snapshot.temporary_seat(like, name)
     folder = preflight.worktree_folder(project, task)
-    start = Start(seat, str(uuid4()), temporary=record, worktree=folder)
+    start = Start(seat, str(uuid4()), temporary=terms, worktree=folder)
     view = seen.seats.get(name) or SeatView(name, seat, None, project.profile(seat.cli))
     return planners.launch(view, lambda _: start)
 
 
 def _is_open_for(view: SeatView | None, wanted: Temporary) -> bool:
     """A name is free, or its seat is this very request's, cut off before it was ready."""
-    if view is None:
-        return True
-    record = view.record
-    return record is not None and record["stage"] != "ready" and record.get("temporary") == wanted
+    return view is None or (not view.is_ready and view.temporary == wanted)
 
 
-def _check_end(project: Project, until: str) -> None:
-    kind, _, target = until.partition(":")
+def _check_end(project: Project, until: Until) -> None:
+    kind, target = until
     root = project.place.root
     if kind == "result":
         path = trust.from_root(project.place, target)

@@ -19,6 +19,7 @@ from team.seats import folders, snapshot
 from team.seats.view import SeatView
 from team.store import locks
 from team.store.files import make_private
+from team.store.seat_record import Temporary
 
 _DEFAULT_SECONDS = 900
 _ERROR_LINES = 10
@@ -105,7 +106,7 @@ def _admit(call: Call, job: record.Run) -> Invocation:
     seen, approved = snapshot.take(project, read=[]), project.require_approved()
     seat = snapshot.temporary_seat(job.like, f"{job.like.name}-delegate")
     folder = preflight.worktree_folder(project, job.task)
-    start = Start(seat, job.id, temporary={"like": job.like.name, "until": ""}, worktree=folder)
+    start = Start(seat, job.id, temporary=Temporary(job.like.name), worktree=folder)
     own = SeatPlan(SeatView(seat.name, seat, None, job.profile), start=start)
     values = preflight.values_for(project, seen, is_owner=call.caller.is_owner)
     refusals = preflight.approval_refusals(project, project.unapproved)

@@ -8,7 +8,7 @@ from team.approvals import approval, changes, index
 from team.commands.call import Call
 from team.doctor.probes import concurrently
 from team.errors import TeamError, Unreadable
-from team.host.tags import Tag, is_same_terminal
+from team.host.tags import seat_panes
 from team.project import connect_session, own_session, sessions_in_use
 from team.roster.load import parse, read_text
 from team.roster.model import Team
@@ -117,13 +117,9 @@ def _observed(session: str, row: Row, place: Place, team: Team) -> Row:
         panes = mux.panes()
     except (TeamError, OSError) as error:
         return _unreadable(row, error)
-    by_pane = {seat.get("pane"): seat for seat in record.get("seats", {}).values()}
-    live = [
-        pane
-        for pane in panes or ()
-        if pane.front
-        if Tag.parse(pane.tag) or (pane.id in by_pane and is_same_terminal(by_pane[pane.id], pane))
-    ]
+    labels = {name: seat.label for name, seat in team.seats.items()}
+    found = seat_panes(panes or (), state.seats_of(record), labels)
+    live = [each for each in found if each.pane.front and each.proof != "restored"]
     return row._replace(
         status="not running" if panes is None else "running",
         running=panes is not None,

@@ -86,7 +86,7 @@ def _check(call: Call, seen: Snapshot, view: SeatView, *, abandon: bool) -> None
         raise Refused("no-session", f"session {call.project.session} is not running", "team up")
     seat = view.require_seat()
     if mismatch := models.mismatch(seat, call.project.profile(seat.cli)):
-        if view.is_running and view.stage == "ready":  # it would not become ready again
+        if view.is_running and view.is_ready:  # it would not become ready again
             repair = "make the two agree in the file, then run `team approve`"
             raise Refused("not-ready", f"{name}: {mismatch}; left as it is", repair)
         call.console.warn(f"{name}: {mismatch}")

@@ -112,7 +112,7 @@ def _rejection(call: Call, name: str, team: Snapshot, *, waits: bool) -> Receipt
     if sender and Brake(call.place, call.project.session).is_full(Route(sender, name)):
         error = f"{name} has {MOST_UNDELIVERED} unread messages from {sender}; nothing was sent"
         return Receipt(name, "refused", error)
-    if view.stage != "ready":  # a seat that was left out for its model never takes mail
+    if not view.is_ready:  # a seat that was left out for its model never takes mail
         (view,) = snapshot.refresh(call.project.mux, [view])
         if model := view.other_model:
             why = f"it runs {model}, and the file says {view.require_seat().display}"

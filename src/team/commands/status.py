@@ -14,6 +14,7 @@ from team.seats.differences import Difference
 from team.seats.snapshot import Snapshot
 from team.seats.view import SUSPENDED, SeatView
 from team.store import watch_state
+from team.store.seat_record import TRUST_SENT
 
 if TYPE_CHECKING:
     from team.budgets.rows import Row as BudgetRow
@@ -85,9 +86,9 @@ def _session_notes(project: Project, seen: Snapshot) -> Iterator[str]:
 
 
 def row_of(project: Project, view: SeatView) -> Row:
-    folder = view.record.get("start_cwd") if view.record else None
+    stage, folder = (view.record.stage, view.record.start_cwd) if view.record else (None, None)
     state, pane = _state(project, view), view.pane_id or "-"
-    return Row(view.name, state, _model(view), pane, view.reading, view.stage or None, folder)
+    return Row(view.name, state, _model(view), pane, view.reading, stage, folder)
 
 
 def _state(project: Project, view: SeatView) -> str:
@@ -95,11 +96,11 @@ def _state(project: Project, view: SeatView) -> str:
         return "restored, not launched by team"
     if not view.is_running:
         return "stopped" if view.is_marked_stopped else "missing"
-    if waiting := view.waiting:
-        if waiting["state"] == "trust-sent-recovery":
-            return "trust sent; recovery required"
-        return f"waiting for owner ({waiting.get('classification', 'unknown')})"
-    if view.stage == "ready" and differences.misnamed(project, view):
+    if view.progress is TRUST_SENT:
+        return "trust sent; recovery required"
+    if view.dialog:
+        return f"waiting for owner ({view.dialog.kind or 'unknown'})"
+    if view.is_ready and differences.misnamed(project, view):
         return "wrong name"
     state = _word(view) + _QUALIFIERS.get(view.reading, "")
     if view.is_temporary:
@@ -117,8 +118,8 @@ def _word(view: SeatView) -> str:
 
 
 def _model(view: SeatView) -> str:
-    if view.record and "temporary" in view.record:
-        return f"like {view.record['temporary']['like']}"
+    if view.temporary:
+        return f"like {view.temporary.like}"
     if view.seat is None or view.occupant == "replaced":
         return "-"
     if other := view.other_model:

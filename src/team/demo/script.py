@@ -76,8 +76,9 @@ def perform(stage: Stage) -> None:
 
 
 def _crash(stage: Stage, seat: str) -> None:
-    record = state.read(stage.place)["sessions"][PROJECT]["seats"][seat]
-    stage.shell("kill", "-9", str(record["launched"]["cli"][0]))
+    record = state.seats_of(state.read(stage.place)["sessions"][PROJECT])[seat]
+    assert record.launched
+    stage.shell("kill", "-9", str(record.launched.cli[0]))
 
     def has_exited() -> bool:
         rows = stage.offstage("status").rows

@@ -12,6 +12,7 @@ from team.project import Project
 from team.seats import differences, drift, rules
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
+from team.store.seat_record import NOT_UP_STATES, TRUST_SENT
 
 
 def rules_findings(project: Project, snapshot: Snapshot) -> Iterator[Finding]:
@@ -59,7 +60,7 @@ def _relaunch(project: Project, name: str) -> str:
 def launch_findings(project: Project, snapshot: Snapshot) -> Iterator[Finding]:
     views = snapshot.seats.values()
     for view in views:
-        if view.record and view.record["stage"] != "launched" and "launched" not in view.record:
+        if view.record and view.progress not in NOT_UP_STATES and not view.record.launched:
             again = f"{_relaunch(project, view.name)} to launch it again"
             yield note(f"{view.name}: launched before team recorded its process; {again}")
     for view in snapshot.running:
@@ -72,11 +73,11 @@ def launch_findings(project: Project, snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _waiting_finding(project: Project, view: SeatView) -> Finding | None:
-    if not (waiting := view.waiting):
+    if not view.dialog:
         return None
-    if waiting["state"] == "trust-sent-recovery":
+    if view.progress is TRUST_SENT:
         return warn(f"{view.name}: trust sent; recovery required; the owner runs team up")
-    if waiting.get("classification") != "trust":
+    if view.dialog.kind != "trust":
         return None
     if doubt := trust_wait.fault(project, view):
         return warn(f"{view.name}: waiting at trust; {doubt}")

@@ -19,7 +19,7 @@ def fault(project: Project, view: SeatView) -> str | None:
         return "its pane can't be read"
     if not view.is_running or view.reading != Reading.TRUST:
         return _OTHER_SCREEN
-    version = record.get("cli_version") or record.get("waiting", {}).get("version")
+    version = record.cli_version or (record.dialog.version if record.dialog else None)
     if profile.trust_answer is None or not profile.trust_answer.covers(version):
         return "this version has no trust answer"
     if not classify.trust_marked(profile, pane.capture):

@@ -1,6 +1,6 @@
 """The rules for seats and delegated runs: what the ledger says runs must run, and nothing else."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from team.audit.scan import LEAKED, UNLEDGERED, Scan
@@ -10,12 +10,14 @@ from team.evidence.scope import Scope
 from team.evidence.sources import Alive, Panes
 from team.host.mux.protocol import Pane
 from team.host.processes import Process, has_terminal, name_of
-from team.host.tags import Tag, is_same_terminal
+from team.host.tags import seat_panes
 from team.store.ledger_index import Fact
+from team.store.seat_record import READY, SeatRecord
 from team.store.state import State, seats_of
 
 _UNFINISHED = ("intent", "opened", "waiting")
 
+Records = Mapping[str, Mapping[str, SeatRecord]]  # by session, then by seat
 Strays = dict[str, list[Process]]  # what `team settle --kill` would end, by its finding's subject
 
 
@@ -32,19 +34,20 @@ class Sighted(NamedTuple):
 def check_seats(
     scan: Scan, scope: Scope, history: History, state: State, panes: Panes, alive: Alive
 ) -> None:
-    sighted = list(_seat_panes(history, state, panes))
+    records = {name: seats_of(session) for name, session in state["sessions"].items()}
+    sighted = list(_sightings(scope, history, records, panes))
     for each in sighted:
         if ("launch", each.launch) not in history.busy:
             _check_pane(scan, scope, history, each)
     running = {each.launch: each for each in sighted if each.pane.front}
     with_pane = {each.launch for each in sighted}
-    _check_records(scan, history, state, sighted)
+    _check_records(scan, history, records, sighted)
     for launch, facts in history.open_of("launch").items():
         if ("launch", launch) in history.busy:
             continue
         session, name, stage = facts["session"], facts["seat"], facts["stage"]
-        record = seats_of(state, session).get(name, {"stage": "launched"})
-        is_recorded = record.get("launch") == launch
+        record = records.get(session, {}).get(name)
+        is_recorded = record is not None and record.launch == launch
         claim = f"team-ledger: launched, and last at the stage {stage}"
         if launch not in running or not (stage in _UNFINISHED or ("launch", launch) in alive):
             if panes.get((session, facts["multiplexer"])):
@@ -53,7 +56,7 @@ def check_seats(
                 words = ("down",)
             advice, witness = scope.command(session, *words), "team-panes: its CLI runs in no pane"
             scan.find(UNLEDGERED, "phantom-spawn-fact", _subject(facts), advice, claim, witness)
-        elif stage in _UNFINISHED and not (is_recorded and record["stage"] == "ready"):
+        elif stage in _UNFINISHED and not (record and is_recorded and record.progress is READY):
             advice, witness = _take_in(scope, running[launch]), "team-panes: its pane is open"
             scan.find(UNLEDGERED, "unsettled-spawn", _subject(facts), advice, claim, witness)
 
@@ -84,17 +87,17 @@ def check_survivors(scan: Scan, history: History, alive: Alive) -> Strays:
     return strays
 
 
-def _check_records(scan: Scan, history: History, state: State, sighted: list[Sighted]) -> None:
+def _check_records(scan: Scan, history: History, records: Records, sighted: list[Sighted]) -> None:
     """A moved project brings its state along, while its ledger and panes go by the old path."""
     in_sight = {(each.session, each.seat) for each in sighted}
     known = history.busy | history.open.keys() | history.ended.keys()
-    for session in state["sessions"]:
-        for name, record in seats_of(state, session).items():
-            launch, launched = record.get("launch"), record.get("launched")
+    for session, seats in records.items():
+        for name, record in seats.items():
+            launch, launched = record.launch, record.launched
             if not launched or (session, name) in in_sight or ("launch", launch) in known:
                 continue
-            pid = launched["shell"]
-            stamp = launched.get("stamps", {}).get(str(pid))
+            pid = launched.shell
+            stamp = launched.stamps.get(str(pid))
             if stamp and has_terminal(Process(pid, stamp)):
                 claim = f"team-state: it runs as pid {pid}, outside this project's sessions"
                 hint = "move a moved project back; in a copy of one, delete its team.state.json"
@@ -116,21 +119,22 @@ def _check_pane(scan: Scan, scope: Scope, history: History, sighted: Sighted) ->
         scan.find(UNLEDGERED, "observed-without-spawn-fact", subject, advice, claim, witness)
 
 
-def _seat_panes(history: History, state: State, panes: Panes) -> Iterator[Sighted]:
-    """A pane is known by its tag; one that we adopted has none, and is known by its terminal."""
+def _sightings(scope: Scope, history: History, records: Records, panes: Panes) -> Iterator[Sighted]:
+    """A pane that we adopted has no tag, so the ledger's note of its terminal tells of it too."""
     adopted = {facts.get("terminal"): facts for facts in history.open_of("launch").values()}
+    labels = {name: seat.label for name, seat in scope.team.seats.items()}
     for (session, _), listed in panes.items():
-        seats = seats_of(state, session)
-        records = {record.get("pane"): (seat, record) for seat, record in seats.items()}
+        seats = records.get(session, {})
+        matched = {each.pane.id: each for each in seat_panes(listed, seats, labels)}
         for pane in listed:
-            if tag := Tag.parse(pane.tag):
-                yield Sighted(session, tag.seat, tag.launch, pane, bool(tag.temporary))
+            found = matched.get(pane.id)
+            if found and (tag := found.tag):
+                yield Sighted(session, found.seat, tag.launch, pane, bool(tag.temporary))
             elif facts := adopted.get(pane.terminal):
                 yield Sighted(session, facts["seat"], facts["launch"], pane)
-            elif pane.id in records and not pane.tag:
-                seat, record = records[pane.id]
-                if is_same_terminal(record, pane):
-                    yield Sighted(session, seat, record.get("launch"), pane, "temporary" in record)
+            elif found and found.proof != "restored":
+                record = seats[found.seat]
+                yield Sighted(session, found.seat, record.launch, pane, bool(record.temporary))
 
 
 def _take_in(scope: Scope, running: Sighted) -> str:

@@ -1,11 +1,18 @@
-"""The identity that a seat's pane carries, so that it is found again if the state is lost."""
+"""Which pane is which seat. A pane carries a tag, by which it is found if the state is lost."""
 
 import json
-from typing import NamedTuple, TypedDict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Literal, NamedTuple, TypedDict, cast
 
 from team.host.mux.protocol import Pane
+from team.store.seat_record import (
+    SeatRecord,
+    StoredTemporary,
+    Temporary,
+    decode_temporary,
+    encode_temporary,
+)
 from team.store.shapes import validator_for
-from team.store.state import SeatRecord, Temporary
 
 WATCH_TAG = "watchdog"
 
@@ -23,9 +30,12 @@ class Tag(NamedTuple):
     launch: str
     temporary: Temporary | None = None
     origin: Origin | None = None
+    host: str | None = None  # None is this machine
 
     def __str__(self) -> str:
-        return json.dumps(self)
+        terms = self.temporary and encode_temporary(self.temporary)
+        words = [self.seat, self.cli, self.launch, terms, self.origin]
+        return json.dumps([*words, self.host] if self.host else words)
 
     @staticmethod
     def parse(text: str) -> "Tag | None":
@@ -33,25 +43,65 @@ class Tag(NamedTuple):
             tag = Tag(*json.loads(text))
         except (ValueError, TypeError, RecursionError):
             return None
-        is_named = text.startswith("[") and all(isinstance(word, str) for word in tag[:3])
-        fits = tag.temporary is None or validator_for(Temporary)(tag.temporary) is None
-        has_origin = validator_for(Origin)(tag.origin) is None
-        return (
-            tag._replace(origin=tag.origin if has_origin else None) if is_named and fits else None
-        )
+        names = tag[:3] if tag.host is None else (*tag[:3], tag.host)
+        if not (text.startswith("[") and all(isinstance(name, str) for name in names)):
+            return None
+        if tag.temporary is not None:
+            if validator_for(StoredTemporary)(tag.temporary) is not None:
+                return None
+            tag = tag._replace(temporary=decode_temporary(cast(StoredTemporary, tag.temporary)))
+        return tag if validator_for(Origin)(tag.origin) is None else tag._replace(origin=None)
+
+
+class SeatPane(NamedTuple):
+    """A pane that was opened for a seat, and the best proof of that.
+
+    record: the record names its first process or, in the original's oldest, its agent.
+    tag: it carries the seat's tag.
+    label: it has the recorded id and the seat's label, and the record holds no more.
+    restored: it has both, but another terminal, as when herdr has restarted.
+    """
+
+    seat: str
+    pane: Pane
+    proof: Literal["record", "tag", "label", "restored"]
+    tag: Tag | None = None
+
+
+def seat_panes(
+    panes: Iterable[Pane], records: Mapping[str, SeatRecord], labels: Mapping[str, str]
+) -> Iterator[SeatPane]:
+    """Each of the panes that is a seat's. `labels` are for records too old to hold their own."""
+    recorded_on: dict[str | None, list[str]] = {}  # a stale record may name a reused id
+    for name, record in records.items():
+        recorded_on.setdefault(record.pane, []).append(name)
+    for pane in panes:
+        candidates = {name: records[name] for name in recorded_on.get(pane.id, ())}
+        if found := _seat_pane(pane, candidates, labels):
+            yield found
+
+
+def _seat_pane(
+    pane: Pane, candidates: Mapping[str, SeatRecord], labels: Mapping[str, str]
+) -> SeatPane | None:
+    tag = Tag.parse(pane.tag)
+    for name, record in candidates.items():  # first, since a seat can rewrite its own pane's tag
+        if (record.launched or pane.agent_name == name) and is_same_terminal(record, pane):
+            return SeatPane(name, pane, "record", tag if tag and tag.seat == name else None)
+    if pane.tag:
+        return SeatPane(tag.seat, pane, "tag", tag) if tag else None
+    for name, record in candidates.items():
+        if pane.label == (record.label or labels.get(name)):
+            return SeatPane(name, pane, "label" if is_same_terminal(record, pane) else "restored")
+    return None
 
 
 def is_same_terminal(record: SeatRecord, pane: Pane) -> bool:
     """Pane ids come back after a restart, so the terminal and its first process must match too."""
-    first = record["launched"]["shell"] if "launched" in record else pane.pid
-    if record.get("terminal", pane.terminal) == pane.terminal:
-        return first == pane.pid
+    if record.launched and record.launched.shell != pane.pid:
+        return False
+    if record.terminal in (None, pane.terminal):
+        return True
     # herdr's live handoff renames a terminal, which keeps its tag.
     tag = Tag.parse(pane.tag)
-    return first == pane.pid and tag is not None and tag.launch == record.get("launch")
-
-
-def is_recorded_on(pane: Pane, name: str, record: SeatRecord) -> bool:
-    """The original's oldest records hold only the pane's id, so its agent's name must agree."""
-    is_proved = "launched" in record or pane.agent_name == name
-    return record.get("pane") == pane.id and is_proved and is_same_terminal(record, pane)
+    return tag is not None and tag.launch == record.launch

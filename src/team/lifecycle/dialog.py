@@ -14,7 +14,7 @@ from team.screens import classify
 from team.screens.reading import Reading
 from team.seats import environment, snapshot
 from team.seats.view import SeatView
-from team.store.state import Waiting
+from team.store.seat_record import AT_DIALOG, TRUST_SENT, Dialog
 
 WAITING = {"kind": "launch", "event": "waiting"}
 _PROMPT = "{seat} is waiting at {kind}: [o] open pane, [s] skip seat, [q] stop cleanly"
@@ -36,14 +36,14 @@ async def meet(run: Run, view: SeatView, *, is_new: bool) -> tuple[SeatView, str
     why = f"{kind} (no terminal for owner)" if run.at_dialog == "close" else kind
     if run.at_dialog == "close" and may_close:
         return await _give_up(run, view, why, may_close)
-    waiting: Waiting = view.waiting or {"state": "waiting-owner"}
-    waiting = waiting | {"classification": kind}
+    dialog = (view.dialog or Dialog())._replace(kind=kind)
     if view.reading == Reading.TRUST and profile.trust_answer:
         await until_idle()
         # `team answer` knows a dialog only on the versions where it was recorded.
-        waiting["version"] = probes.version(profile, environment.common(run.values)) or ""
+        dialog = dialog._replace(version=probes.version(profile, environment.common(run.values)))
     launched = await batched(process_tree.identify, view)
-    record = view.require_record() | {"waiting": waiting, "launched": launched}
+    state = TRUST_SENT if view.state is TRUST_SENT else AT_DIALOG  # no key is sent twice
+    record = view.require_record().change_state(state, dialog)._replace(launched=launched)
     view = await run.journal.update(view, record, fact=WAITING)
     if run.at_dialog != "ask":
         return view, why
@@ -99,8 +99,8 @@ def _quitting_on_ctrl_c(run: Run) -> Iterator[None]:
 async def _visit(run: Run, view: SeatView) -> SeatView:
     """The other seats wait meanwhile, as the pane may have taken over this terminal."""
     pane, record = view.require_pane(), view.require_record()
-    waiting = record["waiting"] | {"manual": True}
-    view = await run.journal.update(view, record | {"waiting": waiting})
+    dialog = (record.dialog or Dialog())._replace(is_manual=True)
+    view = await run.journal.update(view, record.change_state(record.state, dialog))
     await until_idle()
     with _quitting_on_ctrl_c(run):
         run.console.warn(f"{view.name}: answer in its pane; waiting up to {_VISIT_SECONDS} s")

@@ -1,8 +1,8 @@
 """Write down each step, in the ledger and the state: the intent before it and the outcome after."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from team.errors import TeamError, of_system
 from team.lifecycle import conversations
@@ -10,14 +10,14 @@ from team.lifecycle.conversations import Conversation
 from team.project import Project
 from team.scheduler import batched
 from team.seats.view import SeatView
-from team.store import ledger, state
-from team.store.state import SeatRecord
+from team.store import ledger, seat_record, state
+from team.store.seat_record import SeatRecord
 
 
 class Entry(NamedTuple):
     seat: str
     record: SeatRecord | None  # None drops it
-    changed: Collection[str] = ()
+    before: SeatRecord | None = None  # the record that it was made from
     fact: Mapping[str, object] | None = None
     begun: Conversation | None = None
     ready: str | None = None  # the launch whose conversation is now its seat's
@@ -49,18 +49,16 @@ class Journal:
     async def update(
         self,
         view: SeatView,
-        fields: SeatRecord,
+        record: SeatRecord,
         *,
-        without: Collection[str] = (),
         fact: Mapping[str, object] | None = None,
         begun: Conversation | None = None,
     ) -> SeatView:
-        before: Mapping[str, object] = view.record or {}
-        merged = {**before, **fields}
-        record = cast(SeatRecord, {key: merged[key] for key in merged if key not in without})
-        changed = {*without, *(key for key in merged if merged[key] != before.get(key))}
-        ready = record.get("launch") if fact and fact["event"] == "ready" else None
-        entry = Entry(view.name, record, changed, _about(record, fact), begun, ready)
+        before = view.record
+        if before and view.recovered:  # none of it but its id is known to be stored
+            before = SeatRecord(before.state, launch=before.launch)
+        ready = record.launch if fact and fact["event"] == "ready" else None
+        entry = Entry(view.name, record, before, _about(record, fact), begun, ready)
         await batched(self._write, entry, slow=True)
         return view._replace(record=record, recovered=False)
 
@@ -82,23 +80,19 @@ class Journal:
             session = state.session_of(stored, self._project.session)
             session["multiplexer"] = self._project.mux.name
             for entry in entries:
-                _apply(entry, session["seats"])
+                _apply(entry, stored, self._project.session)
         return [None] * len(entries)
 
 
 def _about(record: SeatRecord, fact: Mapping[str, object] | None) -> Mapping[str, object] | None:
     """The ledger knows nothing of a seat that the original launched, until it is adopted."""
-    return {**fact, "launch": record["launch"]} if fact and "launch" in record else None
+    return {**fact, "launch": record.launch} if fact and record.launch else None
 
 
-def _apply(entry: Entry, seats: dict[str, SeatRecord]) -> None:
-    stored = seats.get(entry.seat)
-    if entry.record is None:
-        seats.pop(entry.seat, None)
-    elif stored and stored.get("launch") == entry.record.get("launch"):
-        # The watch may have changed other fields since our snapshot.
-        kept = {key: value for key, value in stored.items() if key not in entry.changed}
-        ours = {key: value for key, value in entry.record.items() if key not in kept}
-        seats[entry.seat] = cast(SeatRecord, kept | ours)
-    else:
-        seats[entry.seat] = entry.record
+def _apply(entry: Entry, stored: state.State, session: str) -> None:
+    seats = state.session_of(stored, session)["seats"]
+    seat, record, before = entry.seat, entry.record, entry.before
+    if record is None:
+        seats.pop(seat, None)
+    elif not (before and state.update_seat(stored, session, seat, before, record)):
+        seats[seat] = seat_record.encode(record)

@@ -16,6 +16,7 @@ from team.screens.reading import START_DIALOGS, Reading
 from team.seats import rules
 from team.seats.view import NEEDS_OWNER, SeatView
 from team.store.files import write_atomic
+from team.store.seat_record import NAMED, READY, RULES_UNDELIVERED, STARTING, WAITING_STATES
 
 _NAMING_SECONDS = 5
 _STATUS_LAG_SECONDS = 5  # by which the multiplexer's word on an agent can trail its screen
@@ -113,8 +114,8 @@ def _is_up(view: SeatView, is_new: bool) -> bool:
 async def _conclude(run: Run, view: SeatView, *, is_new: bool) -> Outcome:
     while view.is_running and not _is_up(view, is_new):
         view, why_left_out = await dialog.meet(run, view, is_new=is_new)
-        if why_left_out and view.pane and (waiting := view.waiting):
-            kind = waiting.get("classification", "a dialog")
+        if why_left_out and view.pane and view.dialog:
+            kind = view.dialog.kind or "a dialog"
             repair = repairs.with_session_flag(run.project, f"team attach {view.name}")
             detail = f"left running, and waiting for you at {kind}: `{repair}`"
             return Outcome(view.name, "left-out", detail, view.pane_id)
@@ -129,20 +130,22 @@ async def _conclude(run: Run, view: SeatView, *, is_new: bool) -> Outcome:
 async def _make_ready(run: Run, view: SeatView) -> Outcome:
     """Check the model of a CLI that is up, name it and hand it its rules."""
     seat, launched = view.require_seat(), await batched(process_tree.identify, view)
-    record = view.require_record() | {"launched": launched}
+    record = view.require_record()._replace(launched=launched)
     if model := view.other_model:
-        await run.journal.update(view, record, without=["waiting"], fact=dialog.WAITING)
+        if record.state in WAITING_STATES:
+            record = record.change_state(STARTING)
+        await run.journal.update(view, record, fact=dialog.WAITING)
         return left_out(view, f"it runs {model}; the file says {seat.model} {seat.version}")
     await _name(run, view)
-    if record.get("rules") in ("message", "undelivered"):
-        view = await run.journal.update(view, record | {"stage": "named"}, without=["waiting"])
-        fault = await _deliver_rules(run, view)
-        record |= {"stage": "named", "rules": "undelivered" if fault else "message"}
-        if fault:
-            await run.journal.update(view, record, without=["waiting"], fact=dialog.WAITING)
+    if record.rules == "message":
+        record = record.change_state(NAMED)
+        view = await run.journal.update(view, record)
+        if fault := await _deliver_rules(run, view):
+            record = record.change_state(RULES_UNDELIVERED)
+            await run.journal.update(view, record, fact=dialog.WAITING)
             return left_out(view, f"its rules were not delivered: {fault}")
-    fact = {"kind": "launch", "event": "ready", "processes": launched["stamps"]}
-    await run.journal.update(view, record | {"stage": "ready"}, without=["waiting"], fact=fact)
+    fact = {"kind": "launch", "event": "ready", "processes": launched.stamps}
+    await run.journal.update(view, record.change_state(READY), fact=fact)
     return Outcome(view.name, "ready", "ready", view.pane_id)
 
 
@@ -179,8 +182,8 @@ async def _deliver_rules(run: Run, view: SeatView) -> str | None:
     """Type the line that points at the rules' file. Returns the fault, if there is one."""
     run.console.progress(view.name, "delivering its rules")
     place, record = run.project.place, view.require_record()
-    task = record.get("temporary", {}).get("task")
-    worktree = Path(record["start_cwd"]) if task and "start_cwd" in record else None
+    task = record.temporary and record.temporary.task
+    worktree = Path(record.start_cwd) if task and record.start_cwd else None
     text = rules.text(run.project.team, place, view.require_seat(), worktree)
     path = rules.file_of(place, view.name)
     if (line := rules.first_message(path, text)) is None:

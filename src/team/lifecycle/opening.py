@@ -15,7 +15,7 @@ from team.scheduler import batched
 from team.seats import drift, rules, snapshot
 from team.seats.view import SeatView
 from team.store.files import make_private, write_atomic
-from team.store.state import SeatRecord
+from team.store.seat_record import STARTING, SeatRecord
 
 
 async def open_pane(run: Run, start: Start) -> tuple[SeatView, Failure | None]:
@@ -39,7 +39,7 @@ async def open_pane(run: Run, start: Start) -> tuple[SeatView, Failure | None]:
         return view, pane
     view = view._replace(pane=pane)
     fact = {"kind": "launch", "event": "opened", **_where(pane)}
-    return await run.journal.update(view, snapshot.whereabouts(pane), fact=fact), None
+    return await run.journal.update(view, snapshot.with_pane(record, pane), fact=fact), None
 
 
 async def adopt(run: Run, view: SeatView) -> SeatView:
@@ -49,16 +49,16 @@ async def adopt(run: Run, view: SeatView) -> SeatView:
         return view
     view = await withdraw(run, view)
     pane, launched = view.require_pane(), await batched(process_tree.identify, view)
-    record = view.require_record() | {
-        "terminal": pane.terminal,
-        "launched": launched,
-        "label": pane.label,
-        "cli": view.require_profile().cli,
-        "launch": view.launch or str(uuid4()),
-    }
+    record = view.require_record()._replace(
+        terminal=pane.terminal,
+        launched=launched,
+        label=pane.label,
+        cli=view.require_profile().cli,
+        launch=view.launch or str(uuid4()),
+    )
     if is_in_ledger:
         return await run.journal.update(view, record)
-    fact = _fact(run, view, "adopted") | _where(pane) | {"processes": launched["stamps"]}
+    fact = _fact(run, view, "adopted") | _where(pane) | {"processes": launched.stamps}
     return await run.journal.update(view, record, fact=fact)
 
 
@@ -78,19 +78,16 @@ def _conversation(run: Run, start: Start, built: Invocation) -> Conversation:
 
 
 def _first_record(start: Start, built: Invocation, begun: Conversation) -> SeatRecord:
-    record: SeatRecord = {
-        "stage": "launched",
-        "launch": start.id,
-        "thread": begun.thread,
-        "cli": start.seat.cli,
-        "start_cwd": built.launch.folder,
-        "rules": "message" if built.rules_by_message else "option",
-    }
-    if start.temporary:
-        record["temporary"] = start.temporary
-    if start.has_worked:
-        record["worked"] = True
-    return record
+    return SeatRecord(
+        STARTING,
+        launch=start.id,
+        thread=begun.thread,
+        cli=start.seat.cli,
+        start_cwd=built.launch.folder,
+        rules="message" if built.rules_by_message else "option",
+        temporary=start.temporary,
+        has_worked=start.has_worked,
+    )
 
 
 def _fact(run: Run, view: SeatView, event: str) -> dict[str, object]:

@@ -9,7 +9,7 @@ from team.lifecycle.conversations import Conversation
 from team.roster.model import Seat
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
-from team.store.state import Temporary
+from team.store.seat_record import Temporary
 
 
 class Start(NamedTuple):

@@ -12,6 +12,7 @@ from team.screens.reading import Reading
 from team.seats.keyboard import has_stash
 from team.seats.snapshot import Snapshot
 from team.seats.view import SUSPENDED, SeatView
+from team.store.seat_record import AT_DIALOG
 
 ResumePolicy = Literal["resume", "fresh"] | None  # None resumes only a seat that died
 Starter = Callable[[SeatView], Start]
@@ -41,7 +42,7 @@ def launch(view: SeatView, starter: Starter) -> SeatPlan:
     """Make one seat ready, from wherever it stands."""
     record, pane = view.record, view.pane
     if record and view.is_running:
-        if record["stage"] == "ready" and "waiting" not in record:
+        if view.is_ready:
             return SeatPlan(view, adopt=True, skip="already ready; left as it is")
         return SeatPlan(view, adopt=True, finish=True)
     may_hold_work = view.reading in _MAY_HOLD_WORK or view.status == "working"
@@ -53,8 +54,7 @@ def launch(view: SeatView, starter: Starter) -> SeatPlan:
 
 def was_answered(view: SeatView) -> bool:
     """Whether a launch that was left to its owner at a dialog now shows a free input box."""
-    is_left = view.waiting is not None and view.waiting["state"] == "waiting-owner"
-    return is_left and view.seat is not None and view.objection is None
+    return view.progress is AT_DIALOG and view.seat is not None and view.objection is None
 
 
 def down(snapshot: Snapshot, *, abandon: bool, spared: Collection[str]) -> list[SeatPlan]:

@@ -41,13 +41,12 @@ def starter(project: Project, policy: planners.ResumePolicy) -> planners.Starter
         latest = conversations.latest(project.place, name) | latest
 
     def start_of(view: SeatView) -> Start:
-        seat, record = view.require_seat(), view.record
-        temporary = record.get("temporary") if record else None
-        worktree = worktree_folder(project, temporary.get("task") if temporary else None)
+        seat, temporary = view.require_seat(), view.temporary
+        worktree = worktree_folder(project, temporary.task if temporary else None)
         folder = str(worktree or folders.start_folder(project.place, seat))
         view = view._replace(profile=project.profile(seat.cli))
         start = planners.start_of(view, str(uuid4()), folder, latest.get(view.name), policy)
-        has_worked = bool(record and record.get("worked"))
+        has_worked = bool(view.record and view.record.has_worked)
         return start._replace(temporary=temporary, worktree=worktree, has_worked=has_worked)
 
     return start_of

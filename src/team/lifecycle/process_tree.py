@@ -8,7 +8,7 @@ from team.host.shell import SHELLS
 from team.host.termination import Tree
 from team.seats.view import SeatView
 from team.store.paths import scratch_name
-from team.store.state import Launched
+from team.store.seat_record import Launched
 
 
 def of_seats(views: Sequence[SeatView]) -> list[list[Process]]:
@@ -37,7 +37,7 @@ def identify(views: Sequence[SeatView]) -> list[Launched]:
 
 def runs_elsewhere(view: SeatView) -> bool:
     """Its record came along with a copied or moved project, and its pane is another server's."""
-    first = view.record["launched"]["shell"] if view.record and "launched" in view.record else None
+    first = view.record.launched.shell if view.record and view.record.launched else None
     leaders = (process for process in _recorded(view) if process.pid == first)
     return view.pane is None and any(map(processes.has_terminal, leaders))
 
@@ -73,14 +73,14 @@ def from_stamps(known: Mapping[str, str]) -> list[Process]:
 
 
 def _roots(view: SeatView) -> set[int]:
-    launched = view.record.get("launched") if view.record else None
-    recorded = {launched["shell"], *launched["cli"]} if launched else set()
+    launched = view.record.launched if view.record else None
+    recorded = {launched.shell, *launched.cli} if launched else set()
     return recorded | {view.pane.pid} if view.pane else recorded
 
 
 def _recorded(view: SeatView) -> list[Process]:
-    launched = view.record.get("launched") if view.record else None
-    return from_stamps(launched.get("stamps", {})) if launched else []
+    launched = view.record.launched if view.record else None
+    return from_stamps(launched.stamps) if launched else []
 
 
 def _owns_its_pid(view: SeatView) -> bool:
@@ -101,9 +101,5 @@ def _launched(view: SeatView, members: Sequence[Process]) -> Launched:
     # A wrapper script may bear its CLI's name, and outlive it.
     proper = [process for process in named if not process.names & SHELLS]
     pids = [process.pid for process in proper[:1] or named]
-    return {
-        "shell": pane.pid,
-        "cli": pids or list(pane.front),
-        "stamps": stamps(members),
-        "program": pane.programs[0] if pane.programs else "",
-    }
+    program = pane.programs[0] if pane.programs else ""
+    return Launched(pane.pid, tuple(pids or pane.front), stamps(members), program)

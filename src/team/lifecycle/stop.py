@@ -12,6 +12,7 @@ from team.screens.reading import DIALOGS, Reading
 from team.seats import folders, rules
 from team.seats.view import SeatView
 from team.store.files import write_atomic
+from team.store.seat_record import STOPPING
 from team.text import timestamp
 
 
@@ -107,9 +108,7 @@ def _condition(view: SeatView) -> tuple[object, ...]:
 async def _announce(run: Run, view: SeatView) -> SeatView:
     """Record the intent, with the children that will have no parent to be found by."""
     stamps = process_tree.stamps(await batched(process_tree.of_seats, view))
-    record = view.require_record() | {"stopping": True}
-    if "launched" in record:
-        record["launched"] = record["launched"] | {"stamps": stamps}
+    record = view.require_record().change_state(STOPPING).with_stamps(stamps)
     fact = {"kind": "stop", "event": "intent", "processes": stamps}
     return await run.journal.update(view, record, fact=fact)
 
@@ -119,7 +118,7 @@ async def withdraw(run: Run, view: SeatView) -> SeatView:
     if not (view.record and view.is_stopping):
         return view
     fact = {"kind": "stop", "event": "left"}
-    return await run.journal.update(view, view.record, without=["stopping"], fact=fact)
+    return await run.journal.update(view, view.record.change_state(view.record.progress), fact=fact)
 
 
 def _save_screen(run: Run, view: SeatView) -> None:

@@ -7,11 +7,12 @@ from team.errors import Refused
 from team.lifecycle import launch
 from team.lifecycle.plan import Plan
 from team.lifecycle.run import Run
+from team.lifecycle.stop import withdraw
 from team.project import Project
 from team.screens.reading import Reading
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
-from team.store.state import Waiting
+from team.store.seat_record import AT_DIALOG, TRUST_SENT, Dialog
 from team.text import timestamp
 
 _DIALOG_LEAVES_SECONDS = 10
@@ -27,12 +28,12 @@ def give(
 
 
 async def _give(run: Run, view: SeatView, *, dry_run: bool) -> str | None:
-    waiting = view.waiting
-    if waiting and waiting["state"] == "trust-sent-recovery":
+    dialog = view.dialog
+    if view.progress is TRUST_SENT:
         return "the key was sent before, and is never sent twice; the owner runs `team up`"
-    if waiting is None or waiting.get("classification") != "trust":
+    if dialog is None or dialog.kind != "trust":
         raise Refused("not-waiting", "it is not waiting at trust")
-    if waiting.get("manual"):
+    if dialog.is_manual:
         raise Refused("manual", "the owner has opened its pane, and answers by hand")
     _check(run, view)
     if dry_run:
@@ -40,24 +41,24 @@ async def _give(run: Run, view: SeatView, *, dry_run: bool) -> str | None:
     async with run.keyboard.exclusive(view.name) as is_mine:
         if not is_mine:
             raise Refused("busy", "another team command is typing into it")
-        view, trouble = await _press(run, view, waiting)
+        view, trouble = await _press(run, await withdraw(run, view), dialog)
     if trouble:
         return trouble
     outcome = await launch.finish(run, view)
     return None if outcome.status == "ready" else outcome.detail
 
 
-async def _press(run: Run, view: SeatView, waiting: Waiting) -> tuple[SeatView, str | None]:
+async def _press(run: Run, view: SeatView, dialog: Dialog) -> tuple[SeatView, str | None]:
     record, answer = view.require_record(), view.require_profile().trust_answer
     assert answer
     # Stored before the key, so that a retry after a crash can't send a second one.
-    sent = waiting | {"state": "trust-sent-recovery", "sentAt": timestamp()}
-    view = await run.journal.update(view, record | {"waiting": sent})
+    sent = record.change_state(TRUST_SENT, dialog._replace(sent_at=timestamp()))
+    view = await run.journal.update(view, sent)
     try:
         view = await run.keyboard.look(view)
         _check(run, view)
     except Refused:
-        await run.journal.update(view, record)
+        await run.journal.update(view, sent.change_state(AT_DIALOG, dialog))
         raise
     if cause := await run.keyboard.answer(view, answer.key):
         return view, cause

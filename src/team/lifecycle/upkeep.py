@@ -15,20 +15,22 @@ def refresh(project: Project, snapshot: Snapshot) -> None:
         return
     trees = process_tree.of_seats(views)
     with state.edit(project.place) as stored:
-        records = state.seats_of(stored, project.session)
+        records = state.seats_of(stored["sessions"].get(project.session, {}))
         for view, members in zip(views, trees, strict=True):
             record = records.get(view.name)
-            if record and "launched" in record and record.get("launch", "") == view.launch:
+            if record and record.launched and view.launch and record.launch == view.launch:
                 # The record may know of children, orphans by now, that the snapshot did not.
-                known = process_tree.from_stamps(record["launched"].get("stamps", {}))
+                known = process_tree.from_stamps(record.launched.stamps)
                 orphans = filter(processes.is_alive, set(known) - set(members))
-                record["launched"]["stamps"] = process_tree.stamps([*members, *orphans])
+                noted = record.with_stamps(process_tree.stamps([*members, *orphans]))
+                if noted != record:
+                    state.update_seat(stored, project.session, view.name, record, noted)
 
 
 def settle_lost(project: Project, snapshot: Snapshot) -> None:
     """End and close the ledger's launches of which neither a record nor a pane is left."""
     known = {view.launch for view in snapshot.seats.values()}
-    known |= {record.get("launch") for record in snapshot.session.get("seats", {}).values()}
+    known |= {record.launch for record in state.seats_of(snapshot.session).values()}
     facts = []
     for opened in ledger.open_entries(project.place, "launch"):
         if opened["session"] != project.session or opened["launch"] in known:

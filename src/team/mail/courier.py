@@ -60,7 +60,7 @@ def log_lines(steps: Sequence[Step]) -> list[str]:
 def thread_of(view: SeatView) -> str:
     """Names the seat's conversation. A launch by the original tool has only its terminal."""
     record, pane = view.require_record(), view.require_pane()
-    return record.get("thread") or record.get("launch") or f"{pane.terminal} {pane.pid}"
+    return record.thread or record.launch or f"{pane.terminal} {pane.pid}"
 
 
 def is_stale(message: Message, view: SeatView) -> bool:
@@ -129,7 +129,7 @@ class Courier:
             os.close(descriptor)
 
     def _hindrance(self, view: SeatView, head: Message) -> str | None:
-        if view.record and view.record["stage"] != "ready":  # its rules must reach it first
+        if view.record and not view.is_ready:  # its rules must reach it first
             return view.objection or "is still starting"
         if leftover := leftovers.find(self._project, view):
             # Whoever looks at the pane may be about to edit a prompt that their CLI has put back.

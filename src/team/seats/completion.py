@@ -14,8 +14,8 @@ def store_names(place: Place, declared: Iterable[str]) -> None:
     path = data_folder() / "seat-names" / place.id_of(str(place.file))
     with suppress(OSError, TeamError, UnicodeError):
         sessions = state.read(place)["sessions"].values()
-        seats = (seat for session in sessions for seat in session.get("seats", {}).items())
-        temporary = [name for name, record in seats if "temporary" in record]
+        seats = (seat for session in sessions for seat in state.seats_of(session).items())
+        temporary = [name for name, record in seats if record.temporary]
         lines = [str(place.file), *dict.fromkeys([*declared, *temporary])]
         text = "".join(f"{line}\n" for line in lines)
         if not path.exists() or path.read_text() != text:

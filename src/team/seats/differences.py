@@ -12,6 +12,7 @@ from team.seats import drift
 from team.seats.snapshot import Snapshot, stranger_name
 from team.seats.view import SeatView
 from team.store import locks
+from team.store.seat_record import RULES_UNDELIVERED, TRUST_SENT
 from team.text import duration, epoch_of
 
 AFTER_APPROVAL = " (after: the owner runs team approve)"
@@ -76,7 +77,7 @@ def _of_missing(view: SeatView, any_running: bool) -> Iterator[tuple[str, str, s
 
 def _of_running(project: Project, view: SeatView) -> Iterator[tuple[str, str, str]]:
     name, seat = view.name, view.seat
-    record, pane = view.require_record(), view.require_pane()
+    pane = view.require_pane()
     relaunch = f"team remove {name} --keep, then team add {name}"
     if name in project.team.leads:  # a lead can't be marked stopped
         relaunch = f"team restart {name}"
@@ -91,17 +92,17 @@ def _of_running(project: Project, view: SeatView) -> Iterator[tuple[str, str, st
         yield "model-drift", what, f"{relaunch}; or fix the file and run team approve"
     elif why := drift.of_seat(project, view):
         yield "outdated", f"{name} {why}", restart_advice(project, view)
-    if waiting := view.waiting:
-        kind = waiting.get("classification", "a dialog")
+    if dialog := view.dialog:
+        kind = dialog.kind or "a dialog"
         may_answer = kind == "trust" and project.team.trust_dialog != "owner"
-        if waiting["state"] == "trust-sent-recovery":
+        if view.progress is TRUST_SENT:
             yield "launch", f"{name}: trust sent; recovery required", "team up"
         else:
             repair = f"team up, or team answer {name} trust" if may_answer else "team up"
             yield "launch", f"{name} is waiting for its owner at {kind}", repair
-    elif record.get("rules") == "undelivered":
+    elif view.progress is RULES_UNDELIVERED:
         yield "launch", f"{name}: its rules were not delivered", relaunch
-    elif record["stage"] != "ready" and not view.other_model:
+    elif not view.is_ready and not view.other_model:
         yield "launch", f"{name}: its launch stopped before it was ready", "team up"
     elif (expected := misnamed(project, view)) is not None:
         called = f'is named "{pane.agent_name}"' if pane.agent_name else "is unnamed"

@@ -36,8 +36,8 @@ def of_seat(project: Project, view: SeatView) -> str | None:
     if project.approved is None:
         return None
     worktree = None
-    if tag.temporary and "task" in tag.temporary:
-        worktree = Path(view.require_record().get("start_cwd") or view.require_pane().folder)
+    if tag.temporary and tag.temporary.task:
+        worktree = Path(view.require_record().start_cwd or view.require_pane().folder)
     then, now = tag.origin["settings"], _settings(project, view.seat, worktree)
     if changed := [name for name in now if then.get(name) != now[name]]:
         return f"was launched before the approved change to its {', '.join(changed)}"

@@ -7,13 +7,14 @@ from typing import NamedTuple
 from team.agents import profiles
 from team.errors import Refused
 from team.host.mux.protocol import Multiplexer, Pane
-from team.host.tags import WATCH_TAG, Tag, is_recorded_on
+from team.host.tags import WATCH_TAG, SeatPane, Tag, seat_panes
 from team.project import Project
 from team.roster.model import Seat
 from team.screens.reading import START_DIALOGS, Reading
 from team.seats.view import SeatView
 from team.store import state
-from team.store.state import SeatRecord, SessionRecord
+from team.store.seat_record import READY, STARTING, Launched, SeatRecord
+from team.store.state import SessionRecord
 from team.text import did_you_mean
 
 
@@ -53,7 +54,7 @@ def take(project: Project, read: Collection[str] | None = None) -> Snapshot:
     # Panes first: a launch is recorded before its pane exists, so none is taken for unrecorded.
     panes = project.mux.panes()
     session = state.read(project.place)["sessions"].get(project.session, {})
-    views, unclaimed = _match(project, session.get("seats", {}), panes or [])
+    views, unclaimed = _match(project, state.seats_of(session), panes or [])
     wanted = [view for view in views.values() if view.pane and (read is None or view.name in read)]
     views |= {view.name: view for view in refresh(project.mux, wanted)}
     watch_panes = [pane for pane in unclaimed if (pane.tag or pane.label) == WATCH_TAG]
@@ -65,7 +66,9 @@ def refresh(mux: Multiplexer, views: Sequence[SeatView]) -> list[SeatView]:
     """These seats with their screens read afresh, in one round trip."""
     pane_ids = [view.pane.id for view in views if view.pane]
     panes = dict(zip(pane_ids, mux.look(pane_ids), strict=True)) if pane_ids else {}
-    return [_with_stage(view.seeing(panes[view.pane.id] if view.pane else None)) for view in views]
+    return [
+        _with_progress(view.seeing(panes[view.pane.id] if view.pane else None)) for view in views
+    ]
 
 
 def stranger_name(pane: Pane) -> str:
@@ -82,74 +85,64 @@ def _match(
     """Give each seat its pane. Returns the seats, and the panes that are left."""
     profile_of = cache(lambda cli: project.profile(cli) if cli in profiles.names() else None)
     unclaimed = {pane.id: pane for pane in panes}
-    tagged = {tag.seat: (tag, pane) for pane in panes if (tag := Tag.parse(pane.tag))}
+    labels = {name: seat.label for name, seat in project.team.seats.items()}
+    found: dict[str, SeatPane] = {}
+    for each in seat_panes(panes, records, labels):
+        if each.tag or each.seat not in found:
+            found[each.seat] = each
     views = {}
-    for name in {**project.team.seats, **records, **tagged}:
-        record, pane, recovered = records.get(name), None, False
-        if name in tagged:
-            tag, pane = tagged[name]
-            if record is None or record.get("launch") != tag.launch:
-                record, recovered = _record_from(tag, pane), True
-            elif "pane" not in record:  # its launch was cut off as the pane opened
-                record, recovered = record | whereabouts(pane), True
+    for name in {**project.team.seats, **records, **found}:
+        record, match, recovered = records.get(name), found.get(name), False
+        if match and (tag := match.tag):
+            if record is None or record.launch != tag.launch:
+                record, recovered = _record_from(tag, match.pane), True
+            elif record.pane is None:  # its launch was cut off as the pane opened
+                record, recovered = with_pane(record, match.pane), True
         seat = _seat_of(project, name, record)
-        if record and pane is None:
-            pane = _recorded_pane(name, record, seat, unclaimed)
         view = SeatView(name, seat, record, profile_of(_cli_of(seat, record)), recovered=recovered)
-        views[name] = view.seeing(unclaimed.pop(pane.id)) if pane else view
+        views[name] = view.seeing(unclaimed.pop(match.pane.id)) if match else view
     return views, list(unclaimed.values())
 
 
 def _cli_of(seat: Seat | None, record: SeatRecord | None) -> str | None:
     """What was launched counts, though the file may name another CLI by now."""
-    if record and record.get("cli"):
-        return record["cli"]
+    if record and record.cli:
+        return record.cli
     return seat.cli if seat else None
 
 
-def _recorded_pane(
-    name: str, record: SeatRecord, seat: Seat | None, panes: Mapping[str, Pane]
-) -> Pane | None:
-    """An untagged pane: one that the original opened, or that herdr restored with its label."""
-    pane = panes.get(record.get("pane", ""))
-    if pane is None or pane.tag:
-        return None
-    if is_recorded_on(pane, name, record):
-        return pane
-    label = record.get("label", seat.label if seat else None)
-    return pane if pane.label == label else None
-
-
 def _seat_of(project: Project, name: str, record: SeatRecord | None) -> Seat | None:
-    if record is None or "temporary" not in record:
+    if record is None or record.temporary is None:
         # A seat that was dropped or renamed in an edit that awaits approval is still itself.
         is_pending = record and project.unapproved
         return (project.require_approved() if is_pending else project.team).seats.get(name)
-    like = (project.approved or project.team).seats.get(record["temporary"]["like"])
+    like = (project.approved or project.team).seats.get(record.temporary.like)
     return temporary_seat(like, name) if like else None
 
 
-def whereabouts(pane: Pane) -> SeatRecord:
-    """The part of a record that says where a seat was just launched."""
-    return {
-        "stage": "launched",
-        "pane": pane.id,
-        "workspace": pane.workspace,
-        "terminal": pane.terminal,
-        "label": pane.label,
-        "launched": {"shell": pane.pid, "cli": []},
-    }
+def with_pane(record: SeatRecord, pane: Pane) -> SeatRecord:
+    """The record of a seat that was just launched in `pane`."""
+    return record._replace(
+        pane=pane.id,
+        workspace=pane.workspace,
+        terminal=pane.terminal,
+        label=pane.label,
+        launched=Launched(pane.pid),
+    )
 
 
 def _record_from(tag: Tag, pane: Pane) -> SeatRecord:
-    record = whereabouts(pane) | {"stage": "ready", "launch": tag.launch, "cli": tag.cli}
-    return record | {"temporary": tag.temporary} if tag.temporary else record
+    record = SeatRecord(
+        READY, launch=tag.launch, host=tag.host, cli=tag.cli, temporary=tag.temporary
+    )
+    return with_pane(record, pane)
 
 
-def _with_stage(view: SeatView) -> SeatView:
+def _with_progress(view: SeatView) -> SeatView:
     """A tag does not say how far its launch came, but a screen that is still starting does."""
-    if view.recovered and view.record and view.reading in (Reading.STARTING, *START_DIALOGS):
-        return view._replace(record=view.record | {"stage": "launched"})
+    is_guess = view.recovered and view.state is READY
+    if is_guess and view.record and view.reading in (Reading.STARTING, *START_DIALOGS):
+        return view._replace(record=view.record._replace(state=STARTING))
     return view
 
 

@@ -13,7 +13,15 @@ from team.screens.reading import DIALOGS, Model, Reading, Verdict
 from team.screens.screen import Capture, Screen
 from team.seats.occupancy import Occupant, is_suspended, occupant_of
 from team.store.paths import scratch_folder
-from team.store.state import SeatRecord, Waiting
+from team.store.seat_record import (
+    NOT_UP_STATES,
+    READY,
+    STOPPING,
+    Dialog,
+    SeatRecord,
+    SeatState,
+    Temporary,
+)
 from team.text import duration, timestamp
 
 UNRECOGNISED = "shows a screen the profile does not recognise"
@@ -84,7 +92,7 @@ class SeatView(NamedTuple):
     def _takes_prompts(self, verdict: Verdict) -> bool:
         said = self.read_signals()
         if verdict.reading == Reading.STARTING:
-            return self.stage == "ready" or said.age > _SERVERS_SECONDS
+            return self.is_ready or said.age > _SERVERS_SECONDS
         return said.last_turn is not None and not said.is_busy
 
     @property
@@ -106,7 +114,7 @@ class SeatView(NamedTuple):
         if not (self.record and self.launch):
             return False
         # A resumed conversation shows its old limit before any hook has run.
-        return self.record["stage"] == "launched" or self.read_signals().is_past_limit
+        return self.progress in NOT_UP_STATES or self.read_signals().is_past_limit
 
     def read_signals(self) -> Signals:
         return tracking.read(scratch_folder(self.launch)) if self.launch else Signals()
@@ -146,14 +154,26 @@ class SeatView(NamedTuple):
         return self.seat is not None and self.seat.parked
 
     @property
-    def stage(self) -> str | None:
-        """How far its launch came."""
-        return self.record["stage"] if self.record else None
+    def state(self) -> SeatState | None:
+        return self.record.state if self.record else None
 
     @property
-    def waiting(self) -> Waiting | None:
-        """The dialog at which its launch was left."""
-        return self.record.get("waiting") if self.record else None
+    def progress(self) -> SeatState | None:
+        """How far its launch came."""
+        return self.record.progress if self.record else None
+
+    @property
+    def is_ready(self) -> bool:
+        return self.progress is READY
+
+    @property
+    def dialog(self) -> Dialog | None:
+        """What its launch was left at."""
+        return self.record.dialog if self.record else None
+
+    @property
+    def temporary(self) -> Temporary | None:
+        return self.record.temporary if self.record else None
 
     @property
     def reading(self) -> Reading | None:
@@ -180,15 +200,15 @@ class SeatView(NamedTuple):
     @property
     def launch(self) -> str | None:
         """The id of its launch. A seat that the original launched has none."""
-        return self.record.get("launch") if self.record else None
+        return self.record.launch if self.record else None
 
     @property
     def is_stopping(self) -> bool:
-        return self.record is not None and self.record.get("stopping", False)
+        return self.state is STOPPING
 
     @property
     def is_temporary(self) -> bool:
-        return self.record is not None and "temporary" in self.record
+        return self.temporary is not None
 
     @property
     def status(self) -> str | None:

@@ -6,55 +6,13 @@ from contextlib import contextmanager
 from typing import Literal, NotRequired, Required, TypedDict, cast
 
 from team.errors import Unreadable
-from team.store import locks
+from team.store import locks, seat_record
 from team.store.files import read_json, write_atomic
 from team.store.paths import Place
+from team.store.seat_record import SeatRecord, StoredSeat
 from team.store.shapes import validator_for
 
 Readings = dict[str, dict[str, object]]
-
-
-class Launched(TypedDict):
-    shell: int  # the pane's first process
-    cli: list[int]
-    stamps: NotRequired[dict[str, str]]  # pid to start stamp, for these and their children
-    program: NotRequired[str]  # what the multiplexer called the process in front
-
-
-class Temporary(TypedDict):
-    like: str
-    until: str
-    task: NotRequired[str]
-    own_commits: NotRequired[object]
-    own_tip: NotRequired[str]  # the commit at which the branch was last seen to have them
-
-
-class Waiting(TypedDict, total=False):
-    state: Required[Literal["waiting-owner", "trust-sent-recovery"]]
-    classification: str
-    manual: bool
-    sentAt: str
-    version: str
-    folder: str
-
-
-class SeatRecord(TypedDict, total=False):
-    stage: Required[Literal["launched", "named", "ready"]]
-    launch: str  # the id of this launch, which the pane and the ledger carry too
-    thread: str  # the launch that began its conversation
-    cli: str
-    cli_version: str | None
-    pane: str
-    workspace: str
-    terminal: str
-    label: str
-    start_cwd: str
-    rules: Literal["option", "message", "undelivered"]
-    launched: Launched
-    worked: bool
-    temporary: Temporary
-    waiting: Waiting
-    stopping: bool  # its exit was asked for, so an exit is no crash
 
 
 class WorktreeRecord(TypedDict):
@@ -77,7 +35,7 @@ class SessionRecord(TypedDict, total=False):
     multiplexer: str
     watch: WatchRecord
     worktrees: dict[str, WorktreeRecord]
-    seats: dict[str, SeatRecord]
+    seats: dict[str, StoredSeat]
 
 
 class LastValid(TypedDict):
@@ -131,9 +89,22 @@ def session_of(state: State, name: str) -> SessionRecord:
     return session
 
 
-def seats_of(state: State, session: str) -> dict[str, SeatRecord]:
-    """The session's seats. Unlike `session_of`, this adds nothing to the state."""
-    return state["sessions"].get(session, {}).get("seats", {})
+def seats_of(session: SessionRecord) -> dict[str, SeatRecord]:
+    return {name: seat_record.decode(stored) for name, stored in session.get("seats", {}).items()}
+
+
+def update_seat(
+    state: State, session: str, seat: str, before: SeatRecord, after: SeatRecord
+) -> bool:
+    """Make our change to the seat's record, and keep what others have changed since we read it.
+
+    False if the launch that `before` tells of is no longer recorded.
+    """
+    seats = state["sessions"].get(session, {}).get("seats", {})
+    if seat not in seats or (current := seat_record.decode(seats[seat])).launch != before.launch:
+        return False
+    seats[seat] = seat_record.encode(seat_record.merge(before, after, current), over=seats[seat])
+    return True
 
 
 def _damaged(place: Place, cause: str) -> Unreadable:

@@ -1,7 +1,6 @@
 """The ends of temporary seats. Each function here may be slow, and returns lines to log."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 
 from team.console import Console
 from team.mail import courier
@@ -10,32 +9,31 @@ from team.screens.reading import Reading
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.store import state
-from team.store.state import SeatRecord, Temporary
+from team.store.seat_record import SeatRecord, Temporary
 from team.watch.conditions import Condition
 
 
 def has_begun_work(view: SeatView, reading: str) -> bool:
     """Taking in its rules is no work, so the seat must be ready."""
     record = view.record
-    if record is None or not view.is_temporary or record.get("worked"):
+    if record is None or not view.is_temporary or record.has_worked:
         return False
     # A turn can be too short to be seen, but the CLI's hook tells of it.
-    has_told = record.get("rules") == "option" and bool(view.read_signals().turns)
-    return record["stage"] == "ready" and (reading == Reading.WORKING or has_told)
+    has_told = record.rules == "option" and bool(view.read_signals().turns)
+    return view.is_ready and (reading == Reading.WORKING or has_told)
 
 
 def record_work(project: Project, views: Sequence[SeatView]) -> None:
     for view in views:
-        with _stored(project, view) as record:
-            record["worked"] = True
+        _store(project, view, view.require_record()._replace(has_worked=True))
 
 
 def with_result(project: Project, snapshot: Snapshot) -> list[SeatView]:
     """The seats that are done, by a `result:` end."""
     return [
         view
-        for view, path in _ending(snapshot, "result")
-        if _has_finished(view) and (project.place.root / path).exists()
+        for view, terms in _ending(snapshot, "result")
+        if _has_finished(view) and (project.place.root / terms.until.target).exists()
     ]
 
 
@@ -48,15 +46,13 @@ def close_merged(project: Project, snapshot: Snapshot) -> tuple[list[str], list[
 
     root, done, unproved = project.place.root, [], []
     fetched = merges.fetch_base(root, project.team.workspace.base)
-    for view, branch in waiting:
-        terms = _terms(view)
-        merge = merges.check(root, fetched, branch, terms.get("own_tip"))
-        if merge.own_tip and merge.own_tip != terms.get("own_tip"):
-            with _stored(project, view) as record:
-                stored = record.setdefault("temporary", terms)
-                stored["own_commits"], stored["own_tip"] = True, merge.own_tip
+    for view, terms in waiting:
+        merge = merges.check(root, fetched, terms.until.target, terms.own_tip)
+        if merge.own_tip and merge.own_tip != terms.own_tip:
+            seen = terms._replace(has_own_commits=True, own_tip=merge.own_tip)
+            _store(project, view, view.require_record()._replace(temporary=seen))
         # The branch may have been merged once before this seat began.
-        had_commits = merge.own_tip or terms.get("own_commits")
+        had_commits = merge.own_tip or terms.has_own_commits
         if merge.is_merged and had_commits and _has_finished(view):
             done.append(view)
         elif merge.problem:
@@ -74,13 +70,12 @@ def close(project: Project, views: Sequence[SeatView]) -> list[str]:
 
     lines = []
     for view in views:
-        terms = _terms(view)
-        if not courier.has_unfinished_mail(project, view.name) and retire(
-            project, Console(), view.name
-        ):
-            lines.append(f"{view.name}: stopped, as its end holds ({terms['until']})")
-            if "task" in terms:
-                lines += sweep.remove_after_seat(project, terms["task"])
+        if not (terms := view.temporary) or courier.has_unfinished_mail(project, view.name):
+            continue
+        if retire(project, Console(), view.name):
+            lines.append(f"{view.name}: stopped, as its end holds ({terms.until})")
+            if terms.task:
+                lines += sweep.remove_after_seat(project, terms.task)
     return lines
 
 
@@ -95,26 +90,17 @@ def sweep_worktrees(project: Project, snapshot: Snapshot) -> list[str]:
     return sweep.sweep(project, [task for task in worktrees if worktrees[task].get("seat") in busy])
 
 
-def _terms(view: SeatView) -> Temporary:
-    return view.require_record()["temporary"]
-
-
-def _ending(snapshot: Snapshot, kind: str) -> Iterator[tuple[SeatView, str]]:
+def _ending(snapshot: Snapshot, kind: str) -> Iterator[tuple[SeatView, Temporary]]:
     for view in snapshot.running:
-        if view.is_temporary and (until := _terms(view)["until"]).startswith(f"{kind}:"):
-            yield view, until.partition(":")[2]
+        if (terms := view.temporary) and terms.until.kind == kind and terms.until.target:
+            yield view, terms
 
 
 def _has_finished(view: SeatView) -> bool:
-    return bool(view.record and view.record.get("worked")) and view.objection is None
+    return bool(view.record and view.record.has_worked) and view.objection is None
 
 
-@contextmanager
-def _stored(project: Project, view: SeatView) -> Iterator[SeatRecord]:
-    """The seat's record, to be changed. A throwaway copy if that launch is over."""
+def _store(project: Project, view: SeatView, changed: SeatRecord) -> None:
+    """Nothing is stored if that launch is over."""
     with state.edit(project.place) as stored:
-        record = state.seats_of(stored, project.session).get(view.name)
-        if record and record.get("launch") == view.launch:
-            yield record
-        else:
-            yield view.require_record().copy()
+        state.update_seat(stored, project.session, view.name, view.require_record(), changed)

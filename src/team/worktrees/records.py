@@ -38,8 +38,8 @@ def temporary_seats_in(stored: state.State, task: str) -> list[str]:
     return [
         name
         for session in stored["sessions"].values()
-        for name, seat in session.get("seats", {}).items()
-        if "temporary" in seat and seat["temporary"].get("task") == task
+        for name, seat in state.seats_of(session).items()
+        if seat.temporary and seat.temporary.task == task
     ]
 
 
