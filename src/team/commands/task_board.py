@@ -61,11 +61,8 @@ def add(
     ):
         if both:
             raise UsageError(f"give {one} or {other}, not both")
-    if name is not None and not (
-        re.fullmatch(NAME_PATTERN, name) and len(name) <= LONGEST_TASK_NAME
-    ):
-        rule = f"up to {LONGEST_TASK_NAME} letters, digits, dots, _ and -, a letter or digit first"
-        raise UsageError(f'"{name}" is not a name: use {rule}')
+    if name is not None:
+        _require_name(name)
     text = body.of_file(file) if file else body.of_words(brief) if brief else ""
     earlier = tuple(dict.fromkeys(map(clean, after)))
     task = Task(name or "", _title(title), text, after=earlier, for_seat=seat, for_role=role)
@@ -121,6 +118,15 @@ def _place(call: Call) -> Place:
     if not (call.place.file.exists() or call.place.data_store().exists()):
         raise Unreadable("file", f"no team file at {call.place.file}", "team init")
     return call.place
+
+
+def _require_name(name: str) -> None:
+    """It also names a folder and a branch."""
+    rule = f"up to {LONGEST_TASK_NAME} letters, digits, dots, _ and -, a letter or digit first"
+    if not re.fullmatch(NAME_PATTERN, name) or len(name) > LONGEST_TASK_NAME:
+        raise UsageError(f'"{name}" is not a name: use {rule}')
+    if ".." in name or name.endswith((".", ".lock")):
+        raise UsageError(f'"{name}" is not a name that git takes for a branch')
 
 
 def _title(given: str) -> str:

@@ -175,16 +175,11 @@ def retry(project: Project, task: Task, by: str) -> Task:
 
 def pin(root: Repository, name: str, commit: str) -> None:
     """Keep a task's commit, whatever becomes of its branch."""
-    root.read("update-ref", _pin_of(name), commit)
+    root.read("update-ref", f"{TASK_REFS}/{name}", commit)
 
 
 def unpin(root: Repository, name: str) -> None:
-    root.read("update-ref", "-d", _pin_of(name))
-
-
-def _pin_of(name: str) -> str:
-    """A name may have dots where a ref may not."""
-    return f"{TASK_REFS}/{name.replace('.', '%2E')}"
+    root.read("update-ref", "-d", f"{TASK_REFS}/{name}")
 
 
 def _is_builder(team: Team, seat: Seat, task: Task) -> bool:
