@@ -78,7 +78,7 @@ def test_a_red_base_blames_no_task_and_its_cure_lands_even_beside_a_bad_task(rep
     repo.declare(landing={"check": [f"echo x >> {repo.check_log}", "test -e cure", "! ls bad*"]})
     repo.queue("bad")
     repo.queue("plain")
-    monkeypatch.setattr(queue, "_LOCAL_SECONDS", 0)
+    monkeypatch.setattr(queue, "_SHORTEST_PAUSE", 0)
     watched = Queue()
     assert "main is red by itself: the check `test -e cure`" in watched.step(repo.project).waits
     runs, facts = len(repo.checked), len(repo.facts)

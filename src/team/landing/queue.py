@@ -20,9 +20,9 @@ from team.worktrees import merges
 BY = "queue"
 MOST_IN_A_BATCH = 32
 _PUSH_SECONDS = 600  # the owner's pre-push hook may run tests
-# While the board is as it was, these pass between two looks at the base, and between two tries
-# at a worktree that could not be removed.
-_LOCAL_SECONDS, _REMOTE_SECONDS, _TIDY_SECONDS = 2, 30, 10
+# While the board stays as it is, this many seconds pass between two looks at the base.
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 2.0, 30.0
+_TIDY_SECONDS = 10  # between two tries at a worktree that could not be removed
 
 
 class Step(NamedTuple):
@@ -33,7 +33,8 @@ class Step(NamedTuple):
 
 class _Rest(NamedTuple):
     tasks: list[Task]
-    until: float
+    since: float
+    pause: float
     waits: str | None
 
 
@@ -43,7 +44,7 @@ class Queue:
     def __init__(self, console: Console | None = None) -> None:
         self._console = console or Console()
         self._trials = trial.Trials(self._console)
-        self._rest = _Rest([], 0, None)
+        self._rest = _Rest([], 0, 0, None)
         self._next_tidy: dict[str, float] = {}
 
     def step(self, project: Project, *, wait: float = 0) -> Step:
@@ -62,7 +63,7 @@ class Queue:
     def _land(self, project: Project) -> Step:
         if not (tasks := board.handed_in(project.place)):
             return Step([])
-        if self._rest.tasks == tasks and time.monotonic() < self._rest.until:
+        if self._rest.tasks == tasks and time.monotonic() < self._rest.since + self._rest.pause:
             return Step([], self._rest.waits)
         changed: list[Task] = []
         try:
@@ -74,8 +75,10 @@ class Queue:
             step = Step(changed, None if is_stale else error.with_repair, again=is_stale)
         _show_why(project, step.waits)
         if not step.again:
-            pause = _LOCAL_SECONDS if project.team.landing.to == "local" else _REMOTE_SECONDS
-            self._rest = _Rest(board.handed_in(project.place), time.monotonic() + pause, step.waits)
+            pause = _SHORTEST_PAUSE if project.team.landing.to == "local" else _LONGEST_PAUSE
+            if step.waits and step.waits == self._rest.waits:
+                pause = min(2 * self._rest.pause, _LONGEST_PAUSE)
+            self._rest = _Rest(board.handed_in(project.place), time.monotonic(), pause, step.waits)
         return step
 
     def _tidy(self, project: Project) -> None:

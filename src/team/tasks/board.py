@@ -28,7 +28,7 @@ _EVENTS: dict[str, tuple[State, ...]] = {
     "claimed": ("ready", "review"),
     "released": ("working", "review"),
     "branched": ("working",),
-    "handed-in": ("ready", "working", "review", "queued", "blocked", "dropped"),
+    "handed-in": ("ready", "working", "review", "queued", "blocked"),
     "accepted": ("review",),
     "sent-back": ("review", "queued"),
     "held": ("queued",),
