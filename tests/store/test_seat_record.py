@@ -1,5 +1,7 @@
 import itertools
 import json
+import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -98,6 +100,20 @@ def test_a_stop_that_is_called_off_leads_back_to_where_it_began():
         else:
             with pytest.raises(ValueError, match="from stopping"):
                 stopping.change_state(goal)
+
+
+def test_the_diagram_shows_the_table_of_transitions():
+    manual = (Path(__file__).parents[2] / "docs/architecture.md").read_text()
+    (diagram,) = re.findall(r"stateDiagram-v2(.*?)```", manual, re.DOTALL)
+    boxes = re.findall(r"state (\w+) {(.*?)}", diagram, re.DOTALL)
+    inside = {box: set(re.findall(r"--> (\w+)", body)) for box, body in boxes}
+    drawn = {
+        (start, goal)
+        for tail, head in re.findall(r"(\w+) --> (\w+)", diagram)
+        for start in inside.get(tail, [tail])
+        for goal in inside.get(head, [head])
+    }
+    assert drawn == {(start, goal) for start in SeatState for goal in TRANSITIONS[start]}
 
 
 WORDS = st.none() | st.text(max_size=4)
