@@ -1,8 +1,49 @@
-"""Failures we expect. `cli.execute` is the one place that prints them and picks the exit code."""
+"""The failures that we expect, and their repairs. `cli.execute` prints them."""
 
 import os
+import shlex
+from collections.abc import Callable, Iterator
 
 CHECK_THE_DISK = "check the disk's free space and the permissions, then run this again"
+
+
+class Repair:
+    """What to do about a fault: a sentence, with a `{}` for each part.
+
+    Its `team` commands are parts, so that `catalog.repairs` can aim them at a file or a session.
+    Advice that names no such command is a plain string.
+    """
+
+    def __init__(self, template: str, *parts: "Repair | str") -> None:
+        self._template = template
+        self._parts = parts
+
+    def commands(self) -> "Iterator[TeamCommand]":
+        for part in self._parts:
+            if isinstance(part, Repair):
+                yield from part.commands()
+
+    def words(self, flags_for: "Callable[[TeamCommand], list[str]]") -> str:
+        """The sentence, with `flags_for(command)` after each command's verb."""
+        parts = (part if isinstance(part, str) else part.words(flags_for) for part in self._parts)
+        return self._template.format(*parts)
+
+    def __str__(self) -> str:
+        return self.words(lambda _: [])
+
+
+class TeamCommand(Repair):
+    """One command to run: `TeamCommand("worktree remove", task)`."""
+
+    def __init__(self, verb: str, *arguments: str) -> None:
+        self.verb = verb
+        self.arguments = arguments
+
+    def commands(self) -> "Iterator[TeamCommand]":
+        yield self
+
+    def words(self, flags_for: "Callable[[TeamCommand], list[str]]") -> str:
+        return shlex.join(["team", *self.verb.split(), *flags_for(self), *self.arguments])
 
 
 class TeamError(Exception):
@@ -11,7 +52,12 @@ class TeamError(Exception):
     exit_code = 1
 
     def __init__(
-        self, reason: str, message: str, repair: str | None = None, *, rule: str | None = None
+        self,
+        reason: str,
+        message: str,
+        repair: Repair | str | None = None,
+        *,
+        rule: str | None = None,
     ) -> None:
         super().__init__(message)
         self.reason = reason
@@ -22,7 +68,7 @@ class TeamError(Exception):
     @property
     def with_repair(self) -> str:
         """For a failure that is reported in passing, and does not end the command."""
-        return "; ".join(filter(None, (self.message, self.repair)))
+        return f"{self.message}; {self.repair}" if self.repair else self.message
 
 
 class Refused(TeamError):

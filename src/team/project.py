@@ -8,7 +8,7 @@ from functools import cached_property
 
 from team.agents import profiles
 from team.approvals import approval, changes, index
-from team.errors import Refused, TeamError, Unreadable
+from team.errors import Refused, TeamCommand, TeamError, Unreadable
 from team.host.mux.choose import choose
 from team.host.mux.protocol import Multiplexer
 from team.roster.load import InvalidFile, MissingFile, parse, read_text
@@ -96,7 +96,7 @@ class Project:
     def require_approved(self) -> Team:
         """The signed copy, whatever the file says now."""
         if self.approved is None:
-            raise Refused("approval", str(self.approval.problem), "team approve")
+            raise Refused("approval", str(self.approval.problem), TeamCommand("approve"))
         return self.approved
 
     @property

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from team import __version__
-from team.commands.catalog import VERBS
+from team.catalog import VERBS
 from tests.support.sandbox import BIN
 
 USAGE = "Usage: team down [--dry-run] [--wait] [--abandon] [--session <name>] [--file <path>]\n"

@@ -3,8 +3,8 @@
 import pytest
 
 from team.authority.caller import Caller
-from team.commands.catalog import VERBS, rights
-from team.commands.catalog.verb import Verb
+from team.catalog import VERBS, rights
+from team.catalog.verb import Verb
 from team.commands.invoke import invoke
 from team.console import Console
 from team.errors import Refused

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from team import launch_line
 from team.agents import protocol, tracking
 from team.agents.protocol import Setup
+from team.catalog import VERBS
 from team.cli import arguments
-from team.commands.catalog import VERBS
 from team.errors import Unreadable, UsageError
 from team.host.mux.tmux.panes import PaneFormat
 from team.host.tags import Tag

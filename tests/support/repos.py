@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from team.authority.caller import OWNER
-from team.commands.catalog import VERBS
+from team.catalog import VERBS
 from team.commands.invoke import invoke
 from team.console import Console
 from team.project import Project

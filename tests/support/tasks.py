@@ -4,7 +4,7 @@ import json
 import subprocess
 
 from team.authority.caller import OWNER, Caller
-from team.commands.catalog import VERBS
+from team.catalog import VERBS
 from team.commands.invoke import invoke
 from team.console import Console
 from team.store import ledger

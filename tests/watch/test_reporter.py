@@ -6,6 +6,7 @@ from unittest import mock
 import pytest
 
 from team.console import Console
+from team.errors import TeamCommand
 from team.host import programs
 from team.project import Project
 from team.store import watch_state
@@ -14,6 +15,8 @@ from team.watch.conditions import Condition
 from team.watch.reporter import Reporter
 from team.watch.workers import Workers
 from tests.support.teams import approved_project
+
+MISSING = Condition("missing", "b", "b is not running", repair=TeamCommand("add", "b"))
 
 
 class AtOnce(Workers):
@@ -65,5 +68,12 @@ def test_nudges_that_cause_reports_do_not_run_away(project, reporter, clock, mon
 
 def test_every_repair_names_another_session(project, reporter):
     other = Project(project.place, "review")
-    reporter.report(other, Condition("missing", "b", "b is not running", repair="team add b"))
+    reporter.report(other, MISSING)
     assert project.place.log.read_text().endswith("; repair: team add --session review b\n")
+
+
+def test_every_repair_names_a_second_team_file(project, reporter):
+    second = project.place.file.with_name("second.yaml")
+    second.write_text(project.text)
+    reporter.report(Project(project.place._replace(file=second)), MISSING)
+    assert project.place.log.read_text().endswith(f"; repair: team add --file {second} b\n")

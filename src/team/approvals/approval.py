@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from team.approvals import index, key
 from team.approvals.record import Check, Record, decode, encode, malformation, signed_bytes
-from team.errors import Refused, Unreadable
+from team.errors import Refused, Repair, TeamCommand, Unreadable
 from team.roster.load import InvalidFile, parse
 from team.roster.model import Team
 from team.screens.additions import Overrides
@@ -19,7 +19,7 @@ from team.text import timestamp
 
 __all__ = ["Check", "Record", "Seated", "Standing"]
 
-NEVER_APPROVED = "the file was never approved on this machine: run `team approve`"
+NEVER_APPROVED = "the file was never approved on this machine"
 
 
 class _Paths(NamedTuple):
@@ -74,7 +74,7 @@ def _judge(path: Path, place: Place, counter_path: Path) -> Standing:
     try:
         stored = read_json(path)
     except (FileNotFoundError, NotADirectoryError):
-        return Standing("none", NEVER_APPROVED)
+        return Standing("none", f"{NEVER_APPROVED}: run `team approve`")
     except OSError as error:
         return _refused(f"the approval {path} can't be read ({error.strerror})")
     except ValueError:
@@ -151,7 +151,7 @@ def ever_seated(place: Place) -> list[Seated]:
         cause = str(error.strerror)
     except (ValueError, LookupError, TypeError):
         cause = "it is not a JSON list of seats"
-    repair = "mend it, or move it aside and run `team approve`"
+    repair = Repair("mend it, or move it aside and run `{}`", TeamCommand("approve"))
     raise Unreadable("ledger", f"the ledger {path} can't be read: {cause}", repair)
 
 
@@ -189,7 +189,7 @@ def set_stopped(place: Place, seat: str, stopped: bool) -> None:
     with _lock(place):
         standing = read(place)
         if (record := standing.record) is None:
-            raise Refused("approval", str(standing.problem), "team approve")
+            raise Refused("approval", str(standing.problem), TeamCommand("approve"))
         if (text := edit.set_stopped(record.file, place, seat, stopped)) != record.file:
             amended = record._replace(file=text, generation=record.generation + 1)
             _write(place, amended, parse(text, place))

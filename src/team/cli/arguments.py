@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 from typing import Any
 
-from team.commands.catalog.verb import Option, Verb
+from team.catalog.verb import Option, Verb
 from team.errors import UsageError
 
 # A fixed width keeps argparse from importing shutil for a help text that we never print.

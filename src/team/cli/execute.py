@@ -5,9 +5,9 @@ import sys
 from importlib import import_module
 from typing import Any
 
+from team.catalog.verb import Verb
 from team.cli import arguments, json_view
 from team.cli.terminal import Terminal
-from team.commands.catalog.verb import Verb
 from team.errors import TeamError, Unreadable, UsageError, as_our_fault, of_system
 
 
@@ -62,7 +62,7 @@ def _report(verb: Verb, error: TeamError, terminal: Terminal) -> int:
     else:
         prefix, causes = f"team {verb.message_prefix}: ", error.message.split("\n")
         lines = [line if line.startswith(" ") else prefix + line for line in causes]
-        if error.repair and error.repair not in error.message:
+        if error.repair and str(error.repair) not in error.message:  # say it only once
             lines.append(f"  repair: {error.repair}")
         if isinstance(error, UsageError):
             lines.append(verb.usage)

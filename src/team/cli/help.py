@@ -1,7 +1,7 @@
 """Help, made from the catalog."""
 
-from team.commands.catalog import TOPICS
-from team.commands.catalog.verb import Verb
+from team.catalog import TOPICS
+from team.catalog.verb import Verb
 from team.text import columns
 
 

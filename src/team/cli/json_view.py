@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import PurePath
 from typing import Any
 
-from team.commands.catalog.verb import Verb
+from team.catalog.verb import Verb
 from team.console import Console
 from team.errors import TeamError, Unreadable, UsageError
 
@@ -29,7 +29,8 @@ def of_error(verb: Verb | None, error: TeamError, notice: str | None = None) -> 
     code = "usage" if isinstance(error, UsageError) else "configuration"
     is_unreadable = isinstance(error, Unreadable)
     reason = code if verb and verb.coarse_ids and is_unreadable else error.reason
-    fields = {"id": f"{command}.{reason}", "message": error.message, "repair": error.repair}
+    repair = str(error.repair) if error.repair else None
+    fields = {"id": f"{command}.{reason}", "message": error.message, "repair": repair}
     if error.rule:
         fields["rule"] = error.rule
     if verb and verb.error_codes and is_unreadable:

@@ -5,8 +5,8 @@ import os
 import sys
 
 from team import __version__
+from team.catalog import VERBS, name_and_rest
 from team.cli import help
-from team.commands.catalog import VERBS, name_and_rest
 from team.text import did_you_mean, printable
 
 EXIT_FAILED = 1

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from team.commands.catalog import TOPICS
-from team.commands.catalog.verb import JSON, Verb
+from team.catalog import TOPICS
+from team.catalog.verb import JSON, Verb
 
 _INTRODUCTION = """\
-<!-- Made by `python -m team.cli.reference > docs/commands.md`. Edit src/team/commands/catalog/. -->
+<!-- Made by `python -m team.cli.reference > docs/commands.md`. Edit src/team/catalog/. -->
 
 # Commands
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, NamedTuple
 
+from team.catalog.verb import NOTHING_WAS_RUN
 from team.commands.call import Call
-from team.commands.catalog.verb import NOTHING_WAS_RUN
 from team.errors import Refused, TeamError, Unreadable
 from team.host.mux.protocol import Unreachable
 from team.lifecycle import steps

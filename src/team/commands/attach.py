@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from team.commands.call import Call
-from team.errors import Refused
+from team.errors import Refused, Repair, TeamCommand
 from team.seats import snapshot
 
 
@@ -19,10 +19,10 @@ def run(call: Call, *, seat: str | None) -> Attachment:
     project = call.project
     seen = snapshot.take(project, read=[])
     if not seen.is_running:
-        raise Refused("not-running", f"session {project.session} is not running", "team up")
+        raise Refused("not-running", f"session {project.session} is not running", TeamCommand("up"))
     pane = seen.view_of(seat).pane if seat else None
     if seat and pane is None:
-        raise Refused("not-running", f"{seat} is not running", f"team add {seat}")
+        raise Refused("not-running", f"{seat} is not running", TeamCommand("add", seat))
     where = {"name": project.mux.name, "socket": project.mux.socket}
     if not call.console.owns_output:  # with --json, say where the team is instead
         return Attachment(project.session, seat, where, attached=False)
@@ -32,6 +32,8 @@ def run(call: Call, *, seat: str | None) -> Attachment:
         call.console.warn("inside your own tmux, press the prefix twice to reach the team's")
     if status := project.mux.attach():
         problem = f"{project.mux.name} could not attach (exit status {status})"
-        repair = "if it does not know your terminal, run `TERM=xterm-256color team attach`"
+        repair = Repair(
+            "if it does not know your terminal, run `TERM=xterm-256color {}`", TeamCommand("attach")
+        )
         raise Refused("attach", problem, repair)
     return Attachment(project.session, seat, where, attached=True)

@@ -6,9 +6,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from team.commands.catalog.rights import ANYONE, Right
+from team.catalog.rights import ANYONE, Right
 from team.console import Console
-from team.errors import Refused, Unreadable, UsageError
+from team.errors import Refused, Repair, Unreadable, UsageError
 from team.roster.find import find
 from team.store import log
 from team.store.paths import Place
@@ -121,18 +121,17 @@ class Call:
             with suppress(OSError):  # a read-only project can still be looked at
                 self.project.keep_valid_copy()
 
-    def with_session_flag(self, advice: str) -> str:
-        """Aim `advice` as this call was. A seat is in its own team already, and may name none."""
+    def aimed(self, repair: Repair | str) -> str:
+        """`repair` in words, with this call's flags. A seat may name no team, so it gets none."""
         if "project" not in vars(self):
-            return advice
+            return str(repair)
 
         from team.approvals import index
-        from team.authority import repairs
+        from team.catalog import repairs
 
-        if self.session:
-            advice = repairs.with_session_flag(self.project, advice)
-        is_aimed = self.team_file or (self.session and index.suffix(self.place))
-        return repairs.with_file_flag(self.place.file, advice) if is_aimed else advice
+        session = repairs.session_flag_value(self.project) if self.session else None
+        names_file = self.team_file or (self.session and index.suffix(self.place))
+        return repairs.aimed(repair, self.place.file if names_file else None, session)
 
     def log(self, *lines: str) -> None:
         log.write(self.place, self.verb, self.caller.name, *lines)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from team import scheduler
 from team.commands.call import Call
-from team.errors import Refused, UsageError
+from team.errors import Refused, TeamCommand, UsageError
 from team.mail import courier, leftovers
 from team.mail.mailbag import Mailbag, Message, State
 from team.mail.sending import watch_repair
@@ -71,7 +71,7 @@ class _VisibleMail:
     def find(self, identifier: str) -> Message:
         message = self.bag.find(identifier)
         if message is None or not self._may_see(message):
-            raise Refused("unknown", f'there is no message "{identifier}"', "team inbox")
+            raise Refused("unknown", f'there is no message "{identifier}"', TeamCommand("inbox"))
         return message
 
     def entries(self, messages: Sequence[Message]) -> list[Entry]:
@@ -92,7 +92,9 @@ class _VisibleMail:
         changed = list(compress(changes.values(), stored))
         self._call.log(*(f"{m.seat}: message {m.id} {m.state} by the owner" for m in changed))
         if not all(stored):
-            raise Refused("changed", "some of that mail was being delivered just now", "team inbox")
+            raise Refused(
+                "changed", "some of that mail was being delivered just now", TeamCommand("inbox")
+            )
         if release and not has_watch(self._project):
             repair = watch_repair(self._project)
             self._call.console.warn(f"no watch is running to deliver it: {repair}")

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from team.catalog.verb import Verb
 from team.commands.call import Call, NotOwnTeam
-from team.commands.catalog.verb import Verb
 from team.console import Console
 from team.errors import Refused, TeamError, of_system
 
@@ -26,8 +26,8 @@ def invoke(
         function = _function_for(verb, call.denials, dry_run=bool(keywords.get("dry_run")))
         return getattr(import_module(f"team.commands.{verb.module}"), function)(call, **keywords)
     except TeamError as error:
-        if error.repair and error.repair not in error.message:
-            error.repair = call.with_session_flag(error.repair)
+        if error.repair:
+            error.repair = call.aimed(error.repair)
         raise
     except BrokenPipeError:
         raise

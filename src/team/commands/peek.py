@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.commands.call import Call
-from team.errors import Refused
+from team.errors import Refused, TeamCommand
 from team.screens.reading import Reading
 from team.seats import snapshot
 from team.store.files import write_atomic
@@ -26,7 +26,7 @@ class Peek(NamedTuple):
 def run(call: Call, *, seat: str, save: str | None) -> Peek:
     view = snapshot.take(call.project, read=[seat]).view_of(seat)
     if view.pane is None or view.verdict is None:
-        raise Refused("not-running", f"{seat} is not running", "team up")
+        raise Refused("not-running", f"{seat} is not running", TeamCommand("up"))
     if (capture := view.pane.capture) is None:
         raise Refused("unread", f"the screen of {seat} can't be read", "run this again")
     if save:

@@ -1,6 +1,7 @@
 """`team remove`: stop one seat, then take it out of the file or mark it stopped."""
 
 from team.authority import amendment
+from team.catalog import rights
 from team.commands.action import (
     Action,
     apply_or_print,
@@ -9,7 +10,6 @@ from team.commands.action import (
     supports_dry_run,
 )
 from team.commands.call import Call
-from team.commands.catalog import rights
 from team.errors import Refused
 from team.lifecycle import planners, preflight, session
 from team.lifecycle.plan import Plan
@@ -37,7 +37,7 @@ def run(call: Call, *, name: str, keep: bool, abandon: bool, dry_run: bool) -> A
         refusals += amendment.refusals(project, edited)
         seats = [planners.stop(view, abandon=abandon)] if view.record else []
         if seats and seats[0].skip:
-            repair = planners.abandon_advice(view, f"team remove {name}" + " --keep" * keep)
+            repair = planners.abandon_advice(view, "remove", *["--keep"] * keep)
             refusals.append(Refused("busy", f"{name} {seats[0].skip}; left as it is", repair))
             seats = []
         action = apply_or_print(call, project, Plan(seen, seats, refusals), dry_run=dry_run)

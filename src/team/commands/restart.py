@@ -11,7 +11,7 @@ from team.commands.action import (
 from team.commands.call import Call
 from team.commands.up import resume_policy
 from team.doctor import models
-from team.errors import Refused
+from team.errors import Refused, Repair, TeamCommand
 from team.lifecycle import planners, preflight
 from team.lifecycle.plan import Plan, SeatPlan
 from team.screens.reading import Reading
@@ -65,9 +65,9 @@ def _declared(seen: Snapshot, name: str, *, resume: bool) -> SeatView:
     view = seen.view_of(name)
     if view.is_temporary and not resume:  # started fresh, it would not know its task
         message = f"{name} is a temporary seat: remove it, and add another"
-        raise Refused("temporary", message, f"team restart {name} --resume")
+        raise Refused("temporary", message, TeamCommand("restart", name, "--resume"))
     if view.seat is None:
-        raise Refused("unknown", f"{name} is no longer in the file", f"team remove {name}")
+        raise Refused("unknown", f"{name} is no longer in the file", TeamCommand("remove", name))
     return view
 
 
@@ -83,11 +83,13 @@ def _check(call: Call, seen: Snapshot, view: SeatView, *, abandon: bool) -> None
         mark = "stopped" if view.is_marked_stopped else "parked"
         raise Refused("signed-off", f"{name} is marked {mark} in the file; left as it is")
     if not seen.is_running:
-        raise Refused("no-session", f"session {call.project.session} is not running", "team up")
+        raise Refused(
+            "no-session", f"session {call.project.session} is not running", TeamCommand("up")
+        )
     seat = view.require_seat()
     if mismatch := models.mismatch(seat, call.project.profile(seat.cli)):
         if view.is_running and view.is_ready:  # it would not become ready again
-            repair = "make the two agree in the file, then run `team approve`"
+            repair = Repair("make the two agree in the file, then run `{}`", TeamCommand("approve"))
             raise Refused("not-ready", f"{name}: {mismatch}; left as it is", repair)
         call.console.warn(f"{name}: {mismatch}")
 

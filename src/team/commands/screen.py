@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from team.agents import profiles
 from team.commands.call import Call
-from team.errors import Unreadable, UsageError
+from team.errors import Repair, TeamCommand, Unreadable, UsageError
 from team.screens import classify
 from team.screens.reading import Reading
 from team.screens.screen import Capture
@@ -41,7 +41,9 @@ def _position(cursor: str) -> tuple[int, int]:
 
 
 def _text_of(file: str) -> str:
-    repair = "save the pane with `tmux capture-pane -p -e`, or with `team peek`"
+    repair = Repair(
+        "save the pane with `tmux capture-pane -p -e`, or with `{}`", TeamCommand("peek")
+    )
     try:
         data = read_input(file, _LARGEST_CAPTURE)
         if len(data) > _LARGEST_CAPTURE:

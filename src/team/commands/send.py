@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from team.catalog import rights
 from team.commands import timeouts
 from team.commands.call import Call
-from team.commands.catalog import rights
-from team.errors import Refused, UsageError
+from team.errors import Refused, TeamCommand, UsageError
 from team.mail import addresses, body
 from team.mail.brake import MOST_UNDELIVERED, Brake, Route
 from team.mail.mailbag import WAITING, Mailbag
@@ -134,7 +134,7 @@ def _group(call: Call, seats: Mapping[str, SeatView], role: str | None) -> list[
         group = [view.name for view in others if not _refusal(call, view.name)]
     if not group:
         which = f'with the role "{role}"' if role else "that you may write to"
-        raise Refused("no-seat", f"no seat {which} is running", "team send --list")
+        raise Refused("no-seat", f"no seat {which} is running", TeamCommand("send", "--list"))
     return group
 
 

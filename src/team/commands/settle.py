@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from team.audit.scan import EVIDENCE_ERROR, Finding
 from team.commands import audit
 from team.commands.call import Call
-from team.errors import Refused, UsageError
+from team.errors import Refused, TeamCommand, UsageError
 from team.evidence.advice import breaks_the_chain, can_be_settled
 from team.evidence.chain import DATABASE
 from team.evidence.examine import Examination, examine
@@ -64,7 +64,9 @@ def _named(findings: list[Finding], word: str) -> list[Finding]:
 def _choose(findings: list[Finding], word: str) -> Finding:
     if len(named := _named(findings, word)) != 1:
         count = "several findings have" if named else "no finding has"
-        raise Refused("finding", f'{count} the id or subject "{word}"', "team audit --json")
+        raise Refused(
+            "finding", f'{count} the id or subject "{word}"', TeamCommand("audit", "--json")
+        )
     (found,) = named
     if not can_be_settled(found):
         message = f"{found.subject_id} was not read, and settling that would hide all it holds"

@@ -4,8 +4,9 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from team.authority import repairs
+from team.catalog import repairs
 from team.commands.call import Call
+from team.errors import Repair, TeamCommand
 from team.project import Project
 from team.screens import classify
 from team.screens.reading import Reading
@@ -63,7 +64,7 @@ def run(call: Call) -> Status:
         {"name": project.mux.name, "socket": project.mux.socket},
         [row_of(project, view) for view in seen.listed],
         notes,
-        [each._replace(repair=call.with_session_flag(each.repair)) for each in found],
+        [each._replace(repair=call.aimed(each.repair)) for each in found],
         _budgets(project),
     )
 
@@ -143,7 +144,7 @@ def _mail_notes(project: Project) -> list[str]:
     """Mail that will not move by itself. The watch is asked first: the database loads slowly."""
     if differences.has_watch(project):
         standing = watch_state.read(project.place, project.session)["standing"]
-        advice = repairs.with_session_flag(project, "`team inbox` lists it")
+        advice = repairs.for_project(project, Repair("`{}` lists it", TeamCommand("inbox")))
         return [f"the brake holds mail between seats; {advice}"] if standing.get("brake") else []
 
     from team.mail.sending import left_queued

@@ -4,7 +4,7 @@ import re
 
 from team.commands.call import Call
 from team.commands.task_board import Diff, Moved, named
-from team.errors import Refused, UsageError
+from team.errors import Refused, TeamCommand, UsageError
 from team.host import git
 from team.mail import body
 from team.tasks import board, review, work
@@ -20,7 +20,9 @@ def diff(call: Call, *, task: str | None) -> Diff:
     is_handed_in = found.state != "working" and found.head
     commit = found.head if is_handed_in else root.tip(found.branch)
     if commit is None:
-        raise Refused("unstarted", f'the task "{found.name}" has no commits yet', "team task list")
+        raise Refused(
+            "unstarted", f'the task "{found.name}" has no commits yet', TeamCommand("task list")
+        )
     start = root.read("merge-base", _base_for(found), commit)
     patch = bytearray()
     with git.stream(root.folder, *_PATCH, start, commit, variables=root.variables) as pieces:

@@ -4,9 +4,10 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from team.authority import repairs
 from team.budgets import rows
+from team.catalog import repairs
 from team.commands.status import row_of
+from team.errors import Repair, TeamCommand
 from team.project import Project
 from team.screens.reading import Reading
 from team.seats import differences
@@ -78,11 +79,11 @@ def _needs_owner(view: SeatView) -> bool:
 
 
 def _notes(project: Project, seen: Snapshot) -> list[str]:
-    notes = []
+    notes, up = [], TeamCommand("up")
     if unapproved := differences.of_approval(project):
-        notes.append(f"{unapproved.what}: run `{unapproved.repair}`")
+        notes.append(Repair("{}: run `{}`", unapproved.what, unapproved.repair))
     if not seen.is_running:
-        notes.append(f"session {project.session} is not running: run `team up`")
+        notes.append(Repair("session {} is not running: run `{}`", project.session, up))
     elif seen.running and (problem := differences.watch_problem(project, seen)):
-        notes.append(f"{problem}, so times and reports are not current: run `team up`")
-    return [repairs.with_session_flag(project, note) for note in notes]
+        notes.append(Repair("{}, so times and reports are not current: run `{}`", problem, up))
+    return [repairs.for_project(project, note) for note in notes]

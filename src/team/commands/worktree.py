@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.commands.call import Call
-from team.errors import Refused, TeamError
+from team.errors import Refused, Repair, TeamCommand, TeamError
 from team.host import git
 from team.roster.model import Team
 from team.tasks import base as bases
@@ -80,7 +80,11 @@ def new(
     if failure:
         call.log(failure)
         call.console.say(path)
-        repair = f"finish the setup by hand in {path}, or run `team worktree remove {task}`"
+        repair = Repair(
+            "finish the setup by hand in {}, or run `{}`",
+            str(path),
+            TeamCommand("worktree remove", task),
+        )
         raise Refused("setup", f"{failure}; the worktree is kept", repair)
     return Created(task, wanted.branch, path, wanted.session, seat)
 
@@ -126,7 +130,9 @@ def prune(call: Call, *, task: str | None, dry_run: bool) -> Pruned | DryRun:
     def chosen() -> list[Rescued]:
         found = [each for each in rescue.held(call.place) if task in (None, each.task)]
         if task is not None and not found:
-            raise Refused("missing", f'nothing was rescued from "{task}"', "team worktree list")
+            raise Refused(
+                "missing", f'nothing was rescued from "{task}"', TeamCommand("worktree list")
+            )
         return found
 
     if dry_run:
@@ -186,5 +192,5 @@ def _require_seat(call: Call, approved: Team, seat: str | None) -> None:
         return
     if seat in declared:
         message = f"--seat: the seat {seat} is not in the approved file"
-        raise Refused("seat-unapproved", message, "team approve")
+        raise Refused("seat-unapproved", message, TeamCommand("approve"))
     raise Refused("seat", f'--seat: "{seat}" is no declared seat{did_you_mean(seat, [*declared])}')

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from team.commands.catalog import VERBS
+from team.catalog import VERBS
 from team.commands.invoke import invoke
 from team.console import Console
 from team.errors import TeamError

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from team.authority.caller import OWNER
-from team.commands.catalog import VERBS, name_and_rest
-from team.commands.catalog.verb import Verb
+from team.catalog import VERBS, name_and_rest
+from team.catalog.verb import Verb
 from team.commands.invoke import invoke
 from team.console import Console
 from team.demo.relay import Cue, Tell, relayed

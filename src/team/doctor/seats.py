@@ -5,9 +5,11 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
+from team.catalog import repairs
 from team.doctor import trust_wait
 from team.doctor.finding import Finding, note, warn
 from team.doctor.models import placeholder_finding
+from team.errors import Repair, TeamCommand
 from team.project import Project
 from team.seats import differences, drift, rules
 from team.seats.snapshot import Snapshot
@@ -27,7 +29,8 @@ def rules_findings(project: Project, snapshot: Snapshot) -> Iterator[Finding]:
         if not is_launched and not os.path.lexists(path):
             continue  # its launch will write it
         if fault := _rules_fault(path, rules.text(project.team, project.place, seat)):
-            repair = _relaunch(project, name) if is_launched else "its next launch writes it anew"
+            anew = "its next launch writes it anew"
+            repair = _relaunch(project, snapshot.seats[name]) if is_launched else anew
             yield warn(f"{name}: its rules file {fault}; {repair}")
 
 
@@ -50,22 +53,27 @@ def _rules_fault(path: Path, expected: str) -> str | None:
     return None if is_same else "differs from the approved rules"
 
 
-def _relaunch(project: Project, name: str) -> str:
-    if name in project.team.leads:
-        return "run `team down` then `team up` (to restart the whole team)"
-    alone = f"run `team remove {name} --keep` then `team add {name}`"
-    return f"{alone} (or `team down` then `team up` for the whole team)"
+def _relaunch(project: Project, view: SeatView) -> str:
+    if view.is_temporary:
+        return repairs.for_project(project, Repair("run `{}`", differences.relaunch(project, view)))
+    run = Repair("run `{}` then `{}`", *differences.stop_and_start(project, view.name))
+    if view.name in project.team.leads:
+        return repairs.for_project(project, Repair("{} (to restart the whole team)", run))
+    down, up = TeamCommand("down"), TeamCommand("up")
+    either = Repair("{} (or `{}` then `{}` for the whole team)", run, down, up)
+    return repairs.for_project(project, either)
 
 
 def launch_findings(project: Project, snapshot: Snapshot) -> Iterator[Finding]:
     views = snapshot.seats.values()
     for view in views:
         if view.record and view.progress not in NOT_UP_STATES and not view.record.launched:
-            again = f"{_relaunch(project, view.name)} to launch it again"
+            again = f"{_relaunch(project, view)} to launch it again"
             yield note(f"{view.name}: launched before team recorded its process; {again}")
     for view in snapshot.running:
         if why := drift.of_seat(project, view):
-            yield warn(f"{view.name} {why}: run `{differences.restart_advice(project, view)}`")
+            again = repairs.for_project(project, differences.relaunch(project, view, resume=True))
+            yield warn(f"{view.name} {why}: run `{again}`")
         running = view.verdict.model if view.verdict else None
         if view.seat and (found := placeholder_finding(view.seat, running)):
             yield found

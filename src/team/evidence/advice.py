@@ -6,8 +6,17 @@ from team.audit.canon import TOO_DEEP, TOO_LONG
 from team.audit.scan import EVIDENCE_ERROR, BadEvidence, Finding, Scan
 from team.evidence.chain import DATABASE, LEDGER
 
-SETTLE = "team settle"  # `conclude` adds the finding's id
-KILL = f"{SETTLE} --kill"
+
+class _OurAdvice(str):
+    """A finding's advice that is ours, and not saga's."""
+
+
+class _Settlement(_OurAdvice):
+    """The advice to run `team settle`."""
+
+
+SETTLE = _Settlement("team settle")  # `conclude` adds the finding's id
+KILL = _Settlement("team settle --kill")
 _SHORT_ID = 12
 _FIXED_CAPS = (TOO_DEEP, TOO_LONG)
 
@@ -16,16 +25,17 @@ def for_error(max_records: int, error: BadEvidence) -> str:
     """What passes or can be put right is not to be settled: that would hide a whole source."""
     match error.classification:
         case "source-changed":
-            return "team audit"
+            return _OurAdvice("team audit")
         case "config-error":  # of git, since a multiplexer's brings its own repair
-            return "run `git worktree list` in the project, and put right what git objects to"
+            look = "run `git worktree list` in the project"
+            return _OurAdvice(f"{look}, and put right what git objects to")
         case "cap-exceeded" if not (error.cause in _FIXED_CAPS or error.subject.startswith(LEDGER)):
-            return f"team audit --max-records {10 * max_records}"
+            return _OurAdvice(f"team audit --max-records {10 * max_records}")
     return SETTLE
 
 
 def can_be_settled(finding: Finding) -> bool:
-    return finding.disease != EVIDENCE_ERROR or finding.owner_command.startswith(SETTLE)
+    return finding.disease != EVIDENCE_ERROR or isinstance(finding.owner_command, _Settlement)
 
 
 def breaks_the_chain(finding: Finding) -> bool:
@@ -33,13 +43,13 @@ def breaks_the_chain(finding: Finding) -> bool:
 
 
 def conclude(scan: Scan, settled: Mapping[str, Container[str]]) -> None:
-    """Give each finding a `team` command, and turn those that were settled into warnings."""
+    """Complete each `team settle` that is advised, and turn settled findings into warnings."""
     findings, scan.findings = scan.findings, []
     for finding in findings:
         if finding.id in settled.get(finding.subject_id, ()):
             scan.warnings.append(f"settled: {finding.classification} {finding.subject_id}")
         else:
-            scan.findings.append(_with_team_command(finding))
+            scan.findings.append(_with_id(finding))
     if scan.complete:
         scan.warnings += (
             f"{source.kind}: still unread, so the rules that need it are skipped"
@@ -48,11 +58,17 @@ def conclude(scan: Scan, settled: Mapping[str, Container[str]]) -> None:
         )
 
 
-def _with_team_command(finding: Finding) -> Finding:
-    advice, evidence = finding.owner_command, finding.evidence_refs
-    is_sagas = not advice.startswith("team ") and finding.classification != "config-error"
-    if is_sagas:  # we never write to its stores
-        advice, evidence = SETTLE, (*evidence, f"saga's own repair: {advice}")
-    if advice in (SETTLE, KILL):
-        advice = f"{SETTLE} {finding.id[:_SHORT_ID]}{advice.removeprefix(SETTLE)} --why TEXT"
-    return finding._replace(evidence_refs=evidence, owner_command=advice)
+def for_saga(finding: Finding) -> Finding:
+    """Advise a settlement in place of saga's own repair, since we never write to its stores."""
+    if isinstance(finding.owner_command, _OurAdvice):
+        return finding
+    evidence = (*finding.evidence_refs, f"saga's own repair: {finding.owner_command}")
+    return finding._replace(evidence_refs=evidence, owner_command=SETTLE)
+
+
+def _with_id(finding: Finding) -> Finding:
+    if not isinstance(finding.owner_command, _Settlement):
+        return finding
+    kill = " --kill" if finding.owner_command is KILL else ""
+    command = f"{SETTLE} {finding.id[:_SHORT_ID]}{kill} --why TEXT"
+    return finding._replace(owner_command=_Settlement(command))

@@ -55,9 +55,10 @@ def examine(
             seen = _observe(scan, scope, repo, ours, history or History())
             if history and _catch_up(scan, history, chain):
                 strays = _judge(scan, scope, ours, history, seen)
-            first = len(scan.sources)
+            first, first_finding = len(scan.sources), len(scan.findings)
             stores.examine(scan, repo, sagas, seen.worktrees, root)
             scan.sources[first:] = [s for s in scan.sources[first:] if s.verdict != "absent"]
+            scan.findings[first_finding:] = map(advice.for_saga, scan.findings[first_finding:])
     advice.conclude(scan, settled=history.settled if history else {})
     return Examination(scan, strays)
 

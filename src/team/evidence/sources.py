@@ -69,7 +69,7 @@ def collect_panes(
         except TeamError as error:
             cause = f"{multiplexer} gave no answer for the session {name}"
             if session in current:
-                repair = error.repair or "team doctor"
+                repair = str(error.repair or "team doctor")
                 raise BadEvidence("config-error", multiplexer, cause, repair) from None
             scan.warnings.append(f"team-panes: {cause}, in which no seat is recorded")
     terminals = sorted(pane.terminal for listed in panes.values() for pane in listed)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from team import scheduler
-from team.authority import repairs
+from team.catalog import repairs
 from team.console import Console
-from team.errors import Refused
+from team.errors import Refused, Repair, TeamCommand
 from team.lifecycle import launch, planners, process_tree, session, upkeep, watchdog
 from team.lifecycle.opening import adopt
 from team.lifecycle.plan import Outcome, Plan, SeatPlan
@@ -66,9 +66,8 @@ def _unrecorded(run: Run) -> list[Outcome]:
         return []
     for cause in sorted(run.journal.failures):
         run.console.warn(cause)
-    detail = repairs.with_session_flag(
-        run.project, "not all written; run `team down` again when they can be"
-    )
+    advice = Repair("not all written; run `{}` again when they can be", TeamCommand("down"))
+    detail = repairs.for_project(run.project, advice)
     return [Outcome("records", "failed", detail)]
 
 

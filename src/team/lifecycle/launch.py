@@ -3,8 +3,8 @@
 from pathlib import Path
 from uuid import uuid4
 
-from team.authority import repairs
-from team.errors import Refused
+from team.catalog import repairs
+from team.errors import Refused, TeamCommand
 from team.lifecycle import dialog, process_tree
 from team.lifecycle.opening import open_pane
 from team.lifecycle.plan import Outcome, Start
@@ -116,7 +116,7 @@ async def _conclude(run: Run, view: SeatView, *, is_new: bool) -> Outcome:
         view, why_left_out = await dialog.meet(run, view, is_new=is_new)
         if why_left_out and view.pane and view.dialog:
             kind = view.dialog.kind or "a dialog"
-            repair = repairs.with_session_flag(run.project, f"team attach {view.name}")
+            repair = repairs.for_project(run.project, TeamCommand("attach", view.name))
             detail = f"left running, and waiting for you at {kind}: `{repair}`"
             return Outcome(view.name, "left-out", detail, view.pane_id)
         if why_left_out:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Literal
 
-from team.errors import Refused
+from team.errors import Refused, Repair, TeamCommand
 from team.lifecycle.conversations import Conversation
 from team.lifecycle.plan import SeatPlan, Start
 from team.roster.model import Limits, Seat
@@ -93,14 +93,18 @@ def restart(view: SeatView, start: Start, *, abandon: bool) -> SeatPlan:
         plan = SeatPlan(view, stop="close")
     if plan.skip:
         reason = "replaced" if view.occupant == "replaced" else "busy"
-        repair = abandon_advice(view, f"team restart {view.name}")
+        repair = abandon_advice(view, "restart")
         raise Refused(reason, f"{view.name} {plan.skip}; left as it is", repair)
     return plan._replace(start=start)
 
 
-def abandon_advice(view: SeatView, command: str) -> str | None:
+def abandon_advice(view: SeatView, verb: str, *flags: str) -> Repair | None:
     """For a screen that can't be read, since waiting may never free its seat."""
-    advice = f"look with `team peek {view.name}`; `{command} --abandon` closes it without typing"
+    peek, abandon = (
+        TeamCommand("peek", view.name),
+        TeamCommand(verb, view.name, *flags, "--abandon"),
+    )
+    advice = Repair("look with `{}`; `{}` closes it without typing", peek, abandon)
     return advice if _is_unreadable(view) else None
 
 

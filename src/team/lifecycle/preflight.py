@@ -10,7 +10,7 @@ from team.approvals import index
 from team.budgets import gate
 from team.console import Console
 from team.doctor import gates
-from team.errors import Refused
+from team.errors import Refused, Repair, TeamCommand
 from team.host.mux.protocol import format_command
 from team.lifecycle import conversations, planners, session
 from team.lifecycle.conversations import Conversation
@@ -65,7 +65,11 @@ def approved_seat(approved: Team, name: str) -> Seat:
     if name not in approved.seats:
         hint = did_you_mean(name, list(approved.seats))
         message = f"{name} is not a seat of the approved file{hint}"
-        raise Refused("unknown", message, "declare it in the file, then run `team approve`")
+        raise Refused(
+            "unknown",
+            message,
+            Repair("declare it in the file, then run `{}`", TeamCommand("approve")),
+        )
     return approved.seats[name]
 
 
@@ -74,10 +78,12 @@ def worktree_folder(project: Project, task: str | None) -> Path | None:
         return None
     session = state.read(project.place)["sessions"].get(project.session, {})
     if (record := session.get("worktrees", {}).get(task)) is None:
-        raise Refused("worktree", f'no worktree "{task}" is recorded', f"team worktree new {task}")
+        raise Refused(
+            "worktree", f'no worktree "{task}" is recorded', TeamCommand("worktree new", task)
+        )
     folder = trust.from_root(project.place, record["path"])
     if record["setup"] != "ok":
-        repair = f"team worktree remove {task}"
+        repair = TeamCommand("worktree remove", task)
         raise Refused("worktree", f"worktree {task}: its setup failed", repair)
     if not (folder.is_dir() and trust.covers(project.team, project.place, folder)):
         raise Refused("worktree", f"worktree {task}: {folder} is gone, or outside `trust`")

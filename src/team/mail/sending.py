@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from team.authority import repairs
-from team.errors import TeamError, Unreadable
+from team.catalog import repairs
+from team.errors import Repair, TeamCommand, TeamError, Unreadable
 from team.mail import answers, awaited, courier, envelope
 from team.mail.brake import Brake, Route
 from team.mail.mailbag import WAITING, Mailbag, Message
@@ -45,7 +45,8 @@ class Receipt(NamedTuple):
 
 
 def watch_repair(project: Project) -> str:
-    return repairs.with_session_flag(project, "start the watch with `team up` or `team watch`")
+    repair = Repair("start the watch with `{}` or `{}`", TeamCommand("up"), TeamCommand("watch"))
+    return repairs.for_project(project, repair)
 
 
 def left_queued(project: Project) -> list[str]:
@@ -55,8 +56,8 @@ def left_queued(project: Project) -> list[str]:
     except Unreadable:  # `team audit` reports that
         return []
     counts = Counter(message.seat for message in mail if message.state in WAITING)
-    advice = "no watch is running to deliver it; `team inbox` lists it, and `team up` starts one"
-    advice = repairs.with_session_flag(project, advice)
+    repair = Repair("`{}` lists it, and `{}` starts one", TeamCommand("inbox"), TeamCommand("up"))
+    advice = f"no watch is running to deliver it; {repairs.for_project(project, repair)}"
     return [f"{seat} has {plural(n, 'message')} queued, and {advice}" for seat, n in counts.items()]
 
 

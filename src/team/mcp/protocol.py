@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from team import __version__
-from team.commands.catalog.verb import Verb
+from team.catalog.verb import Verb
 from team.console import Console
 from team.errors import TeamError, as_our_fault
 

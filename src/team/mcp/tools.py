@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from team.authority.ranks import Rank
-from team.commands.catalog import VERBS
-from team.commands.catalog.verb import Option, Verb
+from team.catalog import VERBS
+from team.catalog.verb import Option, Verb
 from team.errors import UsageError
 
 TOOLS = {name.replace(" ", "_"): verb for name, verb in VERBS.items() if verb.tool}

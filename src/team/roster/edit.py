@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from team.errors import Refused, Unreadable
+from team.errors import Refused, Repair, TeamCommand, Unreadable
 from team.roster import splice
 from team.roster.document import BOM, Node, NotYaml, compose
 from team.roster.load import InvalidFile, parse
@@ -84,7 +84,9 @@ def _first_sound(edits: Iterator[str], text: str, place: Place, seat: str, expec
             if after._replace(limits=limits, warnings=expected.warnings) == expected:
                 return BOM + body if text.startswith(BOM) else body
     message = f"seat {seat} can't be changed in {place.file.name}: {cause}"
-    raise Unreadable("edit", message, "edit the file by hand, then run `team approve`")
+    raise Unreadable(
+        "edit", message, Repair("edit the file by hand, then run `{}`", TeamCommand("approve"))
+    )
 
 
 def _with_mark(body: str, seat: str, wanted: Mapping[str, Seat]) -> Iterator[str]:

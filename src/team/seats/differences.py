@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from team.approvals.approval import NEVER_APPROVED
+from team.errors import Repair, TeamCommand
 from team.host.mux.protocol import Pane, format_command
 from team.project import Project
 from team.screens.reading import Reading
@@ -15,15 +17,17 @@ from team.store import locks
 from team.store.seat_record import RULES_UNDELIVERED, TRUST_SENT
 from team.text import duration, epoch_of
 
-AFTER_APPROVAL = " (after: the owner runs team approve)"
-_NEED_APPROVAL = ("team up", "team add", "team restart", "team answer", "team worktree")
+_UP, _APPROVE = TeamCommand("up"), TeamCommand("approve")
+_NEED_APPROVAL = ("up", "add", "restart", "answer", "worktree remove")
+
+_Found = tuple[str, str, Repair | str]  # a difference without its subject
 
 
 class Difference(NamedTuple):
     check: str  # the watch's name for this kind
     subject: str | None  # a seat, a pane or a task
     what: str
-    repair: str
+    repair: Repair | str
 
 
 def of_team(project: Project, snapshot: Snapshot) -> list[Difference]:
@@ -39,12 +43,12 @@ def of_team(project: Project, snapshot: Snapshot) -> list[Difference]:
 
 def of_approval(project: Project) -> Difference | None:
     if problem := project.approval.problem:
-        what = problem.removesuffix(": run `team approve`")
+        what = NEVER_APPROVED if project.approval.kind == "none" else problem
     elif project.unapproved:
         what = f"the file differs from the approved one: {'; '.join(project.unapproved)}"
     else:
         return None
-    return Difference("approval", None, what, "team approve")
+    return Difference("approval", None, what, _APPROVE)
 
 
 def of_seats(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
@@ -56,70 +60,86 @@ def of_seats(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
     yield from (_of_stranger(pane, snapshot) for pane in snapshot.strangers)
 
 
-def _of_missing(view: SeatView, any_running: bool) -> Iterator[tuple[str, str, str]]:
+def _of_missing(view: SeatView, any_running: bool) -> Iterator[_Found]:
     name = view.name
     if view.occupant == "replaced":
-        yield "restored", f"{name}: its pane runs a process that team did not launch", "team up"
+        yield "restored", f"{name}: its pane runs a process that team did not launch", _UP
     elif view.is_temporary:
         what = f"{name}: a temporary seat is recorded and is not running"
-        repair = f"team restart {name} --resume" if any_running else "team up"
-        yield "missing", what, f"{repair}, or team remove {name}"
+        repair = TeamCommand("restart", name, "--resume") if any_running else _UP
+        yield "missing", what, Repair("{}, or {}", repair, TeamCommand("remove", name))
     elif view.seat is None or view.is_marked_stopped:
         return
     elif view.occupant == "gone":
         has_crashed = view.require_pane().exit_status is not None  # else herdr restored the pane
         check = "missing" if has_crashed else "restored"
-        yield check, f"{name}: its pane has no CLI in it", "team up"
+        yield check, f"{name}: its pane has no CLI in it", _UP
     else:
-        repair = f"team add {name}" if any_running else "team up"
+        repair = TeamCommand("add", name) if any_running else _UP
         yield "missing", f"{name} is in the file and is not running", repair
 
 
-def _of_running(project: Project, view: SeatView) -> Iterator[tuple[str, str, str]]:
+def _of_running(project: Project, view: SeatView) -> Iterator[_Found]:
     name, seat = view.name, view.seat
     pane = view.require_pane()
-    relaunch = f"team remove {name} --keep, then team add {name}"
-    if name in project.team.leads:  # a lead can't be marked stopped
-        relaunch = f"team restart {name}"
     if seat is None and not view.is_temporary:
         what = f"{name} ({pane.id}) is running and is not in the file"
-        yield "extra", what, f"declare it and run team approve, or team remove {name}"
+        yield (
+            "extra",
+            what,
+            Repair("declare it and run {}, or {}", _APPROVE, TeamCommand("remove", name)),
+        )
     if view.is_marked_stopped:
         what = f"{name} is marked stopped in the file and is running"
-        yield "stopped", what, f"team remove {name} --keep, or drop the mark and run team approve"
+        stop = TeamCommand("remove", name, "--keep")
+        yield "stopped", what, Repair("{}, or drop the mark and run {}", stop, _APPROVE)
     if seat and (model := view.other_model):
         what = f"{name} runs {model}; the file says {seat.model} {seat.version}"
-        yield "model-drift", what, f"{relaunch}; or fix the file and run team approve"
+        again = relaunch(project, view)
+        yield "model-drift", what, Repair("{}; or fix the file and run {}", again, _APPROVE)
     elif why := drift.of_seat(project, view):
-        yield "outdated", f"{name} {why}", restart_advice(project, view)
+        yield "outdated", f"{name} {why}", relaunch(project, view, resume=True)
     if dialog := view.dialog:
         kind = dialog.kind or "a dialog"
         may_answer = kind == "trust" and project.team.trust_dialog != "owner"
         if view.progress is TRUST_SENT:
-            yield "launch", f"{name}: trust sent; recovery required", "team up"
+            yield "launch", f"{name}: trust sent; recovery required", _UP
         else:
-            repair = f"team up, or team answer {name} trust" if may_answer else "team up"
+            answer = TeamCommand("answer", name, "trust")
+            repair = Repair("{}, or {}", _UP, answer) if may_answer else _UP
             yield "launch", f"{name} is waiting for its owner at {kind}", repair
     elif view.progress is RULES_UNDELIVERED:
-        yield "launch", f"{name}: its rules were not delivered", relaunch
+        yield "launch", f"{name}: its rules were not delivered", relaunch(project, view)
     elif not view.is_ready and not view.other_model:
-        yield "launch", f"{name}: its launch stopped before it was ready", "team up"
+        yield "launch", f"{name}: its launch stopped before it was ready", _UP
     elif (expected := misnamed(project, view)) is not None:
         called = f'is named "{pane.agent_name}"' if pane.agent_name else "is unnamed"
-        repair = str(format_command(project.mux, "name", pane=pane.id, name=expected))
-        yield "name", f"{name}: the agent in {pane.id} {called}", repair
+        rename = str(format_command(project.mux, "name", pane=pane.id, name=expected))
+        yield "name", f"{name}: the agent in {pane.id} {called}", rename
     if view.reading == Reading.UNSENT:
         what = f"{name} holds text in its input box that was never sent"
-        yield "unsent", what, f"the owner clears or sends it: team attach {name}"
+        yield (
+            "unsent",
+            what,
+            Repair("the owner clears or sends it: {}", TeamCommand("attach", name)),
+        )
 
 
-def restart_advice(project: Project, view: SeatView) -> str:
-    """The commands that launch a running seat anew. `restart` leaves a parked one alone."""
-    if view.is_parked and view.name in project.team.leads:
-        return "team down, then team up --resume"
-    if view.is_parked:
-        return f"team remove {view.name} --keep, then team add {view.name}"
-    return f"team restart {view.name} --resume"
+def relaunch(project: Project, view: SeatView, *, resume: bool = False) -> Repair:
+    """The commands that launch a running seat anew, with its conversation if `resume`."""
+    if view.is_temporary:  # it is in no file, so only `restart --resume` brings it back
+        return TeamCommand("restart", view.name, "--resume")
+    flags = ["--resume"] * resume
+    if not view.is_parked and (resume or view.name in project.team.leads):
+        return TeamCommand("restart", view.name, *flags)
+    return Repair("{}, then {}", *stop_and_start(project, view.name, *flags))
+
+
+def stop_and_start(project: Project, name: str, *up_flags: str) -> tuple[TeamCommand, TeamCommand]:
+    """Relaunch a declared seat without `restart`, which leaves a parked one alone."""
+    if name in project.team.leads:  # a lead can't be marked stopped
+        return TeamCommand("down"), TeamCommand("up", *up_flags)
+    return TeamCommand("remove", name, "--keep"), TeamCommand("add", name)
 
 
 def misnamed(project: Project, view: SeatView) -> str | None:
@@ -133,7 +153,7 @@ def misnamed(project: Project, view: SeatView) -> str | None:
 def _of_stranger(pane: Pane, snapshot: Snapshot) -> Difference:
     name = stranger_name(pane)
     fault = "was not launched by team" if name in snapshot.seats else "is not in the file"
-    repair = "declare it in the file and run team approve, or close it"
+    repair = Repair("declare it in the file and run {}, or close it", _APPROVE)
     return Difference("extra", pane.id, f"{name} ({pane.id}) is running and {fault}", repair)
 
 
@@ -143,7 +163,7 @@ def _of_checkouts(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
         is_under_way = locks.is_held(locks.lock_path(project.place, "worktree", task))
         if worktree["setup"] == "failed" and not is_under_way:
             what = f"worktree {task}: its setup failed"
-            yield Difference("worktree", task, what, f"team worktree remove {task}")
+            yield Difference("worktree", task, what, TeamCommand("worktree remove", task))
     if (base := project.team.workspace.base) is None:
         return
 
@@ -160,7 +180,7 @@ def _of_checkouts(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
 
 def _of_watch(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
     if snapshot.running and (problem := watch_problem(project, snapshot)):
-        repair = f"team watch --session {shlex.quote(project.session)}"
+        repair = TeamCommand("watch", "--session", project.session)
         yield Difference("watch", None, problem, repair)
 
 
@@ -188,10 +208,11 @@ def _after_clearing(project: Project, difference: Difference) -> Difference:
     if difference.check != "missing":
         return difference
     clear = format_command(project.mux, "clear")
-    return difference._replace(repair=f"{clear}, then {difference.repair}")
+    return difference._replace(repair=Repair("{}, then {}", str(clear), difference.repair))
 
 
 def _after_approval(difference: Difference) -> Difference:
-    if not any(command in difference.repair for command in _NEED_APPROVAL):
+    repair = difference.repair
+    if isinstance(repair, str) or not any(c.verb in _NEED_APPROVAL for c in repair.commands()):
         return difference
-    return difference._replace(repair=difference.repair + AFTER_APPROVAL)
+    return difference._replace(repair=Repair("{} (after: the owner runs {})", repair, _APPROVE))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from team.errors import CHECK_THE_DISK, Unreadable
+from team.errors import CHECK_THE_DISK, Repair, TeamCommand, Unreadable
 from team.store.files import make_private, open_private
 from team.store.migrations import MIGRATIONS, version_of
 from team.store.paths import Place
@@ -62,9 +62,9 @@ def transaction(place: Place, *, write: bool = True) -> Iterator[sqlite3.Connect
     except sqlite3.DatabaseError as error:
         # Only a damaged file may be moved aside: a sound one holds mail and conversations.
         if getattr(error, "sqlite_errorname", "").startswith(_OUTSIDE_FAULTS):
-            repair = CHECK_THE_DISK
+            repair: Repair | str = CHECK_THE_DISK
         else:
-            repair = "move the damaged file aside, then `team audit`"
+            repair = Repair("move the damaged file aside, then `{}`", TeamCommand("audit"))
         raise Unreadable("database", f"{path_of(place)} can't be used: {error}", repair) from error
 
 

@@ -15,7 +15,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from team.errors import Unreadable
+from team.errors import Repair, TeamCommand, Unreadable
 from team.store import database, ledger_index
 from team.store.files import make_private, open_private
 from team.store.ledger_index import Fact
@@ -122,7 +122,10 @@ def _writing(place: Place) -> Iterator[tuple[sqlite3.Connection, Path]]:
         with database.transaction(place) as connection:
             yield connection, folder
     except OSError as error:
-        repair = "check the disk's free space and the folder's permissions, or run `team audit`"
+        repair = Repair(
+            "check the disk's free space and the folder's permissions, or run `{}`",
+            TeamCommand("audit"),
+        )
         message = f"the ledger in {folder} can't be written: {error.strerror}"
         raise Unreadable("ledger", message, repair) from error
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from itertools import count
 from typing import Any, Literal, NamedTuple, get_args
 
-from team.errors import Refused
+from team.errors import Refused, TeamCommand
 from team.store import database, ledger
 from team.store.ledger_index import Fact
 from team.store.paths import Place
@@ -164,10 +164,10 @@ def require(task: Task, event: str) -> None:
     if task.state not in (states := _EVENTS[event]):
         allowed = states[0] if len(states) == 1 else f"{', '.join(states[:-1])} or {states[-1]}"
         message = f'the task "{task.name}" is in the state {task.state}, and this needs {allowed}'
-        raise Refused("state", message, f"team task show {task.name}")
+        raise Refused("state", message, TeamCommand("task show", task.name))
     if task.state == "queued" and task.landed_as and event in ("dropped", "sent-back", "handed-in"):
         message = f'the task "{task.name}" is landing, and the base may have it already'
-        raise Refused("landing", message, "team land")
+        raise Refused("landing", message, TeamCommand("land"))
 
 
 # Changes
@@ -184,7 +184,7 @@ def add(place: Place, by: str, task: Task, *, avoid: Collection[str] = ()) -> Ta
         earlier = {each.name: each.state for each in (get(place, name) for name in task.after)}
         if dropped := next((name for name in earlier if earlier[name] == "dropped"), None):
             message = f'the task "{dropped}" was dropped, so it will never land'
-            raise Refused("dropped", message, f"team task retry {dropped}")
+            raise Refused("dropped", message, TeamCommand("task retry", dropped))
         task = task._replace(after=tuple(earlier))
         if not task.name:
             names = _names_for(task.title)
@@ -194,7 +194,7 @@ def add(place: Place, by: str, task: Task, *, avoid: Collection[str] = ()) -> Ta
             raise Refused("exists", message, "choose another name")
         if task.branch and (other := _first(place, f"{_among(OPEN)} AND branch = ?", task.branch)):
             message = f'the branch {task.branch} belongs to the task "{other.name}"'
-            raise Refused("branch", message, f"team task show {other.name}")
+            raise Refused("branch", message, TeamCommand("task show", other.name))
         return board.add(task)
 
 
@@ -250,7 +250,7 @@ def get(place: Place, name: str) -> Task:
     if task := find(place, name):
         return task
     hint = did_you_mean(name, [row.name for row in rows(place, OPEN)])
-    raise Refused("missing", f'there is no task "{name}"{hint}', "team task list")
+    raise Refused("missing", f'there is no task "{name}"{hint}', TeamCommand("task list"))
 
 
 def held_by(place: Place, seat: str) -> Task | None:

@@ -1,6 +1,6 @@
 """Who may take a task, and the decisions on one that was handed in."""
 
-from team.errors import Refused
+from team.errors import Refused, TeamCommand
 from team.project import Project
 from team.roster.model import Seat, Team
 from team.tasks import base as bases
@@ -104,7 +104,9 @@ def accept(project: Project, task: Task, seat: str | None, commit: str | None = 
     now = follow_branch(project, task, by)
     if now is not task or not str(task.head).startswith(commit or ""):
         message = f'the work of "{task.name}" is no longer at {(commit or str(task.head))[:10]}'
-        raise Refused("moved", f"{message}: nothing was accepted", f"team task diff {task.name}")
+        raise Refused(
+            "moved", f"{message}: nothing was accepted", TeamCommand("task diff", task.name)
+        )
     return board.move(project.place, by, task, "accepted", "queued", accepted_by=by, reviewer=None)
 
 
@@ -158,7 +160,7 @@ def retry(project: Project, task: Task, by: str) -> Task:
     elif task.head and not task.seat and root.tip(task.branch) not in (None, task.head):
         state = "review"  # the owner has mended it by hand
     elif task.state == "ready":
-        raise Refused("state", f'the task "{task.name}" is ready already', "team task list")
+        raise Refused("state", f'the task "{task.name}" is ready already', TeamCommand("task list"))
     after = tuple(name for name in task.after if board.get(place, name).state != "dropped")
     if task.head:
         pin(root, task.name, task.head)

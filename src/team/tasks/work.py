@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.console import Console
-from team.errors import Refused
+from team.errors import Refused, TeamCommand
 from team.host import git
 from team.project import Project
 from team.store import state
@@ -60,7 +60,7 @@ def hand_in(project: Project, task: Task, by: str) -> Task:
         commits.require_sound(project, task, head := tip)
     else:
         message = f'the task "{task.name}" has no worktree and no branch, so nothing is done yet'
-        raise Refused("unstarted", message, f"team worktree new {task.name}")
+        raise Refused("unstarted", message, TeamCommand("worktree new", task.name))
     return review.submit(project, task, head, by)
 
 
@@ -166,7 +166,7 @@ def _made_worktree(project: Project, task: Task, console: Console) -> Worktree:
         workspace = workspace._replace(setup=())
     how = creation.OnBranch(runs_hooks=not has_work)
     if failure := creation.create(place, workspace, worktree, task.seat, console, on_branch=how):
-        raise Refused("setup", failure, f"team task retry {task.name}")
+        raise Refused("setup", failure, TeamCommand("task retry", task.name))
     return worktree
 
 

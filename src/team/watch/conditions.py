@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from team.errors import Repair, TeamCommand
 from team.project import Project
 from team.roster.model import Team, Watch
 from team.screens.reading import DIALOGS, Reading
@@ -28,7 +29,7 @@ class Condition(NamedTuple):
     audience: Audience = "operator"
     seat: str | None = None
     reading: str | None = None
-    repair: str | None = None
+    repair: Repair | str | None = None
     may_pass: bool = False  # a command at work causes it for a moment, so it has to last
 
     @property
@@ -141,7 +142,7 @@ def _of_screen(
 
     def condition(check: str, what: str, audience: Audience = "operator") -> Condition:
         subject = f"{view.name}/{view.require_pane().terminal}/{reading}"
-        repair = f"team attach {view.name}" if audience == "owner" else None
+        repair = TeamCommand("attach", view.name) if audience == "owner" else None
         text = f"{view.name} {what}"
         return Condition(check, subject, text, audience, view.name, reading, repair)
 
@@ -181,7 +182,7 @@ def _of_turns(team: Team, view: SeatView) -> Iterator[Condition]:
             text = f"a hook of {view.name}'s CLI refused the message {turn.messages[-1]}"
         else:
             continue
-        subject, repair = f"{view.launch}/{turn.id}", f"team peek {view.name}"
+        subject, repair = f"{view.launch}/{turn.id}", TeamCommand("peek", view.name)
         yield Condition("failed", subject, text, audience, view.name, repair=repair, may_pass=True)
 
 

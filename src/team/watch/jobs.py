@@ -6,6 +6,7 @@ from functools import partial
 
 from team.console import Console
 from team.doctor import machine
+from team.errors import Repair, TeamCommand
 from team.host import resources
 from team.lifecycle import planners, upkeep
 from team.mail import courier
@@ -78,7 +79,7 @@ class Jobs:
             if changed and (state := changed[0].state) in ("held", "uncertain"):
                 text = f"{seat} has mail that is {state}, for the owner to release or drop"
                 text += f": it {why}" if why else ""
-                repair = f"team inbox {seat}"
+                repair = TeamCommand("inbox", seat)
                 self._report(project, Condition("mail", seat, text, "owner", seat, repair=repair))
         self._dedup.post("mail", self._stuck(project, snapshot, steps))
 
@@ -93,7 +94,7 @@ class Jobs:
         found = []
         for seat, why in whys.items():
             if now - self._stuck_since[seat] >= project.team.watch.unsent_after:
-                text, repair = f"{seat} can't take its mail: it {why}", f"team attach {seat}"
+                text, repair = f"{seat} can't take its mail: it {why}", TeamCommand("attach", seat)
                 found.append(Condition("mail", f"{seat}/stuck", text, "owner", seat, repair=repair))
         return found
 
@@ -101,7 +102,8 @@ class Jobs:
         found = []
         for sender, seat in sorted(routes):
             text = f"{sender} keeps writing to {seat}, so that mail is held"
-            repair = f"team inbox {seat}, then team inbox --release {seat} or --drop {seat}"
+            show, release = TeamCommand("inbox", seat), TeamCommand("inbox", "--release", seat)
+            repair = Repair("{}, then {} or --drop {}", show, release, seat)
             found.append(Condition("brake", f"{sender}/{seat}", text, "owner", seat, repair=repair))
         self._dedup.post("brake", found)
 

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Mapping
 from functools import partial
 
-from team.authority import repairs
+from team.catalog import repairs
 from team.console import Console
 from team.host.mux.protocol import Multiplexer
 from team.project import Project
@@ -75,7 +75,7 @@ class Reporter:
 
     def report(self, project: Project, condition: Condition) -> None:
         text = " ".join(printable(condition.text).split())[:_LONGEST_TEXT]
-        repair = condition.repair and repairs.with_session_flag(project, condition.repair)
+        repair = repairs.for_project(project, condition.repair) if condition.repair else None
         report = Report(
             at=timestamp(),
             check=condition.check,

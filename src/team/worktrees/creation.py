@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from team.console import Console
-from team.errors import Refused
+from team.errors import Refused, TeamCommand
 from team.host import git
 from team.host.processes import working_in
 from team.polling import wait_until
@@ -55,7 +55,7 @@ def plan(
         if is_same and folder.exists() and _interrupted(place, wanted):
             return CreationPlan(known, None)
         message = f'"{task}" is already recorded, in the session "{known.session}"'
-        raise Refused("recorded", message, f"team worktree remove {task}")
+        raise Refused("recorded", message, TeamCommand("worktree remove", task))
     if (count := len(worktrees)) >= workspace.limit:
         message = f"the worktree limit is {workspace.limit}, and {count} are open"
         raise Refused("limit", message, "remove one, or raise `workspace.limit`")
@@ -67,7 +67,9 @@ def plan(
     if has_folder and not leftover:
         message = f"{os.path.relpath(folder, place.root)} already exists"
         if is_listed:
-            raise Refused("exists", f"{message} as a worktree", f"team worktree remove {task}")
+            raise Refused(
+                "exists", f"{message} as a worktree", TeamCommand("worktree remove", task)
+            )
         raise Refused("exists", message, "choose another task name")
     base = bases.find(place.root, workspace.base)
     if has_branch and not (leftover and base and _is_untouched(place, branch, base)):

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from team.errors import Refused
+from team.errors import Refused, TeamCommand
 from team.host import git
 from team.roster.model import Team
 from team.store import state
@@ -48,7 +48,7 @@ def find(place: Place, team: Team, session: str, task: str) -> Worktree:
         return own[0]
     if known:
         message = f'"{task}" is recorded in the session "{known[0].session}", not "{session}"'
-        repair = f"team worktree remove {task} --session {known[0].session}"
+        repair = TeamCommand("worktree remove", task, "--session", known[0].session)
         raise Refused("elsewhere", message, repair)
     if naming.is_name(task):
         if found := records.open_in_ledger(place, task):
@@ -56,7 +56,9 @@ def find(place: Place, team: Team, session: str, task: str) -> Worktree:
         folder = naming.folder_for(team, place, task)
         if folder and (found := _known_to_git(place, session, task, folder)):
             return found
-    raise Refused("missing", f'"{task}" is not recorded as a worktree', "team worktree list")
+    raise Refused(
+        "missing", f'"{task}" is not recorded as a worktree', TeamCommand("worktree list")
+    )
 
 
 def _known_to_git(place: Place, session: str, task: str, folder: Path) -> Worktree | None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from team.errors import Refused
+from team.errors import Refused, TeamCommand
 from team.host import git
 from team.host.processes import working_in
 from team.host.resources import mount_points
@@ -40,7 +40,7 @@ def assess(place: Place, base_name: str | None, worktree: Worktree) -> RemovalPl
     task, folder = worktree.task, worktree.folder
     if seats := records.temporary_seats_in(state.read(place), task):
         message = f'the temporary seat {seats[0]} is recorded in "{task}"'
-        raise Refused("occupied", message, f"team remove {seats[0]}")
+        raise Refused("occupied", message, TeamCommand("remove", seats[0]))
     common = checkouts.common_folder(place.root)
     git_folder = checkouts.git_folder_of(common, folder)
     if git_folder and not worktree.half_made:

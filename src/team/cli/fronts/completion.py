@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import shtab
 
+from team.catalog import VERBS
+from team.catalog.verb import Option
 from team.cli.terminal import Terminal
-from team.commands.catalog import VERBS
-from team.commands.catalog.verb import Option
 
 _SEAT_FUNCTIONS = {
     "bash": '_team_seats() {{\n  compgen -W "$(sh -c {scan})" -- "$1"\n}}',

@@ -5,13 +5,17 @@ import os
 from team.cli.terminal import Terminal
 from team.commands import top
 from team.commands.call import Call
-from team.errors import Refused
+from team.errors import Refused, Repair, TeamCommand
 from team.seats import snapshot
 
 
 def run(terminal: Terminal, *, team_file: str | None, session: str | None) -> top.Overview | None:
     if not terminal.quiet and not (os.isatty(0) and os.isatty(1)):
-        repair = "run it in a terminal, or use `team top --json` or `team status`"
+        repair = Repair(
+            "run it in a terminal, or use `{}` or `{}`",
+            TeamCommand("top", "--json"),
+            TeamCommand("status"),
+        )
         raise Refused("no-terminal", "the dashboard needs a terminal", repair)
     # Read here, so that a wrong folder or flag is an ordinary error.
     project = Call("top", terminal, team_file=team_file, session=session, falls_back=True).project

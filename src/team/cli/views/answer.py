@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
+from team.catalog.verb import NOTHING_WAS_RUN
 from team.cli.json_view import without_nulls
 from team.commands.answer import Answer
-from team.commands.catalog.verb import NOTHING_WAS_RUN
 
 _LINES = {
     "answered": "trust answered; ready",

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from team.commands.catalog.verb import NOTHING_WAS_RUN
+from team.catalog.verb import NOTHING_WAS_RUN
 from team.commands.worktree import Created, DryRun, Pruned, WorktreeList, WorktreeRow
 from team.text import columns, plural, some
 from team.worktrees.removal import Removal

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from team.errors import Repair, TeamCommand
 from team.host.mux import open_files
 from team.host.mux.herdr.client import Client, NotRunning, too_long
 from team.host.mux.protocol import Presence, Unreachable
@@ -140,7 +141,9 @@ def _output(*words: str) -> str:
     complaint = done.errors.decode(errors="replace").strip().partition("\n")[0]
     cause = complaint or f"exit status {done.status}"
     raise Unreachable(
-        "herdr", f"herdr doesn't answer: {typed} failed: {cause}", "run `team doctor`"
+        "herdr",
+        f"herdr doesn't answer: {typed} failed: {cause}",
+        Repair("run `{}`", TeamCommand("doctor")),
     )
 
 

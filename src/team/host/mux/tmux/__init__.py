@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from team.errors import Repair, TeamCommand
 from team.host import programs, shell
 from team.host.mux import open_files
 from team.host.mux.protocol import Events, Failure, Launch, Pane, Presence, Unreachable
@@ -67,7 +68,9 @@ class Tmux:
         done = self.client.run(["-f", str(_CONFIG), "start-server"], environment=environment)
         if done.returncode or self.presence() != "running":
             cause = done.stderr.decode(errors="replace").strip() or "its server ended at once"
-            raise Unreachable("tmux", f"tmux did not start: {cause}", "run `team doctor`")
+            raise Unreachable(
+                "tmux", f"tmux did not start: {cause}", Repair("run `{}`", TeamCommand("doctor"))
+            )
 
     def stop(self) -> bool:
         self.client.batch(["kill-server"])
@@ -218,13 +221,17 @@ class Tmux:
             return None
         if not answer.output.endswith(".\n"):
             cause = answer.errors or "it gave no answer"
-            raise Unreachable("tmux", f"tmux can't be read: {cause}", "run `team doctor`")
+            raise Unreachable(
+                "tmux", f"tmux can't be read: {cause}", Repair("run `{}`", TeamCommand("doctor"))
+            )
         return answer._replace(output=answer.output.removesuffix(".\n"))
 
     def _insist(self, batch: Sequence[str], path: str | None = None) -> Answer:
         if answer := self._ask(batch, path):
             return answer
-        raise Unreachable("tmux", f"the tmux server of session {self.session} has ended", "team up")
+        raise Unreachable(
+            "tmux", f"the tmux server of session {self.session} has ended", TeamCommand("up")
+        )
 
     def _confirm(self, panes: Sequence[Pane], batch: Sequence[str]) -> list[Failure | None]:
         answer = self._ask(batch)

@@ -7,7 +7,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
-    from team.commands.catalog.rights import Right
+    from team.catalog.rights import Right
 
 
 class Option:

@@ -1,7 +1,7 @@
 """Verbs that start, show and stop seats."""
 
-from team.commands.catalog import rights
-from team.commands.catalog.verb import DRY_RUN, FILE, JSON, SESSION, Option, Verb
+from team.catalog import rights
+from team.catalog.verb import DRY_RUN, FILE, JSON, SESSION, Option, Verb
 
 _SEAT = Option("seat", "the seat's name", required=True, seat=True)
 _ABANDON = "close a busy seat's pane without typing; its turn or draft is lost"

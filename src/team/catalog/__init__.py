@@ -1,7 +1,7 @@
 """Every verb, by topic. Declarations only: a verb's code is imported when it is called."""
 
-from team.commands.catalog import audit, git, lifecycle, messages, setup, tasks, tools, unattended
-from team.commands.catalog.verb import FILE, SESSION
+from team.catalog import audit, git, lifecycle, messages, setup, tasks, tools, unattended
+from team.catalog.verb import FILE, SESSION
 
 TOPICS = {
     "Set up": setup.VERBS,

@@ -1,7 +1,7 @@
 """The dashboard, the demo and other aids."""
 
-from team.commands.catalog import rights
-from team.commands.catalog.verb import FILE, SESSION, Option, Verb
+from team.catalog import rights
+from team.catalog.verb import FILE, SESSION, Option, Verb
 
 VERBS = [
     Verb(

@@ -1,7 +1,7 @@
 """Verbs that leave or check evidence."""
 
-from team.commands.catalog import rights
-from team.commands.catalog.verb import FILE, Option, Verb
+from team.catalog import rights
+from team.catalog.verb import FILE, Option, Verb
 
 VERBS: list[Verb] = [
     Verb(

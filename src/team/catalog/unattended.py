@@ -1,7 +1,7 @@
 """Verbs for a team that runs while nobody looks."""
 
-from team.commands.catalog import rights
-from team.commands.catalog.verb import FILE, SESSION, Option, Verb
+from team.catalog import rights
+from team.catalog.verb import FILE, SESSION, Option, Verb
 
 VERBS = [
     Verb(

@@ -1,7 +1,7 @@
 """The task board and the merge queue."""
 
-from team.commands.catalog import rights
-from team.commands.catalog.verb import FILE, Option, Verb
+from team.catalog import rights
+from team.catalog.verb import FILE, Option, Verb
 
 _STATES = ("waiting", "ready", "working", "review", "queued", "landed", "blocked", "dropped")
 _TASK = Option("task", "the task's name", required=True)

@@ -1,7 +1,7 @@
 """Verbs on the way from a task to a release."""
 
-from team.commands.catalog import rights
-from team.commands.catalog.verb import DRY_RUN, FILE, SESSION, Option, Verb
+from team.catalog import rights
+from team.catalog.verb import DRY_RUN, FILE, SESSION, Option, Verb
 
 _TASK = Option("task", "the task's name, which names its folder and its branch", required=True)
 _REF = Option("ref", "one commit, or a range such as origin/main..HEAD", required=True)

@@ -1,0 +1,37 @@
+"""Put a repair into words, with the flags that aim its commands at the right team."""
+
+from pathlib import Path
+
+from team.catalog import VERBS
+from team.catalog.verb import FILE, SESSION
+from team.errors import Repair, TeamCommand
+from team.project import Project
+from team.store.paths import FILE_IN_ROOT
+
+
+def for_project(project: Project, repair: Repair | str) -> str:
+    """`repair` as it has to be typed to act on this project's file and session."""
+    place = project.place
+    file = None if place.file == place.root / FILE_IN_ROOT else place.file
+    return aimed(repair, file, session_flag_value(project))
+
+
+def session_flag_value(project: Project) -> str | None:
+    """The project's session, unless plain commands act on it anyway."""
+    return None if project.session == project.team.session else project.session
+
+
+def aimed(repair: Repair | str, file: Path | None, session: str | None) -> str:
+    """`repair` with `--file` and `--session` on each command whose verb takes them."""
+
+    def flags_for(command: TeamCommand) -> list[str]:
+        # By `dest`, since the `--file` of `send` is a message's.
+        taken = {option.dest for option in VERBS[command.verb].options}
+        return [
+            word
+            for option, value in ((FILE, file), (SESSION, session))
+            if value and option.dest in taken and option.name not in command.arguments
+            for word in (option.name, str(value))
+        ]
+
+    return repair if isinstance(repair, str) else repair.words(flags_for)
