@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from team.host import programs
 from team.landing import queue
 from team.landing.queue import Queue
 from team.tasks import prompts
@@ -178,6 +179,21 @@ def test_a_task_that_is_dropped_during_the_check_does_not_land(repo):
     repo.queue("two")
     during_the_check(repo, lambda: repo.run("drop", "one"))
     assert repo.files() == {"two"} and repo.checked[-1] == repo.tip()
+
+
+def test_a_check_that_is_ended_because_we_exit_blames_no_task(repo):
+    repo.declare(
+        landing={"check": [f"test -e one || exit 0; echo x > {repo.check_log}; sleep 600"]}
+    )
+    repo.queue("one")
+    watched = Queue()
+    with ThreadPoolExecutor() as pool:
+        step = pool.submit(watched.step, repo.project)
+        wait_for(lambda: repo.checked)
+        watched.stop()
+        programs.end_all()
+    assert step.result() == ([], None, False) and repo.states == {"one": "queued"}
+    assert repo.findings() == []
 
 
 def test_the_queue_waits_out_a_rebase_of_the_base(repo):

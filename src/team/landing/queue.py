@@ -60,6 +60,10 @@ class Queue:
             self._tidy(project)
         return step
 
+    def stop(self) -> None:
+        """Call this before another thread ends a step's check, or a task gets the blame."""
+        self._trials.is_stopping.set()
+
     def _land(self, project: Project) -> Step:
         if not (tasks := board.handed_in(project.place)):
             return Step([])
@@ -70,6 +74,8 @@ class Queue:
             _Pass(project, self._trials, self._console, changed).run()
             self._trials.forget()
             step = Step(changed, again=bool(changed))
+        except trial.Stopped:
+            return Step(changed)
         except Refused as error:
             is_stale = error.reason in ("moved", "changed")
             step = Step(changed, None if is_stale else error.with_repair, again=is_stale)

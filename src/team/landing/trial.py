@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from threading import Event
 from typing import NamedTuple
 
 from team.console import Console
@@ -26,6 +27,10 @@ from team.worktrees.records import Worktree
 _LOG_END_BYTES, _LOG_END_LINES = 8000, 60
 _LOGS_KEPT = 50
 _LINGER_SECONDS = 5  # for a killed queue's git to end
+
+
+class Stopped(Exception):
+    """We are exiting and may have ended the check ourselves, so its result means nothing."""
 
 
 class Failure(NamedTuple):
@@ -52,6 +57,7 @@ class Trials:
     """Runs trials, and repeats the last one's outcome while nothing that went into it changes."""
 
     def __init__(self, console: Console) -> None:
+        self.is_stopping = Event()
         self._console = console
         self._last: tuple[object, Outcome] | None = None
 
@@ -61,7 +67,10 @@ class Trials:
         key = base_tip, [(task.name, task.head) for task in batch], team.landing, team.workspace
         if self._last is None or self._last[0] != key:
             with _worktree(project, base_tip) as checkout:
-                self._last = key, _Trial(project, checkout, base_tip, self._console).run(batch)
+                self._last = (
+                    key,
+                    _Trial(project, checkout, base_tip, self._console, self.is_stopping).run(batch),
+                )
         return self._last[1]
 
     def forget(self) -> None:
@@ -89,7 +98,15 @@ def _remove(place: Place, worktree: Worktree) -> None:
 
 
 class _Trial:
-    def __init__(self, project: Project, checkout: Repository, base_tip: str, console: Console):
+    def __init__(
+        self,
+        project: Project,
+        checkout: Repository,
+        base_tip: str,
+        console: Console,
+        is_stopping: Event,
+    ) -> None:
+        self._is_stopping = is_stopping
         self._project, self._team = project, project.require_approved()
         self._checkout, self._base_tip, self._console = checkout, base_tip, console
         self._pointer = (checkout.folder / ".git").read_bytes()
@@ -142,7 +159,10 @@ class _Trial:
 
     def _failure(self, commit: str) -> Failure | None:
         if commit not in self._failures:
-            self._failures[commit] = failure = self._check(commit)
+            failure = None if self._is_stopping.is_set() else self._check(commit)
+            if self._is_stopping.is_set():
+                raise Stopped
+            self._failures[commit] = failure
             fact = {"kind": "check", "event": "failed" if failure else "done", "commit": commit}
             ledger.append(self._project.place, [fact])
         return self._failures[commit]
