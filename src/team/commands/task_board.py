@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from team.commands.call import Call
 from team.errors import Refused, Unreadable, UsageError
 from team.mail import body
-from team.store import state
 from team.store.paths import Place
 from team.tasks import board
 from team.tasks.board import Row, State, Task
 from team.text import LONGEST_TASK_NAME, NAME_PATTERN, did_you_mean, printable
 
 if TYPE_CHECKING:
+    from team.store.state import WorktreeRecord
     from team.tasks.overlaps import Conflict
 
 _LONGEST_TITLE = 200
@@ -137,7 +137,9 @@ def _title(given: str) -> str:
     return title
 
 
-def _worktrees(place: Place) -> dict[str, state.WorktreeRecord]:
+def _worktrees(place: Place) -> "dict[str, WorktreeRecord]":
+    from team.store import state  # `task list` does without
+
     sessions = state.read(place)["sessions"].values()
     return {name: it for session in sessions for name, it in session.get("worktrees", {}).items()}
 
@@ -151,7 +153,7 @@ def _require_taker(call: Call, seat: str | None, role: str | None) -> None:
         raise Refused("role", f'--role: no approved seat has "{role}"{did_you_mean(role, roles)}')
 
 
-def _bring_in(call: Call, task: Task, worktrees: dict[str, state.WorktreeRecord]) -> Task:
+def _bring_in(call: Call, task: Task, worktrees: "dict[str, WorktreeRecord]") -> Task:
     """Whoever brings work in counts as its author, as does the seat of its worktree."""
     from team.tasks import review
 

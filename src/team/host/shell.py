@@ -2,8 +2,10 @@
 
 import os
 import shlex
+from typing import TYPE_CHECKING
 
-from team.host.mux.protocol import Launch
+if TYPE_CHECKING:  # every run of git imports this module
+    from team.host.mux.protocol import Launch
 
 SHELLS = frozenset({"sh", "ash", "bash", "dash", "zsh", "fish", "ksh", "csh", "tcsh", "nu"})
 
@@ -17,6 +19,6 @@ def find_program(name: str) -> str | None:
     return None
 
 
-def command_line(launch: Launch) -> str:
+def command_line(launch: "Launch") -> str:
     """The launch as a person would type it."""
     return " ".join([launch.line.strip(), *map(shlex.quote, launch.arguments)])
