@@ -17,7 +17,7 @@ from team.seats import differences
     [
         (TeamCommand("worktree new", "x"), "team worktree new --file 'a b' --session s x"),
         (TeamCommand("approve"), "team approve --file 'a b'"),
-        (TeamCommand("send", "--list"), "team send --session s --list"),
+        (TeamCommand("send", "--list"), "team send --team-file 'a b' --session s --list"),
         (TeamCommand("init"), "team init"),
         (TeamCommand("watch", "--session", "t"), "team watch --file 'a b' --session t"),
         (

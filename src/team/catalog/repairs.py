@@ -25,13 +25,13 @@ def aimed(repair: Repair | str, file: Path | None, session: str | None) -> str:
     """`repair` with `--file` and `--session` on each command whose verb takes them."""
 
     def flags_for(command: TeamCommand) -> list[str]:
-        # By `dest`, since the `--file` of `send` is a message's.
-        taken = {option.dest for option in VERBS[command.verb].options}
+        # `send` calls the first `--team-file`, since its `--file` is the message.
+        names = {option.dest: option.name for option in VERBS[command.verb].options}
         return [
             word
-            for option, value in ((FILE, file), (SESSION, session))
-            if value and option.dest in taken and option.name not in command.arguments
-            for word in (option.name, str(value))
+            for dest, value in ((FILE.dest, file), (SESSION.dest, session))
+            if value and dest in names and names[dest] not in command.arguments
+            for word in (names[dest], str(value))
         ]
 
     return repair if isinstance(repair, str) else repair.words(flags_for)
