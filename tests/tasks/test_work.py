@@ -23,6 +23,13 @@ def test_done_commits_what_is_left_signed_for_the_seat(repo):
     assert repo.git("status", "--porcelain", "--ignored", cwd=folder) == "!! .env\n"
 
 
+def test_the_owner_hands_in_a_worktree_that_was_made_by_hand_for_its_seat(repo):
+    repo.add("one")
+    repo.write(repo.new("one", seat="bob") / "one", "1\n")
+    assert repo.run("done", "one").task.authors == ("bob",)
+    assert SIGNATURE in repo.git("log", "-1", "--format=%B", "one")
+
+
 def test_done_applies_team_check_and_a_refusal_changes_nothing(repo):
     repo.add("one")
     folder = repo.start().folder

@@ -54,7 +54,7 @@ def hand_in(project: Project, task: Task, by: str) -> Task:
     root, worktree = _root(project), worktree_of(project, task)
     if worktree and worktree.folder.exists():
         with records.lock(project.place, worktree.task):
-            task = task._replace(branch=worktree.branch)
+            task = _with_worktree(task, worktree)
             head = _commit_the_rest(project, task, worktree)
     elif tip := root.tip(task.branch):
         commits.require_sound(project, task, head := tip)
@@ -109,6 +109,13 @@ def worktree_of(project: Project, task: Task) -> Worktree | None:
     if task.branch:
         return next((each for each in known if each.branch == task.branch), None)
     return next((each for each in known if each.task == task.name), None)
+
+
+def _with_worktree(task: Task, worktree: Worktree) -> Task:
+    """An unclaimed task is the work of the seat that it or its worktree is meant for."""
+    seat = task.seat or task.for_seat or (worktree.record and worktree.record.get("seat")) or None
+    authors = tuple(dict.fromkeys(filter(None, (*task.authors, seat))))
+    return task._replace(branch=worktree.branch, seat=seat, authors=authors)
 
 
 def _root(project: Project) -> Repository:
