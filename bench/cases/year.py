@@ -12,12 +12,12 @@ from bench.clock import Clock
 from bench.report import Row, at_most, within
 from team.mail.mailbag import Mailbag
 from team.store import ledger, log
+from team.store.facts import KINDS
 from team.store.paths import Place
 from tests.support.sandbox import Sandbox
 
 FACTS, MESSAGES = 1_000_000, 100_000
 SIZE = tour.Input("tmux", 3)
-_ADDED_BY_THE_LEDGER = ("schema", "at", "writer", "prev_hash", "this_hash")
 
 
 def year(rounds: int) -> Iterator[Row]:
@@ -61,14 +61,14 @@ def age(box: Sandbox) -> None:
 def _repeat_launches(place: Place) -> None:
     """The facts of the team's one real `up` and `down`, again and again under new ids."""
     (segment,) = ledger.folder_of(place).iterdir()
-    day = [
-        {key: value for key, value in json.loads(line).items() if key not in _ADDED_BY_THE_LEDGER}
-        for line in segment.read_text().splitlines()
-    ]
+    day = []
+    for line in map(json.loads, segment.read_text().splitlines()):
+        shape = KINDS[line["kind"]]
+        day.append(shape(**{name: line[name] for name in shape._fields if name in line}))
     days = range(-(-FACTS // len(day)))
     for first in days[::500]:
         facts = [
-            fact | {"launch": f"{fact['launch'][:-6]}{number:06x}"}
+            fact._replace(launch=f"{fact.launch[:-6]}{number:06x}")
             for number in days[first : first + 500]
             for fact in day
         ]

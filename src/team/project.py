@@ -179,6 +179,5 @@ def _in_ledger(place: Place) -> Mapping[str, str]:
     from team.store import ledger
 
     with suppress(Unreadable):  # `team audit` reports a damaged database
-        launches = ledger.open_entries(place, "launch")
-        return {each["session"]: each["multiplexer"] for each in launches}
+        return {each.session: each.multiplexer for each in ledger.open_launches(place)}
     return {}

@@ -1,5 +1,5 @@
-import json
 import os
+import pickle
 import shutil
 import signal
 import subprocess
@@ -11,6 +11,7 @@ import pytest
 
 from team.host import processes, termination
 from team.store import database, ledger
+from team.store.facts import LaunchFact, StopFact, WorktreeFact
 from team.store.paths import Place
 from tests.support import damage, herdr_double
 from tests.support.audits import DAEMON, assert_clean, follow_advice
@@ -30,21 +31,20 @@ def place(box, monkeypatch):
 def write_and_die(box, *facts):
     """Facts of a command that is no longer running."""
     script = """if True:
-        import json, pathlib, sys
+        import pathlib, pickle, sys
         from team.store import ledger, paths
-        ledger.append(paths.Place(*[pathlib.Path.cwd()] * 2), json.loads(sys.argv[1]))
+        ledger.append(paths.Place(*[pathlib.Path.cwd()] * 2), pickle.load(sys.stdin.buffer))
     """
-    command = [sys.executable, "-c", script, json.dumps(facts)]
-    subprocess.run(command, cwd=box.root, env=box.env, check=True)
+    command = [sys.executable, "-c", script]
+    subprocess.run(command, input=pickle.dumps(facts), cwd=box.root, env=box.env, check=True)
 
 
 def intent(launch, seat="ann"):
-    who = {"session": "beacon", "seat": seat, "cli": "practice", "multiplexer": "tmux"}
-    return {"kind": "launch", "event": "intent", "launch": launch, **who}
+    return LaunchFact("intent", launch, "beacon", seat, "practice", "tmux")
 
 
 def done(launch, **fields):
-    return {"kind": "stop", "event": "done", "launch": launch, "how": "exit", **fields}
+    return StopFact("done", launch, "exit", **fields)
 
 
 def kill_cli(box, seat):
@@ -179,8 +179,8 @@ def test_a_process_that_outlived_its_stop_but_not_a_stranger_with_its_pid(box):
 
 def test_a_process_is_not_a_removed_worktrees_for_the_name_of_its_tmux_folder(box):
     box.declare("ann")
-    task = {"kind": "worktree", "task": "tmp", "path": "/gone", "session": "beacon"}
-    write_and_die(box, task | {"event": "created"}, task | {"event": "removed"})
+    task = WorktreeFact("created", "tmp", "/gone", "tmp", "beacon")
+    write_and_die(box, task, task._replace(event="removed"))
     assert box.team("audit", env={"TMUX_TMPDIR": str(box.base / "tmp")}).code == 0
 
 
@@ -222,10 +222,8 @@ def test_worktrees(box, place, monkeypatch):
     shutil.rmtree(repo.folder("deleted"))
     repo.git("worktree", "add", "-q", repo.folder("stray"))
     repo.git("worktree", "add", "-q", box.base / "elsewhere")
-    (half,) = [
-        each for each in ledger.open_entries(place, "task") if each["task"] == "half-removed"
-    ]
-    write_and_die(box, half | {"event": "removing"})
+    (half,) = [each for each in ledger.open_worktrees(place) if each.task == "half-removed"]
+    write_and_die(box, WorktreeFact("removing", half.task, half.path, half.branch, half.session))
     assert findings(box.team("audit", "--json").json) == [
         ("dangling-registry", "deleted"),
         ("stale-worktree", "stray"),

@@ -11,13 +11,13 @@ from team.evidence.scope import Scope
 from team.host.mux.protocol import Pane, Unreachable
 from team.host.tags import Tag
 from team.store import ledger, state
+from team.store.facts import LaunchFact
 from team.store.paths import Place
 from tests.support.saga import CASES, Fleet
 from tests.support.teams import team_of
 
 TESTS = Path(__file__).parents[1]
-INTENT = {"kind": "launch", "event": "intent", "launch": "L", "session": "beacon", "seat": "a"}
-INTENT |= {"multiplexer": "tmux"}
+INTENT = LaunchFact("intent", "L", "beacon", "a", "practice", "tmux")
 PANE = Pane("%1", "@1", "t1", "a", str(Tag("a", "practice", "L")), 7, (7,), ("agent",), "/")
 
 

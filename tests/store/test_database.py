@@ -10,10 +10,11 @@ from team.lifecycle import conversations
 from team.lifecycle.conversations import Conversation
 from team.mail.mailbag import Mailbag
 from team.store import database, ledger, migrations
+from team.store.facts import LaunchFact
 from team.store.migrations import MIGRATIONS
 from team.store.paths import Place
 
-INTENT = {"kind": "launch", "event": "intent", "launch": "one", "session": "s", "seat": "ann"}
+INTENT = LaunchFact("intent", "one", "s", "ann", "practice", "tmux")
 TALK = Conversation("one", "s", "ann", "codex", "one", "id", "/", "rules")
 FEATURES = ("ledger", "conversations", "mail")  # each once made its own tables
 

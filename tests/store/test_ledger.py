@@ -1,3 +1,4 @@
+import json
 import os
 import resource
 import shutil
@@ -13,6 +14,8 @@ from team.audit.scan import BadEvidence
 from team.errors import Unreadable
 from team.evidence.chain import Chain
 from team.store import database, ledger
+from team.store.facts import NAMED_BY, LaunchFact, SettlementFact, StopFact
+from team.store.ledger_index import OpenLaunch
 from team.store.paths import Place
 from tests.support import damage
 
@@ -23,7 +26,7 @@ def place(tmp_path):
 
 
 def intent(launch):
-    return {"kind": "launch", "event": "intent", "launch": launch, "session": "s", "seat": "ann"}
+    return LaunchFact("intent", launch, "s", "ann", "practice", "tmux")
 
 
 def launches_in(place):
@@ -51,21 +54,49 @@ def test_a_launch_is_open_until_its_stop_is_done(place):
     assert not place.data_store().exists()
     ledger.append(place, [intent("a"), intent("b")])
     for launch, event in (("a", "done"), ("b", "intent"), ("unknown", "intent")):
-        ledger.append(place, [{"kind": "stop", "event": event, "launch": launch}])
-    assert ledger.open_launches(place) == [("b", "s", "ann")]
+        ledger.append(place, [StopFact(event, launch)])
+    assert ledger.open_launches(place) == [OpenLaunch("b", "s", "ann", "tmux", stage="intent")]
     assert [
         path.stat().st_mode & 0o077 for path in (ledger.folder_of(place), *segments(place))
     ] == [0, 0]
+
+
+def test_a_line_holds_only_the_fields_that_were_given(place):
+    ledger.append(place, [StopFact("done", "a", "exit", {}), intent("b")._replace(host="far")])
+    here, far = map(json.loads, segments(place)[0].read_text().splitlines())
+    assert list(here.items())[:6] == [
+        ("kind", "stop"),
+        ("event", "done"),
+        ("launch", "a"),
+        ("how", "exit"),
+        ("processes", {}),
+        ("schema", "team_fact.v1"),
+    ]
+    assert list(here)[6:] == ["at", "writer", "prev_hash", "this_hash"]
+    assert far["host"] == ledger.open_launches(place)[0].host == "far"
+
+
+def test_each_kind_of_fact_is_named_by_the_field_that_stored_ledgers_use():
+    assert NAMED_BY == {
+        "launch": "launch",
+        "stop": "launch",
+        "worktree": "task",
+        "delegation": "run",
+        "settlement": "finding",
+        "task": "task_name",
+        "check": "commit",
+    }
 
 
 def test_concurrent_writers_make_one_chain_across_segments(place):
     script = f"""if True:
         import pathlib, sys
         from team.store import ledger, paths
+        from team.store.facts import LaunchFact
         ledger.SEGMENT_BYTES = 2000
         place = paths.Place(*[pathlib.Path({str(place.root)!r})] * 2)
         for number in range(15):
-            ledger.append(place, [{intent("")!r} | {{"launch": f"{{sys.argv[1]}}{{number}}"}}])
+            ledger.append(place, [{intent("")!r}._replace(launch=f"{{sys.argv[1]}}{{number}}")])
     """
     writers = [subprocess.Popen([sys.executable, "-c", script, name]) for name in "abcd"]
     while any(writer.poll() is None for writer in writers):
@@ -161,16 +192,14 @@ def test_a_damaged_row_of_the_index_blocks_no_writer(place):
     ledger.append(place, [intent("a"), intent("b")])
     with database.transaction(place) as connection:
         connection.execute("UPDATE ledger_matters SET facts = '{' WHERE name = 'a'")
-    ledger.append(place, [{"kind": "stop", "event": "intent", "launch": "a"}])
+    ledger.append(place, [StopFact("intent", "a")])
     assert [each.launch for each in ledger.open_launches(place)] == ["b"]
     assert launches_in(place) == ["a", "b", "a"]
 
 
 def test_a_new_chain_keeps_the_old_one_and_what_was_open(place):
-    ledger.append(
-        place, [intent("a"), intent("b"), {"kind": "stop", "event": "done", "launch": "a"}]
-    )
+    ledger.append(place, [intent("a"), intent("b"), StopFact("done", "a")])
     segments(place)[0].write_text("damaged")
-    kept = ledger.start_anew(place, {"kind": "settlement", "event": "new-chain", "finding": "f"})
+    kept = ledger.start_anew(place, SettlementFact("new-chain", "f", "ledger", "damaged"))
     assert launches_in(place) == [None, "b"]
     assert [path.read_text() for path in kept.iterdir()] == ["damaged"]

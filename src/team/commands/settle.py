@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from team.audit.scan import EVIDENCE_ERROR, Finding
 from team.commands import audit
@@ -15,8 +15,7 @@ from team.evidence.sources import STATE
 from team.host import termination
 from team.host.processes import Process
 from team.store import database, ledger, locks
-
-Remedy = Literal["accepted", "killed", "new-chain", "set-aside"]
+from team.store.facts import Remedy, SettlementFact
 
 _LONGEST_WHY = 2000
 _SHORTEST_ID = 6
@@ -45,9 +44,9 @@ def run(call: Call, *, finding: str, kill: bool, why: str) -> Settled:
 
 
 def _examine_for(call: Call, word: str) -> Examination:
-    """The open matters explain most findings, so the whole ledger is read only for the others."""
+    """What is open explains most findings, so the whole ledger is read only for the others."""
     scope = audit.scope_of(call)
-    brief = examine(scope, summary=partial(ledger.open_entries, call.place))
+    brief = examine(scope, summary=partial(ledger.open_lines, call.place))
     findings = brief.scan.findings
     named = [found.classification for found in _named(findings, word)]
     # Only the ledger tells a pane whose launch has ended from one that never had a launch.
@@ -89,17 +88,16 @@ def _end(found: Finding, strays: list[Process]) -> list[int]:
 def _settle(
     call: Call, found: Finding, why: str, *, has_killed: bool
 ) -> tuple[Remedy, list[Path | None]]:
-    """Only a fact with a session stays open, and so excuses its finding from then on."""
     place, subject = call.place, found.subject_id
-    fact = {"kind": "settlement", "finding": found.id, "subject": subject, "why": why}
+    fact = partial(SettlementFact, finding=found.id, subject=subject, why=why)
     if breaks_the_chain(found):
         kept = [ledger.set_aside(database.path_of(place))] if subject == DATABASE else []
-        return "new-chain", [*kept, ledger.start_anew(place, fact | {"event": "new-chain"})]
+        return "new-chain", [*kept, ledger.start_anew(place, fact("new-chain"))]
     if (found.disease, subject) == (EVIDENCE_ERROR, STATE):
-        ledger.append(place, [fact | {"event": "set-aside"}])
+        ledger.append(place, [fact("set-aside")])
         return "set-aside", [ledger.set_aside(place.state)]
     if has_killed and found.classification == "process-outlived-stop":
-        ledger.append(place, [fact | {"event": "killed"}])
+        ledger.append(place, [fact("killed")])
         return "killed", []
-    ledger.append(place, [fact | {"event": "accepted", "session": call.project.session}])
+    ledger.append(place, [fact("accepted", session=call.project.session)])
     return "accepted", []

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.delegation.process import Ending
-from team.host.processes import Census, Process
+from team.host.processes import Census, Process, stamps
 from team.roster.model import Seat
 from team.screens.profile import Profile
 from team.store import ledger
+from team.store.facts import DelegationFact
 from team.store.files import write_atomic
 from team.store.paths import Place
 from team.text import timestamp
@@ -34,21 +35,22 @@ class Run(NamedTuple):
 
 def under_way(place: Place, session: str) -> list[str]:
     """The seat that each running delegation is like."""
-    runs = [run for run in ledger.open_entries(place, "run") if run["session"] == session]
+    runs = [run for run in ledger.open_runs(place) if run.session == session]
     census = Census()
-    return [run["seat"] for run in runs if census.still_runs(run["writer"], run["at"])]
+    return [run.seat for run in runs if census.still_runs(run.writer, run.at)]
 
 
 def intend(run: Run) -> None:
-    _note(run, "intent", session=run.session, seat=run.like.name, cli=run.like.cli)
+    fact = DelegationFact("intent", run.id, run.session, run.like.name, run.like.cli)
+    ledger.append(run.place, [fact])
 
 
 def started(run: Run, process: Process) -> None:
-    _note(run, "started", processes=dict([process]))
+    ledger.append(run.place, [DelegationFact("started", run.id, processes=stamps([process]))])
 
 
 def never_started(run: Run) -> None:
-    _note(run, "failed")
+    ledger.append(run.place, [DelegationFact("failed", run.id)])
 
 
 def ended(run: Run, ending: Ending) -> None:
@@ -60,11 +62,8 @@ def ended(run: Run, ending: Ending) -> None:
         ("manifest", _manifest(run, ending)),
     ):
         write_atomic(run.folder / f"{name}.json", json.dumps(artifact, indent=2) + "\n")
-    _note(run, "done", status=ending.status, processes=dict(ending.survivors))
-
-
-def _note(run: Run, event: str, **fields: object) -> None:
-    ledger.append(run.place, [{"kind": "delegation", "event": event, "run": run.id, **fields}])
+    fact = DelegationFact("done", run.id, status=ending.status, processes=stamps(ending.survivors))
+    ledger.append(run.place, [fact])
 
 
 def _manifest(run: Run, ending: Ending) -> dict[str, object]:

@@ -45,7 +45,7 @@ class Examination(NamedTuple):
 def examine(
     scope: Scope, max_records: int = DEFAULT_RECORDS, summary: Summary | None = None
 ) -> Examination:
-    """With a `summary`, the ledger's length does not matter, and a clean result proves nothing."""
+    """With a `summary`, the ledger is not read, and a clean result proves nothing."""
     scan, root = Scan(Caps(max_records), partial(advice.for_error, max_records)), scope.place.root
     ours, sagas = Store("team-store", scope.place.data_store()), stores.Stores.at()
     chain, history, strays = Chain(ours.root), None, {}

@@ -3,37 +3,45 @@
 import sys
 import time
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from team.audit.scan import BadEvidence, Collected
 from team.evidence.chain import LEDGER, Chain
 from team.host.processes import Census, Process, by_launch
 from team.store import ledger_index
-from team.store.ledger_index import Fact, Key
+from team.store.facts import Line
+from team.store.ledger_index import Key, Landing, OpenLaunch, OpenRun, OpenWorktree, decode
 from team.store.paths import scratch_name
 from team.text import timestamp
 
 _UNDER_WAY = ("intent", "opened", "started", "removing")
 _TIDYING_SECONDS = 60  # how long a command may go on after its last fact, as in updating the state
-_NEEDS = {"launch": {"seat", "multiplexer", "stage"}, "task": {"path"}}
-_LANDING = ("base", "head", "landed_as")
 
-Summary = Callable[[], Iterable[Fact]]  # gives each open matter as one fact
+Summary = Callable[[], Iterable[Line]]  # gives one line for each thing that is open
+
+
+class Starter(NamedTuple):
+    """The launch or the run that a process may have come from."""
+
+    key: Key
+    session: str | None  # None if the ledger lacks its first fact
+    seat: str | None
 
 
 class History:
     def __init__(self) -> None:
-        self.open: dict[Key, Fact] = {}
+        self.open: dict[Key, Line] = {}
+        self.launches: list[OpenLaunch] = []  # these three are the typed parts of `open`
+        self.worktrees: list[OpenWorktree] = []
+        self.runs: list[OpenRun] = []
         self.ended: dict[Key, str] = {}  # with the event that ended each
         self.sessions: set[tuple[str, str]] = set()  # each with its multiplexer
-        self.suspects: dict[Process, Fact] = {}  # processes that may be a launch's or a run's
+        self.suspects: dict[Process, Starter] = {}
         self.busy: set[Key] = set()  # a command is at work on these, so they can't be judged
-        self.landed: dict[str, Fact] = {}  # by task
+        self.landed: dict[str, Landing] = {}  # by task
         self.settled: dict[str, set[str]] = {}  # the ids of the accepted findings on each subject
 
-    def open_of(self, topic: str) -> dict[str, Fact]:
-        return {name: facts for (kind, name), facts in self.open.items() if kind == topic}
-
-    def fold(self, facts: Iterable[Fact]) -> None:
+    def fold(self, facts: Iterable[Line]) -> None:
         """The facts must be older than this call, for the census to hold each live writer."""
         census, inherited = Census(), by_launch()
         pids = set(map(str, census.starts))
@@ -47,7 +55,7 @@ class History:
             elif ledger_index.ends(fact):
                 self.ended[key] = sys.intern(event)
             if event == "landed":
-                self.landed[name] = {field: fact[field] for field in _LANDING}
+                self.landed[name] = decode(Landing, fact)
             elif (topic, event) == ("finding", "accepted"):
                 self.settled.setdefault(fact["subject"], set()).add(name)
             elif topic == "task":  # its name may by now stand for another worktree
@@ -56,15 +64,25 @@ class History:
                 self.sessions.add((fact["session"], fact["multiplexer"]))
             for pid, stamp in fact.get("processes", {}).items():
                 if pid in pids:
-                    self.suspects[Process(int(pid), stamp)] = known or fact
+                    self.suspects[Process(int(pid), stamp)] = _starter(key, known or fact)
             if fact["kind"] in ("stop", "delegation"):  # a daemon is no proof that its seat runs
                 for process in inherited.get(scratch_name(name), ()):
-                    self.suspects.setdefault(process, known or fact)
+                    self.suspects.setdefault(process, _starter(key, known or fact))
             unfinished = event in _UNDER_WAY or fact["at"] > recent
             if unfinished and census.still_runs(fact["writer"], fact["at"]):
                 self.busy.add(key)
             else:
                 self.busy.discard(key)
+        self.launches = [decode(OpenLaunch, line) for line in self._open_of("launch")]
+        self.worktrees = [decode(OpenWorktree, line) for line in self._open_of("task")]
+        self.runs = [decode(OpenRun, line) for line in self._open_of("run")]
+
+    def _open_of(self, topic: str) -> list[Line]:
+        return [line for (kind, _), line in self.open.items() if kind == topic]
+
+
+def _starter(key: Key, line: Line) -> Starter:
+    return Starter(key, line.get("session"), line.get("seat"))
 
 
 def collect_history(chain: Chain, summary: Summary | None) -> Collected[History]:
@@ -74,9 +92,6 @@ def collect_history(chain: Chain, summary: Summary | None) -> Collected[History]
         chain.pass_over(anchors)
     try:
         history.fold(summary() if summary else chain.read(anchors))
-        for (topic, _), facts in history.open.items():
-            if not facts.keys() >= _NEEDS.get(topic, set()):
-                raise KeyError(topic)
     except (KeyError, TypeError, ValueError, AttributeError):
         raise BadEvidence("schema-skew", LEDGER, "a fact lacks a field that it needs") from None
     return Collected(history, chain.head, chain.length, "verified")

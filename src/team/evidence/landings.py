@@ -8,20 +8,20 @@ from team.errors import TeamError
 from team.evidence.advice import SETTLE
 from team.evidence.scope import Scope
 from team.host import git
-from team.store.ledger_index import Fact
+from team.store.ledger_index import Landing
 
 SOURCE = "git rev-list"
 
 
-def check_landings(scan: Scan, scope: Scope, landed: Mapping[str, Fact]) -> None:
+def check_landings(scan: Scan, scope: Scope, landed: Mapping[str, Landing]) -> None:
     for name in scan.collect("git-landings", SOURCE, _collect_unproved, scope, landed) or ():
-        base, commit = landed[name]["base"], landed[name]["landed_as"]
+        base, commit = landed[name].base, landed[name].landed_as
         evidence = f"git-landings: {base} has neither {commit[:12]} nor its changes"
         by_hand = f"`git merge {commit[:12]}` on the base brings it back; or else keep it out"
         scan.find(RECEIPTLESS, "unproved-landing", f"task:{name}", SETTLE, evidence, by_hand)
 
 
-def _collect_unproved(scope: Scope, landed: Mapping[str, Fact]) -> Collected[list[str]]:
+def _collect_unproved(scope: Scope, landed: Mapping[str, Landing]) -> Collected[list[str]]:
     """The tasks whose landing git does not bear out."""
     try:
         unproved = sorted(_unproved(scope, landed))
@@ -30,19 +30,17 @@ def _collect_unproved(scope: Scope, landed: Mapping[str, Fact]) -> Collected[lis
     return Collected(unproved, digest_of([sorted(landed), unproved]), len(landed))
 
 
-def _unproved(scope: Scope, landed: Mapping[str, Fact]) -> Iterator[str]:
-    for base in {fact["base"] for fact in landed.values()}:
+def _unproved(scope: Scope, landed: Mapping[str, Landing]) -> Iterator[str]:
+    for base in {fact.base for fact in landed.values()}:
         tip = git.commit_of(scope.place.root, base)
         history = set(git.read(scope.place.root, "rev-list", tip, "--").split()) if tip else set()
         for name, fact in landed.items():
-            is_doubtful = fact["base"] == base and fact["landed_as"] not in history
+            is_doubtful = fact.base == base and fact.landed_as not in history
             if is_doubtful and not (tip and _was_rebased(scope, tip, fact)):
                 yield name
 
 
-def _was_rebased(scope: Scope, tip: str, fact: Fact) -> bool:
+def _was_rebased(scope: Scope, tip: str, fact: Landing) -> bool:
     """Whether the base has the task's changes under other ids."""
-    known = (
-        each for each in (fact["head"], fact["landed_as"]) if git.commit_of(scope.place.root, each)
-    )
+    known = (each for each in (fact.head, fact.landed_as) if git.commit_of(scope.place.root, each))
     return any(scope.has_rewritten(tip, commit) for commit in known)

@@ -11,7 +11,6 @@ from team.evidence.sources import Alive, Panes
 from team.host.mux.protocol import Pane
 from team.host.processes import Process, has_terminal, name_of
 from team.host.tags import seat_panes
-from team.store.ledger_index import Fact
 from team.store.seat_record import READY, SeatRecord
 from team.store.state import State, seats_of
 
@@ -42,30 +41,32 @@ def check_seats(
     running = {each.launch: each for each in sighted if each.pane.front}
     with_pane = {each.launch for each in sighted}
     _check_records(scan, history, records, sighted)
-    for launch, facts in history.open_of("launch").items():
+    for opened in history.launches:
+        launch, session, name, stage = opened.launch, opened.session, opened.seat, opened.stage
         if ("launch", launch) in history.busy:
             continue
-        session, name, stage = facts["session"], facts["seat"], facts["stage"]
+        subject = _subject(session, name, launch)
         record = records.get(session, {}).get(name)
         is_recorded = record is not None and record.launch == launch
         claim = f"team-ledger: launched, and last at the stage {stage}"
         if launch not in running or not (stage in _UNFINISHED or ("launch", launch) in alive):
-            if panes.get((session, facts["multiplexer"])):
+            if panes.get((session, opened.multiplexer)):
                 words = _clear_away(scope, name, has_remains=is_recorded or launch in with_pane)
             else:
                 words = ("down",)
             advice, witness = scope.command(session, *words), "team-panes: its CLI runs in no pane"
-            scan.find(UNLEDGERED, "phantom-spawn-fact", _subject(facts), advice, claim, witness)
+            scan.find(UNLEDGERED, "phantom-spawn-fact", subject, advice, claim, witness)
         elif stage in _UNFINISHED and not (record and is_recorded and record.progress is READY):
             advice, witness = _take_in(scope, running[launch]), "team-panes: its pane is open"
-            scan.find(UNLEDGERED, "unsettled-spawn", _subject(facts), advice, claim, witness)
+            scan.find(UNLEDGERED, "unsettled-spawn", subject, advice, claim, witness)
 
 
 def check_runs_ended(scan: Scan, history: History, alive: Alive) -> Strays:
     strays = {}
-    for run, facts in history.open_of("run").items():
+    for run, session, seat, *_ in history.runs:
         if ("run", run) not in history.busy:
-            subject, claim = _subject(facts), "team-ledger: its `team delegate` died before the end"
+            subject = _subject(session, seat, run)
+            claim = "team-ledger: its `team delegate` died before the end"
             if processes := alive.get(("run", run)):
                 strays[subject] = processes
                 scan.find(UNLEDGERED, "unsettled-spawn", subject, KILL, claim, _living(processes))
@@ -78,7 +79,8 @@ def check_survivors(scan: Scan, history: History, alive: Alive) -> Strays:
     """A pane that outlived its stop is one finding, and its processes go with it."""
     strays, reported = {}, {finding.subject_id for finding in scan.findings}
     for key, processes in alive.items():
-        subject = _subject(history.suspects[processes[0]])
+        starter = history.suspects[processes[0]]
+        subject = _subject(starter.session, starter.seat, key[1])
         is_over = key in history.ended and key not in history.open and key not in history.busy
         if is_over and subject not in reported:
             strays[subject] = processes
@@ -101,7 +103,7 @@ def _check_records(scan: Scan, history: History, records: Records, sighted: list
             if stamp and has_terminal(Process(pid, stamp)):
                 claim = f"team-state: it runs as pid {pid}, outside this project's sessions"
                 hint = "move a moved project back; in a copy of one, delete its team.state.json"
-                subject = f"{session}/{name}:{launch}"
+                subject = _subject(session, name, launch)
                 scan.find(UNLEDGERED, "observed-without-spawn-fact", subject, SETTLE, claim, hint)
 
 
@@ -109,7 +111,7 @@ def _check_pane(scan: Scan, scope: Scope, history: History, sighted: Sighted) ->
     session, seat, launch, pane, _ = sighted
     if ("launch", launch) in history.open:
         return
-    subject = f"{session}/{seat}:{launch or pane.terminal}"
+    subject = _subject(session, seat, launch or pane.terminal)
     witness = f"team-panes: {pane.id} is open"
     if ("launch", launch) in history.ended:
         advice, claim = scope.command(session, "down"), "team-ledger: its stop is done"
@@ -121,7 +123,7 @@ def _check_pane(scan: Scan, scope: Scope, history: History, sighted: Sighted) ->
 
 def _sightings(scope: Scope, history: History, records: Records, panes: Panes) -> Iterator[Sighted]:
     """A pane that we adopted has no tag, so the ledger's note of its terminal tells of it too."""
-    adopted = {facts.get("terminal"): facts for facts in history.open_of("launch").values()}
+    adopted = {each.terminal: each for each in history.launches}
     labels = {name: seat.label for name, seat in scope.team.seats.items()}
     for (session, _), listed in panes.items():
         seats = records.get(session, {})
@@ -130,8 +132,8 @@ def _sightings(scope: Scope, history: History, records: Records, panes: Panes) -
             found = matched.get(pane.id)
             if found and (tag := found.tag):
                 yield Sighted(session, found.seat, tag.launch, pane, bool(tag.temporary))
-            elif facts := adopted.get(pane.terminal):
-                yield Sighted(session, facts["seat"], facts["launch"], pane)
+            elif opened := adopted.get(pane.terminal):
+                yield Sighted(session, opened.seat, opened.launch, pane)
             elif found and found.proof != "restored":
                 record = seats[found.seat]
                 yield Sighted(session, found.seat, record.launch, pane, bool(record.temporary))
@@ -152,9 +154,9 @@ def _clear_away(scope: Scope, name: str, *, has_remains: bool) -> tuple[str, ...
     return ("remove", name, "--keep") if seat else ("remove", name)
 
 
-def _subject(facts: Fact) -> str:
+def _subject(session: str | None, seat: str | None, id_: str | None) -> str:
     """It ends in an id, so that settling one launch says nothing of the seat's next."""
-    return f"{facts.get('session')}/{facts.get('seat')}:{facts.get('launch') or facts['run']}"
+    return f"{session}/{seat}:{id_}"
 
 
 def _living(processes: list[Process]) -> str:

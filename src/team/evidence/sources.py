@@ -15,7 +15,6 @@ from team.evidence.history import History
 from team.evidence.scope import Scope
 from team.host import git, processes
 from team.host.mux.protocol import Pane
-from team.store import ledger_index
 from team.store.ledger_index import Key
 from team.store.paths import Place
 from team.store.shapes import validator_for
@@ -55,9 +54,8 @@ def collect_panes(
     scan: Scan, scope: Scope, history: History, state: State | None
 ) -> Collected[Panes]:
     """A multiplexer that only past sessions used may be gone, and that is no error."""
-    launched = history.open_of("launch").values()
     recorded = state["sessions"].items() if state else ()
-    current = {(facts["session"], facts["multiplexer"]) for facts in launched}
+    current = {(each.session, each.multiplexer) for each in history.launches}
     # The original ran only herdr, and so never wrote which multiplexer it used.
     current |= {(name, it.get("multiplexer", "herdr")) for name, it in recorded if it.get("seats")}
     current.add((scope.team.session, scope.multiplexer))
@@ -78,7 +76,7 @@ def collect_panes(
 
 def collect_processes(history: History) -> Collected[Alive]:
     """The processes that are alive, by the launch or the run that they belong to."""
-    owners = {process: ledger_index.key_of(facts) for process, facts in history.suspects.items()}
+    owners = {process: starter.key for process, starter in history.suspects.items()}
     late = (p for p, key in owners.items() if key not in history.open and key not in history.busy)
     processes.await_exit(list(late), _PARTING_SECONDS)
     alive = sorted(filter(processes.is_alive, owners))

@@ -23,7 +23,7 @@ def check_worktrees(
     area = trust.worktrees_folder(scope.team, place)
     if area:
         area = area.resolve()
-    ledgered = history.open_of("task")
+    ledgered = {each.task: each for each in history.worktrees}
     recorded = {
         task: (name, trust.from_root(place, record["path"]))
         for name, session in state["sessions"].items()
@@ -31,12 +31,12 @@ def check_worktrees(
     }
     present = (*_plain_folders(scan, area), *(path for path in in_git if path.parent == area))
     tasks = {path.name: (scope.team.session, path) for path in present}
-    tasks |= {task: (facts["session"], Path(facts["path"])) for task, facts in ledgered.items()}
+    tasks |= {task: (each.session, Path(each.path)) for task, each in ledgered.items()}
     for task, (session, folder) in sorted((tasks | recorded).items()):
         is_listed = folder.parent.resolve() / folder.name in in_git
         exists = os.path.isdir(folder)
         fault = _fault(
-            last_event=ledgered[task]["event"] if task in ledgered else None,
+            last_event=ledgered[task].event if task in ledgered else None,
             is_recorded=task in recorded,
             is_listed=is_listed,
             exists=exists,

@@ -221,3 +221,8 @@ def _boot_id() -> str:
     with suppress(OSError):
         return Path("/proc/sys/kernel/random/boot_id").read_text()[:8]
     return ""
+
+
+def stamps(members: Iterable[Process]) -> dict[str, str]:
+    """The processes as the state and the ledger store them."""
+    return {str(process.pid): process.stamp for process in members}

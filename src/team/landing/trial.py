@@ -15,6 +15,7 @@ from team.landing import bisection
 from team.polling import wait_until
 from team.project import Project
 from team.store import ledger
+from team.store.facts import CheckFact
 from team.store.files import make_private
 from team.store.paths import QUEUE_WORKTREE, Place, scratch_folder, scratch_name
 from team.tasks import commits
@@ -163,8 +164,7 @@ class _Trial:
             if self._is_stopping.is_set():
                 raise Stopped
             self._failures[commit] = failure
-            fact = {"kind": "check", "event": "failed" if failure else "done", "commit": commit}
-            ledger.append(self._project.place, [fact])
+            ledger.append(self._project.place, [CheckFact("failed" if failure else "done", commit)])
         return self._failures[commit]
 
     def _reset(self, commit: str) -> None:

@@ -14,9 +14,9 @@ from team.screens import classify
 from team.screens.reading import Reading
 from team.seats import environment, snapshot
 from team.seats.view import SeatView
+from team.store.facts import LaunchFact
 from team.store.seat_record import AT_DIALOG, TRUST_SENT, Dialog
 
-WAITING = {"kind": "launch", "event": "waiting"}
 _PROMPT = "{seat} is waiting at {kind}: [o] open pane, [s] skip seat, [q] stop cleanly"
 _KINDS = {Reading.NOTICE: "vendor notice", Reading.STARTING: "timeout", Reading.WORKING: "timeout"}
 _HOLD_WORK = (Reading.WORKING, Reading.UNSENT)
@@ -44,7 +44,7 @@ async def meet(run: Run, view: SeatView, *, is_new: bool) -> tuple[SeatView, str
     launched = await batched(process_tree.identify, view)
     state = TRUST_SENT if view.state is TRUST_SENT else AT_DIALOG  # no key is sent twice
     record = view.require_record().change_state(state, dialog)._replace(launched=launched)
-    view = await run.journal.update(view, record, fact=WAITING)
+    view = await run.journal.update(view, record, fact=LaunchFact("waiting"))
     if run.at_dialog != "ask":
         return view, why
     while run.is_asking:

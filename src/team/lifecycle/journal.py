@@ -1,6 +1,6 @@
 """Write down each step, in the ledger and the state: the intent before it and the outcome after."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from team.project import Project
 from team.scheduler import batched
 from team.seats.view import SeatView
 from team.store import ledger, seat_record, state
+from team.store.facts import LaunchFact, StopFact
 from team.store.seat_record import SeatRecord
 
 
@@ -18,7 +19,7 @@ class Entry(NamedTuple):
     seat: str
     record: SeatRecord | None  # None drops it
     before: SeatRecord | None = None  # the record that it was made from
-    fact: Mapping[str, object] | None = None
+    fact: LaunchFact | StopFact | None = None
     begun: Conversation | None = None
     ready: str | None = None  # the launch whose conversation is now its seat's
     stopped: str | None = None  # the launch whose conversation was ended on purpose
@@ -51,18 +52,18 @@ class Journal:
         view: SeatView,
         record: SeatRecord,
         *,
-        fact: Mapping[str, object] | None = None,
+        fact: LaunchFact | StopFact | None = None,
         begun: Conversation | None = None,
     ) -> SeatView:
         before = view.record
         if before and view.recovered:  # none of it but its id is known to be stored
             before = SeatRecord(before.state, launch=before.launch)
-        ready = record.launch if fact and fact["event"] == "ready" else None
+        ready = record.launch if fact and fact.event == "ready" else None
         entry = Entry(view.name, record, before, _about(record, fact), begun, ready)
         await batched(self._write, entry, slow=True)
         return view._replace(record=record, recovered=False)
 
-    async def drop(self, view: SeatView, fact: Mapping[str, object], *, on_purpose: bool) -> None:
+    async def drop(self, view: SeatView, fact: StopFact, *, on_purpose: bool) -> None:
         stopped = view.launch if on_purpose else None
         entry = Entry(view.name, None, fact=_about(view.require_record(), fact), stopped=stopped)
         await batched(self._write, entry, slow=True)
@@ -84,9 +85,9 @@ class Journal:
         return [None] * len(entries)
 
 
-def _about(record: SeatRecord, fact: Mapping[str, object] | None) -> Mapping[str, object] | None:
+def _about(record: SeatRecord, fact: LaunchFact | StopFact | None) -> LaunchFact | StopFact | None:
     """The ledger knows nothing of a seat that the original launched, until it is adopted."""
-    return {**fact, "launch": record.launch} if fact and record.launch else None
+    return fact._replace(launch=record.launch, host=record.host) if fact and record.launch else None
 
 
 def _apply(entry: Entry, stored: state.State, session: str) -> None:

@@ -15,6 +15,7 @@ from team.scheduler import Deadline, batched, sleep
 from team.screens.reading import START_DIALOGS, Reading
 from team.seats import rules
 from team.seats.view import NEEDS_OWNER, SeatView
+from team.store.facts import LaunchFact
 from team.store.files import write_atomic
 from team.store.seat_record import NAMED, READY, RULES_UNDELIVERED, STARTING, WAITING_STATES
 
@@ -134,7 +135,7 @@ async def _make_ready(run: Run, view: SeatView) -> Outcome:
     if model := view.other_model:
         if record.state in WAITING_STATES:
             record = record.change_state(STARTING)
-        await run.journal.update(view, record, fact=dialog.WAITING)
+        await run.journal.update(view, record, fact=LaunchFact("waiting"))
         return left_out(view, f"it runs {model}; the file says {seat.model} {seat.version}")
     await _name(run, view)
     if record.rules == "message":
@@ -142,9 +143,9 @@ async def _make_ready(run: Run, view: SeatView) -> Outcome:
         view = await run.journal.update(view, record)
         if fault := await _deliver_rules(run, view):
             record = record.change_state(RULES_UNDELIVERED)
-            await run.journal.update(view, record, fact=dialog.WAITING)
+            await run.journal.update(view, record, fact=LaunchFact("waiting"))
             return left_out(view, f"its rules were not delivered: {fault}")
-    fact = {"kind": "launch", "event": "ready", "processes": launched.stamps}
+    fact = LaunchFact("ready", processes=launched.stamps)
     await run.journal.update(view, record.change_state(READY), fact=fact)
     return Outcome(view.name, "ready", "ready", view.pane_id)
 

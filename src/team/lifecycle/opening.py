@@ -14,6 +14,7 @@ from team.lifecycle.stop import withdraw
 from team.scheduler import batched
 from team.seats import drift, rules, snapshot
 from team.seats.view import SeatView
+from team.store.facts import LaunchFact
 from team.store.files import make_private, write_atomic
 from team.store.seat_record import STARTING, SeatRecord
 
@@ -27,7 +28,8 @@ async def open_pane(run: Run, start: Start) -> tuple[SeatView, Failure | None]:
     view = SeatView(start.seat.name, start.seat, None, profile)
     begun = _conversation(run, start, built)
     record = _first_record(start, built, begun)
-    view = await run.journal.update(view, record, fact=_fact(run, view, "intent"), begun=begun)
+    intent = _whose(run, view, LaunchFact("intent"))
+    view = await run.journal.update(view, record, fact=intent, begun=begun)
     run.keyboard.make_lock(view.name)
     for folder in built.folders:
         make_private(folder)
@@ -38,7 +40,7 @@ async def open_pane(run: Run, start: Start) -> tuple[SeatView, Failure | None]:
     if isinstance(pane, Failure):
         return view, pane
     view = view._replace(pane=pane)
-    fact = {"kind": "launch", "event": "opened", **_where(pane)}
+    fact = _where(pane, LaunchFact("opened"))
     return await run.journal.update(view, snapshot.with_pane(record, pane), fact=fact), None
 
 
@@ -58,7 +60,7 @@ async def adopt(run: Run, view: SeatView) -> SeatView:
     )
     if is_in_ledger:
         return await run.journal.update(view, record)
-    fact = _fact(run, view, "adopted") | _where(pane) | {"processes": launched.stamps}
+    fact = _whose(run, view, _where(pane, LaunchFact("adopted", processes=launched.stamps)))
     return await run.journal.update(view, record, fact=fact)
 
 
@@ -90,10 +92,10 @@ def _first_record(start: Start, built: Invocation, begun: Conversation) -> SeatR
     )
 
 
-def _fact(run: Run, view: SeatView, event: str) -> dict[str, object]:
-    who = {"session": run.project.session, "seat": view.name, "cli": view.require_profile().cli}
-    return {"kind": "launch", "event": event, **who, "multiplexer": run.mux.name}
+def _whose(run: Run, view: SeatView, fact: LaunchFact) -> LaunchFact:
+    session, cli = run.project.session, view.require_profile().cli
+    return fact._replace(session=session, seat=view.name, cli=cli, multiplexer=run.mux.name)
 
 
-def _where(pane: Pane) -> dict[str, object]:
-    return {"pane": pane.id, "terminal": pane.terminal, "pid": pane.pid}
+def _where(pane: Pane, fact: LaunchFact) -> LaunchFact:
+    return fact._replace(pane=pane.id, terminal=pane.terminal, pid=pane.pid)

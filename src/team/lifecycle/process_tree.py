@@ -64,10 +64,6 @@ def runs_on(daemon: Process) -> str:
     )
 
 
-def stamps(members: Sequence[Process]) -> dict[str, str]:
-    return {str(process.pid): process.stamp for process in members}
-
-
 def from_stamps(known: Mapping[str, str]) -> list[Process]:
     return [Process(int(pid), stamp) for pid, stamp in known.items() if pid.isdecimal()]
 
@@ -102,4 +98,4 @@ def _launched(view: SeatView, members: Sequence[Process]) -> Launched:
     proper = [process for process in named if not process.names & SHELLS]
     pids = [process.pid for process in proper[:1] or named]
     program = pane.programs[0] if pane.programs else ""
-    return Launched(pane.pid, tuple(pids or pane.front), stamps(members), program)
+    return Launched(pane.pid, tuple(pids or pane.front), processes.stamps(members), program)

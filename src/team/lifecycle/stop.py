@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from team.host import termination
+from team.host import processes, termination
 from team.lifecycle import conversations, process_tree
 from team.lifecycle.plan import Outcome, SeatPlan
 from team.lifecycle.run import Run
@@ -11,6 +11,7 @@ from team.scheduler import Deadline, batched
 from team.screens.reading import DIALOGS, Reading
 from team.seats import folders, rules
 from team.seats.view import SeatView
+from team.store.facts import StopFact
 from team.store.files import write_atomic
 from team.store.seat_record import STOPPING
 from team.text import timestamp
@@ -60,12 +61,7 @@ async def close(
             folders.remove_scratch(view.launch)
         if view.is_temporary:
             rules.file_of(run.project.place, view.name).unlink(missing_ok=True)
-    fact = {
-        "kind": "stop",
-        "event": "done",
-        "how": how,
-        "processes": process_tree.stamps(tree.members),
-    }
+    fact = StopFact("done", how=how, processes=processes.stamps(tree.members))
     await run.journal.drop(view, fact, on_purpose=on_purpose)
     return Outcome(view.name, "stopped", "stopped", view.pane_id)
 
@@ -107,9 +103,9 @@ def _condition(view: SeatView) -> tuple[object, ...]:
 
 async def _announce(run: Run, view: SeatView) -> SeatView:
     """Record the intent, with the children that will have no parent to be found by."""
-    stamps = process_tree.stamps(await batched(process_tree.of_seats, view))
+    stamps = processes.stamps(await batched(process_tree.of_seats, view))
     record = view.require_record().change_state(STOPPING).with_stamps(stamps)
-    fact = {"kind": "stop", "event": "intent", "processes": stamps}
+    fact = StopFact("intent", processes=stamps)
     return await run.journal.update(view, record, fact=fact)
 
 
@@ -117,7 +113,7 @@ async def withdraw(run: Run, view: SeatView) -> SeatView:
     """Take back the intent to stop a seat that goes on running."""
     if not (view.record and view.is_stopping):
         return view
-    fact = {"kind": "stop", "event": "left"}
+    fact = StopFact("left")
     return await run.journal.update(view, view.record.change_state(view.record.progress), fact=fact)
 
 

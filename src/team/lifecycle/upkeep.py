@@ -6,6 +6,7 @@ from team.project import Project
 from team.seats import folders
 from team.seats.snapshot import Snapshot
 from team.store import ledger, state
+from team.store.facts import StopFact
 
 
 def refresh(project: Project, snapshot: Snapshot) -> None:
@@ -22,7 +23,7 @@ def refresh(project: Project, snapshot: Snapshot) -> None:
                 # The record may know of children, orphans by now, that the snapshot did not.
                 known = process_tree.from_stamps(record.launched.stamps)
                 orphans = filter(processes.is_alive, set(known) - set(members))
-                noted = record.with_stamps(process_tree.stamps([*members, *orphans]))
+                noted = record.with_stamps(processes.stamps([*members, *orphans]))
                 if noted != record:
                     state.update_seat(stored, project.session, view.name, record, noted)
 
@@ -32,16 +33,15 @@ def settle_lost(project: Project, snapshot: Snapshot) -> None:
     known = {view.launch for view in snapshot.seats.values()}
     known |= {record.launch for record in state.seats_of(snapshot.session).values()}
     facts = []
-    for opened in ledger.open_entries(project.place, "launch"):
-        if opened["session"] != project.session or opened["launch"] in known:
+    for opened in ledger.open_launches(project.place):
+        if opened.session != project.session or opened.launch in known:
             continue
-        left = process_tree.from_stamps(opened.get("processes", {}))
+        left = process_tree.from_stamps(opened.processes)
         if not any(map(processes.has_terminal, left)):  # else it runs on, out of our sight
             termination.end([termination.Tree(left)])
-            conversations.catch_up(project.place, opened["launch"])
-            folders.remove_scratch(opened["launch"])
-            done = {"kind": "stop", "event": "done", "how": "gone"}
+            conversations.catch_up(project.place, opened.launch)
+            folders.remove_scratch(opened.launch)
             facts.append(
-                done | {"launch": opened["launch"], "processes": process_tree.stamps(left)}
+                StopFact("done", opened.launch, "gone", processes.stamps(left), opened.host)
             )
     ledger.append(project.place, facts)

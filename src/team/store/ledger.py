@@ -10,15 +10,16 @@ import json
 import os
 import sqlite3
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from team.errors import Repair, TeamCommand, Unreadable
 from team.store import database, ledger_index
+from team.store.facts import SCHEMA, Fact, Line, encode
 from team.store.files import make_private, open_private
-from team.store.ledger_index import Fact
+from team.store.ledger_index import Entry, OpenLaunch, OpenRun, OpenWorktree
 from team.store.paths import Place
 from team.text import timestamp
 
@@ -29,12 +30,6 @@ class Anchor(NamedTuple):
     number: int
     size: int  # how many of the segment's bytes are committed
     head: str  # the chain's hash after them
-
-
-class OpenLaunch(NamedTuple):
-    launch: str
-    session: str
-    seat: str
 
 
 def folder_of(place: Place) -> Path:
@@ -73,7 +68,7 @@ def collecting(place: Place) -> Iterator[list[Fact]]:
                 facts: list[Fact] = []
                 yield facts
                 if facts:
-                    _extend(connection, folder, anchor, facts)
+                    _extend(connection, folder, anchor, map(encode, facts))
                 return
             # Anchored before it exists, so a file without an anchor is never a crash's doing.
             _save_anchor(connection, _next_segment(folder, anchor))
@@ -85,7 +80,7 @@ def start_anew(place: Place, fact: Fact) -> Path | None:
         kept = set_aside(folder)
         carried = _entries(connection, "TRUE")
         connection.execute("DELETE FROM ledger_segments")
-        _extend(connection, folder, Anchor(1, 0, ""), [fact, *carried])
+        _extend(connection, folder, Anchor(1, 0, ""), [encode(fact), *carried])
         return kept
 
 
@@ -96,16 +91,31 @@ def set_aside(path: Path) -> Path | None:
     return None
 
 
-def open_entries(place: Place, topic: str = "*") -> list[Fact]:
-    """Each open `launch`, `task`, `run` or `finding`, or all. The ledger's length is no matter."""
+def open_launches(place: Place) -> list[OpenLaunch]:
+    return _open(place, OpenLaunch)
+
+
+def open_worktrees(place: Place) -> list[OpenWorktree]:
+    return _open(place, OpenWorktree)
+
+
+def open_runs(place: Place) -> list[OpenRun]:
+    return _open(place, OpenRun)
+
+
+def open_lines(place: Place, topic: str = "*") -> list[Line]:
+    """One line for each thing that is open, from the index: the ledger itself is not read."""
     with database.transaction(place, write=False) as connection:
         return _entries(connection, "topic GLOB ?", topic)
 
 
-def open_launches(place: Place) -> list[OpenLaunch]:
-    """Every launch whose stop is not done."""
-    launches = open_entries(place, "launch")
-    return [OpenLaunch(each["launch"], each["session"], each["seat"]) for each in launches]
+def _open(place: Place, shape: type[Entry]) -> list[Entry]:
+    """An entry's first field is the one that names it."""
+    entries = []
+    for line in open_lines(place, shape._fields[0]):
+        with suppress(TypeError):  # a damaged row; the chain still has its facts
+            entries.append(ledger_index.decode(shape, line))
+    return entries
 
 
 def _outermost(place: Place) -> AbstractContextManager[tuple[sqlite3.Connection, Path]]:
@@ -160,13 +170,13 @@ def _next_segment(folder: Path, last: Anchor | None) -> Anchor:
 
 
 def _extend(
-    connection: sqlite3.Connection, folder: Path, anchor: Anchor, facts: Sequence[Fact]
+    connection: sqlite3.Connection, folder: Path, anchor: Anchor, facts: Iterable[Line]
 ) -> None:
-    added = {"schema": "team_fact.v1", "at": timestamp(), "writer": os.getpid()}
-    facts = [{**fact, **added} for fact in facts]
-    for fact in facts:
+    added = {"schema": SCHEMA, "at": timestamp(), "writer": os.getpid()}
+    stamped = [{**fact, **added} for fact in facts]
+    for fact in stamped:
         _track(connection, fact)
-    lines, head = _chain(facts, anchor.head)
+    lines, head = _chain(stamped, anchor.head)
     with open(_segment(make_private(folder), anchor), "ab", opener=open_private) as file:
         file.write(lines)
         file.flush()
@@ -174,7 +184,7 @@ def _extend(
     _save_anchor(connection, Anchor(anchor.number, anchor.size + len(lines), head))
 
 
-def _chain(facts: Sequence[Fact], head: str) -> tuple[bytes, str]:
+def _chain(facts: Sequence[Line], head: str) -> tuple[bytes, str]:
     """The lines, and the new head. `this_hash` comes last and covers the line without itself."""
     lines = []
     for fact in facts:
@@ -184,13 +194,13 @@ def _chain(facts: Sequence[Fact], head: str) -> tuple[bytes, str]:
     return "".join(lines).encode(), head
 
 
-def _entries(connection: sqlite3.Connection, condition: str, *values: str) -> list[Fact]:
+def _entries(connection: sqlite3.Connection, condition: str, *values: str) -> list[Line]:
     """The table is only an index, so a damaged row is dropped: the chain still has its facts."""
     query = f"SELECT facts FROM ledger_matters WHERE json_valid(facts) AND {condition}"
     return [json.loads(facts) for (facts,) in connection.execute(f"{query} ORDER BY rowid", values)]
 
 
-def _track(connection: sqlite3.Connection, fact: Fact) -> None:
+def _track(connection: sqlite3.Connection, fact: Line) -> None:
     key = ledger_index.key_of(fact)
     known = _entries(connection, "topic = ? AND name = ?", *key)
     if merged := ledger_index.advance(known[0] if known else None, fact):

@@ -1,42 +1,85 @@
-"""What the ledger's facts add up to. A matter is one launch, worktree, run or settled finding."""
+"""What the ledger's facts add up to: the launches, worktrees and runs that are open.
 
-from collections.abc import Mapping
-from typing import Any
+The folding works on stored lines, since an audit may stream a million. What comes out is typed.
+"""
 
-Fact = Mapping[str, Any]
-Key = tuple[str, str]  # the field that names the matter, and its name
+from typing import NamedTuple, TypeVar
 
-_NAMED_BY = {
-    "launch": "launch",
-    "stop": "launch",
-    "worktree": "task",
-    "delegation": "run",
-    "settlement": "finding",
-    # The board knows which tasks are open, so these two have no session and are never indexed.
-    "task": "task_name",
-    "check": "commit",
-}
+from team.store.facts import NAMED_BY, Line, Stamps, WorktreeEvent
+
+Key = tuple[str, str]  # the field that names what a fact is about, and that name
+
 _ENDINGS = ("done", "failed", "removed")
 _DETOURS = (("stop", "intent"), ("stop", "left"), ("worktree", "removing"))
 
 
-def key_of(fact: Fact) -> Key:
-    topic = _NAMED_BY[fact["kind"]]
-    return topic, fact[topic]
+class OpenLaunch(NamedTuple):
+    """A launch whose stop is not done."""
+
+    launch: str
+    session: str
+    seat: str
+    multiplexer: str
+    stage: str  # its last event, not counting a stop that may yet be given up
+    terminal: str | None = None
+    processes: Stamps = {}
+    host: str | None = None
 
 
-def ends(fact: Fact) -> bool:
-    return fact["event"] in _ENDINGS
+class OpenWorktree(NamedTuple):
+    task: str
+    session: str
+    path: str
+    branch: str
+    event: WorktreeEvent  # its last
+    stage: WorktreeEvent  # its last but for `removing`
+    host: str | None = None
 
 
-def advance(known: Fact | None, fact: Fact) -> Fact | None:
-    """The matter's facts in one, the later winning. None if the matter is not open after `fact`.
+class OpenRun(NamedTuple):
+    """A delegated run that has not ended, or whose `team delegate` died."""
 
-    `stage` is the last event that was no detour, such as a stop that may yet be given up.
+    run: str
+    session: str
+    seat: str
+    writer: int
+    at: str
+    host: str | None = None
+
+
+class Landing(NamedTuple):
+    """What a task's `landed` fact claims of git."""
+
+    base: str
+    head: str
+    landed_as: str
+
+
+Entry = TypeVar("Entry", OpenLaunch, OpenWorktree, OpenRun, Landing)
+
+
+def decode(shape: type[Entry], line: Line) -> Entry:
+    """Raises `TypeError` if the line lacks a field that the shape needs."""
+    return shape(**{name: line[name] for name in shape._fields if name in line})
+
+
+def key_of(line: Line) -> Key:
+    topic = NAMED_BY[line["kind"]]
+    return topic, line[topic]
+
+
+def ends(line: Line) -> bool:
+    return line["event"] in _ENDINGS
+
+
+def advance(known: Line | None, line: Line) -> Line | None:
+    """All the facts about one thing as one line, the later winning. None if it is not open now.
+
+    Only a fact with a session opens anything. Tasks and checks have none: the board tracks them.
     """
-    if ends(fact) or (known is None and "session" not in fact):
+    if ends(line) or (known is None and "session" not in line):
         return None
-    merged = {**(known or {}), **fact}
-    if (fact["kind"], fact["event"]) not in _DETOURS:
-        merged["stage"] = fact["event"]
+    merged = {**(known or {}), **line}
+    if (line["kind"], line["event"]) not in _DETOURS:
+        merged["stage"] = line["event"]
     return merged

@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from team.errors import Refused, TeamCommand
 from team.store import database, ledger
-from team.store.ledger_index import Fact
+from team.store.facts import Fact, TaskFact
 from team.store.paths import Place
 from team.text import did_you_mean, timestamp
 
@@ -40,7 +40,6 @@ _EVENTS: dict[str, tuple[State, ...]] = {
     "dropped": OPEN,
     "tidying": FINISHED,
 }
-_IN_FACTS = ("seat", "reviewer", "branch", "base", "head", "accepted_by", "landed_as")
 _NAME_LENGTH = 40  # of a name that is made from a title
 
 
@@ -138,10 +137,20 @@ class Edit:
                 self.move(task, "freed", "ready", cause=task.cause)
 
     def _record(self, task: Task, event: str) -> None:
-        """Facts hold no title, brief or cause: those are people's words, and may hold anything."""
-        known = {name: value for name in _IN_FACTS if (value := getattr(task, name))}
-        fact = {"kind": "task", "event": event, "task_name": task.name, "state": task.state}
-        self._facts.append({**fact, "by": self._by, **known})
+        fact = TaskFact(
+            event,
+            task.name,
+            task.state,
+            self._by,
+            seat=task.seat,
+            reviewer=task.reviewer,
+            branch=task.branch,
+            base=task.base,
+            head=task.head,
+            accepted_by=task.accepted_by,
+            landed_as=task.landed_as,
+        )
+        self._facts.append(fact)
 
 
 @contextmanager

@@ -2,13 +2,12 @@
 
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from team.roster.trust import from_root
 from team.store import ledger, locks, state
+from team.store.facts import WorktreeEvent, WorktreeFact
 from team.store.paths import Place
-
-Event = Literal["intent", "created", "failed", "removing", "removed"]
 
 
 class Worktree(NamedTuple):
@@ -58,17 +57,16 @@ def lock(place: Place, task: str, *, wait: float = 5) -> AbstractContextManager[
     return locks.hold(locks.lock_path(place, "worktree", task), f"the worktree {task}", wait=wait)
 
 
-def log_event(place: Place, worktree: Worktree, event: Event) -> None:
+def log_event(place: Place, worktree: Worktree, event: WorktreeEvent) -> None:
     """Append a step of the worktree's life to the ledger."""
     task, folder, branch, session, *_ = worktree
-    fields = {"task": task, "path": str(folder), "branch": branch, "session": session}
-    ledger.append(place, [{"kind": "worktree", "event": event, **fields}])
+    ledger.append(place, [WorktreeFact(event, task, str(folder), branch, session)])
 
 
 def open_in_ledger(place: Place, task: str) -> Worktree | None:
     """The task's worktree, if the ledger has not seen the end of it."""
-    for facts in ledger.open_entries(place, "task"):
-        if facts["task"] == task:
-            folder, half_made = Path(facts["path"]), facts.get("stage") == "intent"
-            return Worktree(task, folder, facts["branch"], facts["session"], half_made=half_made)
+    for each in ledger.open_worktrees(place):
+        if each.task == task:
+            half_made = each.stage == "intent"
+            return Worktree(task, Path(each.path), each.branch, each.session, half_made=half_made)
     return None
