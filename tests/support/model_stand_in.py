@@ -8,7 +8,7 @@ The newest prompt picks the reply:
                           and `run in the sandbox `COMMAND`` does not ask Codex to leave that
     call TOOL {JSON}      a call to that tool: the CLI's own, or the `team` MCP server's
     hold until NAME       first, nothing until the file `FOLDER/NAME` exists
-    stall until NAME      for Codex, the first words of a reply, and the rest once that file exists
+    stall until NAME      in OpenAI's protocols, a reply's first words, and the rest once it exists
     say nothing           an answer with no text
     hit the limit         a refusal for a used-up plan; `hit the limit for N s` says when it resets
     fail with STATUS      that HTTP status
@@ -33,6 +33,7 @@ NEARLY_SPENT = 97
 FIRST_WORDS = "To begin with."
 FAILURE = "The stand-in was told to fail."
 _TYPED = r"\s*(?:[^<\s]|<pasted_content)"  # the CLIs put what they add themselves in tags
+_DATE = r"\A<current_datetime>.*\s*"  # which one of them puts before what was typed
 
 
 class Turn(NamedTuple):
@@ -56,7 +57,8 @@ def read_turn(body):
     for item in items:
         parts = item.get("content") or item.get("parts") or []
         parts = [{"text": parts}] if isinstance(parts, str) else parts
-        typed = [part["text"] for part in parts if re.match(_TYPED, part.get("text", ""))]
+        texts = (re.sub(_DATE, "", part.get("text", "")) for part in parts)
+        typed = [text for text in texts if re.match(_TYPED, text)]
         if typed and item.get("role") == "user":
             prompt, result = typed[-1], None
         elif any(map(_is_result, (item, *parts))):
@@ -98,7 +100,7 @@ def reply_to(turn):
 def _tool_call(tools, name, arguments):
     if "exec" in tools:
         return Call("exec", f"text(await tools.mcp__team__{name}({arguments}))")
-    offered = (tool for tool in tools if re.fullmatch(f"(.*team_+)?{name}", tool))
+    offered = (tool for tool in tools if re.fullmatch(f"(.*team[-_]+)?{name}", tool))
     return Call(next(offered, f"mcp__team__{name}"), json.loads(arguments))
 
 
@@ -257,15 +259,10 @@ class Handler(BaseHTTPRequestHandler):
         return self._send("text/event-stream", stream, 200, headers)
 
     def _stall(self, events, name):
-        created, done, _ = events
-        begun = done | {
-            "type": "response.output_item.added",
-            "item": done["item"] | {"content": []},
-        }
-        words = {"type": "response.output_text.delta", "delta": f"{FIRST_WORDS}\n\n"}
-        self._send("text/event-stream", "".join(map(_server_sent, (created, begun, words))))
+        first, rest = _split(events, f"{FIRST_WORDS}\n\n")
+        self._send("text/event-stream", "".join(map(_server_sent, first)))
         _await_file(name)
-        self.wfile.write("".join(map(_server_sent, events[1:])).encode())
+        self.wfile.write("".join(map(_server_sent, rest)).encode())
 
     def _log_and_hold(self, turn):
         folder = Path(sys.argv[1])
@@ -285,6 +282,15 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def _split(events, words):
+    """The events that begin a reply with `words`, and those that end it."""
+    if "choices" in events[0]:
+        return [events[0] | {"choices": [{"index": 0, "delta": {"content": words}}]}], events
+    created, done, _ = events
+    begun = done | {"type": "response.output_item.added", "item": done["item"] | {"content": []}}
+    return [created, begun, {"type": "response.output_text.delta", "delta": words}], events[1:]
 
 
 def _await_file(name):
