@@ -138,8 +138,10 @@ def _commands(proposal: _Proposal, place: Place) -> Iterator[str]:
     """All that would run, beside the question: a long file or a short diff must not hide any."""
     team = proposal.team
     for seat in team.seats.values():
-        yield f"  {seat.name} runs: {preview(team, place, profiles.load(seat.cli), seat)}"
-        if seat.permissions == "unattended":  # for some CLIs, no flag shows it
+        profile = profiles.load(seat.cli)
+        yield f"  {seat.name} runs: {preview(team, place, profile, seat)}"
+        # For some CLIs, no flag shows it.
+        if seat.permissions == "unattended" or not profile.asks_permission:
             yield f"  {seat.name} asks no permission for what it does"
         if seat.env:
             yield f"  {seat.name} is given your {', '.join(seat.env)}"

@@ -105,6 +105,7 @@ class Profile(NamedTuple):
     variables: tuple[str, ...] = ()  # those that only route or configure it; `*` is a wildcard
     lobby_files: tuple[str, ...] = ()  # what it keeps in its folder; `name/` is an empty folder
     shares_login: bool = True
+    asks_permission: bool = True  # if not, every seat of it is as good as unattended
     headless_needs_git: bool = False  # a check of the CLI's own, which we don't turn off
     starts_alone: bool = False  # no other copy may start until this one has had its rules
     config_folder: tuple[str, str] | None = None  # the variable that names it, and its default
