@@ -4,7 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from team.agents import profiles
+from team.screens.profile import Flags
 from tests.support.audits import assert_clean
+from tests.support.clis import kits
 from tests.support.real_clis import Rig, real_seat
 from tests.support.repos import WORKSPACE
 
@@ -53,15 +56,18 @@ def test_a_time_out_leaves_no_process(rig, cli):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("cli", ["gemini", "opencode"])
-def test_a_cli_with_no_flag_for_rules_gets_them_before_the_prompt(rig, cli):
+@pytest.mark.parametrize("cli", [cli for cli, kit in kits().items() if kit.is_slow])
+def test_the_rules_come_by_a_flag_or_else_before_the_prompt(rig, cli):
     # The stand-in would obey the rules' "run `team send`", so their backquotes are taken out.
     rig.program("plain", f"#!/bin/sh\ntr -d '`' | {cli} \"$@\"")
     rig.declare(real_seat("ann", cli, launch="plain"), rules=["Speak like a lighthouse."])
     assert (
         rig.team("delegate", "--like", "ann", 'say "All clear."').session == "All clear.\nexit 0\n"
     )
-    assert "Speak like a lighthouse." in rig.turn("All clear.").prompt
+    has_flag = profiles.load(cli).launch.get("rules", Flags()).arguments
+    turn = rig.turn("All clear.")
+    assert "Speak like a lighthouse." in (turn.request if has_flag else turn.prompt)
+    assert_clean(rig)
 
 
 def test_the_fleet_doctor_skill_is_found_where_the_manual_installs_it(rig, cli):

@@ -1,14 +1,6 @@
 import pytest
 
-from tests.support.real_clis import Rig
-
-_SLOW = pytest.mark.slow
-CLIS = [
-    "claude-code",
-    "codex",
-    pytest.param("gemini", marks=_SLOW),
-    pytest.param("opencode", marks=_SLOW),
-]
+from tests.support.real_clis import CLIS, Rig
 
 
 @pytest.fixture(params=CLIS)

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.real_clis import real_seat
+from tests.support.clis import kits
+from tests.support.real_clis import need, real_seat
 from tests.support.sandbox import wait_for
 
 pytestmark = pytest.mark.real_cli
@@ -65,7 +66,7 @@ def test_restart_resumes_when_asked_and_gives_the_rules_now_in_force(rig, cli):
     restart = rig.team("restart", "ada", "--resume")
     assert restart.code == 0, restart.session
     assert remembers(rig, "ada", "apricots") == ["apricots"]
-    if cli in ("claude-code", "opencode"):
+    if kits()[cli].resumes_with_new_rules:
         assert "Prefer quinces." in rig.turns()[-1].request
     else:
         path = rig.turns("Read your rules in")[-1].prompt.split()[4]
@@ -74,11 +75,12 @@ def test_restart_resumes_when_asked_and_gives_the_rules_now_in_force(rig, cli):
     assert remembers(rig, "ada", "apricots") == []
 
 
-def clear(rig, seat, word):
+def clear(rig, cli, seat, word):
     """`word` is on the screen until then."""
+    command = kits()[cli].clear
     rig.until(seat, "idle")
-    rig.type_into(seat, "/clear", enter=False)
-    wait_for(lambda: "/clear" in rig.screen(seat))
+    rig.type_into(seat, command, enter=False)
+    wait_for(lambda: command in rig.screen(seat))
     rig.tmux("send-keys", "-t", rig.record(seat)["pane"], "End", "Enter")
     wait_for(lambda: word not in rig.screen(seat))
 
@@ -86,12 +88,12 @@ def clear(rig, seat, word):
 def test_a_cleared_conversation_is_followed(rig, cli):
     rig.up("lead", real_seat("ada", cli))
     rig.ask("ada", "apricots")
-    clear(rig, "ada", "apricots")
+    clear(rig, cli, "ada", "apricots")
     rig.ask("ada", "brambles")
     assert rig.team("down").code == 0
     assert rig.team("up", "--resume").code == 0
     assert remembers(rig, "ada", "apricots", "brambles") == ["brambles"]
-    clear(rig, "ada", "probe")
+    clear(rig, cli, "ada", "probe")
     rig.ask("ada", "cherries")
     crash(rig)
     rig.up()
@@ -120,8 +122,7 @@ def test_codex_is_followed_into_an_older_conversation(make_rig):
 
 
 def test_only_a_conversation_that_is_gone_is_given_up(rig, cli):
-    if cli == "opencode":
-        pytest.skip("its conversations are rows of one database")
+    need(cli, "conversation_file")
     seat = real_seat("ada", cli)
     once = rig.base / "fail-once"
     launcher = f'#!/bin/sh\nrm {once} 2>/dev/null && exit 1\nexec {seat["launch"]} "$@"\n'

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from team.agents import tracking
-from tests.support.real_clis import real_seat
+from tests.support.real_clis import need, real_seat
 from tests.support.sandbox import ROOMY_MACHINE, wait_for
 
 pytestmark = pytest.mark.real_cli
@@ -30,8 +30,7 @@ def test_the_seat_that_init_writes_runs_as_it_is(rig, cli):
 
 
 def test_a_trust_dialog_is_left_unanswered(make_rig, cli):
-    if cli == "opencode":
-        pytest.skip("it has no trust dialog")
+    need(cli, "trust")
     rig = make_rig(cli, trusted=False)
     rig.env["GEMINI_API_KEY"] = "fake"  # it reads no `.env` until it trusts the folder
     rig.declare("lead", real_seat("ada", cli, env=["GEMINI_API_KEY"]))
@@ -46,6 +45,7 @@ def test_a_trust_dialog_is_left_unanswered(make_rig, cli):
 
 
 def test_a_permission_dialog_is_reported_and_nothing_answers_it(rig, cli):
+    need(cli, "permission")
     rig.up("lead", real_seat("ada", cli))
     rig.tell("ada", "run `touch marker`")
     rig.until("ada", "permission")

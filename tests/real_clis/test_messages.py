@@ -3,7 +3,8 @@ import json
 import pytest
 
 from tests.support import model_stand_in
-from tests.support.real_clis import real_seat
+from tests.support.clis import kits
+from tests.support.real_clis import offers, real_seat
 from tests.support.sandbox import wait_for
 
 pytestmark = pytest.mark.real_cli
@@ -29,9 +30,7 @@ def test_each_message_reaches_the_model_once_and_as_text(rig, cli):
     assert not (rig.root / "marker").exists()
 
 
-def test_an_answer_comes_whole_from_the_hook(rig, cli):
-    if cli == "gemini":
-        pytest.skip("it has no hook")
+def test_an_answer_comes_whole(rig, cli):
     rig.up("lead", real_seat("ada", cli))
     answer = "**Bold**, and taller than the pane:\n" + "\n".join(f"- {n}" for n in range(80))
     assert rig.ask("ada", f'say "{answer}"') == answer
@@ -42,7 +41,11 @@ def test_an_answer_comes_whole_from_the_hook(rig, cli):
     [
         ("claude-code", "codex"),
         ("codex", "claude-code"),
-        pytest.param("opencode", "codex", marks=pytest.mark.slow),
+        *(
+            pytest.param(cli, "codex", marks=pytest.mark.slow)
+            for cli, kit in kits().items()
+            if kit.is_slow and offers(cli, "tools")
+        ),
     ],
 )
 def test_seats_use_their_tools_with_their_own_rights_and_no_dialog(make_rig, lead, worker):

@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from tests.support.real_clis import FAKE_KEY, real_seat
+from tests.support.clis import FAKE_KEY, kits
+from tests.support.real_clis import need, real_seat
 from tests.support.sandbox import wait_for
 
 pytestmark = pytest.mark.real_cli
@@ -36,11 +37,16 @@ def test_a_gateway_is_reached_with_its_token_or_not_at_all(make_rig):
     assert rig.ask("ada", 'say "quinces"') == "quinces"
 
 
-def test_codexs_tools_have_the_seats_variables(make_rig):
-    rig = make_rig("codex")
+@pytest.mark.parametrize(
+    "cli",
+    ["codex", *(pytest.param(cli, marks=pytest.mark.slow) for cli in kits() if cli != "codex")],
+)
+def test_tools_have_the_seats_variables(rig, cli):
+    need(cli, "tools")
     rig.env |= {"SSH_AUTH_SOCK": "/agent", "NAMED": "yes", "UNNAMED": "no"}
     setup = ['echo "$SSH_AUTH_SOCK $NAMED $OWN $UNNAMED" > seen']
-    lead = real_seat("lead", "codex", env=["NAMED"], launch="env OWN=line codex --no-daemon")
+    lead = real_seat("lead", cli, env=["NAMED"])
+    lead["launch"] = f"env OWN=line {lead['launch']}" + " --no-daemon" * (cli == "codex")
     rig.up(lead, **IN_WORKTREES | {"workspace": IN_WORKTREES["workspace"] | {"setup": setup}})
     rig.ask("lead", 'call worktree_new {"task": "a"}')
     assert "created" in rig.turns("worktree_new")[-1].result

@@ -1,14 +1,13 @@
 """What became of a turn is the CLI's word. Each test takes one seat through several endings."""
 
-import hashlib
-import json
 from contextlib import suppress
 
 import psutil
 import pytest
 
 from tests.support import herdr_double, model_stand_in
-from tests.support.real_clis import real_seat
+from tests.support.clis import kits
+from tests.support.real_clis import offers, real_seat
 from tests.support.sandbox import wait_for
 
 pytestmark = pytest.mark.real_cli
@@ -20,12 +19,6 @@ case $(cat) in
 *'"stop_hook_active":false'*unfinished*)
     echo '{"decision": "block", "reason": "The answer is not done."}';;
 esac
-"""
-OWN_PLUGIN = """export const Own = async () => ({
-  "chat.message": async (_, { parts }) => {
-    if (parts.some((part) => part.text?.includes("forbidden"))) throw new Error("no fruit here")
-  },
-})
 """
 
 
@@ -40,11 +33,13 @@ def outcome(asker):
 
 
 def press_escape(rig, cli):
-    for _ in range(2 if cli == "opencode" else 1):
-        before = rig.screen("ada")
+    def press():
         rig.tmux("send-keys", "-t", rig.record("ada")["pane"], "Escape")
-        wait_for(lambda: rig.screen("ada") != before)  # noqa: B023
-        wait_for(lambda: cli != "opencode" or "esc interrupt" not in rig.screen("ada"))
+
+    if kits()[cli].escapes == 2:
+        press()
+        wait_for(lambda: "again to interrupt" in rig.screen("ada"))
+    press()
 
 
 def configure_codex(rig, lines):
@@ -53,24 +48,7 @@ def configure_codex(rig, lines):
 
 def add_own_hook(rig, cli):
     rig.program("own-hook", OWN_HOOK)
-    command = str(rig.bin / "own-hook")
-    hooks = [{"hooks": [{"type": "command", "command": command, "timeout": 15_000}]}]
-    if cli == "claude-code":
-        rig.configure(
-            ".claude/settings.json", {"hooks": {"UserPromptSubmit": hooks, "Stop": hooks}}
-        )
-    elif cli == "gemini":
-        rig.configure(".gemini/settings.json", {"hooks": {"BeforeAgent": hooks}})
-    elif cli == "opencode":
-        rig.configure(".config/opencode/plugin/own.js", OWN_PLUGIN)
-    else:
-        rig.configure(".codex/hooks.json", {"hooks": {"UserPromptSubmit": hooks, "Stop": hooks}})
-        for event in ("user_prompt_submit", "stop"):
-            hook = {"async": False, "command": command, "timeout": 15_000, "type": "command"}
-            identity = json.dumps({"event_name": event, "hooks": [hook]}, separators=(",", ":"))
-            key = f"{rig.home}/.codex/hooks.json:{event}:0:0"
-            digest = hashlib.sha256(identity.encode()).hexdigest()
-            configure_codex(rig, f'[hooks.state."{key}"]\ntrusted_hash = "sha256:{digest}"\n')
+    kits()[cli].add_own_hook(rig, str(rig.bin / "own-hook"))
 
 
 def test_a_turn_that_fails_is_refused_or_is_interrupted_is_no_answer(rig, cli):
@@ -79,10 +57,9 @@ def test_a_turn_that_fails_is_refused_or_is_interrupted_is_no_answer(rig, cli):
 
     rig.team("wait", "ada")
     refused = rig.team("send", "ada", "forbidden")
-    # OpenCode tells no other plugin of a prompt that one has refused.
-    state = "uncertain" if cli == "opencode" else "refused"
+    state = "refused" if offers(cli, "refusal") else "uncertain"
     assert (refused.out, refused.code) == (f"ada: {state}\n", 1), refused.session
-    assert cli == "opencode" or "no fruit here" in refused.err + rig.screen("ada")
+    assert state == "uncertain" or "no fruit here" in refused.err + rig.screen("ada")
     assert rig.team("inbox", "--json").json["messages"][0]["state"] == state
 
     status, source, cause = outcome(ask(rig, "fail with 400"))
@@ -117,14 +94,14 @@ def test_an_answer_belongs_to_its_own_message(rig, cli):
     assert outcome(asker)[:2] == ("interrupted", "cli")
     assert outcome(ask(rig, "run `true`")) == ("answered", "cli", "The tool has answered.")
 
-    if cli != "gemini":  # it asks again until the model says something
+    if offers(cli, "empty_answer"):
         assert outcome(ask(rig, "say nothing")) == ("answered", "cli", "")
     if cli in ("claude-code", "codex"):
         assert outcome(ask(rig, 'say "unfinished"')) == ("answered", "cli", "unfinished")
         assert "The answer is not done." in rig.turns()[-1].request
 
     rig.until("ada", "idle")
-    rig.type_into("ada", "/new" if cli == "opencode" else "/clear", enter=False)
+    rig.type_into("ada", kits()[cli].clear, enter=False)
     rig.until("ada", "unsent")
     wait_for(lambda: rig.type_into("ada", "") or "has answered" not in rig.screen("ada"))
     assert outcome(ask(rig, 'say "cherries"')) == ("answered", "cli", "cherries")

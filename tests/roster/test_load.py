@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from team.agents import profiles
 from team.roster.document import compose
 from team.roster.load import MAX_BYTES, InvalidFile, MissingFile, parse, read_text
 from team.roster.schema import json_schema
@@ -114,8 +115,8 @@ def test_every_problem_is_reported_in_line_order():
     assert problems_in(text) == [
         'line 4: operator "b" names no seat',
         'line 10: unknown field "limts" in the file; did you mean "limits"?',
-        "line 15: seat a: cli must be one of: antigravity, claude-code, codex, cursor, gemini,"
-        ' grok, opencode, practice; did you mean "claude-code"?',
+        f"line 15: seat a: cli must be one of: {', '.join(profiles.names())};"
+        ' did you mean "claude-code"?',
         'line 20: unknown field "lable" in seat a; did you mean "label"?',
     ]
 

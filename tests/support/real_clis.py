@@ -9,23 +9,16 @@ import os
 import subprocess
 import sys
 from functools import cache
-from pathlib import Path
 
 import pytest
 
 from tests.support import model_stand_in, traces
+from tests.support.clis import PACKAGES, kits
 from tests.support.model_stand_in import Turn
 from tests.support.sandbox import BIN, Running, Sandbox, practice_seat, wait_for
 
-INSTALLED = Path(__file__).parents[1] / "clis/node_modules/.bin"
-FAKE_KEY = "fake-key-for-the-stand-in"
-
-_SEATS = {
-    "claude-code": {"vendor": "anthropic", "model": "Claude Sonnet", "launch": "claude"},
-    "codex": {"vendor": "openai", "model": "GPT Astra", "launch": "codex"},
-    "gemini": {"vendor": "google", "model": "Gemini Pro", "launch": "gemini"},
-    "opencode": {"vendor": "opencode", "model": "OpenCode", "launch": "opencode"},
-}
+INSTALLED = PACKAGES / "node_modules/.bin"
+CLIS = [pytest.param(cli, marks=[pytest.mark.slow] * kit.is_slow) for cli, kit in kits().items()]
 # A new namespace's loopback is down. This is `ip link set lo up`, then the rest of the command.
 _RAISE_LOOPBACK = """import fcntl, os, socket, struct, sys
 fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH22x", b"lo", 1))
@@ -33,7 +26,16 @@ os.execv(sys.argv[1], sys.argv[1:])"""
 
 
 def real_seat(name, cli, **fields):
-    return practice_seat(name, cli=cli, version="0") | _SEATS[cli] | fields
+    return practice_seat(name, cli=cli, version="0") | kits()[cli].seat | fields
+
+
+def offers(cli, feature):
+    return feature not in kits()[cli].lacks
+
+
+def need(cli, feature):
+    if not offers(cli, feature):
+        pytest.skip(f"this CLI offers no {kits()[cli].lacks[feature]}")
 
 
 @cache
@@ -52,22 +54,26 @@ class Rig(Sandbox):
     """`clis` are on the PATH and logged in. If `trusted`, they ask about no folder of ours."""
 
     def __init__(self, *clis, trusted=True, parent=None):
-        if not INSTALLED.exists():
+        self._kits = [kits()[cli] for cli in clis]
+        if not all((kit.packages / "node_modules").exists() for kit in self._kits):
             pytest.skip("the agent CLIs are not installed; scripts/test installs them")
         super().__init__(parent)
         (self.base / "tmp").mkdir()
         self.env["TMPDIR"] = str(self.base / "tmp")
         self.tasks = self.home / "Code/tasks"
-        self._folders = [self.root, self.tasks, self.home / ".config/team/lobby"] * trusted
+        self.trusted = [self.root, self.tasks, self.home / ".config/team/lobby"] * trusted
         start, joining = _isolation()
         command = [*start, sys.executable, model_stand_in.__file__, self.base]
         self._model = subprocess.Popen(command, stdout=subprocess.PIPE)
-        self._url = f"http://127.0.0.1:{int(self._model.stdout.readline())}"
+        self.url = f"http://127.0.0.1:{int(self._model.stdout.readline())}"
         self._enter = ["nsenter", f"--target={self._model.pid}", *joining] if joining else []
-        for cli in clis:
-            binary = _SEATS[cli]["launch"]
-            (self.bin / binary).symlink_to(INSTALLED / binary)
-            getattr(self, f"_set_up_{binary}")()
+        for kit in self._kits:
+            installed = kit.packages / "node_modules/.bin"
+            for program in (kit.seat["launch"], "node"):  # its packages may bring a newer Node
+                if (installed / program).exists():
+                    (self.bin / program).unlink(missing_ok=True)
+                    (self.bin / program).symlink_to(installed / program)
+            kit.set_up(self)
 
     def start(self, *words, program="team", terminal=True, cwd=None, env=None):
         command = [*self._enter, str(BIN / program), *map(str, words)]
@@ -90,8 +96,8 @@ class Rig(Sandbox):
 
     def has_saved(self, word):
         """The names of the CLIs' files of conversations that hold `word`."""
-        folders = (".claude/projects", ".codex/sessions", ".gemini/tmp", ".local/share/opencode")
-        return [name for folder in folders for name in traces.holding(self.home / folder, word)]
+        folders = (self.home / kit.saves_in for kit in self._kits)
+        return [name for folder in folders for name in traces.holding(folder, word)]
 
     def turns(self, containing=""):
         """The model's requests so far whose newest prompt holds `containing`."""
@@ -119,50 +125,3 @@ class Rig(Sandbox):
         with self._model:
             self._model.kill()
         super().close()
-
-    def _set_up_claude(self):
-        projects = {str(folder): {"hasTrustDialogAccepted": True} for folder in self._folders}
-        answered = {"hasCompletedOnboarding": True, "hasSeenAutoDefaultNudge": True}
-        self.configure(".claude.json", answered | {"projects": projects})
-        variables = {
-            "ANTHROPIC_BASE_URL": self._url,
-            "CLAUDE_CODE_OAUTH_TOKEN": FAKE_KEY,  # only a subscriber is told of rate limits
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-        }
-        settings = {"env": variables, "permissions": {"defaultMode": "default"}}
-        self.configure(".claude/settings.json", settings)
-
-    def _set_up_codex(self):
-        self.configure(".codex/auth.json", {"OPENAI_API_KEY": FAKE_KEY})
-        lines = [
-            'model_provider = "stand-in"',
-            "check_for_update_on_startup = false",
-            "analytics.enabled = false",
-            "[model_providers.stand-in]",
-            f'name = "stand-in"\nbase_url = "{self._url}/v1"\nwire_api = "responses"',
-            *(f'[projects."{folder}"]\ntrust_level = "trusted"' for folder in self._folders),
-        ]
-        self.configure(".codex/config.toml", "\n".join(lines) + "\n")
-
-    def _set_up_gemini(self):
-        settings = {
-            "security": {"auth": {"selectedType": "gemini-api-key"}},
-            "model": {"name": "gemini-2.5-pro"},
-            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
-            "privacy": {"usageStatisticsEnabled": False},
-        }
-        self.configure(".gemini/settings.json", settings)
-        trust = dict.fromkeys(map(str, self._folders), "TRUST_FOLDER")
-        self.configure(".gemini/trustedFolders.json", trust)
-        variables = f"GEMINI_API_KEY={FAKE_KEY}\nGOOGLE_GEMINI_BASE_URL={self._url}\n"
-        self.configure(".gemini/.env", variables)
-
-    def _set_up_opencode(self):
-        provider = {
-            "npm": "@ai-sdk/openai-compatible",
-            "options": {"baseURL": f"{self._url}/v1", "apiKey": FAKE_KEY},
-            "models": {"scripted": {}},
-        }
-        settings = {"model": "stand-in/scripted", "provider": {"stand-in": provider}}
-        settings |= {"permission": {"bash": "ask"}, "autoupdate": False}
-        self.configure(".config/opencode/opencode.json", settings)
