@@ -70,7 +70,7 @@ def test_a_placeholder_s_words_are_a_draft_even_with_the_cursor_at_their_start()
 
 def test_a_cli_that_draws_another_box_is_unknown():
     for sample in IDLE:
-        text = re.sub("[❯›>┃*]", "¬", sample.capture.text)
+        text = re.sub("[❯›>┃*]" if sample.profile.box.gap else "─", "¬", sample.capture.text)
         assert reading_of(sample, text=text) == "unknown", sample.name
 
 

@@ -6,6 +6,7 @@ adds never takes the place of something that the user has set up.
 
 import json
 import os
+import re
 import sys
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 SETUP_FILE = "launch.json"
 _LONGEST_SCRIPT_BYTES = 100_000
+_STRING_OR_COMMENT = r'("(?:[^"\\]|\\.)*")|//.*|/\*[\s\S]*?\*/'
+LONGEST_WAIT_MILLISECONDS = 86_460_000  # `team wait` may take a day, and says nothing meanwhile
 # Several CLIs reach Amazon Bedrock, all through AWS's own libraries.
 AWS_KEYS = (
     *("AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"),
@@ -102,6 +105,7 @@ class Additions(NamedTuple):
     files: Mapping[str, str] = {}  # by path in the scratch folder
     words: Mapping[str, str] = {}  # for the profile's flags; shown as `<name>`
     withheld: Collection[str] = ()  # the profile's flags that would displace the user's own
+    rules_at: str | None = None  # a path in the scratch folder that gets the rules too
 
 
 class Integration:
@@ -131,6 +135,11 @@ class Integration:
     def find_conversation(self, setup: Setup) -> str | None:
         """Search the CLI's records for the launch's conversation, when no hook has named it."""
         return None
+
+
+def read_settings(file: Path) -> Any:
+    """A CLI's file of JSON with comments."""
+    return json.loads(re.sub(_STRING_OR_COMMENT, r"\1", file.read_text(encoding="utf-8-sig")))
 
 
 @cache

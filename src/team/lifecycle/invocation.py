@@ -118,6 +118,8 @@ def _build(
         environment=variables,
     )
     files = {scratch / name: text for name, text in added.files.items()}
+    if added.rules_at:
+        files[scratch / added.rules_at] = told
     if by_message or not any("{rules" in word for word in templates):
         files[rules_file] = told
     to_make = (scratch, worktrees) if worktrees else (scratch,)

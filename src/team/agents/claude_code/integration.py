@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from team.agents.claude_code import settings, turns
-from team.agents.protocol import Additions, Integration, Setup, Startup
+from team.agents.protocol import LONGEST_WAIT_MILLISECONDS, Additions, Integration, Setup, Startup
 from team.agents.signals import Signals
 from team.screens.quota import Quota
 
@@ -21,7 +21,6 @@ _EVENTS = {
     "Stop": {},
     "StopFailure": {},
 }
-_LONGEST_WAIT_MILLISECONDS = 86_460_000  # `team wait` may take a day, and says nothing meanwhile
 _WINDOWS = {"five_hour": "session", "seven_day": "weekly"}
 
 
@@ -37,7 +36,7 @@ class ClaudeCode(Integration):
         if setup.worktrees:
             ours["permissions"] = {"additionalDirectories": [setup.worktrees]}
         files = {
-            "mcp.json": {"mcpServers": {"team": server | {"timeout": _LONGEST_WAIT_MILLISECONDS}}},
+            "mcp.json": {"mcpServers": {"team": server | {"timeout": LONGEST_WAIT_MILLISECONDS}}},
             "plugin/.claude-plugin/plugin.json": {"name": "team-hooks"},
             "plugin/hooks/hooks.json": {"hooks": events},
             "settings.json": ours,

@@ -1,13 +1,11 @@
 """The user's own settings of Gemini CLI, which are only ever read."""
 
-import json
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from team.agents.protocol import Startup
+from team.agents.protocol import Startup, read_settings
 
 _KEYS_BY_METHOD = {
     "gemini-api-key": ("GEMINI_API_KEY",),
@@ -15,7 +13,6 @@ _KEYS_BY_METHOD = {
     "vertex-ai": ("GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS"),
     "oauth-personal": ("GOOGLE_CLOUD_ACCESS_TOKEN",),
 }
-_STRING_OR_COMMENT = r'("(?:[^"\\]|\\.)*")|//.*|/\*[\s\S]*?\*/'
 
 
 def keys_in_use(startup: Startup) -> Sequence[str]:
@@ -38,11 +35,10 @@ def has_project_policies(folder: str, config_folder: str) -> bool:
 
 
 def _setting(folder: str, config_folder: str, *keys: str) -> Any:
-    """The project's value, else the user's. The files are JSON with comments."""
+    """The project's value, else the user's."""
     for parent in (folder, config_folder):
         with suppress(OSError, ValueError, LookupError, TypeError):
-            text = Path(parent, ".gemini/settings.json").read_text(encoding="utf-8-sig")
-            value = json.loads(re.sub(_STRING_OR_COMMENT, r"\1", text))
+            value = read_settings(Path(parent, ".gemini/settings.json"))
             for key in keys:
                 value = value[key]
             return value

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from team.agents.opencode import settings
-from team.agents.protocol import Additions, Integration, Setup, Startup
+from team.agents.protocol import LONGEST_WAIT_MILLISECONDS, Additions, Integration, Setup, Startup
 from team.agents.signals import Signals
 
-_LONGEST_WAIT_MILLISECONDS = 86_460_000  # `team wait` may take a day
 _PLUGIN = Path(__file__).with_name("plugin.js")
 
 
@@ -22,7 +21,7 @@ class OpenCode(Integration):
                 # Without its chip for a paste, the box can't prove a long message.
                 "experimental": {"disable_paste_summary": False},
                 "instructions": [str(rules)],
-                "mcp": {"team": server | {"timeout": _LONGEST_WAIT_MILLISECONDS}},
+                "mcp": {"team": server | {"timeout": LONGEST_WAIT_MILLISECONDS}},
                 "permission": {"team_*": "allow"},
                 "plugin": [Path(setup.scratch, "plugin.js").as_uri()],
             }
