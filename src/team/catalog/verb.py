@@ -74,7 +74,7 @@ NOTHING_WAS_RUN = "dry run: nothing was run"
 class Verb:
     """`team worktree new` runs `commands.worktree.new`, and `team up` runs `commands.up.run`.
 
-    `target` names another `module:function`. The view is that module in `cli.views`, or `view`.
+    `target` names another `module:function`. Its view in `cli.views` has that name, or `view`.
     A `front_end` has neither: its module in `cli.fronts` is all of it.
 
     A caller without the `right` reaches the function only on a dry run. If the verb
@@ -112,7 +112,7 @@ class Verb:
         # Starts its messages: `team worktree: …`, but `team pr check: …`.
         self.message_prefix = self.family if self.family == self.module else name
         self.front_end = front_end
-        self.view = f"team.cli.{'fronts' if front_end else 'views'}.{view or self.module}"
+        self.view = view or self.module
         self.tool = tool  # offered over MCP to the seats whose rights allow it
         self.hidden = hidden  # for our own programs, so left out of the help
         self.falls_back = falls_back  # works from a stored copy when the team file is broken

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from team.catalog.verb import Verb
-from team.cli import arguments, json_view
+from team.cli import arguments, json_view, views
 from team.cli.terminal import Terminal
 from team.errors import TeamError, Unreadable, UsageError, as_our_fault, of_system
 
@@ -39,17 +39,17 @@ def _run(verb: Verb, words: list[str], terminal: Terminal) -> int:
         return 0
     if terminal.quiet:
         json_view.write(json_view.of_result(verb, result, terminal))
-    elif hasattr(view := import_module(verb.view), "piped") and not sys.stdout.isatty():
-        terminal.write(view.piped(result))
+    elif (piped := views.find(verb, "piped")) and not sys.stdout.isatty():
+        terminal.write(piped(result))
     else:
-        terminal.print(*view.text(result))
+        terminal.print(*views.find(verb, "text")(result))
     return int(getattr(result, "exit_code", 0))
 
 
 def _result(verb: Verb, options: dict[str, Any], terminal: Terminal) -> Any:
     if verb.front_end:
         del options["json"]
-        return import_module(verb.view).run(terminal, **options)
+        return import_module(f"team.cli.fronts.{verb.module}").run(terminal, **options)
 
     from team.commands.invoke import invoke
 

@@ -3,19 +3,19 @@
 import json
 import sys
 from collections.abc import Iterator, Mapping
-from importlib import import_module
 from pathlib import PurePath
 from typing import Any
 
 from team.catalog.verb import Verb
+from team.cli import views
 from team.console import Console
 from team.errors import TeamError, Unreadable, UsageError
 
 
 def of_result(verb: Verb, result: Any, console: Console) -> dict[str, Any]:
     """The value's own fields, unless the verb's view has a `document` function."""
-    view = import_module(verb.view)
-    fields = _plain(view.document(result) if hasattr(view, "document") else result)
+    shape = views.find(verb, "document")
+    fields = _plain(shape(result) if shape else result)
     document = {"schema": _schema(verb.family), "format": 1, **fields}
     if console.notes:
         document["notes"] = [*console.notes, *document.get("notes", [])]

@@ -25,6 +25,10 @@ class Log(NamedTuple):
     seat: str | None
     lines: list[str]
 
+    @property
+    def entries(self) -> list[dict[str, str | None]]:
+        return [fields_of(line) for line in self.lines]
+
 
 def run(call: Call, *, seat: str | None, follow: bool, whole: bool) -> Log:
     if follow and not call.console.owns_output:

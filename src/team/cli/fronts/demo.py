@@ -2,20 +2,19 @@
 
 import shutil
 from contextlib import closing
-from importlib import import_module
 from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
-from team.cli import arguments
+from team.cli import arguments, views
 from team.cli.terminal import Terminal
 from team.demo import show
 from team.demo.stage import CommandLine
 from team.errors import Refused
 from team.text import printable
 
-_CLI = CommandLine(arguments.parse, lambda verb, result: import_module(verb.view).text(result))
+_CLI = CommandLine(arguments.parse, lambda verb, result: views.find(verb, "text")(result))
 _NEEDED = {"tmux": "install tmux 3.2 or later", "git": "install git"}
 _LOOKS = {
     "title": ("\n== {}", "bold cyan"),
