@@ -10,10 +10,10 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
-from team.budgets.rows import Row as Budget
-from team.commands.top import Aim, Overview, Seat
+from team.budgets.rows import BudgetRow as Budget
+from team.commands.top import Aim, Overview, SeatSummary
 from team.dashboard.app import Dashboard
-from team.dashboard.feed import Feed, Surveyed
+from team.dashboard.feed import Feed, TeamRead
 from team.host.mux.protocol import Pane
 from team.screens.screen import Capture
 from team.seats.view import SeatView
@@ -43,7 +43,7 @@ REPORTS = [
 
 def example():
     seats = [
-        Seat(name, None, state, state, model, seconds, state == "permission", None)
+        SeatSummary(name, None, state, state, model, seconds, state == "permission", None)
         for name, state, seconds, model in SEATS
     ]
     reports = [
@@ -53,7 +53,7 @@ def example():
     capture = Capture(max(SCREENS.glob("claude-code/*/permission--edit--53x23.ansi")).read_text())
     pane = Pane("%1", "@1", "", "", "", 0, (), (), "", capture=capture)
     overview = Overview("beacon", "beacon", "tmux", True, seats, BUDGETS, reports, [])
-    return Surveyed(overview, {"reviewer": SeatView("reviewer", None, None, None, pane)})
+    return TeamRead(overview, {"reviewer": SeatView("reviewer", None, None, None, pane)})
 
 
 async def draw(columns=116, rows=30):

@@ -69,7 +69,7 @@ class Project:
         return connect_session(self.place, session, team, record)
 
     @cached_property
-    def approval(self) -> approval.Standing:
+    def approval(self) -> approval.ApprovalStatus:
         return approval.read(self.place)
 
     @cached_property

@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Task = Coroutine[Any, Any, Result]
+Routine = Coroutine[Any, Any, Result]
 
 _SLACK = 0.002  # oversleeping this much lets seats that fell asleep together wake together
 
@@ -62,7 +62,7 @@ class Deadline:
         return True
 
 
-def run(tasks: Iterable[Task[Result]]) -> list[Result]:
+def run(tasks: Iterable[Routine[Result]]) -> list[Result]:
     """Each task's result, in order. If one raises, the others are closed."""
     tasks = list(tasks)
     results: dict[int, Result] = {}

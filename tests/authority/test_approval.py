@@ -183,10 +183,13 @@ def test_a_record_from_before_the_index_serves_the_file_whose_text_it_holds():
 
 def test_the_ledger_keeps_every_seat_ever_approved():
     sign(), sign(team_text(seat("a", role="reviewer")))
-    assert [seated.role for seated in approval.ever_seated(place())] == ["implementer", "reviewer"]
+    assert [seated.role for seated in approval.approved_identities(place())] == [
+        "implementer",
+        "reviewer",
+    ]
     write(record_path().with_name("ledger.json"), [{"role": 1}])
     with pytest.raises(Unreadable, match="ledger"):
-        approval.ever_seated(place())
+        approval.approved_identities(place())
 
 
 def test_only_approved_overrides_are_in_force():

@@ -60,10 +60,10 @@ def test_no_output_gives_a_figure_out_of_range(pieces):
 def test_a_failed_check_forgets_room_but_not_a_shortage():
     state = {}
     figures = checks.parse("x", PLAN, "weekly 95% used\nsession 1% used", NOW)
-    checks.absorb(state, checks.Outcome("x", figures), PLAN)
-    checks.absorb(state, checks.Outcome("x", fault="failed"), PLAN)
+    checks.absorb(state, checks.CheckReadings("x", figures), PLAN)
+    checks.absorb(state, checks.CheckReadings("x", fault="failed"), PLAN)
     assert list(state["budgets"]) == ["x/weekly"]
-    checks.absorb(state, checks.Outcome("x", figures[1:]), PLAN)
+    checks.absorb(state, checks.CheckReadings("x", figures[1:]), PLAN)
     assert list(state["budgets"]) == ["x/session"]
 
 

@@ -7,14 +7,14 @@ import pytest
 from textual import events
 
 from team.authority.caller import OWNER, Caller
-from team.budgets.rows import Row as Budget
+from team.budgets.rows import BudgetRow as Budget
 from team.commands.call import Call
-from team.commands.top import Overview, Seat
+from team.commands.top import Overview, SeatSummary
+from team.dashboard import actions, styled
 from team.dashboard import app as app_module
-from team.dashboard import looks, orders
+from team.dashboard.actions import Aim
 from team.dashboard.app import Dashboard
-from team.dashboard.feed import Feed, Surveyed
-from team.dashboard.orders import Aim
+from team.dashboard.feed import Feed, TeamRead
 from team.host.mux.protocol import Pane
 from team.screens.screen import Capture
 from team.seats.view import SeatView
@@ -42,7 +42,7 @@ class Viewer:
 
     async def is_shown(self, seats, views=(), **fields):
         overview = Overview("beacon", "beacon", "tmux", True, seats, [], [], [])
-        self.app.screen.post_message(Surveyed(overview._replace(**fields), dict(views)))
+        self.app.screen.post_message(TeamRead(overview._replace(**fields), dict(views)))
         await self.pilot.pause()
 
 
@@ -55,7 +55,7 @@ def visit(scenario, size=(120, 32)):
 
 
 def seat(name, reading="idle", model="Practice 1"):
-    return Seat(name, None, reading, reading, model, 90, reading == "permission", "%1")
+    return SeatSummary(name, None, reading, reading, model, 90, reading == "permission", "%1")
 
 
 def showing(text):
@@ -154,7 +154,7 @@ def test_it_outlives_a_silent_multiplexer_a_broken_file_and_state_and_a_stop(tea
 
 def test_a_message_goes_to_the_session_that_the_dashboard_shows(team):
     assert team.team("up", "--session", "night").code == 0
-    assert orders.send(Aim(str(team.file), "night"), "dev", "hello").words == "dev: delivered"
+    assert actions.send(Aim(str(team.file), "night"), "dev", "hello").words == "dev: delivered"
     assert "hello" in team.team("inbox", "--session", "night").out
     assert team.team("inbox").out == "No mail.\n"
 
@@ -217,7 +217,7 @@ def test_no_color_leaves_the_terminal_its_own_colours(unfed, monkeypatch):
 
 
 def test_the_preview_keeps_colours_and_the_last_rows():
-    shown = looks.screen(showing("one\n\x1b[31mtwo\nthree\x1b[0m\n\n\n"), 2)
+    shown = styled.screen(showing("one\n\x1b[31mtwo\nthree\x1b[0m\n\n\n"), 2)
     assert shown.plain == "two\nthree"
     assert {span.style.color.number for span in shown.spans if span.style} == {1}
 
@@ -228,7 +228,7 @@ def test_budget_bars():
         Budget("api", balance="7.50 USD", floor="5.00 USD", state="fresh"),
         Budget("google"),
     ]
-    assert [line.rstrip() for line in looks.budgets(rows).plain.splitlines()] == [
+    assert [line.rstrip() for line in styled.budgets(rows).plain.splitlines()] == [
         "openai weekly ━┄┄┄┄┄┄┄┄┄  9% left  in reserve, stale, resets 2h",
         "api           7.50 USD left",
         "google        unknown",

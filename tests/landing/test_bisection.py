@@ -3,7 +3,7 @@ from math import ceil, log2
 from hypothesis import given
 from hypothesis import strategies as st
 
-from team.landing.bisection import Verdict, judge
+from team.landing.bisection import Bisection, judge
 
 
 def judged(results):
@@ -17,14 +17,14 @@ def test_whatever_the_check_says_only_what_passed_lands_and_only_a_change_to_red
     verdict, asked = judged(results)
     assert len(asked) == len(set(asked)) <= 2 + ceil(log2(len(results) - 1))
     if verdict.is_base_red:
-        assert verdict == Verdict(0, None, True) and not results[0]
+        assert verdict == Bisection(0, None, True) and not results[0]
     else:
         assert verdict.passed in asked and results[verdict.passed]
     if verdict.culprit:
         assert verdict.culprit == verdict.passed + 1
         assert verdict.culprit in asked and not results[verdict.culprit]
     if results[-1]:
-        assert (verdict, asked) == (Verdict(len(results) - 1), [len(results) - 1])
+        assert (verdict, asked) == (Bisection(len(results) - 1), [len(results) - 1])
     else:
         assert verdict.culprit or verdict.is_base_red
 

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from team.approvals.approval import Seated
+from team.approvals.approval import SeatIdentity
 from team.roster.model import Signature
 from team.signatures.forbidden import Pattern
 from team.signatures.review import read_body
 from team.signatures.rule import SignatureRule
 
-SEAT = Seated(display="Opus [5]", role="réviseur", model="Opus", version="5")
+SEAT = SeatIdentity(display="Opus [5]", role="réviseur", model="Opus", version="5")
 SIGNED = "Agent: Opus [5] · réviseur"
 
 
@@ -63,7 +63,7 @@ def test_a_body_reads_the_same_however_it_was_saved(tmp_path, encoding, newline)
     "template", ["Agent: {display} · {role}", "Agent: {model} {version} · {role}"]
 )
 def test_a_placeholder_version_is_left_out_and_older_signatures_with_it_still_count(template):
-    signature, seat = Signature(template, "last-line"), Seated("opus 0", "lead", "opus", "0")
+    signature, seat = Signature(template, "last-line"), SeatIdentity("opus 0", "lead", "opus", "0")
     lines = signature.lines(seat._asdict())
     assert lines == ["Agent: opus · lead", "Agent: opus 0 · lead"]
     assert not any(map(SignatureRule(signature, [seat]).violation, lines))

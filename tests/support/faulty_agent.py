@@ -27,7 +27,7 @@ import time
 from pathlib import Path
 
 from team.practice.agent import Agent
-from team.practice.terminal import BACKSPACE, ENTER, Paste, Terminal
+from team.practice.terminal import BACKSPACE, ENTER, AgentTerminal, Paste
 
 TICK = 0.02
 
@@ -89,9 +89,9 @@ class FaultyAgent(Agent):
     def ask_trust(self):
         self.dialog = "trust", f"Trust this folder?\n{os.getcwd()}"
 
-    def patience(self):
+    def idle_seconds(self):
         flickering = self.faults.flicker and self.busy_until is not None
-        return TICK if self.timers or flickering else super().patience()
+        return TICK if self.timers or flickering else super().idle_seconds()
 
     def advance(self):
         for timer in [timer for timer in self.timers if timer[0] <= time.monotonic()]:
@@ -166,7 +166,7 @@ def main():
         print("faulty agent: giving up", file=sys.stderr)
     else:
         time.sleep(faults.slow_start)
-        with Terminal() as terminal:
+        with AgentTerminal() as terminal:
             FaultyAgent(terminal, faults).run()
     record(faults, "exit", status=faults.exit_at_once or 0)
     return faults.exit_at_once

@@ -14,7 +14,7 @@ import time
 
 from faulty_agent import TICK, FaultyAgent, journal_of, parse_faults, record
 
-from team.practice.terminal import ENTER, Terminal
+from team.practice.terminal import ENTER, AgentTerminal
 
 FAULTS = {
     "none": 20,
@@ -47,8 +47,8 @@ class RestlessAgent(FaultyAgent):
             for key in self.terminal.read(None):
                 self.press(key)
 
-    def patience(self):
-        return super().patience() if self.running else 0
+    def idle_seconds(self):
+        return super().idle_seconds() if self.running else 0
 
     def span(self):
         return self.dice.uniform(0.05, 0.4)
@@ -115,7 +115,7 @@ def main():
     faults, seed = parse_faults(), int(sys.argv[sys.argv.index("--seed") + 1])
     launches = len(journal_of(faults.journal, "start"))
     record(faults, "start")
-    with Terminal() as terminal:
+    with AgentTerminal() as terminal:
         RestlessAgent(terminal, faults, seed, launches).run()
     record(faults, "exit", status=0)
     # As under a wrapper script, a shell is left in the pane. It keeps whatever it is given.

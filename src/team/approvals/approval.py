@@ -7,7 +7,14 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from team.approvals import index, key
-from team.approvals.record import Check, Record, decode, encode, malformation, signed_bytes
+from team.approvals.record import (
+    ApprovalRecord,
+    PinnedCheck,
+    decode,
+    encode,
+    malformation,
+    signed_bytes,
+)
 from team.errors import Refused, Repair, TeamCommand, Unreadable
 from team.roster.load import InvalidFile, parse
 from team.roster.model import Team
@@ -16,8 +23,6 @@ from team.store import locks
 from team.store.files import read_json, write_atomic
 from team.store.paths import Place, key_folder
 from team.text import timestamp
-
-__all__ = ["Check", "Record", "Seated", "Standing"]
 
 NEVER_APPROVED = "the file was never approved on this machine"
 
@@ -31,14 +36,14 @@ class _Paths(NamedTuple):
     copy: Path  # for the owner to read
 
 
-class Standing(NamedTuple):
+class ApprovalStatus(NamedTuple):
     kind: Literal["verified", "none", "legacy", "refused"]
     problem: str | None = None  # the whole refusal, with its repair
-    record: Record | None = None  # only when verified
+    record: ApprovalRecord | None = None  # only when verified
     fingerprint: str | None = None  # of the key that verified it
 
 
-class Seated(NamedTuple):
+class SeatIdentity(NamedTuple):
     """What a signature is made of."""
 
     display: str
@@ -62,36 +67,38 @@ def path_of(place: Place) -> Path:
     return _paths(place).record
 
 
-def read(place: Place) -> Standing:
+def read(place: Place) -> ApprovalStatus:
     paths = _paths(place)
     for path in (paths.record, paths.next_record):
-        if (standing := _judge(path, place, paths.counter)).kind == "verified":
-            return standing
+        if (status := _judge(path, place, paths.counter)).kind == "verified":
+            return status
     return _judge(paths.record, place, paths.counter)  # a writer may have finished meanwhile
 
 
-def _judge(path: Path, place: Place, counter_path: Path) -> Standing:
+def _judge(path: Path, place: Place, counter_path: Path) -> ApprovalStatus:
     try:
         stored = read_json(path)
     except (FileNotFoundError, NotADirectoryError):
-        return Standing("none", f"{NEVER_APPROVED}: run `team approve`")
+        return ApprovalStatus("none", f"{NEVER_APPROVED}: run `team approve`")
     except OSError as error:
         return _refused(f"the approval {path} can't be read ({error.strerror})")
     except ValueError:
         return _refused(f"the approval {path} is malformed (it is not JSON)")
     if isinstance(stored, dict) and stored.get("format") == 1:
-        return Standing("legacy", "approved before records were signed: run `team approve` once")
+        return ApprovalStatus(
+            "legacy", "approved before records were signed: run `team approve` once"
+        )
     if fault := malformation(stored):
         return _refused(f"the approval {path} is malformed ({fault})")
     try:
         return _verify(stored, place, counter_path)
     except key.DamagedKey as error:
-        return Standing("refused", error.message)
+        return ApprovalStatus("refused", error.message)
     except TypeError:
         return _refused(f"the approval {path} is malformed (in its ceilings or checks)")
 
 
-def _verify(stored: Mapping[str, Any], place: Place, counter_path: Path) -> Standing:
+def _verify(stored: Mapping[str, Any], place: Place, counter_path: Path) -> ApprovalStatus:
     if (signer := key.read()) is None:
         return _refused(f"the signing key {key.path()} is missing, so no approval verifies")
     if not signer.has_signed(signed_bytes(stored), stored["signature"]):
@@ -107,11 +114,11 @@ def _verify(stored: Mapping[str, Any], place: Place, counter_path: Path) -> Stan
         else:
             case = f"above the counter ({counter}): the counter was rolled back"
         return _refused(f"the approval's generation ({generation}) is {case}")
-    return Standing("verified", None, decode(stored), signer.fingerprint)
+    return ApprovalStatus("verified", None, decode(stored), signer.fingerprint)
 
 
-def _refused(cause: str) -> Standing:
-    return Standing("refused", f"{cause}; check the file, then run `team approve`")
+def _refused(cause: str) -> ApprovalStatus:
+    return ApprovalStatus("refused", f"{cause}; check the file, then run `team approve`")
 
 
 def _generation_in(path: Path) -> int | None:
@@ -127,23 +134,23 @@ def next_generation(place: Place) -> int:
     return (_generation_in(paths.counter) or _generation_in(paths.record) or 0) + 1
 
 
-def overrides_in_force(standing: Standing) -> Overrides | None:
-    """The approved overrides, as `screens.profiles.load` takes them. None if there are none."""
-    if standing.record is None or standing.record.overrides is None:
+def overrides_in_force(status: ApprovalStatus) -> Overrides | None:
+    """The approved overrides, as `agents.profiles.load` takes them. None if there are none."""
+    if status.record is None or status.record.overrides is None:
         return None
 
     from team.approvals import overrides
 
-    return overrides.parse(standing.record.overrides)
+    return overrides.parse(status.record.overrides)
 
 
-def ever_seated(place: Place) -> list[Seated]:
+def approved_identities(place: Place) -> list[SeatIdentity]:
     """Every seat that this project was ever approved with, so that old signatures stay valid."""
     path = place.approval_store() / "ledger.json"
     try:
         entries = read_json(path)
         if isinstance(entries, list):
-            return [_seated(entry) for entry in entries]
+            return [_identity(entry) for entry in entries]
         cause = "it is not a list"
     except FileNotFoundError:
         return []
@@ -155,22 +162,24 @@ def ever_seated(place: Place) -> list[Seated]:
     raise Unreadable("ledger", f"the ledger {path} can't be read: {cause}", repair)
 
 
-def _seated(entry: Mapping[str, Any]) -> Seated:
-    seated = Seated._make(entry[name] for name in Seated._fields)
-    if not all(isinstance(value, str) for value in seated):
+def _identity(entry: Mapping[str, Any]) -> SeatIdentity:
+    identity = SeatIdentity._make(entry[name] for name in SeatIdentity._fields)
+    if not all(isinstance(value, str) for value in identity):
         raise TypeError("a field is not text")
-    return seated
+    return identity
 
 
 def sign(
-    place: Place, text: str, team: Team, checks: Mapping[str, Check], overrides: str | None
-) -> Standing:
+    place: Place, text: str, team: Team, checks: Mapping[str, PinnedCheck], overrides: str | None
+) -> ApprovalStatus:
     """Approve `text`, which `team` was parsed from."""
     with _lock(place):
         key.read()  # a damaged one refuses before anything is written
         sessions = [*_approved_session(place), team.session]
         index.add(place, place.approval_store(team.project), sessions)
-        record = Record(timestamp(), text, team.limits, checks, overrides, next_generation(place))
+        record = ApprovalRecord(
+            timestamp(), text, team.limits, checks, overrides, next_generation(place)
+        )
         return _write(place, record, team)
 
 
@@ -187,9 +196,9 @@ def set_stopped(place: Place, seat: str, stopped: bool) -> None:
     from team.roster import edit
 
     with _lock(place):
-        standing = read(place)
-        if (record := standing.record) is None:
-            raise Refused("approval", str(standing.problem), TeamCommand("approve"))
+        status = read(place)
+        if (record := status.record) is None:
+            raise Refused("approval", str(status.problem), TeamCommand("approve"))
         if (text := edit.set_stopped(record.file, place, seat, stopped)) != record.file:
             amended = record._replace(file=text, generation=record.generation + 1)
             _write(place, amended, parse(text, place))
@@ -205,10 +214,12 @@ def _lock(place: Place) -> AbstractContextManager[None]:
     return locks.hold(locks.lock_path(place, "approval"), "this project's approval")
 
 
-def _write(place: Place, record: Record, team: Team) -> Standing:
+def _write(place: Place, record: ApprovalRecord, team: Team) -> ApprovalStatus:
     paths = _paths(place, team.project)
-    now_seated = (Seated(s.display, s.role, s.model, s.version) for s in team.seats.values())
-    ledger = [seated._asdict() for seated in dict.fromkeys([*ever_seated(place), *now_seated])]
+    current = (SeatIdentity(s.display, s.role, s.model, s.version) for s in team.seats.values())
+    ledger = [
+        identity._asdict() for identity in dict.fromkeys([*approved_identities(place), *current])
+    ]
     signer = key.read_or_make()
     if _judge(paths.next_record, place, paths.counter).kind == "verified":
         paths.next_record.replace(paths.record)  # finish an interrupted approval first
@@ -218,4 +229,4 @@ def _write(place: Place, record: Record, team: Team) -> Standing:
     write_atomic(paths.counter, json.dumps(counter, indent=2) + "\n")
     paths.next_record.replace(paths.record)
     write_atomic(paths.copy, record.file)
-    return Standing("verified", None, record, signer.fingerprint)
+    return ApprovalStatus("verified", None, record, signer.fingerprint)

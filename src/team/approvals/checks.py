@@ -5,13 +5,13 @@ import os
 import shutil
 from collections.abc import Mapping
 
-from team.approvals.record import Check
+from team.approvals.record import PinnedCheck
 from team.errors import Refused
 from team.roster.model import Team
 from team.store.paths import Place
 
 
-def pin(command: str, place: Place) -> Check | None:
+def pin(command: str, place: Place) -> PinnedCheck | None:
     """None if `command` is no executable file that we can read."""
     if not (found := shutil.which(place.root / command if "/" in command else command)):
         return None
@@ -20,10 +20,10 @@ def pin(command: str, place: Place) -> Check | None:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
     except OSError:
         return None
-    return Check(command, os.path.abspath(found), digest)
+    return PinnedCheck(command, os.path.abspath(found), digest)
 
 
-def pin_all(team: Team, place: Place) -> dict[str, Check]:
+def pin_all(team: Team, place: Place) -> dict[str, PinnedCheck]:
     pinned, faults = {}, []
     for name, account in team.budgets.accounts.items():
         if not account.check:
@@ -38,5 +38,5 @@ def pin_all(team: Team, place: Place) -> dict[str, Check]:
     return pinned
 
 
-def differences(now: Mapping[str, Check], approved: Mapping[str, Check]) -> list[str]:
+def differences(now: Mapping[str, PinnedCheck], approved: Mapping[str, PinnedCheck]) -> list[str]:
     return [f"the check for {name} changed" for name in now if now[name] != approved.get(name)]

@@ -25,7 +25,7 @@ class DamagedKey(Refused):
         super().__init__("key", f"the signing key {path()} can't be read ({cause}): {repair}")
 
 
-class Key:
+class ApprovalKey:
     def __init__(self, private: SigningKey) -> None:
         self._private = private
         public = _SPKI_HEADER + bytes(private.verify_key)
@@ -46,14 +46,14 @@ def path() -> Path:
     return key_folder() / "key.json"
 
 
-def read() -> Key | None:
+def read() -> ApprovalKey | None:
     """None if no key was made yet."""
     try:
         stored = read_json(path())
         body = stored["private"].strip().removeprefix(_PEM_BEGIN).removesuffix(_PEM_END)
         der = a2b_base64(body)
         if (stored["format"], stored["algorithm"], der[:-32]) == (1, "ed25519", _PKCS8_HEADER):
-            return Key(SigningKey(der[-32:]))
+            return ApprovalKey(SigningKey(der[-32:]))
     except FileNotFoundError:
         return None
     except OSError as error:
@@ -63,7 +63,7 @@ def read() -> Key | None:
     raise DamagedKey("it holds no Ed25519 key")
 
 
-def read_or_make() -> Key:
+def read_or_make() -> ApprovalKey:
     if key := read():
         return key
     body = b2a_base64(_PKCS8_HEADER + bytes(SigningKey.generate())).decode()

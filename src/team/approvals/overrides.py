@@ -16,9 +16,9 @@ from team.roster.document import Node, NotYaml, compose
 from team.roster.kinds import Boolean, Kind
 from team.roster.load import InvalidFile, read_yaml
 from team.roster.model import Problem
-from team.roster.report import WHOLE_FILE, Report
+from team.roster.report import WHOLE_FILE, FileReport
 from team.roster.sections import Field, Fields, ListOf, Section
-from team.screens.additions import Added, DialogRule, Overrides, RowPattern
+from team.screens.additions import DialogRule, Overrides, ProfileAdditions, RowPattern
 from team.screens.quota import QuotaRule
 from team.screens.reading import Reading
 from team.screens.screen import pattern
@@ -54,13 +54,15 @@ def parse(text: str) -> Overrides:
     return tuple(_added(cli, body) for cli, body in file.get("profiles", {}).items())
 
 
-def _added(cli: str, body: Fields) -> Added:
+def _added(cli: str, body: Fields) -> ProfileAdditions:
     dialogs = (
         DialogRule(f"overrides.{reading}[{index}]", Reading(reading), **_dialog_fields(rule))
         for reading, rules in body.get("screen", {}).items()
         for index, rule in enumerate(rules)
     )
-    return Added(cli, tuple(dialogs), tuple(QuotaRule(**rule) for rule in body.get("quota", ())))
+    return ProfileAdditions(
+        cli, tuple(dialogs), tuple(QuotaRule(**rule) for rule in body.get("quota", ()))
+    )
 
 
 def _dialog_fields(rule: Fields) -> dict[str, Any]:
@@ -68,7 +70,7 @@ def _dialog_fields(rule: Fields) -> dict[str, Any]:
     return rule | {"none_after": after and (after["anchor"], after["patterns"])}
 
 
-class _FirstFault(Report):
+class _FirstFault(FileReport):
     """Ends the reading at the first fault, which it gives as `path: problem`."""
 
     def error(self, line: int | None, message: str) -> None:
@@ -87,10 +89,10 @@ class _Keys(Section):
         self.defaults = Fields()
         self.expected = f"a mapping with keys from: {', '.join(kinds)}"
 
-    def _report_missing(self, node: Node, key: str, where: str, report: Report) -> None:
+    def _report_missing(self, node: Node, key: str, where: str, report: FileReport) -> None:
         report.fault(node.line, where, f"{key} is required")
 
-    def _unknown(self, key: str, where: str, report: Report) -> str:
+    def _unknown(self, key: str, where: str, report: FileReport) -> str:
         hint = did_you_mean(key, list(self._fields)) or f"; the keys are {', '.join(self._fields)}"
         return f"{key if where == WHOLE_FILE else f'{where}.{key}'}: unknown key{hint}"
 
@@ -129,7 +131,7 @@ class _ScreenText(Kind):
 
 
 class _Regex(_ScreenText):
-    def read(self, node: Node, where: str, report: Report) -> Any:
+    def read(self, node: Node, where: str, report: FileReport) -> Any:
         try:
             pattern(source := super().read(node, where, report))
         except (re.error, OverflowError, RecursionError) as error:
@@ -140,7 +142,7 @@ class _Regex(_ScreenText):
 class _Regexes(_List):
     """One regular expression, or a list of them."""
 
-    def read(self, node: Node, where: str, report: Report) -> tuple[Any, ...] | None:
+    def read(self, node: Node, where: str, report: FileReport) -> tuple[Any, ...] | None:
         if isinstance(node.value, list):
             return super().read(node, where, report)
         return (self._item.read(node, where, report),)
@@ -153,7 +155,7 @@ class _RowPattern(_Regex):
         {"match": _Regex(), "except": _Regexes(_Regex()), "ignore_case": _Flag()}, ["match"]
     )
 
-    def read(self, node: Node, where: str, report: Report) -> RowPattern:
+    def read(self, node: Node, where: str, report: FileReport) -> RowPattern:
         if not isinstance(node.value, dict):
             return RowPattern(super().read(node, where, report))
         fields = self._in_full.read(node, where, report)
@@ -163,7 +165,7 @@ class _RowPattern(_Regex):
 
 
 class _Dialog(_Keys):
-    def read(self, node: Node, where: str, report: Report) -> Fields:
+    def read(self, node: Node, where: str, report: FileReport) -> Fields:
         fields = super().read(node, where, report)
         if not fields.keys() - {"on_footer", "without_rule"}:
             problem = "names nothing to look for, so it would match every screen"
@@ -172,7 +174,7 @@ class _Dialog(_Keys):
 
 
 class _Quota(_Keys):
-    def read(self, node: Node, where: str, report: Report) -> Fields:
+    def read(self, node: Node, where: str, report: FileReport) -> Fields:
         fields = super().read(node, where, report)
         if fields["window"] not in _WINDOWS:
             problem = f"must be one of {', '.join(_WINDOWS)}"
@@ -188,14 +190,14 @@ class _Quota(_Keys):
 
 
 class _Additions(_Keys):
-    def read(self, node: Node, where: str, report: Report) -> Fields:
+    def read(self, node: Node, where: str, report: FileReport) -> Fields:
         if not (fields := super().read(node, where, report)):
             report.fault(node.line, where, "needs screen, quota or both")
         return fields
 
 
 class _Profiles(_Keys):
-    def members(self, node: Node, where: str, report: Report) -> Any:
+    def members(self, node: Node, where: str, report: FileReport) -> Any:
         return super().members(node, where, report) if node.typed else {}
 
 

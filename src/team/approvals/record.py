@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from team.approvals import changes
-from team.approvals.key import Key
+from team.approvals.key import ApprovalKey
 from team.roster.model import Limits, Team
 
 _APPROVAL = ("format", "approvedAt", "root", "fingerprints", "ceilings", "checks", "overrides")
@@ -25,7 +25,7 @@ _TYPES: Mapping[str, tuple[type, ...]] = {
 }
 
 
-class Check(NamedTuple):
+class PinnedCheck(NamedTuple):
     """A budget account's command, pinned to the file that it named at approval."""
 
     command: str
@@ -33,11 +33,11 @@ class Check(NamedTuple):
     hash: str
 
 
-class Record(NamedTuple):
+class ApprovalRecord(NamedTuple):
     approved_at: str
     file: str  # the team file's whole text
     ceilings: Limits
-    checks: Mapping[str, Check]  # by account
+    checks: Mapping[str, PinnedCheck]  # by account
     overrides: str | None  # the text of overrides.yaml
     generation: int
 
@@ -59,19 +59,19 @@ def signed_bytes(stored: Mapping[str, Any]) -> bytes:
     return b"team-approval-v1\n" + _canonical(payload)
 
 
-def decode(stored: Mapping[str, Any]) -> Record:
+def decode(stored: Mapping[str, Any]) -> ApprovalRecord:
     """Raises TypeError if a part has other fields than ours."""
-    return Record(
+    return ApprovalRecord(
         stored["approvedAt"],
         stored["file"],
         Limits(**stored["ceilings"]),
-        {account: Check(**check) for account, check in (stored.get("checks") or {}).items()},
+        {account: PinnedCheck(**check) for account, check in (stored.get("checks") or {}).items()},
         stored.get("overrides"),
         stored["generation"],
     )
 
 
-def encode(record: Record, team: Team, root: Path, key: Key) -> str:
+def encode(record: ApprovalRecord, team: Team, root: Path, key: ApprovalKey) -> str:
     # Only the format asks for fingerprints: what changed is always judged from `file`.
     fingerprints = {"sections": _digests(changes.sections(team)), "seats": _digests(team.seats)}
     stored = {

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from team.approvals import checks as pins
 from team.budgets import readings
+from team.budgets.headroom import is_inside
 from team.budgets.readings import CHECK, Balance, Figure, whole
-from team.budgets.standing import is_inside
 from team.host import programs
 from team.project import Project
 from team.roster.model import Account
@@ -31,7 +31,7 @@ _FAULTS: dict[Fault, str] = {
 }
 
 
-class Outcome(NamedTuple):
+class CheckReadings(NamedTuple):
     account: str
     readings: tuple[Figure, ...] | tuple[Balance] = ()
     fault: Fault | None = None
@@ -57,9 +57,9 @@ def obstacle(project: Project, name: str) -> Fault | None:
     return None if found and found.hash == approved.hash else "changed"
 
 
-def run(project: Project, name: str, now: float) -> Outcome:
+def run(project: Project, name: str, now: float) -> CheckReadings:
     if fault := obstacle(project, name):
-        return Outcome(name, fault=fault)
+        return CheckReadings(name, fault=fault)
     assert project.approval.record
     ended = programs.run(
         [project.approval.record.checks[name].path],
@@ -69,13 +69,13 @@ def run(project: Project, name: str, now: float) -> Outcome:
         keep=_LONGEST_OUTPUT,
     )
     if ended.status != 0:
-        return Outcome(name, fault="timeout" if ended.status is None else "failed")
+        return CheckReadings(name, fault="timeout" if ended.status is None else "failed")
     output = ended.output.decode(errors="replace")
     found = parse(name, project.team.budgets.accounts[name], output, now)
-    return Outcome(name, found, None if found else "contract")
+    return CheckReadings(name, found, None if found else "contract")
 
 
-def absorb(state: State, outcome: Outcome, account: Account) -> None:
+def absorb(state: State, outcome: CheckReadings, account: Account) -> None:
     """Replace the check's last readings. A fault never lifts a refusal: a shortage stays."""
     for table, earlier in (
         (state.get("budgets", {}), readings.figures(state)),

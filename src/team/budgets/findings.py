@@ -6,19 +6,19 @@ from functools import partial
 
 from team.budgets import checks, status_lines
 from team.budgets.readings import CHECK, Balance, Figure, money
-from team.doctor.finding import Finding, note, ok, warn
+from team.doctor.finding import DoctorFinding, note, ok, warn
 from team.doctor.probes import concurrently
 from team.project import Project
 
 
-def for_doctor(project: Project, *, is_owner: bool) -> Iterator[Finding]:
+def for_doctor(project: Project, *, is_owner: bool) -> Iterator[DoctorFinding]:
     """Only the owner's doctor runs the checks, and it stores nothing that they say."""
     in_force = checks.accounts(project)
     written = [name for name, account in project.written.budgets.accounts.items() if account.check]
     runnable = []
     for name in dict.fromkeys([*in_force, *written]):
         if fault := checks.obstacle(project, name):
-            yield warn(str(checks.Outcome(name, fault=fault).complaint))
+            yield warn(str(checks.CheckReadings(name, fault=fault).complaint))
         elif name in in_force:
             runnable.append(name)
     if runnable and not is_owner:
@@ -32,7 +32,7 @@ def for_doctor(project: Project, *, is_owner: bool) -> Iterator[Finding]:
             yield warn(f"{name}: no pattern can read this account")
 
 
-def _of_outcome(outcome: checks.Outcome) -> Finding:
+def _of_outcome(outcome: checks.CheckReadings) -> DoctorFinding:
     if outcome.complaint:
         return warn(outcome.complaint)
     return ok(f"the check for {outcome.account} reads {', '.join(map(_spelled, outcome.readings))}")

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from team.budgets import standing
-from team.budgets.standing import Standing
+from team.budgets import headroom
+from team.budgets.headroom import Headroom
 from team.roster.model import Seat, Team
 from team.store.state import State
 from team.text import duration
@@ -18,7 +18,7 @@ class Ruling(NamedTuple):
 def judge(team: Team, state: State, seat: Seat, now: float) -> Ruling:
     if seat.account not in team.budgets.accounts:
         return Ruling()
-    accounts = standing.of_accounts(team.budgets, state, now)
+    accounts = headroom.of_accounts(team.budgets, state, now)
     windows = accounts[seat.account]
     if short := [window for window in windows if window.shortage]:
         worst = min(short, key=lambda window: window.figure.left if window.figure else 0)
@@ -32,11 +32,11 @@ def judge(team: Team, state: State, seat: Seat, now: float) -> Ruling:
     return Ruling()
 
 
-def _has_room(windows: Sequence[Standing]) -> bool:
+def _has_room(windows: Sequence[Headroom]) -> bool:
     return any(window.counts for window in windows) and not any(w.shortage for w in windows)
 
 
-def _age(window: Standing, now: float) -> str:
+def _age(window: Headroom, now: float) -> str:
     if window.balance:
         return f"read {duration(now - window.balance.at)} ago"
     assert window.figure

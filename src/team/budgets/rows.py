@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from team.budgets import standing
+from team.budgets import headroom
+from team.budgets.headroom import Headroom, Trust
 from team.budgets.readings import CHECK, money, whole
-from team.budgets.standing import Standing, Trust
 from team.roster.model import Team
 from team.store.state import State
 from team.text import columns, duration
 
 
-class Row(NamedTuple):
+class BudgetRow(NamedTuple):
     """The fields are spelled as the JSON spells them."""
 
     account: str
@@ -30,19 +30,19 @@ class Row(NamedTuple):
     floor: str | None = None
 
 
-def of(team: Team, state: State, now: float) -> list[Row]:
-    accounts = standing.of_accounts(team.budgets, state, now)
+def of(team: Team, state: State, now: float) -> list[BudgetRow]:
+    accounts = headroom.of_accounts(team.budgets, state, now)
     return [_row(window, now) for windows in accounts.values() for window in windows]
 
 
-def text(rows: Sequence[Row]) -> list[str]:
+def text(rows: Sequence[BudgetRow]) -> list[str]:
     """One indented line a row, to go under a heading."""
     return columns([_cells(row) for row in rows], indent="  ")
 
 
-def _row(window: Standing, now: float) -> Row:
+def _row(window: Headroom, now: float) -> BudgetRow:
     account = window.account
-    row = Row(
+    row = BudgetRow(
         window.name,
         window.window,
         state=window.trust,
@@ -66,7 +66,7 @@ def _row(window: Standing, now: float) -> Row:
     )
 
 
-def _cells(row: Row) -> list[str]:
+def _cells(row: BudgetRow) -> list[str]:
     if row.source is None:
         return [row.account, row.window or "-", row.state, "", "", "", ""]
     source = f"status line of {row.seat}" if row.seat else row.source
@@ -82,7 +82,7 @@ def _cells(row: Row) -> list[str]:
     ]
 
 
-def _aged_since(row: Row) -> str:
+def _aged_since(row: BudgetRow) -> str:
     if row.source == CHECK:
         return "read"
     return "last seen" if row.state == "stale" else "changed"

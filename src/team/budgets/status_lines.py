@@ -36,10 +36,10 @@ def shown_by(view: SeatView, now: float) -> list[Figure]:
     return list({figure.key: figure for figure in figures}.values())
 
 
-def absorb(state: State, sightings: Iterable[Figure], budgets: Budgets) -> None:
+def absorb(state: State, figures_seen: Iterable[Figure], budgets: Budgets) -> None:
     """Store what is news. A figure is confirmed once it changes, or a second seat shows it."""
     known = readings.figures(state)
-    for seen in sightings:
+    for seen in figures_seen:
         account, before = budgets.accounts.get(seen.account), known.get(seen.key)
         if account and STATUS_LINE not in account.sources:
             continue

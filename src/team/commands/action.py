@@ -60,8 +60,8 @@ def launching(call: Call, refusals: Sequence[TeamError], *, dry_run: bool) -> It
     try:
         with planning(call, dry_run=dry_run):
             yield
-    except Unreachable as silence:
-        raise _as_one([*refusals, silence]) from silence
+    except Unreachable as error:
+        raise _as_one([*refusals, error]) from error
 
 
 @contextmanager

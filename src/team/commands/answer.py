@@ -9,7 +9,7 @@ from team.lifecycle import preflight, trust_answer
 from team.seats import snapshot
 
 
-class Answer(NamedTuple):
+class Answered(NamedTuple):
     seat: str
     dialog: str
     status: Literal["answered", "dry-run", "refused", "recovery"]
@@ -22,12 +22,12 @@ class Answer(NamedTuple):
         return int(not self.dry_run and self.status != "answered")
 
 
-def refused(call: Call, *, seat: str, dialog: str, dry_run: bool) -> Answer:
-    return Answer(seat, dialog, "refused", reason=call.denials[0].message, dry_run=dry_run)
+def refused(call: Call, *, seat: str, dialog: str, dry_run: bool) -> Answered:
+    return Answered(seat, dialog, "refused", reason=call.denials[0].message, dry_run=dry_run)
 
 
-def run(call: Call, *, seat: str, dialog: str, dry_run: bool) -> Answer:
-    answer = Answer(seat, dialog, "answered", "ready", dry_run=dry_run)
+def run(call: Call, *, seat: str, dialog: str, dry_run: bool) -> Answered:
+    answer = Answered(seat, dialog, "answered", "ready", dry_run=dry_run)
     if call.denials:
         return refused(call, seat=seat, dialog=dialog, dry_run=dry_run)
     try:

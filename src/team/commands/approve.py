@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 
 from team.agents import profiles
 from team.approvals import approval, changes, checks, key, overrides
-from team.approvals.approval import Check, Record, Standing
+from team.approvals.approval import ApprovalStatus
+from team.approvals.record import ApprovalRecord, PinnedCheck
 from team.commands.call import Call
 from team.doctor import models
 from team.errors import Refused
@@ -40,7 +41,7 @@ class _Proposal(NamedTuple):
 
     text: str
     team: Team
-    checks: Mapping[str, Check]
+    checks: Mapping[str, PinnedCheck]
     overrides: str | None
 
 
@@ -55,18 +56,18 @@ def run(call: Call, *, show: bool, confirm: bool) -> Approval:
             call.console.warn(f"warning, {seat.name}: {mismatch}")
     store = _safe_store(team, place)
     proposal = _Proposal(text, team, checks.pin_all(team, place), overrides.read(place))
-    standing, signer = approval.read(place), key.read()
+    status, signer = approval.read(place), key.read()
     result = Approval(
         "shown",
         place.file,
         store,
         approval.next_generation(place),
         signer.fingerprint if signer else None,
-        _differences(proposal, standing.record, place) if standing.record else [],
+        _differences(proposal, status.record, place) if status.record else [],
         team.limits,
         list(team.seats),
     )
-    for line in _summary(proposal, standing, result, place):
+    for line in _summary(proposal, status, result, place):
         call.console.say(_visible(line))
     if show:
         return result
@@ -99,7 +100,7 @@ def _ask(call: Call, seats: int) -> None:
         raise Refused("answer", "not approved; nothing was written")
 
 
-def _differences(proposal: _Proposal, record: Record, place: Place) -> list[str]:
+def _differences(proposal: _Proposal, record: ApprovalRecord, place: Place) -> list[str]:
     try:
         approved = proposal.team if record.file == proposal.text else parse(record.file, place)
         lines = changes.differences(proposal.team, approved)
@@ -112,14 +113,14 @@ def _differences(proposal: _Proposal, record: Record, place: Place) -> list[str]
 
 
 def _summary(
-    proposal: _Proposal, standing: Standing, result: Approval, place: Place
+    proposal: _Proposal, status: ApprovalStatus, result: Approval, place: Place
 ) -> Iterator[str]:
-    record = standing.record
-    yield from _shown(place.file, proposal.text, record.file if record else None, standing)
+    record = status.record
+    yield from _shown(place.file, proposal.text, record.file if record else None, status)
     approved_overrides = record.overrides if record else None
     if proposal.overrides != approved_overrides:
         text = proposal.overrides or ""
-        yield from _shown(overrides.path(place), text, approved_overrides, standing)
+        yield from _shown(overrides.path(place), text, approved_overrides, status)
     if record and result.differences:
         yield f"Needs a new approval: {'; '.join(result.differences)}."
     elif record:
@@ -179,17 +180,17 @@ def _visible(line: str) -> str:
     return re.sub(r"[^\t -~]", spelled, line)
 
 
-def _shown(path: Path, text: str, approved: str | None, standing: Standing) -> Iterator[str]:
+def _shown(path: Path, text: str, approved: str | None, status: ApprovalStatus) -> Iterator[str]:
     """A copy that does not verify is no ground for leaving a line out."""
-    if approved is None or standing.record is None:
-        is_new = standing.kind in ("none", "verified")
-        why = "never approved on this machine" if is_new else standing.problem
+    if approved is None or status.record is None:
+        is_new = status.kind in ("none", "verified")
+        why = "never approved on this machine" if is_new else status.problem
         yield f"{path}: {why}. The whole file:"
         yield from (f"  {number}: {line}" for number, line in enumerate(_lines(text), 1))
     elif text == approved:
-        yield f"{path}: the same text as the copy approved on {standing.record.approved_at}."
+        yield f"{path}: the same text as the copy approved on {status.record.approved_at}."
     else:
-        yield f"{path}: against the copy approved on {standing.record.approved_at}:"
+        yield f"{path}: against the copy approved on {status.record.approved_at}:"
         yield from _diff(_lines(approved), _lines(text))
 
 

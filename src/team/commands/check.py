@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from team.approvals.approval import Seated, ever_seated
+from team.approvals.approval import SeatIdentity, approved_identities
 from team.commands.call import Call
 from team.errors import Unreadable
 from team.roster.find import find
@@ -72,11 +72,14 @@ def _team(call: Call) -> Team:
         raise Unreadable(error.reason, "\n".join(lines)) from None
 
 
-def _seats(call: Call, team: Team) -> list[Seat | Seated]:
+def _seats(call: Call, team: Team) -> list[Seat | SeatIdentity]:
     """Also the repository's former seats when `--file` names a tracked copy in a subfolder."""
     places = {call.place.root: call.place}
     if call.team_file:
         with suppress(Unreadable):
             if call.place.root.is_relative_to((here := find(None)).root):
                 places[here.root] = here
-    return [*team.seats.values(), *(seat for p in places.values() for seat in ever_seated(p))]
+    return [
+        *team.seats.values(),
+        *(seat for p in places.values() for seat in approved_identities(p)),
+    ]

@@ -35,7 +35,7 @@ class Delegated(NamedTuple):
     run_id: str
     like: str
     cli: str
-    status: process.Status
+    status: process.RunStatus
     answer: bytes
     cli_exit_code: int
     wall_time_s: float
@@ -65,7 +65,7 @@ def run(
     if "headless" not in profile.launch:
         message = f"{like} runs {model.cli}, which has no headless mode that team knows"
         raise Refused("headless", message, "choose a seat with another CLI")
-    job = record.Run(
+    job = record.Delegation(
         call.place, str(uuid4()), project.session, model, profile, call.caller.name, worktree
     )
     if worktree is None and checkout.is_needed(model, profile):
@@ -85,7 +85,9 @@ def run(
     )
 
 
-def _carry_out(call: Call, job: record.Run, prompt: str, seconds: float) -> process.Ending:
+def _carry_out(
+    call: Call, job: record.Delegation, prompt: str, seconds: float
+) -> process.RunEnding:
     with process.deferred_interrupts() as interrupts:
         # Held until the intent is written, so that two runs can't both take the last place.
         with locks.hold(locks.lock_path(call.place, "delegate"), "a delegation", wait=60):
@@ -100,7 +102,7 @@ def _carry_out(call: Call, job: record.Run, prompt: str, seconds: float) -> proc
     return ending
 
 
-def _admit(call: Call, job: record.Run) -> Invocation:
+def _admit(call: Call, job: record.Delegation) -> Invocation:
     """Pass the gates as a temporary seat would, behind the runs that are under way."""
     project = call.project
     seen, approved = snapshot.take(project, read=[]), project.require_approved()
@@ -122,8 +124,8 @@ def _admit(call: Call, job: record.Run) -> Invocation:
 
 
 def _perform(
-    job: record.Run, built: Invocation, prompt: str, seconds: float, interrupts: list[int]
-) -> process.Ending:
+    job: record.Delegation, built: Invocation, prompt: str, seconds: float, interrupts: list[int]
+) -> process.RunEnding:
     if built.rules_by_message:
         prompt = f"{built.rules}\n{prompt}"
     try:

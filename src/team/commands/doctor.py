@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from team.commands.call import Call
 from team.doctor import report
-from team.doctor.finding import Finding
+from team.doctor.finding import DoctorFinding
 from team.project import Project
 from team.roster import placement
 from team.roster.load import InvalidFile, parse, read_text
@@ -14,7 +14,7 @@ from team.roster.load import InvalidFile, parse, read_text
 class Diagnosis(NamedTuple):
     project: str
     session: str
-    findings: list[Finding]
+    findings: list[DoctorFinding]
     missing: int
     warnings: int
     blocking: int  # of the missing, those on which `up` and `add` refuse

@@ -8,7 +8,7 @@ from team import scheduler
 from team.commands.call import Call
 from team.errors import Refused, TeamCommand, UsageError
 from team.mail import courier, leftovers
-from team.mail.mailbag import Mailbag, Message, State
+from team.mail.mailbag import Mailbag, Message, MessageState
 from team.mail.sending import watch_repair
 from team.seats import snapshot
 from team.seats.differences import has_watch
@@ -20,18 +20,18 @@ _CLOSED_SHOWN = 10
 _PREVIEW_CHARACTERS = 48
 
 
-class Entry(NamedTuple):
+class MailRow(NamedTuple):
     id: str
     seat: str
     sender: str
-    state: State
+    state: MessageState
     sent_at: str
     text: str  # how it starts; all of it for `--show`
 
 
 class Inbox(NamedTuple):
     action: Literal["listed", "shown", "changed"]
-    messages: Sequence[Entry]
+    messages: Sequence[MailRow]
 
 
 def run(
@@ -74,10 +74,12 @@ class _VisibleMail:
             raise Refused("unknown", f'there is no message "{identifier}"', TeamCommand("inbox"))
         return message
 
-    def entries(self, messages: Sequence[Message]) -> list[Entry]:
+    def entries(self, messages: Sequence[Message]) -> list[MailRow]:
         starts = self.bag.bodies(messages, _PREVIEW_CHARACTERS + 1) if messages else []
         return [
-            Entry(m.id, m.seat, m.sender or "owner", self._state(m), timestamp(m.sent_at), _cut(s))
+            MailRow(
+                m.id, m.seat, m.sender or "owner", self._state(m), timestamp(m.sent_at), _cut(s)
+            )
             for m, s in zip(messages, starts, strict=True)
         ]
 
@@ -108,7 +110,7 @@ class _VisibleMail:
             if (left := leftovers.find(self._project, view)) and left.message in dropped:
                 scheduler.run([keyboard.take_back(view, left.text)])
 
-    def _meant(self, words: Sequence[str], states: Sequence[State]) -> list[Message]:
+    def _meant(self, words: Sequence[str], states: Sequence[MessageState]) -> list[Message]:
         messages, open_mail = [], self.bag.open()
         for word in words:
             if word in self._seats or any(message.seat == word for message in open_mail):
@@ -128,7 +130,7 @@ class _VisibleMail:
         thread = courier.thread_of(view) if view and view.is_running else None
         return message._replace(state="queued", thread=thread, tries=0, left_at=None)
 
-    def _state(self, message: Message) -> State:
+    def _state(self, message: Message) -> MessageState:
         """As it stands, which a courier may not have come round to storing yet."""
         view = self._seats.get(message.seat)
         if message.state == "queued" and view and courier.is_stale(message, view):

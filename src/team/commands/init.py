@@ -73,15 +73,15 @@ def _exclude(common: Path) -> None:
 
 
 def _approved_copy(place: Place) -> tuple[str, Written]:
-    standing = approval.read(place)
-    if standing.kind == "none":
+    status = approval.read(place)
+    if status.kind == "none":
         message = "nothing to restore: no team file was approved for this folder on this machine"
         raise Refused("nothing", message, "team init")
-    if standing.record is None:
+    if status.record is None:
         copy = place.approval_store() / "approved.yaml"
         repair = f"read {copy}, copy it to {FILE_IN_ROOT} if it is yours, and approve it"
-        raise Refused(standing.kind, f"nothing was restored: {standing.problem}", repair)
-    return standing.record.file, Written("restored", place.file)
+        raise Refused(status.kind, f"nothing was restored: {status.problem}", repair)
+    return status.record.file, Written("restored", place.file)
 
 
 def _first_file(place: Place) -> tuple[str, Written]:
@@ -114,7 +114,7 @@ def _root_fault(place: Place) -> str | None:
     return placement.entry_fault(place.root, place)
 
 
-def _ranked_clis() -> list[tuple[Profile, probes.Login]]:
+def _ranked_clis() -> list[tuple[Profile, probes.LoginAnswer]]:
     """The installed CLIs, the likeliest to have an account first; else the practice agent."""
     variables = environment.common(os.environ)
     shipped = map(profiles.load, dict.fromkeys(_FIRST_CHOICES + profiles.names()))
@@ -125,12 +125,12 @@ def _ranked_clis() -> list[tuple[Profile, probes.Login]]:
     return ranked or [(profiles.load("practice"), "unasked")]
 
 
-def _login(profile: Profile) -> probes.Login:
+def _login(profile: Profile) -> probes.LoginAnswer:
     variables = environment.for_cli(profile, os.environ)
     startup = Startup.of(profile, profile.init.launch, variables, Path.cwd())
     return probes.unless_moot(probes.login(profile, variables), profile, startup)
 
 
-def _signs_of_account(candidate: tuple[Profile, probes.Login]) -> tuple[bool, ...]:
+def _signs_of_account(candidate: tuple[Profile, probes.LoginAnswer]) -> tuple[bool, ...]:
     profile, login = candidate
     return login == "in", any(map(os.environ.get, profile.provider_keys)), login != "out"

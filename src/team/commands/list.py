@@ -19,7 +19,7 @@ from team.store.paths import FILE_IN_ROOT, Place, config_folder
 _ID = "[0-9a-f]" * 12
 
 
-class Row(NamedTuple):
+class TeamRow(NamedTuple):
     """One session of a team."""
 
     project: str
@@ -33,22 +33,22 @@ class Row(NamedTuple):
     problems: tuple[str, ...] = ()
 
 
-class Listing(NamedTuple):
-    teams: list[Row]
+class TeamList(NamedTuple):
+    teams: list[TeamRow]
 
 
-def run(call: Call) -> Listing:
+def run(call: Call) -> TeamList:
     folder = config_folder()
     entries = sorted(folder.iterdir()) if folder.exists() else []
     stores = [entry for entry in entries if entry.match(f"*-{_ID}") and entry.is_dir()]
     found = concurrently([partial(_rows, store) for store in stores])
-    return Listing([row for rows in found for row in rows])
+    return TeamList([row for rows in found for row in rows])
 
 
-def _rows(store: Path) -> list[Row]:
+def _rows(store: Path) -> list[TeamRow]:
     """Each file's own session, then the project's others. What is wrong stays in these rows."""
-    blank = Row(store.name.rpartition("-")[0])
-    teams: dict[str, tuple[Row, Place, Team]] = {}
+    blank = TeamRow(store.name.rpartition("-")[0])
+    teams: dict[str, tuple[TeamRow, Place, Team]] = {}
     unreadable = []
     for path in _records(store):
         row = blank
@@ -109,7 +109,7 @@ def _team(place: Place, approved_text: str) -> tuple[Team, tuple[str, ...]]:
     return parse(approved_text, place), (problem,)
 
 
-def _observed(session: str, row: Row, place: Place, team: Team) -> Row:
+def _observed(session: str, row: TeamRow, place: Place, team: Team) -> TeamRow:
     row = row._replace(session=session)
     try:
         record = state.read(place)["sessions"].get(session, {})
@@ -128,5 +128,5 @@ def _observed(session: str, row: Row, place: Place, team: Team) -> Row:
     )
 
 
-def _unreadable(row: Row, error: Exception) -> Row:
+def _unreadable(row: TeamRow, error: Exception) -> TeamRow:
     return row._replace(problems=(*row.problems, str(error).partition("\n")[0]))

@@ -18,7 +18,7 @@ from team.store import watch_state
 from team.store.seat_record import TRUST_SENT
 
 if TYPE_CHECKING:
-    from team.budgets.rows import Row as BudgetRow
+    from team.budgets.rows import BudgetRow
 
 _QUALIFIERS: dict[Reading | None, str] = {
     Reading.UNSENT: " (unsent text)",
@@ -26,7 +26,7 @@ _QUALIFIERS: dict[Reading | None, str] = {
 }
 
 
-class Row(NamedTuple):
+class SeatRow(NamedTuple):
     name: str
     state: str
     model: str
@@ -40,7 +40,7 @@ class Status(NamedTuple):
     project: str
     session: str
     multiplexer: dict[str, str]
-    rows: Sequence[Row]
+    rows: Sequence[SeatRow]
     notes: Sequence[str]
     differences: Sequence[Difference]
     budgets: "Sequence[BudgetRow]"
@@ -86,10 +86,10 @@ def _session_notes(project: Project, seen: Snapshot) -> Iterator[str]:
         yield f"the team moves to {approved.multiplexer} {then}"
 
 
-def row_of(project: Project, view: SeatView) -> Row:
+def row_of(project: Project, view: SeatView) -> SeatRow:
     stage, folder = (view.record.stage, view.record.start_cwd) if view.record else (None, None)
     state, pane = _state(project, view), view.pane_id or "-"
-    return Row(view.name, state, _model(view), pane, view.reading, stage, folder)
+    return SeatRow(view.name, state, _model(view), pane, view.reading, stage, folder)
 
 
 def _state(project: Project, view: SeatView) -> str:
@@ -143,9 +143,9 @@ def _note(view: SeatView) -> str | None:
 def _mail_notes(project: Project) -> list[str]:
     """Mail that will not move by itself. The watch is asked first: the database loads slowly."""
     if differences.has_watch(project):
-        standing = watch_state.read(project.place, project.session)["standing"]
+        reported = watch_state.read(project.place, project.session)["standing"]
         advice = repairs.for_project(project, Repair("`{}` lists it", TeamCommand("inbox")))
-        return [f"the brake holds mail between seats; {advice}"] if standing.get("brake") else []
+        return [f"the brake holds mail between seats; {advice}"] if reported.get("brake") else []
 
     from team.mail.sending import left_queued
 

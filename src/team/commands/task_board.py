@@ -8,7 +8,7 @@ from team.errors import Refused, Unreadable, UsageError
 from team.mail import body
 from team.store.paths import Place
 from team.tasks import board
-from team.tasks.board import Row, State, Task
+from team.tasks.board import Task, TaskRow, TaskState
 from team.text import LONGEST_TASK_NAME, NAME_PATTERN, did_you_mean, printable
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Shown(NamedTuple):
 
 
 class TaskList(NamedTuple):
-    tasks: list[Row]
+    tasks: list[TaskRow]
     conflicts: "list[Conflict]"
     is_filtered: bool
 
@@ -78,7 +78,7 @@ def add(
     return Added(task)
 
 
-def list_(call: Call, *, state: list[State]) -> TaskList:
+def list_(call: Call, *, state: list[TaskState]) -> TaskList:
     rows = board.rows(_place(call), state or board.STATES)
     if not any(row.branch and row.state in board.OPEN for row in rows):
         return TaskList(rows, [], bool(state))

@@ -19,7 +19,7 @@ from team.store.watch_state import Report, WatchState
 _STUCK = NEEDS_OWNER | {Reading.UNKNOWN}
 
 
-class Seat(NamedTuple):
+class SeatSummary(NamedTuple):
     name: str
     role: str | None
     state: str  # as `status` words it
@@ -35,8 +35,8 @@ class Overview(NamedTuple):
     session: str
     multiplexer: str
     running: bool
-    seats: Sequence[Seat]  # those that need the owner first, otherwise in the file's order
-    budgets: Sequence[rows.Row]
+    seats: Sequence[SeatSummary]  # those that need the owner first, otherwise in the file's order
+    budgets: Sequence[rows.BudgetRow]
     reports: Sequence[Report]  # newest first
     notes: Sequence[str]
 
@@ -56,11 +56,11 @@ def survey(project: Project, seen: Snapshot) -> Overview:
     )
 
 
-def _seat(project: Project, seen: Snapshot, watched: WatchState, view: SeatView) -> Seat:
+def _seat(project: Project, seen: Snapshot, watched: WatchState, view: SeatView) -> SeatSummary:
     row, seconds = row_of(project, view), None
     if view.pane and view.reading:
         seconds = watch_state.seconds_in(watched, view.name, view.pane.terminal, view.reading)
-    return Seat(
+    return SeatSummary(
         view.name,
         view.role,
         row.state,

@@ -21,7 +21,7 @@ class SeatUsage(NamedTuple):
 class Usage(NamedTuple):
     project: str
     session: str
-    budgets: list[rows.Row]
+    budgets: list[rows.BudgetRow]
     seats: list[SeatUsage]
 
 

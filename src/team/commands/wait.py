@@ -18,7 +18,7 @@ from team.seats.view import SeatView
 _NO_WATCH_SECONDS = 10  # a watch that was killed is back sooner
 
 
-class Outcome(NamedTuple):
+class WaitResult(NamedTuple):
     seat: str
     status: Literal["free", "timeout", "unreachable"]
     reading: str | None
@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
 
 
 class Waited(NamedTuple):
-    seats: Sequence[Outcome]
+    seats: Sequence[WaitResult]
 
     @property
     def exit_code(self) -> int:
@@ -50,7 +50,7 @@ class _Waiter:
         self._keyboard = Keyboard(call.project)
         self._seconds = seconds
 
-    async def until_free(self, view: SeatView) -> Outcome:
+    async def until_free(self, view: SeatView) -> WaitResult:
         deadline, shown = Deadline(self._seconds), None
         stranded = Deadline(_NO_WATCH_SECONDS)
         while True:
@@ -62,7 +62,7 @@ class _Waiter:
                 self._console.progress(view.name, why)
                 shown = why
             if why is None:
-                return Outcome(view.name, "free", view.reading)
+                return WaitResult(view.name, "free", view.reading)
             if not view.is_running:
                 return self._failed(view, "unreachable", f"{view.name} {why}")
             if view.objection or has_watch(self._project):
@@ -81,7 +81,7 @@ class _Waiter:
 
     def _failed(
         self, view: SeatView, status: Literal["timeout", "unreachable"], error: str
-    ) -> Outcome:
+    ) -> WaitResult:
         self._console.progress(view.name, None)
         self._console.warn(error)
-        return Outcome(view.name, status, view.reading, error)
+        return WaitResult(view.name, status, view.reading, error)

@@ -21,11 +21,13 @@ def run(call: Call, *, no_nudge: bool, no_notify: bool) -> Watched:
             if pulse.is_orphaned:  # `down` has closed the pane while we started
                 raise singleton.Shutdown
             # `up` waits for the first heartbeat, so all that is slow to load comes after it.
-            from team.watch.loop import Watch
+            from team.watch.loop import WatchLoop
 
             if not pulse.is_supervised:  # away from its pane, it would pass for the owner
                 call.keep_valid_copy()
-            watch = Watch(project, call.console, pulse, nudges=not no_nudge, notifies=not no_notify)
+            watch = WatchLoop(
+                project, call.console, pulse, nudges=not no_nudge, notifies=not no_notify
+            )
             watch.run()
     except Refused as refusal:
         # A supervisor would start us again and again beside a watch that was started by hand.

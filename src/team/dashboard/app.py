@@ -14,10 +14,10 @@ from textual.containers import Container, Vertical
 from textual.screen import Screen
 from textual.widgets import Footer, Static
 
-from team.dashboard import looks, orders
+from team.dashboard import actions, styled
+from team.dashboard.actions import Aim, Feedback
 from team.dashboard.dialogs import Compose, ConfirmRestart
-from team.dashboard.feed import Blinded, Crashed, Feed, Glanced, Surveyed
-from team.dashboard.orders import Aim, Outcome
+from team.dashboard.feed import Crashed, Feed, ReadFailed, SeatRead, TeamRead
 from team.dashboard.seat_list import SeatList
 from team.seats.view import SeatView
 from team.text import duration, printable
@@ -37,9 +37,9 @@ class Preview(Static):
 
     def show(self, view: SeatView | None) -> None:
         self.view = view
-        self.border_title = looks.plain(view.name if view else "")
-        self.border_subtitle = looks.plain(view.seat.role if view and view.seat else "")
-        self.update(looks.screen(view, max(self.size.height, 1)), layout=False)
+        self.border_title = styled.plain(view.name if view else "")
+        self.border_subtitle = styled.plain(view.seat.role if view and view.seat else "")
+        self.update(styled.screen(view, max(self.size.height, 1)), layout=False)
 
     def on_resize(self) -> None:
         self.show(self.view)
@@ -91,24 +91,24 @@ class Home(Screen[None]):
     def on_unmount(self) -> None:
         self._feed.stop()
 
-    def on_surveyed(self, surveyed: Surveyed) -> None:
-        overview, self._views = surveyed.overview, dict(surveyed.views)
+    def on_team_read(self, message: TeamRead) -> None:
+        overview, self._views = message.overview, dict(message.views)
         self._heard(*overview.notes)
-        self._heading.update(looks.heading(overview), layout=False)
+        self._heading.update(styled.heading(overview), layout=False)
         self._seats.show(overview.seats)
         self._budgets.display = bool(overview.budgets)
-        self._budgets.update(looks.budgets(overview.budgets))
-        self._reports.update(looks.reports(overview.reports[:_SHOWN_REPORTS]), layout=False)
+        self._budgets.update(styled.budgets(overview.budgets))
+        self._reports.update(styled.reports(overview.reports[:_SHOWN_REPORTS]), layout=False)
         self.on_seat_list_moved()
 
-    def on_glanced(self, glanced: Glanced) -> None:
+    def on_seat_read(self, message: SeatRead) -> None:
         self._heard_at = time.monotonic()
-        self._views[glanced.view.name] = glanced.view
-        if glanced.view.name == self._seats.selected and glanced.view != self._preview.view:
-            self._preview.show(glanced.view)
+        self._views[message.view.name] = message.view
+        if message.view.name == self._seats.selected and message.view != self._preview.view:
+            self._preview.show(message.view)
 
-    def on_blinded(self, blinded: Blinded) -> None:
-        self._heard(f"Not current: {blinded.cause}", is_blind=True)
+    def on_read_failed(self, message: ReadFailed) -> None:
+        self._heard(f"Not current: {message.cause}", is_blind=True)
 
     def on_crashed(self, crashed: Crashed) -> None:
         self.app.exit(crashed.error)
@@ -133,14 +133,14 @@ class Home(Screen[None]):
     def action_attach(self) -> None:
         if seat := self._target():
             with self._feed.paused(), self.app.suspend():
-                outcome = orders.attach(self._aim, seat)
-            self._finish(outcome)
+                feedback = actions.attach(self._aim, seat)
+            self._finish(feedback)
 
     def action_send(self) -> None:
-        def send(seat: str, words: str) -> Outcome:
-            outcome = orders.send(self._aim, seat, words)
-            self._unsent[seat] = words if outcome.failed and not outcome.is_stored else ""
-            return outcome
+        def send(seat: str, words: str) -> Feedback:
+            feedback = actions.send(self._aim, seat, words)
+            self._unsent[seat] = words if feedback.failed and not feedback.is_stored else ""
+            return feedback
 
         def composed(words: str | None) -> None:
             if seat and words:
@@ -152,7 +152,7 @@ class Home(Screen[None]):
     def action_restart(self) -> None:
         def answered(is_confirmed: bool | None) -> None:
             if seat and is_confirmed:
-                self._begin(f"restarting {seat}", partial(orders.restart, self._aim, seat))
+                self._begin(f"restarting {seat}", partial(actions.restart, self._aim, seat))
 
         if seat := self._target():
             self.app.push_screen(ConfirmRestart(seat), answered)
@@ -164,27 +164,27 @@ class Home(Screen[None]):
             return None
         return self._seats.selected
 
-    def _begin(self, doing: str, order: Callable[[], Outcome]) -> None:
+    def _begin(self, doing: str, action: Callable[[], Feedback]) -> None:
         """Leaving the dashboard waits for the order, so that no seat is left half restarted."""
 
         def work() -> None:
             try:
-                self.call_later(self._finish, order())
+                self.call_later(self._finish, action())
             except Exception as error:
                 self.post_message(Crashed(error))
 
         self._under_way = doing
-        self._seats.border_subtitle = looks.plain(f"{doing}…")
+        self._seats.border_subtitle = styled.plain(f"{doing}…")
         self.run_worker(work, thread=True)
 
-    def _finish(self, outcome: Outcome | None) -> None:
+    def _finish(self, feedback: Feedback | None) -> None:
         self._under_way = self._seats.border_subtitle = None
         self._heard_at = time.monotonic()
         self._feed.hurry()
-        if outcome and outcome.failed:
-            self.notify(printable(outcome.words), severity="error", timeout=15, markup=False)
-        elif outcome:
-            self.notify(printable(outcome.words), markup=False)
+        if feedback and feedback.failed:
+            self.notify(printable(feedback.words), severity="error", timeout=15, markup=False)
+        elif feedback:
+            self.notify(printable(feedback.words), markup=False)
 
 
 class Dashboard(App[Exception]):
@@ -195,7 +195,7 @@ class Dashboard(App[Exception]):
     def __init__(self, aim: Aim) -> None:
         # Left to itself, Textual answers NO_COLOR with shades of grey on a dark background.
         super().__init__(ansi_color="NO_COLOR" in os.environ)
-        self.theme, self.ansi_theme_dark = looks.THEME, looks.PANE_COLOURS
+        self.theme, self.ansi_theme_dark = styled.THEME, styled.PANE_COLOURS
         self._aim = aim
 
     def on_mount(self) -> None:

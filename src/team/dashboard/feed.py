@@ -1,4 +1,4 @@
-"""Reads the team in a thread of its own, so that no slow or silent multiplexer stalls the keys."""
+"""Read the team in a thread of its own, so that a slow multiplexer never stalls the keys."""
 
 import threading
 import time
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from textual.message import Message
 
 from team.commands.top import Overview, survey
-from team.dashboard.orders import Aim
+from team.dashboard.actions import Aim
 from team.errors import TeamError
 from team.project import Project
 from team.roster.find import find
@@ -23,18 +23,18 @@ _REST = 4  # times as long as a survey took, so that a huge team does not keep a
 
 
 @dataclass
-class Surveyed(Message):
+class TeamRead(Message):
     overview: Overview
     views: Mapping[str, SeatView]
 
 
 @dataclass
-class Glanced(Message):
+class SeatRead(Message):
     view: SeatView
 
 
 @dataclass
-class Blinded(Message):
+class ReadFailed(Message):
     cause: str
 
 
@@ -75,7 +75,7 @@ class Feed:
             try:
                 self._round()
             except (TeamError, OSError) as error:
-                self._post(Blinded(str(error).partition("\n")[0]))
+                self._post(ReadFailed(str(error).partition("\n")[0]))
                 self._outdated.wait(_SURVEY_SECONDS)
             except Exception as error:
                 self._post(Crashed(error))
@@ -87,9 +87,9 @@ class Feed:
         seen = snapshot.take(project)
         overview = survey(project, seen)
         notes = [project.notice, *overview.notes] if project.notice else overview.notes
-        self._post(Surveyed(overview._replace(notes=notes), seen.seats))
+        self._post(TeamRead(overview._replace(notes=notes), seen.seats))
         now = time.monotonic()
         next_round = now + min(max(_SURVEY_SECONDS, _REST * (now - began)), _LONGEST_REST_SECONDS)
         while not self._outdated.wait(_GLANCE_SECONDS) and time.monotonic() < next_round:
             if (view := seen.seats.get(self.selected or "")) and view.pane:
-                self._post(Glanced(*snapshot.refresh(project.mux, [view])))
+                self._post(SeatRead(*snapshot.refresh(project.mux, [view])))

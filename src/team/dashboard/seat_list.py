@@ -11,8 +11,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from team.commands.top import Seat
-from team.dashboard import looks
+from team.commands.top import SeatSummary
+from team.dashboard import styled
 
 _GAP = 2
 _MARGIN = 2  # for the pointer
@@ -36,7 +36,7 @@ class SeatList(ScrollView, can_focus=True):
 
     def __init__(self) -> None:
         super().__init__()
-        self.seats: Sequence[Seat] = ()
+        self.seats: Sequence[SeatSummary] = ()
         self._index = 0
         self._longest = (0, 0)  # name and state
 
@@ -44,7 +44,7 @@ class SeatList(ScrollView, can_focus=True):
     def selected(self) -> str | None:
         return self.seats[self._index].name if self.seats else None
 
-    def show(self, seats: Sequence[Seat]) -> None:
+    def show(self, seats: Sequence[SeatSummary]) -> None:
         """The pointer stays on its seat when the order changes, so that no key hits another."""
         names, selected = [seat.name for seat in seats], self.selected
         self.seats = seats
@@ -79,7 +79,7 @@ class SeatList(ScrollView, can_focus=True):
             return Strip.blank(width, self.rich_style)
         is_selected = index == self._index
         line = Text("▸ " if is_selected else " " * _MARGIN, end="")
-        cells = looks.seat_cells(self.seats[index])
+        cells = styled.seat_cells(self.seats[index])
         for cell, cell_width in zip(cells, self._widths(width), strict=False):
             cell.truncate(cell_width, overflow="ellipsis", pad=True)
             line += cell + " " * _GAP

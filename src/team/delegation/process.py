@@ -15,7 +15,7 @@ from team.host.processes import Process
 from team.launch_line import parse
 from team.store.paths import scratch_name
 
-Status = Literal["success", "failed", "timeout", "interrupted", "overflow"]
+RunStatus = Literal["success", "failed", "timeout", "interrupted", "overflow"]
 
 MOST_OUTPUT_BYTES = 16 << 20
 _CENSUS_SECONDS = 0.5
@@ -24,8 +24,8 @@ _INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _GUARD = 'read group && { read _; kill -s KILL -- "-$group"; }'
 
 
-class Ending(NamedTuple):
-    status: Status
+class RunEnding(NamedTuple):
+    status: RunStatus
     pid: int
     exit_code: int  # below 0 for a signal
     seconds: float
@@ -54,7 +54,7 @@ def run(
     seconds: float,
     interrupts: list[int],
     on_start: Callable[[Process], None],
-) -> Ending:
+) -> RunEnding:
     """The streams are nameless files: a child that keeps a pipe open would make us wait for it."""
     with (
         tempfile.TemporaryFile() as stdin,
@@ -77,7 +77,7 @@ def run(
         child = stack.enter_context(starting)
         entrust(child.pid)
 
-        def reason_to_stop() -> Status | None:
+        def reason_to_stop() -> RunStatus | None:
             if interrupts:
                 return "interrupted"
             if max(_size(stdout), _size(stderr)) > MOST_OUTPUT_BYTES:
@@ -100,7 +100,7 @@ def run(
         if _size(stdout) > MOST_OUTPUT_BYTES:
             cut_short = "overflow"
         status = cut_short or ("failed" if code else "success")
-        return Ending(status, child.pid, code, took, _read(stdout), _read(stderr), survivors)
+        return RunEnding(status, child.pid, code, took, _read(stdout), _read(stderr), survivors)
 
 
 @contextmanager
@@ -124,8 +124,8 @@ def _guard() -> Iterator[Callable[[int], object]]:
 
 
 def _await(
-    root: Process, seen: set[Process], reason_to_stop: Callable[[], Status | None]
-) -> Status | None:
+    root: Process, seen: set[Process], reason_to_stop: Callable[[], RunStatus | None]
+) -> RunStatus | None:
     """Meanwhile note its descendants, which may yet leave its session and its environment."""
     while processes.is_alive(root):
         seen.update(*processes.trees([root.pid]))

@@ -8,7 +8,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from team.delegation.process import Ending
+from team.delegation.process import RunEnding
 from team.host.processes import Census, Process, stamps
 from team.roster.model import Seat
 from team.screens.profile import Profile
@@ -19,7 +19,7 @@ from team.store.paths import Place
 from team.text import timestamp
 
 
-class Run(NamedTuple):
+class Delegation(NamedTuple):
     place: Place
     id: str
     session: str
@@ -40,20 +40,20 @@ def under_way(place: Place, session: str) -> list[str]:
     return [run.seat for run in runs if census.still_runs(run.writer, run.at)]
 
 
-def intend(run: Run) -> None:
+def intend(run: Delegation) -> None:
     fact = DelegationFact("intent", run.id, run.session, run.like.name, run.like.cli)
     ledger.append(run.place, [fact])
 
 
-def started(run: Run, process: Process) -> None:
+def started(run: Delegation, process: Process) -> None:
     ledger.append(run.place, [DelegationFact("started", run.id, processes=stamps([process]))])
 
 
-def never_started(run: Run) -> None:
+def never_started(run: Delegation) -> None:
     ledger.append(run.place, [DelegationFact("failed", run.id)])
 
 
-def ended(run: Run, ending: Ending) -> None:
+def ended(run: Delegation, ending: RunEnding) -> None:
     """The receipt comes first, so that no claim is ever without one."""
     result = {"run_id": run.id, "status": ending.status, "exit_code": ending.exit_code}
     for name, artifact in (
@@ -66,7 +66,7 @@ def ended(run: Run, ending: Ending) -> None:
     ledger.append(run.place, [fact])
 
 
-def _manifest(run: Run, ending: Ending) -> dict[str, object]:
+def _manifest(run: Delegation, ending: RunEnding) -> dict[str, object]:
     return {
         "execution_id": run.id,
         "disposition": "ran-as-requested" if ending.status == "success" else "unproven",
@@ -78,7 +78,7 @@ def _manifest(run: Run, ending: Ending) -> dict[str, object]:
     }
 
 
-def _receipt(run: Run, ending: Ending) -> dict[str, object]:
+def _receipt(run: Delegation, ending: RunEnding) -> dict[str, object]:
     argv = [run.profile.binary, *run.profile.launch["headless"].arguments]
     return {
         "schema": "bridge_receipt.v1",

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from team.approvals import overrides
-from team.doctor.finding import Finding, miss, ok, warn
+from team.doctor.finding import DoctorFinding, miss, ok, warn
 from team.errors import Unreadable
 from team.project import Project
 
 
-def file_findings(project: Project) -> Iterator[Finding]:
+def file_findings(project: Project) -> Iterator[DoctorFinding]:
     team = project.written
     yield from (warn(str(warning)) for warning in team.warnings)
     for seat in team.seats.values():
@@ -23,17 +23,17 @@ def file_findings(project: Project) -> Iterator[Finding]:
             yield warn(first)
 
 
-def approval_finding(project: Project) -> Finding:
-    standing = project.approval
-    if (record := standing.record) is None:
-        return miss(str(standing.problem))
+def approval_finding(project: Project) -> DoctorFinding:
+    status = project.approval
+    if (record := status.record) is None:
+        return miss(str(status.problem))
     if project.unapproved:
         return miss(f"run `team approve`: {'; '.join(project.unapproved)}")
-    signing = f"#{record.generation}, {record.approved_at[:10]}, key {standing.fingerprint}"
+    signing = f"#{record.generation}, {record.approved_at[:10]}, key {status.fingerprint}"
     return ok(f"the file is the one the owner approved (approval {signing})")
 
 
-def overrides_findings(project: Project) -> list[Finding]:
+def overrides_findings(project: Project) -> list[DoctorFinding]:
     record = project.approval.record
     approved = record.overrides if record else None
     try:

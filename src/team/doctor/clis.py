@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from team.agents.protocol import Startup
 from team.doctor import launch_line, probes
-from team.doctor.finding import Finding, miss, note, ok, warn
+from team.doctor.finding import DoctorFinding, miss, note, ok, warn
 from team.project import Project
 from team.roster.model import Seat
 from team.screens.profile import Profile
@@ -46,7 +46,7 @@ def uses(project: Project, seats: Iterable[Seat], values: Mapping[str, str]) -> 
     ]
 
 
-def version_findings(use: Use) -> list[Finding]:
+def version_findings(use: Use) -> list[DoctorFinding]:
     binary, tested = use.profile.binary, use.profile.tested
     if not use.is_installed:
         return []
@@ -59,7 +59,7 @@ def version_findings(use: Use) -> list[Finding]:
     return [ok(f"{binary} {version}")]
 
 
-def login_findings(use: Use) -> list[Finding]:
+def login_findings(use: Use) -> list[DoctorFinding]:
     profile = use.profile
     if not use.is_installed:
         users = f"{profile.cli}: {_names(use.seats)}"
@@ -84,7 +84,7 @@ def login_findings(use: Use) -> list[Finding]:
 
 def account_finding(
     place: Place, profile: Profile, seat: Seat, values: Mapping[str, str]
-) -> Finding | None:
+) -> DoctorFinding | None:
     """Leaves out a seat that would reach another provider or account than it would by hand."""
     given = environment.for_seat(seat, values)
     names = environment.lacking(profile, seat.launch, start_folder(place, seat), given, values)
@@ -99,10 +99,10 @@ def other_account(names: Sequence[str]) -> str:
     )
 
 
-def _logins(use: Use, seats: Sequence[Seat]) -> dict[probes.Login, list[Seat]]:
+def _logins(use: Use, seats: Sequence[Seat]) -> dict[probes.LoginAnswer, list[Seat]]:
     """Seats that differ in their variables may differ in their account, so each kind is asked."""
-    answers: dict[frozenset[tuple[str, str]], probes.Login] = {}
-    logins: dict[probes.Login, list[Seat]] = {}
+    answers: dict[frozenset[tuple[str, str]], probes.LoginAnswer] = {}
+    logins: dict[probes.LoginAnswer, list[Seat]] = {}
     for seat in seats:
         given = environment.for_seat(seat, use.values)
         startup = Startup.of(use.profile, seat.launch, given, start_folder(use.place, seat))

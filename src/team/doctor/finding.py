@@ -3,23 +3,23 @@
 from typing import Literal, NamedTuple
 
 
-class Finding(NamedTuple):
+class DoctorFinding(NamedTuple):
     level: Literal["ok", "warn", "miss", "note"]
     text: str
     blocks: bool = False  # `up` and `add` refuse to run
 
 
-def ok(text: str) -> Finding:
-    return Finding("ok", text)
+def ok(text: str) -> DoctorFinding:
+    return DoctorFinding("ok", text)
 
 
-def warn(text: str) -> Finding:
-    return Finding("warn", text)
+def warn(text: str) -> DoctorFinding:
+    return DoctorFinding("warn", text)
 
 
-def miss(text: str, *, blocks: bool = True) -> Finding:
-    return Finding("miss", text, blocks)
+def miss(text: str, *, blocks: bool = True) -> DoctorFinding:
+    return DoctorFinding("miss", text, blocks)
 
 
-def note(text: str) -> Finding:
-    return Finding("note", text)
+def note(text: str) -> DoctorFinding:
+    return DoctorFinding("note", text)

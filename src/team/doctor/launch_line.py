@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from team.doctor.finding import Finding, miss, note
+from team.doctor.finding import DoctorFinding, miss, note
 from team.launch_line import parse
 from team.roster.model import Seat
 from team.store.paths import tilde
@@ -14,7 +14,9 @@ from team.store.paths import tilde
 _SHELLS = ("sh", "bash", "zsh")
 
 
-def finding(seat: Seat, folder: Path, root: Path, environment: Mapping[str, str]) -> Finding | None:
+def finding(
+    seat: Seat, folder: Path, root: Path, environment: Mapping[str, str]
+) -> DoctorFinding | None:
     """A `miss` leaves out this seat alone."""
     whole = parse(seat.launch)
     line = whole.commands[0]
@@ -52,7 +54,7 @@ def locate(program: str, environment: Mapping[str, str]) -> str | None:
     return shutil.which(program, path=environment.get("PATH", os.defpath))
 
 
-def _cannot_run(seat: Seat, fault: str, word: str, folder: Path, root: Path) -> Finding:
+def _cannot_run(seat: Seat, fault: str, word: str, folder: Path, root: Path) -> DoctorFinding:
     where = f"from its start folder {tilde(folder)}{_advice(word, folder, root)}"
     return miss(f"{seat.name}: its launch line {fault} {where}", blocks=False)
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from team.agents import profiles
-from team.doctor.finding import Finding, miss, note, ok
+from team.doctor.finding import DoctorFinding, miss, note, ok
 from team.errors import Refused
 from team.host import git
 from team.store.files import make_private
@@ -33,7 +33,7 @@ def prepare() -> Path:
     return lobby()
 
 
-def findings() -> Iterator[Finding]:
+def findings() -> Iterator[DoctorFinding]:
     name = f"the lobby {tilde(lobby())}"
     if fault := problem():
         yield miss(fault)

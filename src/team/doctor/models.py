@@ -1,7 +1,7 @@
 """Whether a seat's launch asks for the model that the file declares, and what else would check."""
 
 from team.agents import profiles
-from team.doctor.finding import Finding, note, warn
+from team.doctor.finding import DoctorFinding, note, warn
 from team.launch_line import parse
 from team.roster.model import PLACEHOLDER_VERSION, Seat
 from team.screens.models import words_of
@@ -10,7 +10,7 @@ from team.screens.reading import Model
 from team.seats.view import is_declared
 
 
-def launch_finding(seat: Seat, profile: Profile) -> Finding | None:
+def launch_finding(seat: Seat, profile: Profile) -> DoctorFinding | None:
     line = parse(seat.launch).command
     if line.program != profile.binary and (cli := _cli_of(line.program)):
         mixed = f"the launch runs {line.first}, but is given the flags of {seat.cli}"
@@ -66,7 +66,7 @@ def _cli_of(program: str | None) -> str | None:
     return next((cli for cli in profiles.names() if profiles.load(cli).binary == program), None)
 
 
-def placeholder_finding(seat: Seat, running: Model | None) -> Finding | None:
+def placeholder_finding(seat: Seat, running: Model | None) -> DoctorFinding | None:
     """The one edit that pins a fresh file to the model that its seat turned out to run."""
     if seat.version != PLACEHOLDER_VERSION or running is None:
         return None

@@ -1,13 +1,13 @@
 """Findings on the multiplexer and the session."""
 
 from team.doctor import probes
-from team.doctor.finding import Finding, miss, note, ok, warn
+from team.doctor.finding import DoctorFinding, miss, note, ok, warn
 from team.host.mux.protocol import Multiplexer, Unreachable
 
 _SESSION = {"running": "is running", "stopped": "is stopped", "absent": "is not running"}
 
 
-def findings(mux: Multiplexer) -> list[Finding]:
+def findings(mux: Multiplexer) -> list[DoctorFinding]:
     found = []
     try:
         if (version := mux.version()) is None:
@@ -21,5 +21,5 @@ def findings(mux: Multiplexer) -> list[Finding]:
     return found
 
 
-def not_installed(mux: Multiplexer) -> Finding:
+def not_installed(mux: Multiplexer) -> DoctorFinding:
     return miss(f"install `{mux.name}`: it is not on the PATH")

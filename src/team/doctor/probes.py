@@ -12,7 +12,7 @@ from team.screens.profile import Profile
 
 TIMEOUT_SECONDS = 20
 _NOT_STARTED = 127
-Login = Literal["in", "out", "silent", "unasked"]
+LoginAnswer = Literal["in", "out", "silent", "unasked"]
 _Result = TypeVar("_Result")
 
 
@@ -35,7 +35,7 @@ def version(profile: Profile, environment: Mapping[str, str]) -> str | None:
     return found[0].decode() if found else None
 
 
-def login(profile: Profile, variables: Mapping[str, str]) -> Login:
+def login(profile: Profile, variables: Mapping[str, str]) -> LoginAnswer:
     if profile.login.check is None:
         return "unasked"
     status = _run([profile.binary, *profile.login.check], variables).status
@@ -44,7 +44,7 @@ def login(profile: Profile, variables: Mapping[str, str]) -> Login:
     return "in" if status == 0 else "out"
 
 
-def unless_moot(answer: Login, profile: Profile, startup: Startup) -> Login:
+def unless_moot(answer: LoginAnswer, profile: Profile, startup: Startup) -> LoginAnswer:
     """Another provider may need no login. If it does, the seat stops at its sign-in dialog."""
     login = profile.login
     if answer != "out" or not login.other_provider:

@@ -17,7 +17,7 @@ from team.doctor import (
     multiplexer,
 )
 from team.doctor import seats as launched
-from team.doctor.finding import Finding, miss, note, ok, warn
+from team.doctor.finding import DoctorFinding, miss, note, ok, warn
 from team.doctor.probes import against_tested, concurrently
 from team.errors import TeamError, Unreadable
 from team.host import git
@@ -31,16 +31,16 @@ from team.seats.snapshot import Snapshot
 from team.store.paths import tilde
 
 
-def logins(project: Project) -> list[Finding]:
+def logins(project: Project) -> list[DoctorFinding]:
     """One finding for each CLI."""
     uses = clis.uses(project, _unstopped(project), environment.owner_values(project.written))
     return [found[0] for found in concurrently([partial(clis.login_findings, use) for use in uses])]
 
 
-def everything(project: Project, *, for_owner: bool) -> Iterator[Finding]:
+def everything(project: Project, *, for_owner: bool) -> Iterator[DoctorFinding]:
     values = environment.owner_values(project.written)
     uses = clis.uses(project, _unstopped(project), values)
-    jobs: list[Callable[[], list[Finding]]] = [
+    jobs: list[Callable[[], list[DoctorFinding]]] = [
         lambda: list(for_doctor(project, is_owner=for_owner)),
         partial(multiplexer.findings, project.mux),
         *(partial(ask, use) for use in uses for ask in (clis.version_findings, _login_and_models)),
@@ -77,21 +77,21 @@ def _unstopped(project: Project) -> list[Seat]:
     return [seat for seat in project.written.seats.values() if not seat.stopped]
 
 
-def _old_git() -> Iterator[Finding]:
+def _old_git() -> Iterator[DoctorFinding]:
     with suppress(TeamError):  # a team outside a repository needs no git
         if against_tested(version := git.version(), git.OLDEST, newest=version):
             problem = f"git {version} is too old for worktrees and `team check`"
             yield warn(f"{problem}: install {git.OLDEST} or later")
 
 
-def _login_and_models(use: clis.Use) -> list[Finding]:
+def _login_and_models(use: clis.Use) -> list[DoctorFinding]:
     found = clis.login_findings(use)
     if use.is_installed:
         found += filter(None, (models.launch_finding(seat, use.profile) for seat in use.seats))
     return found
 
 
-def _unset_variables(project: Project, values: Mapping[str, str]) -> Iterator[Finding]:
+def _unset_variables(project: Project, values: Mapping[str, str]) -> Iterator[DoctorFinding]:
     for name in dict.fromkeys(name for seat in _unstopped(project) for name in seat.env):
         if name not in values:
             yield note(f"{name} is named under `env`, and is not set in this shell")
@@ -99,7 +99,7 @@ def _unset_variables(project: Project, values: Mapping[str, str]) -> Iterator[Fi
 
 def _launch_lines(
     project: Project, uses: list[clis.Use], values: Mapping[str, str]
-) -> Iterator[Finding]:
+) -> Iterator[DoctorFinding]:
     place = project.place
     named_already = {use.profile.binary for use in uses if not use.is_installed}
     for seat in _unstopped(project):
@@ -111,7 +111,7 @@ def _launch_lines(
             yield found
 
 
-def _watch_finding(project: Project, seen: Snapshot) -> Finding:
+def _watch_finding(project: Project, seen: Snapshot) -> DoctorFinding:
     if problem := watch_problem(project, seen):
         return miss(f"{problem}: `team up` starts it", blocks=False)
     return ok("the watch is running")

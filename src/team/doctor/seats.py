@@ -7,7 +7,7 @@ from pathlib import Path
 
 from team.catalog import repairs
 from team.doctor import trust_wait
-from team.doctor.finding import Finding, note, warn
+from team.doctor.finding import DoctorFinding, note, warn
 from team.doctor.models import placeholder_finding
 from team.errors import Repair, TeamCommand
 from team.project import Project
@@ -17,7 +17,7 @@ from team.seats.view import SeatView
 from team.store.seat_record import NOT_UP_STATES, TRUST_SENT
 
 
-def rules_findings(project: Project, snapshot: Snapshot) -> Iterator[Finding]:
+def rules_findings(project: Project, snapshot: Snapshot) -> Iterator[DoctorFinding]:
     """For the CLIs that take no rules at their launch, and are pointed to a file instead."""
     if (approved := project.approved) is None:
         return
@@ -64,7 +64,7 @@ def _relaunch(project: Project, view: SeatView) -> str:
     return repairs.for_project(project, either)
 
 
-def launch_findings(project: Project, snapshot: Snapshot) -> Iterator[Finding]:
+def launch_findings(project: Project, snapshot: Snapshot) -> Iterator[DoctorFinding]:
     views = snapshot.seats.values()
     for view in views:
         if view.record and view.progress not in NOT_UP_STATES and not view.record.launched:
@@ -80,7 +80,7 @@ def launch_findings(project: Project, snapshot: Snapshot) -> Iterator[Finding]:
     yield from filter(None, (_waiting_finding(project, view) for view in views))
 
 
-def _waiting_finding(project: Project, view: SeatView) -> Finding | None:
+def _waiting_finding(project: Project, view: SeatView) -> DoctorFinding | None:
     if not view.dialog:
         return None
     if view.progress is TRUST_SENT:

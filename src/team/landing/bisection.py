@@ -7,16 +7,16 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 
-class Verdict(NamedTuple):
+class Bisection(NamedTuple):
     passed: int  # the commit that may land. It has itself passed, unless it is 0
     culprit: int | None = None  # the commit that fails where the one before it passes
     is_base_red: bool = False
 
 
-def judge(size: int, passes: Callable[[int], bool]) -> Verdict:
+def judge(size: int, passes: Callable[[int], bool]) -> Bisection:
     """One check if all is well. Otherwise at most ⌈log₂ size⌉ more, and perhaps the base's."""
     if passes(size):
-        return Verdict(size)
+        return Bisection(size)
     green, red = 0, size
     while red - green > 1:
         middle = (green + red) // 2
@@ -25,5 +25,5 @@ def judge(size: int, passes: Callable[[int], bool]) -> Verdict:
         else:
             red = middle
     if green == 0 and not passes(0):
-        return Verdict(0, is_base_red=True)
-    return Verdict(green, culprit=red)
+        return Bisection(0, is_base_red=True)
+    return Bisection(green, culprit=red)

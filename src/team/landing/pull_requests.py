@@ -11,7 +11,7 @@ from team.worktrees.base import Base
 _SECONDS = 60
 
 
-class Standing(NamedTuple):
+class PullRequestStatus(NamedTuple):
     state: str  # OPEN, CLOSED or MERGED
     merge_commit: str | None
 
@@ -32,10 +32,10 @@ def open_for(root: Path, base: Base, branch: str, title: str, body: str) -> str:
         raise _unexpected() from None
 
 
-def standing(root: Path, address: str) -> Standing:
+def status_of(root: Path, address: str) -> PullRequestStatus:
     try:
         fields = json.loads(_gh(root, "view", address, "--json=state,mergeCommit"))
-        return Standing(fields["state"], (fields["mergeCommit"] or {}).get("oid"))
+        return PullRequestStatus(fields["state"], (fields["mergeCommit"] or {}).get("oid"))
     except (ValueError, LookupError, TypeError, AttributeError):
         raise _unexpected() from None
 

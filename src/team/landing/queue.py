@@ -25,7 +25,7 @@ _SHORTEST_PAUSE, _LONGEST_PAUSE = 2.0, 30.0
 _TIDY_SECONDS = 10  # between two tries at a worktree that could not be removed
 
 
-class Step(NamedTuple):
+class QueueStep(NamedTuple):
     changed: list[Task]  # those that have landed, gone back, been blocked or got a pull request
     waits: str | None = None  # why what is queued can't land now, with the repair
     again: bool = False  # whether another step could get further at once
@@ -47,7 +47,7 @@ class Queue:
         self._rest = _Rest([], 0, 0, None)
         self._next_tidy: dict[str, float] = {}
 
-    def step(self, project: Project, *, wait: float = 0) -> Step:
+    def step(self, project: Project, *, wait: float = 0) -> QueueStep:
         """Land one batch, and tidy up after finished tasks. With neither, it runs no program.
 
         It takes as long as the checks do, and may run on a thread. While another process runs the
@@ -64,21 +64,21 @@ class Queue:
         """Call this before another thread ends a step's check, or a task gets the blame."""
         self._trials.is_stopping.set()
 
-    def _land(self, project: Project) -> Step:
+    def _land(self, project: Project) -> QueueStep:
         if not (tasks := board.handed_in(project.place)):
-            return Step([])
+            return QueueStep([])
         if self._rest.tasks == tasks and time.monotonic() < self._rest.since + self._rest.pause:
-            return Step([], self._rest.waits)
+            return QueueStep([], self._rest.waits)
         changed: list[Task] = []
         try:
             _Pass(project, self._trials, self._console, changed).run()
             self._trials.forget()
-            step = Step(changed, again=bool(changed))
+            step = QueueStep(changed, again=bool(changed))
         except trial.Stopped:
-            return Step(changed)
+            return QueueStep(changed)
         except Refused as error:
             is_stale = error.reason in ("moved", "changed")
-            step = Step(changed, None if is_stale else error.with_repair, again=is_stale)
+            step = QueueStep(changed, None if is_stale else error.with_repair, again=is_stale)
         _show_why(project, step.waits)
         if not step.again:
             pause = _SHORTEST_PAUSE if project.team.landing.to == "local" else _LONGEST_PAUSE
@@ -183,7 +183,7 @@ class _Pass:
 
     def _merge_of(self, task: Task) -> str | None:
         """The commit by which the base has the pull request. The forge's word is no proof."""
-        state, commit = pull_requests.standing(self._root.folder, str(task.pull_request))
+        state, commit = pull_requests.status_of(self._root.folder, str(task.pull_request))
         if state == "MERGED":
             return commit if commit and self._root.holds(self._tip, commit) else None
         if state == "CLOSED":

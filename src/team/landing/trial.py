@@ -34,7 +34,7 @@ class Stopped(Exception):
     """We are exiting and may have ended the check ourselves, so its result means nothing."""
 
 
-class Failure(NamedTuple):
+class CheckFailure(NamedTuple):
     what: str  # "the check `make test` fails (exit status 2)"
     log: Path
     log_end: str
@@ -44,14 +44,14 @@ class Failure(NamedTuple):
         return f"{self.what}; its output is in {self.log}"
 
 
-class Outcome(NamedTuple):
+class TrialResult(NamedTuple):
     """By the tasks' names. A task that is in none of these waits for the next batch."""
 
     passed: dict[str, str]  # the base with each task and those before it; the last was checked
     conflicts: dict[str, list[str]]  # with the base itself, in these files
     unmergeable: dict[str, str]
-    culprits: dict[str, Failure]  # it fails on top of all that passed
-    red_base: Failure | None = None
+    culprits: dict[str, CheckFailure]  # it fails on top of all that passed
+    red_base: CheckFailure | None = None
 
 
 class Trials:
@@ -60,9 +60,9 @@ class Trials:
     def __init__(self, console: Console) -> None:
         self.is_stopping = Event()
         self._console = console
-        self._last: tuple[object, Outcome] | None = None
+        self._last: tuple[object, TrialResult] | None = None
 
-    def outcome(self, project: Project, base_tip: str, batch: Sequence[Task]) -> Outcome:
+    def outcome(self, project: Project, base_tip: str, batch: Sequence[Task]) -> TrialResult:
         """The caller holds the queue's lock."""
         team = project.require_approved()
         key = base_tip, [(task.name, task.head) for task in batch], team.landing, team.workspace
@@ -111,9 +111,9 @@ class _Trial:
         self._project, self._team = project, project.require_approved()
         self._checkout, self._base_tip, self._console = checkout, base_tip, console
         self._pointer = (checkout.folder / ".git").read_bytes()
-        self._failures: dict[str, Failure | None] = {}  # by commit
+        self._failures: dict[str, CheckFailure | None] = {}  # by commit
 
-    def run(self, batch: Sequence[Task]) -> Outcome:
+    def run(self, batch: Sequence[Task]) -> TrialResult:
         merged = self._merge(batch)
         if not (merged.passed and self._team.landing.check):
             return merged
@@ -131,9 +131,9 @@ class _Trial:
                 return outcome._replace(passed=alone)
         return outcome._replace(red_base=self._failure(self._base_tip))
 
-    def _merge(self, batch: Sequence[Task]) -> Outcome:
+    def _merge(self, batch: Sequence[Task]) -> TrialResult:
         """Chain the tasks onto the base. What is called `passed` here is not checked yet."""
-        outcome, tip = Outcome({}, {}, {}, {}), self._base_tip
+        outcome, tip = TrialResult({}, {}, {}, {}), self._base_tip
         for task in batch:
             try:
                 merge = self._checkout.merge(tip, str(task.head))
@@ -158,7 +158,7 @@ class _Trial:
             tree, [tip], message, {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email}
         )
 
-    def _failure(self, commit: str) -> Failure | None:
+    def _failure(self, commit: str) -> CheckFailure | None:
         if commit not in self._failures:
             failure = None if self._is_stopping.is_set() else self._check(commit)
             if self._is_stopping.is_set():
@@ -174,7 +174,7 @@ class _Trial:
         self._checkout.read("reset", "-q", "--hard", commit)
         self._checkout.read("clean", "-ffdxq")
 
-    def _check(self, commit: str) -> Failure | None:
+    def _check(self, commit: str) -> CheckFailure | None:
         place, folder = self._project.place, self._checkout.folder
         self._reset(commit)
         marks = {"TMUX_TMPDIR": str(make_private(scratch_folder(_mark(place))))}
@@ -185,7 +185,7 @@ class _Trial:
                 place, self._team.workspace, worktree, self._console, private=True, variables=marks
             ):
                 setup.log_of(place, QUEUE_WORKTREE).replace(log)
-                return Failure("the worktree's setup fails", log, _end_of(log))
+                return CheckFailure("the worktree's setup fails", log, _end_of(log))
             self._console.progress("check", commit[:10])
             landing = self._team.landing
             if not (failed := setup.run_lines(landing.check, folder, landing.timeout, log, marks)):
@@ -194,7 +194,7 @@ class _Trial:
             how = f"fails with exit status {status}"
             if status is None:
                 how = f"does not end within {duration(landing.timeout)}"
-            return Failure(f"the check `{landing.check[number - 1]}` {how}", log, _end_of(log))
+            return CheckFailure(f"the check `{landing.check[number - 1]}` {how}", log, _end_of(log))
         finally:
             self._console.progress("check", None)
             _end_leftovers(place)

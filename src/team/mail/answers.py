@@ -16,7 +16,7 @@ from team.seats.view import SeatView
 _SILENT_SECONDS = 3  # after which a seat that is free has had a turn that its CLI won't report
 
 
-class Ending(NamedTuple):
+class TurnEnding(NamedTuple):
     status: Literal["answered", "failed", "interrupted", "refused"]
     text: str  # the answer, or why there is none
     source: Literal["cli", "screen"]
@@ -28,13 +28,13 @@ class Listener:
         self._keyboard = Keyboard(project)
         self._free_since: dict[str, float] = {}
 
-    def hear(self, asked: Sequence[tuple[SeatView, Message]]) -> list[tuple[Message, Ending]]:
+    def hear(self, asked: Sequence[tuple[SeatView, Message]]) -> list[tuple[Message, TurnEnding]]:
         """The endings of those turns that are over."""
         endings = scheduler.run(self._ending(view, message) for view, message in asked)
         pairs = zip(asked, endings, strict=True)
         return [(message, ending) for (_, message), ending in pairs if ending]
 
-    async def _ending(self, view: SeatView, message: Message) -> Ending | None:
+    async def _ending(self, view: SeatView, message: Message) -> TurnEnding | None:
         said = view.read_signals()
         turn = said.turn_of(message.id)
         if turn is None or turn.state == "submitted" or turn.state == "running":
@@ -46,11 +46,11 @@ class Listener:
             if goes_on or view.read_signals().turn_of(message.id) != turn:
                 return None
         resets_in = turn.retry_at - said.now if turn.retry_at else None
-        return Ending(turn.state, turn.text, "cli", resets_in)
+        return TurnEnding(turn.state, turn.text, "cli", resets_in)
 
     async def _from_screen(
         self, view: SeatView, message: Message, expects_word: bool
-    ) -> Ending | None:
+    ) -> TurnEnding | None:
         view = await self._keyboard.settled(await self._keyboard.look(view))
         has_failed = view.verdict is not None and view.verdict.rule == LIMIT_ENDED_TURN
         if view.objection and not has_failed:
@@ -59,5 +59,5 @@ class Listener:
         free_for = time.monotonic() - self._free_since.setdefault(view.name, time.monotonic())
         shown = transcript.after(view, message).text
         if free_for >= _SILENT_SECONDS or (shown and not expects_word):
-            return Ending("failed" if has_failed else "answered", shown, "screen")
+            return TurnEnding("failed" if has_failed else "answered", shown, "screen")
         return None

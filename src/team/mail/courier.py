@@ -15,7 +15,7 @@ from team import scheduler
 from team.agents.signals import Turn
 from team.mail import awaited, envelope, leftovers, transcript
 from team.mail.leftovers import mail_lock
-from team.mail.mailbag import Mailbag, Message, State
+from team.mail.mailbag import Mailbag, Message, MessageState
 from team.project import Project
 from team.scheduler import Deadline, batched
 from team.screens.reading import Reading
@@ -41,7 +41,7 @@ _OUTCOMES = {
 }
 
 
-class Step(NamedTuple):
+class Delivery(NamedTuple):
     """What became of a seat's next message."""
 
     seat: str
@@ -49,7 +49,7 @@ class Step(NamedTuple):
     changed: Sequence[Message] = ()  # as they are stored now
 
 
-def log_lines(steps: Sequence[Step]) -> list[str]:
+def log_lines(steps: Sequence[Delivery]) -> list[str]:
     return [
         f"{m.seat}: message {m.id} from {m.sender_name} {_OUTCOMES[m.state]}"
         for step in steps
@@ -93,7 +93,7 @@ class Courier:
         self._bag = Mailbag(project.place, project.session)
         self._keyboard = Keyboard(project)
 
-    def round(self, views: Sequence[SeatView]) -> list[Step]:
+    def round(self, views: Sequence[SeatView]) -> list[Delivery]:
         """One step for each of these seats that has mail waiting."""
         heads = self._bag.heads()
         due = [(view, heads[view.name]) for view in views if view.name in heads]
@@ -103,23 +103,23 @@ class Courier:
             steps += scheduler.run(self._step(view, head) for view, head in batch)
         return steps
 
-    async def _step(self, view: SeatView, head: Message) -> Step:
+    async def _step(self, view: SeatView, head: Message) -> Delivery:
         if is_stale(head, view):  # or else the view is older than the message
             view = await batched(self._reread, view)
         elif head.state == "queued" and (why := self._hindrance(view, head)):
-            return Step(view.name, why)
+            return Delivery(view.name, why)
         if (descriptor := locks.try_lock(mail_lock(self._project, view.name))) is None:
-            return Step(view.name, TAKEN)
+            return Delivery(view.name, TAKEN)
         try:
             if await batched(self._heads, view.name) != head:
-                return Step(view.name, TAKEN)
+                return Delivery(view.name, TAKEN)
             if head.state == "typing":
                 return await self._resume(view, head)
             if is_stale(head, view):
                 held = hold_stale(self._bag, {view.name: view})
-                return Step(view.name, "has started afresh", held)
+                return Delivery(view.name, "has started afresh", held)
             if why := self._hindrance(view, head):
-                return Step(view.name, why)
+                return Delivery(view.name, why)
             if view.reading == Reading.UNSENT:
                 return await self._free_box(view, head)
             if view.read_signals().has_lost_rules:
@@ -147,47 +147,47 @@ class Courier:
     def _heads(self, seats: list[str]) -> list[Message | None]:
         return list(map(self._bag.heads().get, seats))
 
-    async def _repeat_rules(self, view: SeatView) -> Step:
+    async def _repeat_rules(self, view: SeatView) -> Delivery:
         """Rules that came as a message are cleared with the conversation, so they come again."""
         path = rules.file_of(self._project.place, view.name)
         try:
             line = rules.first_message(path, path.read_text(encoding="utf-8"))
         except OSError as error:
-            return Step(view.name, f"can't be given its rules again: {path}: {error.strerror}")
+            return Delivery(view.name, f"can't be given its rules again: {path}: {error.strerror}")
         typed = await self._keyboard.submit(view, line or "")
-        return Step(view.name, typed.why or "is reading its rules again")
+        return Delivery(view.name, typed.why or "is reading its rules again")
 
-    async def _free_box(self, view: SeatView, head: Message) -> Step:
+    async def _free_box(self, view: SeatView, head: Message) -> Delivery:
         """Finish typing `head` if the box proves it, or else take out what is ours."""
         if not (leftover := leftovers.find(self._project, view)):
-            return Step(view.name, view.objection or "")
+            return Delivery(view.name, view.objection or "")
         is_head, has_tries = leftover.message == head, head.tries < _MOST_TRIES
         if is_head and has_tries and view.holds(leftover.text):
-            return await self._submit(view, head, leftover.text) or Step(view.name)
+            return await self._submit(view, head, leftover.text) or Delivery(view.name)
         view, is_gone = await self._keyboard.take_back(view, leftover.text)
         if is_head and not has_tries:
             return await self._record(head, "uncertain", "does not take Enter to send a prompt")
         if is_head and is_gone:
             await batched(self._bag.change, (head, again := leftovers.requeued(head)))
-            return Step(view.name, view.objection or "", [again])
-        return Step(view.name, view.objection or "")
+            return Delivery(view.name, view.objection or "", [again])
+        return Delivery(view.name, view.objection or "")
 
-    async def _type(self, view: SeatView, message: Message) -> Step:
+    async def _type(self, view: SeatView, message: Message) -> Delivery:
         """Paste and submit a queued message, in the first form that the box proves."""
         if not (box := box_of(view)):
-            return Step(view.name, view.objection or "")
+            return Delivery(view.name, view.objection or "")
         body = await batched(self._bag.bodies, message)
         for text in envelope.pastes(self._project.place, message, body, box):
             try:
                 envelope.store(self._project.place, message, body, text)
             except OSError as error:
                 why = f"can't be given the file {error.filename}: {error.strerror}"
-                return Step(view.name, why)
+                return Delivery(view.name, why)
             if step := await self._submit(view, message, text):
                 return step
         return await self._record(message, "uncertain", _UNFIT)
 
-    async def _submit(self, view: SeatView, message: Message, text: str) -> Step | None:
+    async def _submit(self, view: SeatView, message: Message, text: str) -> Delivery | None:
         """None if the box could not prove `text`, and is clean again."""
         is_typed, now = view.reading == Reading.UNSENT, message
 
@@ -207,7 +207,7 @@ class Courier:
         if typed.outcome in ("busy", "unfit"):
             if now != message:
                 await batched(self._bag.change, (now, message))
-            return Step(view.name, typed.why) if typed.outcome == "busy" else None
+            return Delivery(view.name, typed.why) if typed.outcome == "busy" else None
         if not typed.view.is_running:
             return await self._record(now, "uncertain", "ended as the message was typed")
         if typed.entered and (turn := await self._await_word(typed.view, now)):
@@ -235,7 +235,7 @@ class Courier:
             if not (is_pending and await (hooks if turn else word).lasts()):
                 return turn
 
-    async def _take_word(self, view: SeatView, message: Message, turn: Turn) -> Step:
+    async def _take_word(self, view: SeatView, message: Message, turn: Turn) -> Delivery:
         if turn.state == "submitted":
             return await self._record(message, "typing", _IN_HOOKS)
         if turn.state != "refused":
@@ -245,7 +245,7 @@ class Courier:
             await self._keyboard.take_back(view, leftover.text)
         return await self._record(message, "refused", "")
 
-    async def _resume(self, view: SeatView, message: Message) -> Step:
+    async def _resume(self, view: SeatView, message: Message) -> Delivery:
         """Decide on a message whose typing was cut short, once the seat's box can be seen."""
         turn = view.read_signals().turn_of(message.id)
         if turn and turn.state != "submitted":
@@ -253,9 +253,9 @@ class Courier:
         why = "has not been seen to take an earlier message"
         if message.left_at is None:
             await batched(self._bag.change, (message, message._replace(left_at=time.time())))
-            return Step(view.name, why)
+            return Delivery(view.name, why)
         if abs(time.time() - message.left_at) < _REST_SECONDS:
-            return Step(view.name, why)
+            return Delivery(view.name, why)
         if is_stale(message, view):
             return await self._record(message, "uncertain", "has started afresh")
         if view.reading == Reading.UNSENT:
@@ -265,13 +265,13 @@ class Courier:
             return await self._free_box(view, message)
         view = await self._keyboard.settled(view)
         if view.objection:
-            return Step(view.name, view.objection)
+            return Delivery(view.name, view.objection)
         has_arrived = transcript.after(view, message).shows_message
         return await self._record(message, "delivered" if has_arrived else "uncertain", why)
 
-    async def _record(self, message: Message, state: State, why: str) -> Step:
+    async def _record(self, message: Message, state: MessageState, why: str) -> Delivery:
         # The keyboard has watched this try to its end, so the next one needs no rest.
         changed = message._replace(state=state, left_at=time.time() - _REST_SECONDS)
         is_stored = await batched(self._bag.change, (message, changed))
         why = "" if state == "delivered" else why
-        return Step(message.seat, why, [changed] if is_stored else [])
+        return Delivery(message.seat, why, [changed] if is_stored else [])

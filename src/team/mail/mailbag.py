@@ -12,9 +12,9 @@ from team.store.paths import Place
 
 # typing: its text may be in the seat's input box. uncertain: it may or may not have arrived.
 # refused: a hook of the user's kept it from the model.
-State = Literal["queued", "typing", "delivered", "refused", "uncertain", "held", "dropped"]
+MessageState = Literal["queued", "typing", "delivered", "refused", "uncertain", "held", "dropped"]
 
-WAITING: tuple[State, ...] = ("queued", "typing")  # these keep later mail behind them
+WAITING: tuple[MessageState, ...] = ("queued", "typing")  # these keep later mail behind them
 # SQLite uses a partial index only for the very condition that `migrations` gave it.
 _WAITING = f"state IN {WAITING}"
 _OPEN = f"state IN {(*WAITING, 'uncertain', 'held')}"
@@ -31,7 +31,7 @@ class Message(NamedTuple):
     sender: str | None  # None for the owner
     thread: str | None  # the conversation it was written to; None goes to whichever runs next
     sent_at: float
-    state: State
+    state: MessageState
     tries: int  # how often Enter may have been pressed on it
     typed_at: float | None
     left_at: float | None  # when its last try was known to be over

@@ -18,7 +18,7 @@ from team.seats.view import SeatView, reset_note
 from team.store import database
 from team.text import plural
 
-Status = Literal[
+ReceiptStatus = Literal[
     "answered",
     "failed",
     "interrupted",
@@ -37,7 +37,7 @@ _NEVER_TWICE = "it is never typed twice; `team inbox` shows what became of it"
 
 class Receipt(NamedTuple):
     seat: str
-    status: Status
+    status: ReceiptStatus
     error: str | None = None
     id: str | None = None  # None if nothing was stored
     reply: str | None = None
@@ -97,8 +97,8 @@ class Sending:
             for message in list(self._messages.values()):
                 is_hindered = self._whys.get(message.seat, "") not in ("", TAKEN)
                 if message.state not in WAITING or is_hindered:
-                    self._close(self._standing(message))
-        return self._receipts + [self._standing(m) for m in self._messages.values()]
+                    self._close(self._receipt_now(message))
+        return self._receipts + [self._receipt_now(m) for m in self._messages.values()]
 
     def _converse(self, seconds: float) -> list[Receipt]:
         """Deliver whenever each seat is free, and wait for the end of the turn that follows."""
@@ -142,10 +142,10 @@ class Sending:
         for seat, message in list(self._messages.items()):
             view = self._views[seat]
             if message.state not in (*WAITING, "delivered"):
-                self._close(self._standing(message))
+                self._close(self._receipt_now(message))
             elif not view.is_running or courier.is_stale(message, view):
                 what = view.objection if not view.is_running else "has started afresh"
-                error = f"{seat} {what}; {_whereabouts(message)}"
+                error = f"{seat} {what}; {_delivery_note(message)}"
                 self._close(Receipt(seat, "unreachable", error, message.id))
         delivered = [m for m in self._messages.values() if m.state == "delivered"]
         for message, ending in listener.hear([(self._views[m.seat], m) for m in delivered]):
@@ -155,14 +155,14 @@ class Sending:
         self._receipts.append(receipt)
         awaited.give_up(self._project, self._messages.pop(receipt.seat))
 
-    def _standing(self, message: Message) -> Receipt:
+    def _receipt_now(self, message: Message) -> Receipt:
         seat, state = message.seat, message.state
         why = f"{seat} {self._whys.get(seat) or 'has earlier mail to take'}"
         turn = self._views[seat].read_signals().turn_of(message.id)
         if state == "delivered":
             return Receipt(seat, state, None, message.id, source="cli" if turn else "screen")
         if state == "refused":
-            return _receipt_of(message, answers.Ending(state, turn.text if turn else "", "cli"))
+            return _receipt_of(message, answers.TurnEnding(state, turn.text if turn else "", "cli"))
         if state == "queued":
             no_watch = (
                 f"{why}, and no watch is running to deliver the message later; it stays queued,"
@@ -187,11 +187,11 @@ class Sending:
 
     def _timed_out(self, message: Message, seconds: float) -> Receipt:
         why = self._views[message.seat].objection or "shows none"
-        error = f"no answer within {seconds:g} s: {message.seat} {why}; {_whereabouts(message)}"
+        error = f"no answer within {seconds:g} s: {message.seat} {why}; {_delivery_note(message)}"
         return Receipt(message.seat, "timeout", error, message.id)
 
 
-def _receipt_of(message: Message, ending: answers.Ending) -> Receipt:
+def _receipt_of(message: Message, ending: answers.TurnEnding) -> Receipt:
     seat, status = message.seat, ending.status
     if status == "answered":
         return Receipt(seat, status, None, message.id, ending.text, ending.source)
@@ -207,7 +207,7 @@ def _receipt_of(message: Message, ending: answers.Ending) -> Receipt:
     return Receipt(seat, status, error, message.id, source=ending.source)
 
 
-def _whereabouts(message: Message) -> str:
+def _delivery_note(message: Message) -> str:
     if message.state == "queued":
         return "the message stays queued"
     if message.state == "typing":

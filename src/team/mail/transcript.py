@@ -11,15 +11,15 @@ from team.seats.keyboard import echo
 from team.seats.view import SeatView
 
 
-class Sequel(NamedTuple):
+class TextAfter(NamedTuple):
     text: str
     shows_message: bool  # otherwise the message has scrolled away, or never was there
 
 
-def after(view: SeatView, message: Message) -> Sequel:
+def after(view: SeatView, message: Message) -> TextAfter:
     """The rows between the message and the input box; all above the box if it does not show."""
     if not (view.profile and view.pane and view.pane.capture):
-        return Sequel("", False)
+        return TextAfter("", False)
     box = find_box(view.profile.box, Screen(view.pane.capture))
     above = box.above if box else ""
     ends = list(echo(envelope.ending(message)).finditer(above))
@@ -28,4 +28,4 @@ def after(view: SeatView, message: Message) -> Sequel:
         rest = rest[: next_message.start()]
     for source in view.profile.decoration:  # blanked, so that the rows stay aligned
         rest = pattern(source).sub(lambda found: " " * len(found[0]), rest)
-    return Sequel(textwrap.dedent(rest).strip(), bool(ends))
+    return TextAfter(textwrap.dedent(rest).strip(), bool(ends))

@@ -10,10 +10,10 @@ from team.commands.invoke import invoke
 from team.console import Console
 from team.errors import TeamError
 from team.mcp import tools
-from team.mcp.protocol import INVALID_PARAMS, Params, ProtocolError, Result, View
+from team.mcp.protocol import INVALID_PARAMS, Params, ProtocolError, RpcResult, View
 
 
-def list_tools() -> Result:
+def list_tools() -> RpcResult:
     """A CLI asks once, as it starts, when its seat may not be recorded yet.
 
     So a lead's name is enough here. The list grants nothing: each call is checked as it comes.
@@ -23,7 +23,7 @@ def list_tools() -> Result:
     return tools.listing(rank_of(call.project.team, caller.seat) if caller.seat else caller.rank)
 
 
-def call_tool(params: Params, view: View) -> Result:
+def call_tool(params: Params, view: View) -> RpcResult:
     """A verb that fails is a result, so that the model reads why; it is no protocol error."""
     name, arguments = params.get("name"), params.get("arguments") or {}
     if not isinstance(name, str) or name not in tools.TOOLS:

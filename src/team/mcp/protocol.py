@@ -11,7 +11,7 @@ from team.errors import TeamError, as_our_fault
 
 Id = str | int
 Params = Mapping[str, Any]
-Result = dict[str, Any]
+RpcResult = dict[str, Any]
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
@@ -32,11 +32,11 @@ class ProtocolError(Exception):
 class View(NamedTuple):
     """Turns a verb's value or failure into the document that `--json` prints."""
 
-    of_result: Callable[[Verb, Any, Console], Result]
-    of_error: Callable[[Verb, TeamError, str | None], Result]
+    of_result: Callable[[Verb, Any, Console], RpcResult]
+    of_error: Callable[[Verb, TeamError, str | None], RpcResult]
 
 
-def greeting(params: Params) -> Result:
+def greeting(params: Params) -> RpcResult:
     asked = params.get("protocolVersion")
     return {
         "protocolVersion": asked if asked in _VERSIONS else _VERSIONS[0],
@@ -57,7 +57,7 @@ def parse(line: bytearray) -> dict[str, Any]:
     return message
 
 
-def response(id: Id, work: Callable[[], Result]) -> bytes:
+def response(id: Id, work: Callable[[], RpcResult]) -> bytes:
     try:
         return _encode(id, result=work())
     except ProtocolError as error:

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from team.authority.ranks import Rank
 from team.mcp import protocol, tools
-from team.mcp.protocol import Id, ProtocolError, Result, View, failure, response
+from team.mcp.protocol import Id, ProtocolError, RpcResult, View, failure, response
 
 _MOST_CALLS = 64
 _GRACE_SECONDS = 20  # for calls in progress, once the client has closed our input
@@ -107,7 +107,7 @@ class Server:
             case _:
                 raise ProtocolError(protocol.INVALID_REQUEST, "a request needs a method")
 
-    def _start(self, id: Id, work: Callable[[], Result]) -> None:
+    def _start(self, id: Id, work: Callable[[], RpcResult]) -> None:
         if len(self._workers) >= _MOST_CALLS:
             raise ProtocolError(
                 protocol.INTERNAL_ERROR, f"{_MOST_CALLS} calls are in progress already"

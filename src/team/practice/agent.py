@@ -11,8 +11,8 @@ from team.practice.terminal import (
     CTRL_U,
     ENTER,
     ESCAPE,
+    AgentTerminal,
     Paste,
-    Terminal,
     width_of,
     wrap,
 )
@@ -45,7 +45,7 @@ def order_in(prompt: str) -> tuple[str, float]:
 
 
 class Agent:
-    def __init__(self, terminal: Terminal) -> None:
+    def __init__(self, terminal: AgentTerminal) -> None:
         self.terminal = terminal
         self.draft: list[str] = []  # characters, and long pastes whole
         self.queue: list[str] = []  # prompts that wait for their turn
@@ -58,11 +58,11 @@ class Agent:
         while self.running:
             self.advance()
             self.draw()
-            for key in self.terminal.read(self.patience()):
+            for key in self.terminal.read(self.idle_seconds()):
                 self.press(key)
         self.terminal.say("Practice is over.")
 
-    def patience(self) -> float | None:
+    def idle_seconds(self) -> float | None:
         """How long nothing will happen unless a key arrives."""
         return None if self.busy_until is None else max(self.busy_until - time.monotonic(), 0)
 
@@ -160,7 +160,7 @@ def main() -> int:
         return 2
     else:
         try:
-            with Terminal() as terminal:
+            with AgentTerminal() as terminal:
                 Agent(terminal).run()
         except (EOFError, OSError):
             return 1  # the terminal has gone, so there is nobody to tell

@@ -84,10 +84,10 @@ def wrap(text: str, width: int) -> list[str]:
     return rows
 
 
-class Terminal:
+class AgentTerminal:
     """The transcript stays in the scroll-back. Only the live rows under it are drawn again."""
 
-    def __enter__(self) -> "Terminal":
+    def __enter__(self) -> "AgentTerminal":
         self.columns, self.rows = self._size()
         self._keys = Keys()
         self._transcript: list[str] = []
@@ -131,8 +131,8 @@ class Terminal:
 
     def read(self, seconds: float | None) -> list[str]:
         """The keys that arrive in time. Raises EOFError once the terminal has gone."""
-        patience = 0.05 if self._keys.may_be_escape else seconds
-        ready = select.select([0, self._resized], [], [], patience)[0]
+        timeout = 0.05 if self._keys.may_be_escape else seconds
+        ready = select.select([0, self._resized], [], [], timeout)[0]
         if self._resized in ready:
             os.read(self._resized, 4096)
             self._start_over()

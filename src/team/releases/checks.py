@@ -5,7 +5,7 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from team.releases import linear, registries, services
-from team.releases.github import Repository
+from team.releases.github import GitHubRepository
 from team.releases.outcome import Missing, Unknown, start
 from team.releases.services import Service
 from team.roster.model import Release
@@ -23,7 +23,7 @@ def run(release: Release, version: str, *, interactive: bool) -> dict[str, Check
     endpoint, published = _REGISTRIES[release.registry]
     registry, github = Service(endpoint), Service(services.GITHUB)
     tracker = Service(services.LINEAR) if release.linear_project else None
-    repository = Repository(github, release, version)
+    repository = GitHubRepository(github, release, version)
     rows: dict[str, Callable[[], str]] = {
         release.registry: partial(published, registry, release, version),
         "tag": repository.tag,

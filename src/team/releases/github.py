@@ -41,7 +41,7 @@ class _Content(TypedDict):
     content: str
 
 
-class Repository:
+class GitHubRepository:
     def __init__(self, service: Service, release: Release, version: str) -> None:
         self._service, self._release, self._version = service, release, version
         self._path = "repos/" + "/".join(map(segment, release.github.split("/")))

@@ -20,7 +20,7 @@ from team.roster.model import (
     Watch,
     Workspace,
 )
-from team.roster.report import Report
+from team.roster.report import FileReport
 from team.roster.schema import FILE, PLACEHOLDERS
 from team.roster.sections import Fields
 from team.text import did_you_mean
@@ -29,7 +29,7 @@ _Part = TypeVar("_Part", bound=NamedTuple)
 _PAIRS = (("linear_project", "linear_keychain_service"), ("activity_file", "activity_marker"))
 
 
-def build(file: Fields, report: Report) -> Team:
+def build(file: Fields, report: FileReport) -> Team:
     """The team is sound only if `report` has no errors afterwards."""
     seats = seating.expand(file, report)
     if operator := file["operator"]:
@@ -54,7 +54,7 @@ def build(file: Fields, report: Report) -> Team:
 
 def with_default_tuning(team: Team) -> Team:
     """`team` as if its file tuned nothing."""
-    defaults = _tunables(FILE.defaults, len(team.seats), Report(FILE.homes_of))
+    defaults = _tunables(FILE.defaults, len(team.seats), FileReport(FILE.homes_of))
     return team._replace(trust_dialog="owner", **defaults)
 
 
@@ -63,7 +63,7 @@ def _fill(kind: type[_Part], values: Mapping[str, Any], /, **computed: Any) -> _
     return kind._make(known[name] for name in kind._fields)
 
 
-def _tunables(file: Fields, declared: int, report: Report) -> dict[str, Any]:
+def _tunables(file: Fields, declared: int, report: FileReport) -> dict[str, Any]:
     limits, watch = file["limits"], file["watch"]
     most_seats = limits["seats"] or declared + (limits["temporary"] or 0)
     return {
@@ -74,7 +74,7 @@ def _tunables(file: Fields, declared: int, report: Report) -> dict[str, Any]:
     }
 
 
-def _session(file: Fields, report: Report) -> Any:
+def _session(file: Fields, report: FileReport) -> Any:
     session = file["session"] or file["project"]
     if session == "default":
         line = file.line_of("session" if file["session"] else "project")
@@ -82,7 +82,7 @@ def _session(file: Fields, report: Report) -> Any:
     return session
 
 
-def _identity(identity: Fields, seats: Mapping[str, Seat], report: Report) -> Identity:
+def _identity(identity: Fields, seats: Mapping[str, Seat], report: FileReport) -> Identity:
     signature = identity["signature"]
     commits = signature["commits"]
     holder = commits if "template" in commits.nodes else signature
@@ -107,7 +107,7 @@ def _signed(template: str, values: tuple[str | None, ...]) -> str:
     return template
 
 
-def _workspace(file: Fields, seats: Mapping[str, Seat], report: Report) -> Workspace:
+def _workspace(file: Fields, seats: Mapping[str, Seat], report: FileReport) -> Workspace:
     workspace = file["workspace"]
     if any(seat.mode == "worktree" for seat in seats.values()):
         for key in ("path", "base"):
@@ -118,7 +118,7 @@ def _workspace(file: Fields, seats: Mapping[str, Seat], report: Report) -> Works
     return _fill(Workspace, workspace)
 
 
-def _landing(landing: Fields, seats: Mapping[str, Seat], report: Report) -> Landing:
+def _landing(landing: Fields, seats: Mapping[str, Seat], report: FileReport) -> Landing:
     filled = _fill(Landing, landing)
     roles = sorted({seat.role for seat in seats.values() if seat.role})
     # No error, since taking the last reviewer out of the file must stay possible.
@@ -129,7 +129,7 @@ def _landing(landing: Fields, seats: Mapping[str, Seat], report: Report) -> Land
     return filled
 
 
-def _budgets(budgets: Fields, watch: Fields, report: Report) -> Budgets:
+def _budgets(budgets: Fields, watch: Fields, report: FileReport) -> Budgets:
     marks = budgets["marks"]
     if old_marks := watch["quota_marks"]:
         report.warn(watch.line_of("quota_marks"), "watch.quota_marks is now budgets.marks")
@@ -142,7 +142,7 @@ def _budgets(budgets: Fields, watch: Fields, report: Report) -> Budgets:
     return _fill(Budgets, budgets, marks=marks, accounts=accounts)
 
 
-def _account(where: str, account: Fields, report: Report) -> Account:
+def _account(where: str, account: Fields, report: FileReport) -> Account:
     kind, written = account["kind"], account.nodes
     sources = account["sources"] or ("check" if "check" in written else "status_line",)
     needed, barred = ("floor", "reserve") if kind == "spend" else ("reserve", "floor")
@@ -162,7 +162,7 @@ def _account(where: str, account: Fields, report: Report) -> Account:
     return _fill(Account, account, floor=floor, sources=sources)
 
 
-def _releases(entries: tuple[Fields, ...], report: Report) -> tuple[Release, ...]:
+def _releases(entries: tuple[Fields, ...], report: FileReport) -> tuple[Release, ...]:
     packages = set()
     for entry in entries:
         if (package := entry["package"]) and package in packages:

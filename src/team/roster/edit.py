@@ -97,8 +97,10 @@ def _with_mark(body: str, seat: str, wanted: Mapping[str, Seat]) -> Iterator[str
     else:
         body = splice.drop_key(body, entry, "stopped")
     # A merge key hands the mark on to other seats, or hands it back to this one.
-    while heir := next((e for e in _entries(body) if _is_mismarked(e, wanted)), None):
-        body = splice.set_value(body, heir.node, "stopped", _yaml(wanted[heir.names[0]].stopped))
+    while mismarked := next((e for e in _entries(body) if _is_mismarked(e, wanted)), None):
+        body = splice.set_value(
+            body, mismarked.node, "stopped", _yaml(wanted[mismarked.names[0]].stopped)
+        )
     yield body
 
 

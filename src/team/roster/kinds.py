@@ -6,7 +6,7 @@ from typing import Any
 
 from team.roster import secrets
 from team.roster.document import NULLS, Node
-from team.roster.report import Report
+from team.roster.report import FileReport
 from team.text import did_you_mean, printable
 
 MAX_TEXT = 20_000
@@ -19,14 +19,14 @@ class Kind:
 
     expected = ""  # completes "<key> must be …"
 
-    def read(self, node: Node, where: str, report: Report) -> Any:
+    def read(self, node: Node, where: str, report: FileReport) -> Any:
         """The value; None, with a problem reported, if `node` holds no such thing."""
         value = self.convert(node) if type(node.value) is str else None
         if value is None:
             self.refuse(node, where, report)
         return value
 
-    def refuse(self, node: Node, where: str, report: Report) -> None:
+    def refuse(self, node: Node, where: str, report: FileReport) -> None:
         report.fault(node.line, where, f"must be {self.expected}{self.hint(node)}")
 
     def hint(self, node: Node) -> str:
@@ -59,7 +59,7 @@ class Text(Kind):
         self._check = check
         self._lines = lines
 
-    def read(self, node: Node, where: str, report: Report) -> str | None:
+    def read(self, node: Node, where: str, report: FileReport) -> str | None:
         text = node.value
         if type(text) is not str or not text.strip() or (text in NULLS and node.typed is None):
             self.refuse(node, where, report)

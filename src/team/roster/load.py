@@ -10,7 +10,7 @@ from team.roster import trust
 from team.roster.build import build
 from team.roster.document import NotYaml, compose
 from team.roster.model import Problem, Team
-from team.roster.report import MAX_PROBLEMS, Report, TooManyProblems
+from team.roster.report import MAX_PROBLEMS, FileReport, TooManyProblems
 from team.roster.schema import FILE
 from team.store.paths import Place
 
@@ -65,7 +65,7 @@ def read_yaml(path: Path) -> str | None:
 
 def parse(text: str, place: Place, *, placed: bool = False) -> Team:
     """With `placed`, the rules of `placement` apply too."""
-    report = Report(FILE.homes_of)
+    report = FileReport(FILE.homes_of)
     try:
         root = compose(text)
         file = FILE.read(root, "", report)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from team.roster import trust
 from team.roster.model import Team
-from team.roster.report import Report
+from team.roster.report import FileReport
 from team.roster.sections import Fields
 from team.roster.trust import real
 from team.store.paths import Place, lobby, tilde
@@ -26,7 +26,7 @@ def is_sound(team: Team, place: Place) -> bool:
     return not any(_faults(team, place))
 
 
-def check(team: Team, file: Fields, place: Place, report: Report) -> None:
+def check(team: Team, file: Fields, place: Place, report: FileReport) -> None:
     """Report each fault at its line. `team` may be what is left of a file with other faults."""
     if file["trust"] is None or None in file["trust"]:
         return

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from operator import itemgetter
 
 from team.roster.model import Seat
-from team.roster.report import Report
+from team.roster.report import FileReport
 from team.roster.schema import MAX_SEATS
 from team.roster.sections import Fields
 from team.text import did_you_mean
@@ -17,7 +17,7 @@ def names_of(name: str, count: int) -> list[str]:
     return [name, *(f"{name}-{number}" for number in range(2, count + 1))]
 
 
-def expand(file: Fields, report: Report) -> dict[str, Seat]:
+def expand(file: Fields, report: FileReport) -> dict[str, Seat]:
     seats: dict[str, Seat] = {}
     for entry in file["seats"] or ():
         _check(entry, file, report)
@@ -53,7 +53,7 @@ def _seat(entry: Fields, file: Fields) -> Seat:
     return Seat._make(_IN_SEAT_ORDER(values))
 
 
-def _check(entry: Fields, file: Fields, report: Report) -> None:
+def _check(entry: Fields, file: Fields, report: FileReport) -> None:
     seat = f"seat {entry['name']}" if entry["name"] else "a seat"
     display, version, account = entry["display"], entry["version"], entry["account"]
     if display and version and not _holds_word(display, version):
@@ -79,7 +79,7 @@ def _holds_word(text: str, word: str) -> bool:
     return False
 
 
-def coordinator(file: Fields, report: Report) -> str:
+def coordinator(file: Fields, report: FileReport) -> str:
     """The lead's name, whether the file has `coordinator:`, `leads: true` or both."""
     marked = [entry for entry in file["seats"] or () if entry["leads"] and entry["name"]]
     name: str = file["coordinator"] or (marked[0]["name"] if marked else "")
@@ -95,7 +95,7 @@ def coordinator(file: Fields, report: Report) -> str:
     return name
 
 
-def check_lead(file: Fields, title: str, name: str, line: int | None, report: Report) -> None:
+def check_lead(file: Fields, title: str, name: str, line: int | None, report: FileReport) -> None:
     entries = {entry["name"]: entry for entry in file["seats"] or ()}
     if entry := entries.get(name):
         faults = {

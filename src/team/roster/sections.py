@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from team.roster import secrets
 from team.roster.document import Node
 from team.roster.kinds import Json, Kind, Measure, Text
-from team.roster.report import WHOLE_FILE, Report
+from team.roster.report import WHOLE_FILE, FileReport
 from team.text import did_you_mean
 
 MAX_ENTRIES = 500
@@ -19,7 +19,7 @@ class _Collection(Kind):
     strict = False
     most = MAX_ENTRIES
 
-    def members(self, node: Node, where: str, report: Report) -> Any:
+    def members(self, node: Node, where: str, report: FileReport) -> Any:
         if type(node.value) is self.holds:
             if len(node.value) <= self.most:
                 return node.value
@@ -48,7 +48,7 @@ class ListOf(_Collection):
         self.strict = filled
         self.expected = "a list with at least one entry" if filled else "a list"
 
-    def read(self, node: Node, where: str, report: Report) -> tuple[Any, ...] | None:
+    def read(self, node: Node, where: str, report: FileReport) -> tuple[Any, ...] | None:
         if (items := self.members(node, where, report)) is None:
             return None
         if self.strict and not items:
@@ -89,7 +89,7 @@ class MapOf(_Collection):
         self._needs = needs
         self.strict = True
 
-    def read(self, node: Node, where: str, report: Report) -> dict[str, Any] | None:
+    def read(self, node: Node, where: str, report: FileReport) -> dict[str, Any] | None:
         if (entries := self.members(node, where, report)) is None:
             return None
         for key in self._needs:
@@ -150,7 +150,7 @@ class Section(_Collection):
             for key, field in fields.items()
         )
 
-    def read(self, node: Node, where: str, report: Report) -> Fields:
+    def read(self, node: Node, where: str, report: FileReport) -> Fields:
         values = Fields(self.defaults)
         values.line = node.line
         if (entries := self.members(node, where or WHOLE_FILE, report)) is None:
@@ -167,7 +167,7 @@ class Section(_Collection):
                 self._report_missing(node, key, where, report)
         return values
 
-    def _report_missing(self, node: Node, key: str, where: str, report: Report) -> None:
+    def _report_missing(self, node: Node, key: str, where: str, report: FileReport) -> None:
         report.error(node.line, f"{_key_prefix(where)}{key} is required")
 
     def homes_of(self, key: str, where: str) -> Iterator[str]:
@@ -176,7 +176,7 @@ class Section(_Collection):
         for name, field in self._fields.items():
             yield from field.kind.homes_of(key, _key_prefix(where) + name)
 
-    def _unknown(self, key: str, where: str, report: Report) -> str:
+    def _unknown(self, key: str, where: str, report: FileReport) -> str:
         if key in self._refused:
             return f'"{key}" in {where} {self._refused[key]}'
         shown = "…" if secrets.credential_in(key) else repr(key[:80])[1:-1]

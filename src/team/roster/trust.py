@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from team.roster.model import Seat, Team
-from team.roster.report import Report
+from team.roster.report import FileReport
 from team.roster.sections import Fields
 from team.store.paths import Place, lobby
 
@@ -66,7 +66,7 @@ def protected_start(team: Team, place: Place, seat: Seat) -> str | None:
     return f'seat {seat.name}: its cwd "{seat.cwd}" is inside the protected checkout "{entry}"'
 
 
-def check_spelling(file: Fields, place: Place, report: Report) -> None:
+def check_spelling(file: Fields, place: Place, report: FileReport) -> None:
     """The rules that every command applies."""
     entries = [(index, entry) for index, entry in enumerate(file["trust"] or ()) if entry]
     relative = [entry for _, entry in entries if not is_absolute(entry)]

@@ -59,10 +59,10 @@ def _after(anchor: RowPattern, rows: list[str]) -> list[str] | None:
     return rows[places[-1] + 1 :] if places else None
 
 
-class Added(NamedTuple):
+class ProfileAdditions(NamedTuple):
     cli: str
     dialogs: tuple[DialogRule, ...]
     quota: tuple[QuotaRule, ...]
 
 
-Overrides = tuple[Added, ...]
+Overrides = tuple[ProfileAdditions, ...]

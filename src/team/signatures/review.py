@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from team.approvals.approval import Seated
+from team.approvals.approval import SeatIdentity
 from team.errors import Unreadable
 from team.roster.model import Seat, Team
 from team.signatures import forbidden
@@ -50,7 +50,7 @@ class Tally(NamedTuple):
 
 def of_commits(
     team: Team,
-    seats: Sequence[Seat | Seated],
+    seats: Sequence[Seat | SeatIdentity],
     selection: CommitRange,
     report: Callable[[list[Offender]], object],
 ) -> Tally:
@@ -81,7 +81,7 @@ def of_commits(
     return Tally(checked, exempt, refused, skipped, selection.since)
 
 
-def of_body(team: Team, seats: Sequence[Seat | Seated], body: str) -> Offender | None:
+def of_body(team: Team, seats: Sequence[Seat | SeatIdentity], body: str) -> Offender | None:
     (findings,) = _forbidden(forbidden.in_messages(team), [body])
     if violation := SignatureRule(team.identity.pull_requests, seats).violation(body):
         findings.append(violation)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from team.approvals.approval import Seated
+from team.approvals.approval import SeatIdentity
 from team.roster.model import SIGNATURE_FIELD, Seat, Signature
 from team.signatures.spelling import plain
 
@@ -28,7 +28,7 @@ class Violation(NamedTuple):
 class SignatureRule:
     """The signatures that these seats may write, and where in a message they must stand."""
 
-    def __init__(self, signature: Signature, seats: Iterable[Seat | Seated]) -> None:
+    def __init__(self, signature: Signature, seats: Iterable[Seat | SeatIdentity]) -> None:
         self._template, self._position = signature.template.rstrip(), signature.position
         self._valid = {plain(line) for seat in seats for line in signature.lines(seat._asdict())}
         fixed_parts = re.split(SIGNATURE_FIELD, plain(self._template))[::2]

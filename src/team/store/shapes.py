@@ -5,11 +5,11 @@ from functools import cache
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
-Check = Callable[[Any], str | None]
+Validator = Callable[[Any], str | None]
 
 
 @cache
-def validator_for(shape: Any) -> Check:
+def validator_for(shape: Any) -> Validator:
     """A function that gives the path of a value's first part that does not fit, else None."""
     origin, arguments = get_origin(shape), get_args(shape)
     if is_typeddict(shape):
@@ -25,7 +25,7 @@ def validator_for(shape: Any) -> Check:
     return lambda value: None if isinstance(value, accepted) else ""
 
 
-def _container_validator(kind: Any, check_item: Check) -> Check:
+def _container_validator(kind: Any, check_item: Validator) -> Validator:
     def check(value: Any) -> str | None:
         if type(value) is not kind:
             return ""
@@ -37,7 +37,7 @@ def _container_validator(kind: Any, check_item: Check) -> Check:
     return check
 
 
-def _record_validator(shape: Any) -> Check:
+def _record_validator(shape: Any) -> Validator:
     fields = {name: validator_for(field) for name, field in get_type_hints(shape).items()}
 
     def check(value: Any) -> str | None:

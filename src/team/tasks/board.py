@@ -17,13 +17,15 @@ from team.store.facts import Fact, TaskFact
 from team.store.paths import Place
 from team.text import did_you_mean, timestamp
 
-State = Literal["waiting", "ready", "working", "review", "queued", "landed", "blocked", "dropped"]
-STATES: tuple[State, ...] = get_args(State)
-FINISHED: tuple[State, ...] = ("landed", "dropped")
-OPEN: tuple[State, ...] = tuple(state for state in STATES if state not in FINISHED)
+TaskState = Literal[
+    "waiting", "ready", "working", "review", "queued", "landed", "blocked", "dropped"
+]
+STATES: tuple[TaskState, ...] = get_args(TaskState)
+FINISHED: tuple[TaskState, ...] = ("landed", "dropped")
+OPEN: tuple[TaskState, ...] = tuple(state for state in STATES if state not in FINISHED)
 
 # The states that each event may start from. Where it leads is the caller's to say.
-_EVENTS: dict[str, tuple[State, ...]] = {
+_EVENTS: dict[str, tuple[TaskState, ...]] = {
     "freed": ("waiting",),
     "claimed": ("ready", "review"),
     "released": ("working", "review"),
@@ -47,7 +49,7 @@ class Task(NamedTuple):
     name: str  # also its worktree's
     title: str
     brief: str = ""
-    state: State = "ready"
+    state: TaskState = "ready"
     cause: str | None = None  # one line: why it is blocked, was sent back or does not land yet
     after: tuple[str, ...] = ()
     for_seat: str | None = None
@@ -70,11 +72,11 @@ class Task(NamedTuple):
     changed_at: str = ""
 
 
-class Row(NamedTuple):
+class TaskRow(NamedTuple):
     """A task in a list."""
 
     name: str
-    state: State
+    state: TaskState
     seat: str | None
     title: str
     cause: str | None
@@ -93,7 +95,7 @@ class Edit:
     def __init__(self, connection: sqlite3.Connection, facts: list[Fact], by: str) -> None:
         self._connection, self._facts, self._by = connection, facts, by
 
-    def move(self, task: Task, event: str, to: State | None = None, **changes: Any) -> Task:
+    def move(self, task: Task, event: str, to: TaskState | None = None, **changes: Any) -> Task:
         """The one transition. `task` must be as it is stored, or else `Changed` is raised.
 
         A task that is to be `ready` is `waiting` instead until its prerequisites have landed.
@@ -124,7 +126,7 @@ class Edit:
         self._record(task, "added")
         return task
 
-    def _ready_or_waiting(self, after: Sequence[str]) -> State:
+    def _ready_or_waiting(self, after: Sequence[str]) -> TaskState:
         return "waiting" if _unlanded(self._connection, after) else "ready"
 
     def _tell_dependents(self, finished: Task) -> None:
@@ -161,7 +163,7 @@ def edit(place: Place, by: str) -> Iterator[Edit]:
 
 
 def move(
-    place: Place, by: str, task: Task, event: str, to: State | None = None, **changes: Any
+    place: Place, by: str, task: Task, event: str, to: TaskState | None = None, **changes: Any
 ) -> Task:
     """`Edit.move`, in a transaction of its own."""
     with edit(place, by) as board:
@@ -268,7 +270,7 @@ def held_by(place: Place, seat: str) -> Task | None:
     return _first(place, condition, seat, seat)
 
 
-def in_states(place: Place, *states: State) -> list[Task]:
+def in_states(place: Place, *states: TaskState) -> list[Task]:
     """Oldest first."""
     return _all(place, _among(states))
 
@@ -289,7 +291,7 @@ def unlanded(place: Place, names: Sequence[str]) -> list[str]:
         return _unlanded(connection, names)
 
 
-def rows(place: Place, states: Sequence[State] = STATES) -> list[Row]:
+def rows(place: Place, states: Sequence[TaskState] = STATES) -> list[TaskRow]:
     """Oldest first. It leaves out the long texts, so that thousands take only a moment."""
     columns = "name, state, coalesce(seat, for_seat), title, cause, after, branch, base"
     with database.transaction(place, write=False) as connection:
@@ -298,7 +300,7 @@ def rows(place: Place, states: Sequence[State] = STATES) -> list[Row]:
         )
         cursor.row_factory = None
         return [
-            Row(name, state, seat, title, cause, after.split(), branch, base)
+            TaskRow(name, state, seat, title, cause, after.split(), branch, base)
             for name, state, seat, title, cause, after, branch, base in cursor
         ]
 
@@ -330,7 +332,7 @@ def _stored(task: Task) -> dict[str, object]:
     return task._asdict() | {"after": " ".join(task.after), "authors": " ".join(task.authors)}
 
 
-def _among(states: Sequence[State]) -> str:
+def _among(states: Sequence[TaskState]) -> str:
     return f"state IN ({', '.join(map(repr, states))})"
 
 

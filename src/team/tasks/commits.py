@@ -1,6 +1,6 @@
 """The messages of the commits that we make for a task, and `team check` on a task's commits."""
 
-from team.approvals.approval import Seated, ever_seated
+from team.approvals.approval import SeatIdentity, approved_identities
 from team.errors import Refused
 from team.project import Project
 from team.roster.model import Seat
@@ -80,5 +80,5 @@ def _signature(project: Project, task: Task) -> str:
     return team.identity.commits.lines(seat._asdict())[0] if seat else ""
 
 
-def _seats(project: Project) -> list[Seat | Seated]:
-    return [*project.require_approved().seats.values(), *ever_seated(project.place)]
+def _seats(project: Project) -> list[Seat | SeatIdentity]:
+    return [*project.require_approved().seats.values(), *approved_identities(project.place)]

@@ -8,7 +8,7 @@ from itertools import combinations, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from team.tasks.board import FINISHED, Row
+from team.tasks.board import FINISHED, TaskRow
 from team.tasks.repository import MERGE, Repository
 
 MOST_BRANCHES = 100
@@ -33,7 +33,7 @@ class _Pair(NamedTuple):
     files: set[str] | None  # those that both change. Any other conflict is one with the base
 
 
-def forecast(root: Path, rows: Iterable[Row]) -> Forecast:
+def forecast(root: Path, rows: Iterable[TaskRow]) -> Forecast:
     started = [row for row in rows if row.branch and row.state not in FINISHED]
     repository, chosen = Repository(root), started[:MOST_BRANCHES]
     if not chosen:

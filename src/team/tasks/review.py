@@ -5,7 +5,7 @@ from team.project import Project
 from team.roster.model import Seat, Team
 from team.tasks import base as bases
 from team.tasks import board, commits, prompts
-from team.tasks.board import State, Task
+from team.tasks.board import Task, TaskState
 from team.tasks.repository import Repository
 from team.worktrees.safety import TASK_REFS
 
@@ -129,7 +129,7 @@ def send_back(
     The queue's objections leave the accept standing, so that `retry` can queue that commit again.
     """
     team = project.require_approved()
-    state: State = "blocked"
+    state: TaskState = "blocked"
     if task.reworks >= team.landing.rework:
         cause += f" (landing.rework allows no more than {team.landing.rework})"
     elif any(_is_builder(team, seat, task) for seat in team.seats.values()):
@@ -152,7 +152,7 @@ def retry(project: Project, task: Task, by: str) -> Task:
     """
     board.require(task, "retried")
     place, root = project.place, Repository(project.place.root)
-    state: State = "ready"
+    state: TaskState = "ready"
     if task.head and task.accepted_by:
         state = "queued"
     elif task.head and not task.feedback:
@@ -190,7 +190,7 @@ def _is_builder(team: Team, seat: Seat, task: Task) -> bool:
     return is_meant and may_take(team, seat, task._replace(state="ready"))
 
 
-def _after_handing_in(team: Team) -> tuple[State, str | None]:
+def _after_handing_in(team: Team) -> tuple[TaskState, str | None]:
     return ("queued", NOBODY) if team.landing.review == "none" else ("review", None)
 
 

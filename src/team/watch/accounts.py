@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
-from team.budgets import checks, marks, standing, status_lines
-from team.budgets.standing import Standing
+from team.budgets import checks, headroom, marks, status_lines
+from team.budgets.headroom import Headroom
 from team.project import Project
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
@@ -28,7 +28,7 @@ class Accounts:
         # The readings are the project's, so the watch of another session keeps its own to itself.
         is_own = project.session == project.team.session
         self._private = None if is_own else copy.deepcopy(project.state)
-        self._outcomes: dict[str, checks.Outcome] = {}
+        self._outcomes: dict[str, checks.CheckReadings] = {}
         self._checks: dict[object, Every] = {}
         self._status_lines = Every()
         self._unread: dict[str, SeatView] = {}
@@ -57,7 +57,7 @@ class Accounts:
         """The conditions that hold, and the marks that were passed since the last review."""
         self.has_news = False
         now, budgets = time.time(), project.team.budgets
-        accounts = standing.of_accounts(budgets, self._private or project.state, now)
+        accounts = headroom.of_accounts(budgets, self._private or project.state, now)
         in_use = {view.seat.account for view in snapshot.running if view.seat}
         holding: list[Condition] = []
         passed: list[Condition] = []
@@ -71,7 +71,7 @@ class Accounts:
                 holding += self._unknown(project, name)
         return holding, passed
 
-    def _marks(self, window: Standing, wanted: Sequence[float], now: float) -> Iterator[Condition]:
+    def _marks(self, window: Headroom, wanted: Sequence[float], now: float) -> Iterator[Condition]:
         if (figure := window.figure) is None or not window.counts:
             return
         key = f"{figure.account}/{figure.window}"
@@ -94,13 +94,13 @@ class Accounts:
                 text += f": {outcome.complaint}"
             yield Condition("budget", name, text, may_pass=True)
 
-    def _check(self, project: Project, name: str) -> checks.Outcome:
+    def _check(self, project: Project, name: str) -> checks.CheckReadings:
         outcome = checks.run(project, name, time.time())
         with self._editing(project) as stored:
             checks.absorb(stored, outcome, project.team.budgets.accounts[name])
         return outcome
 
-    def _checked(self, outcome: checks.Outcome) -> None:
+    def _checked(self, outcome: checks.CheckReadings) -> None:
         self._outcomes[outcome.account] = outcome
         self.has_news = True
 

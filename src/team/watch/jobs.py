@@ -72,7 +72,9 @@ class Jobs:
         measure = partial(resources.measure, project.place.root)
         self._workers.offer("machine", measure, partial(self._measured, project))
 
-    def _delivered(self, project: Project, snapshot: Snapshot, steps: list[courier.Step]) -> None:
+    def _delivered(
+        self, project: Project, snapshot: Snapshot, steps: list[courier.Delivery]
+    ) -> None:
         """A sender that was told `queued` has gone, so what can't be delivered is reported."""
         self._say(courier.log_lines(steps))
         for seat, why, changed in steps:
@@ -84,7 +86,7 @@ class Jobs:
         self._dedup.post("mail", self._stuck(project, snapshot, steps))
 
     def _stuck(
-        self, project: Project, snapshot: Snapshot, steps: list[courier.Step]
+        self, project: Project, snapshot: Snapshot, steps: list[courier.Delivery]
     ) -> list[Condition]:
         """Mail that waits for a seat that reads idle. Every other reading has its own report."""
         now = time.monotonic()

@@ -27,7 +27,7 @@ _REOPEN_SECONDS = 1
 _MULTIPLEXER_SECONDS, _SECONDS_PER_SEAT = 25, 0.2
 
 
-class Watch:
+class WatchLoop:
     def __init__(
         self,
         project: Project,
@@ -129,7 +129,7 @@ class Watch:
         """What was reported stays reported only for as long as some seat of that time lives."""
         live = {view.pane.terminal for view in self._cache.snapshot.seats.values() if view.pane}
         if not any(current["terminal"] in live for current in self._readings.by_seat.values()):
-            for keys in self._dedup.standing.values():
+            for keys in self._dedup.reported.values():
                 keys.clear()
             self._watched["reports"], self._watched["unheard_since"] = [], None
 

@@ -124,8 +124,8 @@ class Reporter:
             self._give_up(project)
 
     def _give_up(self, project: Project) -> None:
-        name, patience = project.team.operator, duration(project.team.watch.nudge_wait)
-        text = f"{name} could not be told for {patience} that reports are waiting in the log"
+        name, waited = project.team.operator, duration(project.team.watch.nudge_wait)
+        text = f"{name} could not be told for {waited} that reports are waiting in the log"
         self._watched["unheard_since"] = None
         self.report(project, Condition("nudge", name, text, "owner", name))
 

@@ -12,7 +12,7 @@ from team.audit.canon import Record
 from team.audit.repo import Repo
 from team.audit.saga.facts import RunFacts
 from team.audit.saga.leases import NO_REGISTRY, Registry
-from team.audit.saga.outcomes import Key
+from team.audit.saga.outcomes import RowKey
 from team.audit.scan import LEAKED, BadEvidence, Caps, Scan
 from team.audit.strict import entries_of, has_folder, is_safe_name
 
@@ -22,12 +22,12 @@ _BROKER = "lease-broker inspect"
 _TEARDOWN = "B8 status/recover"
 
 
-class Sighting(NamedTuple):
-    seen: dict[Key, str]  # with the witness
+class SeenWorktrees(NamedTuple):
+    seen: dict[RowKey, str]  # with the witness
     whole: bool  # git and the disk both answered, so what is not seen is not there
 
 
-def sight(scan: Scan, repo: Repo, worktrees: list[Path] | None, start: Path) -> Sighting:
+def observe(scan: Scan, repo: Repo, worktrees: list[Path] | None, start: Path) -> SeenWorktrees:
     area = repo.root / MANAGED
     try:
         folders = _managed_folders(scan.caps, area)
@@ -41,22 +41,22 @@ def sight(scan: Scan, repo: Repo, worktrees: list[Path] | None, start: Path) -> 
         with suppress(FileNotFoundError, ValueError):
             outcome, subplot, *_ = _below(area, folder.resolve())
             seen.pop((outcome, subplot), None)
-    return Sighting(seen, whole=worktrees is not None and folders is not None)
+    return SeenWorktrees(seen, whole=worktrees is not None and folders is not None)
 
 
 def check_worktrees(
     scan: Scan,
     repo: Repo,
-    sighting: Sighting,
-    rows: dict[Key, Record] | None,
+    observed: SeenWorktrees,
+    rows: dict[RowKey, Record] | None,
     registry: Registry | None,
 ) -> None:
     if rows is None:
         return
-    seen, whole = sighting
+    seen, whole = observed
     registry = registry or NO_REGISTRY
 
-    def find(classification: str, key: Key, advice: str, *evidence: str) -> None:
+    def find(classification: str, key: RowKey, advice: str, *evidence: str) -> None:
         scan.find(LEAKED, classification, "/".join(key), advice, *evidence)
 
     for key in sorted(seen.keys() - rows.keys()):
@@ -94,12 +94,12 @@ def check_terminal_leases(scan: Scan, facts: RunFacts | None, registry: Registry
             find(lease, _BROKER, "lease-registry: still listed, though its fence is closed")
 
 
-def _managed_folders(caps: Caps, area: Path) -> list[Key]:
+def _managed_folders(caps: Caps, area: Path) -> list[RowKey]:
     def folders_in(parent: Path) -> list[str]:
         entries = entries_of(parent, MANAGED)
         return [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
 
-    keys: list[Key] = []
+    keys: list[RowKey] = []
     for outcome in filter(is_safe_name, folders_in(area) if has_folder(area, MANAGED) else []):
         keys += filter(_is_key, ((outcome, subplot) for subplot in folders_in(area / outcome)))
         caps.check_count(len(keys), MANAGED)
@@ -132,7 +132,7 @@ def _lease_drift(claim: object, registry: Registry) -> str | None:
     return None
 
 
-def _leased_keys(repo: Repo, registry: Registry) -> dict[Key, str]:
+def _leased_keys(repo: Repo, registry: Registry) -> dict[RowKey, str]:
     return {
         (str(resource.get("outcome_id")), str(resource.get("subplot_id"))): lease
         for lease, resource in registry.resources("worktree")

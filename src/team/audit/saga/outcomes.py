@@ -17,7 +17,7 @@ from team.audit.strict import (
     read_bytes,
 )
 
-Key = tuple[str, str]  # outcome and subplot
+RowKey = tuple[str, str]  # outcome and subplot
 Commits = dict[Position, str]  # with the outcome that committed it
 
 FOLDER = "saga-outcomes"
@@ -26,8 +26,8 @@ EVENTS = f"{FOLDER}/*/ledger.jsonl"
 _ROW_FIELDS = {"path", "branch", "owner", "shared_install_ref", "at", "repo_root", "outcome_id"}
 
 
-def collect_rows(caps: Caps, repo: Repo) -> Collected[dict[Key, Record]]:
-    rows: dict[Key, Record] = {}
+def collect_rows(caps: Caps, repo: Repo) -> Collected[dict[RowKey, Record]]:
+    rows: dict[RowKey, Record] = {}
     if (outcomes := _outcomes(caps, repo, ROWS)) is None:
         return Collected(rows)
     for outcome in outcomes:

@@ -29,10 +29,10 @@ def check_spawns(
     commits = commits or {}
 
     def find(classification: str, position: Position, *evidence: str) -> None:
-        scan.find(UNLEDGERED, classification, _spell(position), ADVICE, *evidence)
+        scan.find(UNLEDGERED, classification, _format(position), ADVICE, *evidence)
 
     def contradict(position: Position, cause: str) -> None:
-        scan.reject(BadEvidence("contradictory-identity", _spell(position), f"run-facts: {cause}"))
+        scan.reject(BadEvidence("contradictory-identity", _format(position), f"run-facts: {cause}"))
 
     for dispatch in facts.unsupported:
         scan.reject(BadEvidence("unsupported-site", dispatch, "run-facts: an unknown site"))
@@ -53,7 +53,7 @@ def check_spawns(
                 find("phantom-spawn-fact", position, "run-facts: a spawn that nothing else saw")
 
 
-def _spell(position: Position) -> str:
+def _format(position: Position) -> str:
     return ":".join(map(str, position))
 
 

@@ -58,7 +58,7 @@ def examine(
     commits = scan.collect(
         "outcome-dispatch-events", outcomes.EVENTS, outcomes.collect_commits, scan, repo
     )
-    leaks.check_worktrees(scan, repo, leaks.sight(scan, repo, worktrees, start), rows, registry)
+    leaks.check_worktrees(scan, repo, leaks.observe(scan, repo, worktrees, start), rows, registry)
     leaks.check_terminal_leases(scan, ledger, registry)
     spawns.check_spawns(scan, ledger, commits, registry)
     check_runs(scan, stores.runs, runs or [], spawns.ADVICE)

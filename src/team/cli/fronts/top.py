@@ -22,8 +22,8 @@ def run(terminal: Terminal, *, team_file: str | None, session: str | None) -> to
     if terminal.quiet:
         return top.survey(project, snapshot.take(project))
 
+    from team.dashboard.actions import Aim
     from team.dashboard.app import show
-    from team.dashboard.orders import Aim
 
     show(Aim(team_file, session))
     return None

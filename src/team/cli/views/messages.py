@@ -12,7 +12,7 @@ from team.mail.sending import Receipt
 from team.text import columns, duration, epoch_of
 
 if TYPE_CHECKING:
-    from team.commands.inbox import Entry, Inbox
+    from team.commands.inbox import Inbox, MailRow
     from team.commands.wait import Waited
 
 _ADVICE = {
@@ -75,7 +75,7 @@ def inbox_text(result: Inbox) -> Iterator[str]:
         yield "No mail."
 
 
-def _inbox_row(entry: Entry) -> tuple[str, ...]:
+def _inbox_row(entry: MailRow) -> tuple[str, ...]:
     age = duration(time.time() - epoch_of(entry.sent_at))
     return entry.id, entry.state, entry.sender, entry.seat, age, entry.text
 

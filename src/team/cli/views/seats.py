@@ -13,9 +13,9 @@ from team.text import columns
 
 if TYPE_CHECKING:
     from team.commands.action import Action
-    from team.commands.answer import Answer
+    from team.commands.answer import Answered
     from team.commands.attach import Attachment
-    from team.commands.list import Listing, Row
+    from team.commands.list import TeamList, TeamRow
     from team.commands.log import Log
     from team.commands.peek import Peek
     from team.commands.screen import Classified
@@ -104,17 +104,17 @@ def screen_text(result: Classified) -> Iterator[str]:
         yield result.advice
 
 
-def answer_text(answer: Answer) -> Iterator[str]:
+def answer_text(answer: Answered) -> Iterator[str]:
     yield f"{answer.seat}: {_ANSWER_LINES.get(answer.status, answer.reason)}"
     if answer.dry_run:
         yield NOTHING_WAS_RUN
 
 
-def answer_document(answer: Answer) -> dict[str, object]:
+def answer_document(answer: Answered) -> dict[str, object]:
     return without_nulls(answer._asdict())
 
 
-def list_text(listing: Listing) -> Iterator[str]:
+def list_text(listing: TeamList) -> Iterator[str]:
     """A row for each session, with what is wrong under it."""
     if not listing.teams:
         yield "No team was approved on this machine yet. Run `team init` in a project."
@@ -126,7 +126,7 @@ def list_text(listing: Listing) -> Iterator[str]:
         yield from (f"  {problem}" for problem in row.problems)
 
 
-def _list_cells(row: Row) -> tuple[str, ...]:
+def _list_cells(row: TeamRow) -> tuple[str, ...]:
     seats = "-" if row.seats_running is None else f"{row.seats_running}/{row.seats_declared}"
     folder = tilde(row.root) if row.root else "-"
     return row.project, row.session or "-", row.status, seats, row.multiplexer or "-", folder

@@ -4,21 +4,21 @@ from collections.abc import Iterator
 from typing import Any
 
 from team.commands.task_board import Added, Diff, Moved, Shown, TaskList
-from team.tasks.board import FINISHED, STATES, Row, Task
+from team.tasks.board import FINISHED, STATES, Task, TaskRow
 from team.text import columns, plural, some
 
-Result = Added | Moved | Diff | Shown | TaskList
+TaskResult = Added | Moved | Diff | Shown | TaskList
 
 _FINISHED_SHOWN = 10
 _INTERNAL = ("needs_base", "is_tidy", "revision")
 
 
-def text(result: Result) -> Iterator[str]:
+def text(result: TaskResult) -> Iterator[str]:
     match result:
         case Added():
             yield result.task.name
         case Moved():
-            yield _standing(result.task)
+            yield _state_line(result.task)
         case Diff():
             yield f"{result.name} at {result.commit}"
             yield result.diff.replace("\r\n", "␍\n").rstrip("\n")
@@ -28,7 +28,7 @@ def text(result: Result) -> Iterator[str]:
             yield from _listing(result)
 
 
-def document(result: Result) -> dict[str, Any]:
+def document(result: TaskResult) -> dict[str, Any]:
     match result:
         case Diff():
             return result._asdict()
@@ -41,14 +41,14 @@ def document(result: Result) -> dict[str, Any]:
     return fields | {"folder": result.folder} if isinstance(result, Shown) else fields
 
 
-def _standing(task: Task) -> str:
+def _state_line(task: Task) -> str:
     commit = f" at {task.head[:10]}" if task.head and task.state in ("review", "queued") else ""
     return f"{task.name}: {task.state}{commit}" + (f" ({task.cause})" if task.cause else "")
 
 
 def _shown(result: Shown) -> Iterator[str]:
     task = result.task
-    yield _standing(task)
+    yield _state_line(task)
     facts = {
         "title": task.title,
         "after": ", ".join(task.after),
@@ -83,7 +83,7 @@ def _listing(result: TaskList) -> Iterator[str]:
     yield plural(len(result.tasks), "task") + (f": {counts}" if counts else "")
 
 
-def _about(row: Row) -> str:
+def _about(row: TaskRow) -> str:
     note = row.cause or (row.state == "waiting" and f"after {', '.join(row.after)}")
     return f"{row.title} ({note})" if note else row.title
 

@@ -10,8 +10,8 @@ from rich.color import Color
 from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
-from team.budgets.rows import Row as Budget
-from team.commands.top import Overview, Seat
+from team.budgets.rows import BudgetRow as Budget
+from team.commands.top import Overview, SeatSummary
 from team.screens.reading import Reading
 from team.seats.view import SeatView
 from team.store.watch_state import Report
@@ -55,7 +55,7 @@ def heading(overview: Overview) -> Text:
     return Text("   ").join([plain(f"team {overview.project}", "bold"), *tally, where])
 
 
-def seat_cells(seat: Seat) -> list[Text]:
+def seat_cells(seat: SeatSummary) -> list[Text]:
     """Name, state, time in it and model."""
     sign, colour = _KINDS[_kind(seat)]
     return [
@@ -66,7 +66,7 @@ def seat_cells(seat: Seat) -> list[Text]:
     ]
 
 
-def _kind(seat: Seat) -> str:
+def _kind(seat: SeatSummary) -> str:
     if seat.needs_owner:
         return "for you"
     if seat.reading in (Reading.WORKING, Reading.IDLE):

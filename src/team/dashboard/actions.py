@@ -15,7 +15,7 @@ class Aim(NamedTuple):
     session: str | None
 
 
-class Outcome(NamedTuple):
+class Feedback(NamedTuple):
     words: str
     failed: bool = False
     is_stored: bool = False  # the mail holds the message, so sending it again would double it
@@ -27,23 +27,23 @@ class _OwnTerminal(Console):
         return True
 
 
-def send(aim: Aim, seat: str, words: str) -> Outcome:
+def send(aim: Aim, seat: str, words: str) -> Feedback:
     try:
         (receipt,) = _run("send", aim, Console(), seat=[seat], words=words).results
     except TeamError as error:
         return _failure(error)
     said = receipt.error or f"{seat}: {receipt.status}"
-    return Outcome(said, failed=bool(receipt.error), is_stored=receipt.id is not None)
+    return Feedback(said, failed=bool(receipt.error), is_stored=receipt.id is not None)
 
 
-def restart(aim: Aim, seat: str) -> Outcome:
+def restart(aim: Aim, seat: str) -> Feedback:
     try:
-        return Outcome(_run("restart", aim, Console(), seat=seat).action_summary)
+        return Feedback(_run("restart", aim, Console(), seat=seat).action_summary)
     except TeamError as error:
         return _failure(error)
 
 
-def attach(aim: Aim, seat: str) -> Outcome | None:
+def attach(aim: Aim, seat: str) -> Feedback | None:
     """Takes the terminal until the person leaves the session."""
     try:
         _run("attach", aim, _OwnTerminal(), seat=seat)
@@ -56,6 +56,6 @@ def _run(name: str, aim: Aim, console: Console, **options: object) -> Any:
     return invoke(VERBS[name], options | aim._asdict(), console)
 
 
-def _failure(error: TeamError) -> Outcome:
+def _failure(error: TeamError) -> Feedback:
     repair = f"\nrepair: {error.repair}" if error.repair else ""
-    return Outcome(error.message + repair, failed=True)
+    return Feedback(error.message + repair, failed=True)

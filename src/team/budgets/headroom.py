@@ -13,7 +13,7 @@ Trust = Literal["fresh", "unconfirmed", "stale", "refusing", "unknown"]
 _UNBUDGETED = Account("subscription", None, None, None, (STATUS_LINE,), False)
 
 
-class Standing(NamedTuple):
+class Headroom(NamedTuple):
     name: str
     account: Account
     trust: Trust = "unknown"
@@ -51,7 +51,7 @@ def is_inside(account: Account, reading: Figure | Balance) -> bool:
     return account.reserve is not None and reading.left <= account.reserve
 
 
-def of_accounts(budgets: Budgets, state: State, now: float) -> dict[str, list[Standing]]:
+def of_accounts(budgets: Budgets, state: State, now: float) -> dict[str, list[Headroom]]:
     """The declared accounts, then others that a status line has shown. No list is empty."""
     figures: dict[str, list[Figure]] = {name: [] for name in budgets.accounts}
     for figure in readings.figures(state).values():
@@ -60,7 +60,7 @@ def of_accounts(budgets: Budgets, state: State, now: float) -> dict[str, list[St
     balances, fresh_since = readings.balances(state), now - budgets.stale_after
     found = {}
     for name, known in figures.items():
-        unknown = Standing(name, budgets.accounts.get(name, _UNBUDGETED))
+        unknown = Headroom(name, budgets.accounts.get(name, _UNBUDGETED))
         if unknown.account.floor:
             found[name] = [_of_balance(unknown, balances.get(name), fresh_since)]
             continue
@@ -72,14 +72,14 @@ def of_accounts(budgets: Budgets, state: State, now: float) -> dict[str, list[St
     return found
 
 
-def _of_balance(unknown: Standing, balance: Balance | None, fresh_since: float) -> Standing:
+def _of_balance(unknown: Headroom, balance: Balance | None, fresh_since: float) -> Headroom:
     assert unknown.account.floor
     if balance and balance.currency == unknown.account.floor[1] and balance.at > fresh_since:
         return unknown._replace(trust="fresh", balance=balance)
     return unknown
 
 
-def _of_window(unknown: Standing, figures: Sequence[Figure], fresh_since: float) -> Standing:
+def _of_window(unknown: Headroom, figures: Sequence[Figure], fresh_since: float) -> Headroom:
     account = unknown.account
     newest_first = sorted(figures, key=lambda figure: (-figure.changed_at, figure.left))
     # For each source in the account's order, its newest confirmed figure and its first sights.
