@@ -14,7 +14,7 @@ from team.budgets.rows import BudgetRow as Budget
 from team.commands.top import Aim, Overview, SeatSummary
 from team.dashboard.app import Dashboard
 from team.dashboard.feed import Feed, TeamRead
-from team.host.mux.protocol import Pane
+from team.host.multiplexer import Pane
 from team.screens.screen import Capture
 from team.seats.view import SeatView
 from team.text import timestamp

@@ -35,3 +35,13 @@ def box():
     sandbox = Sandbox()
     yield sandbox
     sandbox.close()
+
+
+@pytest.fixture
+def fake(monkeypatch):
+    """A sandbox on fake hosts and a fake clock."""
+    from tests.support.fake_box import FakeBox
+
+    sandbox = FakeBox(monkeypatch)
+    yield sandbox
+    sandbox.close()

@@ -1,4 +1,4 @@
-"""A project as a command sees it: the file, its approval, the state and the multiplexer."""
+"""A project as a command sees it: the file, its approval, the state and its hosts."""
 
 import copy
 import shlex
@@ -9,8 +9,7 @@ from functools import cached_property
 from team.agents import profiles
 from team.approvals import approval, changes, index
 from team.errors import Refused, TeamCommand, TeamError, Unreadable
-from team.host.mux.choose import choose
-from team.host.mux.protocol import Multiplexer
+from team.host.connect import Hosts, choose
 from team.roster.load import InvalidFile, MissingFile, parse, read_text
 from team.roster.model import Team
 from team.screens.profile import Profile
@@ -56,15 +55,18 @@ class Project:
         notice = f"{self.place.file.name} is {cause}; using the copy"
         if is_invalid and self._keeps_copy and (kept := self.state.get("last_valid")):
             return kept["file"], f"{notice} of {kept['read_at']}"
-        if record and (is_invalid or self._runs(parse(record.file, self.place))):
+        if record and (is_invalid or self._runs_copy(record.file)):
             return record.file, f"{notice} approved on {record.approved_at}"
         return None
 
-    def _runs(self, team: Team) -> bool:
-        session = self._session or own_session(self.place, team)
-        return self._connect(session, team).presence() == "running"
+    def _runs_copy(self, text: str) -> bool:
+        team = parse(text, self.place)
+        return self._runs(self._session or own_session(self.place, team), team)
 
-    def _connect(self, session: str, team: Team) -> Multiplexer:
+    def _runs(self, session: str, team: Team) -> bool:
+        return self._connect(session, team).local.mux.presence() == "running"
+
+    def _connect(self, session: str, team: Team) -> Hosts:
         record = self.state["sessions"].get(session, {})
         return connect_session(self.place, session, team, record)
 
@@ -109,7 +111,7 @@ class Project:
         return state.read(self.place)
 
     @cached_property
-    def mux(self) -> Multiplexer:
+    def hosts(self) -> Hosts:
         return self._connect(self.session, self.team)
 
     def other_sessions(self) -> list[str]:
@@ -117,7 +119,7 @@ class Project:
         lines = []
         for name in sessions_in_use(self.place):
             with suppress(TeamError):  # `team list` says which ones give no answer
-                if name != self.session and self._connect(name, self.team).presence() == "running":
+                if name != self.session and self._runs(name, self.team):
                     command = shlex.join(["team", "status", "--session", name])
                     lines.append(f"session {name} is running: `{command}`")
         return lines
@@ -161,14 +163,14 @@ def sessions_in_use(place: Place) -> list[str]:
     return list(dict.fromkeys([*recorded, *_in_ledger(place)]))
 
 
-def connect_session(
-    place: Place, session: str, team: Team, record: state.SessionRecord
-) -> Multiplexer:
-    """The session's multiplexer. The ledger stands in for a `record` that was lost."""
+def connect_session(place: Place, session: str, team: Team, record: state.SessionRecord) -> Hosts:
+    """The hosts of the session's seats. The ledger stands in for a `record` that was lost."""
+    names = [seat.host for seat in team.seats.values()]
+    names += [seat.get("host") for seat in record.get("seats", {}).values()]
     is_lost = "multiplexer" not in record and not record.get("seats")
     if is_lost and (name := _in_ledger(place).get(session)):
         record = {"multiplexer": name}
-    return choose(place, session, team.multiplexer, record)
+    return Hosts(choose(place, session, team.multiplexer, record), place, names)
 
 
 def _in_ledger(place: Place) -> Mapping[str, str]:

@@ -3,14 +3,17 @@
 A sequence is written for a single seat and reads top to bottom. Fifty of them still cost one round
 trip to the multiplexer, or one write of the state, for each step. There are no threads, so between
 two `await`s nothing else runs. What may take long waits until every other task is at rest, so it
-never comes between one seat's reading and its key.
+never comes between one seat's reading and its key. `concurrently` is for work that blocks.
 """
 
-import time
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable, Sequence
-from typing import Any, Generic, TypeVar
+from types import MethodType
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from team import clock
 
 Item = TypeVar("Item")
+Owner = TypeVar("Owner")
 Result = TypeVar("Result")
 Routine = Coroutine[Any, Any, Result]
 
@@ -27,11 +30,26 @@ class _Request(Generic[Result]):
         return (yield self)
 
 
+class _Raised(NamedTuple):
+    error: Exception
+
+
 def batched(
     function: Callable[[list[Item]], Sequence[Result]], item: Item, *, slow: bool = False
 ) -> Awaitable[Result]:
     """`function([item])[0]`, in one call with the items of every other task that asks now."""
     return _Request(function, item, slow)
+
+
+def batched_on(
+    owner: Owner,
+    function: Callable[[Owner, list[Item]], Sequence[Result]],
+    item: Item,
+    *,
+    slow: bool = False,
+) -> Awaitable[Result]:
+    """`batched`, in one call for each `owner`, such as a host."""
+    return _Request(MethodType(function, owner), item, slow)  # unlike partials, these compare equal
 
 
 def until_idle() -> Awaitable[None]:
@@ -40,19 +58,19 @@ def until_idle() -> Awaitable[None]:
 
 
 def sleep(seconds: float) -> Awaitable[None]:
-    return _Request(None, time.monotonic() + seconds, slow=False)
+    return _Request(None, clock.monotonic() + seconds, slow=False)
 
 
 class Deadline:
     """A deadline for polling: eager at first, then less and less often."""
 
     def __init__(self, seconds: float) -> None:
-        self._began = time.monotonic()
+        self._began = clock.monotonic()
         self._seconds = seconds
 
     @property
     def elapsed(self) -> float:
-        return time.monotonic() - self._began
+        return clock.monotonic() - self._began
 
     async def lasts(self) -> bool:
         """Wait for the next poll. False, at once, when the time is up."""
@@ -63,7 +81,10 @@ class Deadline:
 
 
 def run(tasks: Iterable[Routine[Result]]) -> list[Result]:
-    """Each task's result, in order. If one raises, the others are closed."""
+    """Each task's result, in order. If one raises, the others are closed.
+
+    What a batched call raises is raised in each task that had a part in it, and in no other.
+    """
     tasks = list(tasks)
     results: dict[int, Result] = {}
     waiting: dict[int, _Request[Any]] = {}
@@ -73,7 +94,10 @@ def run(tasks: Iterable[Routine[Result]]) -> list[Result]:
             for index, answer in sorted(answers.items()):
                 waiting.pop(index, None)
                 try:
-                    waiting[index] = tasks[index].send(answer)
+                    if isinstance(answer, _Raised):
+                        waiting[index] = tasks[index].throw(answer.error)
+                    else:
+                        waiting[index] = tasks[index].send(answer)
                 except StopIteration as finished:
                     results[index] = finished.value
             if not waiting:
@@ -91,10 +115,23 @@ def _serve(waiting: dict[int, _Request[Any]]) -> dict[int, Any]:
     answers: dict[int, Any] = {}
     if requests and (function := requests[0].function):
         items = {index: r.item for index, r in waiting.items() if r.function == function}
-        answers = dict(zip(items, function(list(items.values())), strict=True))
+        try:
+            answers = dict(zip(items, function(list(items.values())), strict=True))
+        except Exception as error:
+            answers = dict.fromkeys(items, _Raised(error))
         if requests[-1].slow:  # sleepers who woke now would put it off for ever
             return answers
     else:
-        time.sleep(max(0, min(alarms.values()) - time.monotonic()) + _SLACK)
-    now = time.monotonic()
+        clock.sleep(max(0, min(alarms.values()) - clock.monotonic()) + _SLACK)
+    now = clock.monotonic()
     return answers | {index: None for index, alarm in alarms.items() if alarm <= now}
+
+
+def concurrently(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
+    """Each job's result, in order, from a thread of its own: each waits on a program or a host."""
+    if len(jobs) < 2:
+        return [job() for job in jobs]
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        return list(pool.map(lambda job: job(), jobs))

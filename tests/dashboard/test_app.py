@@ -15,7 +15,7 @@ from team.dashboard import app as app_module
 from team.dashboard.actions import Aim
 from team.dashboard.app import Dashboard
 from team.dashboard.feed import Feed, TeamRead
-from team.host.mux.protocol import Pane
+from team.host.multiplexer import Pane
 from team.screens.screen import Capture
 from team.seats.view import SeatView
 from team.text import timestamp

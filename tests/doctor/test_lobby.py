@@ -4,6 +4,13 @@ import pytest
 
 from team.doctor import lobby
 from team.errors import Refused
+from team.host.connect import this_machine
+from team.store import paths
+
+
+def prepared():
+    lobby.prepare(this_machine())
+    return paths.lobby()
 
 
 def link_in_place_of(folder):
@@ -29,29 +36,29 @@ def link_in_place_of(folder):
     ],
 )
 def test_a_lobby_that_is_not_safe(damage, problem):
-    damage(lobby.prepare())
+    damage(prepared())
     with pytest.raises(Refused, match=problem):
-        lobby.prepare()
-    assert [finding.blocks for finding in lobby.findings()] == [True]
+        prepared()
+    assert [finding.blocks for finding in lobby.findings(this_machine())] == [True]
 
 
 def test_what_a_cli_keeps_there_is_named_and_passes():
-    kept = lobby.prepare() / ".claude"
+    kept = prepared() / ".claude"
     kept.mkdir()
     for name in ("scheduled_tasks.lock", "settings.local.json"):
         (kept / name).touch()
-    fine, named = lobby.findings()
+    fine, named = lobby.findings(this_machine())
     assert (fine.level, named.level) == ("ok", "note") and "settings.local.json" in named.text
 
 
 def test_the_mount_points_of_a_running_sandbox_pass():
     for name in (".git", ".codex", ".aws", ".agents"):
-        (lobby.prepare() / name).mkdir()
-    assert [finding.level for finding in lobby.findings()] == ["ok"]
+        (prepared() / name).mkdir()
+    assert [finding.level for finding in lobby.findings(this_machine())] == ["ok"]
 
 
 def test_the_empty_git_folder_of_a_sandbox_above_the_lobby_is_no_repository():
-    lobby.prepare()
+    prepared()
     (Path.home() / ".git").mkdir()
-    lobby.prepare()
-    assert not any(finding.blocks for finding in lobby.findings())
+    prepared()
+    assert not any(finding.blocks for finding in lobby.findings(this_machine()))

@@ -2,6 +2,7 @@ import pytest
 
 from team.agents import profiles
 from team.doctor import probes
+from team.host.connect import this_machine
 
 
 @pytest.mark.parametrize(
@@ -17,4 +18,5 @@ def test_a_cli_that_hangs_is_neither_in_nor_out(tmp_path, monkeypatch):
     (tmp_path / "codex").write_text("#!/bin/sh\nsleep 600 &\nwait\n")
     (tmp_path / "codex").chmod(0o755)
     monkeypatch.setattr(probes, "TIMEOUT_SECONDS", 0.1)
-    assert probes.login(profiles.load("codex"), {"PATH": f"{tmp_path}:/bin:/usr/bin"}) == "silent"
+    variables = {"PATH": f"{tmp_path}:/bin:/usr/bin"}
+    assert probes.login(this_machine(), profiles.load("codex"), variables) == "silent"

@@ -1,7 +1,8 @@
 import pytest
 
 from team.doctor.seats import launch_findings, rules_findings
-from team.host.mux.protocol import Pane
+from team.host.multiplexer import Pane
+from team.host.protocol import Sight
 from team.screens.screen import Capture
 from team.seats import rules
 from team.seats.snapshot import Snapshot
@@ -25,8 +26,10 @@ def seen(project, name, screen, **record):
     pane = Pane("%1", "@1", "t", name, "", 7, (7,), ("x",), str(lobby()), capture=capture)
     record |= {"stage": "launched", "pane": "%1", "launched": {"shell": 7, "cli": [7]}}
     declared = project.team.seats[name]
-    view = SeatView(name, declared, decode(record), project.profile(declared.cli)).seeing(pane)
-    return Snapshot(True, {name: view}, (), (), {})
+    view = SeatView(name, declared, decode(record), project.profile(declared.cli)).seeing(
+        Sight(pane)
+    )
+    return Snapshot([None], {name: view}, {}, (), {})
 
 
 @pytest.mark.parametrize(
@@ -84,7 +87,7 @@ def test_a_rules_file(damage, fault):
 @pytest.mark.parametrize("cli", ["gemini", "cursor"])
 def test_a_seat_that_was_never_launched_needs_no_rules_file(cli):
     project = approved_project("a", seat("b", cli=cli))
-    snapshot = Snapshot(False, {}, (), (), {})
+    snapshot = Snapshot([], {}, {}, (), {})
     assert list(rules_findings(project, snapshot)) == []
     write_atomic(rules.file_of(project.place, "b"), "older rules")
     (found,) = rules_findings(project, snapshot)

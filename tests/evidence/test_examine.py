@@ -8,7 +8,7 @@ import pytest
 from team.audit.scan import Scan
 from team.evidence.examine import examine
 from team.evidence.scope import Scope
-from team.host.mux.protocol import Pane, Unreachable
+from team.host.multiplexer import Pane, Unreachable
 from team.host.tags import Tag
 from team.store import ledger, state
 from team.store.facts import LaunchFact

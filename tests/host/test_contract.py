@@ -1,237 +1,189 @@
-"""What every multiplexer does alike: tmux, both herdr doubles, and a real herdr if there is one."""
+"""What every host does alike, with each argument and result carried as JSON."""
 
+import json
 import os
-import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from uuid import uuid4
 
-import psutil
 import pytest
 
-from team.host import processes
-from team.host.mux.protocol import Failure, format_command
-from tests.support.herdr_double import VERSIONS
-from tests.support.multiplexers import REAL_HERDR, Bench
+from team.agents import tracking
+from team.agents.protocol import Setup
+from team.agents.signals import Turn
+from team.host import connect
+from team.host.multiplexer import Failure, Launch, Multiplexer
+from team.host.protocol import Host, Occupancy, Process, Program, Reply, System, Target, Tree
+from team.screens.quota import Quota
+from team.store.paths import Place, lobby, scratch_folder, scratch_name
+from team.text import timestamp
+from tests.support.fake_host import FakeMachine
+from tests.support.faulty_agent import journal_of, launch_line
+from tests.support.link import Link, through_json
 from tests.support.sandbox import wait_for
-from tests.support.traces import holding
-
-REAL = pytest.param("herdr", marks=pytest.mark.skipif(not REAL_HERDR, reason="no herdr on PATH"))
-SECRET = "sk-ONLY-IN-MEMORY-7f3a"
 
 
-@pytest.fixture(params=["tmux", *VERSIONS, REAL])
-def cold(request, box, monkeypatch):
-    return Bench(box, monkeypatch, request.param)
+class Bench:
+    def __init__(self, box, host):
+        self.box, self.host, self.mux = box, host, host.mux
+
+    def open(self, *faults):
+        """A practice agent at its prompt, and its launch."""
+        launch = str(uuid4())
+        environment = self.box.env | {"TMUX_TMPDIR": str(scratch_folder(launch))}
+        line = launch_line("--journal", self.box.base / launch, *faults)
+        self.mux.start(self.box.env)
+        (pane,) = self.mux.open([Launch(launch, "a", str(self.box.root), line, (), environment)])
+        return self.showing(pane, "· ready"), launch
+
+    def look(self, pane):
+        return self.host.observe([Target(pane.id)]).sights[0].pane
+
+    def showing(self, pane, text):
+        return wait_for(lambda: text in (seen := self.look(pane)).capture.text and seen)
+
+    def child_of(self, launch):
+        pid = journal_of(self.box.base / launch, "child")[0]["child"]
+        return self.host.identify([pid])[0]
+
+
+@pytest.fixture(params=["local", "fake"])
+def bench(request, box, monkeypatch):
+    for name, value in box.env.items():
+        monkeypatch.setenv(name, value)
+    if request.param == "fake":
+        return Bench(box, Link(FakeMachine().host("beacon")))
+    return Bench(box, Link(connect.reach(None, Place(box.root, box.file), "beacon")))
 
 
 @pytest.fixture
-def bench(cold):
-    return cold.start()
+def host(bench):
+    return bench.host
+
+
+def test_one_call_gives_the_panes_the_screens_the_signals_and_the_time(bench, host):
+    assert host.observe([Target("%1")], True).panes is None
+    (read, launch), (unread, _) = bench.open(), bench.open()
+    host.put([str(scratch_folder(launch))], {})
+    turn, quota = Turn("1", "answered", 5.0, ("ab12",), "é"), Quota("one", "weekly", 40, 60)
+    tracking.update(scratch_folder(launch), lambda s: s.with_turn(turn)._replace(quota=(quota,)))
+    cli = tuple(host.identify([read.pid]))
+    targets = [Target(read.id, launch, cli, True), Target(unread.id, reads_screen=False)]
+
+    (first, second, gone, heard), panes = host.observe(
+        [*targets, Target("%99"), Target(launch=launch)], True
+    )
+
+    assert [(pane.id, pane.capture) for pane in panes] == [(read.id, None), (unread.id, None)]
+    assert (first.pane, first.occupancy) == (read, Occupancy())
+    assert (second.pane, second.signals.turns, gone.pane) == (panes[1], (), None)
+    assert (first.signals.turns, first.signals.quota) == ((turn,), (quota,))
+    assert (heard.pane, heard.signals.turns) == (None, (turn,))
+    assert all(abs(sight.signals.now - time.time()) < 60 for sight in (first, gone))
+
+
+def test_typing_reaches_only_a_pane_that_is_as_it_was_read(bench):
+    pane, _ = bench.open()
+    assert bench.mux.paste([(pane, "asked")]) == [None]
+    typed = bench.showing(pane, "❯ asked")
+    assert isinstance(bench.mux.press([(pane, "enter")])[0], Failure)
+    assert bench.mux.erase([(typed, 2)]) == [None]
+    assert bench.mux.press([(bench.showing(pane, "❯ ask\n"), "enter")]) == [None]
+    bench.showing(pane, "Do you want to proceed?")
+
+
+def test_a_pane_outlives_its_program_and_the_session_its_panes(bench, host):
+    pane, _ = bench.open()
+    bench.mux.hold({"KEY": "é"})
+    (program,) = host.identify([pane.pid])
+    assert host.kill([program], 5) == []
+    ended = wait_for(lambda: (seen := bench.look(pane)).exit_status is not None and seen)
+    assert (ended.front, host.living([program]), host.describe([pane.pid])) == ((), [], [None])
+    assert isinstance(bench.mux.paste([(ended, "x")])[0], Failure)
+    assert bench.mux.close([ended]) == [None] and bench.look(pane) is None
+    assert (bench.mux.presence(), bench.mux.held()) == ("running", {"KEY": "é"})
+    assert bench.mux.stop()
+    assert (bench.mux.presence(), bench.mux.panes(), bench.mux.held()) == ("absent", None, {})
+
+
+def test_a_child_that_outlives_its_pane_is_found_and_ended(bench, host):
+    (pane, launch), (other, _) = bench.open("--leave-child"), bench.open()
+    child, (program, bystander) = bench.child_of(launch), host.identify([pane.pid, other.pid])
+    assert host.trees([pane.pid, other.pid]) == [[program, child], [bystander]]
+    assert host.on_terminals([program, child]) == [program]
+    assert wait_for(lambda: host.describe([child.pid])[0].goes_by({"sleep"}))
+    chain, multiplexer = host.ancestry(child.pid)
+    assert ([each.pid for each in chain[:2]], multiplexer) == ([child.pid, pane.pid], "tmux")
+    assert host.census().still_runs(child.pid, timestamp())
+
+    bench.mux.close([pane])
+
+    assert host.living([program], 30) == [] and host.by_launch()[scratch_name(launch)] == [child]
+    namesake = Process(bystander.pid, "an earlier start")
+    assert host.end([Tree([child]), Tree([namesake])]) == [[], []]
+    assert host.living([child, namesake, bystander]) == [bystander]
+
+
+def test_a_launchs_files_are_private_and_go_with_it(host):
+    scratch = scratch_folder(launch := str(uuid4()))
+    rules, text = str(Path.home() / "rules/a.md"), "- Be brief, é.\n"
+    host.put([str(scratch)], {rules: text, str(scratch / "faults.log"): "KeyError\n"})
+    assert [os.stat(each).st_mode & 0o777 for each in (scratch, rules)] == [0o700, 0o600]
+    assert host.read([rules, rules + "x"]) == [text, Failure("No such file or directory")]
+    assert host.last_words([launch])[0].faults == ["KeyError"]
+    host.remove([launch, "../" * 12], [rules])
+    assert (scratch.exists(), os.path.exists(rules), scratch.parent.exists()) == (
+        False,
+        False,
+        True,
+    )
+
+
+def test_the_lobby_is_made_only_on_request_and_holds_only_what_is_allowed(host):
+    assert host.lobby([], False) == ("~/.config/team/lobby", None, None)
+    assert host.lobby([], True).holds == []
+    (lobby() / "kept").touch()
+    assert "move kept out of it" in host.lobby([], False).fault
+    assert host.lobby(["kept"], False)[1:] == (None, ["kept"])
+
+
+def test_programs_are_found_and_asked(bench, host):
+    path = {"PATH": "/usr/bin:/bin"}
+    assert host.locate(["git", "nothing"], str(bench.box.bin)) == [str(bench.box.bin / "git"), None]
+    asked = [(["sh", "-c", "pwd; exit 3"], 30), (["nothing"], 30), (["sleep", "600"], 0.05)]
+    replies = host.run([Program(command, path, seconds) for command, seconds in asked])
+    assert replies == [Reply(3, f"{bench.box.home}\n"), Reply(None, ""), Reply(None, "")]
+
+
+def test_an_integration_is_prepared_beside_its_cli(bench, host):
+    home = str(bench.box.home)
+    setup = Setup("claude-code", "id", home, home, home, "beacon", home, home, ["claude"], home)
+    added = host.integrate(setup, {}, f"{home}/rules.md")
+    assert "team.agents.hook" in json.dumps([added.files, added.words])
 
 
-def test_a_session_comes_and_goes(cold):
-    mux = cold.mux
-    assert mux.version()[0].isdigit()
-    assert (mux.presence(), mux.panes(), mux.held()) == ("absent", None, {})
+def test_resources(bench, host):
+    assert host.cores() >= 1 and host.measure(str(bench.box.root)).disk > 0
+    assert "/" in host.mount_points() and host.working_in(str(bench.box.bin)) == []
 
-    cold.start()
-    assert (mux.presence(), mux.panes()) == ("running", [])
-    (pane,) = cold.open("one")
-    program = processes.identify(cold.report("one")["pid"])
 
-    assert mux.stop()
-    assert (mux.presence(), mux.panes(), mux.look([pane.id])) == ("absent", None, [None])
-    assert mux.close([pane]) == [None]
-    assert isinstance(mux.press([(pane, "x")])[0], Failure)
-    assert processes.await_exit([program], 30) == []
+def test_the_fake_host_lacks_no_call():
+    fake = FakeMachine().host("beacon")
+    for protocol, part in ((System, fake), (Host, fake), (Multiplexer, fake.mux)):
+        calls = {name for name in vars(protocol) if not name.startswith("_")} - {"attach"}
+        assert [name for name in calls if not hasattr(part, name)] == []
 
 
-def test_panes_open_in_order_and_are_found_again_by_their_tags(bench):
-    names = ["one", "two", "three"]
-    opened = bench.open(*names)
+@pytest.mark.parametrize(
+    ("value", "hint"), [(Path("/"), str), ({1}, list[int]), (b"", str), ({1: 2}, dict[int, int])]
+)
+def test_the_link_carries_nothing_but_plain_data(value, hint):
+    with pytest.raises((TypeError, AssertionError)):
+        through_json(value, hint)
 
-    found = bench.reconnect().panes()
 
-    assert [pane.id for pane in found] == [pane.id for pane in opened]
-    assert [(pane.label, pane.tag) for pane in found] == [(n, f"tag of {n}") for n in names]
-    assert [pane.front for pane in found] == [(bench.report(name)["pid"],) for name in names]
-    assert len({pane.terminal for pane in found}) == len({pane.workspace for pane in found}) == 3
-    for pane in found:
-        assert (pane.folder, pane.alone, pane.input_blocked) == (str(bench.box.root), True, False)
-        assert (pane.exit_status, pane.capture, pane.agent) == (None, None, None)
-
-
-def test_a_capture_has_plain_newlines_and_keeps_faint_text_faint(bench):
-    (pane,) = bench.open("one")
-    first, second = pane.capture.text.split("\n")[:2]
-    assert "\x1b[2mlistening" in first
-    assert second.endswith("second row")
-    assert "\r" not in pane.capture.text
-
-
-def test_arguments_folder_and_label_arrive_as_they_are(bench):
-    folder = bench.box.root / "it's #S $HOME é"
-    folder.mkdir()
-    rules = "\n".join(f"- rule {n}: `id` $(id) 'a' \"b\" \\n > x; é {{}}" for n in range(1000))
-    arguments = ("--rules", rules, "", "-x", "~", "*", "a;")
-    launch = bench.launch("one", None, *arguments, folder=folder)._replace(label="l'é #S $x")
-
-    (pane,) = bench.open(launch)
-
-    report = bench.report("one")
-    assert (report["arguments"], report["folder"]) == (list(arguments), str(folder))
-    assert pane.label == launch.label
-    assert bench.keys("one") == b""
-
-
-def test_a_program_gets_its_own_environment_and_no_other_seats(bench):
-    odd = "line\nbreak 'q' \"d\" $HOME \\ é " + os.fsdecode(b"\xff")
-    first = bench.launch("one", KEY=SECRET, ODD=odd, EMPTY="")
-    bench.mux.hold({"KEY": SECRET, "HELD": "for later"})
-
-    bench.open(first, "two")
-
-    assert first.environment.items() <= bench.report("one")["environment"].items()
-    assert not {"KEY", "HELD", "ODD", "TMUX"} & bench.report("two")["environment"].keys()
-    assert bench.report("two")["environment"]["TERM"] != "dumb"
-
-
-def test_a_value_is_in_no_file_argument_list_or_screen(bench):
-    bench.mux.hold({"KEY": SECRET})
-    (pane,) = bench.open(bench.launch("one", KEY=SECRET))
-
-    assert holding(bench.box.base, SECRET) == ["one.json"]
-    assert not [p for p in psutil.process_iter(["cmdline"]) if SECRET in str(p.info["cmdline"])]
-    assert SECRET not in pane.capture.text
-
-
-def test_held_values_reach_a_later_command_and_end_with_the_session(bench):
-    values = {"KEY": SECRET, "ODD": "a\nb é " + os.fsdecode(b"\xff")}
-    bench.mux.hold({"OLD": "replaced"})
-    bench.mux.hold(values)
-    assert bench.reconnect().held() == bench.mux.held() == values
-
-    bench.mux.stop()
-    assert bench.start().mux.held() == {}
-
-
-def test_a_missing_folder_fails_that_launch_alone(bench):
-    lost = bench.launch("lost", folder=bench.box.root / "missing")
-
-    first, second, third = bench.mux.open([bench.launch("one"), lost, bench.launch("two")])
-
-    assert second == Failure(f"{lost.folder} is not a folder")
-    assert [pane.id for pane in bench.mux.panes()] == [first.id, third.id]
-
-
-def test_a_pane_outlives_its_launch_and_says_how_it_ended(bench):
-    lines = ["no-such-cli --x", "echo last words; sh -c 'exit 7'", "true"]
-    opened = bench.mux.open([bench.launch(str(n), line) for n, line in enumerate(lines)])
-
-    missing, failed, done = map(bench.ended, opened)
-
-    assert [pane.exit_status for pane in (missing, failed, done)] == [127, 7, 0]
-    assert "no-such-cli" in missing.capture.text
-    assert "last words" in failed.capture.text
-    assert (done.front, done.programs, done.tag) == ((), (), "tag of 2")
-
-
-def test_a_killed_program_is_seen_to_have_ended(bench):
-    (pane,) = bench.open("one")
-    os.kill(bench.report("one")["pid"], signal.SIGKILL)
-    assert bench.until(pane, lambda seen: seen.exit_status is not None).front == ()
-
-
-def test_a_paste_is_framed_once_and_never_submitted(bench):
-    one, two = bench.open("one", "two")
-    text = "-x a=1;\nsecond 'line' $HOME #{pane_id} é;"
-
-    assert bench.mux.paste([(one, text), (two, "other")]) == [None, None]
-
-    wait_for(lambda: bench.keys("one") == b"\x1b[200~%s\x1b[201~" % text.encode())
-    wait_for(lambda: bench.keys("two") == b"\x1b[200~other\x1b[201~")
-
-
-def test_keys_arrive_in_order(bench):
-    (pane,) = bench.open("one")
-    keys = ["enter", "esc", "backspace", "ctrl+c", "ctrl+u", "1", "Y", ";", "+", " "]
-
-    assert bench.mux.press([(pane, key) for key in keys]) == [None] * len(keys)
-
-    wait_for(lambda: bench.keys("one") == b"\r\x1b\x7f\x03\x151Y;+ ")
-
-
-def test_erasing_presses_so_many_backspaces(bench):
-    (pane,) = bench.open("one")
-
-    assert bench.mux.erase([(pane, 3)]) == [None]
-
-    wait_for(lambda: bench.keys("one") == b"\x7f" * 3)
-
-
-def test_nothing_is_typed_into_a_dialog_that_has_come_since_the_reading(bench):
-    (read,) = bench.open("one")
-    bench.draw("one", "\r\nProceed?")
-    asking = bench.showing(read, "Proceed?")
-
-    outcomes = bench.mux.paste([(read, "wrong")]) + bench.mux.press([(read, "enter")])
-
-    assert [type(outcome) for outcome in outcomes] == [Failure, Failure]
-    assert bench.mux.press([(asking, "x")]) == [None]
-    assert wait_for(lambda: bench.keys("one")) == b"x"
-
-
-def test_nothing_is_typed_once_the_program_has_left(bench):
-    (pane,) = bench.open("one")
-    bench.mux.press([(pane, "Q")])
-    assert bench.ended(pane).exit_status == 3
-
-    outcomes = bench.mux.paste([(pane, "touch typed")]) + bench.mux.press([(pane, "enter")])
-
-    assert [type(outcome) for outcome in outcomes] == [Failure, Failure]
-    assert "typed" not in bench.look(pane).capture.text
-
-
-def test_closing_ends_that_pane_and_no_other(bench):
-    one, two = bench.open("one", "two")
-    program = processes.identify(bench.report("one")["pid"])
-
-    assert bench.mux.close([one]) == [None]
-    assert bench.mux.close([one]) == [None]
-
-    gone, kept = bench.mux.look([one.id, two.id])
-    assert (gone, kept.front) == (None, two.front)
-    assert processes.await_exit([program], 30) == []
-
-
-def test_an_id_that_has_come_back_is_not_acted_on(bench):
-    (old,) = bench.open("old")
-    bench.mux.stop()
-    (new,) = bench.start().open("new")
-    assert (new.id, new.tag) == (old.id, "tag of new")
-    assert new.terminal != old.terminal
-
-    outcomes = bench.mux.paste([(old, "wrong")]) + bench.mux.press([(old, "enter")])
-    bench.mux.close([old])
-
-    assert [type(outcome) for outcome in outcomes] == [Failure, Failure]
-    assert bench.mux.press([(new, "x")]) == [None]
-    assert wait_for(lambda: bench.keys("new")) == b"x"
-
-
-def test_focusing_types_nothing(bench):
-    _, two = bench.open("one", "two")
-    bench.mux.focus(two)
-    bench.mux.press([(two, "x")])
-    assert wait_for(lambda: bench.keys("two")) == b"x"
-
-
-def test_empty_batches_are_answered(bench):
-    mux = bench.mux
-    for call in (mux.open, mux.look, mux.paste, mux.press, mux.close, mux.name_agents):
-        assert call([]) == []
-
-
-def test_every_step_of_a_plan_can_be_spelled(cold):
-    words = dict.fromkeys(["folder", "label", "command", "pane", "name", "text", "workspace"], "x")
-    for action in ("start", "open", "type", "close", "stop"):
-        assert format_command(cold.mux, action, **words).startswith(f"{cold.mux.name} ")
-    assert format_command(cold.mux, "exited")
+def test_the_local_host_loads_without_psutil():
+    code = "import sys, team.host.local, team.host.mux.tmux; sys.exit('psutil' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

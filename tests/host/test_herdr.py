@@ -22,9 +22,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from team.host import processes
+from team.host.multiplexer import Failure, Unreachable, format_command
 from team.host.mux.herdr import Herdr, client, launching, sessions
 from team.host.mux.herdr.panes import NO_PROCESS, Listing, in_front
-from team.host.mux.protocol import Failure, Unreachable, format_command
 from team.store.paths import Place
 from tests.support.herdr_double import VERSIONS, schemas
 from tests.support.multiplexers import Bench

@@ -1,6 +1,6 @@
 import pytest
 
-from team.host.mux.protocol import Pane
+from team.host.multiplexer import Pane
 from team.host.tags import WATCH_TAG, Tag, seat_panes
 from team.store.seat_record import READY, Launched, SeatRecord, Temporary, Until
 

@@ -80,6 +80,6 @@ def test_the_cli_is_ended_though_it_has_detached_serves_and_ignores_sigterm(tree
 def test_we_never_signal_ourselves_or_a_process_above_us(monkeypatch):
     sent = []
     monkeypatch.setattr(os, "kill", lambda *words: sent.append(words))
-    pids = [os.getpid(), *(each.pid for each in processes.ancestors())]
+    pids = [os.getpid(), *(each.pid for each in processes.ancestors(os.getppid()))]
     termination.send_signal(map(processes.identify, pids), signal.SIGCONT)
     assert sent == []

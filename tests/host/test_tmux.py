@@ -1,4 +1,4 @@
-from team.host.mux.protocol import Failure
+from team.host.multiplexer import Failure
 from tests.support.multiplexers import Bench
 from tests.support.sandbox import wait_for
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from team.host.mux.protocol import Launch
+from team.host.multiplexer import Launch
 from team.host.mux.tmux import Tmux
 from tests.support.sandbox import wait_for
 from tests.support.teams import place

@@ -5,6 +5,7 @@ import pytest
 from team import scheduler
 from team.agents import profiles
 from team.lifecycle.admission import Admission
+from tests.support.fake_host import FakeMachine
 
 
 @pytest.mark.parametrize(
@@ -15,10 +16,13 @@ from team.lifecycle.admission import Admission
     ],
 )
 def test_a_cli_that_starts_alone_waits_for_more_than_the_login(monkeypatch, cli, order):
-    monkeypatch.setattr(Admission, "_check_machine", lambda self, names: [None] * len(names))
-    seats = [SimpleNamespace(name=name, cli=cli, account="one") for name in ("ada", "bob")]
+    monkeypatch.setattr(Admission, "_check_machine", lambda self, host, names: [None] * len(names))
+    seats = [
+        SimpleNamespace(name=name, cli=cli, account="one", host=None) for name in ("ada", "bob")
+    ]
     starts = [SimpleNamespace(seat=seat) for seat in seats]
-    admission, events = Admission(SimpleNamespace(profile=profiles.load), starts), []
+    project = SimpleNamespace(profile=profiles.load, hosts={None: FakeMachine()})
+    admission, events = Admission(project, starts), []
 
     async def launch(start):
         await admission.enter(start)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from team.agents import profiles
 from team.errors import Refused
-from team.host.mux.protocol import Pane
+from team.host.multiplexer import Pane
 from team.lifecycle import planners
 from team.lifecycle.conversations import Conversation
 from team.lifecycle.plan import Start
@@ -54,7 +54,7 @@ def starter(seen):
 views = st.builds(
     view,
     occupant=st.sampled_from(["absent", "same", "gone", "replaced"]),
-    reading=st.sampled_from(Reading),
+    reading=st.sampled_from([each for each in Reading if each != Reading.UNREACHABLE]),
     status=st.sampled_from([None, "idle", "done", "working", "blocked", "unknown"]),
     input_blocked=st.booleans(),
     stopped=st.booleans(),
@@ -126,7 +126,7 @@ def test_which_conversation_a_launch_takes(last, policy, resumes, says_why):
 
 def test_a_delegation_under_way_counts_against_the_ceilings():
     plan = planners.launch(view(occupant="absent"), starter)
-    nothing, one_seat = Snapshot(True, {}, [], [], {}), Limits(seats=1, temporary=1, vendors={})
+    nothing, one_seat = Snapshot([None], {}, {}, [], {}), Limits(seats=1, temporary=1, vendors={})
     assert planners.within_ceilings([plan], nothing, one_seat) == [plan]
     (limited,) = planners.within_ceilings([plan], nothing, one_seat, [SEAT])
     assert limited.refused == "the approval allows 1 seats; 2 would be running"

@@ -4,7 +4,7 @@ import stat
 
 import pytest
 
-from team.host.mux.protocol import Pane
+from team.host.multiplexer import Pane
 from team.mail import courier
 from team.mail.mailbag import Mailbag
 from team.seats.view import SeatView

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from team.agents import profiles
 from team.errors import Refused, Unreadable, UsageError
-from team.host.mux.protocol import Pane
+from team.host.multiplexer import Pane
 from team.mail import addresses, body, envelope, transcript
 from team.mail.mailbag import Message
 from team.practice.agent import order_in

@@ -6,7 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from team import scheduler
-from team.host.mux.protocol import Failure, Pane
+from team.host.local import LocalHost
+from team.host.multiplexer import Failure, Pane
 from team.seats import keyboard
 from team.seats.view import SeatView
 from team.store.paths import Place
@@ -43,7 +44,9 @@ class Flickering:
 @pytest.mark.parametrize("cli", sorted({sample.profile.cli for sample in SAMPLES.values()}))
 def test_a_prompt_that_shows_for_200_ms_of_a_turn_gets_no_key(tmp_path, cli):
     mux = Flickering(cli)
-    project = SimpleNamespace(mux=mux, place=Place(tmp_path, tmp_path), session="s")
+    project = SimpleNamespace(
+        hosts={None: LocalHost(None, mux)}, place=Place(tmp_path, tmp_path), session="s"
+    )
     view = SeatView("a", None, SeatRecord(READY), mux.idle.profile, mux.pane)
     (typed,) = scheduler.run([keyboard.Keyboard(project).submit(view, "hello")])
     assert (typed.outcome, typed.view.objection, mux.keys) == ("busy", "is working", [])

@@ -7,12 +7,15 @@ import pytest
 
 from team import scheduler
 from team.agents import profiles
-from team.host.mux.protocol import Failure, Pane
+from team.host.local import LocalHost
+from team.host.multiplexer import Failure, Pane
+from team.host.protocol import Sight
 from team.screens.screen import Capture
 from team.seats import keyboard
 from team.seats.view import SeatView
 from team.store.paths import Place
 from team.store.seat_record import READY, SeatRecord
+from tests.support.fake_host import FakeClock
 
 TEXT = "run the tests"
 
@@ -67,11 +70,13 @@ class EditedPane(ScriptedPane):
 
 @pytest.fixture
 def script(tmp_path, monkeypatch):
-    monkeypatch.setattr(keyboard, "_ECHO_SECONDS", 0.2)
+    FakeClock(monkeypatch)
 
     def make(screens=(), refusals=(), mux=None):
         mux = mux or ScriptedPane(screens, refusals)
-        project = SimpleNamespace(mux=mux, place=Place(tmp_path, tmp_path), session="s")
+        project = SimpleNamespace(
+            hosts={None: LocalHost(None, mux)}, place=Place(tmp_path, tmp_path), session="s"
+        )
         view = SeatView("a", None, SeatRecord(READY), profiles.load("practice"), mux.pane)
         return keyboard.Keyboard(project), view, mux
 
@@ -136,17 +141,15 @@ def test_a_paste_that_the_multiplexer_refused_typed_nothing(submit):
     ],
 )
 def test_a_refused_key_is_tried_again_if_a_new_look_allows_it(
-    submit, monkeypatch, refusals, then, outcome, keys
+    submit, refusals, then, outcome, keys
 ):
-    monkeypatch.setattr(keyboard, "_ECHO_SECONDS", 5 if outcome == "submitted" else 0.2)
     assert submit(box(), box(), *then, refusals=refusals) == (outcome, keys)
 
 
 @pytest.mark.parametrize(("then", "keys"), [(dialog("one"), ["1"]), (dialog("another"), [])])
-def test_a_refused_answer_is_only_ever_given_to_the_same_dialog(script, monkeypatch, then, keys):
-    monkeypatch.setattr(keyboard, "_ECHO_SECONDS", 5)
+def test_a_refused_answer_is_only_ever_given_to_the_same_dialog(script, then, keys):
     board, view, mux = script([dialog("one"), then], [True])
-    (failure,) = scheduler.run([board.answer(view.seeing(*mux.look([])), "1")])
+    (failure,) = scheduler.run([board.answer(view.seeing(Sight(*mux.look([]))), "1")])
     assert (mux.keys, failure is None) == (keys, bool(keys))
 
 

@@ -42,7 +42,7 @@ def journal_of(path, event=None):
     return [entry for entry in map(json.loads, lines) if event in (None, entry["event"])]
 
 
-def parse_faults():
+def parse_faults(words=None):
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     seconds = {"type": float, "metavar": "SECONDS"}
     add = parser.add_argument
@@ -58,7 +58,7 @@ def parse_faults():
     add("--exit-question", action="store_true", help="answer /exit with a question")
     add("--ignore-exit", action="store_true")
     add("--leave-child", action="store_true", help="start a process that outlives the pane")
-    return parser.parse_known_args()[0]
+    return parser.parse_known_args(words)[0]
 
 
 def record(faults, event, **fields):

@@ -6,8 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from team.host.mux.choose import connect
-from team.host.mux.protocol import Launch
+from team.host.connect import reach
+from team.host.multiplexer import Launch
 from team.store.paths import Place
 from tests.support import herdr_double
 from tests.support.sandbox import wait_for
@@ -50,7 +50,7 @@ class Bench:
             monkeypatch.setenv(name, value)
         box.program("witness", _WITNESS)
         self.place = Place(box.root, box.file)
-        self.mux = connect("tmux" if kind == "tmux" else "herdr", self.place, session)
+        self.mux = reach(None, self.place, session, "tmux" if kind == "tmux" else "herdr").mux
 
     def start(self, **variables):
         self.mux.start(self.box.env | variables)
@@ -58,7 +58,7 @@ class Bench:
 
     def reconnect(self):
         """The same session, as another command would find it."""
-        return connect(self.mux.name, self.place, self.mux.session)
+        return reach(None, self.place, self.mux.session, self.mux.name).mux
 
     def launch(self, name, line=None, *arguments, folder=None, **variables):
         line = line or f"witness {self.box.base / name}"

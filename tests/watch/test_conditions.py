@@ -2,7 +2,7 @@
 
 import pytest
 
-from team.host.mux.protocol import Pane
+from team.host.multiplexer import Pane
 from team.screens.reading import Model, Reading, Verdict
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
@@ -36,7 +36,7 @@ class Scene:
         given = {name: seats.get(name, "working") for name in self.project.team.seats}
         views = {n: self.view(n, v) if isinstance(v, str) else v for n, v in given.items()}
         self.readings.follow(views, now)
-        snapshot = Snapshot(True, views, [], [], {})
+        snapshot = Snapshot([None], views, {}, [], {})
         self.dedup.post(
             "seats", conditions.of_seats(self.project, snapshot, self.readings.by_seat, now)
         )

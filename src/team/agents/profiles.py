@@ -37,6 +37,7 @@ _RECORDS: Mapping[str, type[NamedTuple]] = {
     "models": Models,
     "box": BoxShape,
 }
+_READINGS = tuple(each for each in Reading if each != Reading.UNREACHABLE)
 
 
 @cache
@@ -109,8 +110,8 @@ def _record(kind: type[T], fields: Mapping[str, Any], where: str) -> T:
 
 def _rule(name: str, fields: Mapping[str, str], parts: Sequence[str], where: str) -> Rule:
     _check_keys(fields, ("reads", *parts), where)
-    if (reading := fields.get("reads", "")) not in tuple(Reading):
-        raise Unreadable("profile", f"the profile {where} needs `reads`: {', '.join(Reading)}")
+    if (reading := fields.get("reads", "")) not in _READINGS:
+        raise Unreadable("profile", f"the profile {where} needs `reads`: {', '.join(_READINGS)}")
     patterns = tuple((part, source) for part, source in fields.items() if part != "reads")
     return Rule(name, Reading(reading), patterns)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from team.agents import profiles
 from team.authority.ranks import Rank, rank_of
 from team.errors import TeamError
-from team.host.mux.choose import default_name
+from team.host import connect
 from team.host.tags import seat_panes
 from team.store.state import seats_of
 
@@ -63,21 +63,14 @@ class Lineage(NamedTuple):
 
 
 def trace() -> Lineage:
-    from team.host import processes
-    from team.host.mux import tmux
-
-    chain = processes.ancestors()
-    if chain is None:
+    if (ancestry := connect.this_machine().ancestry(os.getppid())) is None:
         return Lineage(None)
-    pids = frozenset(ancestor.pid for ancestor in chain)
-    for ancestor in chain:
-        if "herdr" in ancestor.names:
-            return Lineage(pids, "herdr")
-        if tmux.is_team_server(ancestor.arguments):
-            return Lineage(pids, "tmux")
+    pids = frozenset(ancestor.pid for ancestor in ancestry.chain)
+    if ancestry.multiplexer:
+        return Lineage(pids, ancestry.multiplexer)
     agents = profiles.process_names()
-    for ancestor in chain:
-        if names := ancestor.names & agents:
+    for ancestor in ancestry.chain:
+        if names := agents.intersection(ancestor.names):
             return Lineage(pids, agent=min(names))
     return Lineage(pids)
 
@@ -85,9 +78,9 @@ def trace() -> Lineage:
 def _multiplexer_in_use(load_project: Callable[[], "Project"]) -> str:
     """Only for the wording of a refusal, so a project that can't be read is no obstacle."""
     try:
-        return load_project().mux.name
+        return load_project().hosts.local.mux.name
     except TeamError:
-        return default_name()
+        return connect.default_name()
 
 
 def _caller_in_pane(
@@ -103,7 +96,7 @@ def _caller_in_pane(
 
 
 def _seat_above(pids: frozenset[int], project: "Project") -> Caller | None:
-    pane = next((pane for pane in project.mux.panes() or [] if pane.pid in pids), None)
+    pane = next((pane for pane in project.hosts.local.mux.panes() or [] if pane.pid in pids), None)
     if pane is None:
         return None
     records = seats_of(project.state["sessions"].get(project.session, {}))

@@ -29,7 +29,7 @@ def shown_by(view: SeatView, now: float) -> list[Figure]:
         return []
     on_screen = classify.quota(view.profile, view.pane.capture)
     figures = [_figure(seat, quota, now, confirmed=False) for quota in on_screen]
-    said = view.read_signals()
+    said = view.signals
     if said.quota_at:
         at = now - max(0, said.now - said.quota_at)
         figures += (_figure(seat, quota, at, confirmed=True) for quota in said.quota)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from team.catalog.verb import NOTHING_WAS_RUN
 from team.commands.call import Call
 from team.errors import Refused, TeamError, Unreadable
-from team.host.mux.protocol import Unreachable
+from team.host.multiplexer import Unreachable
 from team.lifecycle import steps
 from team.lifecycle.apply import apply, exclusively
 from team.lifecycle.plan import Outcome, Plan

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from team.commands.call import Call
 from team.errors import Refused, Repair, TeamCommand
+from team.host.protocol import LOCAL
 from team.seats import snapshot
 
 
@@ -20,18 +21,19 @@ def run(call: Call, *, seat: str | None) -> Attachment:
     seen = snapshot.take(project, read=[])
     if not seen.is_running:
         raise Refused("not-running", f"session {project.session} is not running", TeamCommand("up"))
-    pane = seen.view_of(seat).pane if seat else None
+    view = seen.reachable(seat) if seat else None
+    mux, pane = project.hosts[view.host if view else LOCAL].mux, view.pane if view else None
     if seat and pane is None:
         raise Refused("not-running", f"{seat} is not running", TeamCommand("add", seat))
-    where = {"name": project.mux.name, "socket": project.mux.socket}
+    where = {"name": mux.name, "socket": mux.socket}
     if not call.console.owns_output:  # with --json, say where the team is instead
         return Attachment(project.session, seat, where, attached=False)
     if pane:
-        project.mux.focus(pane)
-    if "TMUX" in os.environ and project.mux.name == "tmux":
+        mux.focus(pane)
+    if "TMUX" in os.environ and mux.name == "tmux":
         call.console.warn("inside your own tmux, press the prefix twice to reach the team's")
-    if status := project.mux.attach():
-        problem = f"{project.mux.name} could not attach (exit status {status})"
+    if status := mux.attach():
+        problem = f"{mux.name} could not attach (exit status {status})"
         repair = Repair(
             "if it does not know your terminal, run `TERM=xterm-256color {}`", TeamCommand("attach")
         )

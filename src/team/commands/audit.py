@@ -7,7 +7,7 @@ from team.commands.call import Call
 from team.errors import TeamError, UsageError
 from team.evidence.examine import DEFAULT_RECORDS, examine
 from team.evidence.scope import Scope
-from team.host.mux.choose import connect, default_name
+from team.host.connect import default_name
 from team.project import Project
 
 
@@ -23,7 +23,6 @@ def scope_of(call: Call) -> Scope:
         place,
         team,
         team.multiplexer or default_name(),
-        lambda session, multiplexer: connect(multiplexer, place, session).panes(),
         is_approved=not (call.project.approval.problem or call.project.unapproved),
         removal_refusal=partial(_removal_refusal, call.project),
         has_rewritten=partial(_has_rewritten, call.project),

@@ -11,14 +11,15 @@ from team.commands.call import Call
 from team.delegation import checkout, process, record
 from team.doctor import lobby
 from team.errors import Refused, UsageError
+from team.host import connect
+from team.host.protocol import LOCAL
 from team.lifecycle import invocation, preflight, process_tree
 from team.lifecycle.invocation import Invocation
 from team.lifecycle.plan import Plan, SeatPlan, Start
 from team.mail import body
-from team.seats import folders, snapshot
+from team.seats import snapshot
 from team.seats.view import SeatView
 from team.store import locks
-from team.store.files import make_private
 from team.store.seat_record import Temporary
 
 _DEFAULT_SECONDS = 900
@@ -98,7 +99,7 @@ def _carry_out(
         ending = _perform(job, built, prompt, seconds, interrupts)
         record.ended(job, ending)
     for survivor in ending.survivors:
-        call.console.warn(process_tree.runs_on(survivor))
+        call.console.warn(process_tree.runs_on(connect.this_machine(), survivor))
     return ending
 
 
@@ -106,7 +107,7 @@ def _admit(call: Call, job: record.Delegation) -> Invocation:
     """Pass the gates as a temporary seat would, behind the runs that are under way."""
     project = call.project
     seen, approved = snapshot.take(project, read=[]), project.require_approved()
-    seat = snapshot.temporary_seat(job.like, f"{job.like.name}-delegate")
+    seat = snapshot.temporary_seat(job.like, f"{job.like.name}-delegate")._replace(host=LOCAL)
     folder = preflight.worktree_folder(project, job.task)
     start = Start(seat, job.id, temporary=Temporary(job.like.name), worktree=folder)
     own = SeatPlan(SeatView(seat.name, seat, None, job.profile), start=start)
@@ -119,7 +120,7 @@ def _admit(call: Call, job: record.Delegation) -> Invocation:
     refuse(plan._replace(refusals=[each for each in plan.refusals if each.reason != "session"]))
     built = invocation.build(project, job.profile, start, values, headless=True)
     if built.starts_in_lobby:
-        lobby.prepare()
+        lobby.prepare(project.hosts.local)
     return built
 
 
@@ -129,12 +130,11 @@ def _perform(
     if built.rules_by_message:
         prompt = f"{built.rules}\n{prompt}"
     try:
-        for folder in built.folders:
-            make_private(folder)
+        connect.this_machine().put(list(map(str, built.folders)), {})
         on_start = partial(record.started, job)
         return process.run(job.id, built.launch, prompt, seconds, interrupts, on_start)
     except OSError:
         record.never_started(job)
         raise
     finally:
-        folders.remove_scratch(job.id)
+        connect.this_machine().remove([job.id], [])

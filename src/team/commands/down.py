@@ -1,9 +1,9 @@
 """`team down`: stop the free seats, the watch and the session."""
 
-import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from team import clock
 from team.commands.action import Action, apply_or_print, planning, snapshot_for_stop
 from team.commands.call import Call
 from team.errors import Unreadable
@@ -49,29 +49,29 @@ def _planning(
     call: Call, spared: Collection[str], *, dry_run: bool, wait: bool
 ) -> Iterator[Snapshot]:
     """The snapshot to plan from. With `wait`, a turn that begins just before it is awaited too."""
-    deadline = time.monotonic() + _WAIT_SECONDS
+    deadline = clock.monotonic() + _WAIT_SECONDS
     while True:
         if wait:
             _await_calm(call, spared, deadline)
         with planning(call, dry_run=dry_run):
             seen = snapshot_for_stop(call, dry_run=dry_run)
-            if not (wait and time.monotonic() < deadline and _busy(call, seen.running, spared)):
+            if not (wait and clock.monotonic() < deadline and _busy(call, seen.running, spared)):
                 yield seen
                 return
 
 
 def _await_calm(call: Call, spared: Collection[str], deadline: float) -> None:
-    views, last_work = snapshot.take(call.project).running, time.monotonic()
-    while views and time.monotonic() < deadline:
+    views, last_work = snapshot.take(call.project).running, clock.monotonic()
+    while views and clock.monotonic() < deadline:
         busy = _busy(call, views, spared)
         for view in views:
             call.console.progress(view.name, busy.get(view.name))
         if busy:
-            last_work = time.monotonic()
-        elif time.monotonic() - last_work > _CALM_SECONDS:
+            last_work = clock.monotonic()
+        elif clock.monotonic() - last_work > _CALM_SECONDS:
             return
-        time.sleep(0.1)
-        views = snapshot.refresh(call.project.mux, views)
+        clock.sleep(0.1)
+        views = snapshot.refresh(call.project.hosts, views)
 
 
 def _busy(call: Call, views: Sequence[SeatView], spared: Collection[str]) -> dict[str, str]:

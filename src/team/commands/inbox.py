@@ -106,7 +106,7 @@ class _VisibleMail:
         """Now, since nothing will know a chip in the box for theirs once they are dropped."""
         seats = [self._seats[m.seat] for m in dropped if m.typed_at and m.seat in self._seats]
         keyboard = Keyboard(self._project)
-        for view in snapshot.refresh(self._project.mux, seats) if seats else ():
+        for view in snapshot.refresh(self._project.hosts, seats) if seats else ():
             if (left := leftovers.find(self._project, view)) and left.message in dropped:
                 scheduler.run([keyboard.take_back(view, left.text)])
 

@@ -11,13 +11,14 @@ from team.agents import profiles
 from team.agents.protocol import Startup
 from team.approvals import approval
 from team.commands.call import Call
-from team.doctor import clis, launch_line, probes
+from team.doctor import clis, probes
 from team.errors import Refused, Unreadable
-from team.host import git
+from team.host import connect, git
 from team.roster import placement
 from team.roster.find import git_common_folder, remember_root
 from team.roster.schema import json_schema
 from team.roster.skeleton import skeleton
+from team.scheduler import concurrently
 from team.screens.profile import Profile
 from team.seats import environment
 from team.store.files import write_atomic
@@ -119,8 +120,9 @@ def _ranked_clis() -> list[tuple[Profile, probes.LoginAnswer]]:
     variables = environment.common(os.environ)
     shipped = map(profiles.load, dict.fromkeys(_FIRST_CHOICES + profiles.names()))
     agents = (profile for profile in shipped if profile.cli != "practice")
-    installed = [profile for profile in agents if launch_line.locate(profile.binary, variables)]
-    logins = probes.concurrently([partial(_login, each) for each in installed])
+    here = connect.this_machine()
+    installed = [each for each in agents if probes.is_installed(here, each.binary, variables)]
+    logins = concurrently([partial(_login, each) for each in installed])
     ranked = sorted(zip(installed, logins, strict=True), key=_signs_of_account, reverse=True)
     return ranked or [(profiles.load("practice"), "unasked")]
 
@@ -128,7 +130,8 @@ def _ranked_clis() -> list[tuple[Profile, probes.LoginAnswer]]:
 def _login(profile: Profile) -> probes.LoginAnswer:
     variables = environment.for_cli(profile, os.environ)
     startup = Startup.of(profile, profile.init.launch, variables, Path.cwd())
-    return probes.unless_moot(probes.login(profile, variables), profile, startup)
+    answer = probes.login(connect.this_machine(), profile, variables)
+    return probes.unless_moot(answer, profile, startup)
 
 
 def _signs_of_account(candidate: tuple[Profile, probes.LoginAnswer]) -> tuple[bool, ...]:

@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 
 from team.approvals import approval, changes, index
 from team.commands.call import Call
-from team.doctor.probes import concurrently
 from team.errors import TeamError, Unreadable
 from team.host.tags import seat_panes
 from team.project import connect_session, own_session, sessions_in_use
 from team.roster.load import parse, read_text
 from team.roster.model import Team
+from team.scheduler import concurrently
 from team.store import state
 from team.store.files import read_json
 from team.store.paths import FILE_IN_ROOT, Place, config_folder
@@ -113,7 +113,7 @@ def _observed(session: str, row: TeamRow, place: Place, team: Team) -> TeamRow:
     row = row._replace(session=session)
     try:
         record = state.read(place)["sessions"].get(session, {})
-        mux = connect_session(place, session, team, record)
+        mux = connect_session(place, session, team, record).local.mux
         panes = mux.panes()
     except (TeamError, OSError) as error:
         return _unreadable(row, error)

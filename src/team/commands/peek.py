@@ -24,7 +24,7 @@ class Peek(NamedTuple):
 
 
 def run(call: Call, *, seat: str, save: str | None) -> Peek:
-    view = snapshot.take(call.project, read=[seat]).view_of(seat)
+    view = snapshot.take(call.project, read=[seat]).reachable(seat)
     if view.pane is None or view.verdict is None:
         raise Refused("not-running", f"{seat} is not running", TeamCommand("up"))
     if (capture := view.pane.capture) is None:

@@ -113,7 +113,7 @@ def _rejection(call: Call, name: str, team: Snapshot, *, waits: bool) -> Receipt
         error = f"{name} has {MOST_UNDELIVERED} unread messages from {sender}; nothing was sent"
         return Receipt(name, "refused", error)
     if not view.is_ready:  # a seat that was left out for its model never takes mail
-        (view,) = snapshot.refresh(call.project.mux, [view])
+        (view,) = snapshot.refresh(call.project.hosts, [view])
         if model := view.other_model:
             why = f"it runs {model}, and the file says {view.require_seat().display}"
             error = f"{name} was left out: {why}; nothing was sent, and `team status` has a repair"
@@ -127,7 +127,8 @@ def _refusal(call: Call, name: str) -> Refused | None:
 
 def _group(call: Call, seats: Mapping[str, SeatView], role: str | None) -> list[str]:
     """The other running seats with this role; with none, all that the caller may write to."""
-    others = [view for view in seats.values() if view.is_running and view.name != call.caller.seat]
+    others = [view for view in seats.values() if view.name != call.caller.seat]
+    others = [view for view in others if view.is_running or (view.is_unreachable and view.record)]
     if role:
         group = [view.name for view in others if view.role == role]
     else:

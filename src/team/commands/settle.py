@@ -11,14 +11,15 @@ from team.errors import Refused, TeamCommand, UsageError
 from team.evidence.advice import breaks_the_chain, can_be_settled
 from team.evidence.chain import DATABASE
 from team.evidence.examine import Examination, examine
+from team.evidence.launches import Strays
+from team.evidence.scope import Scope
 from team.evidence.sources import STATE
-from team.host import termination
-from team.host.processes import Process
 from team.store import database, ledger, locks
 from team.store.facts import Remedy, SettlementFact
 
 _LONGEST_WHY = 2000
 _SHORTEST_ID = 6
+_KILL_SECONDS = 2
 
 
 class Settled(NamedTuple):
@@ -36,7 +37,7 @@ def run(call: Call, *, finding: str, kill: bool, why: str) -> Settled:
     with locks.hold(locks.lock_path(call.place, "settle"), "the audit's findings"):
         scan, strays = _examine_for(call, finding)
         found = _choose(scan.findings, finding)
-        ended = _end(found, strays.get(found.subject_id, [])) if kill else []
+        ended = _end(audit.scope_of(call), found, strays) if kill else []
         remedy, kept = _settle(call, found, why, has_killed=kill)
     call.log(f"settled {found.classification} {found.subject_id}")
     set_aside = [path for path in kept if path]
@@ -76,13 +77,14 @@ def _choose(findings: list[Finding], word: str) -> Finding:
     return found
 
 
-def _end(found: Finding, strays: list[Process]) -> list[int]:
-    if not strays:
+def _end(scope: Scope, found: Finding, strays: Strays) -> list[int]:
+    if found.subject_id not in strays:
         raise Refused("kill", f"{found.subject_id} has no process to end", found.owner_command)
-    if survivors := termination.kill(strays):
+    host, processes = strays[found.subject_id]
+    if survivors := scope.system_of(host).kill(processes, _KILL_SECONDS):
         message = f"pid {survivors[0].pid} did not end, even on SIGKILL"
         raise Refused("survived", message, "end it yourself, or settle without --kill")
-    return [process.pid for process in strays]
+    return [process.pid for process in processes]
 
 
 def _settle(

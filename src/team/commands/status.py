@@ -61,7 +61,7 @@ def run(call: Call) -> Status:
     return Status(
         project.team.project,
         project.session,
-        {"name": project.mux.name, "socket": project.mux.socket},
+        {"name": project.hosts.local.mux.name, "socket": project.hosts.local.mux.socket},
         [row_of(project, view) for view in seen.listed],
         notes,
         [each._replace(repair=call.aimed(each.repair)) for each in found],
@@ -82,7 +82,7 @@ def _session_notes(project: Project, seen: Snapshot) -> Iterator[str]:
     then = "after `team down`, at the next `team up`"
     if approved.session != project.team.session == project.session:
         yield f"the session takes its new name, {approved.session}, {then}"
-    if seen.is_running and approved.multiplexer not in (None, project.mux.name):
+    if seen.is_running and approved.multiplexer not in (None, project.hosts.local.mux.name):
         yield f"the team moves to {approved.multiplexer} {then}"
 
 
@@ -93,6 +93,8 @@ def row_of(project: Project, view: SeatView) -> SeatRow:
 
 
 def _state(project: Project, view: SeatView) -> str:
+    if view.is_unreachable:
+        return "unreachable"
     if view.occupant == "replaced":
         return "restored, not launched by team"
     if not view.is_running:

@@ -47,7 +47,7 @@ def survey(project: Project, seen: Snapshot) -> Overview:
     return Overview(
         project.team.project,
         project.session,
-        project.mux.name,
+        project.hosts.local.mux.name,
         seen.is_running,
         sorted(seats, key=lambda seat: not seat.needs_owner),
         rows.of(project.team, project.state, time.time()),

@@ -39,7 +39,7 @@ def run(call: Call) -> Usage:
 
 
 def _of_seat(view: SeatView, spent_before: float | None) -> SeatUsage:
-    said = view.read_signals()
+    said = view.signals
     account = view.seat.account if view.seat else None
     costs = [cost for cost in (spent_before, said.cost) if cost is not None]
     return SeatUsage(view.name, account, said.context_used, sum(costs) if costs else None)

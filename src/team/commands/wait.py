@@ -7,6 +7,7 @@ from team import scheduler
 from team.commands import timeouts
 from team.commands.call import Call
 from team.errors import Refused
+from team.host.multiplexer import Unreachable
 from team.mail.mailbag import Mailbag
 from team.mail.sending import watch_repair
 from team.scheduler import Deadline, batched
@@ -56,7 +57,12 @@ class _Waiter:
         while True:
             # Mail first: what was delivered before this look is a turn that the look will see.
             has_mail = await batched(self._have_mail, view.name)
-            view = await self._keyboard.settled(await self._keyboard.look(view))
+            try:
+                view = await self._keyboard.settled(await self._keyboard.look(view))
+            except Unreachable:
+                if not self._project.hosts.can_do_without(view.host):
+                    raise
+                view = view.out_of_reach()
             why = view.objection or ("has mail queued" if has_mail else None)
             if why != shown:
                 self._console.progress(view.name, why)

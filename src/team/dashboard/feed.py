@@ -92,4 +92,4 @@ class Feed:
         next_round = now + min(max(_SURVEY_SECONDS, _REST * (now - began)), _LONGEST_REST_SECONDS)
         while not self._outdated.wait(_GLANCE_SECONDS) and time.monotonic() < next_round:
             if (view := seen.seats.get(self.selected or "")) and view.pane:
-                self._post(SeatRead(*snapshot.refresh(project.mux, [view])))
+                self._post(SeatRead(*snapshot.refresh(project.hosts, [view])))

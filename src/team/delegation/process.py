@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Literal, NamedTuple
 
-from team.host import processes, programs, termination
-from team.host.mux.protocol import Launch
-from team.host.processes import Process
+from team.host import connect, programs
+from team.host.multiplexer import Launch
+from team.host.protocol import Process, System, Tree
 from team.launch_line import parse
 from team.store.paths import scratch_name
 
@@ -84,18 +84,19 @@ def run(
                 return "overflow"
             return "timeout" if time.monotonic() - began > seconds else None
 
+        here = connect.this_machine()
         seen: set[Process] = set()
         cut_short = None
         try:
-            if root := processes.identify(child.pid):
+            if root := here.identify([child.pid])[0]:
                 on_start(root)
-                cut_short = _await(root, seen, reason_to_stop)
+                cut_short = _await(here, root, seen, reason_to_stop)
         finally:
             took = time.monotonic() - began
-            seen.update(processes.by_launch().get(scratch_name(run_id), ()))
-            members = list(dict.fromkeys([*processes.trees([child.pid])[0], *seen]))
-            termination.end([termination.Tree(members, [child.pid])])
-            survivors = list(filter(processes.is_alive, members))
+            seen.update(here.by_launch().get(scratch_name(run_id), ()))
+            members = list(dict.fromkeys([*here.trees([child.pid])[0], *seen]))
+            here.end([Tree(members, [child.pid])])
+            survivors = here.living(members)
         code = child.wait()  # only now, so that the pid stayed ours for as long as we used it
         if _size(stdout) > MOST_OUTPUT_BYTES:
             cut_short = "overflow"
@@ -124,13 +125,13 @@ def _guard() -> Iterator[Callable[[int], object]]:
 
 
 def _await(
-    root: Process, seen: set[Process], reason_to_stop: Callable[[], RunStatus | None]
+    here: System, root: Process, seen: set[Process], reason_to_stop: Callable[[], RunStatus | None]
 ) -> RunStatus | None:
     """Meanwhile note its descendants, which may yet leave its session and its environment."""
-    while processes.is_alive(root):
-        seen.update(*processes.trees([root.pid]))
+    while here.living([root]):
+        seen.update(*here.trees([root.pid]))
         next_census = time.monotonic() + _CENSUS_SECONDS
-        while time.monotonic() < next_census and processes.await_exit([root], 0.02):
+        while time.monotonic() < next_census and here.living([root], 0.02):
             if reason := reason_to_stop():
                 return reason
     return None

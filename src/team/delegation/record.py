@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.delegation.process import RunEnding
-from team.host.processes import Census, Process, stamps
+from team.host import connect
+from team.host.protocol import Process, stamps
 from team.roster.model import Seat
 from team.screens.profile import Profile
 from team.store import ledger
@@ -36,7 +37,7 @@ class Delegation(NamedTuple):
 def under_way(place: Place, session: str) -> list[str]:
     """The seat that each running delegation is like."""
     runs = [run for run in ledger.open_runs(place) if run.session == session]
-    census = Census()
+    census = connect.this_machine().census()
     return [run.seat for run in runs if census.still_runs(run.writer, run.at)]
 
 

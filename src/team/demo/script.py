@@ -4,9 +4,9 @@ import math
 import time
 from collections.abc import Callable
 
+from team.clock import wait_until
 from team.demo.stage import PROJECT, Stage
 from team.errors import Refused
-from team.polling import wait_until
 from team.store import state
 
 TEAM_FILE = f"""\

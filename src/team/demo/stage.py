@@ -18,13 +18,14 @@ from team.commands.invoke import invoke
 from team.console import Console
 from team.demo.relay import Cue, Tell, relayed
 from team.errors import Refused
-from team.host import git, processes, termination
-from team.host.mux.tmux import Tmux
+from team.host import connect, git
+from team.host.protocol import LOCAL
 from team.roster.find import find
 from team.store.files import write_atomic
 from team.store.paths import FILE_IN_ROOT, Place
 
 PROJECT = "beacon"
+_END_SECONDS = 2
 _INHERITED = ("USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE")
 _GIT_CONFIG = "[user]\nname = Demo\nemail = demo@example.com\n"
 
@@ -125,7 +126,9 @@ def _move_into(home: Path) -> None:
 
 
 def _end_processes(place: Place) -> None:
-    """The tmux server and all below it, seen to be gone, so that none writes to the home again."""
-    mux = Tmux(place, PROJECT)
-    if (answer := mux.client.batch(["display -p '#{pid}'"])) and answer.output.strip().isdigit():
-        termination.kill(*processes.trees([int(answer.output)]))
+    """The session and all in it, seen to be gone, so that none writes to the home again."""
+    host = connect.reach(LOCAL, place, PROJECT, "tmux")
+    if (panes := host.mux.panes()) is not None:
+        trees = host.trees([pane.pid for pane in panes if pane.front])
+        host.mux.stop()
+        host.kill([process for tree in trees for process in tree], _END_SECONDS)

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from team.agents.protocol import Startup
-from team.doctor import launch_line, probes
+from team.doctor import probes
 from team.doctor.finding import DoctorFinding, miss, note, ok, warn
+from team.host.protocol import Host, HostName
 from team.project import Project
 from team.roster.model import Seat
 from team.screens.profile import Profile
@@ -21,28 +22,29 @@ _UNTESTED = (
 
 
 class Use(NamedTuple):
-    """One CLI and the seats that run it."""
+    """One CLI on one host, and the seats that run it there."""
 
     profile: Profile
     seats: list[Seat]
     values: Mapping[str, str]  # the owner's variables
     approved: Mapping[str, Seat]
     place: Place
+    host: Host
 
     @property
     def is_installed(self) -> bool:
-        return launch_line.locate(self.profile.binary, self.values) is not None
+        return probes.is_installed(self.host, self.profile.binary, self.values)
 
 
 def uses(project: Project, seats: Iterable[Seat], values: Mapping[str, str]) -> list[Use]:
     """In the order that the seats first name them."""
-    by_cli: dict[str, list[Seat]] = {}
+    by_cli: dict[tuple[HostName, str], list[Seat]] = {}
     for seat in seats:
-        by_cli.setdefault(seat.cli, []).append(seat)
+        by_cli.setdefault((seat.host, seat.cli), []).append(seat)
     approved = project.approved.seats if project.approved else {}
     return [
-        Use(project.profile(cli), users, values, approved, project.place)
-        for cli, users in by_cli.items()
+        Use(project.profile(cli), users, values, approved, project.place, project.hosts[host])
+        for (host, cli), users in by_cli.items()
     ]
 
 
@@ -52,7 +54,7 @@ def version_findings(use: Use) -> list[DoctorFinding]:
         return []
     if use.profile.version_args is None:
         return [ok(f"{binary} is installed")]
-    if (version := probes.version(use.profile, environment.common(use.values))) is None:
+    if (version := probes.version(use.host, use.profile, environment.common(use.values))) is None:
         return [warn(f"{binary} does not tell its version: {_UNTESTED}")]
     if tested and (where := probes.against_tested(version, *tested)):
         return [warn(f"{binary} {version} {where}: {_UNTESTED}")]
@@ -112,7 +114,9 @@ def _logins(use: Use, seats: Sequence[Seat]) -> dict[probes.LoginAnswer, list[Se
         if (kind := frozenset(variables.items())) not in answers:
             assigned = "".join(value for _, value in kind - given.items())
             is_known = "$(" not in assigned and "`" not in assigned
-            answers[kind] = probes.login(use.profile, variables) if is_known else "unasked"
+            answers[kind] = (
+                probes.login(use.host, use.profile, variables) if is_known else "unasked"
+            )
         logins.setdefault(probes.unless_moot(answers[kind], use.profile, startup), []).append(seat)
     return logins
 

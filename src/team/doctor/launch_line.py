@@ -44,14 +44,11 @@ def finding(
 
 def _program_fault(program: str, folder: Path, environment: Mapping[str, str]) -> str | None:
     if "/" not in program:
-        return None if locate(program, environment) else "is not on the PATH"
+        path = environment.get("PATH", os.defpath)
+        return None if shutil.which(program, path=path) else "is not on the PATH"
     if not _exists(folder, program, expand=False):
         return "does not exist"
     return None if shutil.which(_seen_from(folder, program)) else "is not executable"
-
-
-def locate(program: str, environment: Mapping[str, str]) -> str | None:
-    return shutil.which(program, path=environment.get("PATH", os.defpath))
 
 
 def _cannot_run(seat: Seat, fault: str, word: str, folder: Path, root: Path) -> DoctorFinding:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from team.host.resources import Figures
+from team.host.protocol import Figures
 from team.project import Project
 from team.roster.model import Machine, Seat
 from team.roster.schema import MACHINE

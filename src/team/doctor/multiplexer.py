@@ -2,7 +2,7 @@
 
 from team.doctor import probes
 from team.doctor.finding import DoctorFinding, miss, note, ok, warn
-from team.host.mux.protocol import Multiplexer, Unreachable
+from team.host.multiplexer import Multiplexer, Unreachable
 
 _SESSION = {"running": "is running", "stopped": "is stopped", "absent": "is not running"}
 

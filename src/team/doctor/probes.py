@@ -1,45 +1,34 @@
 """Ask an agent CLI its version, and whether it is logged in."""
 
+import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from team.agents.protocol import Startup
-from team.host import programs
+from team.host.protocol import Program, Reply, System
 from team.screens.profile import Profile
 
 TIMEOUT_SECONDS = 20
-_NOT_STARTED = 127
 LoginAnswer = Literal["in", "out", "silent", "unasked"]
-_Result = TypeVar("_Result")
 
 
-def concurrently(jobs: Sequence[Callable[[], _Result]]) -> list[_Result]:
-    """Each job waits on a program of its own."""
-    if len(jobs) < 2:
-        return [job() for job in jobs]
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(len(jobs)) as pool:
-        return list(pool.map(lambda job: job(), jobs))
-
-
-def version(profile: Profile, environment: Mapping[str, str]) -> str | None:
+def version(host: System, profile: Profile, environment: Mapping[str, str]) -> str | None:
     """None if the CLI has none, or does not tell."""
     if profile.version_args is None:
         return None
-    output = _run([profile.binary, *profile.version_args], environment).output
-    found = re.search(rb"[0-9]{1,9}(\.[0-9]{1,9})+", output)
-    return found[0].decode() if found else None
+    output = _run(host, [profile.binary, *profile.version_args], environment).output
+    found = re.search(r"[0-9]{1,9}(\.[0-9]{1,9})+", output)
+    return found[0] if found else None
 
 
-def login(profile: Profile, variables: Mapping[str, str]) -> LoginAnswer:
+def login(host: System, profile: Profile, variables: Mapping[str, str]) -> LoginAnswer:
     if profile.login.check is None:
         return "unasked"
-    status = _run([profile.binary, *profile.login.check], variables).status
-    if status in (None, _NOT_STARTED):
+    status = _run(host, [profile.binary, *profile.login.check], variables).status
+    if status is None:
         return "silent"
     return "in" if status == 0 else "out"
 
@@ -56,12 +45,12 @@ def unless_moot(answer: LoginAnswer, profile: Profile, startup: Startup) -> Logi
     return "unasked" if re.search(login.other_provider, "\n".join(texts), re.MULTILINE) else "out"
 
 
-def _run(command: Sequence[str], environment: Mapping[str, str]) -> programs.Ended:
-    """In the home, so that no project's settings load."""
-    home = Path.home()
-    return programs.run(
-        command, seconds=TIMEOUT_SECONDS, folder=home, environment=environment, keep=4096
-    )
+def is_installed(host: System, program: str, environment: Mapping[str, str]) -> bool:
+    return host.locate([program], environment.get("PATH", os.defpath)) != [None]
+
+
+def _run(host: System, command: Sequence[str], environment: Mapping[str, str]) -> Reply:
+    return host.run([Program(command, dict(environment), TIMEOUT_SECONDS)])[0]
 
 
 def against_tested(version: str, oldest: str, newest: str) -> str | None:

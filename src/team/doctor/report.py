@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 
-from team.budgets.findings import for_doctor
 from team.doctor import (
     approvals,
+    budgets,
     clis,
-    gates,
     launch_line,
     legacy_trust,
     lobby,
@@ -18,12 +17,16 @@ from team.doctor import (
 )
 from team.doctor import seats as launched
 from team.doctor.finding import DoctorFinding, miss, note, ok, warn
-from team.doctor.probes import against_tested, concurrently
+from team.doctor.probes import against_tested
 from team.errors import TeamError, Unreadable
 from team.host import git
+from team.host.multiplexer import Unreachable
+from team.host.protocol import title_of
 from team.launch_line import parse
 from team.project import Project
+from team.roster import trust
 from team.roster.model import Seat
+from team.scheduler import concurrently
 from team.seats import environment, snapshot
 from team.seats.differences import watch_problem
 from team.seats.folders import start_folder
@@ -33,16 +36,16 @@ from team.store.paths import tilde
 
 def logins(project: Project) -> list[DoctorFinding]:
     """One finding for each CLI."""
-    uses = clis.uses(project, _unstopped(project), environment.owner_values(project.written))
+    uses = clis.uses(project, _within_reach(project), environment.owner_values(project.written))
     return [found[0] for found in concurrently([partial(clis.login_findings, use) for use in uses])]
 
 
 def everything(project: Project, *, for_owner: bool) -> Iterator[DoctorFinding]:
     values = environment.owner_values(project.written)
-    uses = clis.uses(project, _unstopped(project), values)
+    uses = clis.uses(project, _within_reach(project), values)
     jobs: list[Callable[[], list[DoctorFinding]]] = [
-        lambda: list(for_doctor(project, is_owner=for_owner)),
-        partial(multiplexer.findings, project.mux),
+        lambda: list(budgets.findings(project, is_owner=for_owner)),
+        partial(multiplexer.findings, project.hosts.local.mux),
         *(partial(ask, use) for use in uses for ask in (clis.version_findings, _login_and_models)),
     ]
     of_budgets, of_multiplexer, *of_clis = concurrently(jobs)
@@ -50,6 +53,10 @@ def everything(project: Project, *, for_owner: bool) -> Iterator[DoctorFinding]:
     if not any(finding.blocks for finding in of_multiplexer):
         try:
             seen = snapshot.take(project)
+            unseen = [
+                miss(f"{title_of(host)}: {cause}", blocks=False)
+                for host, cause in seen.unreachable.items()
+            ]
         except Unreadable as error:
             unseen = [miss(error.with_repair)]
 
@@ -63,11 +70,12 @@ def everything(project: Project, *, for_owner: bool) -> Iterator[DoctorFinding]:
     if for_owner:
         yield from _unset_variables(project, values)
     yield from _launch_lines(project, uses, values)
-    yield from map(miss, gates.protected_starts(project, _unstopped(project)))
+    starts = (trust.protected_start(project.written, project.place, s) for s in _unstopped(project))
+    yield from map(miss, filter(None, starts))
     yield from launched.launch_findings(project, seen)
     if seen.is_running:
         yield _watch_finding(project, seen)
-    yield from lobby.findings()
+    yield from lobby.findings(project.hosts.local)
     if advice := legacy_trust.advice(project.written, project.place):
         yield note(advice)
 
@@ -75,6 +83,13 @@ def everything(project: Project, *, for_owner: bool) -> Iterator[DoctorFinding]:
 def _unstopped(project: Project) -> list[Seat]:
     """The file's seats: the doctor also says what an edit will need once it is approved."""
     return [seat for seat in project.written.seats.values() if not seat.stopped]
+
+
+def _within_reach(project: Project) -> list[Seat]:
+    """A host that does not answer is one finding, and hides none about the others."""
+    seats = _unstopped(project)
+    answers = project.hosts.ask((seat.host for seat in seats), lambda host: host.cores())
+    return [seat for seat in seats if not isinstance(answers[seat.host], Unreachable)]
 
 
 def _old_git() -> Iterator[DoctorFinding]:

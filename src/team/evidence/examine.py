@@ -51,10 +51,12 @@ def examine(
     chain, history, strays = Chain(ours.root), None, {}
     with bulk_reading():
         if repo := _locate(scan, root, (ours, *sagas)):
-            history = scan.collect("team-ledger", LEDGER, collect_history, chain, summary)
-            seen = _observe(scan, scope, repo, ours, history or History())
+            history = scan.collect("team-ledger", LEDGER, collect_history, scope, chain, summary)
+            seen = _observe(scan, scope, repo, ours, history or History(scope.system_of))
             if history and _catch_up(scan, history, chain):
                 strays = _judge(scan, scope, ours, history, seen)
+            if history:
+                sources.reject_unreachable(scan, history)
             first, first_finding = len(scan.sources), len(scan.findings)
             stores.examine(scan, repo, sagas, seen.worktrees, root)
             scan.sources[first:] = [s for s in scan.sources[first:] if s.verdict != "absent"]

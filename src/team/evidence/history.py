@@ -2,12 +2,16 @@
 
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from functools import cache
+from typing import NamedTuple, TypeVar
 
 from team.audit.scan import BadEvidence, Collected
 from team.evidence.chain import LEDGER, Chain
-from team.host.processes import Census, Process, by_launch
+from team.evidence.scope import Scope
+from team.host.multiplexer import Unreachable
+from team.host.protocol import LOCAL, Census, HostName, Process, System
 from team.store import ledger_index
 from team.store.facts import Line
 from team.store.ledger_index import Key, Landing, OpenLaunch, OpenRun, OpenWorktree, decode
@@ -18,6 +22,13 @@ _UNDER_WAY = ("intent", "opened", "started", "removing")
 _TIDYING_SECONDS = 60  # how long a command may go on after its last fact, as in updating the state
 
 Summary = Callable[[], Iterable[Line]]  # gives one line for each thing that is open
+Answer = TypeVar("Answer")
+
+
+class Session(NamedTuple):
+    name: str
+    multiplexer: str
+    host: HostName = LOCAL
 
 
 class Starter(NamedTuple):
@@ -29,22 +40,34 @@ class Starter(NamedTuple):
 
 
 class History:
-    def __init__(self) -> None:
+    def __init__(self, system_of: Callable[[HostName], System]) -> None:
+        self._system_of = system_of
+        self.unreachable: dict[HostName, Unreachable] = {}  # nothing on these can be judged
         self.open: dict[Key, Line] = {}
         self.launches: list[OpenLaunch] = []  # these three are the typed parts of `open`
         self.worktrees: list[OpenWorktree] = []
         self.runs: list[OpenRun] = []
         self.ended: dict[Key, str] = {}  # with the event that ended each
-        self.sessions: set[tuple[str, str]] = set()  # each with its multiplexer
-        self.suspects: dict[Process, Starter] = {}
+        self.sessions: set[Session] = set()
+        self.suspects: dict[HostName, dict[Process, Starter]] = defaultdict(dict)
         self.busy: set[Key] = set()  # a command is at work on these, so they can't be judged
         self.landed: dict[str, Landing] = {}  # by task
         self.settled: dict[str, set[str]] = {}  # the ids of the accepted findings on each subject
 
+    def ask(self, host: HostName, question: Callable[[System], Answer]) -> Answer | None:
+        """The host's answer. None from one that gives none, which is noted and not asked again."""
+        if host not in self.unreachable:
+            try:
+                return question(self._system_of(host))
+            except Unreachable as error:
+                self.unreachable[host] = error
+        return None
+
     def fold(self, facts: Iterable[Line]) -> None:
         """The facts must be older than this call, for the census to hold each live writer."""
-        census, inherited = Census(), by_launch()
-        pids = set(map(str, census.starts))
+        census_of = cache(lambda host: self.ask(host, lambda it: it.census()) or Census({}))
+        inherited = cache(lambda host: self.ask(host, lambda it: it.by_launch()) or {})
+        census = census_of(LOCAL)  # every writer runs here
         recent = timestamp(time.time() - _TIDYING_SECONDS)
         for fact in facts:
             key, event = ledger_index.key_of(fact), fact["event"]
@@ -60,14 +83,15 @@ class History:
                 self.settled.setdefault(fact["subject"], set()).add(name)
             elif topic == "task":  # its name may by now stand for another worktree
                 self.settled.pop(name, None)
+            host = fact.get("host") or (known.get("host") if known else LOCAL)
             if "multiplexer" in fact:
-                self.sessions.add((fact["session"], fact["multiplexer"]))
+                self.sessions.add(Session(fact["session"], fact["multiplexer"], host))
             for pid, stamp in fact.get("processes", {}).items():
-                if pid in pids:
-                    self.suspects[Process(int(pid), stamp)] = _starter(key, known or fact)
+                if pid in census_of(host).starts:
+                    self.suspects[host][Process(int(pid), stamp)] = _starter(key, known or fact)
             if fact["kind"] in ("stop", "delegation"):  # a daemon is no proof that its seat runs
-                for process in inherited.get(scratch_name(name), ()):
-                    self.suspects.setdefault(process, _starter(key, known or fact))
+                for process in inherited(host).get(scratch_name(name), ()):
+                    self.suspects[host].setdefault(process, _starter(key, known or fact))
             unfinished = event in _UNDER_WAY or fact["at"] > recent
             if unfinished and census.still_runs(fact["writer"], fact["at"]):
                 self.busy.add(key)
@@ -85,9 +109,9 @@ def _starter(key: Key, line: Line) -> Starter:
     return Starter(key, line.get("session"), line.get("seat"))
 
 
-def collect_history(chain: Chain, summary: Summary | None) -> Collected[History]:
+def collect_history(scope: Scope, chain: Chain, summary: Summary | None) -> Collected[History]:
     """A `summary` stands in for the facts. The history then lacks all that has ended."""
-    history, anchors = History(), chain.anchors()
+    history, anchors = History(scope.system_of), chain.anchors()
     if summary:
         chain.pass_over(anchors)
     try:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from team.audit.scan import LEAKED, UNLEDGERED, Scan
 from team.evidence.advice import KILL, SETTLE
-from team.evidence.history import History
+from team.evidence.history import History, Session
 from team.evidence.scope import Scope
 from team.evidence.sources import Alive, Panes
-from team.host.mux.protocol import Pane
-from team.host.processes import Process, has_terminal, name_of
+from team.host.multiplexer import Pane
+from team.host.protocol import HostName, Process, on
 from team.host.tags import seat_panes
 from team.store.seat_record import READY, SeatRecord
 from team.store.state import State, seats_of
@@ -17,7 +17,8 @@ from team.store.state import State, seats_of
 _UNFINISHED = ("intent", "opened", "waiting")
 
 Records = Mapping[str, Mapping[str, SeatRecord]]  # by session, then by seat
-Strays = dict[str, list[Process]]  # what `team settle --kill` would end, by its finding's subject
+# What `team settle --kill` would end, and where, by its finding's subject.
+Strays = dict[str, tuple[HostName, list[Process]]]
 
 
 class Sighted(NamedTuple):
@@ -43,14 +44,14 @@ def check_seats(
     _check_records(scan, history, records, sighted)
     for opened in history.launches:
         launch, session, name, stage = opened.launch, opened.session, opened.seat, opened.stage
-        if ("launch", launch) in history.busy:
+        if ("launch", launch) in history.busy or opened.host in history.unreachable:
             continue
         subject = _subject(session, name, launch)
         record = records.get(session, {}).get(name)
         is_recorded = record is not None and record.launch == launch
         claim = f"team-ledger: launched, and last at the stage {stage}"
         if launch not in running or not (stage in _UNFINISHED or ("launch", launch) in alive):
-            if panes.get((session, opened.multiplexer)):
+            if panes.get(Session(session, opened.multiplexer, opened.host)):
                 words = _clear_away(scope, name, has_remains=is_recorded or launch in with_pane)
             else:
                 words = ("down",)
@@ -67,9 +68,10 @@ def check_runs_ended(scan: Scan, history: History, alive: Alive) -> Strays:
         if ("run", run) not in history.busy:
             subject = _subject(session, seat, run)
             claim = "team-ledger: its `team delegate` died before the end"
-            if processes := alive.get(("run", run)):
-                strays[subject] = processes
-                scan.find(UNLEDGERED, "unsettled-spawn", subject, KILL, claim, _living(processes))
+            if ("run", run) in alive:
+                strays[subject] = alive["run", run]
+                witness = _living(history, *strays[subject])
+                scan.find(UNLEDGERED, "unsettled-spawn", subject, KILL, claim, witness)
             else:
                 scan.find(UNLEDGERED, "unsettled-spawn", subject, SETTLE, claim)
     return strays
@@ -78,14 +80,14 @@ def check_runs_ended(scan: Scan, history: History, alive: Alive) -> Strays:
 def check_survivors(scan: Scan, history: History, alive: Alive) -> Strays:
     """A pane that outlived its stop is one finding, and its processes go with it."""
     strays, reported = {}, {finding.subject_id for finding in scan.findings}
-    for key, processes in alive.items():
-        starter = history.suspects[processes[0]]
+    for key, (host, processes) in alive.items():
+        starter = history.suspects[host][processes[0]]
         subject = _subject(starter.session, starter.seat, key[1])
         is_over = key in history.ended and key not in history.open and key not in history.busy
         if is_over and subject not in reported:
-            strays[subject] = processes
-            claim = "team-ledger: its stop is done"
-            scan.find(LEAKED, "process-outlived-stop", subject, KILL, claim, _living(processes))
+            strays[subject] = host, processes
+            claim, witness = "team-ledger: its stop is done", _living(history, host, processes)
+            scan.find(LEAKED, "process-outlived-stop", subject, KILL, claim, witness)
     return strays
 
 
@@ -100,11 +102,16 @@ def _check_records(scan: Scan, history: History, records: Records, sighted: list
                 continue
             pid = launched.shell
             stamp = launched.stamps.get(str(pid))
-            if stamp and has_terminal(Process(pid, stamp)):
+            leader = [Process(pid, stamp)] if stamp else []
+            if leader and _has_terminal(history, record.host, leader):
                 claim = f"team-state: it runs as pid {pid}, outside this project's sessions"
                 hint = "move a moved project back; in a copy of one, delete its team.state.json"
                 subject = _subject(session, name, launch)
                 scan.find(UNLEDGERED, "observed-without-spawn-fact", subject, SETTLE, claim, hint)
+
+
+def _has_terminal(history: History, host: HostName, processes: list[Process]) -> bool:
+    return bool(history.ask(host, lambda it: it.on_terminals(processes)))
 
 
 def _check_pane(scan: Scan, scope: Scope, history: History, sighted: Sighted) -> None:
@@ -123,16 +130,16 @@ def _check_pane(scan: Scan, scope: Scope, history: History, sighted: Sighted) ->
 
 def _sightings(scope: Scope, history: History, records: Records, panes: Panes) -> Iterator[Sighted]:
     """A pane that we adopted has no tag, so the ledger's note of its terminal tells of it too."""
-    adopted = {each.terminal: each for each in history.launches}
+    adopted = {(each.host, each.terminal): each for each in history.launches}
     labels = {name: seat.label for name, seat in scope.team.seats.items()}
-    for (session, _), listed in panes.items():
+    for (session, _, host), listed in panes.items():
         seats = records.get(session, {})
-        matched = {each.pane.id: each for each in seat_panes(listed, seats, labels)}
+        matched = {each.pane.id: each for each in seat_panes(listed, seats, labels, host)}
         for pane in listed:
             found = matched.get(pane.id)
             if found and (tag := found.tag):
                 yield Sighted(session, found.seat, tag.launch, pane, bool(tag.temporary))
-            elif opened := adopted.get(pane.terminal):
+            elif opened := adopted.get((host, pane.terminal)):
                 yield Sighted(session, opened.seat, opened.launch, pane)
             elif found and found.proof != "restored":
                 record = seats[found.seat]
@@ -159,6 +166,8 @@ def _subject(session: str | None, seat: str | None, id_: str | None) -> str:
     return f"{session}/{seat}:{id_}"
 
 
-def _living(processes: list[Process]) -> str:
-    named = (f"pid {each.pid} ({name_of(each.pid)})" for each in processes)
-    return "team-processes: still alive: " + ", ".join(named)
+def _living(history: History, host: HostName, processes: list[Process]) -> str:
+    described = history.ask(host, lambda it: it.describe([each.pid for each in processes])) or []
+    names = {each.pid: each.name for each in described if each}
+    named = (f"pid {each.pid} ({names.get(each.pid, 'unnamed')})" for each in processes)
+    return f"team-processes: {on(host, 'still alive')}: " + ", ".join(named)

@@ -4,7 +4,8 @@ import shlex
 from collections.abc import Callable
 from typing import NamedTuple
 
-from team.host.mux.protocol import Pane
+from team.host import connect
+from team.host.protocol import LOCAL, HostName, System
 from team.roster.model import Team
 from team.store.paths import Place
 
@@ -13,12 +14,16 @@ class Scope(NamedTuple):
     place: Place
     team: Team
     multiplexer: str  # the one that the team's own session would use
-    list_panes: Callable[[str, str], list[Pane] | None]  # given a session and its multiplexer
     is_approved: bool = True
     # Given a session and a task, the reason for which its worktree's removal would be refused.
     removal_refusal: Callable[[str, str], str | None] = lambda session, task: None
     # Given two commits, whether the first has the changes of the second under other ids.
     has_rewritten: Callable[[str, str], bool] = lambda tip, commit: False
+
+    def system_of(self, host: HostName) -> System:
+        if host == LOCAL:
+            return connect.this_machine()
+        return connect.reach(host, self.place, self.team.session)
 
     def command(self, session: str, *words: str) -> str:
         """The next step towards `team <words>`, which for a launch may be the approval."""

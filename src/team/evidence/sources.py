@@ -2,8 +2,8 @@
 
 import codecs
 import hashlib
-from collections import defaultdict
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -11,10 +11,11 @@ from team.audit import repo, strict
 from team.audit.canon import digest_of
 from team.audit.scan import BadEvidence, Caps, Collected, Scan
 from team.errors import TeamError
-from team.evidence.history import History
+from team.evidence.history import History, Session
 from team.evidence.scope import Scope
-from team.host import git, processes
-from team.host.mux.protocol import Pane
+from team.host import connect, git
+from team.host.multiplexer import Pane, Unreachable
+from team.host.protocol import HostName, Process, System, title_of
 from team.store.ledger_index import Key
 from team.store.paths import Place
 from team.store.shapes import validator_for
@@ -23,9 +24,8 @@ from team.store.state import State
 STATE = "team.state.json"
 _PARTING_SECONDS = 1  # for a CLI's last hook, which may still be at work after the stop
 
-Session = tuple[str, str]  # its name and its multiplexer
 Panes = Mapping[Session, list[Pane]]
-Alive = Mapping[Key, list[processes.Process]]
+Alive = Mapping[Key, tuple[HostName, list[Process]]]
 
 
 def collect_state(scan: Scan, place: Place) -> Collected[State]:
@@ -55,32 +55,50 @@ def collect_panes(
 ) -> Collected[Panes]:
     """A multiplexer that only past sessions used may be gone, and that is no error."""
     recorded = state["sessions"].items() if state else ()
-    current = {(each.session, each.multiplexer) for each in history.launches}
-    # The original ran only herdr, and so never wrote which multiplexer it used.
-    current |= {(name, it.get("multiplexer", "herdr")) for name, it in recorded if it.get("seats")}
-    current.add((scope.team.session, scope.multiplexer))
+    current = {Session(each.session, each.multiplexer, each.host) for each in history.launches}
+    for name, it in recorded:
+        for host in {seat.get("host") for seat in it.get("seats", {}).values()}:
+            # The original ran only herdr, and so never wrote which multiplexer it used.
+            current.add(Session(name, "tmux" if host else it.get("multiplexer", "herdr"), host))
+    current.add(Session(scope.team.session, scope.multiplexer))
     panes = {}
-    for session in sorted(current | history.sessions):
-        name, multiplexer = session
+    for session in sorted(current | history.sessions, key=str):
+        name, multiplexer, host = session
         try:
-            panes[session] = scope.list_panes(name, multiplexer) or []
+            panes[session] = connect.reach(host, scope.place, name, multiplexer).mux.panes() or []
         except TeamError as error:
             cause = f"{multiplexer} gave no answer for the session {name}"
-            if session in current:
+            if host and isinstance(error, Unreachable):
+                history.unreachable[host] = error
+            elif session in current:
                 repair = str(error.repair or "team doctor")
                 raise BadEvidence("config-error", multiplexer, cause, repair) from None
-            scan.warnings.append(f"team-panes: {cause}, in which no seat is recorded")
+            else:
+                scan.warnings.append(f"team-panes: {cause}, in which no seat is recorded")
     terminals = sorted(pane.terminal for listed in panes.values() for pane in listed)
     return Collected(panes, digest_of(terminals), len(terminals))
 
 
 def collect_processes(history: History) -> Collected[Alive]:
     """The processes that are alive, by the launch or the run that they belong to."""
-    owners = {process: starter.key for process, starter in history.suspects.items()}
+    owned: dict[Key, tuple[HostName, list[Process]]] = {}
+    for host, suspects in history.suspects.items():
+        owners = {process: starter.key for process, starter in suspects.items()}
+        for process in history.ask(host, partial(_living, history, owners)) or []:
+            owned.setdefault(owners[process], (host, []))[1].append(process)
+    alive = sorted(process for _, processes in owned.values() for process in processes)
+    return Collected(owned, digest_of(alive), len(alive))
+
+
+def _living(history: History, owners: Mapping[Process, Key], system: System) -> list[Process]:
     late = (p for p, key in owners.items() if key not in history.open and key not in history.busy)
-    processes.await_exit(list(late), _PARTING_SECONDS)
-    alive = sorted(filter(processes.is_alive, owners))
-    owned = defaultdict(list)
-    for process in alive:
-        owned[owners[process]].append(process)
-    return Collected(dict(owned), digest_of(alive), len(alive))
+    system.living(list(late), _PARTING_SECONDS)
+    return sorted(system.living(list(owners)))
+
+
+def reject_unreachable(scan: Scan, history: History) -> None:
+    """A host that could not be looked at may hold any leak, so the audit is not complete."""
+    for host, error in history.unreachable.items():
+        cause = f"could not look at its panes and processes: {error.message}"
+        repair = str(error.repair or "team audit")
+        scan.reject(BadEvidence("config-error", title_of(host), cause, repair))

@@ -1,7 +1,4 @@
-"""What the operating system tells of its processes.
-
-Importing psutil is slow, so a command that may do without this module imports it late.
-"""
+"""What the operating system tells of its processes."""
 
 import os
 import socket
@@ -11,31 +8,17 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import psutil
 
-from team.text import epoch_of
+from team.host.protocol import Census, Description, Process
 
 Answer = TypeVar("Answer")
 
 # Beside its own errors, psutil lets these through on macOS, as for a process that is exiting.
 _NO_ANSWER = (psutil.Error, OSError, RuntimeError, SystemError, ValueError)
 _INTERPRETERS = ("node", "bun", "python", "pypy", "sh", "bash", "dash", "zsh")
-_SLACK_SECONDS = 2  # Linux dates a start from the boot, which it knows only to the second
-
-
-class Process(NamedTuple):
-    """An identity that outlasts pid reuse, a reboot and a step of the clock."""
-
-    pid: int
-    stamp: str
-
-
-class Description(NamedTuple):
-    pid: int
-    names: frozenset[str]
-    arguments: list[str]
 
 
 # One process
@@ -79,7 +62,7 @@ def may_serve(process: Process) -> bool:
 
 def name_of(pid: int) -> str:
     """A process's name, fit to print."""
-    return "".join(filter(str.isprintable, _ask(pid, psutil.Process.name) or "")) or "unnamed"
+    return _printable(_ask(pid, psutil.Process.name) or "")
 
 
 def describe(pid: int) -> Description | None:
@@ -95,12 +78,12 @@ def describe(pid: int) -> Description | None:
         script = next((word for word in arguments[1:] if not word.startswith("-")), "")
         names.append(os.path.basename(script))
     stems = {name.removesuffix(".js").removesuffix(".exe").lstrip(".") for name in names}
-    return Description(pid, frozenset(stems), arguments)
+    return Description(pid, _printable(names[0]), tuple(sorted(stems)), arguments, session_of(pid))
 
 
-def ancestors() -> list[Description] | None:
-    """Our parent, its parent and so on to the top. None if the walk is cut short."""
-    chain, pid = [], os.getppid()
+def ancestors(pid: int) -> list[Description] | None:
+    """This process, its parent and so on to the top. None if the walk is cut short."""
+    chain = []
     while pid > 0:
         ancestor, parent = describe(pid), _ask(pid, psutil.Process.ppid)
         if ancestor is None or parent is None:
@@ -122,15 +105,8 @@ def await_exit(processes: Collection[Process], seconds: float) -> list[Process]:
 # Every process, in one scan of the table
 
 
-class Census:
-    """The live processes at one moment, with the time at which each started."""
-
-    def __init__(self) -> None:
-        self.starts = {pid: start for pid, start in _ask_all(_start).items() if start}
-
-    def still_runs(self, pid: int, at: str) -> bool:
-        """Whether the process that had `pid` at the time `at` is among them."""
-        return pid in self.starts and self.starts[pid] <= epoch_of(at) + _SLACK_SECONDS
+def census() -> Census:
+    return Census({str(pid): start for pid, start in _ask_all(_start).items() if start})
 
 
 def trees(roots: Iterable[int]) -> list[list[Process]]:
@@ -188,6 +164,10 @@ def working_in(folder: Path) -> list[str]:
     return sorted(f"{name_of(pid)} (pid {pid})" for pid in pids)
 
 
+def _printable(name: str) -> str:
+    return "".join(filter(str.isprintable, name)) or "unnamed"
+
+
 def _ask(pid: int, question: Callable[[psutil.Process], Answer]) -> Answer | None:
     """The answer about one process. None if it has ended, or the system won't tell."""
     # macOS lists its kernel as pid 0, which every system call takes to mean the caller.
@@ -221,8 +201,3 @@ def _boot_id() -> str:
     with suppress(OSError):
         return Path("/proc/sys/kernel/random/boot_id").read_text()[:8]
     return ""
-
-
-def stamps(members: Iterable[Process]) -> dict[str, str]:
-    """The processes as the state and the ledger store them."""
-    return {str(process.pid): process.stamp for process in members}

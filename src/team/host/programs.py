@@ -33,6 +33,7 @@ def run(
     stdin: bytes = b"",
     keep: int | None = 0,
     log: IO[bytes] | None = None,
+    executable: str | None = None,
 ) -> Ended:
     """Run `command` to its end, or end it and its process group after `seconds`.
 
@@ -43,7 +44,13 @@ def run(
     out = log or subprocess.PIPE
     with ExitStack() as stack:
         starting = started(
-            command, folder, environment, stdout=out, stderr=out, detached=seconds is not None
+            command,
+            folder,
+            environment,
+            stdout=out,
+            stderr=out,
+            detached=seconds is not None,
+            executable=executable,
         )
         try:
             process = stack.enter_context(starting)
@@ -67,10 +74,12 @@ def started(
     stdout: Stream = subprocess.PIPE,
     stderr: Stream = subprocess.PIPE,
     detached: bool = True,
+    executable: str | None = None,
 ) -> Iterator["subprocess.Popen[bytes]"]:
     """A program that runs no longer than the block. A `detached` one is ended with its group."""
     with subprocess.Popen(
         command,
+        executable=executable,
         cwd=folder,
         env=environment,
         stdin=stdin,

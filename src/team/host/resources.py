@@ -4,20 +4,11 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 from team.host import programs, shell
+from team.host.protocol import Figures
 
 _SYSCTL_SECONDS = 5
-
-
-class Figures(NamedTuple):
-    at: float  # seconds since the epoch
-    load: float | None = None  # over one minute, per core
-    memory: float | None = None  # percent available
-    disk: float | None = None  # bytes, like the rest
-    swap_free: float | None = None  # None on a machine without swap
-    swap_used: float | None = None
 
 
 def measure(root: Path) -> Figures:

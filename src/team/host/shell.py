@@ -5,17 +5,17 @@ import shlex
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # every run of git imports this module
-    from team.host.mux.protocol import Launch
+    from team.host.multiplexer import Launch
 
 SHELLS = frozenset({"sh", "ash", "bash", "dash", "zsh", "fish", "ksh", "csh", "tcsh", "nu"})
 
 
-def find_program(name: str) -> str | None:
+def find_program(name: str, path: str | None = None) -> str | None:
     """`shutil.which`, without that module's slow import."""
-    for folder in os.get_exec_path():
-        path = os.path.abspath(os.path.join(folder, name))
-        if os.path.isfile(path) and os.access(path, os.X_OK):
-            return path
+    for folder in os.get_exec_path(None if path is None else {"PATH": path}):
+        file = os.path.abspath(os.path.join(folder, name))
+        if os.path.isfile(file) and os.access(file, os.X_OK):
+            return file
     return None
 
 

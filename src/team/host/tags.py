@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple, TypedDict, cast
 
-from team.host.mux.protocol import Pane
+from team.host.multiplexer import Pane
 from team.store.seat_record import (
     SeatRecord,
     StoredTemporary,
@@ -69,22 +69,27 @@ class SeatPane(NamedTuple):
 
 
 def seat_panes(
-    panes: Iterable[Pane], records: Mapping[str, SeatRecord], labels: Mapping[str, str]
+    panes: Iterable[Pane],
+    records: Mapping[str, SeatRecord],
+    labels: Mapping[str, str],
+    host: str | None = None,
 ) -> Iterator[SeatPane]:
-    """Each of the panes that is a seat's. `labels` are for records too old to hold their own."""
+    """Each of one host's panes that is a seat's. `labels` are for records too old to hold one."""
     recorded_on: dict[str | None, list[str]] = {}  # a stale record may name a reused id
     for name, record in records.items():
-        recorded_on.setdefault(record.pane, []).append(name)
+        if record.host == host:
+            recorded_on.setdefault(record.pane, []).append(name)
     for pane in panes:
         candidates = {name: records[name] for name in recorded_on.get(pane.id, ())}
-        if found := _seat_pane(pane, candidates, labels):
+        if found := _seat_pane(pane, candidates, labels, host):
             yield found
 
 
 def _seat_pane(
-    pane: Pane, candidates: Mapping[str, SeatRecord], labels: Mapping[str, str]
+    pane: Pane, candidates: Mapping[str, SeatRecord], labels: Mapping[str, str], host: str | None
 ) -> SeatPane | None:
-    tag = Tag.parse(pane.tag)
+    if (tag := Tag.parse(pane.tag)) and tag.host != host:
+        tag = None
     for name, record in candidates.items():  # first, since a seat can rewrite its own pane's tag
         if (record.launched or pane.agent_name == name) and is_same_terminal(record, pane):
             return SeatPane(name, pane, "record", tag if tag and tag.seat == name else None)

@@ -10,10 +10,9 @@ import signal
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from itertools import chain
-from typing import NamedTuple
 
 from team.host import processes
-from team.host.processes import Description, Process
+from team.host.protocol import Description, Process, Tree
 
 _GRACE_SECONDS = 2
 # A browser need not detach, and takes the owner's next page over the desktop's bus.
@@ -22,21 +21,14 @@ _BROWSERS = frozenset(
 )
 
 
-class Tree(NamedTuple):
-    """The processes of one launch or run."""
-
-    members: Sequence[Process]  # parents first
-    roots: Collection[int] = ()  # what we launched. Their terminal sessions are ours throughout
-
-
 def end(trees: Sequence[Tree]) -> list[list[Process]]:
     """End each tree but for its daemons. Returns what survives of each, daemons aside."""
-    return _end(trees, spares_daemons=True)
+    return _end(trees, _GRACE_SECONDS, spares_daemons=True)
 
 
-def kill(members: Sequence[Process]) -> list[Process]:
+def kill(members: Sequence[Process], seconds: float = _GRACE_SECONDS) -> list[Process]:
     """End just these, daemons or not. Returns those that survive."""
-    return _end([Tree(members)], spares_daemons=False)[0]
+    return _end([Tree(members)], seconds, spares_daemons=False)[0]
 
 
 def send_signal(targets: Iterable[Process], number: signal.Signals) -> None:
@@ -48,7 +40,7 @@ def send_signal(targets: Iterable[Process], number: signal.Signals) -> None:
                 os.kill(process.pid, number)
 
 
-def _end(trees: Sequence[Tree], *, spares_daemons: bool) -> list[list[Process]]:
+def _end(trees: Sequence[Tree], seconds: float, *, spares_daemons: bool) -> list[list[Process]]:
     sessions = [_sessions_of(tree) for tree in trees]
     left = [list(tree.members) for tree in trees]
     spared = {processes.identify(os.getpid())}
@@ -61,7 +53,9 @@ def _end(trees: Sequence[Tree], *, spares_daemons: bool) -> list[list[Process]]:
         if not (doomed := [process for process in chain(*left) if process not in spared]):
             return [[] for _ in trees]
         send_signal(doomed, number)
-        alive = set(processes.await_exit(doomed, _GRACE_SECONDS))
+        if not spares_daemons:
+            send_signal(doomed, signal.SIGCONT)  # one that is suspended gets to end in order
+        alive = set(processes.await_exit(doomed, seconds))
         left = [[process for process in members if process in alive] for members in left]
     return left
 
@@ -84,8 +78,8 @@ def _daemons(members: Sequence[Process], own_sessions: Collection[int | None]) -
     """Each daemon with its whole session and all below that, which may be the owner's own work."""
     heads = []
     for process in members:
-        session, described = processes.session_of(process.pid), processes.describe(process.pid)
-        if session is None or described is None:
+        described = processes.describe(process.pid)
+        if described is None or (session := described.session) is None:
             continue
         is_detached = session not in own_sessions
         if _is_shared(process, described, is_detached=is_detached):
@@ -94,7 +88,7 @@ def _daemons(members: Sequence[Process], own_sessions: Collection[int | None]) -
 
 
 def _is_shared(process: Process, described: Description, *, is_detached: bool) -> bool:
-    if not described.names.isdisjoint(_BROWSERS):
+    if described.goes_by(_BROWSERS):
         return True
     says_daemon = any(word.rpartition("--")[2] == "daemon" for word in described.arguments)
     if not is_detached:  # as `git credential-cache--daemon`, which only ignores the hang-up
@@ -105,4 +99,4 @@ def _is_shared(process: Process, described: Description, *, is_detached: bool) -
 
 
 def _above_us() -> set[int]:
-    return {os.getppid(), *(ancestor.pid for ancestor in processes.ancestors() or ())}
+    return {os.getppid(), *(ancestor.pid for ancestor in processes.ancestors(os.getppid()) or ())}

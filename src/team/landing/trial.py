@@ -8,11 +8,12 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
+from team.clock import wait_until
 from team.console import Console
 from team.errors import Refused
-from team.host import processes, termination
+from team.host import connect
+from team.host.protocol import Tree
 from team.landing import bisection
-from team.polling import wait_until
 from team.project import Project
 from team.store import ledger
 from team.store.facts import CheckFact
@@ -82,7 +83,8 @@ def recover(place: Place) -> None:
     """End a killed queue's check, and remove its worktree, as the ledger knows it."""
     if worktree := records.open_in_ledger(place, QUEUE_WORKTREE):
         _end_leftovers(place)
-        wait_until(lambda: not processes.working_in(worktree.folder), _LINGER_SECONDS, pause=0.05)
+        here, folder = connect.this_machine(), str(worktree.folder)
+        wait_until(lambda: not here.working_in(folder), _LINGER_SECONDS, pause=0.05)
         _remove(place, worktree)
 
 
@@ -233,8 +235,9 @@ def _mark(place: Place) -> str:
 
 
 def _end_leftovers(place: Place) -> None:
-    if members := processes.by_launch().get(scratch_name(_mark(place))):
-        termination.end([termination.Tree(members)])
+    here = connect.this_machine()
+    if members := here.by_launch().get(scratch_name(_mark(place))):
+        here.end([Tree(members)])
 
 
 def _new_log(place: Place, commit: str) -> Path:

@@ -1,13 +1,14 @@
 """How many seats start at once, and which go first."""
 
-import os
 from collections.abc import Sequence
+from functools import cache
 
-from team.host import resources
+from team.doctor import machine
+from team.host.protocol import Figures, Host, HostName
 from team.lifecycle.plan import Start
 from team.project import Project
 from team.roster.model import Seat
-from team.scheduler import batched, sleep
+from team.scheduler import batched_on, sleep
 from team.screens.profile import Profile
 
 _MEGABYTES_STARTING_PER_CORE = 1000
@@ -17,9 +18,10 @@ class Admission:
     def __init__(self, project: Project, starts: Sequence[Start]) -> None:
         self._project = project
         self._waiting = {start.seat.name for start in starts}
-        self._starting: dict[str, Profile] = {}  # by seat
+        self._starting: dict[str, tuple[HostName, Profile]] = {}  # by seat
         self._signed_in: set[str] = set()
-        self._figures: list[resources.Figures] = []
+        self._figures: dict[HostName, list[Figures]] = {}
+        self._cores = cache(lambda host: project.hosts[host].cores())
         # Seats of one account would all refresh its token at once, and log each other out.
         self._first_of_account: dict[tuple[str, str], str] = {}
         for start in starts:
@@ -39,10 +41,10 @@ class Admission:
         profile = self._project.profile(seat.cli)
         while first != seat.name and first not in self._signed_in:
             await sleep(0.01)
-        while not self._has_room_for(profile):
+        while not self._has_room_for(seat.host, profile):
             await sleep(0.01)
-        self._starting[seat.name] = profile
-        return await batched(self._check_machine, seat)
+        self._starting[seat.name] = seat.host, profile
+        return await batched_on(self._project.hosts[seat.host], self._check_machine, seat)
 
     def opened(self, name: str) -> None:
         self._waiting.discard(name)
@@ -57,18 +59,17 @@ class Admission:
         self._starting.pop(name, None)
         self._signed_in.add(name)
 
-    def _has_room_for(self, profile: Profile) -> bool:
-        starting = self._starting.values()
+    def _has_room_for(self, host: HostName, profile: Profile) -> bool:
+        starting = [other for where, other in self._starting.values() if where == host]
         if profile.starts_alone and any(other.cli == profile.cli for other in starting):
             return False
-        room = _MEGABYTES_STARTING_PER_CORE * (os.cpu_count() or 1)
+        room = _MEGABYTES_STARTING_PER_CORE * self._cores(host)
         return sum(other.megabytes for other in starting) < room
 
-    def _check_machine(self, seats: list[Seat]) -> list[str | None]:
-        from team.doctor import machine
-
+    def _check_machine(self, host: Host, seats: list[Seat]) -> list[str | None]:
         # The load was judged before the run. Since then it is the run's own.
-        now = resources.measure(self._project.place.root)._replace(load=None)
-        refusals = [machine.refusals(self._project, [seat], now, self._figures) for seat in seats]
-        self._figures.append(now)
+        now = host.measure(str(self._project.place.root))._replace(load=None)
+        earlier = self._figures.setdefault(host.name, [])
+        refusals = [machine.refusals(self._project, [seat], now, earlier) for seat in seats]
+        earlier.append(now)
         return ["; ".join(reasons) or None for reasons in refusals]

@@ -7,6 +7,8 @@ from team import scheduler
 from team.catalog import repairs
 from team.console import Console
 from team.errors import Refused, Repair, TeamCommand
+from team.host.multiplexer import Unreachable
+from team.host.protocol import LOCAL, HostName
 from team.lifecycle import launch, planners, process_tree, session, upkeep, watchdog
 from team.lifecycle.opening import adopt
 from team.lifecycle.plan import Outcome, Plan, SeatPlan
@@ -35,23 +37,22 @@ def apply(
     run, report = Run(project, console, plan, at_dialog), _Report(console, plan.seats)
     with run.journal.writing():
         upkeep.settle_lost(project, plan.snapshot)
-    if plan.starts_session:
-        session.start(project, plan.values)
-    if plan.values and (plan.starts_session or plan.snapshot.is_running):
-        project.mux.hold(plan.values)
+    session.prepare(project, plan)
     watch: list[Outcome] = []
 
     async def start_watch() -> None:
         while not run.admission.has_admitted_all:  # so that its pane comes after the seats'
             await scheduler.sleep(0.01)
-        watch.append(await watchdog.start(project, plan.snapshot, plan.values))
+        with _contained(run, LOCAL, "watch", watch):
+            watch.append(await watchdog.start(project, plan.snapshot, plan.values))
 
     tasks = [_carry_out(run, seat, report) for seat in plan.seats]
     scheduler.run([*tasks, start_watch()] if plan.watch == "start" else tasks)
     completion.store_names(project.place, (project.approved or project.team).seats)
-    for line in process_tree.daemons(run.closed):
+    for line in snapshot.ask_hosts(project.hosts, run.closed, process_tree.daemons):
         console.warn(line)
-    if plan.starts_session and not any(outcome.pane for outcome in report.outcomes):
+    is_new = plan.launches and not plan.snapshot.is_running
+    if is_new and not any(outcome.pane for outcome in report.outcomes):
         session.wind_up(project, run.journal)  # it was made for seats that did not come up
     elif plan.watch == "stop":
         report.tell(session.wind_up(project, run.journal))
@@ -75,7 +76,8 @@ def retire(project: Project, console: Console, name: str) -> bool:
     """Stop one seat if it is free. For the watch."""
 
     def plan(view: SeatView) -> SeatPlan | None:
-        return None if process_tree.runs_elsewhere(view) else planners.stop(view, abandon=False)
+        is_elsewhere = snapshot.ask_hosts(project.hosts, [view], process_tree.running_elsewhere)
+        return None if is_elsewhere else planners.stop(view, abandon=False)
 
     return _apply_to_one(project, console, name, plan, "stopped")
 
@@ -135,17 +137,34 @@ class _Report:
 
 
 async def _carry_out(run: Run, plan: SeatPlan, report: _Report) -> None:
+    outcomes: list[Outcome] = []
+    with _contained(run, plan.view.host, plan.name, outcomes):
+        await _take_steps(run, plan, outcomes)
+    run.admission.leave(plan.name)
+    report.add(plan.name, outcomes)
+
+
+@contextmanager
+def _contained(run: Run, host: HostName, name: str, outcomes: list[Outcome]) -> Iterator[None]:
+    """A host that stops answering ends its own part of the run, which is left as a crash would."""
+    try:
+        yield
+    except Unreachable as error:
+        if not run.hosts.can_do_without(host):
+            raise
+        outcomes.append(Outcome(name, "failed", f"unreachable: {error.with_repair}"))
+
+
+async def _take_steps(run: Run, plan: SeatPlan, outcomes: list[Outcome]) -> None:
     view = await adopt(run, plan.view) if plan.adopt else plan.view
-    outcomes = []
     if plan.stop:
         stopped = await stop(run, plan)
+        if stopped.status != "stopped" and plan.start:
+            outcomes.append(stopped._replace(status="failed"))
+            return
         # Clearing away what a dead seat left behind is no news.
         if stopped.status != "stopped" or (view.pane and (view.is_running or not plan.start)):
             outcomes.append(stopped)
-        if stopped.status != "stopped" and plan.start:
-            run.admission.leave(plan.name)
-            report.add(plan.name, [stopped._replace(status="failed")])
-            return
     if plan.start:
         outcomes.append(await launch.launch(run, view, plan.start))
     elif plan.finish:
@@ -154,4 +173,3 @@ async def _carry_out(run: Run, plan: SeatPlan, report: _Report) -> None:
         outcomes.append(launch.left_out(view._replace(pane=None), plan.refused))
     elif plan.skip:
         outcomes.append(Outcome(plan.name, "skipped", plan.skip, view.pane_id))
-    report.add(plan.name, outcomes)

@@ -1,11 +1,11 @@
 """Which conversation each launch held. A seat is only ever resumed by an id recorded here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from team.agents import tracking
+from team.host.protocol import System
 from team.store import database, log
-from team.store.paths import Place, scratch_folder
+from team.store.paths import Place
 
 
 class Conversation(NamedTuple):
@@ -27,26 +27,27 @@ def latest(place: Place, session: str) -> dict[str, Conversation]:
         JOIN conversations USING (launch) WHERE latest.session = ?"""
     with database.transaction(place, write=False) as connection:
         rows = connection.execute(query, [session]).fetchall()
-    return {row["seat"]: _caught_up(Conversation(*row)) for row in rows}
+    return {row["seat"]: Conversation(*row) for row in rows}
 
 
-def _caught_up(conversation: Conversation) -> Conversation:
-    """A launch that was not stopped has left its scratch folder behind."""
-    said = tracking.read(scratch_folder(conversation.launch), is_final=True)
-    return conversation._replace(id=said.conversation or conversation.id)
+def caught_up(host: System, by_seat: Mapping[str, Conversation]) -> dict[str, Conversation]:
+    """With the ids that the host knows: a launch that was not stopped left its scratch there."""
+    told = host.last_words([conversation.launch for conversation in by_seat.values()])
+    return {
+        seat: conversation._replace(id=words.signals.conversation or conversation.id)
+        for (seat, conversation), words in zip(by_seat.items(), told, strict=True)
+    }
 
 
-def catch_up(place: Place, launch: str) -> None:
-    """Keep what a launch's scratch folder knows, before that is removed."""
-    scratch = scratch_folder(launch)
-    said = tracking.read(scratch, is_final=True)
-    faults = (f"launch {launch}: a hook failed: {fault}" for fault in tracking.faults(scratch))
-    if lines := list(faults):
-        log.write(place, "hook", "seat", *lines)
-    if said.conversation or said.cost:
-        with database.transaction(place) as connection:
-            query = "UPDATE conversations SET id = coalesce(?, id), cost = ? WHERE launch = ?"
-            connection.execute(query, [said.conversation, said.cost, launch])
+def catch_up(place: Place, host: System, launches: Sequence[str]) -> None:
+    """Keep what these launches' scratch folders know, before those are removed."""
+    for launch, (said, faults) in zip(launches, host.last_words(launches), strict=True):
+        if lines := [f"launch {launch}: a hook failed: {fault}" for fault in faults]:
+            log.write(place, "hook", "seat", *lines)
+        if said.conversation or said.cost:
+            with database.transaction(place) as connection:
+                query = "UPDATE conversations SET id = coalesce(?, id), cost = ? WHERE launch = ?"
+                connection.execute(query, [said.conversation, said.cost, launch])
 
 
 def spent(place: Place, session: str) -> dict[str, float]:

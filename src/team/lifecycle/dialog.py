@@ -1,15 +1,15 @@
 """A launch that has met a dialog. We never answer: the owner is asked, or the seat left out."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from team import clock
 from team.doctor import probes
 from team.lifecycle import process_tree
 from team.lifecycle.run import Run
 from team.lifecycle.standstill import show_last_lines
 from team.lifecycle.stop import close
-from team.scheduler import batched, sleep, until_idle
+from team.scheduler import sleep, until_idle
 from team.screens import classify
 from team.screens.reading import Reading
 from team.seats import environment, snapshot
@@ -40,8 +40,9 @@ async def meet(run: Run, view: SeatView, *, is_new: bool) -> tuple[SeatView, str
     if view.reading == Reading.TRUST and profile.trust_answer:
         await until_idle()
         # `team answer` knows a dialog only on the versions where it was recorded.
-        dialog = dialog._replace(version=probes.version(profile, environment.common(run.values)))
-    launched = await batched(process_tree.identify, view)
+        version = probes.version(run.hosts[view.host], profile, environment.common(run.values))
+        dialog = dialog._replace(version=version)
+    launched = await run.ask_host(process_tree.identify, view)
     state = TRUST_SENT if view.state is TRUST_SENT else AT_DIALOG  # no key is sent twice
     record = view.require_record().change_state(state, dialog)._replace(launched=launched)
     view = await run.journal.update(view, record, fact=LaunchFact("waiting"))
@@ -63,7 +64,7 @@ async def _consult(
     key, prompt = None, _PROMPT.format(seat=view.name, kind=kind)
     while True:
         await until_idle()
-        (view,) = snapshot.refresh(run.mux, [view])
+        (view,) = snapshot.observe(run.hosts[view.host], [view])
         if not _still_waits(view):
             return view, None
         if run.quitting:
@@ -104,11 +105,11 @@ async def _visit(run: Run, view: SeatView) -> SeatView:
     await until_idle()
     with _quitting_on_ctrl_c(run):
         run.console.warn(f"{view.name}: answer in its pane; waiting up to {_VISIT_SECONDS} s")
-        deadline = time.monotonic() + _VISIT_SECONDS
-        with run.mux.shown(pane) as is_shown:
-            while is_shown() and _still_waits(view) and time.monotonic() < deadline:
-                time.sleep(0.1)
-                (view,) = snapshot.refresh(run.mux, [view])
+        deadline = clock.monotonic() + _VISIT_SECONDS
+        with run.hosts[view.host].mux.shown(pane) as is_shown:
+            while is_shown() and _still_waits(view) and clock.monotonic() < deadline:
+                clock.sleep(0.1)
+                (view,) = snapshot.observe(run.hosts[view.host], [view])
     return view
 
 

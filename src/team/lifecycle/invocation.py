@@ -10,8 +10,9 @@ from typing import NamedTuple
 from team.agents import protocol
 from team.agents.protocol import Additions, Setup, Startup
 from team.authority.ranks import rank_of
-from team.host import shell
-from team.host.mux.protocol import Launch
+from team.host import connect, shell
+from team.host.multiplexer import Launch
+from team.host.protocol import System
 from team.host.tags import Tag
 from team.lifecycle.plan import Start
 from team.project import Project
@@ -43,7 +44,17 @@ def build(
     *,
     headless: bool = False,
 ) -> Invocation:
-    return _build(project.team, project.place, project.session, profile, start, values, headless)
+    host, team, place = project.hosts[start.seat.host], project.team, project.place
+    return _build(host, team, place, project.session, profile, start, values, headless)
+
+
+def put_files(host: System, invocations: list[Invocation]) -> list[None]:
+    """Make the folders and write the files that these launches need."""
+    folders = [str(folder) for each in invocations for folder in each.folders]
+    host.put(
+        folders, {str(path): text for each in invocations for path, text in each.files.items()}
+    )
+    return [None] * len(invocations)
 
 
 def shown(invocation: Invocation) -> str:
@@ -55,10 +66,12 @@ def shown(invocation: Invocation) -> str:
 def preview(team: Team, place: Place, profile: Profile, seat: Seat) -> str:
     """What a fresh launch of `seat` would run."""
     start = Start(seat, "<id>")
-    return shown(_build(team, place, team.session, profile, start, os.environ, headless=False))
+    here = connect.this_machine()
+    return shown(_build(here, team, place, team.session, profile, start, os.environ, False))
 
 
 def _build(
+    host: System,
     team: Team,
     place: Place,
     session: str,
@@ -76,7 +89,7 @@ def _build(
     startup = Startup.of(profile, seat.launch, variables, Path(_folder_of(place, start)))
     needs_folder = worktrees is not None and start.worktree is None
     to_reach = str(worktrees) if needs_folder and not headless else None
-    added = _additions(team, place, session, profile, start, startup, to_reach)
+    added = _additions(host, team, place, session, profile, start, startup, to_reach)
     by_message = _needs_message(profile, start, told, _has_rules_flag(profile, added, headless))
     situations = {
         "resume": start.resumes is not None,
@@ -110,7 +123,7 @@ def _build(
     for flag in flags:
         templates += flag.arguments_after([*startup.words, *templates])
     launch = Launch(
-        tag=str(Tag(seat.name, seat.cli, start.id, start.temporary)),
+        tag=str(Tag(seat.name, seat.cli, start.id, start.temporary, host=seat.host)),
         label=_label_of(seat),
         folder=_folder_of(place, start),
         line=seat.launch,
@@ -142,6 +155,7 @@ def _needs_message(profile: Profile, start: Start, told: str, has_flag: bool) ->
 
 
 def _additions(
+    host: System,
     team: Team,
     place: Place,
     session: str,
@@ -150,7 +164,7 @@ def _additions(
     startup: Startup,
     worktrees: str | None,
 ) -> Additions:
-    if (integration := protocol.load(profile.cli)) is None:
+    if protocol.load(profile.cli) is None:
         return Additions()
     setup = Setup(
         cli=profile.cli,
@@ -168,7 +182,7 @@ def _additions(
         rank=rank_of(team, start.seat.name),
     )
     rules_file = rules.file_of(place, start.seat.name)
-    added = integration.prepare(setup, startup.variables, rules_file)
+    added = host.integrate(setup, dict(startup.variables), str(rules_file))
     return added._replace(files={**added.files, protocol.SETUP_FILE: json.dumps(setup._asdict())})
 
 

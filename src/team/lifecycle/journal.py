@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from team.errors import TeamError, of_system
+from team.host.multiplexer import Unreachable
 from team.lifecycle import conversations
 from team.lifecycle.conversations import Conversation
 from team.project import Project
@@ -42,7 +43,7 @@ class Journal:
         try:
             yield
         except (OSError, TeamError) as error:
-            if self._is_needed:
+            if self._is_needed or isinstance(error, Unreachable):
                 raise
             failure = of_system(error) if isinstance(error, OSError) else error
             self.failures.add(failure.with_repair)
@@ -79,7 +80,7 @@ class Journal:
                 conversations.advance(place, begun, ready, stopped)
         with self.writing(), state.edit(place) as stored:
             session = state.session_of(stored, self._project.session)
-            session["multiplexer"] = self._project.mux.name
+            session["multiplexer"] = self._project.hosts.local.mux.name
             for entry in entries:
                 _apply(entry, stored, self._project.session)
         return [None] * len(entries)

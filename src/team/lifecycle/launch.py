@@ -16,7 +16,6 @@ from team.screens.reading import START_DIALOGS, Reading
 from team.seats import rules
 from team.seats.view import NEEDS_OWNER, SeatView
 from team.store.facts import LaunchFact
-from team.store.files import write_atomic
 from team.store.seat_record import NAMED, READY, RULES_UNDELIVERED, STARTING, WAITING_STATES
 
 _NAMING_SECONDS = 5
@@ -130,7 +129,7 @@ async def _conclude(run: Run, view: SeatView, *, is_new: bool) -> Outcome:
 
 async def _make_ready(run: Run, view: SeatView) -> Outcome:
     """Check the model of a CLI that is up, name it and hand it its rules."""
-    seat, launched = view.require_seat(), await batched(process_tree.identify, view)
+    seat, launched = view.require_seat(), await run.ask_host(process_tree.identify, view)
     record = view.require_record()._replace(launched=launched)
     if model := view.other_model:
         if record.state in WAITING_STATES:
@@ -168,14 +167,15 @@ async def _report_exit(run: Run, view: SeatView) -> Outcome:
 
 async def _name(run: Run, view: SeatView) -> None:
     """The multiplexer may need a moment to notice the agent. A seat works without a name."""
-    if not (name := run.mux.agent_name(view.name)):
+    mux = run.hosts[view.host].mux
+    if not (name := mux.agent_name(view.name)):
         return
     deadline = Deadline(_NAMING_SECONDS)
-    while failure := await batched(run.mux.name_agents, (view.require_pane(), name)):
+    while failure := await batched(mux.name_agents, (view.require_pane(), name)):
         if not view.require_profile().known_to_herdr:
             return
         if not await deadline.lasts():
-            run.console.warn(f"{view.name}: {run.mux.name} did not name it: {failure.cause}")
+            run.console.warn(f"{view.name}: {mux.name} did not name it: {failure.cause}")
             return
 
 
@@ -189,7 +189,7 @@ async def _deliver_rules(run: Run, view: SeatView) -> str | None:
     path = rules.file_of(place, view.name)
     if (line := rules.first_message(path, text)) is None:
         return f"the path {path} holds characters that a CLI could misread"
-    write_atomic(path, text)
+    run.hosts[view.host].put([], {str(path): text})
     view, _ = await run.keyboard.until(view, lambda v: not v.other_objection, _STATUS_LAG_SECONDS)
     typed = await run.keyboard.submit(view, line, may_be_typed=True)
     return None if typed.outcome == "submitted" else f"it {typed.why}"

@@ -3,7 +3,7 @@
 from uuid import uuid4
 
 from team.doctor import lobby
-from team.host.mux.protocol import Failure, Launch, Pane
+from team.host.multiplexer import Failure, Launch, Pane
 from team.host.tags import Tag
 from team.lifecycle import invocation, process_tree
 from team.lifecycle.conversations import Conversation
@@ -11,31 +11,27 @@ from team.lifecycle.invocation import Invocation
 from team.lifecycle.plan import Start
 from team.lifecycle.run import Run
 from team.lifecycle.stop import withdraw
-from team.scheduler import batched
+from team.scheduler import batched, batched_on
 from team.seats import drift, rules, snapshot
 from team.seats.view import SeatView
 from team.store.facts import LaunchFact
-from team.store.files import make_private, write_atomic
 from team.store.seat_record import STARTING, SeatRecord
 
 
 async def open_pane(run: Run, start: Start) -> tuple[SeatView, Failure | None]:
     """Record the intent, write the launch's files, then open its pane and record that."""
-    profile = run.project.profile(start.seat.cli)
+    host, profile = run.hosts[start.seat.host], run.project.profile(start.seat.cli)
     built = invocation.build(run.project, profile, start, run.values)
     if built.starts_in_lobby:
-        lobby.prepare()
+        lobby.prepare(host)
     view = SeatView(start.seat.name, start.seat, None, profile)
     begun = _conversation(run, start, built)
     record = _first_record(start, built, begun)
     intent = _whose(run, view, LaunchFact("intent"))
     view = await run.journal.update(view, record, fact=intent, begun=begun)
     run.keyboard.make_lock(view.name)
-    for folder in built.folders:
-        make_private(folder)
-    for path, text in built.files.items():
-        write_atomic(path, text)
-    pane = await batched(run.mux.open, _with_origin(run, start, built.launch), slow=True)
+    await batched_on(host, invocation.put_files, built)
+    pane = await batched(host.mux.open, _with_origin(run, start, built.launch), slow=True)
     run.admission.opened(view.name)
     if isinstance(pane, Failure):
         return view, pane
@@ -50,7 +46,7 @@ async def adopt(run: Run, view: SeatView) -> SeatView:
     if is_in_ledger and not (view.recovered or view.is_stopping):
         return view
     view = await withdraw(run, view)
-    pane, launched = view.require_pane(), await batched(process_tree.identify, view)
+    pane, launched = view.require_pane(), await run.ask_host(process_tree.identify, view)
     record = view.require_record()._replace(
         terminal=pane.terminal,
         launched=launched,
@@ -66,7 +62,7 @@ async def adopt(run: Run, view: SeatView) -> SeatView:
 
 def _with_origin(run: Run, start: Start, launch: Launch) -> Launch:
     origin = drift.origin_of(run.project, start.seat, start.worktree)
-    tag = Tag(start.seat.name, start.seat.cli, start.id, start.temporary, origin)
+    tag = Tag(start.seat.name, start.seat.cli, start.id, start.temporary, origin, start.seat.host)
     return launch._replace(tag=str(tag))
 
 
@@ -84,6 +80,7 @@ def _first_record(start: Start, built: Invocation, begun: Conversation) -> SeatR
         STARTING,
         launch=start.id,
         thread=begun.thread,
+        host=start.seat.host,
         cli=start.seat.cli,
         start_cwd=built.launch.folder,
         rules="message" if built.rules_by_message else "option",
@@ -94,7 +91,8 @@ def _first_record(start: Start, built: Invocation, begun: Conversation) -> SeatR
 
 def _whose(run: Run, view: SeatView, fact: LaunchFact) -> LaunchFact:
     session, cli = run.project.session, view.require_profile().cli
-    return fact._replace(session=session, seat=view.name, cli=cli, multiplexer=run.mux.name)
+    multiplexer = run.hosts[view.host].mux.name
+    return fact._replace(session=session, seat=view.name, cli=cli, multiplexer=multiplexer)
 
 
 def _where(pane: Pane, fact: LaunchFact) -> LaunchFact:

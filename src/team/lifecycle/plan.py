@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from team.errors import TeamError
+from team.host.protocol import LOCAL, HostName
 from team.lifecycle.conversations import Conversation
 from team.roster.model import Seat
 from team.seats.snapshot import Snapshot
@@ -57,8 +58,11 @@ class Plan(NamedTuple):
         return [seat.start for seat in self.seats if seat.start]
 
     @property
-    def starts_session(self) -> bool:
-        return not self.snapshot.is_running and bool(self.launches)
+    def starts_session_on(self) -> list[HostName]:
+        """The hosts that it launches on without the session running there. The watch needs ours."""
+        wanted = [LOCAL, *(start.seat.host for start in self.launches)] if self.launches else []
+        known = {*self.snapshot.running_on, *self.snapshot.unreachable}
+        return [host for host in dict.fromkeys(wanted) if host not in known]
 
     @property
     def stops_session(self) -> bool:

@@ -41,6 +41,8 @@ def up(snapshot: Snapshot, starter: Starter) -> list[SeatPlan]:
 def launch(view: SeatView, starter: Starter) -> SeatPlan:
     """Make one seat ready, from wherever it stands."""
     record, pane = view.record, view.pane
+    if view.is_unreachable:
+        return SeatPlan(view, refused=f"it {view.objection}")
     if record and view.is_running:
         if view.is_ready:
             return SeatPlan(view, adopt=True, skip="already ready; left as it is")
@@ -49,7 +51,12 @@ def launch(view: SeatView, starter: Starter) -> SeatPlan:
     if pane and view.occupant == "replaced" and (may_hold_work or not pane.alone):
         why = f"{pane.id} runs a process that team did not launch, and may hold work; close it"
         return SeatPlan(view, refused=why)
-    return SeatPlan(view, stop="close" if record else None, start=starter(view))
+    try:
+        return SeatPlan(view, stop="close" if record else None, start=starter(view))
+    except Refused as refusal:
+        if refusal.reason != "unreachable":
+            raise
+        return SeatPlan(view, refused=f"it {view.out_of_reach().objection}")
 
 
 def was_answered(view: SeatView) -> bool:
@@ -77,6 +84,8 @@ def down(snapshot: Snapshot, *, abandon: bool, spared: Collection[str]) -> list[
 def stop(view: SeatView, *, abandon: bool) -> SeatPlan:
     if view.has_left:
         return SeatPlan(view, stop="close")
+    if view.is_unreachable:
+        return SeatPlan(view, skip=view.objection)
     view = view.ignoring_limit()
     objection = _STASHED if has_stash(view) else view.objection
     if objection is None or _holds_only_its_exit(view):
@@ -85,7 +94,7 @@ def stop(view: SeatView, *, abandon: bool) -> SeatPlan:
 
 
 def restart(view: SeatView, start: Start, *, abandon: bool) -> SeatPlan:
-    if view.record is None:
+    if view.record is None and not view.is_unreachable:
         return SeatPlan(view, start=start)
     plan = stop(view, abandon=abandon)
     is_calm = view.status in ("idle", "done") and not view.other_objection
@@ -138,7 +147,8 @@ def within_ceilings(
 ) -> list[SeatPlan]:
     """Refuse each launch that would pass a ceiling, counting those before it."""
     relaunched = {plan.name for plan in plans if plan.start}
-    staying = (view for view in snapshot.running if view.name not in relaunched)
+    unseen = (view for view in snapshot.seats.values() if view.is_unreachable and view.record)
+    staying = (view for view in (*snapshot.running, *unseen) if view.name not in relaunched)
     counts = Counter(kind for view in staying for kind in _kinds(view.seat, view.is_temporary))
     counts.update(kind for like in delegated for kind in _kinds(like, is_temporary=True))
     most = {"seats": ceilings.seats, "temporary seats": ceilings.temporary}

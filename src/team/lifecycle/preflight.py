@@ -3,16 +3,17 @@
 import os
 import time
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from uuid import uuid4
 
 from team.approvals import index
 from team.budgets import gate
 from team.console import Console
-from team.doctor import gates
 from team.errors import Refused, Repair, TeamCommand
-from team.host.mux.protocol import format_command
-from team.lifecycle import conversations, planners, session
+from team.host.multiplexer import Unreachable, format_command
+from team.host.protocol import LOCAL, HostName, on
+from team.lifecycle import conversations, gates, planners, session
 from team.lifecycle.conversations import Conversation
 from team.lifecycle.plan import Plan, SeatPlan, Start
 from team.project import Project
@@ -27,7 +28,7 @@ from team.text import did_you_mean
 
 def values_for(project: Project, seen: Snapshot, *, is_owner: bool) -> dict[str, str]:
     """The owner's variables. A seat that launches another passes on none of its own accounts."""
-    held = project.mux.held() if seen.is_running else {}
+    held = project.hosts.local.mux.held() if LOCAL in seen.running_on else {}
     if is_owner:
         return environment.owner_values(project.team, held)
     return held or environment.without_accounts(os.environ)
@@ -40,12 +41,20 @@ def starter(project: Project, policy: planners.ResumePolicy) -> planners.Starter
     for name in dict.fromkeys([project.session, *former]):
         latest = conversations.latest(project.place, name) | latest
 
+    @cache
+    def caught_up(name: HostName) -> dict[str, Conversation]:
+        told = project.hosts.ask([name], lambda host: conversations.caught_up(host, latest))[name]
+        if isinstance(told, Unreachable):
+            raise Refused("unreachable", told.message, told.repair)
+        return told
+
     def start_of(view: SeatView) -> Start:
         seat, temporary = view.require_seat(), view.temporary
         worktree = worktree_folder(project, temporary.task if temporary else None)
         folder = str(worktree or folders.start_folder(project.place, seat))
         view = view._replace(profile=project.profile(seat.cli))
-        start = planners.start_of(view, str(uuid4()), folder, latest.get(view.name), policy)
+        last = None if view.is_unreachable else caught_up(view.host).get(view.name)
+        start = planners.start_of(view, str(uuid4()), folder, last, policy)
         has_worked = bool(view.record and view.record.has_worked)
         return start._replace(temporary=temporary, worktree=worktree, has_worked=has_worked)
 
@@ -116,10 +125,11 @@ def gated_alone(
 
 def _session_refusals(project: Project, seen: Snapshot) -> list[Refused]:
     title = f"session {project.session}"
-    if not seen.is_running and project.mux.presence() == "stopped":
-        clear = format_command(project.mux, "clear")
+    if not seen.is_running and project.hosts.local.mux.presence() == "stopped":
+        clear = format_command(project.hosts.local.mux, "clear")
         return [Refused("session", f"{title} is stopped: run `{clear}` first")]
-    if strangers := [f"{stranger_name(pane)} ({pane.id})" for pane in seen.strangers]:
+    strangers = [f"{stranger_name(pane)} ({on(host, pane.id)})" for host, pane in seen.strangers]
+    if strangers:
         message = f"{title} has agents that team did not launch: {', '.join(strangers)}"
         return [Refused("session", message, "close them, or give this team a session of its own")]
     return session.foreign_seats(project, seen)

@@ -1,65 +1,78 @@
-"""A seat's processes: which one is its CLI, and which go when it is stopped."""
+"""A seat's processes: which one is its CLI, and which go when it is stopped.
+
+Each function takes seats of the one host that it is given.
+"""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
-from team.host import processes
-from team.host.processes import Process
+from team.host.protocol import Description, Process, System, Tree, stamps
 from team.host.shell import SHELLS
-from team.host.termination import Tree
 from team.seats.view import SeatView
 from team.store.paths import scratch_name
 from team.store.seat_record import Launched
 
 
-def of_seats(views: Sequence[SeatView]) -> list[list[Process]]:
+def of_seats(host: System, views: Sequence[SeatView]) -> list[list[Process]]:
     """The live processes below each seat's pane, with those that were recorded while it ran."""
-    roots = {view.name: view.pane.pid for view in views if view.pane and _owns_its_pid(view)}
-    below = dict(zip(roots, processes.trees(roots.values()), strict=True))
+    roots = _pane_pids(host, views)
+    below = dict(zip(roots, host.trees(list(roots.values())), strict=True))
+    living = set(host.living(list(chain(*map(_recorded, views)))))
     found = []
     for view in views:
         members = below.get(view.name, [])
         if view.occupant == "replaced":  # the pane is ours to close, and what has left it is not
-            members = [p for p in members if processes.session_of(p.pid) == roots[view.name]]
-        recorded = filter(processes.is_alive, _recorded(view))
-        found.append(list(dict.fromkeys([*members, *recorded])))
+            described = _described(host, members)
+            own = {pid for pid, each in described.items() if each.session == roots[view.name]}
+            members = [process for process in members if process.pid in own]
+        found.append(list(dict.fromkeys([*members, *filter(living.__contains__, _recorded(view))])))
     return found
 
 
-def trees_of(views: Sequence[SeatView]) -> list[Tree]:
+def trees_of(host: System, views: Sequence[SeatView]) -> list[Tree]:
     """What has to end with each seat."""
-    return [Tree(each, _roots(view)) for view, each in zip(views, of_seats(views), strict=True)]
+    pairs = zip(views, of_seats(host, views), strict=True)
+    return [Tree(members, _roots(view)) for view, members in pairs]
 
 
-def identify(views: Sequence[SeatView]) -> list[Launched]:
+def identify(host: System, views: Sequence[SeatView]) -> list[Launched]:
     """What to record of each running seat, so that its CLI is known again."""
-    return [_launched(view, members) for view, members in zip(views, of_seats(views), strict=True)]
+    trees = of_seats(host, views)
+    described = _described(host, list(chain(*trees)))
+    return [_launched(view, each, described) for view, each in zip(views, trees, strict=True)]
 
 
-def runs_elsewhere(view: SeatView) -> bool:
-    """Its record came along with a copied or moved project, and its pane is another server's."""
-    first = view.record.launched.shell if view.record and view.record.launched else None
-    leaders = (process for process in _recorded(view) if process.pid == first)
-    return view.pane is None and any(map(processes.has_terminal, leaders))
+def running_elsewhere(host: System, views: Sequence[SeatView]) -> list[SeatView]:
+    """Their records came along with a copied or moved project, and their panes are another's."""
+    leaders = {
+        process: view
+        for view in views
+        if view.pane is None and view.record and view.record.launched
+        for process in _recorded(view)
+        if process.pid == view.record.launched.shell
+    }
+    return [leaders[process] for process in host.on_terminals(list(leaders))] if leaders else []
 
 
-def daemons(stopped: Sequence[SeatView]) -> list[str]:
+def daemons(host: System, stopped: Sequence[SeatView]) -> list[str]:
     """A line on each process that detached itself from a seat, and runs on.
 
     They are not ended unasked: one may be the browser or the key agent that its owner now uses.
     """
-    inherited = processes.by_launch() if stopped else {}
-    return [
-        f"{view.name}: {runs_on(process)}"
+    inherited = host.by_launch()
+    seats = {
+        process: view.name
         for view in stopped
         if view.launch
         for process in sorted({*_recorded(view), *inherited.get(scratch_name(view.launch), ())})
-        if processes.is_alive(process)
-    ]
+    }
+    return [f"{seats[each]}: {runs_on(host, each)}" for each in host.living(list(seats))]
 
 
-def runs_on(daemon: Process) -> str:
+def runs_on(host: System, daemon: Process) -> str:
+    (described,) = host.describe([daemon.pid])
     return (
-        f"a process that it started ({processes.name_of(daemon.pid)}) runs on"
+        f"a process that it started ({described.name if described else 'unnamed'}) runs on"
         f", detached: pid {daemon.pid}; `team audit` gives the command that ends it"
     )
 
@@ -68,10 +81,10 @@ def from_stamps(known: Mapping[str, str]) -> list[Process]:
     return [Process(int(pid), stamp) for pid, stamp in known.items() if pid.isdecimal()]
 
 
-def _roots(view: SeatView) -> set[int]:
+def _roots(view: SeatView) -> list[int]:
     launched = view.record.launched if view.record else None
-    recorded = {launched.shell, *launched.cli} if launched else set()
-    return recorded | {view.pane.pid} if view.pane else recorded
+    recorded = [launched.shell, *launched.cli] if launched else []
+    return [*recorded, view.pane.pid] if view.pane else recorded
 
 
 def _recorded(view: SeatView) -> list[Process]:
@@ -79,23 +92,28 @@ def _recorded(view: SeatView) -> list[Process]:
     return from_stamps(launched.stamps) if launched else []
 
 
-def _owns_its_pid(view: SeatView) -> bool:
-    """tmux keeps a dead pane's pid, which may be a stranger's by now."""
-    if view.pane is None:
-        return False
-    if view.pane.front:
-        return True
-    process = processes.identify(view.pane.pid)
-    return process is None or process in _recorded(view)
+def _pane_pids(host: System, views: Sequence[SeatView]) -> dict[str, int]:
+    """By seat. tmux keeps a dead pane's pid, which is left out if it is a stranger's by now."""
+    pids = {view.name: view.pane.pid for view in views if view.pane}
+    if dead := [view for view in views if view.pane and not view.pane.front]:
+        for view, process in zip(dead, host.identify([pids[v.name] for v in dead]), strict=True):
+            if process and process not in _recorded(view):
+                del pids[view.name]
+    return pids
 
 
-def _launched(view: SeatView, members: Sequence[Process]) -> Launched:
+def _described(host: System, members: Sequence[Process]) -> dict[int, Description]:
+    return {each.pid: each for each in host.describe([p.pid for p in members]) if each}
+
+
+def _launched(
+    view: SeatView, members: Sequence[Process], described: Mapping[int, Description]
+) -> Launched:
     pane, profile = view.require_pane(), view.require_profile()
-    names = {profile.binary, *profile.processes}
-    described = (processes.describe(process.pid) for process in members)
-    named = [process for process in described if process and process.names & names]
+    known = (described[process.pid] for process in members if process.pid in described)
+    named = [process for process in known if process.goes_by({profile.binary, *profile.processes})]
     # A wrapper script may bear its CLI's name, and outlive it.
-    proper = [process for process in named if not process.names & SHELLS]
+    proper = [process for process in named if not process.goes_by(SHELLS)]
     pids = [process.pid for process in proper[:1] or named]
     program = pane.programs[0] if pane.programs else ""
-    return Launched(pane.pid, tuple(pids or pane.front), processes.stamps(members), program)
+    return Launched(pane.pid, tuple(pids or pane.front), stamps(members), program)

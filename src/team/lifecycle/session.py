@@ -1,30 +1,33 @@
 """The multiplexer's session around the seats."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 from team.errors import Refused
-from team.host.mux.protocol import format_command
+from team.host.multiplexer import Unreachable, format_command
+from team.host.protocol import LOCAL, Host, HostName, on
 from team.lifecycle import process_tree, watchdog
 from team.lifecycle.journal import Journal
-from team.lifecycle.plan import Outcome
+from team.lifecycle.plan import Outcome, Plan
 from team.project import Project
 from team.seats import environment, snapshot
 from team.seats.snapshot import Snapshot
 from team.text import plural
 
 
-def start(project: Project, values: Mapping[str, str]) -> None:
-    """Every pane inherits the server's variables, so it gets only what every seat may have."""
-    terminal = {"TERM": os.environ.get("TERM", "xterm-256color")}
-    project.mux.start(environment.common(values) | terminal)
+def prepare(project: Project, plan: Plan) -> None:
+    """Start the session where the plan needs it, and keep the owner's variables in ours."""
+    # Every pane inherits the server's variables, so it gets only what every seat may have.
+    variables = environment.common(plan.values) | {"TERM": os.environ.get("TERM", "xterm-256color")}
+    project.hosts.ask(plan.starts_session_on, lambda host: host.mux.start(variables))
+    if plan.values and LOCAL in (*plan.starts_session_on, *plan.snapshot.running_on):
+        project.hosts.ask([LOCAL], lambda host: host.mux.hold(plan.values))
 
 
 def foreign_seats(project: Project, seen: Snapshot) -> list[Refused]:
     """Any plan would take these seats for dead, and end their processes as leftovers."""
-    if not (
-        names := [view.name for view in seen.seats.values() if process_tree.runs_elsewhere(view)]
-    ):
+    views = snapshot.ask_hosts(project.hosts, seen.seats.values(), process_tree.running_elsewhere)
+    if not (names := [view.name for view in views]):
         return []
     message = f"the state records seats that run outside this project's session: {', '.join(names)}"
     repair = f"in a copy of a project, delete {project.place.state}; move a moved project back"
@@ -32,28 +35,42 @@ def foreign_seats(project: Project, seen: Snapshot) -> list[Refused]:
 
 
 def wind_up(project: Project, journal: Journal) -> list[Outcome]:
-    """Stop the watch, then the session if nothing is left in it."""
-    now, title = snapshot.take(project, read=[]), f"session {project.session}"
+    """Stop the watch, then the session on each host where nothing is left in it."""
+    now = snapshot.take(project, read=[])
     outcomes = []
-    if watch := watchdog.stop(project, now, journal):
+    if LOCAL not in now.unreachable and (watch := watchdog.stop(project, now, journal)):
         outcomes.append(watch)
-    if not now.is_running:
-        return outcomes
-    if why := why_kept(project, now, leaving=()):
-        return [*outcomes, Outcome(title, "skipped", f"not stopped, {why}")]
-    if project.mux.stop():
-        return [*outcomes, Outcome(title, "stopped", "stopped and cleared")]
-    detail = f"stopped; it did not clear, run `{format_command(project.mux, 'clear')}`"
-    return [*outcomes, Outcome(title, "stopped", detail)]
+    stopped = project.hosts.ask(now.running_on, lambda host: _stop(project, now, host))
+    causes = {
+        host: each.with_repair for host, each in stopped.items() if isinstance(each, Unreachable)
+    }
+    outcomes += (each for each in stopped.values() if isinstance(each, Outcome))
+    for host, cause in {**now.unreachable, **causes}.items():
+        outcomes.append(Outcome(title(project, host), "failed", f"not stopped: {cause}"))
+    return outcomes
 
 
-def why_kept(project: Project, seen: Snapshot, leaving: Collection[str]) -> str | None:
-    """Stopping the session would end whatever else runs in it, so anything keeps it."""
-    seats = [view for view in seen.seats.values() if not view.has_left]
-    agents = sum(view.name not in leaving for view in seats) + len(seen.strangers)
-    if agents:
+def _stop(project: Project, now: Snapshot, host: Host) -> Outcome:
+    session = title(project, host.name)
+    if why := why_kept(now, host, leaving=()):
+        return Outcome(session, "skipped", f"not stopped, {why}")
+    if host.mux.stop():
+        return Outcome(session, "stopped", "stopped and cleared")
+    detail = f"stopped; it did not clear, run `{format_command(host.mux, 'clear')}`"
+    return Outcome(session, "stopped", detail)
+
+
+def title(project: Project, host: HostName) -> str:
+    return on(host, f"session {project.session}")
+
+
+def why_kept(seen: Snapshot, host: Host, leaving: Collection[str]) -> str | None:
+    """Stopping the session on a host would end whatever else runs in it, so anything keeps it."""
+    seats = [view for view in seen.seats.values() if view.host == host.name and not view.has_left]
+    strangers = [pane for where, pane in seen.strangers if where == host.name]
+    if agents := sum(view.name not in leaving for view in seats) + len(strangers):
         return f"{plural(agents, 'agent')} left in it"
-    if seen.others:
-        return f"{plural(len(seen.others), 'other program')} left in it"
-    is_shared = (project.mux.name, project.session) == ("herdr", "default")
+    if others := seen.others.get(host.name):
+        return f"{plural(len(others), 'other program')} left in it"
+    is_shared = (host.mux.name, host.mux.session) == ("herdr", "default")
     return "it is the default session" if is_shared else None

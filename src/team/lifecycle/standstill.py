@@ -1,7 +1,6 @@
 """Naming a screen that has stopped changing while a seat starts or stops."""
 
-import time
-
+from team import clock
 from team.console import Console
 from team.screens.reading import Reading
 from team.seats.view import SeatView
@@ -25,8 +24,8 @@ class Standstill:
         That is no failure: a launcher's last words look the same while its CLI is slow to load.
         """
         if view.text != self._text:
-            self._text, self._since = view.text, time.monotonic()
-        is_still = time.monotonic() - self._since >= _STILL_SECONDS
+            self._text, self._since = view.text, clock.monotonic()
+        is_still = clock.monotonic() - self._since >= _STILL_SECONDS
         if is_still and view.reading == Reading.UNKNOWN and not self._has_named:
             self._has_named = True
             self._console.warn(

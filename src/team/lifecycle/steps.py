@@ -4,7 +4,8 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from team.host.mux.protocol import Launch, Pane, format_command
+from team.host.multiplexer import Launch, Multiplexer, Pane, format_command
+from team.host.protocol import Host
 from team.lifecycle import invocation, session, watchdog
 from team.lifecycle.plan import Plan, SeatPlan, Start
 from team.project import Project
@@ -21,8 +22,8 @@ class Step(NamedTuple):
 def of(project: Project, plan: Plan, verb: str) -> Iterator[Step]:
     for cause in (line for refusal in plan.refusals for line in refusal.message.split("\n")):
         yield Step("refuse", f"{verb} would refuse: {cause}", "!")
-    if plan.starts_session:
-        yield from _command(project, "session", "start")
+    for host in plan.starts_session_on:
+        yield from _command(project.hosts[host].mux, "session", "start")
     for seat in plan.seats:
         yield from (step._replace(seat=seat.name) for step in _of_seat(project, plan, seat))
     if plan.watch and (process := watchdog.process_of(project, plan.snapshot)):
@@ -30,10 +31,11 @@ def of(project: Project, plan: Plan, verb: str) -> Iterator[Step]:
         yield Step("note", "the watch" if plan.watch == "stop" else "the watch that is replaced")
     if plan.watch == "start":
         watch = watchdog.launch_of(project, plan.values)
-        yield from _open(project, "watch", watch, watch.line, "watchdog")
+        yield from _open(project.hosts.local.mux, "watch", watch, watch.line, "watchdog")
         yield Step("note", "the watch")
     if plan.stops_session:
-        yield from _stop_session(project, plan)
+        for host in plan.snapshot.running_on:
+            yield from _stop_session(project, plan, project.hosts[host])
 
 
 def _of_seat(project: Project, plan: Plan, seat: SeatPlan) -> Iterator[Step]:
@@ -42,58 +44,59 @@ def _of_seat(project: Project, plan: Plan, seat: SeatPlan) -> Iterator[Step]:
     elif seat.refused:
         yield Step("skip", f"{seat.name}: would refuse: {seat.refused}", "skip")
     if seat.stop and seat.view.pane:
-        yield from _stop_seat(project, seat, seat.view.pane)
+        yield from _stop_seat(project.hosts[seat.view.host].mux, seat, seat.view.pane)
     if seat.start:
         yield from _start_seat(project, plan, seat.start)
     elif seat.finish and seat.view.profile:
-        yield from _finish_launch(project, seat.name, seat.view.profile)
+        yield from _finish_launch(project.hosts[seat.view.host].mux, seat.name, seat.view.profile)
 
 
-def _stop_seat(project: Project, seat: SeatPlan, pane: Pane) -> Iterator[Step]:
+def _stop_seat(mux: Multiplexer, seat: SeatPlan, pane: Pane) -> Iterator[Step]:
     if seat.stop == "exit" and (profile := seat.view.profile):
-        yield from _command(project, "stop", "type", pane=pane.id, text=profile.exit_command)
-        ended = f"{format_command(project.mux, 'exited')} ({profile.stop_timeout:g} s at most)"
+        yield from _command(mux, "stop", "type", pane=pane.id, text=profile.exit_command)
+        ended = f"{format_command(mux, 'exited')} ({profile.stop_timeout:g} s at most)"
         then = "closed all the same" if seat.abandon_on_failure else "left as it is"
         yield Step("wait", f"until {seat.name}'s pane {ended}; on a time-out it is {then}")
-    yield from _command(project, "stop", "close", pane=pane.id, workspace=pane.workspace)
+    yield from _command(mux, "stop", "close", pane=pane.id, workspace=pane.workspace)
     if seat.stop == "abandon":
         yield Step("note", f"{seat.name} {seat.view.objection}: abandoned, with nothing typed")
 
 
 def _start_seat(project: Project, plan: Plan, start: Start) -> Iterator[Step]:
     name, profile = start.seat.name, project.profile(start.seat.cli)
+    mux = project.hosts[start.seat.host].mux
     built = invocation.build(project, profile, start, plan.values)
-    yield from _open(project, "launch", built.launch, invocation.shown(built), name)
+    yield from _open(mux, "launch", built.launch, invocation.shown(built), name)
     if start.why_fresh:
         yield Step("note", f"a fresh conversation: {start.why_fresh}")
-    yield from _finish_launch(project, name, profile)
+    yield from _finish_launch(mux, name, profile)
     if built.rules_by_message:
         yield Step("note", f"{name} gets its rules as a first message")
 
 
-def _finish_launch(project: Project, name: str, profile: Profile) -> Iterator[Step]:
+def _finish_launch(mux: Multiplexer, name: str, profile: Profile) -> Iterator[Step]:
     limit = f"{profile.start_timeout:g} s at most"
     yield Step("wait", f"until {name} is idle ({limit}); a dialog is left to the owner")
-    if agent := project.mux.agent_name(name):
-        yield from _command(project, "launch", "name", pane=f"<pane of {name}>", name=agent)
+    if agent := mux.agent_name(name):
+        yield from _command(mux, "launch", "name", pane=f"<pane of {name}>", name=agent)
 
 
-def _open(project: Project, part: str, launch: Launch, command: str, name: str) -> Iterator[Step]:
+def _open(mux: Multiplexer, part: str, launch: Launch, command: str, name: str) -> Iterator[Step]:
     folder, label = shlex.quote(launch.folder), shlex.quote(launch.label)
-    yield from _command(project, part, "open", folder=folder, label=label, command=command)
-    yield from _command(project, part, "run", pane=f"<pane of {name}>", command=command)
+    yield from _command(mux, part, "open", folder=folder, label=label, command=command)
+    yield from _command(mux, part, "run", pane=f"<pane of {name}>", command=command)
 
 
-def _stop_session(project: Project, plan: Plan) -> Iterator[Step]:
+def _stop_session(project: Project, plan: Plan, host: Host) -> Iterator[Step]:
     leaving = {seat.name for seat in plan.seats if seat.stop}
-    if why := session.why_kept(project, plan.snapshot, leaving):
-        yield Step("skip", f"session {project.session}: not stopped, {why}", "skip")
+    if why := session.why_kept(plan.snapshot, host, leaving):
+        yield Step("skip", f"{session.title(project, host.name)}: not stopped, {why}", "skip")
         return
-    yield from _command(project, "session", "stop")
+    yield from _command(host.mux, "session", "stop")
     cleared = "stopped, then cleared: the session this run stopped"
     yield Step("note", f"{cleared}, so a later `up` starts from the beginning")
 
 
-def _command(project: Project, part: str, action: str, /, **words: str) -> Iterator[Step]:
-    if line := format_command(project.mux, action, **words):
+def _command(mux: Multiplexer, part: str, action: str, /, **words: str) -> Iterator[Step]:
+    if line := format_command(mux, action, **words):
         yield Step(part, line, "+")

@@ -2,14 +2,13 @@
 
 from typing import Literal
 
-from team.host import processes, termination
-from team.lifecycle import conversations, process_tree
+from team.host.protocol import stamps
+from team.lifecycle import process_tree
 from team.lifecycle.plan import Outcome, SeatPlan
 from team.lifecycle.run import Run
 from team.lifecycle.standstill import Standstill
 from team.scheduler import Deadline, batched
 from team.screens.reading import DIALOGS, Reading
-from team.seats import folders, rules
 from team.seats.view import SeatView
 from team.store.facts import StopFact
 from team.store.files import write_atomic
@@ -47,21 +46,18 @@ async def close(
     run: Run, view: SeatView, how: Literal["exit", "closed", "gone"], *, on_purpose: bool
 ) -> Outcome:
     """Close the pane, end what outlives it, and forget the seat."""
-    tree = await batched(process_tree.trees_of, view)
-    if view.pane and (failure := await batched(run.mux.close, view.pane)):
+    host = run.hosts[view.host]
+    tree = await run.ask_host(process_tree.trees_of, view)
+    if view.pane and (failure := await batched(host.mux.close, view.pane)):
         why = f"its pane did not close: {failure.cause}"
         return Outcome(view.name, "failed", why, view.pane.id)
-    if survivors := await batched(termination.end, tree, slow=True):
+    if survivors := await batched(host.end, tree, slow=True):
         pids = ", ".join(str(process.pid) for process in survivors)
         return Outcome(view.name, "failed", f"its processes {pids} did not end")
     run.closed.append(view)
     with run.journal.writing():
-        if view.launch:
-            conversations.catch_up(run.project.place, view.launch)
-            folders.remove_scratch(view.launch)
-        if view.is_temporary:
-            rules.file_of(run.project.place, view.name).unlink(missing_ok=True)
-    fact = StopFact("done", how=how, processes=processes.stamps(tree.members))
+        await run.ask_host(run.clear_files, view)
+    fact = StopFact("done", how=how, processes=stamps(tree.members))
     await run.journal.drop(view, fact, on_purpose=on_purpose)
     return Outcome(view.name, "stopped", "stopped", view.pane_id)
 
@@ -103,9 +99,9 @@ def _condition(view: SeatView) -> tuple[object, ...]:
 
 async def _announce(run: Run, view: SeatView) -> SeatView:
     """Record the intent, with the children that will have no parent to be found by."""
-    stamps = processes.stamps(await batched(process_tree.of_seats, view))
-    record = view.require_record().change_state(STOPPING).with_stamps(stamps)
-    fact = StopFact("intent", processes=stamps)
+    members = stamps(await run.ask_host(process_tree.of_seats, view))
+    record = view.require_record().change_state(STOPPING).with_stamps(members)
+    fact = StopFact("intent", processes=members)
     return await run.journal.update(view, record, fact=fact)
 
 

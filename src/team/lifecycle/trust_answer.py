@@ -23,7 +23,7 @@ def give(
 ) -> str | None:
     """Raises `Refused` if no key was sent. Returns why the seat is not ready though one was."""
     run = Run(project, console, Plan(seen), "leave")
-    (trouble,) = scheduler.run([_give(run, seen.view_of(name), dry_run=dry_run)])
+    (trouble,) = scheduler.run([_give(run, seen.reachable(name), dry_run=dry_run)])
     return trouble
 
 

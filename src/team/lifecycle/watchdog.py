@@ -1,16 +1,14 @@
-"""Starting and stopping the watch, which runs in a pane of its own."""
+"""Starting and stopping the watch, which runs on this machine in a pane of its own."""
 
 import os
 import shlex
-import signal
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from team.errors import Refused
-from team.host import processes, termination
-from team.host.mux.protocol import Failure, Launch, Pane
-from team.host.processes import Process
+from team.host.multiplexer import Failure, Launch, Pane
+from team.host.protocol import Process, System
 from team.host.tags import WATCH_TAG
 from team.lifecycle.journal import Journal
 from team.lifecycle.plan import Outcome
@@ -37,11 +35,11 @@ def launch_of(project: Project, values: Mapping[str, str]) -> Launch:
 
 def process_of(project: Project, snapshot: Snapshot) -> Process | None:
     """Our watch is known by its lock, whatever the state says. The original's holds none."""
-    if pid := locks.holder(locks.watch_lock(project.place, project.session)):
-        return processes.identify(pid)
-    record = snapshot.session.get("watch")
-    if record and "stamp" not in record and _runs_a_watch(record["pid"]):
-        return processes.identify(record["pid"])
+    if process := _lock_holder(project):
+        return process
+    here, record = project.hosts.local, snapshot.session.get("watch")
+    if record and "stamp" not in record and _runs_a_watch(here, record["pid"]):
+        return here.identify([record["pid"]])[0]
     return None
 
 
@@ -58,7 +56,7 @@ async def start(project: Project, snapshot: Snapshot, values: Mapping[str, str])
     panes = [pane for pane in snapshot.watch_panes if _is_supervising(pane) or not pane.front]
     if survivor := _end(project, former, panes):
         return Outcome("watch", "failed", f"the earlier one did not stop (pid {survivor.pid})")
-    (pane,) = project.mux.open([launch_of(project, values)])
+    (pane,) = project.hosts.local.mux.open([launch_of(project, values)])
     if isinstance(pane, Failure):
         return Outcome("watch", "failed", f"did not start: {pane.cause}")
     deadline = Deadline(_START_SECONDS)
@@ -78,8 +76,8 @@ def reopen(project: Project) -> bool:
     try:
         if not (seen := take(project, read=())).running:
             return False
-        project.mux.close([pane for pane in seen.watch_panes if not pane.front])
-        (pane,) = project.mux.open([launch_of(project, os.environ)])
+        project.hosts.local.mux.close([pane for pane in seen.watch_panes if not pane.front])
+        (pane,) = project.hosts.local.mux.open([launch_of(project, os.environ)])
     finally:
         os.close(lock)
     if isinstance(pane, Failure):
@@ -101,34 +99,30 @@ def stop(project: Project, snapshot: Snapshot, journal: Journal) -> Outcome | No
 
 def _end(project: Project, watch: Process | None, panes: Sequence[Pane]) -> Process | None:
     """End the watch and its supervisor, and close their panes. Returns a watch that lives on."""
-    pids = (pid for pane in panes if _is_supervising(pane) for pid in pane.front)
-    supervisors = list(filter(None, map(processes.identify, pids)))
-    if watch and not _terminate(watch):
+    here = project.hosts.local
+    pids = [pid for pane in panes if _is_supervising(pane) for pid in pane.front]
+    supervisors = list(filter(None, here.identify(pids)))
+    # The watch may be killed at any instant and lose nothing, so one that hangs is.
+    if watch and here.kill([watch], _STOP_SECONDS):
         return watch
-    project.mux.close(panes)
-    processes.await_exit(supervisors, _STOP_SECONDS)
+    here.mux.close(panes)
+    here.living(supervisors, _STOP_SECONDS)
     # One that the supervisor had started meanwhile. Any later one sees that it is alone, and ends.
+    latest = _lock_holder(project)
+    return latest if latest and here.kill([latest], _STOP_SECONDS) else None
+
+
+def _lock_holder(project: Project) -> Process | None:
     pid = locks.holder(locks.watch_lock(project.place, project.session))
-    latest = processes.identify(pid) if pid else None
-    return latest if latest and not _terminate(latest) else None
+    return project.hosts.local.identify([pid])[0] if pid else None
 
 
 def _is_supervising(pane: Pane) -> bool:
     return bool(pane.tag) and pane.exit_status is None
 
 
-def _terminate(process: Process) -> bool:
-    """The watch may be killed at any instant and lose nothing, so one that hangs is."""
-    for number in (signal.SIGTERM, signal.SIGKILL):
-        termination.send_signal([process], number)
-        termination.send_signal([process], signal.SIGCONT)
-        if not processes.await_exit([process], _STOP_SECONDS):
-            return True
-    return False
-
-
-def _runs_a_watch(pid: int) -> bool:
-    described = processes.describe(pid) if pid > 0 else None
+def _runs_a_watch(here: System, pid: int) -> bool:
+    (described,) = here.describe([pid])
     words = described.arguments if described else []
     return "watch" in words[1:] and any("team" in word for word in words[: words.index("watch")])
 
@@ -138,5 +132,5 @@ def _record(project: Project) -> WatchRecord | None:
 
 
 def _has_ended(project: Project, pane: Pane) -> bool:
-    (now,) = project.mux.look([pane.id])
+    (now,) = project.hosts.local.mux.look([pane.id])
     return now is None or now.exit_status is not None

@@ -1,15 +1,16 @@
 """How the turn that a message began has ended: by the CLI's word, or else as its screen shows."""
 
-import time
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from team import scheduler
+from team import clock, scheduler
+from team.host.multiplexer import Unreachable
 from team.mail import transcript
 from team.mail.mailbag import Message
 from team.project import Project
 from team.screens.classify import LIMIT_ENDED_TURN
 from team.screens.reading import DIALOGS, Reading
+from team.seats import snapshot
 from team.seats.keyboard import Keyboard
 from team.seats.view import SeatView
 
@@ -25,17 +26,26 @@ class TurnEnding(NamedTuple):
 
 class Listener:
     def __init__(self, project: Project) -> None:
+        self._hosts = project.hosts
         self._keyboard = Keyboard(project)
         self._free_since: dict[str, float] = {}
 
     def hear(self, asked: Sequence[tuple[SeatView, Message]]) -> list[tuple[Message, TurnEnding]]:
         """The endings of those turns that are over."""
-        endings = scheduler.run(self._ending(view, message) for view, message in asked)
+        endings = scheduler.run(self._contained(view, message) for view, message in asked)
         pairs = zip(asked, endings, strict=True)
         return [(message, ending) for (_, message), ending in pairs if ending]
 
+    async def _contained(self, view: SeatView, message: Message) -> TurnEnding | None:
+        try:
+            return await self._ending(view, message)
+        except Unreachable:
+            if not self._hosts.can_do_without(view.host):
+                raise
+            return None
+
     async def _ending(self, view: SeatView, message: Message) -> TurnEnding | None:
-        said = view.read_signals()
+        said = await scheduler.batched_on(self._hosts[view.host], snapshot.signals_of, view)
         turn = said.turn_of(message.id)
         if turn is None or turn.state == "submitted" or turn.state == "running":
             return await self._from_screen(view, message, said.is_expected)
@@ -43,7 +53,7 @@ class Listener:
             # A reply can be followed by more, as when a hook of the user's continues the turn.
             view = await self._keyboard.look(view)
             goes_on = view.reading in (Reading.WORKING, *DIALOGS)
-            if goes_on or view.read_signals().turn_of(message.id) != turn:
+            if goes_on or view.signals.turn_of(message.id) != turn:
                 return None
         resets_in = turn.retry_at - said.now if turn.retry_at else None
         return TurnEnding(turn.state, turn.text, "cli", resets_in)
@@ -56,7 +66,7 @@ class Listener:
         if view.objection and not has_failed:
             self._free_since.pop(view.name, None)
             return None
-        free_for = time.monotonic() - self._free_since.setdefault(view.name, time.monotonic())
+        free_for = clock.monotonic() - self._free_since.setdefault(view.name, clock.monotonic())
         shown = transcript.after(view, message).text
         if free_for >= _SILENT_SECONDS or (shown and not expects_word):
             return TurnEnding("failed" if has_failed else "answered", shown, "screen")

@@ -5,11 +5,11 @@ So the limits are for each sender and receiver, and a lead may have any number o
 """
 
 import sqlite3
-import time
 from bisect import bisect
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from team import clock
 from team.mail.mailbag import Mailbag, Message
 from team.store import database
 from team.store.paths import Place
@@ -74,7 +74,7 @@ class Brake:
                 SELECT coalesce(max(number), 0) FROM braked_mail CROSS JOIN mail USING (number)
                 WHERE session = :session AND state != 'held')
             ORDER BY number"""
-        values = {"session": self._session, "since": time.time() - _MEMORY_SECONDS}
+        values = {"session": self._session, "since": clock.now() - _MEMORY_SECONDS}
         return connection.execute(query, values).fetchall()
 
 
@@ -88,4 +88,4 @@ def _runs_away(route: Route, recent: Sequence[sqlite3.Row]) -> bool:
             sent.append(sent_at)
         if sender and seat == route.sender and typed_at:
             received.append(typed_at)
-    return is_runaway(sent, sorted(received), time.time())
+    return is_runaway(sent, sorted(received), clock.now())

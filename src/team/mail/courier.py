@@ -6,18 +6,19 @@ have taken it back out of the box.
 """
 
 import os
-import time
 from collections.abc import Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
 
-from team import scheduler
+from team import clock, scheduler
 from team.agents.signals import Turn
+from team.host.multiplexer import Failure, Unreachable
+from team.host.protocol import Sight
 from team.mail import awaited, envelope, leftovers, transcript
 from team.mail.leftovers import mail_lock
 from team.mail.mailbag import Mailbag, Message, MessageState
 from team.project import Project
-from team.scheduler import Deadline, batched
+from team.scheduler import Deadline, batched, batched_on
 from team.screens.reading import Reading
 from team.seats import rules, snapshot
 from team.seats.keyboard import TAKEN, Keyboard, box_of
@@ -78,7 +79,7 @@ def hold_stale(bag: Mailbag, views: Mapping[str, SeatView]) -> list[Message]:
 def reread(project: Project, views: Sequence[SeatView]) -> list[SeatView]:
     """These seats as they are now, even if they were launched again meanwhile."""
     seats = snapshot.take(project, read={view.name for view in views}).seats
-    return [seats.get(view.name) or view.seeing(None) for view in views]
+    return [seats.get(view.name) or view.seeing(Sight(None)) for view in views]
 
 
 def has_unfinished_mail(project: Project, seat: str) -> bool:
@@ -100,8 +101,17 @@ class Courier:
         steps = []
         for at in range(0, len(due), _MOST_AT_ONCE):
             batch = due[at : at + _MOST_AT_ONCE]
-            steps += scheduler.run(self._step(view, head) for view, head in batch)
+            steps += scheduler.run(self._contained_step(view, head) for view, head in batch)
         return steps
+
+    async def _contained_step(self, view: SeatView, head: Message) -> Delivery:
+        """A host that stops answering leaves its own message as a courier's death would."""
+        try:
+            return await self._step(view, head)
+        except Unreachable:
+            if not self._project.hosts.can_do_without(view.host):
+                raise
+            return Delivery(view.name, str(view.out_of_reach().objection))
 
     async def _step(self, view: SeatView, head: Message) -> Delivery:
         if is_stale(head, view):  # or else the view is older than the message
@@ -122,7 +132,7 @@ class Courier:
                 return Delivery(view.name, why)
             if view.reading == Reading.UNSENT:
                 return await self._free_box(view, head)
-            if view.read_signals().has_lost_rules:
+            if view.signals.has_lost_rules:
                 return await self._repeat_rules(view)
             return await self._type(view, head)
         finally:
@@ -150,11 +160,10 @@ class Courier:
     async def _repeat_rules(self, view: SeatView) -> Delivery:
         """Rules that came as a message are cleared with the conversation, so they come again."""
         path = rules.file_of(self._project.place, view.name)
-        try:
-            line = rules.first_message(path, path.read_text(encoding="utf-8"))
-        except OSError as error:
-            return Delivery(view.name, f"can't be given its rules again: {path}: {error.strerror}")
-        typed = await self._keyboard.submit(view, line or "")
+        text = await batched(self._project.hosts[view.host].read, str(path))
+        if isinstance(text, Failure):
+            return Delivery(view.name, f"can't be given its rules again: {path}: {text.cause}")
+        typed = await self._keyboard.submit(view, rules.first_message(path, text) or "")
         return Delivery(view.name, typed.why or "is reading its rules again")
 
     async def _free_box(self, view: SeatView, head: Message) -> Delivery:
@@ -195,7 +204,7 @@ class Courier:
             """False if the owner has dropped the message just now."""
             nonlocal now
             marked = message._replace(
-                state="typing", tries=message.tries + 1, typed_at=time.time(), left_at=None
+                state="typing", tries=message.tries + 1, typed_at=clock.now(), left_at=None
             )
             if is_stored := await batched(self._bag.change, (message, marked)):
                 now = marked
@@ -220,7 +229,7 @@ class Courier:
 
     async def _has_no_trace(self, view: SeatView, message: Message) -> bool:
         """From a CLI that should have told of the prompt, an empty box alone proves nothing."""
-        if not view.read_signals().is_expected or view.reading != Reading.IDLE:
+        if not view.signals.is_expected or view.reading != Reading.IDLE:
             return False
         view = await self._keyboard.look(view)
         return view.reading == Reading.IDLE and not transcript.after(view, message).shows_message
@@ -229,7 +238,7 @@ class Courier:
         """The message's turn, once the CLI has taken or refused it. None if it tells nothing."""
         word, hooks = Deadline(_WORD_SECONDS), Deadline(_HOOKS_SECONDS)
         while True:
-            said = view.read_signals()
+            said = await batched_on(self._project.hosts[view.host], snapshot.signals_of, view)
             turn = said.turn_of(message.id)
             is_pending = turn.state == "submitted" if turn else said.is_expected
             if not (is_pending and await (hooks if turn else word).lasts()):
@@ -247,14 +256,15 @@ class Courier:
 
     async def _resume(self, view: SeatView, message: Message) -> Delivery:
         """Decide on a message whose typing was cut short, once the seat's box can be seen."""
-        turn = view.read_signals().turn_of(message.id)
+        said = await batched_on(self._project.hosts[view.host], snapshot.signals_of, view)
+        turn = said.turn_of(message.id)
         if turn and turn.state != "submitted":
             return await self._take_word(view, message, turn)
         why = "has not been seen to take an earlier message"
         if message.left_at is None:
-            await batched(self._bag.change, (message, message._replace(left_at=time.time())))
+            await batched(self._bag.change, (message, message._replace(left_at=clock.now())))
             return Delivery(view.name, why)
-        if abs(time.time() - message.left_at) < _REST_SECONDS:
+        if abs(clock.now() - message.left_at) < _REST_SECONDS:
             return Delivery(view.name, why)
         if is_stale(message, view):
             return await self._record(message, "uncertain", "has started afresh")
@@ -271,7 +281,7 @@ class Courier:
 
     async def _record(self, message: Message, state: MessageState, why: str) -> Delivery:
         # The keyboard has watched this try to its end, so the next one needs no rest.
-        changed = message._replace(state=state, left_at=time.time() - _REST_SECONDS)
+        changed = message._replace(state=state, left_at=clock.now() - _REST_SECONDS)
         is_stored = await batched(self._bag.change, (message, changed))
         why = "" if state == "delivered" else why
         return Delivery(message.seat, why, [changed] if is_stored else [])

@@ -32,7 +32,7 @@ def find(project: Project, view: SeatView) -> Leftover | None:
     bag = Mailbag(project.place, project.session)
     head = bag.heads().get(view.name)
     in_hand = head if head and head.typed_at else None
-    turn = view.read_signals().last_turn if box.shape.counts_blank_lines else None
+    turn = view.signals.last_turn if box.shape.counts_blank_lines else None
     cut_off = turn.messages if turn and turn.state in ("interrupted", "refused") else ()
     for message in filter(None, [in_hand, *map(bag.find, [*cut_off, *envelope.ids_in(box.words)])]):
         for text in envelope.pastes(project.place, message, bag.bodies([message])[0], box):

@@ -2,11 +2,11 @@
 
 import os
 import sqlite3
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Literal, NamedTuple
 
+from team import clock
 from team.store import database
 from team.store.paths import Place
 
@@ -56,7 +56,7 @@ class Mailbag:
             "INSERT INTO mail (id, session, seat, sender, thread, sent_at, body)"
             " VALUES (?, ?, ?, ?, ?, ?, ?)"
         )
-        now, messages = time.time(), []
+        now, messages = clock.now(), []
         with self._writing() as connection:
             for seat, thread in threads.items():
                 row = (os.urandom(5).hex(), self._session, seat, sender, thread, now, body)
@@ -112,7 +112,7 @@ class Mailbag:
         version = (facts.st_ino, facts.st_mtime_ns, facts.st_size)
         if key in _known_heads and _known_heads[key][0] == version:
             return _known_heads[key][1]
-        is_still = abs(time.time() - facts.st_mtime) > _CLOCK_TICK
+        is_still = abs(clock.now() - facts.st_mtime) > _CLOCK_TICK
         firsts = f"SELECT min(number) FROM mail WHERE session = ? AND {_WAITING} GROUP BY seat"
         heads = {head.seat: head for head in self._read(f"number IN ({firsts})", self._session)}
         _known_heads[key] = (version if is_still else None, heads)

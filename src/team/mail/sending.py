@@ -1,10 +1,10 @@
 """One `send`: store the message, deliver it if the seat is free, and perhaps await the answer."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
+from team import clock
 from team.catalog import repairs
 from team.errors import Repair, TeamCommand, TeamError, Unreadable
 from team.mail import answers, awaited, courier, envelope
@@ -116,8 +116,8 @@ class Sending:
 
     def _rounds(self, seconds: float) -> Iterable[None]:
         """Yields after each round of deliveries, until all have a receipt or the time is up."""
-        began = time.monotonic()
-        views = snapshot.refresh(self._project.mux, list(self._views.values()))
+        began = clock.monotonic()
+        views = snapshot.refresh(self._project.hosts, list(self._views.values()))
         self._views = {view.name: view for view in views}
         while True:
             waiting = [self._views[m.seat] for m in self._messages.values() if m.state in WAITING]
@@ -127,10 +127,10 @@ class Sending:
             self._whys |= {step.seat: step.why for step in steps}
             self._messages = {m.seat: m for m in self._bag.reread(list(self._messages.values()))}
             yield
-            elapsed = time.monotonic() - began
+            elapsed = clock.monotonic() - began
             if not self._messages or elapsed >= seconds:
                 return
-            time.sleep(min(0.005 + elapsed / 10, _MOST_POLL_SECONDS))
+            clock.sleep(min(0.005 + elapsed / 10, _MOST_POLL_SECONDS))
             views = courier.reread(self._project, [self._views[seat] for seat in self._messages])
             self._views |= {view.name: view for view in views}
 
@@ -158,7 +158,8 @@ class Sending:
     def _receipt_now(self, message: Message) -> Receipt:
         seat, state = message.seat, message.state
         why = f"{seat} {self._whys.get(seat) or 'has earlier mail to take'}"
-        turn = self._views[seat].read_signals().turn_of(message.id)
+        told = snapshot.ask_hosts(self._project.hosts, [self._views[seat]], snapshot.signals_of)
+        turn = told[0].turn_of(message.id) if told else None
         if state == "delivered":
             return Receipt(seat, state, None, message.id, source="cli" if turn else "screen")
         if state == "refused":
@@ -202,7 +203,7 @@ def _receipt_of(message: Message, ending: answers.TurnEnding) -> Receipt:
         "refused": f"a hook of {seat}'s CLI refused the message, so it was not delivered: "
         + (cause or f"`team peek {seat}` shows why"),
     }[status]
-    if note := reset_note(ending.resets_in):
+    if note := reset_note(ending.resets_in, clock.now()):
         error += f" (a usage limit{note})"
     return Receipt(seat, status, error, message.id, source=ending.source)
 

@@ -32,6 +32,7 @@ class Seat(NamedTuple):
     stopped: bool
     permissions: Literal["default", "unattended"]
     env: tuple[str, ...]  # the team's names, then its own
+    host: str | None = None  # where it is launched; None is this machine
 
 
 class Limits(NamedTuple):

@@ -43,6 +43,7 @@ def _counted(first: Seat, count: int) -> Iterator[Seat]:
 def _seat(entry: Fields, file: Fields) -> Seat:
     model = f"{entry['model']} {entry['version']}"
     values = entry | {
+        "host": None,
         "display": entry["display"] or model,
         "label": entry["label"] or model.lower(),
         "account": entry["account"] or entry["vendor"],

@@ -19,6 +19,7 @@ class Reading(StrEnum):
     LIMIT = "limit"
     EXITED = "exited"
     UNKNOWN = "unknown"
+    UNREACHABLE = "unreachable"  # its host does not answer, so there is no screen to read
 
 
 START_DIALOGS = frozenset({Reading.TRUST, Reading.LOGIN, Reading.NOTICE})

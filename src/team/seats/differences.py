@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from team.approvals.approval import NEVER_APPROVED
 from team.errors import Repair, TeamCommand
-from team.host.mux.protocol import Pane, format_command
+from team.host.multiplexer import Pane, format_command
+from team.host.protocol import HostName, on, title_of
 from team.project import Project
 from team.screens.reading import Reading
 from team.seats import drift
@@ -34,7 +35,7 @@ def of_team(project: Project, snapshot: Snapshot) -> list[Difference]:
     """Every difference, the approval's first."""
     found = [*of_seats(project, snapshot), *_of_checkouts(project, snapshot)]
     found += _of_watch(project, snapshot)
-    if not snapshot.is_running and project.mux.presence() == "stopped":
+    if not snapshot.is_running and project.hosts.local.mux.presence() == "stopped":
         found = [_after_clearing(project, difference) for difference in found]
     if (unapproved := of_approval(project)) is None:
         return found
@@ -57,11 +58,18 @@ def of_seats(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
     for view in snapshot.seats.values():
         found = _of_running(project, view) if view.is_running else _of_missing(view, any_running)
         yield from (Difference(check, view.name, what, repair) for check, what, repair in found)
-    yield from (_of_stranger(pane, snapshot) for pane in snapshot.strangers)
+    yield from (_of_stranger(host, pane, snapshot) for host, pane in snapshot.strangers)
+    for host, cause in snapshot.unreachable.items():
+        seats = ", ".join(view.name for view in snapshot.seats.values() if view.host == host)
+        what = f"{title_of(host)} does not answer ({cause})"
+        what += f", so nothing is known of {seats}" if seats else ""
+        yield Difference("unreachable", title_of(host), what, TeamCommand("doctor"))
 
 
 def _of_missing(view: SeatView, any_running: bool) -> Iterator[_Found]:
     name = view.name
+    if view.is_unreachable:  # its host is the difference
+        return
     if view.occupant == "replaced":
         yield "restored", f"{name}: its pane runs a process that team did not launch", _UP
     elif view.is_temporary:
@@ -114,7 +122,8 @@ def _of_running(project: Project, view: SeatView) -> Iterator[_Found]:
         yield "launch", f"{name}: its launch stopped before it was ready", _UP
     elif (expected := misnamed(project, view)) is not None:
         called = f'is named "{pane.agent_name}"' if pane.agent_name else "is unnamed"
-        rename = str(format_command(project.mux, "name", pane=pane.id, name=expected))
+        mux = project.hosts[view.host].mux
+        rename = str(format_command(mux, "name", pane=pane.id, name=expected))
         yield "name", f"{name}: the agent in {pane.id} {called}", rename
     if view.reading == Reading.UNSENT:
         what = f"{name} holds text in its input box that was never sent"
@@ -146,15 +155,15 @@ def misnamed(project: Project, view: SeatView) -> str | None:
     """The name that the multiplexer should have for the seat's agent, if it has another."""
     if view.pane is None or not view.pane.agent:
         return None
-    expected = project.mux.agent_name(view.name)
+    expected = project.hosts[view.host].mux.agent_name(view.name)
     return None if view.pane.agent_name in (expected, view.name) else expected
 
 
-def _of_stranger(pane: Pane, snapshot: Snapshot) -> Difference:
-    name = stranger_name(pane)
+def _of_stranger(host: HostName, pane: Pane, snapshot: Snapshot) -> Difference:
+    name, where = stranger_name(pane), on(host, pane.id)
     fault = "was not launched by team" if name in snapshot.seats else "is not in the file"
     repair = Repair("declare it in the file and run {}, or close it", _APPROVE)
-    return Difference("extra", pane.id, f"{name} ({pane.id}) is running and {fault}", repair)
+    return Difference("extra", where, f"{name} ({where}) is running and {fault}", repair)
 
 
 def _of_checkouts(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
@@ -207,7 +216,7 @@ def _after_clearing(project: Project, difference: Difference) -> Difference:
     """Nothing is launched into a session that herdr remembers as stopped."""
     if difference.check != "missing":
         return difference
-    clear = format_command(project.mux, "clear")
+    clear = format_command(project.hosts.local.mux, "clear")
     return difference._replace(repair=Repair("{}, then {}", str(clear), difference.repair))
 
 

@@ -6,18 +6,18 @@ refuses never reached the CLI, so the pane is read again and, if it still allows
 
 import os
 import re
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from team import clock
 from team.agents.signals import message_in
-from team.host.mux.protocol import Multiplexer
-from team.polling import wait_until
+from team.clock import wait_until
+from team.host.multiplexer import Multiplexer
 from team.project import Project
-from team.scheduler import Deadline, batched, sleep
+from team.scheduler import Deadline, batched, batched_on, sleep
 from team.screens import classify
 from team.screens.box import Box
 from team.screens.reading import DIALOGS, Reading
@@ -48,18 +48,17 @@ class Typed(NamedTuple):
 
 
 class Keyboard:
-    """Its coroutines are run by `scheduler.run`."""
+    """Its coroutines are run by `scheduler.run`. Each raises `Unreachable` if its host is."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._mux: Multiplexer = project.mux
         self._locks_held = 0
 
     def look(self, view: SeatView) -> Awaitable[SeatView]:
-        return batched(self._refresh, view)
+        return batched_on(self._project.hosts[view.host], snapshot.observe, view)
 
-    def _refresh(self, views: list[SeatView]) -> list[SeatView]:
-        return snapshot.refresh(self._mux, views)
+    def _mux_of(self, view: SeatView) -> Multiplexer:
+        return self._project.hosts[view.host].mux
 
     async def settled(self, view: SeatView) -> SeatView:
         """Look again after the settle time. If neither sight has an objection, the seat is free."""
@@ -114,7 +113,7 @@ class Keyboard:
         has_begun, refusals = False, Deadline(_ECHO_SECONDS)
         view = await self._at_rest(view)
         while (box := box_of(view)) and (step := box.erasure(text, has_begun=has_begun)):
-            if await batched(self._mux.erase, (view.require_pane(), step.backspaces)):
+            if await batched(self._mux_of(view).erase, (view.require_pane(), step.backspaces)):
                 if not await refusals.lasts():
                     break
                 view = await self._at_rest(view)
@@ -143,13 +142,13 @@ class Keyboard:
         if not (view.pane and view.pane.is_viewed):
             yield
             return
-        with self._mux.holding_keys(view.pane):
+        with self._mux_of(view).holding_keys(view.pane):
             yield
 
     async def _paste(self, view: SeatView, text: str) -> Typed:
         view, deadline = await self.look(view), Deadline(_ECHO_SECONDS)
         while view.pane and not view.objection:
-            if not (failure := await batched(self._mux.paste, (view.pane, text))):
+            if not (failure := await batched(self._mux_of(view).paste, (view.pane, text))):
                 return await self._enter(view, text)
             if not await deadline.lasts():
                 return Typed("busy", f"could not be typed into: {failure.cause}", view)
@@ -178,7 +177,7 @@ class Keyboard:
             view, shown = await self.until(view, lambda now: _awaits_enter(now, text), seconds)
             if not shown or view.pane is None:
                 return await self._withdraw(view, text)
-            if not (failure := await batched(self._mux.press, (view.pane, "enter"))):
+            if not (failure := await batched(self._mux_of(view).press, (view.pane, "enter"))):
                 break
             if not await deadline.lasts():
                 return Typed("unsent", f"could not be typed into: {failure.cause}", view)
@@ -195,7 +194,7 @@ class Keyboard:
         """Press a dialog's key, for `team answer` alone. Returns the cause of a failure."""
         dialog, deadline = view.text, Deadline(_ECHO_SECONDS)
         while view.pane and view.is_running and view.text == dialog:
-            if not (failure := await batched(self._mux.press, (view.pane, key))):
+            if not (failure := await batched(self._mux_of(view).press, (view.pane, key))):
                 return None
             if not await deadline.lasts():
                 return failure.cause
@@ -218,8 +217,8 @@ class Keyboard:
         path = self._lock_of(seat)
         while self._locks_held >= _MOST_AT_ONCE:
             await sleep(0.01)
-        deadline = time.monotonic() + _LOCK_SECONDS
-        while (descriptor := locks.try_lock(path)) is None and time.monotonic() < deadline:
+        deadline = clock.monotonic() + _LOCK_SECONDS
+        while (descriptor := locks.try_lock(path)) is None and clock.monotonic() < deadline:
             await sleep(0.01)
         self._locks_held += 1
         try:
@@ -280,7 +279,7 @@ def _awaits_enter(view: SeatView, text: str) -> bool:
 
 def _is_told_of(view: SeatView, text: str) -> bool:
     """The CLI has had the text, though it may have put it back in the box at once."""
-    return view.read_signals().turn_of(message_in(text)) is not None
+    return view.signals.turn_of(message_in(text)) is not None
 
 
 def _has_left(view: SeatView, text: str, had_stash: bool) -> bool:

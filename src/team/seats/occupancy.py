@@ -1,22 +1,30 @@
-"""Whether the CLI that was recorded for a seat is what runs in its pane.
-
-`processes` is imported late, since the usual case needs only what the multiplexer has told.
-"""
+"""Whether the CLI that was recorded for a seat is what runs in its pane."""
 
 from collections.abc import Collection
 from typing import Literal
 
-from team.host.mux.protocol import Pane
+from team.host.multiplexer import Pane
+from team.host.protocol import Occupancy, Process
 from team.host.shell import SHELLS
 from team.host.tags import is_same_terminal
 from team.screens.profile import Profile
 from team.store.seat_record import READY, Launched, SeatRecord
 
 # absent: no pane. gone: its CLI has left the pane. replaced: something else runs there.
-Occupant = Literal["absent", "same", "gone", "replaced"]
+# unreachable: its host does not answer, so it may be any of those.
+Occupant = Literal["absent", "same", "gone", "replaced", "unreachable"]
 
 
-def occupant_of(record: SeatRecord, pane: Pane, profile: Profile | None) -> Occupant:
+def cli_of(record: SeatRecord) -> tuple[Process, ...]:
+    """The processes that were recorded as the seat's CLI."""
+    if (launched := record.launched) is None:
+        return ()
+    return tuple(Process(pid, launched.stamps.get(str(pid), "")) for pid in launched.cli)
+
+
+def occupant_of(
+    record: SeatRecord, pane: Pane, occupancy: Occupancy, profile: Profile | None
+) -> Occupant:
     if not pane.front:
         return "gone"
     if not is_same_terminal(record, pane) or pane.exit_status is not None:
@@ -25,21 +33,15 @@ def occupant_of(record: SeatRecord, pane: Pane, profile: Profile | None) -> Occu
     if (launched := record.launched) is None:  # recorded before the original kept pids
         return "same" if names & {pane.agent, *pane.programs} else "replaced"
     if not launched.cli:  # it is still starting, or the state was lost
-        return "gone" if record.progress is READY and _is_bare_shell(pane, names) else "same"
-    if _runs_in_front(launched, pane) or _runs_behind(launched, pane):
+        return "gone" if record.progress is READY and _is_vacant(occupancy, names) else "same"
+    if _runs_in_front(launched, pane) or occupancy.runs_behind:
         return "same"
-    return "gone" if _is_bare_shell(pane, ()) else "replaced"
+    return "gone" if _is_vacant(occupancy, ()) else "replaced"
 
 
-def is_suspended(record: SeatRecord, pane: Pane) -> bool:
+def is_suspended(record: SeatRecord, pane: Pane, occupancy: Occupancy) -> bool:
     """A suspended CLI has left the front of its pane, and still holds its draft or its turn."""
-    cli = record.launched.cli if record.launched else ()
-    behind = set(cli) - set(pane.front)
-    if not behind or pane.exit_status is not None or not is_same_terminal(record, pane):
-        return False
-    from team.host import processes
-
-    return any(processes.is_suspended(pid, pane.pid) for pid in behind)
+    return occupancy.is_suspended and is_same_terminal(record, pane)
 
 
 def _runs_in_front(launched: Launched, pane: Pane) -> bool:
@@ -49,21 +51,6 @@ def _runs_in_front(launched: Launched, pane: Pane) -> bool:
     return not became_shell and any(pid in pane.front for pid in launched.cli)
 
 
-def _runs_behind(launched: Launched, pane: Pane) -> bool:
-    """The multiplexer sees only the front of the pane, and the CLI may run below a wrapper."""
-    from team.host import processes
-
-    stamps = launched.stamps
-    behind = set(launched.cli) - set(pane.front)
-    return any(processes.is_alive(processes.Process(p, stamps.get(str(p), ""))) for p in behind)
-
-
-def _is_bare_shell(pane: Pane, cli_names: Collection[str]) -> bool:
+def _is_vacant(occupancy: Occupancy, cli_names: Collection[str]) -> bool:
     """A shell with nothing below it, unless it is the CLI itself that is a shell script."""
-    if not SHELLS.intersection(pane.programs[:1]):
-        return False
-    from team.host import processes
-
-    shell = processes.describe(pane.pid)
-    is_cli = shell is not None and not shell.names.isdisjoint(cli_names)
-    return not is_cli and processes.is_childless(pane.pid)
+    return occupancy.bare_shell is not None and set(cli_names).isdisjoint(occupancy.bare_shell)

@@ -1,12 +1,15 @@
-"""Every seat at once, for two round trips to the multiplexer whatever their number."""
+"""Every seat at once, for one call to each host whatever their number."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from team.agents import profiles
+from team.agents.signals import Signals
 from team.errors import Refused
-from team.host.mux.protocol import Multiplexer, Pane
+from team.host.connect import Hosts
+from team.host.multiplexer import Pane, Unreachable
+from team.host.protocol import LOCAL, Host, HostName, Sight, Target, title_of
 from team.host.tags import WATCH_TAG, SeatPane, Tag, seat_panes
 from team.project import Project
 from team.roster.model import Seat
@@ -17,13 +20,21 @@ from team.store.seat_record import READY, STARTING, Launched, SeatRecord
 from team.store.state import SessionRecord
 from team.text import did_you_mean
 
+Answer = TypeVar("Answer")
+
 
 class Snapshot(NamedTuple):
-    is_running: bool
+    running_on: Collection[HostName]  # the hosts on which the session runs
     seats: Mapping[str, SeatView]  # the file's seats in order, then others that were launched
-    others: Sequence[Pane]  # panes that are no seat's, in which some program runs
+    others: Mapping[HostName, Sequence[Pane]]  # panes that are no seat's, where a program runs
     watch_panes: Sequence[Pane]
     session: SessionRecord
+    unreachable: Mapping[HostName, str] = {}  # the hosts that did not answer, each with the cause
+
+    @property
+    def is_running(self) -> bool:
+        """Whether the session runs, or may run where we could not look."""
+        return bool(self.running_on or self.unreachable)
 
     def view_of(self, name: str) -> SeatView:
         if name not in self.seats:
@@ -31,44 +42,132 @@ class Snapshot(NamedTuple):
             raise Refused("unknown", f'there is no seat "{name}" in this team{hint}')
         return self.seats[name]
 
+    def reachable(self, name: str) -> SeatView:
+        """`view_of`, for a command that can do nothing without the seat's host."""
+        if (view := self.view_of(name)).is_unreachable:
+            raise Unreachable("host", f"{name} {view.objection}: {self.unreachable[view.host]}")
+        return view
+
     @property
     def listed(self) -> list[SeatView]:
         """The seats that people are shown: all but what is only a leftover record."""
-        return [view for view in self.seats.values() if view.seat or view.pane or view.is_temporary]
+        return [
+            view
+            for view in self.seats.values()
+            if view.seat or view.pane or view.is_temporary or view.is_unreachable
+        ]
 
     @property
     def running(self) -> list[SeatView]:
         return [view for view in self.seats.values() if view.is_running]
 
     @property
-    def strangers(self) -> list[Pane]:
+    def strangers(self) -> list[tuple[HostName, Pane]]:
         """Agents that `team` did not launch."""
-        return [pane for pane in self.others if _is_agent(pane)]
+        return [(host, p) for host, panes in self.others.items() for p in panes if _is_agent(p)]
 
 
-NOTHING_SEEN = Snapshot(False, {}, (), (), {})
+NOTHING_SEEN = Snapshot((), {}, {}, (), {})
 
 
 def take(project: Project, read: Collection[str] | None = None) -> Snapshot:
     """The state and the panes as they are now. With `read`, only those seats' screens are read."""
-    # Panes first: a launch is recorded before its pane exists, so none is taken for unrecorded.
-    panes = project.mux.panes()
-    session = state.read(project.place)["sessions"].get(project.session, {})
-    views, unclaimed = _match(project, state.seats_of(session), panes or [])
-    wanted = [view for view in views.values() if view.pane and (read is None or view.name in read)]
-    views |= {view.name: view for view in refresh(project.mux, wanted)}
-    watch_panes = [pane for pane in unclaimed if (pane.tag or pane.label) == WATCH_TAG]
-    others = [pane for pane in unclaimed if pane.front and pane not in watch_panes]
-    return Snapshot(panes is not None, views, others, watch_panes, session)
 
+    def target_of(view: SeatView) -> Target:
+        is_read = read is None or view.name in read
+        return view.target if is_read else view.target._replace(launch=None, reads_screen=False)
 
-def refresh(mux: Multiplexer, views: Sequence[SeatView]) -> list[SeatView]:
-    """These seats with their screens read afresh, in one round trip."""
-    pane_ids = [view.pane.id for view in views if view.pane]
-    panes = dict(zip(pane_ids, mux.look(pane_ids), strict=True)) if pane_ids else {}
-    return [
-        _with_progress(view.seeing(panes[view.pane.id] if view.pane else None)) for view in views
+    # Panes come before the state: a launch is recorded before its pane exists, so none is taken for
+    # unrecorded. The state as it was last read says what to look at, and is nearly always right.
+    known = state.seats_of(project.state["sessions"].get(project.session, {}))
+    expected = [
+        (record.host, target_of(SeatView(name, None, record, None))._replace(pane=record.pane))
+        for name, record in known.items()
     ]
+    survey = _Survey(project.hosts)
+    survey.ask(expected, lists=project.hosts.names)
+    session = state.read(project.place)["sessions"].get(project.session, {})
+    records = state.seats_of(session)
+    survey.ask([], lists={record.host for record in records.values()} - survey.listed)
+    views, unclaimed = _match(project, records, survey)
+    seen = [view for view in views.values() if view.pane]
+    survey.ask([(view.host, target_of(view)) for view in seen])
+    views |= {view.name: survey.sight_of(view, target_of(view)) for view in seen}
+    views |= {v.name: v.out_of_reach() for v in views.values() if v.host in survey.unreachable}
+    watch_panes = [p for p in unclaimed.get(LOCAL, {}).values() if (p.tag or p.label) == WATCH_TAG]
+    others = {
+        host: [p for p in panes.values() if p.front and (host or p not in watch_panes)]
+        for host, panes in unclaimed.items()
+    }
+    return Snapshot(list(survey.panes), views, others, watch_panes, session, survey.unreachable)
+
+
+def refresh(hosts: Hosts, views: Sequence[SeatView]) -> list[SeatView]:
+    """These seats with their screens read afresh. Only `take` finds an unreachable one again."""
+    survey = _Survey(hosts)
+    survey.ask([(view.host, view.target) for view in views if not view.is_unreachable])
+    return [survey.sight_of(view, view.target) for view in views]
+
+
+def observe(host: Host, views: Sequence[SeatView]) -> list[SeatView]:
+    """`refresh`, for work on one host that must end if that host does not answer."""
+    if any(view.is_unreachable for view in views):
+        raise Unreachable("host", f"{title_of(host.name)} did not answer")
+    sights = host.observe([view.target for view in views]).sights
+    return [_with_progress(view.seeing(sight)) for view, sight in zip(views, sights, strict=True)]
+
+
+def signals_of(host: Host, views: Sequence[SeatView]) -> list[Signals]:
+    """What these seats' CLIs have said by now, without a look at their panes."""
+    return [each.signals for each in host.observe([Target(launch=v.launch) for v in views]).sights]
+
+
+class _Survey:
+    """What the hosts have answered so far. None is asked the same thing twice."""
+
+    def __init__(self, hosts: Hosts) -> None:
+        self.listed: set[HostName] = set()
+        self.panes: dict[HostName, list[Pane]] = {}  # where the session runs
+        self.unreachable: dict[HostName, str] = {}
+        self._hosts = hosts
+        self._sights: dict[tuple[HostName, Target], Sight] = {}
+
+    def ask(
+        self, wanted: Sequence[tuple[HostName, Target]], lists: Collection[HostName] = ()
+    ) -> None:
+        targets: dict[HostName, list[Target]] = {name: [] for name in lists}
+        for name, target in wanted:
+            if (name, target) not in self._sights and name not in self.unreachable:
+                targets.setdefault(name, []).append(target)
+        self.listed.update(lists)
+        answers = self._hosts.ask(targets, lambda h: h.observe(targets[h.name], h.name in lists))
+        for name, answer in answers.items():
+            if isinstance(answer, Unreachable):
+                self.unreachable[name] = answer.with_repair
+                self.panes.pop(name, None)
+                continue
+            keys = ((name, target) for target in targets[name])
+            self._sights.update(zip(keys, answer.sights, strict=True))
+            if answer.panes is not None:
+                self.panes[name] = answer.panes
+
+    def sight_of(self, view: SeatView, target: Target) -> SeatView:
+        if view.is_unreachable or view.host in self.unreachable:
+            return view.out_of_reach()
+        return _with_progress(view.seeing(self._sights[view.host, target]))
+
+
+def ask_hosts(
+    hosts: Hosts,
+    views: Iterable[SeatView],
+    question: Callable[[Host, list[SeatView]], list[Answer]],
+) -> list[Answer]:
+    """What each host answers of its own among these seats. One that does not answer is left out."""
+    own: dict[HostName, list[SeatView]] = {}
+    for view in (view for view in views if not view.is_unreachable):
+        own.setdefault(view.host, []).append(view)
+    answers = hosts.ask(own, lambda host: question(host, own[host.name])).values()
+    return [each for answer in answers if not isinstance(answer, Unreachable) for each in answer]
 
 
 def stranger_name(pane: Pane) -> str:
@@ -80,28 +179,39 @@ def temporary_seat(like: Seat, name: str) -> Seat:
 
 
 def _match(
-    project: Project, records: Mapping[str, SeatRecord], panes: Sequence[Pane]
-) -> tuple[dict[str, SeatView], list[Pane]]:
-    """Give each seat its pane. Returns the seats, and the panes that are left."""
+    project: Project, records: Mapping[str, SeatRecord], survey: _Survey
+) -> tuple[dict[str, SeatView], dict[HostName, dict[str, Pane]]]:
+    """Give each seat its pane. Returns the seats, and each host's panes that are left, by id."""
     profile_of = cache(lambda cli: project.profile(cli) if cli in profiles.names() else None)
-    unclaimed = {pane.id: pane for pane in panes}
-    labels = {name: seat.label for name, seat in project.team.seats.items()}
-    found: dict[str, SeatPane] = {}
-    for each in seat_panes(panes, records, labels):
-        if each.tag or each.seat not in found:
-            found[each.seat] = each
+    unclaimed = {host: {pane.id: pane for pane in panes} for host, panes in survey.panes.items()}
+    found = _seat_panes(project, records, survey)
     views = {}
     for name in {**project.team.seats, **records, **found}:
         record, match, recovered = records.get(name), found.get(name), False
         if match and (tag := match.tag):
-            if record is None or record.launch != tag.launch:
+            if record is None or (record.launch, record.host) != (tag.launch, tag.host):
                 record, recovered = _record_from(tag, match.pane), True
             elif record.pane is None:  # its launch was cut off as the pane opened
                 record, recovered = with_pane(record, match.pane), True
         seat = _seat_of(project, name, record)
         view = SeatView(name, seat, record, profile_of(_cli_of(seat, record)), recovered=recovered)
-        views[name] = view.seeing(unclaimed.pop(match.pane.id)) if match else view
-    return views, list(unclaimed.values())
+        views[name] = view._replace(pane=unclaimed[view.host].pop(match.pane.id)) if match else view
+    return views, unclaimed
+
+
+def _seat_panes(
+    project: Project, records: Mapping[str, SeatRecord], survey: _Survey
+) -> dict[str, SeatPane]:
+    """By seat. No other launch's pane displaces one that may still run where we could not look."""
+    labels = {name: seat.label for name, seat in project.team.seats.items()}
+    unseen = {name: it.launch for name, it in records.items() if it.host in survey.unreachable}
+    found: dict[str, SeatPane] = {}
+    for host, panes in survey.panes.items():
+        for each in seat_panes(panes, records, labels, host):
+            is_rival = each.tag and unseen.get(each.seat, each.tag.launch) != each.tag.launch
+            if (each.tag or each.seat not in found) and not is_rival:
+                found[each.seat] = each
+    return found
 
 
 def _cli_of(seat: Seat | None, record: SeatRecord | None) -> str | None:

@@ -1,18 +1,19 @@
-"""One seat at one moment: what was declared, what was recorded and what its pane shows."""
+"""One seat at one moment: what was declared, what was recorded and what its pane shows.
 
-import time
+A view is plain data. Nothing here reads the disk, the process table or the clock.
+"""
+
 from typing import NamedTuple
 
-from team.agents import tracking
 from team.agents.signals import Signals
-from team.host.mux.protocol import Pane
+from team.host.multiplexer import Pane
+from team.host.protocol import LOCAL, HostName, Occupancy, Sight, Target
 from team.roster.model import PLACEHOLDER_VERSION, Seat
 from team.screens import classify
 from team.screens.profile import Profile
 from team.screens.reading import DIALOGS, Model, Reading, Verdict
 from team.screens.screen import Capture, Screen
-from team.seats.occupancy import Occupant, is_suspended, occupant_of
-from team.store.paths import scratch_folder
+from team.seats.occupancy import Occupant, cli_of, is_suspended, occupant_of
 from team.store.seat_record import (
     NOT_UP_STATES,
     READY,
@@ -28,6 +29,7 @@ UNRECOGNISED = "shows a screen the profile does not recognise"
 SUSPENDED = Verdict(Reading.UNKNOWN, "suspended")
 # The screen looks idle, as it can with a CLI's title and animations off, but the CLI knows better.
 TURN_UNDER_WAY = Verdict(Reading.WORKING, "turn-under-way")
+_UNREACHABLE = Verdict(Reading.UNREACHABLE, "host-unreachable")
 NEEDS_OWNER = DIALOGS | {Reading.LIMIT}
 _STATUS_LAG_SECONDS = 10  # by which the multiplexer's word can trail the end of a turn
 _SERVERS_SECONDS = 10  # for a CLI's MCP servers to start, so that its first turn has their tools
@@ -48,6 +50,7 @@ _OCCUPANT_OBJECTIONS = {
     "absent": "is not running",
     "gone": "has exited",
     "replaced": "runs a process that team did not launch",
+    "unreachable": "is on a host that does not answer",
 }
 
 
@@ -61,13 +64,37 @@ class SeatView(NamedTuple):
     verdict: Verdict | None = None
     recovered: bool = False  # the state has lost or lags this record; it comes from the pane
     ignores_limit: bool = False  # one that ended its last turn
+    occupancy: Occupancy = Occupancy()
+    signals: Signals = Signals()
 
-    def seeing(self, pane: Pane | None) -> "SeatView":
-        """This seat, given a newer sight of its pane."""
-        if pane is None or self.record is None:
+    @property
+    def host(self) -> HostName:
+        """Where it was launched, or else where it would be."""
+        if self.record:
+            return self.record.host
+        return self.seat.host if self.seat else LOCAL
+
+    @property
+    def target(self) -> Target:
+        """What to ask its host for a newer sight of it."""
+        if self.record is None:
+            return Target()
+        cli = cli_of(self.record)
+        return Target(self.pane_id, self.launch, cli, bool(cli) or self.is_ready)
+
+    def out_of_reach(self) -> "SeatView":
+        """This seat, given that its host does not answer."""
+        return self._replace(pane=None, occupant="unreachable", verdict=_UNREACHABLE)
+
+    def seeing(self, sight: Sight) -> "SeatView":
+        """This seat, given a newer sight of it."""
+        return self._replace(**sight._asdict())._judged()
+
+    def _judged(self) -> "SeatView":
+        if (pane := self.pane) is None or self.record is None:
             return self._replace(pane=None, occupant="absent", verdict=None)
-        occupant = occupant_of(self.record, pane, self.profile)
-        if is_suspended(self.record, pane):
+        occupant = occupant_of(self.record, pane, self.occupancy, self.profile)
+        if is_suspended(self.record, pane, self.occupancy):
             occupant, verdict = "same", SUSPENDED
         elif occupant == "gone":
             verdict = Verdict(Reading.EXITED, "process-ended")
@@ -75,7 +102,7 @@ class SeatView(NamedTuple):
             verdict = self._read(self.profile, pane.capture)
         else:
             verdict = Verdict(Reading.UNKNOWN, "not-read")
-        return self._replace(pane=pane, occupant=occupant, verdict=verdict)
+        return self._replace(occupant=occupant, verdict=verdict)
 
     def _read(self, profile: Profile, capture: Capture) -> Verdict:
         """What the screen shows, set right where the CLI's own word tells more."""
@@ -85,12 +112,12 @@ class SeatView(NamedTuple):
             verdict = classify.read(profile, capture)
         if verdict.rule == classify.LIMIT_ENDED_TURN and self._is_past_limit():
             verdict = classify.read_past_limit(profile, capture)
-        if verdict.reading == Reading.IDLE and self.read_signals().is_busy:
+        if verdict.reading == Reading.IDLE and self.signals.is_busy:
             return TURN_UNDER_WAY._replace(model=verdict.model)
         return verdict
 
     def _takes_prompts(self, verdict: Verdict) -> bool:
-        said = self.read_signals()
+        said = self.signals
         if verdict.reading == Reading.STARTING:
             return self.is_ready or said.age > _SERVERS_SECONDS
         return said.last_turn is not None and not said.is_busy
@@ -106,7 +133,7 @@ class SeatView(NamedTuple):
         """For what asks nothing of the model, such as an exit."""
         if self.reading != Reading.LIMIT:
             return self
-        return self._replace(ignores_limit=True).seeing(self.pane)
+        return self._replace(ignores_limit=True)._judged()
 
     def _is_past_limit(self) -> bool:
         if self.ignores_limit:
@@ -114,10 +141,7 @@ class SeatView(NamedTuple):
         if not (self.record and self.launch):
             return False
         # A resumed conversation shows its old limit before any hook has run.
-        return self.progress in NOT_UP_STATES or self.read_signals().is_past_limit
-
-    def read_signals(self) -> Signals:
-        return tracking.read(scratch_folder(self.launch)) if self.launch else Signals()
+        return self.progress in NOT_UP_STATES or self.signals.is_past_limit
 
     # For callers that have ruled None out already, as for a seat that is running.
 
@@ -189,6 +213,10 @@ class SeatView(NamedTuple):
         return self.occupant == "same"
 
     @property
+    def is_unreachable(self) -> bool:
+        return self.occupant == "unreachable"
+
+    @property
     def has_left(self) -> bool:
         """Its CLI is gone, and nothing else has taken its place."""
         return self.occupant in ("absent", "gone")
@@ -216,7 +244,7 @@ class SeatView(NamedTuple):
         reliable = self.profile is None or self.profile.herdr_status == "reliable"
         status = self.pane.agent_status if self.pane and reliable else None
         if status == "working" and self.reading in (Reading.IDLE, Reading.UNSENT):
-            said = self.read_signals()
+            said = self.signals
             turn = said.last_turn
             if turn and not turn.is_open and said.now - turn.at < _STATUS_LAG_SECONDS:
                 return "idle"
@@ -228,7 +256,9 @@ class SeatView(NamedTuple):
         if self.verdict == SUSPENDED:
             return "is suspended"
         if self.is_running and self.reading == Reading.LIMIT:
-            return _OBJECTIONS[Reading.LIMIT] + reset_note(self.read_signals().limit_resets_in)
+            return _OBJECTIONS[Reading.LIMIT] + reset_note(
+                self.signals.limit_resets_in, self.signals.now
+            )
         if self.is_running and self.reading in _OBJECTIONS:
             return _OBJECTIONS[self.reading]
         return self.other_objection
@@ -240,7 +270,7 @@ class SeatView(NamedTuple):
             return _OCCUPANT_OBJECTIONS[self.occupant]
         if self.pane and self.pane.input_blocked:
             return "is being scrolled back (copy mode; q leaves it)"
-        if self.read_signals().is_busy:
+        if self.signals.is_busy:
             return _OBJECTIONS[Reading.WORKING]
         return _STATUS_OBJECTIONS.get(self.status or "")
 
@@ -262,11 +292,11 @@ class SeatView(NamedTuple):
         return classify.holds(profile, self.pane.capture, text)
 
 
-def reset_note(seconds: float | None) -> str:
+def reset_note(seconds: float | None, now: float) -> str:
     """Completes the words about a limit, where its CLI has told when it resets."""
     if seconds is None or seconds <= 0:
         return ""
-    return f", which resets in {duration(seconds)}, at {timestamp(time.time() + seconds)}"
+    return f", which resets in {duration(seconds)}, at {timestamp(now + seconds)}"
 
 
 def is_declared(model: Model, seat: Seat) -> bool:

@@ -3,11 +3,11 @@
 Spans are counted on the monotonic clock, which processes share and no step of the date moves.
 """
 
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypedDict
 
+from team import clock
 from team.store.files import read_json
 from team.store.paths import Place, run_folder
 from team.store.shapes import validator_for
@@ -66,4 +66,4 @@ def seconds_in(watched: WatchState, seat: str, terminal: str, reading: str) -> f
     current = watched["readings"].get(seat)
     if current is None or (current["terminal"], current["reading"]) != (terminal, reading):
         return None
-    return max(0, time.monotonic() - current["since"])
+    return max(0, clock.monotonic() - current["since"])

@@ -1,11 +1,11 @@
 """The watch's part in budgets: it takes the readings, stores them, and says what they mean."""
 
 import copy
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
+from team import clock
 from team.budgets import checks, headroom, marks, status_lines
 from team.budgets.headroom import Headroom
 from team.project import Project
@@ -32,7 +32,7 @@ class Accounts:
         self._checks: dict[object, Every] = {}
         self._status_lines = Every()
         self._unread: dict[str, SeatView] = {}
-        self._began = time.monotonic()
+        self._began = clock.monotonic()
 
     def read(self, project: Project, changed: Sequence[SeatView]) -> None:
         """Start the readings that are due."""
@@ -56,7 +56,7 @@ class Accounts:
     ) -> tuple[list[Condition], list[Condition]]:
         """The conditions that hold, and the marks that were passed since the last review."""
         self.has_news = False
-        now, budgets = time.time(), project.team.budgets
+        now, budgets = clock.now(), project.team.budgets
         accounts = headroom.of_accounts(budgets, self._private or project.state, now)
         in_use = {view.seat.account for view in snapshot.running if view.seat}
         holding: list[Condition] = []
@@ -87,7 +87,7 @@ class Accounts:
         if name in checks.accounts(project):
             has_waited = name in self._outcomes
         else:
-            has_waited = time.monotonic() - self._began >= project.team.watch.interval
+            has_waited = clock.monotonic() - self._began >= project.team.watch.interval
         if has_waited:
             text = f"{name} is unknown while seats run on it"
             if (outcome := self._outcomes.get(name)) and outcome.complaint:
@@ -95,7 +95,7 @@ class Accounts:
             yield Condition("budget", name, text, may_pass=True)
 
     def _check(self, project: Project, name: str) -> checks.CheckReadings:
-        outcome = checks.run(project, name, time.time())
+        outcome = checks.run(project, name, clock.now())
         with self._editing(project) as stored:
             checks.absorb(stored, outcome, project.team.budgets.accounts[name])
         return outcome
@@ -105,7 +105,7 @@ class Accounts:
         self.has_news = True
 
     def _absorb(self, project: Project, views: Sequence[SeatView]) -> None:
-        now = time.time()
+        now = clock.now()
         if figures := [figure for view in views for figure in status_lines.shown_by(view, now)]:
             with self._editing(project) as stored:
                 status_lines.absorb(stored, figures, project.team.budgets)

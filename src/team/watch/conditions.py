@@ -13,7 +13,7 @@ from team.seats.view import UNRECOGNISED, SeatView, reset_note
 from team.store.watch_state import Audience, ReadingSince
 from team.text import duration
 
-_FROM_DIFFERENCES = ("missing", "restored", "model-drift", "extra", "outdated")
+_FROM_DIFFERENCES = ("missing", "restored", "model-drift", "extra", "outdated", "unreachable")
 _KNOWN_STATUSES = (None, "idle", "done", "working", "blocked")
 _STUCK = {Reading.UNKNOWN: UNRECOGNISED, Reading.MENU: "has a menu open"}
 _HALF_DRAWN = (Reading.UNKNOWN, Reading.STARTING)
@@ -131,7 +131,7 @@ def _of_roster(project: Project, snapshot: Snapshot) -> Iterator[Condition]:
             check = "missing" if "restored" in project.team.watch.off else check
         seat = view.name if view else None
         # A restart may cost a conversation, so that is not for an agent to decide.
-        audience: Audience = "owner" if check == "outdated" else "operator"
+        audience: Audience = "owner" if check in ("outdated", "unreachable") else "operator"
         yield Condition(check, str(subject), what, audience, seat, repair=repair, may_pass=True)
 
 
@@ -151,8 +151,8 @@ def _of_screen(
         return condition("attention", f"is waiting at a dialog: {reading}", audience)
     if reading == Reading.LIMIT:
         # Its CLI tells of the reset a moment after the screen shows the limit.
-        said = view.read_signals()
-        what = "is stopped at a usage limit" + reset_note(said.limit_resets_in)
+        said = view.signals
+        what = "is stopped at a usage limit" + reset_note(said.limit_resets_in, said.now)
         return condition("limit", what)._replace(may_pass=said.is_expected)
     if view.status == "blocked":
         what = "is blocked at a prompt that the profile does not know"
@@ -174,7 +174,7 @@ def _of_turns(team: Team, view: SeatView) -> Iterator[Condition]:
     """A turn that a limit ended has a report of its own."""
     # A nudge about a lead's failed turn would start another that fails.
     audience: Audience = "owner" if view.name in team.leads else "operator"
-    for turn in view.read_signals().turns:
+    for turn in view.signals.turns:
         if turn.state == "failed" and not turn.retry_at:
             cause = " ".join(turn.text.split())[:_CAUSE_CHARACTERS]
             text = f"{view.name}'s turn failed: {cause}"

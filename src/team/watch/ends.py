@@ -19,7 +19,7 @@ def has_begun_work(view: SeatView, reading: str) -> bool:
     if record is None or not view.is_temporary or record.has_worked:
         return False
     # A turn can be too short to be seen, but the CLI's hook tells of it.
-    has_told = record.rules == "option" and bool(view.read_signals().turns)
+    has_told = record.rules == "option" and bool(view.signals.turns)
     return view.is_ready and (reading == Reading.WORKING or has_told)
 
 
@@ -87,6 +87,7 @@ def sweep_worktrees(project: Project, snapshot: Snapshot) -> list[str]:
     from team.worktrees import sweep
 
     busy = {view.name for view in snapshot.running if view.objection}
+    busy |= {view.name for view in snapshot.seats.values() if view.is_unreachable}
     return sweep.sweep(project, [task for task in worktrees if worktrees[task].get("seat") in busy])
 
 

@@ -1,13 +1,13 @@
 """The watch's work besides reporting: mail, temporary seats, git and the machine's checks."""
 
-import time
 from collections import deque
 from functools import partial
 
+from team import clock
 from team.console import Console
 from team.doctor import machine
 from team.errors import Repair, TeamCommand
-from team.host import resources
+from team.host.protocol import Figures
 from team.lifecycle import planners, upkeep
 from team.mail import courier
 from team.mail.brake import Brake, Route
@@ -35,7 +35,7 @@ class Jobs:
         self._mail, self._results = Every(), Every()
         self._database_stamp: Stamp = None
         self._stuck_since: dict[str, float] = {}
-        self._figures: deque[resources.Figures] = deque()
+        self._figures: deque[Figures] = deque()
 
     def at_each_look(
         self,
@@ -54,7 +54,7 @@ class Jobs:
                 self._database_stamp = stamp
         running = snapshot.running
         for view in filter(planners.was_answered, running):
-            if time.monotonic() - readings[view.name]["since"] >= _ANSWERED_SECONDS:
+            if clock.monotonic() - readings[view.name]["since"] >= _ANSWERED_SECONDS:
                 self._workers.offer(
                     "launch", partial(_finish_launch, project, view.name), self._say
                 )
@@ -69,7 +69,7 @@ class Jobs:
         self._workers.offer("git", partial(_close_merged, project, snapshot), self._closed_merged)
 
     def check_machine(self, project: Project) -> None:
-        measure = partial(resources.measure, project.place.root)
+        measure = partial(project.hosts.local.measure, str(project.place.root))
         self._workers.offer("machine", measure, partial(self._measured, project))
 
     def _delivered(
@@ -89,7 +89,7 @@ class Jobs:
         self, project: Project, snapshot: Snapshot, steps: list[courier.Delivery]
     ) -> list[Condition]:
         """Mail that waits for a seat that reads idle. Every other reading has its own report."""
-        now = time.monotonic()
+        now = clock.monotonic()
         idle = {view.name for view in snapshot.running if view.reading == Reading.IDLE}
         whys = {seat: why for seat, why, changed in steps if why and not changed and seat in idle}
         self._stuck_since = {seat: self._stuck_since.get(seat, now) for seat in whys}
@@ -109,7 +109,7 @@ class Jobs:
             found.append(Condition("brake", f"{sender}/{seat}", text, "owner", seat, repair=repair))
         self._dedup.post("brake", found)
 
-    def _measured(self, project: Project, now: resources.Figures) -> None:
+    def _measured(self, project: Project, now: Figures) -> None:
         limits = project.team.machine
         breaches = machine.watch_breaches(now, limits, self._figures)
         found = [Condition(check, "", text, "owner") for check, text in breaches.items()]

@@ -1,9 +1,9 @@
 """The watch's loop: read the team, start the jobs that are due, report, and wait for a change."""
 
 import json
-import time
 from functools import partial
 
+from team import clock
 from team.console import Console
 from team.host import programs
 from team.lifecycle import watchdog
@@ -53,7 +53,7 @@ class WatchLoop:
         self._status_bar = StatusBar()
         self._run_lock = locks.run_lock(self._place, self._session)
         self._heartbeat, self._reopening = Every(), Every()
-        self._clock_offset = time.time() - time.monotonic()
+        self._clock_offset = clock.now() - clock.monotonic()
         self._has_looked = self._has_successor = self._are_jobs_due = False
 
     def run(self) -> None:
@@ -62,11 +62,15 @@ class WatchLoop:
         self.reporter.say([f'watching the session "{self._session}" every {interval:g}s'])
         try:
             while not self._is_over():
-                self._pass()
-                self._wait()
+                self.turn()
         finally:
             singleton.ignore_signals()
             self._end()
+
+    def turn(self) -> None:
+        """One pass over the team, then a short wait for a change."""
+        self._pass()
+        self._wait()
 
     def _pass(self) -> None:
         """Each step is guarded by itself, so that one broken thing blinds the watch to no other."""
@@ -92,7 +96,7 @@ class WatchLoop:
             self._report()
         with guard("status bar"):
             if "seats" not in self._workers.troubles:
-                self._status_bar.update(cache.project.mux, cache.snapshot, self._readings.by_seat)
+                self._status_bar.update(cache.project.hosts, cache.snapshot, self._readings.by_seat)
         self._reopen_pane()
         self._save()
         self.reporter.flush()
@@ -113,7 +117,7 @@ class WatchLoop:
     def _look(self) -> None:
         was_running = self._cache.snapshot.is_running
         changed = self._cache.read_seats()
-        project, snapshot, now = self._cache.project, self._cache.snapshot, time.monotonic()
+        project, snapshot, now = self._cache.project, self._cache.snapshot, clock.monotonic()
         if not self._has_looked or (snapshot.is_running and not was_running):
             self._forget_other_team()
         self._readings.follow(snapshot.seats, now)
@@ -142,7 +146,7 @@ class WatchLoop:
             self._dedup.post("budgets", holding)
         troubles = set(self._workers.troubles.values())
         self._dedup.post("troubles", (Condition("watch", t, t, "owner") for t in troubles))
-        news = self._dedup.news(time.monotonic(), off, in_flux=in_flux)
+        news = self._dedup.news(clock.monotonic(), off, in_flux=in_flux)
         for condition in [*news, *(mark for mark in marks if mark.check not in off)]:
             self.reporter.report(project, condition)
         if self._has_looked:  # until then, the wait for the operator may be an earlier team's
@@ -161,11 +165,11 @@ class WatchLoop:
         with self._workers.guard("events"):
             self._cache.wait(seconds)
             return
-        time.sleep(seconds)
+        clock.sleep(seconds)
 
     def _is_heartbeat_due(self) -> bool:
         """At once if the date has jumped, or the machine slept: the last one would look old."""
-        before, self._clock_offset = self._clock_offset, time.time() - time.monotonic()
+        before, self._clock_offset = self._clock_offset, clock.now() - clock.monotonic()
         has_jumped = abs(self._clock_offset - before) > _CLOCK_STEP
         return self._heartbeat.is_due(0 if has_jumped else self._cache.project.team.watch.interval)
 

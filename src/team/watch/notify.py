@@ -2,11 +2,11 @@
 
 import json
 import sys
-import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
 
+from team import clock
 from team.errors import Refused
 from team.host import programs
 from team.project import Project
@@ -53,7 +53,7 @@ class Notifier:
 
     def _show(self, line: str) -> bool:
         """False if the desktop has had enough for now."""
-        now = time.monotonic()
+        now = clock.monotonic()
         if len(self._shown) == _MOST_ON_DESKTOP and now - self._shown[0] < 60:
             return False
         self._shown.append(now)

@@ -2,14 +2,16 @@
 
 import os
 import sys
-import time
 from collections import deque
 from collections.abc import Mapping
 from functools import partial
 
+from team import clock
 from team.catalog import repairs
 from team.console import Console
-from team.host.mux.protocol import Multiplexer
+from team.host.connect import Hosts
+from team.host.multiplexer import Pane
+from team.host.protocol import Host, HostName
 from team.project import Project
 from team.screens.reading import Reading
 from team.seats.snapshot import Snapshot
@@ -92,7 +94,7 @@ class Reporter:
         self._watched["reports"] = [*self._watched["reports"], report][-_KEPT_REPORTS:]
         self.notifier.tell(project, report, line)
         if condition.audience == "operator" and self._nudges:
-            self._latest_unheard = time.monotonic()
+            self._latest_unheard = clock.monotonic()
             self._watched["unheard_since"] = self._watched["unheard_since"] or self._latest_unheard
 
     def nudge(self, project: Project, snapshot: Snapshot, *, may_type: bool) -> None:
@@ -101,15 +103,15 @@ class Reporter:
         if not (self._nudges and since and self._workers.is_free("nudge")):
             return
         if len(self._nudged_at) == _MOST_NUDGES:
-            may_type &= time.monotonic() - self._nudged_at[0] >= _NUDGE_SPAN
-        is_overdue = time.monotonic() - since >= project.team.watch.nudge_wait
+            may_type &= clock.monotonic() - self._nudged_at[0] >= _NUDGE_SPAN
+        is_overdue = clock.monotonic() - since >= project.team.watch.nudge_wait
         operator = snapshot.seats.get(project.team.operator)
         is_free = may_type and operator is not None and nudge.may_try(operator)
         if operator and is_free and self._retry.is_due(_NUDGE_RETRY_SECONDS):
             self._workers.offer(
                 "nudge",
                 partial(nudge.deliver, project, operator),
-                partial(self._nudged, project, time.monotonic(), is_overdue),
+                partial(self._nudged, project, clock.monotonic(), is_overdue),
             )
         elif not is_free and is_overdue:
             self._give_up(project)
@@ -134,18 +136,21 @@ class StatusBar:
     """Marks in the multiplexer's own status bar, on the seats that need a person."""
 
     def __init__(self) -> None:
-        self._shown: dict[str, str] | None = None  # by terminal; None until the first update
+        self._shown: dict[HostName, dict[str, str]] = {}  # by terminal
 
     def update(
-        self, mux: Multiplexer, snapshot: Snapshot, readings: Mapping[str, ReadingSince]
+        self, hosts: Hosts, snapshot: Snapshot, readings: Mapping[str, ReadingSince]
     ) -> None:
-        """The first update also takes off the marks of an earlier watch."""
-        wanted = [
-            (view.pane, reading if (reading := readings[name]["reading"]) in _MARKED else "")
-            for name, view in snapshot.seats.items()
-            if view.pane
-        ]
-        shown = self._shown
+        """A host's first update also takes off the marks of an earlier watch."""
+        wanted: dict[HostName, list[tuple[Pane, str]]] = {name: [] for name in snapshot.running_on}
+        for name, view in snapshot.seats.items():
+            if view.pane:
+                word = reading if (reading := readings[name]["reading"]) in _MARKED else ""
+                wanted.setdefault(view.host, []).append((view.pane, word))
+        hosts.ask(wanted, lambda host: self._mark(host, wanted[host.name]))
+
+    def _mark(self, host: Host, wanted: list[tuple[Pane, str]]) -> None:
+        shown = self._shown.get(host.name)
         if stale := [(p, w) for p, w in wanted if shown is None or shown.get(p.terminal, "") != w]:
-            mux.mark(stale)
-        self._shown = {pane.terminal: word for pane, word in wanted}
+            host.mux.mark(stale)
+        self._shown[host.name] = {pane.terminal: word for pane, word in wanted}

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 from team.errors import Refused, TeamError
-from team.host import processes
+from team.host import connect
 from team.store import locks, state
 from team.store.paths import Place
 from team.text import timestamp
@@ -69,7 +69,7 @@ def hold(place: Place, session: str, pulse: Pulse) -> Iterator[None]:
 
 def beat(place: Place, session: str) -> None:
     """Write the heartbeat, but never bring back a folder that was deleted."""
-    me = processes.identify(os.getpid())
+    (me,) = connect.this_machine().identify([os.getpid()])
     with state.edit(place) as stored:
         if me and place.state.parent.is_dir():
             record = state.WatchRecord(pid=me.pid, heartbeat=timestamp(), stamp=me.stamp)

@@ -1,15 +1,22 @@
 """The project and its snapshot, kept current by reading only what has changed."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 from team.errors import TeamError
+from team.host.multiplexer import Events, Unreachable
+from team.host.protocol import LOCAL, Host, HostName
 from team.project import Project
 from team.seats import snapshot
 from team.seats.view import SeatView
 from team.store import state
+from team.watch.workers import Every
 
 Stamp = tuple[int, int, int] | None
+PaneKey = tuple[HostName, str]
+
+_RETRY_SECONDS = 2  # for a host that does not answer
 
 
 class SnapshotCache:
@@ -18,20 +25,29 @@ class SnapshotCache:
         self.snapshot = snapshot.NOTHING_SEEN
         self.notice = project.notice  # why the team file is not the one in use
         self._session = project.session
-        self._events = project.mux.events()
+        self._events: dict[HostName, Events] = {}
+        self._retry = Every()
         self._approvals = project.place.approval_store(project.team.project)
         self._roster_stamps: list[Stamp] = []
         self._state_stamp: Stamp = None
         self._is_state_damaged = False
-        self._changed: set[str] | None = None  # panes not read since they changed; None for all
+        self._changed: set[PaneKey] | None = None  # not read since they changed; None for all
 
     def wait(self, seconds: float) -> None:
         """Until a pane changes, or the time is up."""
-        changed = self._events.changed(seconds)
-        if changed is None:
-            self._changed = None
-        elif self._changed is not None:
-            self._changed |= changed
+        names = [LOCAL, *self.snapshot.running_on]
+        for changed in self.project.hosts.ask(names, partial(self._changes_on, seconds)).values():
+            if changed is None or isinstance(changed, Unreachable):
+                self._changed = None
+            elif self._changed is not None:
+                self._changed |= changed
+
+    def _changes_on(self, seconds: float, host: Host) -> set[PaneKey] | None:
+        """Only this machine is waited for, so that no other holds up the news of the rest."""
+        if host.name not in self._events:
+            self._events[host.name] = host.mux.events()
+        changed = self._events[host.name].changed(seconds if host.name == LOCAL else 0)
+        return None if changed is None else {(host.name, pane) for pane in changed}
 
     def expire_roster(self) -> None:
         self._roster_stamps = []
@@ -45,13 +61,12 @@ class SnapshotCache:
         try:
             project = Project(place, self._session, fall_back=True)
             project.state = self.project.state
-            has_moved = project.mux.socket != self.project.mux.socket
+            has_moved = project.hosts.local.mux.socket != self.project.hosts.local.mux.socket
         except TeamError as error:
             self.notice = f"{error.message.splitlines()[0]}; using the file as it was last read"
             return True
         if has_moved:
-            self._events.close()
-            self._events = project.mux.events()
+            self.close()
         self.project, self.notice = project, project.notice
         self._approvals = place.approval_store(project.team.project)
         return True
@@ -68,33 +83,55 @@ class SnapshotCache:
 
     def read_seats(self) -> list[SeatView]:
         """Bring the snapshot up to date. Returns the seats whose screens were read."""
+        if self.snapshot.unreachable and self._retry.is_due(_RETRY_SECONDS):
+            self._changed = None
         if self._changed is None and not self._is_state_damaged:
             self.snapshot = snapshot.take(self.project)
             views = list(self.snapshot.seats.values())
         else:
             views = self._read_some(self._changed)
-        self._changed = set()
+        # Only a whole snapshot tells why a host that has just been lost does not answer.
+        is_lost = any(v.is_unreachable and v.host not in self.snapshot.unreachable for v in views)
+        self._changed = None if is_lost else set()
         return views
 
-    def _read_some(self, changed: set[str] | None) -> list[SeatView]:
+    def _read_some(self, changed: set[PaneKey] | None) -> list[SeatView]:
         if changed is not None:
-            unseen = (view for view in self.snapshot.seats.values() if view.may_change_unseen)
-            changed = changed | {view.require_pane().id for view in unseen}
+            changed = changed | self._changed_unseen()
         if changed == set():
             return []
-        known = {view.pane.id: view for view in self.snapshot.seats.values() if view.pane}
+        known = {(v.host, v.pane.id): v for v in self.snapshot.seats.values() if v.pane}
         stale = [view for pane, view in known.items() if changed is None or pane in changed]
-        views = snapshot.refresh(self.project.mux, stale)
-        seats = {**self.snapshot.seats, **{view.name: view for view in views}}
-        self.snapshot = self.snapshot._replace(seats=seats)
-        ours = known.keys() | {pane.id for pane in self.snapshot.watch_panes}
+        self._keep(views := snapshot.refresh(self.project.hosts, stale))
+        ours = known.keys() | {(LOCAL, pane.id) for pane in self.snapshot.watch_panes}
         if changed and changed - ours and not self._is_state_damaged:
             others = snapshot.take(self.project, read=()).others
             self.snapshot = self.snapshot._replace(others=others)
         return views
 
+    def _changed_unseen(self) -> set[PaneKey]:
+        """A CLI's word, or the time, may change a reading while the screen stays as it is."""
+        running = self.snapshot.running
+        self._keep(heard := snapshot.ask_hosts(self.project.hosts, running, _hearing))
+        turns = {view.name: view.signals.turns for view in heard}
+        return {
+            (view.host, view.require_pane().id)
+            for view in running
+            if view.may_change_unseen or view.signals.turns != turns.get(view.name)
+        }
+
+    def _keep(self, views: list[SeatView]) -> None:
+        seats = {**self.snapshot.seats, **{view.name: view for view in views}}
+        self.snapshot = self.snapshot._replace(seats=seats)
+
     def close(self) -> None:
-        self._events.close()
+        while self._events:
+            self._events.popitem()[1].close()
+
+
+def _hearing(host: Host, views: list[SeatView]) -> list[SeatView]:
+    pairs = zip(views, snapshot.signals_of(host, views), strict=True)
+    return [view._replace(signals=signals) for view, signals in pairs]
 
 
 def stamp_of(path: Path) -> Stamp:

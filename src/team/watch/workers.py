@@ -1,12 +1,13 @@
 """Slow work runs beside the loop, one job for each named worker. No failure ends the watch."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from queue import SimpleQueue
+from threading import Thread
 from typing import TypeVar
 
+from team import clock
 from team.errors import TeamError, as_our_fault, of_system
 
 Result = TypeVar("Result")
@@ -17,7 +18,7 @@ class Workers:
 
     def __init__(self) -> None:
         self.troubles: dict[str, str] = {}  # by worker, why its last job failed
-        self._busy: dict[str, threading.Thread] = {}
+        self._busy: dict[str, Thread] = {}
         self._ended: SimpleQueue[tuple[str, Callable[[], object]]] = SimpleQueue()
 
     def is_free(self, worker: str) -> bool:
@@ -32,7 +33,7 @@ class Workers:
         """Start `job`, unless the worker's last one has not been collected."""
         if worker in self._busy:
             return False
-        thread = threading.Thread(target=self._work, args=(worker, job, then), daemon=True)
+        thread = Thread(target=self._work, args=(worker, job, then), daemon=True)
         thread.start()
         self._busy[worker] = thread
         return True
@@ -86,7 +87,7 @@ class Every:
 
     def is_due(self, seconds: float) -> bool:
         """True starts the next span."""
-        if (now := time.monotonic()) < self._last + seconds:
+        if (now := clock.monotonic()) < self._last + seconds:
             return False
         self._last = now
         return True

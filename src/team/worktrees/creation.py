@@ -5,11 +5,10 @@ import shlex
 from contextlib import suppress
 from typing import NamedTuple
 
+from team.clock import wait_until
 from team.console import Console
 from team.errors import Refused, TeamCommand
-from team.host import git
-from team.host.processes import working_in
-from team.polling import wait_until
+from team.host import connect, git
 from team.roster.find import remember_root
 from team.roster.model import Workspace
 from team.store import state
@@ -173,7 +172,8 @@ def _remove_leftover(
 
 def _wait_until_unused(worktree: Worktree) -> None:
     """Wait for the git or the setup command of a killed run to leave the folder."""
-    wait_until(lambda: not working_in(worktree.folder), _LINGER_SECONDS, pause=0.05)
+    here, folder = connect.this_machine(), str(worktree.folder)
+    wait_until(lambda: not here.working_in(folder), _LINGER_SECONDS, pause=0.05)
     safety.refuse_occupants(worktree)
 
 

@@ -8,9 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.errors import Refused, TeamCommand
-from team.host import git
-from team.host.processes import working_in
-from team.host.resources import mount_points
+from team.host import connect, git
 from team.store import state
 from team.store.paths import Place
 from team.worktrees import base as bases
@@ -71,7 +69,8 @@ def rescued_ref(commit: str) -> str:
 
 def refuse_occupants(worktree: Worktree) -> None:
     subject = f'processes are working in "{worktree.task}"'
-    _refuse_any(working_in(worktree.folder), "in-use", subject, "leave the folder, or end them")
+    occupants = connect.this_machine().working_in(str(worktree.folder))
+    _refuse_any(occupants, "in-use", subject, "leave the folder, or end them")
 
 
 def _refuse_locked(worktree: Worktree, git_folder: Path) -> None:
@@ -114,7 +113,8 @@ def _refuse_nested(worktree: Worktree, git_folder: Path | None) -> None:
 def _refuse_undeletable(worktree: Worktree) -> None:
     """Refuse what would fail half-way, or empty a volume that is mounted in the worktree."""
     real = worktree.folder.resolve()
-    fixed = [path for path in mount_points() if Path(path).is_relative_to(real)]
+    mount_points = connect.this_machine().mount_points()
+    fixed = [path for path in mount_points if Path(path).is_relative_to(real)]
     inner = (os.path.join(parent, name) for parent, names, _ in os.walk(real) for name in names)
     fixed += filter(_is_anothers, inner)
     if not os.access(real.parent, os.W_OK):

@@ -1,1 +1,1 @@
-"""Panes and the processes in them. Nothing above this package knows which multiplexer runs."""
+"""The multiplexers. Each implements `host.multiplexer`, and only `host` knows which one runs."""

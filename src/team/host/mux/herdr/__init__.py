@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from team.host.multiplexer import Failure, Launch, Pane, Presence
 from team.host.mux.herdr import keeper, sessions
 from team.host.mux.herdr.client import LINE_LIMIT, Client, NotRunning, Request
 from team.host.mux.herdr.events import Events
@@ -18,7 +19,6 @@ from team.host.mux.herdr.panes import (
     survey,
 )
 from team.host.mux.herdr.tickets import Ticket, discard
-from team.host.mux.protocol import Failure, Launch, Pane, Presence
 from team.store.files import make_private
 from team.store.paths import Place, run_folder, short_hash
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from team.host.mux.protocol import Failure, Unreachable
+from team.host.multiplexer import Failure, Unreachable
 
 Record = dict[str, Any]
 

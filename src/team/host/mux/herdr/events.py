@@ -6,9 +6,9 @@ and its pane list on a beat.
 
 import time
 
+from team.host.multiplexer import Unreachable
 from team.host.mux.herdr.client import Client, NotRunning, Record, Reply
 from team.host.mux.herdr.panes import listing, screen_request
-from team.host.mux.protocol import Unreachable
 
 _BEAT = 0.5
 # herdr serves nobody else while it lists its panes, and 0.7.1 scans every process for each one.

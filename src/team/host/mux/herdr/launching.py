@@ -11,10 +11,10 @@ import time
 from contextlib import suppress
 
 from team import scheduler
+from team.host.multiplexer import Failure, Launch
 from team.host.mux.herdr.client import Client
 from team.host.mux.herdr.panes import is_shell_in_front, process_facts, process_request
 from team.host.mux.herdr.tickets import Ticket
-from team.host.mux.protocol import Failure, Launch
 from team.launch_line import parse
 
 _SHELL_SECONDS = 60

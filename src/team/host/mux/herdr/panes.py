@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from team.host.multiplexer import Pane
 from team.host.mux.herdr.client import Client, Record, Reply, Request
 from team.host.mux.herdr.tickets import Ticket
-from team.host.mux.protocol import Pane
 from team.screens.screen import Capture
 
 # For a pane that herdr lists and has not started. No system hands out this pid.

@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from team.clock import wait_until
 from team.errors import Repair, TeamCommand
+from team.host.multiplexer import Presence, Unreachable
 from team.host.mux import open_files
 from team.host.mux.herdr.client import Client, NotRunning, too_long
-from team.host.mux.protocol import Presence, Unreachable
 from team.host.shell import find_program
-from team.polling import wait_until
 
 DEFAULT = "default"  # always listed, and never deleted
 _COMMAND_SECONDS = 15

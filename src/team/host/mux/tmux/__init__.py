@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from team.clock import wait_until
 from team.errors import Repair, TeamCommand
 from team.host import programs, shell
+from team.host.multiplexer import Events, Failure, Launch, Pane, Presence, Unreachable
 from team.host.mux import open_files
-from team.host.mux.protocol import Events, Failure, Launch, Pane, Presence, Unreachable
 from team.host.mux.tmux import lines
 from team.host.mux.tmux.client import Answer, Client, program, quote
 from team.host.mux.tmux.panes import STATUS_NOT_KNOWN, TERMINAL, PaneFormat
-from team.polling import wait_until
 from team.store.files import make_private
 from team.store.paths import Place, run_folder
 
@@ -66,8 +66,8 @@ class Tmux:
         make_private(self.client.socket.parent)
         open_files.raise_limit()
         done = self.client.run(["-f", str(_CONFIG), "start-server"], environment=environment)
-        if done.returncode or self.presence() != "running":
-            cause = done.stderr.decode(errors="replace").strip() or "its server ended at once"
+        if done.status or self.presence() != "running":
+            cause = done.errors.decode(errors="replace").strip() or "its server ended at once"
             raise Unreachable(
                 "tmux", f"tmux did not start: {cause}", Repair("run `{}`", TeamCommand("doctor"))
             )

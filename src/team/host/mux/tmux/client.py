@@ -1,12 +1,13 @@
 """Talking to one tmux server: any number of commands in one round trip."""
 
 import os
-import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from team.host.mux.protocol import Unreachable
+from team.errors import Repair, TeamCommand
+from team.host import programs
+from team.host.multiplexer import Unreachable
 from team.host.shell import find_program
 
 _ANSWER_SECONDS = 15
@@ -55,10 +56,10 @@ class Client:
         # If we are killed while we write, the block is left open and tmux runs none of it.
         script = "\n".join(["%if 1", *lines, "%endif", ""])
         done = self.run(["source-file", "-"], script, environment, seconds)
-        errors = done.stderr.decode(errors="replace").strip()
-        if done.returncode and not done.stdout and any(sign in errors for sign in _GONE):
+        errors = done.errors.decode(errors="replace").strip()
+        if done.status and not done.output and any(sign in errors for sign in _GONE):
             return None
-        return Answer(done.stdout.decode(errors="surrogateescape"), errors)
+        return Answer(done.output.decode(errors="surrogateescape"), errors)
 
     def run(
         self,
@@ -66,23 +67,23 @@ class Client:
         script: str = "",
         environment: Mapping[str, str] | None = None,
         seconds: float = _ANSWER_SECONDS,
-    ) -> subprocess.CompletedProcess[bytes]:
-        try:
-            return subprocess.run(
-                self.command(*words),
-                executable=program(),
-                cwd=self.socket.parent,
-                env=environment,
-                input=script.encode(),
-                capture_output=True,
-                timeout=seconds,
-                start_new_session=True,  # Ctrl-C must not cut a batch in the middle of a line
-            )
-        except subprocess.TimeoutExpired:
+    ) -> programs.Ended:
+        done = programs.run(
+            self.command(*words),
+            seconds=seconds,
+            folder=self.socket.parent,
+            environment=environment,
+            stdin=script.encode(),
+            keep=None,
+            executable=program(),
+        )
+        if done.status is None:
             message = f"tmux did not answer within {seconds:.0f} s"
-            raise Unreachable(
-                "tmux", message, f"resume or end the server at {self.socket}"
-            ) from None
+            raise Unreachable("tmux", message, f"resume or end the server at {self.socket}")
+        if done.status == programs.NOT_STARTED:  # its cause could pass for a server that has gone
+            message = f"tmux can't be run: {done.errors.decode(errors='replace').strip()}"
+            raise Unreachable("tmux", message, Repair("run `{}`", TeamCommand("doctor")))
+        return done
 
 
 def program() -> str:

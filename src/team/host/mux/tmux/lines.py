@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from team.host.mux.protocol import Launch, Pane
+from team.host.multiplexer import Launch, Pane
 from team.host.mux.tmux.client import quote, quote_format
 from team.host.mux.tmux.panes import TERMINAL
 from team.host.tags import Tag

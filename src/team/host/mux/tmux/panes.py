@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from team.host.mux.protocol import Pane
+from team.host.multiplexer import Pane
 from team.host.shell import SHELLS
 from team.screens.screen import Capture
 

@@ -1,12 +1,20 @@
 import os
 
-from team.doctor import gates, lobby
+from team.doctor import lobby
+from team.host.connect import this_machine
+from team.lifecycle import gates
 from team.project import Project
+from team.store import paths
 from tests.support.sandbox import BIN, ROOMY_MACHINE
 from tests.support.sandbox import practice_seat as seat
 from tests.support.teams import approved_project
 
 ENVIRONMENT = {"PATH": f"{BIN}:{os.environ['PATH']}"}
+
+
+def prepared():
+    lobby.prepare(this_machine())
+    return paths.lobby()
 
 
 def refusals(project, environment=ENVIRONMENT):
@@ -33,7 +41,7 @@ def test_every_refusal_is_given_in_order():
         workspace={"path": "../w/{task}", "base": "main"},
         trust=None,
     )
-    lobby.prepare().chmod(0o755)
+    prepared().chmod(0o755)
     starts = [
         "install `tmux`",
         "install `team-practice`",

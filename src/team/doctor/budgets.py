@@ -7,11 +7,11 @@ from functools import partial
 from team.budgets import checks, status_lines
 from team.budgets.readings import CHECK, Balance, Figure, money
 from team.doctor.finding import DoctorFinding, note, ok, warn
-from team.doctor.probes import concurrently
 from team.project import Project
+from team.scheduler import concurrently
 
 
-def for_doctor(project: Project, *, is_owner: bool) -> Iterator[DoctorFinding]:
+def findings(project: Project, *, is_owner: bool) -> Iterator[DoctorFinding]:
     """Only the owner's doctor runs the checks, and it stores nothing that they say."""
     in_force = checks.accounts(project)
     written = [name for name, account in project.written.budgets.accounts.items() if account.check]

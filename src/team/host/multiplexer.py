@@ -15,7 +15,7 @@ Presence = Literal["running", "stopped", "absent"]  # only herdr remembers a sto
 
 
 class Unreachable(Unreadable):
-    """The multiplexer is missing, hangs or answers nonsense. Never taken for an absent session."""
+    """A host or its multiplexer is missing, hangs or answers nonsense. Never taken for absence."""
 
 
 class Failure(NamedTuple):

@@ -1,4 +1,4 @@
-from team.polling import wait_until
+from team.clock import wait_until
 
 
 def test_it_asks_until_the_condition_holds():

@@ -1,0 +1,92 @@
+"""The way to a session's hosts, and which multiplexer serves it on this one."""
+
+import os
+from collections.abc import Callable, Iterable
+from functools import partial
+from importlib import import_module
+from typing import TypeVar
+
+from team.host.local import LocalHost, LocalSystem
+from team.host.multiplexer import Multiplexer, Unreachable
+from team.host.protocol import LOCAL, Host, HostName, System
+from team.host.shell import find_program
+from team.scheduler import concurrently
+from team.store.paths import Place
+from team.store.state import SessionRecord
+
+Answer = TypeVar("Answer")
+
+_BACKENDS = {"tmux": ("team.host.mux.tmux", "Tmux"), "herdr": ("team.host.mux.herdr", "Herdr")}
+
+
+def this_machine() -> System:
+    """For what belongs to no session, such as the caller or a worktree."""
+    return LocalSystem()
+
+
+def reach(name: HostName, place: Place, session: str, multiplexer: str = "tmux") -> Host:
+    if name != LOCAL:
+        raise Unreachable("host", f'no host "{name}" is known')
+    module, class_name = _BACKENDS[multiplexer]
+    return LocalHost(name, getattr(import_module(module), class_name)(place, session))
+
+
+class Hosts:
+    """The hosts of one session. Each but this machine is reached when it is first asked for."""
+
+    def __init__(self, local: Host, place: Place, names: Iterable[HostName] = ()) -> None:
+        self.local = local
+        self.names = list(dict.fromkeys([LOCAL, *names]))
+        self._place = place
+        self._reached = {LOCAL: local}
+
+    def __getitem__(self, name: HostName) -> Host:
+        if name not in self._reached:
+            self._reached[name] = reach(name, self._place, self.local.mux.session)
+        return self._reached[name]
+
+    def can_do_without(self, name: HostName) -> bool:
+        """Whether a command goes on when this host does not answer: unless it is the only one."""
+        return self.names != [name]
+
+    def ask(
+        self, names: Iterable[HostName], question: Callable[[Host], Answer]
+    ) -> dict[HostName, Answer | Unreachable]:
+        """Ask them all at once, so that one that does not answer stops no other."""
+
+        def answer(name: HostName) -> Answer | Unreachable:
+            try:
+                return question(self[name])
+            except Unreachable as error:
+                if not self.can_do_without(name):
+                    raise
+                return error
+
+        names = list(dict.fromkeys(names))
+        return dict(zip(names, concurrently([partial(answer, n) for n in names]), strict=True))
+
+
+def default_name() -> str:
+    return "herdr" if find_program("herdr") else "tmux"
+
+
+def choose(place: Place, session: str, declared: str | None, record: SessionRecord) -> Host:
+    """This machine. A live session stays where it runs, whatever is declared or installed since."""
+    preferred = declared or default_name()
+    recorded = record.get("multiplexer")
+    if not recorded and record.get("seats"):
+        recorded = "herdr"  # the original ran only herdr, and so never wrote which one it used
+    # With no record, as after `git clean`, a tmux server of ours is still known by its socket.
+    previous = recorded if recorded in _BACKENDS else "tmux"
+    if previous != preferred and _is_live((host := reach(LOCAL, place, session, previous)).mux):
+        return host
+    return reach(LOCAL, place, session, preferred)
+
+
+def _is_live(mux: Multiplexer) -> bool:
+    try:
+        return mux.presence() == "running"
+    except Unreachable:
+        if mux.version() is None and not os.path.exists(mux.socket):  # uninstalled since
+            return False
+        raise

@@ -1,0 +1,211 @@
+"""The host that this process runs on. It reads no YAML and classifies no screen.
+
+Importing psutil is slow, so the process table is loaded only once it is asked about: `status` and
+`send` usually do without it.
+"""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from team.agents import protocol, tracking
+from team.agents.protocol import Additions, Setup
+from team.agents.signals import Signals
+from team.host import lobby, programs, resources, shell
+from team.host.multiplexer import Failure, Multiplexer, Pane
+from team.host.protocol import (
+    Ancestry,
+    Census,
+    Description,
+    Figures,
+    HostName,
+    LastWords,
+    Lobby,
+    Observation,
+    Occupancy,
+    Process,
+    Program,
+    Reply,
+    Sight,
+    Target,
+    Tree,
+)
+from team.scheduler import concurrently
+from team.store.files import make_private, write_atomic
+from team.store.paths import scratch_folder
+
+_REPLY_BYTES = 4096
+_UUID_LENGTH = 36
+
+
+class LocalSystem:
+    def identify(self, pids: Sequence[int]) -> list[Process | None]:
+        from team.host import processes
+
+        return list(map(processes.identify, pids))
+
+    def describe(self, pids: Sequence[int]) -> list[Description | None]:
+        from team.host import processes
+
+        return list(map(processes.describe, pids))
+
+    def ancestry(self, pid: int) -> Ancestry | None:
+        from team.host import processes
+
+        if (chain := processes.ancestors(pid)) is None:
+            return None
+        return Ancestry(chain, next(filter(None, map(_multiplexer_of, chain)), None))
+
+    def trees(self, roots: Sequence[int]) -> list[list[Process]]:
+        from team.host import processes
+
+        return processes.trees(roots)
+
+    def living(self, processes: Sequence[Process], seconds: float = 0) -> list[Process]:
+        from team.host.processes import await_exit
+
+        return await_exit(processes, seconds)
+
+    def on_terminals(self, processes: Sequence[Process]) -> list[Process]:
+        from team.host.processes import has_terminal
+
+        return list(filter(has_terminal, processes))
+
+    def census(self) -> Census:
+        from team.host import processes
+
+        return processes.census()
+
+    def by_launch(self) -> dict[str, list[Process]]:
+        from team.host import processes
+
+        return processes.by_launch()
+
+    def working_in(self, folder: str) -> list[str]:
+        from team.host import processes
+
+        return processes.working_in(Path(folder))
+
+    def end(self, trees: Sequence[Tree]) -> list[list[Process]]:
+        from team.host import termination
+
+        return termination.end(trees)
+
+    def kill(self, processes: Sequence[Process], seconds: float) -> list[Process]:
+        from team.host import termination
+
+        return termination.kill(processes, seconds)
+
+    def locate(self, programs: Sequence[str], path: str) -> list[str | None]:
+        return [shell.find_program(program, path) for program in programs]
+
+    def run(self, programs: Sequence[Program]) -> list[Reply]:
+        return concurrently([partial(_reply_of, program) for program in programs])
+
+    def cores(self) -> int:
+        return os.cpu_count() or 1
+
+    def measure(self, folder: str) -> Figures:
+        return resources.measure(Path(folder))
+
+    def mount_points(self) -> list[str]:
+        return resources.mount_points()
+
+    def lobby(self, allowed: Sequence[str], make: bool) -> Lobby:
+        return lobby.check(allowed, make=make)
+
+    def integrate(self, setup: Setup, variables: Mapping[str, str], rules: str) -> Additions:
+        integration = protocol.load(setup.cli)
+        return integration.prepare(setup, variables, Path(rules)) if integration else Additions()
+
+    def put(self, folders: Sequence[str], files: Mapping[str, str]) -> None:
+        for folder in folders:
+            make_private(Path(folder))
+        for path, text in files.items():
+            write_atomic(Path(path), text)
+
+    def read(self, files: Sequence[str]) -> list[str | Failure]:
+        return list(map(_text_of, files))
+
+    def last_words(self, launches: Sequence[str]) -> list[LastWords]:
+        return [
+            LastWords(tracking.read(scratch, is_final=True), tracking.faults(scratch))
+            for scratch in map(scratch_folder, launches)
+        ]
+
+    def remove(self, launches: Sequence[str], files: Sequence[str]) -> None:
+        import shutil
+
+        for launch in launches:
+            # The id comes from the state, which a seat can edit, so it must not name a path.
+            if len(launch) == _UUID_LENGTH and launch.replace("-", "").isalnum():
+                shutil.rmtree(scratch_folder(launch), ignore_errors=True)
+        for path in files:
+            Path(path).unlink(missing_ok=True)
+
+
+class LocalHost(LocalSystem):
+    def __init__(self, name: HostName, mux: Multiplexer) -> None:
+        self.name = name
+        self.mux = mux
+
+    def observe(self, targets: Sequence[Target], lists: bool = False) -> Observation:
+        listed = self.mux.panes() if lists else None
+        panes: dict[str | None, Pane | None] = {pane.id: pane for pane in listed or ()}
+        wanted = [
+            target.pane
+            for target in targets
+            if target.pane and (not lists or (target.reads_screen and target.pane in panes))
+        ]
+        if wanted:
+            panes.update(zip(wanted, self.mux.look(wanted), strict=True))
+        return Observation([_sight(target, panes.get(target.pane)) for target in targets], listed)
+
+
+def _sight(target: Target, pane: Pane | None) -> Sight:
+    occupancy = _occupancy(target, pane) if pane and pane.exit_status is None else Occupancy()
+    if target.launch is None:
+        return Sight(pane, occupancy, Signals(now=time.time()))
+    return Sight(pane, occupancy, tracking.read(scratch_folder(target.launch)))
+
+
+def _occupancy(target: Target, pane: Pane) -> Occupancy:
+    behind = [process for process in target.cli if process.pid not in pane.front]
+    shows_shell = target.has_started and not shell.SHELLS.isdisjoint(pane.programs[:1])
+    if not (behind or shows_shell):
+        return Occupancy()
+
+    from team.host import processes
+
+    is_suspended = any(processes.is_suspended(process.pid, pane.pid) for process in behind)
+    runs_behind = any(map(processes.is_alive, behind))
+    if runs_behind or not (shows_shell and processes.is_childless(pane.pid)):
+        return Occupancy(runs_behind, is_suspended)
+    described = processes.describe(pane.pid)
+    return Occupancy(runs_behind, is_suspended, described.names if described else ())
+
+
+def _multiplexer_of(process: Description) -> str | None:
+    from team.host.mux.tmux import is_team_server
+
+    if "herdr" in process.names:
+        return "herdr"
+    return "tmux" if is_team_server(process.arguments) else None
+
+
+def _reply_of(program: Program) -> Reply:
+    command, environment, seconds = program
+    status, output, _ = programs.run(
+        command, seconds=seconds, folder=Path.home(), environment=environment, keep=_REPLY_BYTES
+    )
+    has_started = status != programs.NOT_STARTED
+    return Reply(status if has_started else None, output.decode(errors="replace"))
+
+
+def _text_of(path: str) -> str | Failure:
+    try:
+        return Path(path).read_text(encoding="utf-8", errors="replace")
+    except OSError as error:
+        return Failure(str(error.strerror))
