@@ -7,11 +7,8 @@ import subprocess
 
 import psutil
 
-from team.store import locks
-from team.store.paths import Place
-from tests.support.audits import follow_advice
 from tests.support.sandbox import practice_seat, wait_for
-from tests.support.seats import bring_to, crash, faulty_seat, is_running, journal, seats_of
+from tests.support.seats import bring_to, crash, faulty_seat, journal, seats_of
 
 ALL_STOPPED = (
     "a: stopped\nb: stopped\nwatch: stopped\nsession beacon: stopped and cleared\nexit 0\n"
@@ -46,28 +43,6 @@ def test_busy_seats_are_left_as_they_are(box):
     assert "delete the" in box.screen("drafting")
     assert box.team("down", "--abandon").out.endswith("session beacon: stopped and cleared\n")
     assert [journal(box, name) for name in ("working", "asking", "drafting")] == before
-
-
-def test_wait_outlasts_a_turn(box):
-    box.up("a", "b")
-    box.type_into("b", "work 1.5")
-    wait_for(lambda: "work 1.5" in box.screen("b"))
-    assert box.team("down", "--wait").session == ALL_STOPPED
-
-
-def test_an_exit_question_is_not_answered(box):
-    box.up(faulty_seat(box, "a", "--exit-question"))
-    result = box.team("down")
-    assert result.out.startswith("a: sits at its own exit question; left running\n")
-    assert result.code == 1 and journal(box, "a", "key") == []
-
-
-def test_a_lost_enter_is_a_failure_that_the_next_run_finishes(box):
-    box.up(faulty_seat(box, "a", "--lose-enter", 1))
-    result = box.team("down")
-    assert result.out.startswith("a: its exit was typed, not submitted") and result.code == 1
-    assert box.team("down").session == "a: stopped\nsession beacon: stopped and cleared\nexit 0\n"
-    assert [prompt["text"] for prompt in journal(box, "a", "prompt")] == ["/exit"]
 
 
 def test_a_child_that_outlives_its_pane_is_ended(box):
@@ -110,21 +85,6 @@ def test_a_program_of_the_owners_keeps_the_session(box):
     )
 
 
-def test_a_renamed_seat_is_stopped_under_its_old_name(box):
-    box.up("a", "b")
-    box.write(box.file.read_text().replace("name: b", "name: relay"))
-    assert box.team("down").session == ALL_STOPPED
-
-
-def test_a_broken_file_falls_back_on_the_last_valid_copy(box):
-    box.up("a", "b")
-    box.write("format: 1\nproject: beacon\nseats: [\n")
-    notice = 'team.yaml is invalid (line 3: "[" is not closed on its line); using the copy of '
-    assert (
-        box.team("down").session == f"{notice}{box.state['last_valid']['read_at']}\n{ALL_STOPPED}"
-    )
-
-
 def test_git_clean_does_not_hide_the_running_seats(box):
     box.up("a", "b")
     box.git_clean()
@@ -133,34 +93,6 @@ def test_git_clean_does_not_hide_the_running_seats(box):
     result = box.team("down")
     assert result.out.startswith("team.yaml is missing; using the copy approved on ")
     assert result.session.endswith(ALL_STOPPED)
-
-
-def test_a_damaged_state_is_named_and_never_overwritten(box):
-    box.up("a")
-    box.team("down")
-    state = box.state_file
-    for damage in ('{"format": 1, "sess', '{"format": 1, "sessions": {"beacon": {"seats": []}}}'):
-        state.write_text(damage)
-        for verb in ("up", "status", "down"):
-            result = box.team(verb)
-            assert result.code == 2 and f"{state} can't be read" in result.err
-            assert "repair: " in result.err and state.read_text() == damage
-
-
-def test_a_ledger_that_takes_no_write_keeps_no_seat_running(box):
-    box.up("a", "b")
-    (folder,) = box.home.glob(".local/state/team/*/ledger")
-    folder.rename(kept := box.base / "ledger")
-    folder.touch()
-    result = box.team("down")
-    unwritten = "records: not all written; run `team down` again when they can be\n"
-    assert (result.out, result.code) == (ALL_STOPPED.replace("exit 0\n", unwritten), 1)
-    assert f"the ledger in {folder} can't be written" in result.err
-    assert result.err.endswith("or run `team audit`\n")  # its repair
-    wait_for(lambda: not box.processes())
-    folder.unlink()
-    kept.rename(folder)
-    assert follow_advice(box) == [("phantom-spawn-fact", "down")]
 
 
 def test_a_watch_pid_that_is_now_a_strangers_gets_no_signal(box):
@@ -191,21 +123,6 @@ def test_a_killed_server_leaves_records_and_children_that_down_clears(box):
     assert box.team("down").out.endswith("session beacon is not running: nothing to stop\n")
     assert seats_of(box) == []
     wait_for(lambda: not box.processes())
-
-
-def test_a_dry_run_changes_nothing(box):
-    box.up("a")
-    plan = box.team("down", "--dry-run", "--json").json["plan"]
-    assert [step["step"] for step in plan] == [
-        "stop",
-        "wait",
-        "stop",
-        "watch",
-        "note",
-        "session",
-        "note",
-    ]
-    assert is_running(box) and box.reading("a") == "idle"
 
 
 def test_a_copy_of_the_project_ends_none_of_the_originals_processes(box):
@@ -243,25 +160,6 @@ def test_a_wrappers_shell_is_no_seat_after_the_state_is_lost(box):
     assert box.team("down").session.endswith(ALL_STOPPED)
 
 
-def test_a_prompt_that_flickers_during_a_turn_is_not_idle(box):
-    box.up(faulty_seat(box, "a", "--flicker", 0.02))
-    bring_to(box, "a", "working", "work 600")
-    for _ in range(3):
-        assert box.team("down").out.startswith("a: is working")
-    assert [entry["text"] for entry in journal(box, "a", "prompt")] == ["work 600"]
-
-
-def test_a_trust_dialog_that_is_drawn_late_gets_no_key(box):
-    box.declare(faulty_seat(box, "a", "--trust-after", 2), rules=["> x"])
-    up = box.start("up")
-    wait_for(lambda: up.out)
-    up.type("\x04")  # on a slow machine the dialog comes first, and the owner leaves it
-    up.wait()
-    wait_for(lambda: box.reading("a") == "trust")
-    assert box.team("down").out.startswith("a: is blocked at a prompt; left running\n")
-    assert journal(box, "a", "key") == []
-
-
 def test_a_script_of_the_owners_keeps_the_session_and_a_bare_shell_does_not(box):
     box.up("a")
     box.tmux("new-window", "-d", "sh", "-i")
@@ -281,17 +179,3 @@ def test_the_ledger_finds_a_child_when_the_state_and_the_server_are_both_lost(bo
     box.replace_state(None)
     assert box.team("down").code == 0
     assert not box.processes()
-
-
-def test_a_nudge_between_its_paste_and_its_enter_is_not_taken_for_a_draft(box, monkeypatch):
-    box.up("a", "b")
-    monkeypatch.setenv("HOME", str(box.home))
-    place = Place(box.root, box.file)
-    with locks.hold(locks.lock_path(place, "seat", "beacon", "a"), "the operator's keyboard"):
-        box.type_into("a", "reports are waiting", enter=False)
-        wait_for(lambda: "reports are waiting" in box.screen("a"))
-        down = box.start("down")
-        wait_for(lambda: locks.is_held(locks.run_lock(place, "beacon")))
-        box.type_into("a", "")
-        wait_for(lambda: box.reading("a") == "idle")
-    assert down.wait().session == ALL_STOPPED

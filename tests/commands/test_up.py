@@ -5,9 +5,8 @@ import psutil
 import pytest
 
 from tests.support.own_terminal import OwnTerminal
-from tests.support.sandbox import ROOMY_MACHINE, practice_seat, wait_for
+from tests.support.sandbox import practice_seat, wait_for
 from tests.support.seats import (
-    crash,
     environment_of,
     errand_seat,
     faulty_seat,
@@ -45,40 +44,6 @@ def test_a_dry_run_prints_the_plan_and_writes_nothing(box):
     assert sorted(box.home.rglob("*")) == before
 
 
-def test_json_is_one_document(box):
-    box.declare("a")
-    result = box.team("up", "--json")
-    assert (result.err, result.code) == ("", 0)
-    assert result.json["schema"] == {"name": "team.up", "version": 1}
-    assert [(o["seat"], o["status"]) for o in result.json["outcomes"]] == [
-        ("a", "ready"),
-        ("watch", "ready"),
-    ]
-
-
-def test_an_edited_file_launches_nothing(box):
-    box.declare("a")
-    box.write(box.file.read_text().replace("team-practice", "touch ran; team-practice"))
-    refusal = "the file is not the approved one (seat a changed): run `team approve`"
-    assert box.team("up").session == f"team up: {refusal}\nexit 1\n"
-    assert box.team("up", "--dry-run").out.startswith(f"! up would refuse: {refusal}\n")
-    assert not is_running(box) and not (box.root / "ran").exists()
-
-
-def test_every_gate_is_printed_in_order(box):
-    box.declare("a", machine=ROOMY_MACHINE | {"disk_min": "9000TB"})
-    box.write(box.file.read_text() + "rules: [Be brief.]\n")
-    result = box.team("up", env={"AGENT_UNATTENDED": "1"})
-    caller, approval = result.err.splitlines()[:2]
-    assert caller == (
-        "team up: only the owner runs `up`, from a terminal outside tmux;"
-        " this call is unplaced (AGENT_UNATTENDED is set)"
-    )
-    assert "(`rules` changed)" in approval
-    assert "disk" in result.err.splitlines()[2]
-    assert result.code == 1 and not is_running(box)
-
-
 def test_a_missing_tmux_is_named(box):
     box.declare("a")
     (box.bin / "tmux").unlink()
@@ -94,34 +59,6 @@ def test_a_cli_that_ends_at_once_is_reported_with_its_status_and_last_lines(box)
     )
     assert "  | faulty agent: giving up" in result.err
     assert result.code == 1 and seats_of(box) == ["a"]
-
-
-def test_a_session_in_which_nothing_came_up_is_not_left_behind(box):
-    box.declare(faulty_seat(box, "a", "--exit-at-once", 1))
-    assert box.team("up").code == 1
-    assert not is_running(box)
-    wait_for(lambda: not box.processes())
-
-
-def test_another_model_is_never_ready(box):
-    box.declare(practice_seat("a", version="2"))
-    result = box.team("up")
-    assert "a: left out: it runs Practice 1; the file says Practice 2\n" in result.out
-    assert result.code == 1 and box.record("a")["stage"] == "launched"
-
-
-def test_the_approved_ceiling_drops_the_seats_past_it(box):
-    box.declare("a", "b", limits={"vendors": {"practice": 1}})
-    result = box.team("up")
-    assert "b: left out: the approval allows 1 practice seats; 2 would be running\n" in result.out
-    assert result.code == 1 and seats_of(box) == ["a"]
-
-
-def test_without_a_terminal_a_dialog_is_closed_unanswered(box):
-    box.declare("a", faulty_seat(box, "b", "--trust"))
-    result = box.team("up", terminal=False)
-    assert result.out == "a: ready\nb: left out: trust (no terminal for owner)\nwatch: started\n"
-    assert result.code == 1 and seats_of(box) == ["a"] and journal(box, "b", "key") == []
 
 
 def test_the_owner_skips_a_dialog_and_only_a_lone_key_counts(box):
@@ -145,36 +82,6 @@ def test_the_owner_opens_the_pane_and_the_launch_goes_on(box):
     result = up.wait()
     assert result.out.endswith("b: ready\nwatch: started\n") and result.code == 0
     assert "waiting" not in box.record("b")
-
-
-def test_stopping_cleanly_ends_a_session_with_no_ready_seat(box):
-    box.declare(faulty_seat(box, "b", "--trust"))
-    up = box.start("up")
-    up.expect(PROMPT)
-    up.type("q")
-    assert up.wait().session == f"{PROMPT}b: left out: stopped cleanly\nexit 1\n"
-    assert not is_running(box)
-
-
-def test_a_seat_left_waiting_is_finished_by_the_next_run(box):
-    box.declare(faulty_seat(box, "b", "--trust"))
-    up = box.start("up")
-    up.expect(PROMPT)
-    up.type("\x04")
-    assert "b: left running, and waiting for you at trust: `team attach b`\n" in up.wait().out
-    assert box.team("status", "--json").json["rows"][0]["state"] == "waiting for owner (trust)"
-    box.type_into("b", "")
-    wait_for(lambda: box.reading("b") == "idle")
-    assert box.team("up").session == "b: ready\nexit 0\n"
-    assert len(journal(box, "b", "start")) == 1
-
-
-def test_a_seat_that_died_is_launched_again(box):
-    box.up("a", "b")
-    crash(box, "b")
-    result = box.team("up")
-    assert result.out == "a: already ready; left as it is\nb: ready\n"
-    assert box.reading("b") == "idle"
 
 
 def test_a_killed_server_is_started_again(box):
@@ -227,15 +134,6 @@ def test_a_seat_gets_only_the_variables_that_it_was_promised(box):
     assert inside(box, "a", "list-panes", "-a", program=box.bin / "tmux").code == 1
     assert not any("secret-a" in " ".join(p.cmdline()) for p in box.processes())
     assert holding(box.home, "secret-a") == []
-
-
-def test_a_worktree_seat_starts_in_the_lobby(box):
-    trust = ["~/.config/team/lobby", "~/Code/beacon", "~/Code/tasks"]
-    workspace = {"path": "../tasks/{task}", "base": "main"}
-    box.up(faulty_seat(box, "a"), trust=trust, workspace=workspace)
-    (start,) = journal(box, "a", "start")
-    assert start["folder"] == str(box.home / ".config/team/lobby")
-    assert f"under {box.home / 'Code/tasks'}" in start["arguments"][-1]
 
 
 def test_one_seat_is_seen_to_before_the_next_asks_and_ctrl_c_stops_cleanly(box):

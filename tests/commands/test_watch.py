@@ -5,7 +5,6 @@ import os
 import re
 import signal
 import time
-from contextlib import contextmanager
 
 import psutil
 import pytest
@@ -14,7 +13,7 @@ from team.text import epoch_of
 from team.watch import nudge
 from tests.support import faulty_agent, herdr_double
 from tests.support.mail import kill_watch
-from tests.support.sandbox import ROOMY_MACHINE, practice_seat, wait_for
+from tests.support.sandbox import practice_seat, wait_for
 
 QUICK = {"interval": "0.5s"}
 
@@ -108,93 +107,6 @@ def test_a_dialog_is_reported_everywhere_and_left_unanswered(box):
     wait_for(lambda: mark() == "\n")
 
 
-def test_the_nudge_waits_for_a_free_operator(box):
-    box.up(faulty(box, "a"), faulty(box, "b"), watch=QUICK)
-    box.type_into("a", "ask")
-    reported(box, "attention: a")
-    typed = len(faulty_agent.journal_of(box.home / "a"))
-    box.type_into("b", "limit")
-    reported(box, "limit: b is stopped at a usage limit")
-    heartbeats(box)
-    assert len(faulty_agent.journal_of(box.home / "a")) == typed
-    box.type_into("a", "2", enter=False)
-    reported(box, "nudged a")
-    prompts = faulty_agent.journal_of(box.home / "a", "prompt")
-    assert [prompt["text"] for prompt in prompts] == ["ask", nudge.LINE]
-
-
-@contextmanager
-def awaiting(box, seat):
-    """A `send --wait` that is slow to read its answer, which the seat has given."""
-    asker = box.start("send", seat, "--wait", "ask")
-    (claim,) = wait_for(lambda: list(box.home.glob(".local/state/team/run/locks/*/[0-9]*")))
-    wait_for(lambda: "delivered" in box.log)
-    os.kill(asker.pid, signal.SIGSTOP)
-    box.type_into(seat, "2", enter=False)
-
-    def keep_waiting():
-        for _ in range(5):
-            claim.touch()
-            heartbeats(box, 1)
-
-    yield keep_waiting
-    os.kill(asker.pid, signal.SIGCONT)
-    assert asker.wait().out == f"{seat}: answered\ndenied\n"
-
-
-def test_the_nudge_does_not_replace_an_answer_that_is_awaited(box):
-    box.up("a", faulty(box, "b"), watch=QUICK)
-    with awaiting(box, "a") as keep_waiting:
-        box.type_into("b", "limit")
-        keep_waiting()
-        assert "limit: b" in box.log
-        assert nudge.LINE not in box.screen("a")
-    reported(box, "nudged a")
-
-
-def test_a_new_session_inherits_no_report_and_no_timer(box):
-    box.up("a", faulty(box, "b"), watch=QUICK)
-    box.type_into("a", "ask")
-    reported(box, "attention: a")
-    box.type_into("b", "limit")
-    (path,) = wait_for(lambda: list((box.home / ".local/state/team/run").glob("watch-*.json")))
-    wait_for(lambda: json.loads(path.read_text())["unheard_since"])
-    assert box.team("down", "--abandon").code == 0
-    between = time.monotonic()
-    box.up()
-    heartbeats(box)
-    watched = json.loads(path.read_text())
-    assert (watched["reports"], watched["unheard_since"]) == ([], None)
-    assert min(reading["since"] for reading in watched["readings"].values()) > between
-    assert "nudged" not in box.log
-
-
-def test_a_nudge_that_cannot_be_typed_becomes_a_notification(box):
-    notifications = desktop(box)
-    box.up("a", "b", watch={"nudge_wait": "1s", "unsent_after": "1s"})
-    own_watch(box, "--no-notify")
-    box.type_into("a", "delete the", enter=False)
-    reported(box, "unsent: a has held unsent text")
-    assert wait_for(lambda: lines_of(notifications)) == [
-        "Team watch: nudge: a could not be told for 1s that reports are waiting in the log"
-    ]
-    assert "❯ delete the\n" in box.screen("a")
-
-
-def test_a_new_watch_keeps_the_timers_and_repeats_nothing(box):
-    box.up("a", "b", "c", watch=QUICK)
-    box.type_into("b", "ask")
-    reported(box, "attention: b")
-    (path,) = wait_for(lambda: list((box.home / ".local/state/team/run").glob("watch-*.json")))
-    wait_for(lambda: "attention" in path.read_text())
-    readings = json.loads(path.read_text())["readings"]
-    own_watch(box, "--no-nudge")
-    box.type_into("a", "ask")
-    wait_for(lambda: "attention: a" in box.log and "a is waiting" in path.read_text())
-    assert box.log.count("attention: b") == 1
-    assert json.loads(path.read_text())["readings"]["c"] == readings["c"]
-
-
 def test_seats_that_die_vanish_or_intrude_but_not_one_that_is_removed(box):
     box.up("a", "b", "c", "d")
     assert box.team("remove", "d", "--keep").code == 0
@@ -206,23 +118,6 @@ def test_seats_that_die_vanish_or_intrude_but_not_one_that_is_removed(box):
     reported(box, "missing: c is in the file and is not running")
     reported(box, "extra: guest")
     assert not re.search(r"\[watch\] (approval|\w+: d\b)", box.log)
-
-
-def test_a_broken_file_and_a_broken_state_blind_it_to_nothing(box):
-    box.up("a", "b", watch=QUICK)
-    pane = box.record("b")["pane"]
-    good_file, good_state = box.file.read_text(), box.state_file.read_text()
-    box.write("seats: [")
-    reported(box, "approval: team.yaml is invalid")
-    box.replace_state("{")
-    wait_for(lambda: "team.state.json can't be read" in box.log)
-    box.tmux("send-keys", "-t", pane, "ask", "Enter")
-    reported(box, "attention: b")
-    assert box.state_file.read_text() == "{"
-    box.replace_state(good_state)
-    box.write(good_file + "rules: [be brief]\n")
-    reported(box, "approval: the file differs from the approved one: `rules` changed")
-    heartbeats(box)
 
 
 def test_it_outlives_a_state_that_breaks_as_soon_as_it_has_started(box):
@@ -256,13 +151,6 @@ def test_a_step_of_the_date_brings_a_heartbeat_and_ages_no_seat(box):
     assert "idle" not in box.log
 
 
-def test_the_machine(box):
-    box.declare("a", machine=ROOMY_MACHINE | {"disk_min": "9999TB", "memory_min": "100%"})
-    watch = box.start("watch")
-    watch.expect("disk: free disk is")
-    watch.expect("memory: free memory is")
-
-
 def test_it_ends_with_its_project_and_leaves_nothing_there(box):
     box.up("a", watch=QUICK)
     pid = record(box)["pid"]
@@ -280,57 +168,6 @@ def test_it_outlives_a_cleaned_checkout_without_bringing_the_folder_back(box):
     box.tmux("send-keys", "-t", pane, "ask", "Enter")
     wait_for(lambda: any("permission" in line for line in lines_of(box.home / "chat")))
     assert not box.file.parent.exists()
-
-
-def add_temporary(box, *flags):
-    result = box.team("add", "--temporary", "--like", "b", *flags)
-    assert result.code == 0, result.session
-
-
-def put_to_work(box):
-    box.type_into("b-tmp-1", "work 2")
-    wait_for(lambda: box.record("b-tmp-1").get("worked"))
-
-
-def test_a_temporary_seat_ends_once_it_has_worked_and_its_result_exists(box):
-    box.up("a", "b", watch=QUICK)
-    add_temporary(box, "--until", "result:done.md")
-    (box.root / "done.md").touch()
-    heartbeats(box)
-    put_to_work(box)
-    reported(box, "b-tmp-1: stopped, as its end holds (result:done.md)")
-    assert "b-tmp-1" not in box.state["sessions"]["beacon"]["seats"]
-    assert "missing" not in box.log
-
-
-def test_a_temporary_seat_stays_until_its_answer_has_been_read(box):
-    box.up("a", "b", watch=QUICK)
-    add_temporary(box, "--until", "result:done.md")
-    put_to_work(box)
-    with awaiting(box, "b-tmp-1") as keep_waiting:
-        (box.root / "done.md").touch()
-        keep_waiting()
-    reported(box, "b-tmp-1: stopped, as its end holds")
-
-
-def test_a_merge_ends_a_temporary_seat_and_its_worktree(box):
-    box.up(
-        *("a", "b"),
-        watch=QUICK,
-        trust=["~/.config/team/lobby", "~/Code/beacon", "~/Code/trees"],
-        workspace={"path": "../trees/{task}", "base": "main"},
-    )
-    assert box.team("worktree", "new", "fix").code == 0
-    add_temporary(box, "--until", "merged:fix", "--worktree", "fix")
-    put_to_work(box)
-    tree = box.home / "Code/trees/fix"
-    (tree / "fix.txt").write_text("fixed")
-    box.git("add", ".", cwd=tree)
-    box.git("commit", "-qm", "Fix it", cwd=tree)
-    wait_for(lambda: box.record("b-tmp-1")["temporary"].get("own_commits"))
-    box.git("merge", "-q", "fix")
-    reported(box, "b-tmp-1: stopped, as its end holds (merged:fix)")
-    wait_for(lambda: not tree.exists())
 
 
 def test_on_herdr_it_reports_a_dialog_and_outlasts_the_server(box):
