@@ -53,10 +53,6 @@ def write(document: Mapping[str, Any]) -> None:
     print("\n}")
 
 
-def without_nulls(fields: Mapping[str, object]) -> dict[str, object]:
-    return {name: value for name, value in fields.items() if value is not None}
-
-
 def _schema(name: str) -> dict[str, object]:
     return {"name": f"team.{name}", "version": 1}
 

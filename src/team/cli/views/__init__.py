@@ -5,6 +5,7 @@ gives the bytes for an output that is no terminal. A long view is a module of it
 ones share a module, in which each function starts with the view's name, as in `status_text`.
 """
 
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Any, Literal
 
@@ -27,3 +28,7 @@ def find(verb: Verb, function: Literal["text", "document", "piped"]) -> Any:
         return getattr(import_module(f"{__name__}.{shared}"), f"{verb.view}_{function}", None)
     package = "team.cli.fronts" if verb.front_end else __name__
     return getattr(import_module(f"{package}.{verb.view}"), function, None)
+
+
+def without_nulls(fields: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if value is not None}

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from team.cli.json_view import without_nulls
+from team.cli.views import without_nulls
 from team.commands.send import Directory, Sent
 from team.mail.sending import Receipt
 from team.text import columns, duration, epoch_of

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from team.catalog.verb import NOTHING_WAS_RUN
-from team.cli.json_view import without_nulls
+from team.cli.views import without_nulls
 from team.store.paths import tilde
 from team.text import columns
 
