@@ -15,7 +15,7 @@ def validator_for(shape: Any) -> Validator:
     if is_typeddict(shape):
         return _record_validator(shape)
     if origin in (dict, list):
-        return _container_validator(origin, validator_for(arguments[-1]))
+        return _container_validator(origin, arguments[-1])
     if origin is Literal:
         return lambda value: None if value in arguments else ""
     if origin in (Union, UnionType):
@@ -25,12 +25,14 @@ def validator_for(shape: Any) -> Validator:
     return lambda value: None if isinstance(value, accepted) else ""
 
 
-def _container_validator(kind: Any, check_item: Validator) -> Validator:
+def _container_validator(kind: Any, item_shape: Any) -> Validator:
+    check_item = validator_for(item_shape)
+
     def check(value: Any) -> str | None:
         if type(value) is not kind:
             return ""
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            if (path := check_item(item)) is not None:
+        for key, item in value.items() if kind is dict else enumerate(value):
+            if type(item) is not item_shape and (path := check_item(item)) is not None:
                 return f".{key}{path}"
         return None
 
@@ -38,14 +40,17 @@ def _container_validator(kind: Any, check_item: Validator) -> Validator:
 
 
 def _record_validator(shape: Any) -> Validator:
-    fields = {name: validator_for(field) for name, field in get_type_hints(shape).items()}
+    shapes, required = get_type_hints(shape), shape.__required_keys__
+    fields = {name: validator_for(field) for name, field in shapes.items()}
 
     def check(value: Any) -> str | None:
         if not isinstance(value, dict):
             return ""
         for name, item in value.items():
-            if name in fields and (path := fields[name](item)) is not None:
+            # Most fields are plain strings, and `status` checks thousands: spare them the call.
+            is_plain = type(item) is shapes.get(name)
+            if not is_plain and name in fields and (path := fields[name](item)) is not None:
                 return f".{name}{path}"
-        return next((f".{name}" for name in shape.__required_keys__ if name not in value), None)
+        return None if value.keys() >= required else f".{min(required - value.keys())}"
 
     return check
