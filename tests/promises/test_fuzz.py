@@ -83,7 +83,7 @@ def test_a_tag_is_whole_or_none(text):
 def test_what_a_pane_or_a_person_can_set_does_not_upset_tmuxs_answer(screen, label, tag, title):
     fields = PaneFormat()
     between, end = fields.text[1:13], fields.text[-13:-1]
-    facts = ["%1", "@1", "7.8.9", label, tag, "node", title, "1 0 0 2 3", "", title]
+    facts = ["%1", "@1", "7.8.9", label, tag, "node", title, "1 0 0 2 3 0", "", title]
     answer = between.join([screen, *facts]) + end + "\n"
     panes = list(fields.parse(answer * 2 + answer[:-2], captured=True))
     assert [(p.pid, p.label, p.capture.text) for p in panes] == [(9, label, screen)] * 2
