@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Literal, NamedTuple, TypedDict, cast
 
 from team.host.multiplexer import Pane
@@ -38,6 +39,7 @@ class Tag(NamedTuple):
         return json.dumps([*words, self.host] if self.host else words)
 
     @staticmethod
+    @lru_cache(maxsize=4096)  # `status` asks twice for each pane, and the watch at every pass
     def parse(text: str) -> "Tag | None":
         try:
             tag = Tag(*json.loads(text))
