@@ -9,6 +9,7 @@ from team import scheduler
 from team.host.local import LocalHost
 from team.host.multiplexer import Failure, Pane
 from team.seats import keyboard
+from team.seats.objection import Objection
 from team.seats.view import SeatView
 from team.store.paths import Place
 from team.store.seat_record import READY, SeatRecord
@@ -49,7 +50,7 @@ def test_a_prompt_that_shows_for_200_ms_of_a_turn_gets_no_key(tmp_path, cli):
     )
     view = SeatView("a", None, SeatRecord(READY), mux.idle.profile, mux.pane)
     (typed,) = scheduler.run([keyboard.Keyboard(project).submit(view, "hello")])
-    assert (typed.outcome, typed.view.objection, mux.keys) == ("busy", "is working", [])
+    assert (typed.outcome, typed.view.objection, mux.keys) == ("busy", Objection.WORKING, [])
     assert mux.looks > 1  # so the first was taken for idle
 
 

@@ -107,7 +107,7 @@ def _rejection(call: Call, name: str, team: Snapshot, *, waits: bool) -> Receipt
     if waits and name == call.caller.seat:
         return Receipt(name, "refused", "a seat can't wait for its own answer")
     if not view.is_running:
-        return Receipt(name, "unreachable", f"{name} {view.objection}; nothing was sent")
+        return Receipt(name, "unreachable", f"{name} {view.why_not_free}; nothing was sent")
     sender = call.caller.seat
     if sender and Brake(call.place, call.project.session).is_full(Route(sender, name)):
         error = f"{name} has {MOST_UNDELIVERED} unread messages from {sender}; nothing was sent"
@@ -144,7 +144,7 @@ def _directory(call: Call) -> Directory:
     mail = Mailbag(project.place, project.session).open()
     queued = Counter(message.seat for message in mail if message.state in WAITING)
     seats = [
-        Address(name, view.role, view.reading, view.objection, queued[name])
+        Address(name, view.role, view.reading, view.why_not_free, queued[name])
         for name, view in snapshot.take(project).seats.items()
     ]
     return Directory(seats)

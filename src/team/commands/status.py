@@ -10,20 +10,14 @@ from team.errors import Repair, TeamCommand
 from team.project import Project
 from team.screens import classify
 from team.screens.reading import Reading
-from team.seats import differences, snapshot
+from team.seats import differences, display, snapshot
 from team.seats.differences import Difference
 from team.seats.snapshot import Snapshot
 from team.seats.view import SUSPENDED, SeatView
 from team.store import watch_state
-from team.store.seat_record import TRUST_SENT
 
 if TYPE_CHECKING:
     from team.budgets.rows import BudgetRow
-
-_QUALIFIERS: dict[Reading | None, str] = {
-    Reading.UNSENT: " (unsent text)",
-    Reading.UNKNOWN: " (screen not recognised)",
-}
 
 
 class SeatRow(NamedTuple):
@@ -88,36 +82,8 @@ def _session_notes(project: Project, seen: Snapshot) -> Iterator[str]:
 
 def row_of(project: Project, view: SeatView) -> SeatRow:
     stage, folder = (view.record.stage, view.record.start_cwd) if view.record else (None, None)
-    state, pane = _state(project, view), view.pane_id or "-"
+    state, pane = display.state_of(project, view), view.pane_id or "-"
     return SeatRow(view.name, state, _model(view), pane, view.reading, stage, folder)
-
-
-def _state(project: Project, view: SeatView) -> str:
-    if view.is_unreachable:
-        return "unreachable"
-    if view.occupant == "replaced":
-        return "restored, not launched by team"
-    if not view.is_running:
-        return "stopped" if view.is_marked_stopped else "missing"
-    if view.progress is TRUST_SENT:
-        return "trust sent; recovery required"
-    if view.dialog:
-        return f"waiting for owner ({view.dialog.kind or 'unknown'})"
-    if view.is_ready and differences.misnamed(project, view):
-        return "wrong name"
-    state = _word(view) + _QUALIFIERS.get(view.reading, "")
-    if view.is_temporary:
-        return f"{state}, temporary"
-    return f"{state}, parked" if view.is_parked else state
-
-
-def _word(view: SeatView) -> str:
-    """herdr's word, unless the screen knows better: it calls a dialog that it can't read idle."""
-    if view.status in ("working", "blocked"):
-        return view.status
-    if view.reading in (Reading.IDLE, Reading.UNSENT):
-        return "done" if view.status == "done" else "idle"
-    return view.status if view.status and view.reading == Reading.UNKNOWN else str(view.reading)
 
 
 def _model(view: SeatView) -> str:

@@ -10,13 +10,11 @@ from team.commands.status import row_of
 from team.errors import Repair, TeamCommand
 from team.project import Project
 from team.screens.reading import Reading
-from team.seats import differences
+from team.seats import differences, display
 from team.seats.snapshot import Snapshot
-from team.seats.view import NEEDS_OWNER, SeatView
+from team.seats.view import SeatView
 from team.store import watch_state
 from team.store.watch_state import Report, WatchState
-
-_STUCK = NEEDS_OWNER | {Reading.UNKNOWN}
 
 
 class SeatSummary(NamedTuple):
@@ -67,15 +65,9 @@ def _seat(project: Project, seen: Snapshot, watched: WatchState, view: SeatView)
         view.reading,
         row.model,
         None if seconds is None else int(seconds),
-        seen.is_running and _needs_owner(view),
+        seen.is_running and display.needs_owner(view),
         view.pane_id,
     )
-
-
-def _needs_owner(view: SeatView) -> bool:
-    if view.is_running:
-        return view.reading in _STUCK or view.status == "blocked"
-    return not view.is_marked_stopped
 
 
 def _notes(project: Project, seen: Snapshot) -> list[str]:

@@ -63,7 +63,7 @@ class _Waiter:
                 if not self._project.hosts.can_do_without(view.host):
                     raise
                 view = view.out_of_reach()
-            why = view.objection or ("has mail queued" if has_mail else None)
+            why = view.why_not_free or ("has mail queued" if has_mail else None)
             if why != shown:
                 self._console.progress(view.name, why)
                 shown = why

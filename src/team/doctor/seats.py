@@ -11,7 +11,7 @@ from team.doctor.finding import DoctorFinding, note, warn
 from team.doctor.models import placeholder_finding
 from team.errors import Repair, TeamCommand
 from team.project import Project
-from team.seats import differences, drift, rules
+from team.seats import differences, display, drift, rules
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.store.seat_record import NOT_UP_STATES, TRUST_SENT
@@ -84,7 +84,7 @@ def _waiting_finding(project: Project, view: SeatView) -> DoctorFinding | None:
     if not view.dialog:
         return None
     if view.progress is TRUST_SENT:
-        return warn(f"{view.name}: trust sent; recovery required; the owner runs team up")
+        return warn(f"{view.name}: {display.RECOVERY_REQUIRED}; the owner runs team up")
     if view.dialog.kind != "trust":
         return None
     if doubt := trust_wait.fault(project, view):

@@ -14,7 +14,8 @@ from team.lifecycle.stop import close
 from team.scheduler import Deadline, batched, sleep
 from team.screens.reading import START_DIALOGS, Reading
 from team.seats import rules
-from team.seats.view import NEEDS_OWNER, SeatView
+from team.seats.display import NEEDS_OWNER
+from team.seats.view import SeatView
 from team.store.facts import LaunchFact
 from team.store.seat_record import NAMED, READY, RULES_UNDELIVERED, STARTING, WAITING_STATES
 
@@ -154,7 +155,7 @@ async def _report_exit(run: Run, view: SeatView) -> Outcome:
     if pane is None:
         why = "its pane was closed"
     elif view.occupant == "replaced":
-        why = f"it {view.objection}"
+        why = f"it {view.why_not_free}"
     elif pane.exit_status is not None and pane.exit_status >= 0:
         why = f"its launch line ended with exit status {pane.exit_status}"
     else:

@@ -1,4 +1,4 @@
-"""What to do with each seat. Pure: a snapshot and the caller's wishes in, seat plans out."""
+"""What to do with each seat. Pure: a snapshot and the caller's options in, seat plans out."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -10,15 +10,15 @@ from team.lifecycle.plan import SeatPlan, Start
 from team.roster.model import Limits, Seat
 from team.screens.reading import Reading
 from team.seats.keyboard import has_stash
+from team.seats.objection import Objection
 from team.seats.snapshot import Snapshot
-from team.seats.view import SUSPENDED, SeatView
+from team.seats.view import SeatView
 from team.store.seat_record import AT_DIALOG
 
 ResumePolicy = Literal["resume", "fresh"] | None  # None resumes only a seat that died
 Starter = Callable[[SeatView], Start]
 
 _MAY_HOLD_WORK = (Reading.WORKING, Reading.UNSENT, Reading.UNKNOWN)
-_STASHED = "keeps a stashed draft, which an exit would lose"
 _LEAD_STAYS = "left running; only the owner stops the coordinator's or the operator's seat"
 
 
@@ -42,7 +42,7 @@ def launch(view: SeatView, starter: Starter) -> SeatPlan:
     """Make one seat ready, from wherever it stands."""
     record, pane = view.record, view.pane
     if view.is_unreachable:
-        return SeatPlan(view, refused=f"it {view.objection}")
+        return SeatPlan(view, refused=f"it {view.why_not_free}")
     if record and view.is_running:
         if view.is_ready:
             return SeatPlan(view, adopt=True, skip="already ready; left as it is")
@@ -87,10 +87,11 @@ def stop(view: SeatView, *, abandon: bool) -> SeatPlan:
     if view.is_unreachable:
         return SeatPlan(view, skip=view.objection)
     view = view.ignoring_limit()
-    objection = _STASHED if has_stash(view) else view.objection
+    objection = Objection.STASHED if has_stash(view) else view.objection
     if objection is None or _holds_only_its_exit(view):
         return SeatPlan(view, stop="exit", abandon_on_failure=abandon)
-    return SeatPlan(view, stop="abandon") if abandon else SeatPlan(view, skip=objection)
+    why = objection if objection is Objection.STASHED else view.why_not_free
+    return SeatPlan(view, stop="abandon") if abandon else SeatPlan(view, skip=why)
 
 
 def restart(view: SeatView, start: Start, *, abandon: bool) -> SeatPlan:
@@ -118,13 +119,13 @@ def abandon_advice(view: SeatView, verb: str, *flags: str) -> Repair | None:
 
 
 def _is_unreadable(view: SeatView) -> bool:
-    return view.is_running and view.reading == Reading.UNKNOWN and view.verdict != SUSPENDED
+    return view.objection is Objection.UNRECOGNISED
 
 
 def start_of(
     view: SeatView, launch_id: str, folder: str, last: Conversation | None, policy: ResumePolicy
 ) -> Start:
-    """A launch that resumes `last` if that is wished for and possible."""
+    """A launch that resumes `last` if that is asked for and possible."""
     seat = view.require_seat()
     fresh = Start(seat, launch_id)
     died = last is not None and last.state == "live" and not view.is_stopping

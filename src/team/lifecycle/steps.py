@@ -59,7 +59,7 @@ def _stop_seat(mux: Multiplexer, seat: SeatPlan, pane: Pane) -> Iterator[Step]:
         yield Step("wait", f"until {seat.name}'s pane {ended}; on a time-out it is {then}")
     yield from _command(mux, "stop", "close", pane=pane.id, workspace=pane.workspace)
     if seat.stop == "abandon":
-        yield Step("note", f"{seat.name} {seat.view.objection}: abandoned, with nothing typed")
+        yield Step("note", f"{seat.name} {seat.view.why_not_free}: abandoned, with nothing typed")
 
 
 def _start_seat(project: Project, plan: Plan, start: Start) -> Iterator[Step]:

@@ -9,6 +9,7 @@ from team.lifecycle.run import Run
 from team.lifecycle.standstill import Standstill
 from team.scheduler import Deadline, batched
 from team.screens.reading import DIALOGS, Reading
+from team.seats.objection import Objection
 from team.seats.view import SeatView
 from team.store.facts import StopFact
 from team.store.files import write_atomic
@@ -30,9 +31,9 @@ async def stop(run: Run, plan: SeatPlan) -> Outcome:
     earlier, view = view, await run.keyboard.look(view)
     if plan.spares_turn and (earlier.is_working or view.is_working):
         await withdraw(run, view)
-        return Outcome(view.name, "skipped", "is working; left running")
+        return Outcome(view.name, "skipped", f"{Objection.WORKING}; left running")
     if plan.stop == "close" and view.pane and _condition(view) != _condition(earlier):
-        return Outcome(view.name, "skipped", f"{view.objection or 'has changed'}; left running")
+        return Outcome(view.name, "skipped", f"{view.why_not_free or 'has changed'}; left running")
     if view.has_left:
         # One that died keeps its conversation for the next `up`, unless it was asked to go.
         is_asked = view.is_stopping or bool(view.pane and not plan.start)
@@ -88,7 +89,7 @@ async def _exit(run: Run, view: SeatView) -> tuple[SeatView, Outcome | None]:
             return view, None
         is_asking = standstill.notice(view) and view.reading in {*DIALOGS, Reading.MENU}
         if is_asking or view.reading == Reading.EXIT_QUESTION:
-            why = str(view.objection)
+            why = str(view.why_not_free)
             break
     return view, Outcome(view.name, "failed", f"{why}; left running")
 

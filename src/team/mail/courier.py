@@ -21,7 +21,8 @@ from team.project import Project
 from team.scheduler import Deadline, batched, batched_on
 from team.screens.reading import Reading
 from team.seats import rules, snapshot
-from team.seats.keyboard import TAKEN, Keyboard, box_of
+from team.seats.keyboard import Keyboard, box_of
+from team.seats.objection import Objection
 from team.seats.view import SeatView
 from team.store import locks
 
@@ -119,10 +120,10 @@ class Courier:
         elif head.state == "queued" and (why := self._hindrance(view, head)):
             return Delivery(view.name, why)
         if (descriptor := locks.try_lock(mail_lock(self._project, view.name))) is None:
-            return Delivery(view.name, TAKEN)
+            return Delivery(view.name, Objection.TAKEN)
         try:
             if await batched(self._heads, view.name) != head:
-                return Delivery(view.name, TAKEN)
+                return Delivery(view.name, Objection.TAKEN)
             if head.state == "typing":
                 return await self._resume(view, head)
             if is_stale(head, view):
@@ -140,13 +141,13 @@ class Courier:
 
     def _hindrance(self, view: SeatView, head: Message) -> str | None:
         if view.record and not view.is_ready:  # its rules must reach it first
-            return view.objection or "is still starting"
+            return view.why_not_free or Objection.STARTING
         if leftover := leftovers.find(self._project, view):
             # Whoever looks at the pane may be about to edit a prompt that their CLI has put back.
             is_theirs = leftover.message != head and view.require_pane().is_viewed
-            return view.objection if is_theirs else None
+            return view.why_not_free if is_theirs else None
         if view.objection:
-            return view.objection
+            return view.why_not_free
         if any(number < head.number for number in awaited.of(self._project, view.name)):
             return "has an answer that another command is waiting for"
         return None
@@ -169,7 +170,7 @@ class Courier:
     async def _free_box(self, view: SeatView, head: Message) -> Delivery:
         """Finish typing `head` if the box proves it, or else take out what is ours."""
         if not (leftover := leftovers.find(self._project, view)):
-            return Delivery(view.name, view.objection or "")
+            return Delivery(view.name, view.why_not_free or "")
         is_head, has_tries = leftover.message == head, head.tries < _MOST_TRIES
         if is_head and has_tries and view.holds(leftover.text):
             return await self._submit(view, head, leftover.text) or Delivery(view.name)
@@ -178,13 +179,13 @@ class Courier:
             return await self._record(head, "uncertain", "does not take Enter to send a prompt")
         if is_head and is_gone:
             await batched(self._bag.change, (head, again := leftovers.requeued(head)))
-            return Delivery(view.name, view.objection or "", [again])
-        return Delivery(view.name, view.objection or "")
+            return Delivery(view.name, view.why_not_free or "", [again])
+        return Delivery(view.name, view.why_not_free or "")
 
     async def _type(self, view: SeatView, message: Message) -> Delivery:
         """Paste and submit a queued message, in the first form that the box proves."""
         if not (box := box_of(view)):
-            return Delivery(view.name, view.objection or "")
+            return Delivery(view.name, view.why_not_free or "")
         body = await batched(self._bag.bodies, message)
         for text in envelope.pastes(self._project.place, message, body, box):
             try:
@@ -274,8 +275,8 @@ class Courier:
                 return await self._take_word(view, message, turn._replace(state="refused"))
             return await self._free_box(view, message)
         view = await self._keyboard.settled(view)
-        if view.objection:
-            return Delivery(view.name, view.objection)
+        if hindrance := view.why_not_free:
+            return Delivery(view.name, hindrance)
         has_arrived = transcript.after(view, message).shows_message
         return await self._record(message, "delivered" if has_arrived else "uncertain", why)
 

@@ -13,7 +13,7 @@ from team.mail.mailbag import WAITING, Mailbag, Message
 from team.project import Project
 from team.seats import snapshot
 from team.seats.differences import has_watch
-from team.seats.keyboard import TAKEN
+from team.seats.objection import Objection
 from team.seats.view import SeatView, reset_note
 from team.store import database
 from team.text import plural
@@ -95,7 +95,8 @@ class Sending:
         """Give each seat its mail up to ours, for as long as it is free to take it."""
         for _ in self._rounds(_TURN_SECONDS):
             for message in list(self._messages.values()):
-                is_hindered = self._whys.get(message.seat, "") not in ("", TAKEN)
+                why = self._whys.get(message.seat)
+                is_hindered = why and why is not Objection.TAKEN
                 if message.state not in WAITING or is_hindered:
                     self._close(self._receipt_now(message))
         return self._receipts + [self._receipt_now(m) for m in self._messages.values()]
@@ -123,7 +124,7 @@ class Sending:
             waiting = [self._views[m.seat] for m in self._messages.values() if m.state in WAITING]
             steps = self._courier.round([view for view in waiting if view.is_running])
             self._log(*courier.log_lines(steps))
-            self._whys = {view.name: view.objection for view in waiting if view.objection}
+            self._whys = {view.name: why for view in waiting if (why := view.why_not_free)}
             self._whys |= {step.seat: step.why for step in steps}
             self._messages = {m.seat: m for m in self._bag.reread(list(self._messages.values()))}
             yield
@@ -144,7 +145,7 @@ class Sending:
             if message.state not in (*WAITING, "delivered"):
                 self._close(self._receipt_now(message))
             elif not view.is_running or courier.is_stale(message, view):
-                what = view.objection if not view.is_running else "has started afresh"
+                what = view.why_not_free if not view.is_running else "has started afresh"
                 error = f"{seat} {what}; {_delivery_note(message)}"
                 self._close(Receipt(seat, "unreachable", error, message.id))
         delivered = [m for m in self._messages.values() if m.state == "delivered"]
@@ -187,7 +188,7 @@ class Sending:
         return Receipt(seat, "uncertain", error, message.id)
 
     def _timed_out(self, message: Message, seconds: float) -> Receipt:
-        why = self._views[message.seat].objection or "shows none"
+        why = self._views[message.seat].why_not_free or "shows none"
         error = f"no answer within {seconds:g} s: {message.seat} {why}; {_delivery_note(message)}"
         return Receipt(message.seat, "timeout", error, message.id)
 

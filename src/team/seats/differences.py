@@ -11,7 +11,7 @@ from team.host.multiplexer import Pane, format_command
 from team.host.protocol import HostName, on, title_of
 from team.project import Project
 from team.screens.reading import Reading
-from team.seats import drift
+from team.seats import display, drift
 from team.seats.snapshot import Snapshot, stranger_name
 from team.seats.view import SeatView
 from team.store import locks
@@ -111,7 +111,7 @@ def _of_running(project: Project, view: SeatView) -> Iterator[_Found]:
         kind = dialog.kind or "a dialog"
         may_answer = kind == "trust" and project.team.trust_dialog != "owner"
         if view.progress is TRUST_SENT:
-            yield "launch", f"{name}: trust sent; recovery required", _UP
+            yield "launch", f"{name}: {display.RECOVERY_REQUIRED}", _UP
         else:
             answer = TeamCommand("answer", name, "trust")
             repair = Repair("{}, or {}", _UP, answer) if may_answer else _UP
@@ -120,7 +120,7 @@ def _of_running(project: Project, view: SeatView) -> Iterator[_Found]:
         yield "launch", f"{name}: its rules were not delivered", relaunch(project, view)
     elif not view.is_ready and not view.other_model:
         yield "launch", f"{name}: its launch stopped before it was ready", _UP
-    elif (expected := misnamed(project, view)) is not None:
+    elif (expected := display.due_agent_name(project, view)) is not None:
         called = f'is named "{pane.agent_name}"' if pane.agent_name else "is unnamed"
         mux = project.hosts[view.host].mux
         rename = str(format_command(mux, "name", pane=pane.id, name=expected))
@@ -149,14 +149,6 @@ def stop_and_start(project: Project, name: str, *up_flags: str) -> tuple[TeamCom
     if name in project.team.leads:  # a lead can't be marked stopped
         return TeamCommand("down"), TeamCommand("up", *up_flags)
     return TeamCommand("remove", name, "--keep"), TeamCommand("add", name)
-
-
-def misnamed(project: Project, view: SeatView) -> str | None:
-    """The name that the multiplexer should have for the seat's agent, if it has another."""
-    if view.pane is None or not view.pane.agent:
-        return None
-    expected = project.hosts[view.host].mux.agent_name(view.name)
-    return None if view.pane.agent_name in (expected, view.name) else expected
 
 
 def _of_stranger(host: HostName, pane: Pane, snapshot: Snapshot) -> Difference:

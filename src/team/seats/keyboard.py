@@ -22,11 +22,11 @@ from team.screens import classify
 from team.screens.box import Box
 from team.screens.reading import DIALOGS, Reading
 from team.seats import snapshot
+from team.seats.objection import Objection
 from team.seats.view import SeatView
 from team.store import locks
 from team.text import printable
 
-TAKEN = "is being typed into by another team command"
 _ECHO_SECONDS = 5  # for pasted text to show in the box, and for the box to empty after Enter
 _ECHO_SECONDS_PER_MEGABYTE = 60
 _ECHO_CHARACTERS = 40  # how much of its end stands for a text in the transcript
@@ -43,7 +43,7 @@ class Typed(NamedTuple):
 
     outcome: Literal["submitted", "busy", "unfit", "unsent"]
     why: str  # completes "<seat> …"
-    view: SeatView  # the last sight of the seat
+    view: SeatView  # the seat as it was last read
     entered: bool = False  # Enter was pressed, so an `unsent` text may yet have gone through
 
 
@@ -61,7 +61,7 @@ class Keyboard:
         return self._project.hosts[view.host].mux
 
     async def settled(self, view: SeatView) -> SeatView:
-        """Look again after the settle time. If neither sight has an objection, the seat is free."""
+        """Look again after the settle time. If neither reading objects, the seat is free."""
         if view.objection or view.profile is None:
             return view
         await sleep(view.profile.settle)
@@ -85,17 +85,17 @@ class Keyboard:
         text = printable(text)
         async with self.exclusive(view.name) as is_mine:
             if not is_mine:
-                return Typed("busy", TAKEN, view)
+                return Typed("busy", Objection.TAKEN, view)
             view = await self.look(view)
             is_typed = may_be_typed and view.holds(text)
             if not is_typed and (view.objection or view.profile is None or not may_paste):
-                return Typed("busy", view.objection or "no longer holds that text", view)
+                return Typed("busy", view.why_not_free or "no longer holds that text", view)
             async with self._holding_keys(view):
                 if not is_typed:
                     await sleep(view.require_profile().settle)
                 # As late as can be: a crash from here on leaves the outcome in doubt.
                 if before_typing and await before_typing() is False:
-                    return Typed("busy", TAKEN, view)
+                    return Typed("busy", Objection.TAKEN, view)
                 return await (self._enter if is_typed else self._paste)(view, text)
 
     async def take_back(self, view: SeatView, text: str) -> tuple[SeatView, bool]:
@@ -153,7 +153,7 @@ class Keyboard:
             if not await deadline.lasts():
                 return Typed("busy", f"could not be typed into: {failure.cause}", view)
             view = await self.settled(await self.look(view))  # a redraw, or a turn has begun
-        return Typed("busy", str(view.objection), view)
+        return Typed("busy", str(view.why_not_free), view)
 
     async def _withdraw(self, view: SeatView, text: str) -> Typed:
         """For a text that may not have its Enter."""
@@ -161,7 +161,7 @@ class Keyboard:
         view, is_gone = await self._erase(view, text)
         if not is_gone:
             return Typed("unsent", why, view)
-        return Typed("busy" if view.objection else "unfit", view.objection or why, view)
+        return Typed("busy" if view.objection else "unfit", view.why_not_free or why, view)
 
     async def _enter(self, view: SeatView, text: str) -> Typed:
         seconds = _ECHO_SECONDS + _ECHO_SECONDS_PER_MEGABYTE * len(text) / 1e6

@@ -45,7 +45,7 @@ class Snapshot(NamedTuple):
     def reachable(self, name: str) -> SeatView:
         """`view_of`, for a command that can do nothing without the seat's host."""
         if (view := self.view_of(name)).is_unreachable:
-            raise Unreachable("host", f"{name} {view.objection}: {self.unreachable[view.host]}")
+            raise Unreachable("host", f"{name} {view.why_not_free}: {self.unreachable[view.host]}")
         return view
 
     @property

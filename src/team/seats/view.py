@@ -11,8 +11,9 @@ from team.host.protocol import LOCAL, HostName, Occupancy, Sight, Target
 from team.roster.model import PLACEHOLDER_VERSION, Seat
 from team.screens import classify
 from team.screens.profile import Profile
-from team.screens.reading import DIALOGS, Model, Reading, Verdict
+from team.screens.reading import Model, Reading, Verdict
 from team.screens.screen import Capture, Screen
+from team.seats.objection import OF_OCCUPANT, OF_READING, OF_STATUS, Objection
 from team.seats.occupancy import Occupant, cli_of, is_suspended, occupant_of
 from team.store.seat_record import (
     NOT_UP_STATES,
@@ -25,33 +26,12 @@ from team.store.seat_record import (
 )
 from team.text import duration, timestamp
 
-UNRECOGNISED = "shows a screen the profile does not recognise"
 SUSPENDED = Verdict(Reading.UNKNOWN, "suspended")
 # The screen looks idle, as it can with a CLI's title and animations off, but the CLI knows better.
 TURN_UNDER_WAY = Verdict(Reading.WORKING, "turn-under-way")
 _UNREACHABLE = Verdict(Reading.UNREACHABLE, "host-unreachable")
-NEEDS_OWNER = DIALOGS | {Reading.LIMIT}
 _STATUS_LAG_SECONDS = 10  # by which the multiplexer's word can trail the end of a turn
 _SERVERS_SECONDS = 10  # for a CLI's MCP servers to start, so that its first turn has their tools
-_BLOCKED = "is blocked at a prompt"
-_OBJECTIONS = {
-    **dict.fromkeys(DIALOGS, _BLOCKED),
-    Reading.EXIT_QUESTION: "sits at its own exit question",
-    Reading.STARTING: "is still starting",
-    Reading.UNSENT: "holds unsent text in its input box",
-    Reading.WORKING: "is working",
-    Reading.MENU: "has a menu open",
-    Reading.LIMIT: "is stopped at a usage limit",
-    Reading.EXITED: "has exited",
-    Reading.UNKNOWN: UNRECOGNISED,
-}
-_STATUS_OBJECTIONS = {"working": "is working", "blocked": _BLOCKED}
-_OCCUPANT_OBJECTIONS = {
-    "absent": "is not running",
-    "gone": "has exited",
-    "replaced": "runs a process that team did not launch",
-    "unreachable": "is on a host that does not answer",
-}
 
 
 class SeatView(NamedTuple):
@@ -76,7 +56,7 @@ class SeatView(NamedTuple):
 
     @property
     def target(self) -> Target:
-        """What to ask its host for a newer sight of it."""
+        """What to ask its host for a newer reading of it."""
         if self.record is None:
             return Target()
         cli = cli_of(self.record)
@@ -87,7 +67,7 @@ class SeatView(NamedTuple):
         return self._replace(pane=None, occupant="unreachable", verdict=_UNREACHABLE)
 
     def seeing(self, sight: Sight) -> "SeatView":
-        """This seat, given a newer sight of it."""
+        """This seat, given a newer reading of it."""
         return self._replace(**sight._asdict())._judged()
 
     def _judged(self) -> "SeatView":
@@ -251,28 +231,31 @@ class SeatView(NamedTuple):
         return status
 
     @property
-    def objection(self) -> str | None:
-        """Why nothing may be typed now. One sight with no objection does not make a seat free."""
+    def objection(self) -> Objection | None:
+        """Why nothing may be typed now. One reading with no objection does not make a seat free."""
         if self.verdict == SUSPENDED:
-            return "is suspended"
-        if self.is_running and self.reading == Reading.LIMIT:
-            return _OBJECTIONS[Reading.LIMIT] + reset_note(
-                self.signals.limit_resets_in, self.signals.now
-            )
-        if self.is_running and self.reading in _OBJECTIONS:
-            return _OBJECTIONS[self.reading]
+            return Objection.SUSPENDED
+        if self.is_running and self.reading in OF_READING:
+            return OF_READING[self.reading]
         return self.other_objection
 
     @property
-    def other_objection(self) -> str | None:
+    def why_not_free(self) -> str | None:
+        """The objection in words, with the time at which a limit resets."""
+        if (objection := self.objection) is Objection.LIMIT:
+            return objection + reset_note(self.signals.limit_resets_in, self.signals.now)
+        return objection
+
+    @property
+    def other_objection(self) -> Objection | None:
         """The objections that don't come from the screen. They only ever add caution."""
         if not self.is_running:
-            return _OCCUPANT_OBJECTIONS[self.occupant]
+            return OF_OCCUPANT[self.occupant]
         if self.pane and self.pane.input_blocked:
-            return "is being scrolled back (copy mode; q leaves it)"
+            return Objection.SCROLLED
         if self.signals.is_busy:
-            return _OBJECTIONS[Reading.WORKING]
-        return _STATUS_OBJECTIONS.get(self.status or "")
+            return Objection.WORKING
+        return OF_STATUS.get(self.status or "")
 
     @property
     def other_model(self) -> Model | None:

@@ -7,16 +7,16 @@ from team.errors import Repair, TeamCommand
 from team.project import Project
 from team.roster.model import Team, Watch
 from team.screens.reading import DIALOGS, Reading
-from team.seats import differences
+from team.seats import differences, display
+from team.seats.objection import Objection
 from team.seats.snapshot import Snapshot
-from team.seats.view import UNRECOGNISED, SeatView, reset_note
+from team.seats.view import SeatView, reset_note
 from team.store.watch_state import Audience, ReadingSince
 from team.text import duration
 
 _FROM_DIFFERENCES = ("missing", "restored", "model-drift", "extra", "outdated", "unreachable")
 _KNOWN_STATUSES = (None, "idle", "done", "working", "blocked")
-_STUCK = {Reading.UNKNOWN: UNRECOGNISED, Reading.MENU: "has a menu open"}
-_HALF_DRAWN = (Reading.UNKNOWN, Reading.STARTING)
+_STUCK = {Reading.UNKNOWN: Objection.UNRECOGNISED, Reading.MENU: Objection.MENU}
 _CAUSE_CHARACTERS = 200
 _REDRAW_SECONDS = 2
 _PASSING_SECONDS = 1
@@ -80,22 +80,18 @@ class ReadingTimes:
         for name, view in views.items():
             if view.pane is None:
                 continue
-            seen = ReadingSince(terminal=view.pane.terminal, reading=_reading(view), since=now)
+            seen = ReadingSince(
+                terminal=view.pane.terminal, reading=display.timed_reading(view), since=now
+            )
             current = self.by_seat.get(name)
             if current is None or current["terminal"] != seen["terminal"] or current["since"] > now:
                 self.by_seat[name] = seen
             elif current["reading"] != seen["reading"]:
-                if seen["reading"] in _HALF_DRAWN:
+                if seen["reading"] in display.HALF_DRAWN:
                     unclear[name] = self._unclear_since.get(name, now)
                 if name not in unclear or now - unclear[name] >= _REDRAW_SECONDS:
                     self.by_seat[name] = seen
         self._unclear_since = unclear
-
-
-def _reading(view: SeatView) -> Reading:
-    if view.status == "working" and view.reading in (Reading.IDLE, *_HALF_DRAWN):
-        return Reading.WORKING
-    return view.reading or Reading.UNKNOWN
 
 
 def of_approval(project: Project, notice: str | None) -> Iterator[Condition]:
@@ -152,7 +148,7 @@ def _of_screen(
     if reading == Reading.LIMIT:
         # Its CLI tells of the reset a moment after the screen shows the limit.
         said = view.signals
-        what = "is stopped at a usage limit" + reset_note(said.limit_resets_in, said.now)
+        what = Objection.LIMIT + reset_note(said.limit_resets_in, said.now)
         return condition("limit", what)._replace(may_pass=said.is_expected)
     if view.status == "blocked":
         what = "is blocked at a prompt that the profile does not know"

@@ -14,8 +14,8 @@ from team.host.multiplexer import Pane
 from team.host.protocol import Host, HostName
 from team.project import Project
 from team.screens.reading import Reading
+from team.seats.display import NEEDS_OWNER
 from team.seats.snapshot import Snapshot
-from team.seats.view import NEEDS_OWNER
 from team.store import log
 from team.store.paths import Place
 from team.store.watch_state import ReadingSince, Report, WatchState
