@@ -19,7 +19,7 @@ from team.screens.profile import (
     Login,
     Profile,
     Rule,
-    Starter,
+    StarterSeat,
     TrustAnswer,
 )
 from team.screens.quota import QuotaRule
@@ -31,7 +31,7 @@ T = TypeVar("T", bound=NamedTuple)
 _FOLDER = os.path.dirname(__file__)
 _NOT_IN_FILE = ("cli", "added_dialogs")
 _RECORDS: Mapping[str, type[NamedTuple]] = {
-    "init": Starter,
+    "init": StarterSeat,
     "login": Login,
     "trust_answer": TrustAnswer,
     "models": Models,

@@ -14,7 +14,7 @@ from team.host.multiplexer import Unreachable
 from team.host.protocol import LOCAL, Census, HostName, Process, System
 from team.store import ledger_index
 from team.store.facts import Line
-from team.store.ledger_index import Key, Landing, OpenLaunch, OpenRun, OpenWorktree, decode
+from team.store.ledger_index import EntryKey, Landing, OpenLaunch, OpenRun, OpenWorktree, decode
 from team.store.paths import scratch_name
 from team.text import timestamp
 
@@ -34,7 +34,7 @@ class Session(NamedTuple):
 class Starter(NamedTuple):
     """The launch or the run that a process may have come from."""
 
-    key: Key
+    key: EntryKey
     session: str | None  # None if the ledger lacks its first fact
     seat: str | None
 
@@ -43,14 +43,14 @@ class History:
     def __init__(self, system_of: Callable[[HostName], System]) -> None:
         self._system_of = system_of
         self.unreachable: dict[HostName, Unreachable] = {}  # nothing on these can be judged
-        self.open: dict[Key, Line] = {}
+        self.open: dict[EntryKey, Line] = {}
         self.launches: list[OpenLaunch] = []  # these three are the typed parts of `open`
         self.worktrees: list[OpenWorktree] = []
         self.runs: list[OpenRun] = []
-        self.ended: dict[Key, str] = {}  # with the event that ended each
+        self.ended: dict[EntryKey, str] = {}  # with the event that ended each
         self.sessions: set[Session] = set()
         self.suspects: dict[HostName, dict[Process, Starter]] = defaultdict(dict)
-        self.busy: set[Key] = set()  # a command is at work on these, so they can't be judged
+        self.busy: set[EntryKey] = set()  # a command is at work on these, so they can't be judged
         self.landed: dict[str, Landing] = {}  # by task
         self.settled: dict[str, set[str]] = {}  # the ids of the accepted findings on each subject
 
@@ -105,7 +105,7 @@ class History:
         return [line for (kind, _), line in self.open.items() if kind == topic]
 
 
-def _starter(key: Key, line: Line) -> Starter:
+def _starter(key: EntryKey, line: Line) -> Starter:
     return Starter(key, line.get("session"), line.get("seat"))
 
 

@@ -21,7 +21,7 @@ Records = Mapping[str, Mapping[str, SeatRecord]]  # by session, then by seat
 Strays = dict[str, tuple[HostName, list[Process]]]
 
 
-class Sighted(NamedTuple):
+class SeatPane(NamedTuple):
     """A pane that was opened for a seat."""
 
     session: str
@@ -91,7 +91,7 @@ def check_survivors(scan: Scan, history: History, alive: Alive) -> Strays:
     return strays
 
 
-def _check_records(scan: Scan, history: History, records: Records, sighted: list[Sighted]) -> None:
+def _check_records(scan: Scan, history: History, records: Records, sighted: list[SeatPane]) -> None:
     """A moved project brings its state along, while its ledger and panes go by the old path."""
     in_sight = {(each.session, each.seat) for each in sighted}
     known = history.busy | history.open.keys() | history.ended.keys()
@@ -114,7 +114,7 @@ def _has_terminal(history: History, host: HostName, processes: list[Process]) ->
     return bool(history.ask(host, lambda it: it.on_terminals(processes)))
 
 
-def _check_pane(scan: Scan, scope: Scope, history: History, sighted: Sighted) -> None:
+def _check_pane(scan: Scan, scope: Scope, history: History, sighted: SeatPane) -> None:
     session, seat, launch, pane, _ = sighted
     if ("launch", launch) in history.open:
         return
@@ -128,7 +128,9 @@ def _check_pane(scan: Scan, scope: Scope, history: History, sighted: Sighted) ->
         scan.find(UNLEDGERED, "observed-without-spawn-fact", subject, advice, claim, witness)
 
 
-def _sightings(scope: Scope, history: History, records: Records, panes: Panes) -> Iterator[Sighted]:
+def _sightings(
+    scope: Scope, history: History, records: Records, panes: Panes
+) -> Iterator[SeatPane]:
     """A pane that we adopted has no tag, so the ledger's note of its terminal tells of it too."""
     adopted = {(each.host, each.terminal): each for each in history.launches}
     labels = {name: seat.label for name, seat in scope.team.seats.items()}
@@ -138,15 +140,15 @@ def _sightings(scope: Scope, history: History, records: Records, panes: Panes) -
         for pane in listed:
             found = matched.get(pane.id)
             if found and (tag := found.tag):
-                yield Sighted(session, found.seat, tag.launch, pane, bool(tag.temporary))
+                yield SeatPane(session, found.seat, tag.launch, pane, bool(tag.temporary))
             elif opened := adopted.get((host, pane.terminal)):
-                yield Sighted(session, opened.seat, opened.launch, pane)
+                yield SeatPane(session, opened.seat, opened.launch, pane)
             elif found and found.proof != "restored":
                 record = seats[found.seat]
-                yield Sighted(session, found.seat, record.launch, pane, bool(record.temporary))
+                yield SeatPane(session, found.seat, record.launch, pane, bool(record.temporary))
 
 
-def _take_in(scope: Scope, running: Sighted) -> str:
+def _take_in(scope: Scope, running: SeatPane) -> str:
     """`up` adopts a running seat, or finishes its launch, unless the file has dropped it."""
     if running.is_temporary or running.seat in scope.team.seats:
         return scope.command(running.session, "up")

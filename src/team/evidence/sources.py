@@ -16,7 +16,7 @@ from team.evidence.scope import Scope
 from team.host import connect, git
 from team.host.multiplexer import Pane, Unreachable
 from team.host.protocol import HostName, Process, System, title_of
-from team.store.ledger_index import Key
+from team.store.ledger_index import EntryKey
 from team.store.paths import Place
 from team.store.shapes import validator_for
 from team.store.state import State
@@ -25,7 +25,7 @@ STATE = "team.state.json"
 _PARTING_SECONDS = 1  # for a CLI's last hook, which may still be at work after the stop
 
 Panes = Mapping[Session, list[Pane]]
-Alive = Mapping[Key, tuple[HostName, list[Process]]]
+Alive = Mapping[EntryKey, tuple[HostName, list[Process]]]
 
 
 def collect_state(scan: Scan, place: Place) -> Collected[State]:
@@ -81,7 +81,7 @@ def collect_panes(
 
 def collect_processes(history: History) -> Collected[Alive]:
     """The processes that are alive, by the launch or the run that they belong to."""
-    owned: dict[Key, tuple[HostName, list[Process]]] = {}
+    owned: dict[EntryKey, tuple[HostName, list[Process]]] = {}
     for host, suspects in history.suspects.items():
         owners = {process: starter.key for process, starter in suspects.items()}
         for process in history.ask(host, partial(_living, history, owners)) or []:
@@ -90,7 +90,7 @@ def collect_processes(history: History) -> Collected[Alive]:
     return Collected(owned, digest_of(alive), len(alive))
 
 
-def _living(history: History, owners: Mapping[Process, Key], system: System) -> list[Process]:
+def _living(history: History, owners: Mapping[Process, EntryKey], system: System) -> list[Process]:
     late = (p for p, key in owners.items() if key not in history.open and key not in history.busy)
     system.living(list(late), _PARTING_SECONDS)
     return sorted(system.living(list(owners)))

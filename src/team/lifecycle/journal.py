@@ -16,7 +16,7 @@ from team.store.facts import LaunchFact, StopFact
 from team.store.seat_record import SeatRecord
 
 
-class Entry(NamedTuple):
+class JournalEntry(NamedTuple):
     seat: str
     record: SeatRecord | None  # None drops it
     before: SeatRecord | None = None  # the record that it was made from
@@ -60,16 +60,18 @@ class Journal:
         if before and view.recovered:  # none of it but its id is known to be stored
             before = SeatRecord(before.state, launch=before.launch)
         ready = record.launch if fact and fact.event == "ready" else None
-        entry = Entry(view.name, record, before, _about(record, fact), begun, ready)
+        entry = JournalEntry(view.name, record, before, _about(record, fact), begun, ready)
         await batched(self._write, entry, slow=True)
         return view._replace(record=record, recovered=False)
 
     async def drop(self, view: SeatView, fact: StopFact, *, on_purpose: bool) -> None:
         stopped = view.launch if on_purpose else None
-        entry = Entry(view.name, None, fact=_about(view.require_record(), fact), stopped=stopped)
+        entry = JournalEntry(
+            view.name, None, fact=_about(view.require_record(), fact), stopped=stopped
+        )
         await batched(self._write, entry, slow=True)
 
-    def _write(self, entries: list[Entry]) -> list[None]:
+    def _write(self, entries: list[JournalEntry]) -> list[None]:
         place = self._project.place
         begun = [entry.begun for entry in entries if entry.begun]
         ready = [entry.ready for entry in entries if entry.ready]
@@ -91,7 +93,7 @@ def _about(record: SeatRecord, fact: LaunchFact | StopFact | None) -> LaunchFact
     return fact._replace(launch=record.launch, host=record.host) if fact and record.launch else None
 
 
-def _apply(entry: Entry, stored: state.State, session: str) -> None:
+def _apply(entry: JournalEntry, stored: state.State, session: str) -> None:
     seats = state.session_of(stored, session)["seats"]
     seat, record, before = entry.seat, entry.record, entry.before
     if record is None:

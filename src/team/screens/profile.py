@@ -26,7 +26,7 @@ PARTS = ("title", "screen", "above", "latest", "footer")
 PARTS_WITH_BOX = (*PARTS, "below", "input", "cursor", "prompt")
 
 
-class Starter(NamedTuple):
+class StarterSeat(NamedTuple):
     """The seat that `init` writes."""
 
     model: str
@@ -86,7 +86,7 @@ class Profile(NamedTuple):
     binary: str
     processes: tuple[str, ...]
     vendor: str
-    init: Starter
+    init: StarterSeat
     launch: Mapping[str, Flags]
     box: BoxShape
     with_box: tuple[Rule, ...]

@@ -58,7 +58,7 @@ def of_seats(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
     for view in snapshot.seats.values():
         found = _of_running(project, view) if view.is_running else _of_missing(view, any_running)
         yield from (Difference(check, view.name, what, repair) for check, what, repair in found)
-    yield from (_of_stranger(host, pane, snapshot) for host, pane in snapshot.strangers)
+    yield from (_of_unmanaged(host, pane, snapshot) for host, pane in snapshot.strangers)
     for host, cause in snapshot.unreachable.items():
         seats = ", ".join(view.name for view in snapshot.seats.values() if view.host == host)
         what = f"{title_of(host)} does not answer ({cause})"
@@ -151,7 +151,7 @@ def stop_and_start(project: Project, name: str, *up_flags: str) -> tuple[TeamCom
     return TeamCommand("remove", name, "--keep"), TeamCommand("add", name)
 
 
-def _of_stranger(host: HostName, pane: Pane, snapshot: Snapshot) -> Difference:
+def _of_unmanaged(host: HostName, pane: Pane, snapshot: Snapshot) -> Difference:
     name, where = stranger_name(pane), on(host, pane.id)
     fault = "was not launched by team" if name in snapshot.seats else "is not in the file"
     repair = Repair("declare it in the file and run {}, or close it", _APPROVE)

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from team.store.facts import NAMED_BY, Line, Stamps, WorktreeEvent
 
-Key = tuple[str, str]  # the field that names what a fact is about, and that name
+EntryKey = tuple[str, str]  # the field that names what a fact is about, and that name
 
 _ENDINGS = ("done", "failed", "removed")
 _DETOURS = (("stop", "intent"), ("stop", "left"), ("worktree", "removing"))
@@ -63,7 +63,7 @@ def decode(shape: type[Entry], line: Line) -> Entry:
     return shape(**{name: line[name] for name in shape._fields if name in line})
 
 
-def key_of(line: Line) -> Key:
+def key_of(line: Line) -> EntryKey:
     topic = NAMED_BY[line["kind"]]
     return topic, line[topic]
 

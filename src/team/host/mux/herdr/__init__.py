@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from team.host.multiplexer import Failure, Launch, Pane, Presence
 from team.host.mux.herdr import keeper, sessions
-from team.host.mux.herdr.client import LINE_LIMIT, Client, NotRunning, Request
-from team.host.mux.herdr.events import Events
+from team.host.mux.herdr.client import LINE_LIMIT, HerdrClient, NotRunning, Request
+from team.host.mux.herdr.events import HerdrEvents
 from team.host.mux.herdr.panes import (
     Listing,
     listing_of,
@@ -38,7 +38,7 @@ class Herdr:
     def __init__(self, place: Place, session: str) -> None:
         self.session = session
         self.socket = sessions.socket_path(session)
-        self.client = Client(self.socket, session)
+        self.client = HerdrClient(self.socket, session)
         self._tickets = run_folder() / f"herdr-{place.id_of(session)}"
         self._keeper = self._tickets / "keeper"
         herdr = "herdr" if session == sessions.DEFAULT else f"herdr --session {session}"
@@ -100,11 +100,11 @@ class Herdr:
 
     def open(self, launches: Sequence[Launch]) -> list[Pane | Failure]:
         from team import scheduler
-        from team.host.mux.herdr.launching import Start
+        from team.host.mux.herdr.launching import PendingLaunch
 
         created = [self._create(launch) for launch in launches]
         starts = {
-            new.id: Start(self.client, new.id, new.ticket, launch).carry_out()
+            new.id: PendingLaunch(self.client, new.id, new.ticket, launch).carry_out()
             for new, launch in zip(created, launches, strict=True)
             if not isinstance(new, Failure)
         }
@@ -227,8 +227,8 @@ class Herdr:
     def attach(self) -> int:
         return sessions.attach(self.client)
 
-    def events(self) -> Events:
-        return Events(self.client)
+    def events(self) -> HerdrEvents:
+        return HerdrEvents(self.client)
 
     def mark(self, words: Sequence[tuple[Pane, str]]) -> None:
         """herdr's sidebar has its own word for each agent, and no place for a second."""

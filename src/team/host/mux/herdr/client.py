@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from team.host.multiplexer import Failure, Unreachable
 
-Record = dict[str, Any]
+JsonObject = dict[str, Any]
 
 _ANSWER_SECONDS = 15
 _IN_FLIGHT = 8
@@ -29,7 +29,7 @@ class NotRunning(Unreachable):
 
 class Request(NamedTuple):
     method: str
-    params: Record = {}
+    params: JsonObject = {}
 
     def encode(self) -> bytes:
         document = {"id": "team", "method": self.method, "params": self.params}
@@ -37,7 +37,7 @@ class Request(NamedTuple):
 
 
 class Reply(NamedTuple):
-    result: Record
+    result: JsonObject
     code: str | None = None  # of the error, if herdr refused
     message: str = ""
 
@@ -50,7 +50,7 @@ class Reply(NamedTuple):
         return self.code in ("pane_not_found", "workspace_not_found")
 
 
-class Client:
+class HerdrClient:
     def __init__(self, path: str, session: str) -> None:
         self.path = path
         self.session = session
@@ -122,7 +122,7 @@ class Client:
                 return Reply({}, str(refusal["code"]), str(refusal["message"]))
             return Reply(dict(document["result"]))
 
-    def result_of(self, reply: Reply) -> Record:
+    def result_of(self, reply: Reply) -> JsonObject:
         """For a request that a working server never refuses."""
         if reply.code:
             raise self.silent(reply.message)

@@ -7,7 +7,7 @@ and its pane list on a beat.
 import time
 
 from team.host.multiplexer import Unreachable
-from team.host.mux.herdr.client import Client, NotRunning, Record, Reply
+from team.host.mux.herdr.client import HerdrClient, JsonObject, NotRunning, Reply
 from team.host.mux.herdr.panes import listing, screen_request
 
 _BEAT = 0.5
@@ -16,11 +16,13 @@ _REST_PER_LISTING = 20
 _LONGEST_REST = 5
 
 
-class Events:
-    def __init__(self, client: Client) -> None:
+class HerdrEvents:
+    def __init__(self, client: HerdrClient) -> None:
         self._client = client
-        self._records: dict[str, Record] = {}
-        self._seen: dict[str, tuple[Record, Reply]] | None = None  # None while herdr can't be read
+        self._records: dict[str, JsonObject] = {}
+        self._seen: dict[str, tuple[JsonObject, Reply]] | None = (
+            None  # None while herdr can't be read
+        )
         self._next_beat = self._next_listing = 0.0
         self._compare()
 
@@ -50,7 +52,7 @@ class Events:
             return None
         return {pane for pane in now if now[pane] != before[pane]}
 
-    def _read(self) -> dict[str, tuple[Record, Reply]]:
+    def _read(self) -> dict[str, tuple[JsonObject, Reply]]:
         if (began := time.monotonic()) >= self._next_listing:
             self._records = listing(self._client, ["pane"]).panes
             rest = (time.monotonic() - began) * _REST_PER_LISTING

@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from team import scheduler
 from team.host.multiplexer import Failure, Launch
-from team.host.mux.herdr.client import Client
+from team.host.mux.herdr.client import HerdrClient
 from team.host.mux.herdr.panes import is_shell_in_front, process_facts, process_request
 from team.host.mux.herdr.tickets import Ticket
 from team.launch_line import parse
@@ -41,10 +41,10 @@ echo $status >>{status}
 """
 
 
-class Start:
+class PendingLaunch:
     """One launch on its way into one pane."""
 
-    def __init__(self, client: Client, pane_id: str, ticket: Ticket, launch: Launch) -> None:
+    def __init__(self, client: HerdrClient, pane_id: str, ticket: Ticket, launch: Launch) -> None:
         self.client = client
         self.pane_id = pane_id
         self.ticket = ticket

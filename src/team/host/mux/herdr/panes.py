@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.host.multiplexer import Pane
-from team.host.mux.herdr.client import Client, Record, Reply, Request
+from team.host.mux.herdr.client import HerdrClient, JsonObject, Reply, Request
 from team.host.mux.herdr.tickets import Ticket
 from team.screens.screen import Capture
 
@@ -18,9 +18,9 @@ _ANY_QUESTION_ON_SCREEN = "weak_blocker"
 class Listing(NamedTuple):
     """herdr's records, by id. Only an agent's record has its name, only a workspace's its label."""
 
-    panes: dict[str, Record]
-    workspaces: dict[str, Record]
-    agents: dict[str, Record]
+    panes: dict[str, JsonObject]
+    workspaces: dict[str, JsonObject]
+    agents: dict[str, JsonObject]
 
     def holds(self, pane: Pane) -> bool:
         """Whether its id still means the same terminal."""
@@ -35,9 +35,9 @@ class Listing(NamedTuple):
         return [key for key, tree in trees.items() if tree.get("repo_key") == own.get("repo_key")]
 
 
-def listing(client: Client, kinds: Sequence[str] = ("pane", "workspace", "agent")) -> Listing:
+def listing(client: HerdrClient, kinds: Sequence[str] = ("pane", "workspace", "agent")) -> Listing:
     replies = client.ask_all([Request(f"{kind}.list") for kind in kinds])
-    tables: dict[str, dict[str, Record]] = {"pane": {}, "workspace": {}, "agent": {}}
+    tables: dict[str, dict[str, JsonObject]] = {"pane": {}, "workspace": {}, "agent": {}}
     with client.understanding():
         for kind, reply in zip(kinds, replies, strict=True):
             key = "workspace_id" if kind == "workspace" else "pane_id"
@@ -45,7 +45,7 @@ def listing(client: Client, kinds: Sequence[str] = ("pane", "workspace", "agent"
     return Listing(*tables.values())
 
 
-def listing_of(client: Client, pane_ids: Sequence[str]) -> Listing:
+def listing_of(client: HerdrClient, pane_ids: Sequence[str]) -> Listing:
     """At least these panes. herdr may scan every process for each, so a few are asked for by id."""
     listed = listing(client, ["workspace"])
     if 2 * len(pane_ids) > len(listed.workspaces):
@@ -70,12 +70,12 @@ def screen_request(pane_id: str) -> Request:
     return Request("pane.read", {"pane_id": pane_id, "source": "visible", "format": "ansi"})
 
 
-def screen_text(client: Client, reply: Reply) -> str | None:
+def screen_text(client: HerdrClient, reply: Reply) -> str | None:
     with client.understanding():
         return None if reply.code else str(reply.result["read"]["text"].replace("\r\n", "\n"))
 
 
-def survey(client: Client, tickets: Path) -> list[Pane]:
+def survey(client: HerdrClient, tickets: Path) -> list[Pane]:
     """Every pane. herdr is not asked what runs in one whose ticket already tells."""
     listed = listing(client)
     with client.understanding():
@@ -88,7 +88,7 @@ def survey(client: Client, tickets: Path) -> list[Pane]:
 
 
 def observe(
-    client: Client, tickets: Path, pane_ids: Sequence[str], *, screens: bool
+    client: HerdrClient, tickets: Path, pane_ids: Sequence[str], *, screens: bool
 ) -> dict[str, Pane]:
     """Those that exist. Screens are read first, so no process is older news than its screen."""
     listed = listing_of(client, pane_ids)
@@ -103,7 +103,11 @@ def observe(
 
 
 def _panes(
-    client: Client, tickets: Path, listed: Listing, ids: Sequence[str], known: dict[str, Record]
+    client: HerdrClient,
+    tickets: Path,
+    listed: Listing,
+    ids: Sequence[str],
+    known: dict[str, JsonObject],
 ) -> dict[str, Pane]:
     """`known` has the process facts that need no request."""
     unknown = [each for each in ids if each not in known]
@@ -121,17 +125,17 @@ def _panes(
         }
 
 
-def process_facts(client: Client, reply: Reply) -> Record:
+def process_facts(client: HerdrClient, reply: Reply) -> JsonObject:
     with client.understanding():
         return {} if reply.is_gone else dict(client.result_of(reply)["process_info"])
 
 
-def is_shell_in_front(facts: Record) -> bool:
+def is_shell_in_front(facts: JsonObject) -> bool:
     return facts.get("foreground_process_group_id") in (None, facts.get("shell_pid"))
 
 
 def in_front(
-    facts: Record, agent: str | None, runner: int | None, program: int | None
+    facts: JsonObject, agent: str | None, runner: int | None, program: int | None
 ) -> dict[int, str]:
     """The names of the programs in the foreground by pid, leader first. Never our own runner."""
     leader = facts.get("foreground_process_group_id")
@@ -151,7 +155,7 @@ def in_front(
     return {}
 
 
-def _status(client: Client, record: Record) -> str | None:
+def _status(client: HerdrClient, record: JsonObject) -> str | None:
     """herdr's word for an agent, unless it tells nothing."""
     status = record.get("agent_status")
     if status == "blocked":
@@ -161,7 +165,9 @@ def _status(client: Client, record: Record) -> str | None:
     return None if status == "unknown" else status  # as it is for every agent's first 3 s
 
 
-def _pane(client: Client, listed: Listing, pane_id: str, facts: Record, tickets: Path) -> Pane:
+def _pane(
+    client: HerdrClient, listed: Listing, pane_id: str, facts: JsonObject, tickets: Path
+) -> Pane:
     record = listed.panes[pane_id]
     workspace = listed.workspaces.get(record["workspace_id"], {})
     ticket = Ticket.of(tickets, record["terminal_id"])

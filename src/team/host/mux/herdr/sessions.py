@@ -12,7 +12,7 @@ from team.clock import wait_until
 from team.errors import Repair, TeamCommand
 from team.host.multiplexer import Presence, Unreachable
 from team.host.mux import open_files
-from team.host.mux.herdr.client import Client, NotRunning, too_long
+from team.host.mux.herdr.client import HerdrClient, NotRunning, too_long
 from team.host.shell import find_program
 
 DEFAULT = "default"  # always listed, and never deleted
@@ -35,7 +35,7 @@ def version() -> str | None:
     return next((word for word in _output("--version").split() if word[0].isdigit()), "unknown")
 
 
-def presence(client: Client) -> Presence:
+def presence(client: HerdrClient) -> Presence:
     if _answers(client):
         return "running"
     with client.understanding():
@@ -48,7 +48,7 @@ def presence(client: Client) -> Presence:
     return "stopped" if running and client.session != DEFAULT else "absent"
 
 
-def start(client: Client, environment: Mapping[str, str]) -> None:
+def start(client: HerdrClient, environment: Mapping[str, str]) -> None:
     import subprocess
     import tempfile
 
@@ -82,7 +82,7 @@ def start(client: Client, environment: Mapping[str, str]) -> None:
     raise Unreachable("herdr", message, f"see why with `herdr --session {client.session} server`")
 
 
-def stop(client: Client) -> None:
+def stop(client: HerdrClient) -> None:
     """By the command, which unlike the socket's reply waits until the session has been saved."""
     with suppress(Unreachable):  # 0.7.1 gives up after 2 s, while its server goes on stopping
         _output("session", "stop", client.session)
@@ -97,7 +97,7 @@ def stop(client: Client) -> None:
         raise Unreachable("herdr", message, f"herdr session stop {client.session}")
 
 
-def clear(client: Client) -> bool:
+def clear(client: HerdrClient) -> bool:
     """Make herdr forget a stopped session, and say whether it has."""
 
     def try_to_delete() -> bool:
@@ -110,7 +110,7 @@ def clear(client: Client) -> bool:
     return wait_until(try_to_delete, _CLEAR_SECONDS, pause=0.2)
 
 
-def attach(client: Client) -> int:
+def attach(client: HerdrClient) -> int:
     import subprocess
 
     status = subprocess.call([_program(), "session", "attach", client.session])
@@ -120,7 +120,7 @@ def attach(client: Client) -> int:
     return 0  # herdr also exits 1 when the session ends under the person, as at `team down`
 
 
-def _answers(client: Client) -> bool:
+def _answers(client: HerdrClient) -> bool:
     try:
         client.result_of(client.ask("ping"))
     except NotRunning:

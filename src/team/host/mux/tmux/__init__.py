@@ -14,7 +14,7 @@ from team.host import programs, shell
 from team.host.multiplexer import Events, Failure, Launch, Pane, Presence, Unreachable
 from team.host.mux import open_files
 from team.host.mux.tmux import lines
-from team.host.mux.tmux.client import Answer, Client, program, quote
+from team.host.mux.tmux.client import BatchOutput, TmuxClient, program, quote
 from team.host.mux.tmux.panes import STATUS_NOT_KNOWN, TERMINAL, PaneFormat
 from team.store.files import make_private
 from team.store.paths import Place, run_folder
@@ -37,7 +37,7 @@ class Tmux:
     newest = "3.7"
 
     def __init__(self, place: Place, session: str) -> None:
-        self.client = Client(run_folder() / f"team-{place.id_of(session)}.sock")
+        self.client = TmuxClient(run_folder() / f"team-{place.id_of(session)}.sock")
         self.session = session
         self.socket = str(self.client.socket)
         tmux = f"tmux -S {shlex.quote(self.socket)}".replace("{", "{{").replace("}", "}}")
@@ -185,7 +185,7 @@ class Tmux:
     def events(self) -> Events:
         from team.host.mux.tmux import events
 
-        return events.Events(self.client)
+        return events.TmuxEvents(self.client)
 
     def mark(self, words: Sequence[tuple[Pane, str]]) -> None:
         self._ask([f"set -w -t '{pane.id}' @team-attention {quote(word)}" for pane, word in words])
@@ -214,7 +214,7 @@ class Tmux:
         folder = self.client.socket.parent
         return subprocess.Popen(command, executable=program(), cwd=folder, env=environment)
 
-    def _ask(self, batch: Sequence[str], path: str | None = None) -> Answer | None:
+    def _ask(self, batch: Sequence[str], path: str | None = None) -> BatchOutput | None:
         """The answer to `batch`, proved whole by a last line of ours. None without a server."""
         answer = self.client.batch([*batch, "display -p ."], path)
         if answer is None:
@@ -226,7 +226,7 @@ class Tmux:
             )
         return answer._replace(output=answer.output.removesuffix(".\n"))
 
-    def _insist(self, batch: Sequence[str], path: str | None = None) -> Answer:
+    def _insist(self, batch: Sequence[str], path: str | None = None) -> BatchOutput:
         if answer := self._ask(batch, path):
             return answer
         raise Unreachable(

@@ -30,12 +30,12 @@ def quote_format(text: str) -> str:
     return quote(text.replace("#", "##"))
 
 
-class Answer(NamedTuple):
+class BatchOutput(NamedTuple):
     output: str
     errors: str
 
 
-class Client:
+class TmuxClient:
     def __init__(self, socket: Path) -> None:
         self.socket = socket
 
@@ -43,7 +43,7 @@ class Client:
         """To be run in the socket's folder: a socket's whole path may pass the system's limit."""
         return ["tmux", "-u", "-S", self.socket.name, *words]
 
-    def batch(self, lines: Sequence[str], path: str | None = None) -> Answer | None:
+    def batch(self, lines: Sequence[str], path: str | None = None) -> BatchOutput | None:
         """Run each line; an error skips only the rest of its line. None if there is no server.
 
         The lines travel on stdin, so they show in no argument list. tmux gives a new pane its
@@ -59,7 +59,7 @@ class Client:
         errors = done.errors.decode(errors="replace").strip()
         if done.status and not done.output and any(sign in errors for sign in _GONE):
             return None
-        return Answer(done.output.decode(errors="surrogateescape"), errors)
+        return BatchOutput(done.output.decode(errors="surrogateescape"), errors)
 
     def run(
         self,

@@ -10,7 +10,7 @@ import subprocess
 import time
 from contextlib import suppress
 
-from team.host.mux.tmux.client import Client, program
+from team.host.mux.tmux.client import TmuxClient, program
 
 _BEAT = 0.4
 _BEATS = 25  # for one client, which is also how long it can outlive a watch that was killed
@@ -20,8 +20,8 @@ _SCRIPT = f"display -p '%s'\nlist-panes -a -F '{_PANE}'\ndisplay -p .\nrun-shell
 _END = b"\n.\n"
 
 
-class Events:
-    def __init__(self, client: Client) -> None:
+class TmuxEvents:
+    def __init__(self, client: TmuxClient) -> None:
         self._client = client
         self._reader: subprocess.Popen[bytes] | None = None
         self._unread = b""
