@@ -2,7 +2,9 @@
 
 
 class Console:
-    """Keeps what is said and can ask nothing: right for JSON, MCP, the dashboard and the watch.
+    """Where a command says things as it works.
+
+    Keeps what is said and can ask nothing: right for JSON, MCP, the dashboard and the watch.
 
     `cli.terminal` has the subclass that prints.
     """

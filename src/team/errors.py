@@ -47,7 +47,10 @@ class TeamCommand(Repair):
 
 
 class TeamError(Exception):
-    """`reason` completes the JSON id `<command>.<reason>`. Each line of `message` is one cause."""
+    """A failure that is shown to the user as a cause and a repair, without a traceback.
+
+    `reason` completes the JSON id `<command>.<reason>`. Each line of `message` is one cause.
+    """
 
     exit_code = 1
 
@@ -67,7 +70,7 @@ class TeamError(Exception):
 
     @property
     def with_repair(self) -> str:
-        """For a failure that is reported in passing, and does not end the command."""
+        """The message and the repair on one line, for a failure that does not end the command."""
         return f"{self.message}; {self.repair}" if self.repair else self.message
 
 

@@ -19,7 +19,10 @@ from team.text import timestamp
 
 
 class Project:
-    """Each part is read once. Make a new one to see later changes."""
+    """A team file with its approval, its state and its multiplexer.
+
+    Each part is read once. Make a new one to see later changes.
+    """
 
     def __init__(self, place: Place, session: str | None = None, *, fall_back: bool = False):
         """With `fall_back`, a stored copy stands in for a file that is broken or cleaned away."""
@@ -107,7 +110,7 @@ class Project:
 
     @cached_property
     def state(self) -> state.State:
-        """As it was when first asked for. To change it, use `state.edit`."""
+        """The stored state. As it was when first asked for. To change it, use `state.edit`."""
         return state.read(self.place)
 
     @cached_property
@@ -147,7 +150,10 @@ class Project:
 
 
 def own_session(place: Place, team: Team) -> str:
-    """A team keeps the session that it was launched in until `down`, whatever it is renamed to."""
+    """The session that plain commands act on.
+
+    A team keeps the session that it was launched in until `down`, whatever it is renamed to.
+    """
     if not (former := [name for name in index.sessions(place) if name != team.session]):
         return team.session
     in_use = sessions_in_use(place)
@@ -155,7 +161,7 @@ def own_session(place: Place, team: Team) -> str:
 
 
 def sessions_in_use(place: Place) -> list[str]:
-    """Those that were started and not stopped, though they may have died."""
+    """The sessions that were started and not stopped, though they may have died."""
     recorded = []
     with suppress(Unreadable):  # whoever needs the state itself reports its damage
         sessions = state.read(place)["sessions"].items()

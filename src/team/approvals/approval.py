@@ -37,6 +37,8 @@ class _Paths(NamedTuple):
 
 
 class ApprovalStatus(NamedTuple):
+    """Whether a team file's approval verifies, and if not, why."""
+
     kind: Literal["verified", "none", "legacy", "refused"]
     problem: str | None = None  # the whole refusal, with its repair
     record: ApprovalRecord | None = None  # only when verified
@@ -44,7 +46,7 @@ class ApprovalStatus(NamedTuple):
 
 
 class SeatIdentity(NamedTuple):
-    """What a signature is made of."""
+    """A seat as its commit signature names it."""
 
     display: str
     role: str
@@ -205,7 +207,7 @@ def set_stopped(place: Place, seat: str, stopped: bool) -> None:
 
 
 def folders(place: Place) -> tuple[Path, Path]:
-    """Those that signing writes to."""
+    """The folders that signing writes to."""
     paths = _paths(place)
     return paths.record.parent, paths.counter.parent
 

@@ -12,7 +12,10 @@ from team.store.paths import Place
 
 
 def pin(command: str, place: Place) -> PinnedCheck | None:
-    """None if `command` is no executable file that we can read."""
+    """Identify the file that `command` runs.
+
+    None if `command` is no executable file that we can read.
+    """
     if not (found := shutil.which(place.root / command if "/" in command else command)):
         return None
     try:

@@ -32,7 +32,7 @@ def suffix(place: Place, store: Path | None = None) -> str:
 
 
 def sessions(place: Place) -> list[str]:
-    """This file's, the latest first, without those that another file has now."""
+    """This file's session names, the latest first, without those that another file has now."""
     files = read(place)
     own = files.pop(_name(place), [])
     taken = {names[-1] for names in files.values() if names}

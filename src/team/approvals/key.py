@@ -20,12 +20,16 @@ _PEM_BEGIN, _PEM_END = "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----
 
 
 class DamagedKey(Refused):
+    """The key's file is there, and can't be used."""
+
     def __init__(self, cause: str) -> None:
         repair = "restore it from a backup, or move it aside and run `team approve` in each project"
         super().__init__("key", f"the signing key {path()} can't be read ({cause}): {repair}")
 
 
 class ApprovalKey:
+    """The key that signs approvals and verifies them."""
+
     def __init__(self, private: SigningKey) -> None:
         self._private = private
         public = _SPKI_HEADER + bytes(private.verify_key)
@@ -47,7 +51,7 @@ def path() -> Path:
 
 
 def read() -> ApprovalKey | None:
-    """None if no key was made yet."""
+    """Load the signing key. None if no key was made yet."""
     try:
         stored = read_json(path())
         body = stored["private"].strip().removeprefix(_PEM_BEGIN).removesuffix(_PEM_END)

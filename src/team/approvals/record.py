@@ -34,6 +34,8 @@ class PinnedCheck(NamedTuple):
 
 
 class ApprovalRecord(NamedTuple):
+    """What one approval covers."""
+
     approved_at: str
     file: str  # the team file's whole text
     ceilings: Limits
@@ -60,7 +62,10 @@ def signed_bytes(stored: Mapping[str, Any]) -> bytes:
 
 
 def decode(stored: Mapping[str, Any]) -> ApprovalRecord:
-    """Raises TypeError if a part has other fields than ours."""
+    """Build a record from its stored JSON.
+
+    Raises TypeError if a part has other fields than ours.
+    """
     return ApprovalRecord(
         stored["approvedAt"],
         stored["file"],

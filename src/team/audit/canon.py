@@ -1,4 +1,4 @@
-"""JSON with one spelling on the way out, and no leniency on the way in."""
+"""Write JSON in one canonical form, and parse it strictly."""
 
 import hashlib
 import json
@@ -23,6 +23,8 @@ class Malformed(ValueError):
 
 
 class PastCap(Malformed):
+    """The JSON is nested too deeply, or holds too long a number."""
+
     classification = "cap-exceeded"
 
 
@@ -31,7 +33,10 @@ def digest_of(value: object) -> str:
 
 
 def parse(data: bytes) -> Any:
-    """Refuses a byte-order mark, a repeated key, NaN, Infinity and what is past a cap."""
+    """Parse strict JSON.
+
+    Refuses a byte-order mark, a repeated key, NaN, Infinity and what is past a cap.
+    """
     try:
         text = data.decode().strip(" \t\r\n")
         if data.count(b"{") + data.count(b"[") > MAX_NESTING and _nesting(data) > MAX_NESTING:

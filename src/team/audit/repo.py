@@ -16,6 +16,8 @@ WORKTREE_LIST = "git worktree list"
 
 
 class Repo(NamedTuple):
+    """The repository under audit."""
+
     root: Path  # the primary checkout
     common: Path  # git's common folder
     stores: Sequence[Store]

@@ -23,7 +23,7 @@ MIB = 1 << 20
 
 
 class Caps(NamedTuple):
-    """Byte caps grow in proportion to the record cap."""
+    """How much an audit reads at most. Byte caps grow in proportion to the record cap."""
 
     records: int = DEFAULT_RECORDS
 
@@ -47,6 +47,8 @@ class BadEvidence(Exception):
 
 
 class Finding(NamedTuple):
+    """One thing that an audit has found wrong, with the command that repairs it."""
+
     disease: str
     classification: str
     subject_id: str
@@ -59,6 +61,8 @@ class Finding(NamedTuple):
 
 
 class Source(NamedTuple):
+    """One body of evidence, and how its reading went."""
+
     kind: str
     identity: str
     digest: str
@@ -76,6 +80,8 @@ class Collected(NamedTuple, Generic[Data]):
 
 
 class Scan:
+    """Gathers one audit's sources, findings and warnings."""
+
     def __init__(self, caps: Caps, advise: Callable[[BadEvidence], str]) -> None:
         """`advise` names the command for an evidence error."""
         self.caps = caps
@@ -134,7 +140,10 @@ class Scan:
 
 @contextmanager
 def bulk_reading() -> Iterator[None]:
-    """Long integers, and no cycle collector walking a million records that hold no cycle."""
+    """Set Python up for a large read.
+
+    It allows long integers, and no cycle collector walks a million records that hold no cycle.
+    """
     digits = sys.get_int_max_str_digits()
     sys.set_int_max_str_digits(MAX_DIGITS)
     gc.disable()

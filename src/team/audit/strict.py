@@ -39,7 +39,7 @@ def changed(subject: str) -> BadEvidence:
 
 
 def status_of(path: Path | str, subject: str) -> os.stat_result | None:
-    """None only if nothing is there."""
+    """A path's status, without following a link. None only if nothing is there."""
     try:
         return os.lstat(path)
     except FileNotFoundError:
@@ -74,7 +74,7 @@ def entries_of(folder: Path | str, subject: str) -> list[os.DirEntry[str]]:
 
 
 def read_bytes(path: Path | str, subject: str, cap: int) -> bytes | None:
-    """None only if nothing is there."""
+    """A file's content, up to `cap`. None only if nothing is there."""
     if (descriptor := _open(path, subject)) is None:
         return None
     try:

@@ -22,7 +22,7 @@ def refusals(project: Project, edited: Project) -> list[Refused]:
 
 
 def store(project: Project, edited: Project, seat: str) -> None:
-    """Write the file and sign `seat`'s mark: both, or neither."""
+    """Write the file and sign `seat`'s `stopped` mark: both, or neither."""
     _replace(project, project.text, edited.text)
     if edited.approved and edited.approved != project.approved:
         try:

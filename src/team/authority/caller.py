@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 
 class Caller(NamedTuple):
+    """Who runs this command, and with what rank."""
+
     rank: Rank
     seat: str | None = None
     why: str = ""  # why it is unplaced, or why a lead's seat does not count as one

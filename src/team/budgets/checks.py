@@ -32,6 +32,8 @@ _FAULTS: dict[Fault, str] = {
 
 
 class CheckReadings(NamedTuple):
+    """What one run of an account's check gave."""
+
     account: str
     readings: tuple[Figure, ...] | tuple[Balance] = ()
     fault: Fault | None = None
@@ -44,7 +46,7 @@ class CheckReadings(NamedTuple):
 
 
 def accounts(project: Project) -> list[str]:
-    """Those that name a check, under the budgets in force."""
+    """The accounts that name a check, under the budgets in force."""
     return [name for name, account in project.team.budgets.accounts.items() if account.check]
 
 
@@ -92,7 +94,7 @@ def absorb(state: State, outcome: CheckReadings, account: Account) -> None:
 def parse(
     name: str, account: Account, output: str, now: float
 ) -> tuple[Figure, ...] | tuple[Balance]:
-    """Nothing, if any part of `output` is not as the contract says."""
+    """Read a check's output. Nothing, if any part of `output` is not as the contract says."""
     lines = output.replace("\r\n", "\n").removesuffix("\n")
     if account.floor:
         found = re.fullmatch(_MONEY_LINE, lines, re.ASCII)

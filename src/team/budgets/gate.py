@@ -11,6 +11,8 @@ from team.text import duration
 
 
 class Ruling(NamedTuple):
+    """Why a seat may not start on its account, or else what to warn of."""
+
     refusal: str | None = None
     note: str | None = None  # worth saying, and no reason to refuse
 

@@ -14,6 +14,8 @@ _UNBUDGETED = Account("subscription", None, None, None, (STATUS_LINE,), False)
 
 
 class Headroom(NamedTuple):
+    """What is left of one window of an account, and how far that figure can be trusted."""
+
     name: str
     account: Account
     trust: Trust = "unknown"
@@ -52,7 +54,10 @@ def is_inside(account: Account, reading: Figure | Balance) -> bool:
 
 
 def of_accounts(budgets: Budgets, state: State, now: float) -> dict[str, list[Headroom]]:
-    """The declared accounts, then others that a status line has shown. No list is empty."""
+    """Each account's headroom.
+
+    The declared accounts, then others that a status line has shown. No list is empty.
+    """
     figures: dict[str, list[Figure]] = {name: [] for name in budgets.accounts}
     for figure in readings.figures(state).values():
         if not figure.has_reset(now):

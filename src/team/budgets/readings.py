@@ -50,7 +50,7 @@ class Balance(NamedTuple):
 
 
 def money(amount: float, currency: str) -> str:
-    """Two decimals, or as many as four where they matter."""
+    """Format an amount with two decimals, or as many as four where they matter."""
     return f"{amount:.4f}".removesuffix("0").removesuffix("0") + f" {currency}"
 
 
@@ -81,7 +81,7 @@ def keep(state: State, reading: Figure | Balance) -> None:
 
 
 def whole(percent: float) -> float:
-    """`40` rather than `40.0`, in JSON and in text."""
+    """A percentage for JSON and text: `40` rather than `40.0`."""
     return int(percent) if percent == int(percent) else round(percent, 4)
 
 

@@ -12,7 +12,7 @@ from team.text import columns, duration
 
 
 class BudgetRow(NamedTuple):
-    """The fields are spelled as the JSON spells them."""
+    """One window of one account. The fields are spelled as the JSON spells them."""
 
     account: str
     window: str | None = None

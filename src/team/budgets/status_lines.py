@@ -23,7 +23,10 @@ def readable_accounts(project: Project) -> set[str]:
 
 
 def shown_by(view: SeatView, now: float) -> list[Figure]:
-    """A screen may have shown its figure for days. The CLI's own word has a time, so it counts."""
+    """The quota figures that a seat gives now.
+
+    A screen may have shown its figure for days. The CLI's own word has a time, so it counts.
+    """
     seat = view.seat
     if not (view.is_running and seat and view.profile and view.pane and view.pane.capture):
         return []

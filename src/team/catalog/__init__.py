@@ -17,7 +17,10 @@ VERBS = {verb.name: verb for verbs in TOPICS.values() for verb in verbs}
 
 
 def name_and_rest(words: list[str]) -> tuple[list[str], list[str]]:
-    """Flags may also stand before a verb's name, or between its two words."""
+    """Split a command line into the verb's name and its other words.
+
+    Flags may also stand before a verb's name, or between its two words.
+    """
     name: list[str] = []
     rest: list[str] = []
     for word in words:

@@ -72,7 +72,9 @@ NOTHING_WAS_RUN = "dry run: nothing was run"
 
 
 class Verb:
-    """`team worktree new` runs `commands.worktree.new`, and `team up` runs `commands.up.run`.
+    """One command of `team`, with its options and the right that it needs.
+
+    `team worktree new` runs `commands.worktree.new`, and `team up` runs `commands.up.run`.
 
     `target` names another `module:function`. Its view in `cli.views` has that name, or `view`.
     A `front_end` has neither: its module in `cli.fronts` is all of it.

@@ -12,7 +12,7 @@ _FORMATTER = partial(argparse.HelpFormatter, width=100)
 
 
 def parse(verb: Verb, words: list[str]) -> dict[str, Any]:
-    """Flags may stand anywhere before `--`, and are never abbreviated."""
+    """Parse a verb's words. Flags may stand anywhere before `--`, and are never abbreviated."""
     end = words.index("--") if "--" in words else len(words)
     parser = argparse.ArgumentParser(
         add_help=False, allow_abbrev=False, exit_on_error=False, formatter_class=_FORMATTER

@@ -12,6 +12,8 @@ from team.errors import TeamError, Unreadable, UsageError, as_our_fault, of_syst
 
 
 class Bug(TeamError):
+    """A failure that we did not expect."""
+
     exit_code = 3
 
 

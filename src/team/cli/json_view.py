@@ -13,7 +13,10 @@ from team.errors import TeamError, Unreadable, UsageError
 
 
 def of_result(verb: Verb, result: Any, console: Console) -> dict[str, Any]:
-    """The value's own fields, unless the verb's view has a `document` function."""
+    """The document for a verb's value.
+
+    The value's own fields, unless the verb's view has a `document` function.
+    """
     shape = views.find(verb, "document")
     fields = _plain(shape(result) if shape else result)
     document = {"schema": _schema(verb.family), "format": 1, **fields}

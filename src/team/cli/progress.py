@@ -16,6 +16,8 @@ _PAUSE_SECONDS = 0.2
 
 
 class Progress:
+    """Draws the list, once the work has lasted long enough to need one."""
+
     def __init__(self) -> None:
         self._stages: dict[str, tuple[str, float]] = {}
         self._live: Live | None = None

@@ -40,7 +40,7 @@ class Terminal(Console):
         stream.flush()
 
     def write(self, data: bytes) -> None:
-        """Bytes as they are, for a standard output that is no terminal."""
+        """Write bytes as they are, for a standard output that is no terminal."""
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
 

@@ -20,6 +20,8 @@ from team.seats.snapshot import NOTHING_SEEN, Snapshot
 
 
 class Action(NamedTuple):
+    """The result of `up`, `down`, `add`, `remove` or `restart`."""
+
     project: str
     session: str
     status: str
@@ -35,12 +37,12 @@ class Action(NamedTuple):
         return int(any(outcome.falls_short for outcome in self.outcomes))
 
     def concluded(self, status: str, summary: str, *, prefix: str = "") -> "Action":
-        """With `summary` as its last line."""
+        """This result with `summary` as its last line."""
         return self._replace(status=status, action_summary=summary, last_line=prefix + summary)
 
 
 def supports_dry_run(verb: Callable[..., Action]) -> Callable[..., Action]:
-    """A dry run of `verb` also prints a refusal that comes before there is a plan."""
+    """Make a dry run of `verb` also print a refusal that comes before there is a plan."""
 
     def run(call: Call, **options: Any) -> Action:
         try:
@@ -56,7 +58,7 @@ def supports_dry_run(verb: Callable[..., Action]) -> Callable[..., Action]:
 
 @contextmanager
 def launching(call: Call, refusals: Sequence[TeamError], *, dry_run: bool) -> Iterator[None]:
-    """`planning`, for the commands to which a silent multiplexer is one more gate that refuses."""
+    """Plan under the run lock. An unreachable multiplexer becomes a refusal, not an error."""
     try:
         with planning(call, dry_run=dry_run):
             yield

@@ -10,6 +10,8 @@ from team.seats import snapshot
 
 
 class Answered(NamedTuple):
+    """The result of `team answer`."""
+
     seat: str
     dialog: str
     status: Literal["answered", "dry-run", "refused", "recovery"]

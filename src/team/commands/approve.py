@@ -26,6 +26,8 @@ _BLANK_GLYPHS = "[\u034f\u115f\u1160\u3164\uffa0\ufe00-\ufe0f\U000e0100-\U000e01
 
 
 class Approval(NamedTuple):
+    """The result of `team approve`."""
+
     status: Literal["approved", "shown"]
     file: Path
     store: Path
@@ -79,7 +81,7 @@ def run(call: Call, *, show: bool, confirm: bool) -> Approval:
 
 
 def refused(call: Call, **_: object) -> None:
-    """Whoever may not sign still sees what would be signed."""
+    """Show what would be signed to a caller who may not sign it."""
     run(call, show=True, confirm=False)
     raise call.denials[0]
 

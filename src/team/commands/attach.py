@@ -10,6 +10,8 @@ from team.seats import snapshot
 
 
 class Attachment(NamedTuple):
+    """The result of `team attach`."""
+
     session: str
     seat: str | None
     multiplexer: dict[str, str]

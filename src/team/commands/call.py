@@ -25,6 +25,8 @@ class NotOwnTeam(Refused):
 
 
 class Call:
+    """What a verb works with: its console, its project and its caller, each loaded at first use."""
+
     def __init__(
         self,
         verb: str,
@@ -75,7 +77,7 @@ class Call:
 
     @cached_property
     def caller(self) -> "Caller":
-        """Only a call from inside a pane needs the team file to be read."""
+        """Who is calling. Only a call from inside a pane needs the team file to be read."""
         return self._caller or self.lineage.caller(self._own_project)
 
     def _own_project(self) -> "Project":
@@ -116,7 +118,10 @@ class Call:
         return Refused(reason, message, rule=rule)
 
     def keep_valid_copy(self) -> None:
-        """For when the file breaks. Only the owner's call stores one: a seat may have edited it."""
+        """Store a copy of the team file for when it breaks.
+
+        Only the owner's call stores one: a seat may have edited it.
+        """
         if not self.project.has_fresh_copy and self.caller.is_owner:
             with suppress(OSError):  # a read-only project can still be looked at
                 self.project.keep_valid_copy()

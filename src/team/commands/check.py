@@ -1,4 +1,4 @@
-"""`team check`, `team commits check` and `team pr check`: anyone's, and they write nothing."""
+"""`team check`, `team commits check` and `team pr check`: check signatures and forbidden text."""
 
 import io
 import json
@@ -17,6 +17,8 @@ from team.signatures.review import Offender, Tally
 
 
 class Checked(NamedTuple):
+    """The result of a check of commits or of a pull request's body."""
+
     verb: str
     commits: Tally | None
     body_passed: bool | None  # None if there was no body

@@ -33,6 +33,8 @@ _SETBACKS = {
 
 
 class Delegated(NamedTuple):
+    """The result of `team delegate`."""
+
     run_id: str
     like: str
     cli: str

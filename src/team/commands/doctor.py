@@ -12,6 +12,8 @@ from team.roster.load import InvalidFile, parse, read_text
 
 
 class Diagnosis(NamedTuple):
+    """The result of `team doctor`."""
+
     project: str
     session: str
     findings: list[DoctorFinding]

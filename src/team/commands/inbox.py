@@ -21,6 +21,8 @@ _PREVIEW_CHARACTERS = 48
 
 
 class MailRow(NamedTuple):
+    """One message as `inbox` shows it."""
+
     id: str
     seat: str
     sender: str
@@ -30,6 +32,8 @@ class MailRow(NamedTuple):
 
 
 class Inbox(NamedTuple):
+    """The result of `team inbox`."""
+
     action: Literal["listed", "shown", "changed"]
     messages: Sequence[MailRow]
 

@@ -29,6 +29,8 @@ _FIRST_CHOICES = ("claude-code", "codex", "gemini", "opencode")
 
 
 class Written(NamedTuple):
+    """The result of `team init`."""
+
     status: Literal["written", "restored"]
     file: Path
     cli: str | None = None

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def invoke(
     verb: Verb, options: Mapping[str, Any], console: Console, caller: "Caller | None" = None
 ) -> Any:
-    """The verb's value. Options that are left out count as not given."""
+    """Check the caller's rights and run the verb. Options that are left out count as not given."""
     keywords = {option.dest: options.get(option.dest, option.default) for option in verb.options}
     del keywords["json"]
     aim = {name: keywords.pop(name, None) for name in ("team_file", "session")}

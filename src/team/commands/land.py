@@ -10,6 +10,8 @@ from team.tasks.board import Task
 
 
 class Landed(NamedTuple):
+    """The result of `team land`."""
+
     changed: list[Task]
     queued: int
     waits: str | None

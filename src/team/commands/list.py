@@ -34,6 +34,8 @@ class TeamRow(NamedTuple):
 
 
 class TeamList(NamedTuple):
+    """The result of `team list`."""
+
     teams: list[TeamRow]
 
 

@@ -21,6 +21,8 @@ _LINE = r"(?P<at>\S+) (?P<command>[a-z ]+) \[(?P<caller>[^\]]*)\] (?P<text>.*)"
 
 
 class Log(NamedTuple):
+    """The result of `team log`."""
+
     file: Path
     seat: str | None
     lines: list[str]
@@ -50,7 +52,10 @@ def run(call: Call, *, seat: str | None, follow: bool, whole: bool) -> Log:
 
 
 def fields_of(line: str) -> dict[str, str | None]:
-    """A line in another form, such as one that a full disk cut short, is all text."""
+    """Split a line of the log into its fields.
+
+    A line in another form, such as one that a full disk cut short, is all text.
+    """
     parts = re.fullmatch(_LINE, line)
     if parts:
         return parts.groupdict()
@@ -78,7 +83,10 @@ def _require_declared(call: Call, seat: str) -> None:
 
 
 class Tail:
-    """Each whole line once. Files stay open, so that a rotation neither hides nor repeats one."""
+    """Follows the log, and gives each whole line once.
+
+    Files stay open, so that a rotation neither hides nor repeats one.
+    """
 
     def __init__(self, oldest_first: list[Path]) -> None:
         self._paths = oldest_first

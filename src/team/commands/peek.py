@@ -11,6 +11,8 @@ from team.store.files import write_atomic
 
 
 class Peek(NamedTuple):
+    """The result of `team peek`."""
+
     seat: str
     cli: str | None
     pane: str

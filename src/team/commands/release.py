@@ -1,4 +1,4 @@
-"""`team release check`: anyone's, and it writes nothing."""
+"""`team release check`: ask each service whether a version was released. It writes nothing."""
 
 from typing import NamedTuple
 
@@ -11,6 +11,8 @@ from team.text import did_you_mean
 
 
 class Released(NamedTuple):
+    """The result of `team release check`."""
+
     package: str
     version: str
     checks: dict[str, checks.CheckResult]

@@ -7,6 +7,8 @@ from team.roster.schema import json_schema
 
 
 class Schema(NamedTuple):
+    """The result of `team schema`."""
+
     json_schema: dict[str, Any]
 
 

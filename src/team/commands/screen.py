@@ -17,6 +17,8 @@ _TALLEST_PANE = 1000
 
 
 class Classified(NamedTuple):
+    """The result of `team screen`."""
+
     reading: Reading
     free: bool
     model: str | None

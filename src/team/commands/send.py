@@ -20,6 +20,8 @@ _DEFAULT_SECONDS = 120
 
 
 class Sent(NamedTuple):
+    """The result of `team send`: a receipt for each seat."""
+
     results: Sequence[Receipt]
 
     @property
@@ -28,6 +30,8 @@ class Sent(NamedTuple):
 
 
 class Address(NamedTuple):
+    """One seat as `send --list` shows it."""
+
     seat: str
     role: str | None
     reading: str | None
@@ -36,6 +40,8 @@ class Address(NamedTuple):
 
 
 class Directory(NamedTuple):
+    """The result of `team send --list`."""
+
     seats: Sequence[Address]
 
 
@@ -51,7 +57,10 @@ def run(
     timeout: float | None,
     list: bool,
 ) -> Sent | Directory:
-    """From a command line, `seat` holds the message's words too: only the team tells them apart."""
+    """Send a message, or list the seats.
+
+    From a command line, `seat` holds the message's words too: only the team tells them apart.
+    """
     if list:
         if seat or words or file or all or role or wait:
             raise UsageError("--list sends nothing, so it takes no seat and no message")

@@ -23,6 +23,8 @@ _KILL_SECONDS = 2
 
 
 class Settled(NamedTuple):
+    """The result of `team settle`."""
+
     finding_id: str
     classification: str
     subject_id: str

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 
 class SeatRow(NamedTuple):
+    """One seat as `status` shows it."""
+
     name: str
     state: str
     model: str
@@ -31,6 +33,8 @@ class SeatRow(NamedTuple):
 
 
 class Status(NamedTuple):
+    """The result of `team status`."""
+
     project: str
     session: str
     multiplexer: dict[str, str]

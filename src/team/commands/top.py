@@ -18,6 +18,8 @@ from team.store.watch_state import Report, WatchState
 
 
 class SeatSummary(NamedTuple):
+    """One seat as the dashboard shows it."""
+
     name: str
     role: str | None
     state: str  # as `status` words it
@@ -29,6 +31,8 @@ class SeatSummary(NamedTuple):
 
 
 class Overview(NamedTuple):
+    """All that the dashboard shows at one moment."""
+
     project: str
     session: str
     multiplexer: str

@@ -12,6 +12,8 @@ from team.seats.view import SeatView
 
 
 class SeatUsage(NamedTuple):
+    """What one seat has used, as its CLI tells."""
+
     name: str
     account: str | None
     context_used: float | None  # percent
@@ -19,6 +21,8 @@ class SeatUsage(NamedTuple):
 
 
 class Usage(NamedTuple):
+    """The result of `team usage`."""
+
     project: str
     session: str
     budgets: list[rows.BudgetRow]
@@ -26,7 +30,10 @@ class Usage(NamedTuple):
 
 
 def run(call: Call) -> Usage:
-    """Runs no check and stores nothing. What the status lines show now is counted in."""
+    """Gather the figures.
+
+    Runs no check and stores nothing. What the status lines show now is counted in.
+    """
     project, now = call.project, time.time()
     running = snapshot.take(project).running
     state = copy.deepcopy(project.state)

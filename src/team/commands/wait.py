@@ -20,6 +20,8 @@ _NO_WATCH_SECONDS = 10  # a watch that was killed is back sooner
 
 
 class WaitResult(NamedTuple):
+    """How the wait for one seat ended."""
+
     seat: str
     status: Literal["free", "timeout", "unreachable"]
     reading: str | None
@@ -27,6 +29,8 @@ class WaitResult(NamedTuple):
 
 
 class Waited(NamedTuple):
+    """The result of `team wait`."""
+
     seats: Sequence[WaitResult]
 
     @property

@@ -9,6 +9,8 @@ from team.watch import singleton
 
 
 class Watched(NamedTuple):
+    """The result of `team watch`, once it has ended."""
+
     session: str
     reports: int
 

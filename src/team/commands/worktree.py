@@ -21,6 +21,8 @@ from team.worktrees.rescue import Rescued
 
 
 class Created(NamedTuple):
+    """The result of `team worktree new`."""
+
     task: str
     branch: str
     path: str  # see `_for_reader`
@@ -29,6 +31,8 @@ class Created(NamedTuple):
 
 
 class WorktreeRow(NamedTuple):
+    """One worktree as `worktree list` shows it."""
+
     task: str
     branch: str
     path: str
@@ -41,6 +45,8 @@ class WorktreeRow(NamedTuple):
 
 
 class WorktreeList(NamedTuple):
+    """The result of `team worktree list`."""
+
     project: str
     session: str
     limit: int
@@ -49,10 +55,14 @@ class WorktreeList(NamedTuple):
 
 
 class Pruned(NamedTuple):
+    """The result of `team worktree prune`."""
+
     deleted: list[Rescued]
 
 
 class DryRun(NamedTuple):
+    """What `worktree new` or `remove` would do, or why it would refuse."""
+
     verb: str
     steps: list[str]
     refusal: Refused | None = None

@@ -16,6 +16,8 @@ class Aim(NamedTuple):
 
 
 class Feedback(NamedTuple):
+    """What the dashboard tells of a command that it ran."""
+
     words: str
     failed: bool = False
     is_stored: bool = False  # the mail holds the message, so sending it again would double it
@@ -44,7 +46,7 @@ def restart(aim: Aim, seat: str) -> Feedback:
 
 
 def attach(aim: Aim, seat: str) -> Feedback | None:
-    """Takes the terminal until the person leaves the session."""
+    """Run `team attach`, which takes the terminal until the person leaves the session."""
     try:
         _run("attach", aim, _OwnTerminal(), seat=seat)
     except TeamError as error:

@@ -27,12 +27,17 @@ _STALE_SECONDS = 5
 
 
 def show(aim: Aim) -> None:
-    """A fault in a thread is raised here, to be reported like that of any command."""
+    """Run the dashboard until it is closed.
+
+    A fault in a thread is raised here, to be reported like that of any command.
+    """
     if fault := Dashboard(aim).run():
         raise fault
 
 
 class Preview(Static):
+    """The selected seat's screen."""
+
     view: SeatView | None = None
 
     def show(self, view: SeatView | None) -> None:
@@ -46,7 +51,7 @@ class Preview(Static):
 
 
 class Home(Screen[None]):
-    """Its keys are off while a dialog is open."""
+    """The main screen. Its keys are off while a dialog is open."""
 
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-tiny"), (18, "-short"), (30, "-tall")]
@@ -188,6 +193,8 @@ class Home(Screen[None]):
 
 
 class Dashboard(App[Exception]):
+    """The Textual application."""
+
     TITLE = "team top"
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
@@ -199,7 +206,10 @@ class Dashboard(App[Exception]):
         self._aim = aim
 
     def on_mount(self) -> None:
-        """Killed outright, it would leave the terminal without echo."""
+        """Exit in good order on a signal.
+
+        Killed outright, it would leave the terminal without echo.
+        """
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
 
     def get_default_screen(self) -> Home:

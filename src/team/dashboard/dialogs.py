@@ -10,6 +10,8 @@ from textual.widgets import Input, Label
 
 
 class Line(Input):
+    """The input line of a message."""
+
     def _on_paste(self, event: Paste) -> None:
         """Textual would keep only the first line, and the rest of the message would be lost."""
         self.replace(" ".join(event.text.splitlines()), *self.selection)
@@ -17,6 +19,8 @@ class Line(Input):
 
 
 class Compose(ModalScreen[str | None]):
+    """Asks for a message to a seat."""
+
     BINDINGS = [Binding("escape", "dismiss(None)", "cancel")]
 
     def __init__(self, seat: str, draft: str) -> None:
@@ -35,6 +39,8 @@ class Compose(ModalScreen[str | None]):
 
 
 class ConfirmRestart(ModalScreen[bool]):
+    """Asks whether to restart a seat."""
+
     BINDINGS = [
         Binding("y", "dismiss(True)", "restart"),
         Binding("n,escape,q", "dismiss(False)", "cancel"),

@@ -24,27 +24,35 @@ _REST = 4  # times as long as a survey took, so that a huge team does not keep a
 
 @dataclass
 class TeamRead(Message):
+    """All seats have been read."""
+
     overview: Overview
     views: Mapping[str, SeatView]
 
 
 @dataclass
 class SeatRead(Message):
+    """The selected seat has been read again."""
+
     view: SeatView
 
 
 @dataclass
 class ReadFailed(Message):
+    """The team can't be read for now."""
+
     cause: str
 
 
 @dataclass
 class Crashed(Message):
+    """The reading thread has met a fault of ours."""
+
     error: Exception
 
 
 class Feed:
-    """All seats once a second, and the selected one more often."""
+    """Reads all seats once a second, and the selected one more often."""
 
     def __init__(self, aim: Aim, post: Callable[[Message], object]) -> None:
         self.selected: str | None = None
@@ -65,7 +73,7 @@ class Feed:
         self._outdated.set()
 
     def paused(self) -> AbstractContextManager[object]:
-        """While nobody takes the messages, they would only pile up."""
+        """Stop reading for the block. While nobody takes the messages, they would only pile up."""
         return self._gate
 
     def _run(self) -> None:

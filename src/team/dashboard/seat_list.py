@@ -22,6 +22,8 @@ _SELECTED = Style(bgcolor="#2f3549")
 
 
 class SeatList(ScrollView, can_focus=True):
+    """The scrolling table of seats, of which one is selected."""
+
     BINDINGS = [
         Binding("up,k", "move(-1)", show=False),
         Binding("down,j", "move(1)", show=False),
@@ -45,7 +47,10 @@ class SeatList(ScrollView, can_focus=True):
         return self.seats[self._index].name if self.seats else None
 
     def show(self, seats: Sequence[SeatSummary]) -> None:
-        """The pointer stays on its seat when the order changes, so that no key hits another."""
+        """Replace the rows.
+
+        The pointer stays on its seat when the order changes, so that no key hits another.
+        """
         names, selected = [seat.name for seat in seats], self.selected
         self.seats = seats
         self._longest = (

@@ -25,6 +25,8 @@ _GUARD = 'read group && { read _; kill -s KILL -- "-$group"; }'
 
 
 class RunEnding(NamedTuple):
+    """How a delegated run ended."""
+
     status: RunStatus
     pid: int
     exit_code: int  # below 0 for a signal
@@ -36,7 +38,10 @@ class RunEnding(NamedTuple):
 
 @contextmanager
 def deferred_interrupts() -> Iterator[list[int]]:
-    """Signals are only listed, so that they can't cut short the cleaning up or its record."""
+    """Hold back interrupts for the block.
+
+    Signals are only listed, so that they can't cut short the cleaning up or its record.
+    """
     received: list[int] = []
     heeded = (each for each in _INTERRUPTS if signal.getsignal(each) != signal.SIG_IGN)
     handlers = {each: signal.signal(each, lambda got, _: received.append(got)) for each in heeded}
@@ -55,7 +60,10 @@ def run(
     interrupts: list[int],
     on_start: Callable[[Process], None],
 ) -> RunEnding:
-    """The streams are nameless files: a child that keeps a pipe open would make us wait for it."""
+    """Run the launch to its end, its time limit or an interrupt.
+
+    The streams are nameless files: a child that keeps a pipe open would make us wait for it.
+    """
     with (
         tempfile.TemporaryFile() as stdin,
         tempfile.TemporaryFile() as stdout,

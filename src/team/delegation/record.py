@@ -21,6 +21,8 @@ from team.text import timestamp
 
 
 class Delegation(NamedTuple):
+    """One delegated run."""
+
     place: Place
     id: str
     session: str
@@ -55,7 +57,7 @@ def never_started(run: Delegation) -> None:
 
 
 def ended(run: Delegation, ending: RunEnding) -> None:
-    """The receipt comes first, so that no claim is ever without one."""
+    """Record the run's end. The receipt comes first, so that no claim is ever without one."""
     result = {"run_id": run.id, "status": ending.status, "exit_code": ending.exit_code}
     for name, artifact in (
         ("receipt", _receipt(run, ending)),

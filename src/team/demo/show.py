@@ -13,7 +13,10 @@ _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def cues(cli: CommandLine) -> Generator[Cue, None, None]:
-    """Once this has ended or is closed, nothing of the demo is left."""
+    """Run the demo, and yield what there is to show.
+
+    Once this has ended or is closed, nothing of the demo is left.
+    """
     for number in _ENDING_SIGNALS:
         signal.signal(number, _leave)
     return relayed(partial(_perform, cli))

@@ -38,6 +38,8 @@ class CommandLine(NamedTuple):
 
 
 class Stage:
+    """Runs the demo's commands, and shows them to the audience."""
+
     def __init__(self, place: Place, cli: CommandLine, tell: Tell) -> None:
         self.place = place
         self._cli = cli
@@ -101,7 +103,10 @@ class _Transcript(Console):
 
 @contextmanager
 def set_up(team_file: str, cli: CommandLine, tell: Tell) -> Iterator[Stage]:
-    """Moves this whole process into a new home for good, so call it in a process of its own."""
+    """Make the throwaway home and project.
+
+    Moves this whole process into a new home for good, so call it in a process of its own.
+    """
     home = Path(tempfile.mkdtemp(prefix="team-demo-")).resolve()
     place = Place(home / PROJECT, home / PROJECT / FILE_IN_ROOT)
     _move_into(home)

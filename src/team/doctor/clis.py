@@ -37,7 +37,7 @@ class Use(NamedTuple):
 
 
 def uses(project: Project, seats: Iterable[Seat], values: Mapping[str, str]) -> list[Use]:
-    """In the order that the seats first name them."""
+    """The CLIs that `seats` run, in the order that they are first named."""
     by_cli: dict[tuple[HostName, str], list[Seat]] = {}
     for seat in seats:
         by_cli.setdefault((seat.host, seat.cli), []).append(seat)

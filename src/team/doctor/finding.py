@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 
 class DoctorFinding(NamedTuple):
+    """One thing that was checked, and whether it blocks a launch."""
+
     level: Literal["ok", "warn", "miss", "note"]
     text: str
     blocks: bool = False  # `up` and `add` refuse to run

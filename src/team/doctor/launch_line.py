@@ -17,7 +17,7 @@ _SHELLS = ("sh", "bash", "zsh")
 def finding(
     seat: Seat, folder: Path, root: Path, environment: Mapping[str, str]
 ) -> DoctorFinding | None:
-    """A `miss` leaves out this seat alone."""
+    """What is wrong with the seat's launch line. A `miss` leaves out this seat alone."""
     whole = parse(seat.launch)
     line = whole.commands[0]
     unchecked = f"{seat.name}: its launch line was not checked"

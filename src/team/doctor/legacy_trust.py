@@ -10,7 +10,10 @@ from team.store.paths import Place, lobby, tilde
 
 
 def advice(team: Team, place: Place) -> str | None:
-    """None once the file has absolute entries. Every line but the first is indented."""
+    """The block to paste into the file.
+
+    None once the file has absolute entries. Every line but the first is indented.
+    """
     if not trust.is_legacy(team):
         return None
     sources = {lobby(): ["the lobby, where worktree seats start"]}

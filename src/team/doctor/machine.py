@@ -39,7 +39,10 @@ def refusals(
 def launch_breaches(
     now: Figures, limits: Machine, earlier: Iterable[Figures] = ()
 ) -> dict[str, str]:
-    """By check name, in the order that they are reported. `earlier` shows swap's growth."""
+    """The limits that forbid a launch.
+
+    By check name, in the order that they are reported. `earlier` shows swap's growth.
+    """
     return _breaches(now, limits, earlier, limits.load_start, limits.memory_start)
 
 

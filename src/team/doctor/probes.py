@@ -16,7 +16,7 @@ LoginAnswer = Literal["in", "out", "silent", "unasked"]
 
 
 def version(host: System, profile: Profile, environment: Mapping[str, str]) -> str | None:
-    """None if the CLI has none, or does not tell."""
+    """The CLI's version. None if the CLI has none, or does not tell."""
     if profile.version_args is None:
         return None
     output = _run(host, [profile.binary, *profile.version_args], environment).output
@@ -34,7 +34,10 @@ def login(host: System, profile: Profile, variables: Mapping[str, str]) -> Login
 
 
 def unless_moot(answer: LoginAnswer, profile: Profile, startup: Startup) -> LoginAnswer:
-    """Another provider may need no login. If it does, the seat stops at its sign-in dialog."""
+    """The answer on a CLI's login, unless it is set up for another provider.
+
+    Another provider may need no login. If it does, the seat stops at its sign-in dialog.
+    """
     login = profile.login
     if answer != "out" or not login.other_provider:
         return answer

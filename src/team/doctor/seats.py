@@ -18,7 +18,10 @@ from team.store.seat_record import NOT_UP_STATES, TRUST_SENT
 
 
 def rules_findings(project: Project, snapshot: Snapshot) -> Iterator[DoctorFinding]:
-    """For the CLIs that take no rules at their launch, and are pointed to a file instead."""
+    """Check each seat's rules file.
+
+    For the CLIs that take no rules at their launch, and are pointed to a file instead.
+    """
     if (approved := project.approved) is None:
         return
     for name, seat in approved.seats.items():

@@ -13,7 +13,7 @@ _OTHER_SCREEN = "the pane is not the trust dialog"
 
 
 def fault(project: Project, view: SeatView) -> str | None:
-    """Why no key may be sent, judged from this sight of the pane."""
+    """Why no key may be sent, judged from this reading of the pane."""
     record, profile, pane = view.record, view.profile, view.pane
     if not (record and profile and pane and pane.capture):
         return "its pane can't be read"

@@ -22,7 +22,10 @@ _FIXED_CAPS = (TOO_DEEP, TOO_LONG)
 
 
 def for_error(max_records: int, error: BadEvidence) -> str:
-    """What passes or can be put right is not to be settled: that would hide a whole source."""
+    """The command to advise for evidence that can't be read.
+
+    What passes or can be put right is not to be settled: that would hide a whole source.
+    """
     match error.classification:
         case "source-changed":
             return _OurAdvice("team audit")

@@ -24,13 +24,18 @@ _DECODER = json.JSONDecoder()
 
 
 class Anchor(NamedTuple):
+    """A segment's length and last hash, as the database has them."""
+
     segment: str
     size: int
     head: str
 
 
 class Chain:
-    """Only what the anchors cover counts, so a writer at work never disturbs the reading."""
+    """Reads the ledger's facts and verifies their hashes.
+
+    Only what the anchors cover counts, so a writer at work never disturbs the reading.
+    """
 
     def __init__(self, store: Path) -> None:
         self._folder, self._database = store / "ledger", store / "team.db"

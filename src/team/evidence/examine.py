@@ -28,7 +28,10 @@ _LIVE_WITNESSES = ("git-worktrees", "team-panes")
 
 
 class Observed(NamedTuple):
-    """None stands for a source that failed."""
+    """What the state, git, the panes and the processes show.
+
+    None stands for a source that failed.
+    """
 
     state: State | None
     worktrees: list[Path] | None
@@ -38,6 +41,8 @@ class Observed(NamedTuple):
 
 
 class Examination(NamedTuple):
+    """An audit's findings, with the live processes behind them."""
+
     scan: Scan
     strays: launches.Strays
 
@@ -45,7 +50,10 @@ class Examination(NamedTuple):
 def examine(
     scope: Scope, max_records: int = DEFAULT_RECORDS, summary: Summary | None = None
 ) -> Examination:
-    """With a `summary`, the ledger is not read, and a clean result proves nothing."""
+    """Audit the team.
+
+    With a `summary`, the ledger is not read, and a clean result proves nothing.
+    """
     scan, root = Scan(Caps(max_records), partial(advice.for_error, max_records)), scope.place.root
     ours, sagas = Store("team-store", scope.place.data_store()), stores.Stores.at()
     chain, history, strays = Chain(ours.root), None, {}

@@ -40,6 +40,8 @@ class Starter(NamedTuple):
 
 
 class History:
+    """The launches, runs and worktrees that the ledger knows."""
+
     def __init__(self, system_of: Callable[[HostName], System]) -> None:
         self._system_of = system_of
         self.unreachable: dict[HostName, Unreachable] = {}  # nothing on these can be judged
@@ -64,7 +66,10 @@ class History:
         return None
 
     def fold(self, facts: Iterable[Line]) -> None:
-        """The facts must be older than this call, for the census to hold each live writer."""
+        """Take in facts.
+
+        The facts must be older than this call, for the census to hold each live writer.
+        """
         census_of = cache(lambda host: self.ask(host, lambda it: it.census()) or Census({}))
         inherited = cache(lambda host: self.ask(host, lambda it: it.by_launch()) or {})
         census = census_of(LOCAL)  # every writer runs here
@@ -110,7 +115,10 @@ def _starter(key: EntryKey, line: Line) -> Starter:
 
 
 def collect_history(scope: Scope, chain: Chain, summary: Summary | None) -> Collected[History]:
-    """A `summary` stands in for the facts. The history then lacks all that has ended."""
+    """Read the ledger into a history.
+
+    A `summary` stands in for the facts. The history then lacks all that has ended.
+    """
     history, anchors = History(scope.system_of), chain.anchors()
     if summary:
         chain.pass_over(anchors)

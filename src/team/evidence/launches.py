@@ -78,7 +78,10 @@ def check_runs_ended(scan: Scan, history: History, alive: Alive) -> Strays:
 
 
 def check_survivors(scan: Scan, history: History, alive: Alive) -> Strays:
-    """A pane that outlived its stop is one finding, and its processes go with it."""
+    """Report the processes that outlived their stop.
+
+    A pane that outlived its stop is one finding, and its processes go with it.
+    """
     strays, reported = {}, {finding.subject_id for finding in scan.findings}
     for key, (host, processes) in alive.items():
         starter = history.suspects[host][processes[0]]

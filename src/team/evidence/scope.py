@@ -11,6 +11,8 @@ from team.store.paths import Place
 
 
 class Scope(NamedTuple):
+    """The team under audit, and the questions that the audit may ask about it."""
+
     place: Place
     team: Team
     multiplexer: str  # the one that the team's own session would use

@@ -53,7 +53,10 @@ def collect_worktrees(caps: Caps, project: repo.Repo) -> Collected[list[Path]]:
 def collect_panes(
     scan: Scan, scope: Scope, history: History, state: State | None
 ) -> Collected[Panes]:
-    """A multiplexer that only past sessions used may be gone, and that is no error."""
+    """The panes of each session.
+
+    A multiplexer that only past sessions used may be gone, and that is no error.
+    """
     recorded = state["sessions"].items() if state else ()
     current = {Session(each.session, each.multiplexer, each.host) for each in history.launches}
     for name, it in recorded:

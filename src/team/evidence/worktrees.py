@@ -18,7 +18,10 @@ from team.text import NAME_PATTERN
 def check_worktrees(
     scan: Scan, scope: Scope, history: History, state: State, listed: list[Path]
 ) -> None:
-    """Git's worktrees count as ours only in the folder that `workspace.path` names."""
+    """Report each worktree on which the sources disagree.
+
+    Git's worktrees count as ours only in the folder that `workspace.path` names.
+    """
     place, in_git = scope.place, set(listed[1:])
     area = trust.worktrees_folder(scope.team, place)
     if area:

@@ -114,7 +114,7 @@ def has_commits(folder: Path, *selection: str) -> bool:
 
 
 def version() -> str:
-    """As git gives it: `2.39.5`, on a Mac followed by Apple's own number."""
+    """Git's version as it gives it: `2.39.5`, on a Mac followed by Apple's own number."""
     return read(Path("/"), "version").removeprefix("git version ")
 
 

@@ -19,10 +19,14 @@ class Unreachable(Unreadable):
 
 
 class Failure(NamedTuple):
+    """Why an action on one pane did not happen."""
+
     cause: str
 
 
 class Pane(NamedTuple):
+    """One pane at one moment."""
+
     id: str
     workspace: str  # herdr's workspace, tmux's window
     terminal: str  # never reused, unlike the id
@@ -43,6 +47,8 @@ class Pane(NamedTuple):
 
 
 class Launch(NamedTuple):
+    """What to run in a new pane."""
+
     tag: str
     label: str
     folder: str
@@ -52,6 +58,8 @@ class Launch(NamedTuple):
 
 
 class Events(Protocol):
+    """Tells which panes are worth reading again."""
+
     def changed(self, timeout: float) -> set[str] | None:
         """Wait up to `timeout` for panes that changed since the last call. None: any may have."""
 
@@ -69,7 +77,7 @@ class Multiplexer(Protocol):
     commands: Mapping[str, str]  # each action as a command line, for plans and repairs
 
     def version(self) -> str | None:
-        """None if the program is not installed."""
+        """The multiplexer's version. None if the program is not installed."""
 
     def presence(self) -> Presence: ...
 
@@ -106,7 +114,7 @@ class Multiplexer(Protocol):
         """One key each: `enter`, `esc`, `backspace`, `ctrl+<letter>` or a character."""
 
     def erase(self, counts: Sequence[tuple[Pane, int]]) -> list[Failure | None]:
-        """So many backspaces each."""
+        """Press so many backspaces in each pane."""
 
     def holding_keys(self, pane: Pane) -> AbstractContextManager[None]:
         """Keep back what a person types into a viewed pane, and hand it over after the block.

@@ -45,7 +45,10 @@ def is_suspended(pid: int, leader: int) -> bool:
 
 
 def has_terminal(process: Process) -> bool:
-    """A process loses its terminal when its pane is closed or its multiplexer ends."""
+    """Whether the process still has a terminal.
+
+    A process loses its terminal when its pane is closed or its multiplexer ends.
+    """
     return is_alive(process) and _ask(process.pid, psutil.Process.terminal) is not None
 
 
@@ -94,7 +97,7 @@ def ancestors(pid: int) -> list[Description] | None:
 
 
 def await_exit(processes: Collection[Process], seconds: float) -> list[Process]:
-    """Those that are still alive after `seconds`."""
+    """Wait for the processes to end. Returns those that are still alive after `seconds`."""
     deadline = time.monotonic() + seconds
     left = list(processes)
     while (left := list(filter(is_alive, left))) and time.monotonic() < deadline:

@@ -19,6 +19,8 @@ _running: set[subprocess.Popen[bytes]] = set()  # those that lead a process grou
 
 
 class Ended(NamedTuple):
+    """How a program ended, and what it printed."""
+
     status: int | None  # None if it was ended at its time limit
     output: bytes = b""
     errors: bytes = b""  # or why it was `NOT_STARTED`
@@ -97,7 +99,7 @@ def started(
 
 
 def end_all() -> None:
-    """For a process that exits while its threads are still in `run`."""
+    """End every running program, for a process that exits while its threads are still in `run`."""
     for process in list(_running):
         _end(process)
 

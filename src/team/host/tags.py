@@ -26,6 +26,8 @@ class Origin(TypedDict):
 
 
 class Tag(NamedTuple):
+    """What a pane says of the launch in it."""
+
     seat: str
     cli: str
     launch: str
@@ -104,7 +106,10 @@ def _seat_pane(
 
 
 def is_same_terminal(record: SeatRecord, pane: Pane) -> bool:
-    """Pane ids come back after a restart, so the terminal and its first process must match too."""
+    """Whether the pane is the recorded one.
+
+    Pane ids come back after a restart, so the terminal and its first process must match too.
+    """
     if record.launched and record.launched.shell != pane.pid:
         return False
     if record.terminal in (None, pane.terminal):

@@ -8,13 +8,18 @@ from typing import NamedTuple
 
 
 class Bisection(NamedTuple):
+    """How much of a batch passes, and what is to blame for the rest."""
+
     passed: int  # the commit that may land. It has itself passed, unless it is 0
     culprit: int | None = None  # the commit that fails where the one before it passes
     is_base_red: bool = False
 
 
 def judge(size: int, passes: Callable[[int], bool]) -> Bisection:
-    """One check if all is well. Otherwise at most ⌈log₂ size⌉ more, and perhaps the base's."""
+    """Find the first task of a batch that fails the check.
+
+    One check if all is well. Otherwise at most ⌈log₂ size⌉ more, and perhaps the base's.
+    """
     if passes(size):
         return Bisection(size)
     green, red = 0, size

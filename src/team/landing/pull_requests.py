@@ -12,6 +12,8 @@ _SECONDS = 60
 
 
 class PullRequestStatus(NamedTuple):
+    """What has become of a pull request."""
+
     state: str  # OPEN, CLOSED or MERGED
     merge_commit: str | None
 

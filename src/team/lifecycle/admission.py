@@ -15,6 +15,8 @@ _MEGABYTES_STARTING_PER_CORE = 1000
 
 
 class Admission:
+    """Lets each launch begin when the machine and its account can take it."""
+
     def __init__(self, project: Project, starts: Sequence[Start]) -> None:
         self._project = project
         self._waiting = {start.seat.name for start in starts}

@@ -9,6 +9,8 @@ from team.store.paths import Place
 
 
 class Conversation(NamedTuple):
+    """The conversation that one launch held."""
+
     launch: str
     session: str
     seat: str
@@ -61,7 +63,10 @@ def spent(place: Place, session: str) -> dict[str, float]:
 def advance(
     place: Place, begun: Sequence[Conversation], ready: Sequence[str], stopped: Sequence[str]
 ) -> None:
-    """Only a launch that became ready displaces its seat's last, so a failed one loses nothing."""
+    """Record the launches that have begun, become ready or stopped.
+
+    Only a launch that became ready displaces its seat's last, so a failed one loses nothing.
+    """
     promote = """INSERT OR REPLACE INTO latest_conversations (session, seat, launch)
         SELECT session, seat, launch FROM conversations WHERE launch = ?"""
     with database.transaction(place) as connection:

@@ -24,7 +24,10 @@ _VISIT_SECONDS = 90
 
 
 async def meet(run: Run, view: SeatView, *, is_new: bool) -> tuple[SeatView, str | None]:
-    """Returns why the seat is left out, or None if the owner has seen to it."""
+    """Handle the dialog that a launch shows.
+
+    Returns why the seat is left out, or None if the owner has seen to it.
+    """
     assert view.reading
     kind, profile = _KINDS.get(view.reading, view.reading.value), view.require_profile()
     # Only a pane that this run opened is known to hold nobody's work.

@@ -24,6 +24,8 @@ from team.store.paths import Place, lobby, scratch_folder
 
 
 class Invocation(NamedTuple):
+    """All that a launch needs: its command, its rules, and the files to write first."""
+
     launch: Launch
     rules: str
     rules_by_message: bool

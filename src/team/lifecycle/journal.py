@@ -17,6 +17,8 @@ from team.store.seat_record import SeatRecord
 
 
 class JournalEntry(NamedTuple):
+    """What one step of one seat has to write."""
+
     seat: str
     record: SeatRecord | None  # None drops it
     before: SeatRecord | None = None  # the record that it was made from
@@ -27,7 +29,10 @@ class JournalEntry(NamedTuple):
 
 
 class Journal:
-    """Its coroutines run under `scheduler.run`, which makes one write of all seats' entries."""
+    """Writes a run's steps to the ledger and the state.
+
+    Its coroutines run under `scheduler.run`, which makes one write of all seats' entries.
+    """
 
     def __init__(self, project: Project, *, is_needed: bool) -> None:
         self.failures: set[str] = set()  # why something was not written
@@ -36,7 +41,9 @@ class Journal:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """A write that fails ends the run, unless the run may do without its records.
+        """Guard a write to the records.
+
+        A write that fails ends the run, unless the run may do without its records.
 
         What is left behind then is what a crash would leave, so the next command clears it up.
         """

@@ -65,7 +65,7 @@ def was_answered(view: SeatView) -> bool:
 
 
 def down(snapshot: Snapshot, *, abandon: bool, spared: Collection[str]) -> list[SeatPlan]:
-    """`spared` are the seats that this caller may not stop."""
+    """Plan to stop every seat. `spared` are the seats that this caller may not stop."""
     plans = []
     for view in snapshot.seats.values():
         if view.name in spared and view.pane:
@@ -109,7 +109,10 @@ def restart(view: SeatView, start: Start, *, abandon: bool) -> SeatPlan:
 
 
 def abandon_advice(view: SeatView, verb: str, *flags: str) -> Repair | None:
-    """For a screen that can't be read, since waiting may never free its seat."""
+    """How to close a seat without typing.
+
+    For a screen that can't be read, since waiting may never free its seat.
+    """
     peek, abandon = (
         TeamCommand("peek", view.name),
         TeamCommand(verb, view.name, *flags, "--abandon"),

@@ -23,6 +23,8 @@ AtDialog = Literal["ask", "close", "leave"]
 
 
 class Run:
+    """One application of a plan: its project, keyboard, journal and console."""
+
     def __init__(self, project: Project, console: Console, plan: Plan, at_dialog: AtDialog) -> None:
         self.project = project
         self.console = console

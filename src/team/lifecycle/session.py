@@ -25,7 +25,10 @@ def prepare(project: Project, plan: Plan) -> None:
 
 
 def foreign_seats(project: Project, seen: Snapshot) -> list[Refused]:
-    """Any plan would take these seats for dead, and end their processes as leftovers."""
+    """Refuse a state whose seats run for another copy of the project.
+
+    Any plan would take these seats for dead, and end their processes as leftovers.
+    """
     views = snapshot.ask_hosts(project.hosts, seen.seats.values(), process_tree.running_elsewhere)
     if not (names := [view.name for view in views]):
         return []
@@ -65,7 +68,10 @@ def title(project: Project, host: HostName) -> str:
 
 
 def why_kept(seen: Snapshot, host: Host, leaving: Collection[str]) -> str | None:
-    """Stopping the session on a host would end whatever else runs in it, so anything keeps it."""
+    """Why the session must stay.
+
+    Stopping the session on a host would end whatever else runs in it, so anything keeps it.
+    """
     seats = [view for view in seen.seats.values() if view.host == host.name and not view.has_left]
     strangers = [pane for where, pane in seen.strangers if where == host.name]
     if agents := sum(view.name not in leaving for view in seats) + len(strangers):

@@ -13,6 +13,8 @@ from team.screens.profile import Profile
 
 
 class Step(NamedTuple):
+    """One line of a dry run."""
+
     step: str  # `wait`, `note`, or the part of the plan that it belongs to
     detail: str
     prefix: str | None = None  # `+` runs, `!` refuses the run, `skip` is left alone

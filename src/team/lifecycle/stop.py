@@ -18,7 +18,7 @@ from team.text import timestamp
 
 
 async def stop(run: Run, plan: SeatPlan) -> Outcome:
-    """Check again what the plan assumed, and do no more than it allows."""
+    """Stop one seat. Check again what the plan assumed, and do no more than it allows."""
     run.console.progress(plan.name, "stopping")
     view = plan.view
     if plan.stop == "exit":

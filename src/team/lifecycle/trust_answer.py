@@ -21,7 +21,10 @@ _DIALOG_LEAVES_SECONDS = 10
 def give(
     project: Project, seen: Snapshot, name: str, console: Console, *, dry_run: bool
 ) -> str | None:
-    """Raises `Refused` if no key was sent. Returns why the seat is not ready though one was."""
+    """Answer the seat's trust dialog.
+
+    Raises `Refused` if no key was sent. Returns why the seat is not ready though one was.
+    """
     run = Run(project, console, Plan(seen), "leave")
     (trouble,) = scheduler.run([_give(run, seen.reachable(name), dry_run=dry_run)])
     return trouble

@@ -18,6 +18,8 @@ _SILENT_SECONDS = 3  # after which a seat that is free has had a turn that its C
 
 
 class TurnEnding(NamedTuple):
+    """How a turn ended, with its answer or the cause of its failure."""
+
     status: Literal["answered", "failed", "interrupted", "refused"]
     text: str  # the answer, or why there is none
     source: Literal["cli", "screen"]
@@ -25,6 +27,8 @@ class TurnEnding(NamedTuple):
 
 
 class Listener:
+    """Waits for the turns that messages began to end."""
+
     def __init__(self, project: Project) -> None:
         self._hosts = project.hosts
         self._keyboard = Keyboard(project)

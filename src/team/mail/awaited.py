@@ -1,4 +1,4 @@
-"""While a command waits for a seat's answer, whatever would replace that answer keeps back.
+"""Mark the messages whose answers a command waits for, so that nothing replaces those answers.
 
 A claim is a file that its command keeps touching, so one that is killed or suspended lapses.
 """

@@ -12,7 +12,7 @@ def of_words(words: str) -> str:
 
 
 def of_file(path: str) -> str:
-    """`-` is standard input."""
+    """Read a message from a file. `-` is standard input."""
     try:
         data = read_input(path, MOST_BYTES)
     except OSError as error:

@@ -22,6 +22,8 @@ _MEMORY_SECONDS = 3600
 
 
 class Route(NamedTuple):
+    """One sender and one receiving seat."""
+
     sender: str
     seat: str
 
@@ -38,6 +40,8 @@ def is_runaway(sent: Sequence[float], received: Sequence[float], now: float) -> 
 
 
 class Brake:
+    """Holds the mail on a route that has run away."""
+
     def __init__(self, place: Place, session: str) -> None:
         self._place = place
         self._session = session

@@ -90,6 +90,8 @@ def has_unfinished_mail(project: Project, seat: str) -> bool:
 
 
 class Courier:
+    """Delivers queued mail to the seats that are free."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
         self._bag = Mailbag(project.place, project.session)

@@ -29,7 +29,10 @@ def ending(message: Message) -> str:
 
 
 def wrap(message: Message, body: str, *, on_one_line: bool = True) -> str:
-    """The id on both sides shows where the sender's words end, whatever they imitate."""
+    """A message's body with its sender and its id.
+
+    The id on both sides shows where the sender's words end, whatever they imitate.
+    """
     gap = " " if on_one_line and "\n" not in body else "\n"
     heading = f"Message from {message.sender_name} ({message.id}):"
     return gap.join((heading, _unforged(body), ending(message)))

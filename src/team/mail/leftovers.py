@@ -16,6 +16,8 @@ from team.store import locks
 
 
 class Leftover(NamedTuple):
+    """A message of ours that is in a seat's input box."""
+
     message: Message
     text: str  # as it was pasted
 
@@ -70,5 +72,8 @@ def mail_lock(project: Project, seat: str) -> Path:
 
 
 def requeued(message: Message) -> Message:
-    """A message that was seen to be taken back has not arrived, and may be pasted again."""
+    """The message, queued again.
+
+    A message that was seen to be taken back has not arrived, and may be pasted again.
+    """
     return message._replace(state="queued", typed_at=None, left_at=None)

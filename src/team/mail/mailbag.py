@@ -23,7 +23,7 @@ _CLOCK_TICK = 2  # some file systems date a change no more finely than this
 
 
 class Message(NamedTuple):
-    """Everything but the body, which may be large."""
+    """One stored message, without its body, which may be large."""
 
     number: int  # the order of sending
     id: str  # random, so that a body can't name it in advance
@@ -46,6 +46,8 @@ _known_heads: dict[tuple[Place, str], tuple[object, dict[str, Message]]] = {}
 
 
 class Mailbag:
+    """Reads and changes one session's messages."""
+
     def __init__(self, place: Place, session: str) -> None:
         self._place = place
         self._session = session

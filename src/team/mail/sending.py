@@ -36,6 +36,8 @@ _NEVER_TWICE = "it is never typed twice; `team inbox` shows what became of it"
 
 
 class Receipt(NamedTuple):
+    """What became of a message to one seat."""
+
     seat: str
     status: ReceiptStatus
     error: str | None = None
@@ -62,6 +64,8 @@ def left_queued(project: Project) -> list[str]:
 
 
 class Sending:
+    """Takes one message from its storing to each seat's receipt."""
+
     def __init__(self, project: Project, log: Callable[..., None]) -> None:
         self._project = project
         self._log = log
@@ -74,7 +78,10 @@ class Sending:
         self._receipts: list[Receipt] = []
 
     def store(self, sender: str | None, views: Sequence[SeatView], body: str) -> None:
-        """The views may be unread: the first round of deliveries reads them."""
+        """Store a message for each seat.
+
+        The views may be unread: the first round of deliveries reads them.
+        """
         envelope.drop_folder(self._project.place, body)  # or it would block its queue for ever
         self._views = {view.name: view for view in views}
         threads = {view.name: courier.thread_of(view) for view in views}
@@ -83,7 +90,10 @@ class Sending:
         self._messages = {m.seat: m for m in stored}
 
     def finish(self, seconds: float | None) -> list[Receipt]:
-        """With `seconds`, the answers too. A failure must not invite sending the message again."""
+        """Deliver the stored messages, and return the receipts.
+
+        With `seconds`, the answers too. A failure must not invite sending the message again.
+        """
         try:
             return self._converse(seconds) if seconds else self._deliver()
         except (OSError, TeamError) as error:

@@ -12,6 +12,8 @@ from team.seats.view import SeatView
 
 
 class TextAfter(NamedTuple):
+    """The screen's text after a message, and whether the message itself shows."""
+
     text: str
     shows_message: bool  # otherwise the message has scrolled away, or never was there
 

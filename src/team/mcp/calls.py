@@ -14,7 +14,9 @@ from team.mcp.protocol import INVALID_PARAMS, Params, ProtocolError, RpcResult, 
 
 
 def list_tools() -> RpcResult:
-    """A CLI asks once, as it starts, when its seat may not be recorded yet.
+    """The tools that the caller may use.
+
+    A CLI asks once, as it starts, when its seat may not be recorded yet.
 
     So a lead's name is enough here. The list grants nothing: each call is checked as it comes.
     """
@@ -24,7 +26,10 @@ def list_tools() -> RpcResult:
 
 
 def call_tool(params: Params, view: View) -> RpcResult:
-    """A verb that fails is a result, so that the model reads why; it is no protocol error."""
+    """Run one tool.
+
+    A verb that fails is a result, so that the model reads why; it is no protocol error.
+    """
     name, arguments = params.get("name"), params.get("arguments") or {}
     if not isinstance(name, str) or name not in tools.TOOLS:
         raise ProtocolError(INVALID_PARAMS, f"unknown tool: {name}")

@@ -24,6 +24,8 @@ _VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 
 
 class ProtocolError(Exception):
+    """A request that gets a JSON-RPC error."""
+
     def __init__(self, code: int, message: str) -> None:
         super().__init__(message)
         self.code = code

@@ -30,6 +30,8 @@ class _Worker(NamedTuple):
 
 
 class Server:
+    """Reads requests, and writes each response as it is ready."""
+
     def __init__(self, view: View, rank: Rank | None) -> None:
         """With `rank`, the tools are listed without a look at the team."""
         self._view = view

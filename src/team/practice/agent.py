@@ -33,7 +33,10 @@ _LONGEST_WORK = 1e6
 
 
 def order_in(prompt: str) -> tuple[str, float]:
-    """`work` and its seconds, `ask`, or nothing. It may follow a heading such as `From owner:`."""
+    """What a prompt asks the agent to do.
+
+    `work` and its seconds, `ask`, or nothing. It may follow a heading such as `From owner:`.
+    """
     for line in prompt[:500].strip().split("\n")[:2]:
         for phrase in line.split(": "):
             verb, amount, *_ = (*(word.rstrip(".") for word in phrase.split()), "", "")
@@ -45,6 +48,8 @@ def order_in(prompt: str) -> tuple[str, float]:
 
 
 class Agent:
+    """The practice agent's state, and what each key does to it."""
+
     def __init__(self, terminal: AgentTerminal) -> None:
         self.terminal = terminal
         self.draft: list[str] = []  # characters, and long pastes whole

@@ -26,11 +26,14 @@ class Keys:
 
     @property
     def may_be_escape(self) -> bool:
-        """The Escape key, unless more of a sequence follows at once."""
+        """Whether the input so far is the Escape key, unless more of a sequence follows at once."""
         return self._rest == ESCAPE and self._pasted is None
 
     def feed(self, data: bytes) -> list[str]:
-        """No data means that the input has paused."""
+        """Take in bytes, and return the keys that they complete.
+
+        No data means that the input has paused.
+        """
         if not data and self.may_be_escape:
             self._rest = ""
             return [ESCAPE]
@@ -85,7 +88,10 @@ def wrap(text: str, width: int) -> list[str]:
 
 
 class AgentTerminal:
-    """The transcript stays in the scroll-back. Only the live rows under it are drawn again."""
+    """Draws the agent's screen and reads its keys.
+
+    The transcript stays in the scroll-back. Only the live rows under it are drawn again.
+    """
 
     def __enter__(self) -> "AgentTerminal":
         self.columns, self.rows = self._size()

@@ -14,6 +14,8 @@ _REGISTRIES = {"npm": (services.NPM, registries.npm), "pypi": (services.PYPI, re
 
 
 class CheckResult(NamedTuple):
+    """How one check went."""
+
     status: Literal["pass", "missing", "unknown"]
     detail: str
 

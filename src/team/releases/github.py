@@ -42,6 +42,8 @@ class _Content(TypedDict):
 
 
 class GitHubRepository:
+    """The checks that ask GitHub about one repository."""
+
     def __init__(self, service: Service, release: Release, version: str) -> None:
         self._service, self._release, self._version = service, release, version
         self._path = "repos/" + "/".join(map(segment, release.github.split("/")))

@@ -31,6 +31,6 @@ def start(work: Callable[..., T], *arguments: Any) -> Future[T]:
 
 
 def wait_for_all(*futures: Future[Any]) -> None:
-    """Wait for all of them, and raise the gravest of their failures."""
+    """Wait for all of the checks, and raise the gravest of their failures."""
     if failures := [error for future in futures if (error := future.exception())]:
         raise min(failures, key=lambda error: isinstance(error, Missing))

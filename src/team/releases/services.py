@@ -23,6 +23,8 @@ _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 
 class Endpoint(NamedTuple):
+    """Where a service is, and the variable that moves it."""
+
     name: str
     variable: str  # names a mirror or a stand-in
     default: str
@@ -36,7 +38,7 @@ LINEAR = Endpoint("Linear", "TEAM_LINEAR_URL", "https://api.linear.app", gets_a_
 
 
 class TooLarge(Unknown):
-    pass
+    """A response is past the limit on its size."""
 
 
 class _Transient(Unknown):
@@ -55,6 +57,8 @@ def segment(text: str) -> str:
 
 
 class Service:
+    """A client for one service."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         self._name = endpoint.name
         self._url = _url_of(endpoint)

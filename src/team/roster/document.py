@@ -24,13 +24,18 @@ _ENDS = (events.MappingEndEvent, events.SequenceEndEvent)
 
 
 class NotYaml(Exception):
+    """The text is not YAML that we read."""
+
     def __init__(self, line: int | None, message: str) -> None:
         super().__init__(message)
         self.problem = Problem(line, message)
 
 
 class Node:
-    """`value` is a scalar's text, a list of nodes, or a dict of nodes by key."""
+    """One value of the document, with its place.
+
+    `value` is a scalar's text, a list of nodes, or a dict of nodes by key.
+    """
 
     __slots__ = ("key", "last", "opening", "parts", "value")
 
@@ -43,7 +48,10 @@ class Node:
 
     @property
     def line(self) -> int:
-        """Of its key if it has one, since that is where a reader looks for it."""
+        """The line that it is written on.
+
+        Of its key if it has one, since that is where a reader looks for it.
+        """
         return int((self.key or self).opening.start_mark.line) + 1
 
     @property

@@ -97,6 +97,8 @@ class Text(Kind):
 
 
 class Choice(Kind):
+    """One of a few words."""
+
     def __init__(self, *words: str) -> None:
         self._words = words
         self.expected = words[0] if len(words) == 1 else f"one of: {', '.join(words)}"
@@ -112,6 +114,8 @@ class Choice(Kind):
 
 
 class Boolean(Kind):
+    """`true` or `false`."""
+
     expected = "true or false, unquoted"
 
     def convert(self, node: Node) -> bool | None:
@@ -122,6 +126,8 @@ class Boolean(Kind):
 
 
 class Whole(Kind):
+    """A whole number in a range."""
+
     def __init__(self, least: int, most: int = 1_000_000, expected: str = "") -> None:
         self._least, self._most = least, most
         self.expected = expected or f"a whole number from {least} to {most:,}, unquoted"
@@ -135,6 +141,8 @@ class Whole(Kind):
 
 
 class Positive(Kind):
+    """A number above zero."""
+
     def __init__(self, most: int = 1_000_000) -> None:
         self._most = most
         self.expected = f"a number above 0 and at most {most:,}, unquoted"

@@ -43,7 +43,7 @@ def read_text(place: Place) -> str:
 
 
 def read_yaml(path: Path) -> str | None:
-    """None if there is no such file."""
+    """The text of a YAML file. None if there is no such file."""
     try:
         # Opening a pipe would wait for a writer for ever.
         with open(path, "rb", opener=lambda name, how: os.open(name, how | os.O_NONBLOCK)) as file:
@@ -64,7 +64,10 @@ def read_yaml(path: Path) -> str | None:
 
 
 def parse(text: str, place: Place, *, placed: bool = False) -> Team:
-    """With `placed`, the rules of `placement` apply too."""
+    """Check a team file's text, and build its team.
+
+    With `placed`, the rules of `placement` apply too.
+    """
     report = FileReport(FILE.homes_of)
     try:
         root = compose(text)

@@ -26,7 +26,10 @@ _SPELLINGS = {
 
 @cache
 def compile(pattern: str) -> "regex.Pattern[str]":
-    """Use its `search`, with a `timeout`. Raises ValueError if `pattern` is malformed."""
+    """Compile a pattern of the team file.
+
+    Use its `search`, with a `timeout`. Raises ValueError if `pattern` is malformed.
+    """
     import regex
 
     try:

@@ -9,6 +9,8 @@ WHOLE_FILE = "the file"  # where a problem is, if under no key
 
 
 class FileReport:
+    """Gathers a file's errors and warnings."""
+
     def __init__(self, homes_of: Callable[[str, str], Iterator[str]]) -> None:
         self.homes_of = homes_of  # the sections of the whole file that know a misplaced key
         self.errors: dict[Problem, None] = {}  # an ordered set: an alias repeats its faults

@@ -110,6 +110,8 @@ class MapOf(_Collection):
 
 
 class Field(NamedTuple):
+    """One key of a section."""
+
     kind: Kind
     about: str
     default: Any = None

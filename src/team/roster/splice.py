@@ -9,7 +9,7 @@ from team.roster.document import Node
 
 
 def set_value(text: str, entry: Node, key: str, value: str) -> str:
-    """`entry` is a map, and `value` is YAML."""
+    """Set a key of `entry`. `entry` is a map, and `value` is YAML."""
     if pair := _own_pair(entry, key):
         return text[: _start(pair[1])] + value + text[_end(text, pair[1]) :]
     end = _end(text, entry.parts[-1])
@@ -20,7 +20,7 @@ def set_value(text: str, entry: Node, key: str, value: str) -> str:
 
 
 def drop_key(text: str, entry: Node, key: str) -> str:
-    """A comment on its line stays."""
+    """Remove a key of `entry`. A comment on its line stays."""
     if not (pair := _own_pair(entry, key)):
         return text
     start, end = _start(pair[0]), _end(text, pair[1])

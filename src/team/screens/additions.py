@@ -11,6 +11,8 @@ _LAST_ROWS = 20
 
 
 class RowPattern(NamedTuple):
+    """A pattern for one row of the screen, with its exceptions."""
+
     match: str
     unless: tuple[str, ...] = ()
 
@@ -23,7 +25,10 @@ class RowPattern(NamedTuple):
 
 
 class DialogRule(NamedTuple):
-    """It holds when all that it states is true of the last rows that are not blank."""
+    """A dialog that the owner has described.
+
+    It holds when all that it states is true of the last rows that are not blank.
+    """
 
     name: str
     reading: Reading
@@ -60,6 +65,8 @@ def _after(anchor: RowPattern, rows: list[str]) -> list[str] | None:
 
 
 class ProfileAdditions(NamedTuple):
+    """What the overrides add to one CLI's profile."""
+
     cli: str
     dialogs: tuple[DialogRule, ...]
     quota: tuple[QuotaRule, ...]

@@ -40,7 +40,10 @@ class BoxShape(NamedTuple):
         return pattern(self.noise).sub(" ", text) if self.noise else text
 
     def without_attachments(self, text: str) -> str:
-        """A zero-width space keeps a path a path. The CLI then drops that space."""
+        """`text` in a form in which the CLI takes no path for an attachment.
+
+        A zero-width space keeps a path a path. The CLI then drops that space.
+        """
         return pattern(self.attachment).sub("\\g<0>\u200b", text) if self.attachment else text
 
     def folded(self, text: str) -> str | None:
@@ -53,11 +56,15 @@ class BoxShape(NamedTuple):
 
 
 class Erasure(NamedTuple):
+    """One step in taking a text back out of the box."""
+
     backspaces: int
     is_last: bool  # the text is gone once the box's words have changed
 
 
 class Box:
+    """The input box on one screen."""
+
     def __init__(self, shape: BoxShape, screen: Screen, frame: re.Match[str]) -> None:
         self.shape, self._screen, self._frame = shape, screen, frame[0]
         self.above = screen.text[: frame.start()].rstrip()
@@ -120,7 +127,10 @@ class Box:
         return sum(_cells(line) // width + 1 for line in text.split("\n")) <= room
 
     def shows(self, text: str) -> bool:
-        """`text` and nothing else, in full or as its chip. A scrolled box proves nothing."""
+        """Whether it shows `text` and nothing else, in full or as its chip.
+
+        A scrolled box proves nothing.
+        """
         if self.is_empty:
             return False
         hidden = _before(self.rows, " ".join(self.shape.without_noise(text).split()))
@@ -225,6 +235,6 @@ def _cells(line: str) -> int:
 
 
 def find_box(shape: BoxShape, screen: Screen) -> Box | None:
-    """The last frame on the screen: any earlier one is transcript."""
+    """Find the input box. It is the last frame on the screen: any earlier one is transcript."""
     frames = list(pattern(shape.frame).finditer(screen.text))
     return Box(shape, screen, frames[-1]) if frames else None

@@ -13,7 +13,10 @@ _VERSION_IN_ID = r"\d+(?:[.-]\d{1,2})?"
 
 
 class Models(NamedTuple):
-    """The patterns here have no groups of their own, and `{version}` where the version stands."""
+    """How one CLI names its models.
+
+    The patterns here have no groups of their own, and `{version}` where the version stands.
+    """
 
     ids: Mapping[str, str] = {}  # by family
     shown: Mapping[str, str] = {}  # by family

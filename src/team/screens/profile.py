@@ -34,6 +34,8 @@ class StarterSeat(NamedTuple):
 
 
 class Login(NamedTuple):
+    """How to tell whether the CLI is logged in, and how to log in."""
+
     check: tuple[str, ...] | None = None  # arguments that exit 0 only when logged in
     command: str | None = None  # what a person runs to log in
     # A pattern for a launch line or a settings file that picks a provider which `check` ignores.
@@ -64,6 +66,8 @@ class Flags(NamedTuple):
 
 
 class TrustAnswer(NamedTuple):
+    """How to answer the CLI's trust dialog."""
+
     key: str
     versions: tuple[str, ...]  # those whose dialog was recorded; empty if it ships with us
     folder: str  # a pattern whose first group is the folder that the dialog shows
@@ -74,7 +78,7 @@ class TrustAnswer(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """It holds when each pattern is found in its part of the screen."""
+    """Gives a screen a reading. It holds when each pattern is found in its part of the screen."""
 
     name: str
     reading: Reading
@@ -82,6 +86,8 @@ class Rule(NamedTuple):
 
 
 class Profile(NamedTuple):
+    """All the data on one agent CLI."""
+
     cli: str
     binary: str
     processes: tuple[str, ...]
@@ -143,7 +149,10 @@ class Profile(NamedTuple):
         return {name: flags for name, flags in parts if _shows_any(screen, flags.refused_with)}
 
     def model_of_launch(self, line: str) -> Model | None:
-        """None if the line names no model, or one that we don't know."""
+        """The model that a launch line asks for.
+
+        None if the line names no model, or one that we don't know.
+        """
         return self.models.of_launch(line)
 
     def can_name(self, model: Model) -> bool:

@@ -8,6 +8,8 @@ _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 
 
 class Quota(NamedTuple):
+    """What is left of one window of an account."""
+
     account: str
     window: str  # session, daily or weekly
     left: float  # percent
@@ -15,7 +17,10 @@ class Quota(NamedTuple):
 
 
 class QuotaRule(NamedTuple):
-    """`{1}` in `left`, `used` or `resets` is the first group of `match`."""
+    """How to read a quota from a status row.
+
+    `{1}` in `left`, `used` or `resets` is the first group of `match`.
+    """
 
     account: str
     window: str

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 
 class Reading(StrEnum):
+    """What a seat's screen shows."""
+
     STARTING = "starting"
     IDLE = "idle"
     UNSENT = "unsent"
@@ -27,6 +29,8 @@ DIALOGS = START_DIALOGS | {Reading.PERMISSION, Reading.QUESTION, Reading.EXIT_QU
 
 
 class Model(NamedTuple):
+    """A model's family and version."""
+
     family: str  # `Claude Opus`
     version: str  # `5.5`
 
@@ -34,11 +38,16 @@ class Model(NamedTuple):
         return f"{self.family} {self.version}"
 
     def belongs_to(self, family: str) -> bool:
-        """`Claude` stands for any of its families, since a CLI's default depends on the plan."""
+        """Whether it is of this family.
+
+        `Claude` stands for any of its families, since a CLI's default depends on the plan.
+        """
         return family.casefold() in (self.family.casefold(), self.family.split()[0].casefold())
 
 
 class Verdict(NamedTuple):
+    """A reading, with the rule that gave it and the model that the screen names."""
+
     reading: Reading
     rule: str  # names what matched, for a person who disputes the reading
     model: Model | None = None

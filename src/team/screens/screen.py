@@ -12,17 +12,21 @@ _XTERM_CUBE = (0, 95, 135, 175, 215, 255)
 
 @cache
 def pattern(source: str) -> re.Pattern[str]:
-    """Compiled at first use. `^` and `$` are a row's ends."""
+    """A profile's regular expression. Compiled at first use. `^` and `$` are a row's ends."""
     return re.compile(source, re.MULTILINE)
 
 
 class Capture(NamedTuple):
+    """A pane's screen as the multiplexer gives it, with its escape codes."""
+
     text: str  # the visible rows, with SGR styling
     title: str | None = None
     cursor: tuple[int, int] | None = None  # column and row, from 0
 
 
 class Style(NamedTuple):
+    """How a character is drawn."""
+
     faint: bool = False
     inverse: bool = False
     ink: Literal["default", "grey", "other"] = "default"
@@ -75,7 +79,10 @@ def _is_grey(colour: list[int]) -> bool:
 
 
 class Screen:
-    """`text` has a line for each row down to the last that shows anything, without end spaces."""
+    """A capture, for rules to search.
+
+    `text` has a line for each row down to the last that shows anything, without end spaces.
+    """
 
     def __init__(self, capture: Capture) -> None:
         self.title = (capture.title or "").strip()

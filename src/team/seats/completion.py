@@ -10,7 +10,10 @@ from team.store.paths import Place, data_folder
 
 
 def store_names(place: Place, declared: Iterable[str]) -> None:
-    """The team file's path, then a name on each line. No command fails for want of it."""
+    """Write the list.
+
+    The team file's path, then a name on each line. No command fails for want of it.
+    """
     path = data_folder() / "seat-names" / place.id_of(str(place.file))
     with suppress(OSError, TeamError, UnicodeError):
         sessions = state.read(place)["sessions"].values()

@@ -25,6 +25,8 @@ _Found = tuple[str, str, Repair | str]  # a difference without its subject
 
 
 class Difference(NamedTuple):
+    """One way in which the team is not as declared, with its repair."""
+
     check: str  # the watch's name for this kind
     subject: str | None  # a seat, a pane or a task
     what: str

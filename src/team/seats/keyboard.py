@@ -48,7 +48,10 @@ class Typed(NamedTuple):
 
 
 class Keyboard:
-    """Its coroutines are run by `scheduler.run`. Each raises `Unreachable` if its host is."""
+    """Types into seats, and proves what arrived.
+
+    Its coroutines are run by `scheduler.run`. Each raises `Unreachable` if its host is.
+    """
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -229,7 +232,10 @@ class Keyboard:
                 os.close(descriptor)
 
     def make_lock(self, seat: str) -> None:
-        """Ahead of need, since the disk may take no new file by the time that `down` wants it."""
+        """Create the seat's lock file.
+
+        Ahead of need, since the disk may take no new file by the time that `down` wants it.
+        """
         self._lock_of(seat).touch(0o600)
 
     def let_finish(self, seat: str) -> None:

@@ -40,7 +40,10 @@ def occupant_of(
 
 
 def is_suspended(record: SeatRecord, pane: Pane, occupancy: Occupancy) -> bool:
-    """A suspended CLI has left the front of its pane, and still holds its draft or its turn."""
+    """Whether the seat's CLI is stopped, as by Ctrl-Z.
+
+    A suspended CLI has left the front of its pane, and still holds its draft or its turn.
+    """
     return occupancy.is_suspended and is_same_terminal(record, pane)
 
 

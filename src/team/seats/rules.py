@@ -22,7 +22,7 @@ _PLAIN_PATH = r"[\w./@+ -]+"
 
 
 def text(team: Team, place: Place, seat: Seat, worktree: Path | None = None) -> str:
-    """A temporary seat that starts in a worktree is told to stay in it."""
+    """The seat's rules. A temporary seat that starts in a worktree is told to stay in it."""
     rules = [*_built_in(team, seat), *team.rules, *_signatures(team, seat)]
     rules += _folders(team, place, seat, worktree)
     heading = f"Rules for {seat.name}, the {seat.role} seat of the team {team.session}:"
@@ -31,7 +31,10 @@ def text(team: Team, place: Place, seat: Seat, worktree: Path | None = None) -> 
 
 
 def file_of(place: Place, seat_name: str) -> Path:
-    """macOS takes `Ann.md` for `ann.md`, and one seat would read the other's rules."""
+    """The path of a seat's rules file.
+
+    macOS takes `Ann.md` for `ann.md`, and one seat would read the other's rules.
+    """
     may_clash = sys.platform == "darwin" and seat_name != seat_name.lower()
     stem = f"{seat_name}+{short_hash(seat_name)}" if may_clash else seat_name
     return place.approval_store() / f"rules{index.suffix(place)}" / f"{stem}.md"

@@ -24,6 +24,8 @@ Answer = TypeVar("Answer")
 
 
 class Snapshot(NamedTuple):
+    """The whole session at one moment."""
+
     running_on: Collection[HostName]  # the hosts on which the session runs
     seats: Mapping[str, SeatView]  # the file's seats in order, then others that were launched
     others: Mapping[HostName, Sequence[Pane]]  # panes that are no seat's, where a program runs

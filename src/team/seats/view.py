@@ -35,6 +35,8 @@ _SERVERS_SECONDS = 10  # for a CLI's MCP servers to start, so that its first tur
 
 
 class SeatView(NamedTuple):
+    """One seat's declaration, record and pane, and what follows from them."""
+
     name: str
     seat: Seat | None  # None for a seat that runs but that the file no longer names
     record: SeatRecord | None
@@ -110,7 +112,7 @@ class SeatView(NamedTuple):
         )
 
     def ignoring_limit(self) -> "SeatView":
-        """For what asks nothing of the model, such as an exit."""
+        """This seat with no limit, for what asks nothing of the model, such as an exit."""
         if self.reading != Reading.LIMIT:
             return self
         return self._replace(ignores_limit=True)._judged()
@@ -283,7 +285,10 @@ def reset_note(seconds: float | None, now: float) -> str:
 
 
 def is_declared(model: Model, seat: Seat) -> bool:
-    """With the version that `init` writes, only the family is compared."""
+    """Whether `model` is the one that the file gives the seat.
+
+    With the version that `init` writes, only the family is compared.
+    """
     if seat.version == PLACEHOLDER_VERSION:
         return model.belongs_to(seat.model)
     return (model.family.casefold(), model.version) == (seat.model.casefold(), seat.version)

@@ -17,6 +17,8 @@ Commit = tuple[str, str, str]  # id, parents, email and subject, one a line; tra
 
 
 class CommitRange(NamedTuple):
+    """The commits that one check covers."""
+
     folder: Path
     ref: str
     revisions: list[str]  # commit ids; `^` marks those that are left out, with their ancestors

@@ -19,6 +19,8 @@ _UNKNOWN_SEAT = "a signature no seat of this team has had: check its model, vers
 
 
 class Violation(NamedTuple):
+    """What is wrong with a message's signature."""
+
     kind: str
     message: str
     line: int | None = None

@@ -27,6 +27,8 @@ SEGMENT_BYTES = 8 << 20
 
 
 class Anchor(NamedTuple):
+    """A segment's length and last hash, which show a tail that was cut off."""
+
     number: int
     size: int  # how many of the segment's bytes are committed
     head: str  # the chain's hash after them

@@ -16,7 +16,7 @@ def generations(place: Place) -> list[Path]:
 
 
 def write(place: Place, command: str, caller: str, *lines: str) -> None:
-    """Best effort: a log that can't be written must not stop the work."""
+    """Append lines to the log. Best effort: a log that can't be written must not stop the work."""
     prefix = f"{timestamp()} {command} [{caller}] "
     text = "".join(prefix + printable(line).replace("\n", " ") + "\n" for line in lines)
     with suppress(OSError):

@@ -55,7 +55,10 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
 
 
 def version_of(connection: sqlite3.Connection, path: Path) -> int:
-    """A version that we don't know is refused: its rows may mean something else."""
+    """The database's version.
+
+    A version that we don't know is refused: its rows may mean something else.
+    """
     version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > len(MIGRATIONS):
         message = (

@@ -24,6 +24,8 @@ class ReadingSince(TypedDict):
 
 
 class Report(TypedDict):
+    """One thing that the watch has reported."""
+
     at: str
     check: str
     seat: str | None
@@ -41,6 +43,8 @@ class Passed(TypedDict):
 
 
 class WatchState(TypedDict):
+    """All that one session's watch keeps."""
+
     readings: dict[str, ReadingSince]  # by seat
     reports: list[Report]  # the latest, oldest first
     standing: dict[str, list[str]]  # by source, the conditions that were reported and still hold
@@ -53,7 +57,10 @@ def path(place: Place, session: str) -> Path:
 
 
 def read(place: Place, session: str) -> WatchState:
-    """Empty if no watch has run. It holds nothing precious, so a damaged one is empty too."""
+    """Read the watch's state.
+
+    Empty if no watch has run. It holds nothing precious, so a damaged one is empty too.
+    """
     with suppress(OSError, ValueError):
         watched: WatchState = read_json(path(place, session))
         if validator_for(WatchState)(watched) is None:

@@ -11,7 +11,10 @@ from team.worktrees.base import Base
 
 
 def of_team(root: Path, team: Team) -> Base:
-    """Under `landing.to: local` it has no upstream, since work that lands never reaches that."""
+    """The team's base branch.
+
+    Under `landing.to: local` it has no upstream, since work that lands never reaches that.
+    """
     name = team.workspace.base
     if name is None or team.workspace.path is None:
         repair = "set `workspace.path` and `workspace.base`, and approve the file"

@@ -16,12 +16,16 @@ MOST_MERGES = 100
 
 
 class Conflict(NamedTuple):
+    """Two tasks, and the files in which they will conflict."""
+
     task: str
     other: str  # another task, or the base
     files: list[str]
 
 
 class Forecast(NamedTuple):
+    """The conflicts that were found, and whether every pair was tried."""
+
     conflicts: list[Conflict]
     is_whole: bool = True  # False if there was too much to compare, or git failed
 

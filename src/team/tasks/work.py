@@ -29,6 +29,8 @@ _MARKER = r"^(<{7}|>{7}) (HEAD|[0-9a-f]{40,})[[:space:]]*$"  # as our merge or t
 
 
 class Workplace(NamedTuple):
+    """Where a task's seat works."""
+
     task: Task  # as it is now, for `prompts.next_for`
     folder: Path
     port: int  # the seat's `TEAM_PORT`
@@ -103,7 +105,7 @@ def _remove(project: Project, task: Task) -> list[str]:
 
 
 def worktree_of(project: Project, task: Task) -> Worktree | None:
-    """The one on the task's branch or, until it has a branch, the one of its name."""
+    """The worktree on the task's branch or, until it has a branch, the one of its name."""
     known = records.recorded(project.place, state.read(project.place))
     known += filter(None, [records.open_in_ledger(project.place, task.name)])
     if task.branch:

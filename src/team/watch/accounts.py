@@ -21,6 +21,8 @@ _STATUS_LINE_SECONDS = 5  # between two readings of the status lines that have c
 
 
 class Accounts:
+    """Reads each account's figures for the watch."""
+
     def __init__(self, project: Project, workers: Workers, passed: dict[str, Passed]) -> None:
         self.has_news = True
         self._workers = workers

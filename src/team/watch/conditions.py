@@ -23,6 +23,8 @@ _PASSING_SECONDS = 1
 
 
 class Condition(NamedTuple):
+    """One thing that is wrong now, and who should hear of it."""
+
     check: str
     subject: str  # with `check`, tells it from every other condition
     text: str
@@ -46,12 +48,15 @@ class Dedup:
         self._first_seen: dict[str, float] = {}
 
     def post(self, source: str, conditions: Iterable[Condition]) -> None:
-        """These are all of this source's conditions now; its others have cleared."""
+        """Set all of this source's conditions. Its others have cleared."""
         holding = self._holding[source] = {condition.key: condition for condition in conditions}
         self.reported[source] = [key for key in self.reported.get(source, []) if key in holding]
 
     def news(self, now: float, off: Collection[str], *, in_flux: bool) -> list[Condition]:
-        """While `in_flux`, a command is changing the team on purpose."""
+        """The conditions to report now.
+
+        While `in_flux`, a command is changing the team on purpose.
+        """
         found, first_seen = [], {}
         for source, holding in self._holding.items():
             known = set(self.reported[source])

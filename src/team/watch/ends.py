@@ -14,7 +14,10 @@ from team.watch.conditions import Condition
 
 
 def has_begun_work(view: SeatView, reading: str) -> bool:
-    """Taking in its rules is no work, so the seat must be ready."""
+    """Whether a temporary seat has started on its work.
+
+    Taking in its rules is no work, so the seat must be ready.
+    """
     record = view.record
     if record is None or not view.is_temporary or record.has_worked:
         return False
@@ -38,7 +41,10 @@ def with_result(project: Project, snapshot: Snapshot) -> list[SeatView]:
 
 
 def close_merged(project: Project, snapshot: Snapshot) -> tuple[list[str], list[Condition]]:
-    """Also returns why the other `merged:` ends can't be proved."""
+    """Stop the seats whose branches are merged.
+
+    Also returns why the other `merged:` ends can't be proved.
+    """
     if not (waiting := list(_ending(snapshot, "merged"))):
         return [], []
 
@@ -80,7 +86,10 @@ def close(project: Project, views: Sequence[SeatView]) -> list[str]:
 
 
 def sweep_worktrees(project: Project, snapshot: Snapshot) -> list[str]:
-    """A seat that is not idle may be at work in the worktree that is recorded for it."""
+    """Remove the worktrees that are merged.
+
+    A seat that is not idle may be at work in the worktree that is recorded for it.
+    """
     if not (worktrees := snapshot.session.get("worktrees")):
         return []
 

@@ -28,6 +28,8 @@ _ANSWERED_SECONDS = 3  # an owner who runs `team up` right after answering gets 
 
 
 class Jobs:
+    """Starts each routine job when it is due, and takes in its result."""
+
     def __init__(self, workers: Workers, dedup: Dedup, reporter: Reporter) -> None:
         self._workers = workers
         self._dedup = dedup

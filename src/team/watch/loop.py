@@ -28,6 +28,8 @@ _MULTIPLEXER_SECONDS, _SECONDS_PER_SEAT = 25, 0.2
 
 
 class WatchLoop:
+    """One running watch."""
+
     def __init__(
         self,
         project: Project,
@@ -57,7 +59,7 @@ class WatchLoop:
         self._has_looked = self._has_successor = self._are_jobs_due = False
 
     def run(self) -> None:
-        """Until `Shutdown`, or the project or the session that it runs in is gone."""
+        """Loop until `Shutdown`, or until the project or the session that it runs in is gone."""
         interval = self._cache.project.team.watch.interval
         self.reporter.say([f'watching the session "{self._session}" every {interval:g}s'])
         try:

@@ -27,7 +27,10 @@ _APPLESCRIPT = (
 
 
 class Notifier:
-    """Each channel has a queue and a worker of its own, so one that hangs holds up nothing else."""
+    """Sends reports out.
+
+    Each channel has a queue and a worker of its own, so one that hangs holds up nothing else.
+    """
 
     def __init__(self, workers: Workers, *, operators_too: bool) -> None:
         self._workers = workers
@@ -63,7 +66,10 @@ class Notifier:
 
 
 def desktop_command(text: str, platform: str) -> list[str]:
-    """The text is always an argument of its own, never part of a script or of markup."""
+    """The command that shows a desktop notification.
+
+    The text is always an argument of its own, never part of a script or of markup.
+    """
     if platform == "darwin":
         return ["osascript", *(word for line in _APPLESCRIPT for word in ("-e", line)), "--", text]
     return ["notify-send", "--", TITLE, text.translate(_MARKUP)]

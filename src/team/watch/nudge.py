@@ -14,13 +14,19 @@ LINE_WITHOUT_PATH = "Team watch: reports are waiting; the team log command shows
 
 
 def may_try(operator: SeatView) -> bool:
-    """Its box may hold the line already, if a watch was killed before the Enter."""
+    """Whether the operator can be nudged now.
+
+    Its box may hold the line already, if a watch was killed before the Enter.
+    """
     is_typed = any(map(operator.holds, (LINE, LINE_WITHOUT_PATH)))
     return operator.is_ready and (operator.objection is None or is_typed)
 
 
 def line_for(project: Project, operator: SeatView) -> str:
-    """The log's path is given only to an operator from whose folder it leads to the log."""
+    """The line to type.
+
+    The log's path is given only to an operator from whose folder it leads to the log.
+    """
     folder = operator.require_record().start_cwd or project.place.root
     return LINE if Path(folder, ".agents/team.log") == project.place.log else LINE_WITHOUT_PATH
 

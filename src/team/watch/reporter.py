@@ -35,6 +35,8 @@ _MARKED = NEEDS_OWNER | {Reading.EXITED}
 
 
 class Reporter:
+    """Hands each report to all who should get it."""
+
     def __init__(
         self,
         place: Place,
@@ -58,13 +60,16 @@ class Reporter:
         self._unprinted: deque[str] = deque(maxlen=_MOST_UNPRINTED)
 
     def say(self, lines: list[str]) -> None:
-        """To the log at once, and to the terminal at the next `flush`."""
+        """Write lines to the log at once, and to the terminal at the next `flush`."""
         if lines:
             log.write(self._place, "watch", "watch", *lines)
             self._unprinted += (f"{timestamp()} {line}" for line in lines)
 
     def flush(self) -> None:
-        """A worker prints, since a terminal that is paused or not read blocks its writer."""
+        """Print the lines that wait.
+
+        A worker prints, since a terminal that is paused or not read blocks its writer.
+        """
         if self._unprinted:
             self._workers.offer("terminal", self._print)
 
@@ -141,7 +146,10 @@ class StatusBar:
     def update(
         self, hosts: Hosts, snapshot: Snapshot, readings: Mapping[str, ReadingSince]
     ) -> None:
-        """A host's first update also takes off the marks of an earlier watch."""
+        """Bring the marks up to date.
+
+        A host's first update also takes off the marks of an earlier watch.
+        """
         wanted: dict[HostName, list[tuple[Pane, str]]] = {name: [] for name in snapshot.running_on}
         for name, view in snapshot.seats.items():
             if view.pane:

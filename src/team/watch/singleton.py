@@ -38,7 +38,7 @@ class Pulse:
         return self._pipe is not None
 
     def send(self, seconds: float) -> None:
-        """Without another pulse in this time, the watch counts as hung."""
+        """Send a pulse. Without another pulse in this time, the watch counts as hung."""
         if self._pipe is None:
             return
         try:
@@ -51,7 +51,10 @@ class Pulse:
 
 @contextmanager
 def hold(place: Place, session: str, pulse: Pulse) -> Iterator[None]:
-    """The block ends quietly at a signal, or when it raises `Shutdown`."""
+    """Be the session's watch for the block.
+
+    The block ends quietly at a signal, or when it raises `Shutdown`.
+    """
     for number in _ENDING_SIGNALS:
         signal.signal(number, _shut_down)
     wait = _HANDOVER_SECONDS if pulse.is_supervised else _LOCK_SECONDS
@@ -77,13 +80,16 @@ def beat(place: Place, session: str) -> None:
 
 
 def ignore_signals() -> None:
-    """So that a second signal does not cut the ending short."""
+    """Ignore signals from now on, so that a second one does not cut the ending short."""
     for number in _ENDING_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
 
 
 def is_shutting_down() -> bool:
-    """Python drops an exception that a signal raises inside a finalizer, so the loop asks too."""
+    """Whether a signal has asked the watch to end.
+
+    Python drops an exception that a signal raises inside a finalizer, so the loop asks too.
+    """
     return signal.getsignal(signal.SIGTERM) == signal.SIG_IGN
 
 

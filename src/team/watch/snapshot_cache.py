@@ -20,6 +20,8 @@ _RETRY_SECONDS = 2  # for a host that does not answer
 
 
 class SnapshotCache:
+    """The watch's current picture of the team."""
+
     def __init__(self, project: Project) -> None:
         self.project = project
         self.snapshot = snapshot.NOTHING_SEEN
@@ -34,7 +36,7 @@ class SnapshotCache:
         self._changed: set[PaneKey] | None = None  # not read since they changed; None for all
 
     def wait(self, seconds: float) -> None:
-        """Until a pane changes, or the time is up."""
+        """Wait until a pane changes, or the time is up."""
         names = [LOCAL, *self.snapshot.running_on]
         for changed in self.project.hosts.ask(names, partial(self._changes_on, seconds)).values():
             if changed is None or isinstance(changed, Unreachable):
@@ -53,7 +55,10 @@ class SnapshotCache:
         self._roster_stamps = []
 
     def read_roster(self) -> bool:
-        """Whether it was read anew. A broken file gives way to a copy, or to the one last read."""
+        """Read the team file if it has changed.
+
+        Whether it was read anew. A broken file gives way to a copy, or to the one last read.
+        """
         place = self.project.place
         if (stamps := [stamp_of(place.file), stamp_of(self._approvals)]) == self._roster_stamps:
             return False
@@ -72,7 +77,10 @@ class SnapshotCache:
         return True
 
     def read_state(self) -> bool:
-        """Whether it was read anew. A damaged one raises, and the last good one stays."""
+        """Read the state if it has changed.
+
+        Whether it was read anew. A damaged one raises, and the last good one stays.
+        """
         stamp = stamp_of(self.project.place.state)
         if stamp == self._state_stamp and not self._is_state_damaged:
             return False

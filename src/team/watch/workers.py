@@ -14,7 +14,10 @@ Result = TypeVar("Result")
 
 
 class Workers:
-    """Only jobs run on other threads. What follows a job runs in `collect`, on the loop's."""
+    """Runs the watch's slow jobs.
+
+    Only jobs run on other threads. What follows a job runs in `collect`, on the loop's.
+    """
 
     def __init__(self) -> None:
         self.troubles: dict[str, str] = {}  # by worker, why its last job failed
@@ -80,13 +83,13 @@ class Workers:
 
 
 class Every:
-    """Due at once, and then each time that its span has passed."""
+    """A timer that is due at once, and then each time that its span has passed."""
 
     def __init__(self) -> None:
         self._last = float("-inf")
 
     def is_due(self, seconds: float) -> bool:
-        """True starts the next span."""
+        """Whether the span has passed. If so, the next one starts."""
         if (now := clock.monotonic()) < self._last + seconds:
             return False
         self._last = now

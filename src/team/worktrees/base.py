@@ -12,6 +12,8 @@ _ONLY_THESE_REFS = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodul
 
 
 class Base(NamedTuple):
+    """The base branch, with its upstream."""
+
     local: str  # refs/heads/main
     upstream: str  # refs/remotes/origin/main. This and the next two are empty without an upstream
     remote: str  # origin

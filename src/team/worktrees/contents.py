@@ -16,7 +16,10 @@ _SHARED_REFS = ("--branches", "--tags", "--remotes")
 
 
 class Contents(NamedTuple):
-    """Paths within the checkout, those in its submodules included."""
+    """The files of a checkout that git does not have.
+
+    Paths within the checkout, those in its submodules included.
+    """
 
     changed: list[str]
     ignored: list[str]

@@ -27,6 +27,8 @@ class OnBranch(NamedTuple):
 
 
 class CreationPlan(NamedTuple):
+    """What making one worktree takes."""
+
     worktree: Worktree  # with its record, if only the copying and the setup are left to do
     base: bases.Base | None  # None in that case
     leftover: Worktree | None = None  # what an interrupted run left behind, unrecorded

@@ -18,11 +18,15 @@ _RECENT_COMMITS = 20
 
 
 class FetchedBase(NamedTuple):
+    """The base after a fetch, or why it could not be had."""
+
     base: bases.Base | None
     problem: str | None  # why this base proves nothing
 
 
 class MergeStatus(NamedTuple):
+    """Whether a branch is merged, or why that can't be told."""
+
     is_merged: bool
     own_tip: str | None  # where the branch last had commits of its own; pass it to the next check
     problem: str | None = None  # why nothing can be proved. None while the work is merely open

@@ -20,7 +20,10 @@ _FIRSTS = range(20000, 30000, BLOCK)  # below the ports that Linux and macOS giv
 
 
 def variables(folder: Path) -> dict[str, str]:
-    """For the seat, the setup and the check that run in this worktree, which must exist."""
+    """The variables that name the worktree's ports.
+
+    For the seat, the setup and the check that run in this worktree, which must exist.
+    """
     return {"TEAM_PORT": str(first_of(folder))}
 
 

@@ -14,6 +14,8 @@ from team.store.paths import Place
 
 
 class Rescued(NamedTuple):
+    """What one removal saved."""
+
     task: str
     path: Path
     files: list[str]  # what stands at its top

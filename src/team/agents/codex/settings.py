@@ -12,7 +12,10 @@ Table = dict[str, Any]
 
 
 def of_user(config_folder: str, words: Sequence[str]) -> Table:
-    """The machine's file, the user's, the chosen profile and the line's `-c`; the last one wins."""
+    """The settings in force.
+
+    The machine's file, the user's, the chosen profile and the line's `-c`; the last one wins.
+    """
     profiles = (f"{name}.config.toml" for name in values_of(words, ("-p", "--profile")))
     files = [Path(config_folder, name) for name in ("config.toml", *profiles)]
     given = [_parsed(text) or _as_text(text) for text in values_of(words, ("-c", "--config"))]
@@ -29,14 +32,20 @@ def of_project(folder: str, root: str) -> list[Table]:
 
 
 def writable_roots(settings: Table, config_folder: str) -> list[str]:
-    """Codex takes a relative one in a file from that file's folder."""
+    """The folders that the user lets its sandbox write to.
+
+    Codex takes a relative one in a file from that file's folder.
+    """
     roots = _table(settings, "sandbox_workspace_write").get("writable_roots")
     listed = map(str, roots) if isinstance(roots, list) else ()
     return [root if root.startswith("~") else str(Path(config_folder, root)) for root in listed]
 
 
 def keys_in_use(startup: Startup) -> Iterator[str]:
-    """With its own provider it signs in by its saved login, whatever `OPENAI_API_KEY` holds."""
+    """The variables that hold its account's key.
+
+    With its own provider it signs in by its saved login, whatever `OPENAI_API_KEY` holds.
+    """
     settings = of_user(startup.config_folder, startup.words)
     name = "oss" if "--oss" in startup.words else str(settings.get("model_provider", "openai"))
     provider = _table(settings, "model_providers", name)

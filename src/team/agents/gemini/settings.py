@@ -16,7 +16,10 @@ _KEYS_BY_METHOD = {
 
 
 def keys_in_use(startup: Startup) -> Sequence[str]:
-    """Those of the chosen way to sign in; with none chosen, of the one that variables suggest."""
+    """The variables that hold its account's key.
+
+    Those of the chosen way to sign in; with none chosen, of the one that variables suggest.
+    """
     is_vertex = startup.variables.get("GOOGLE_GENAI_USE_VERTEXAI") == "true"
     chosen = _setting(startup.folder, startup.config_folder, "security", "auth", "selectedType")
     method = chosen or ("vertex-ai" if is_vertex else "gemini-api-key")

@@ -1,4 +1,7 @@
-"""OpenCode. It merges its configurations, so ours is one more, with a plugin that reports."""
+"""How a launch ties OpenCode to `team`.
+
+It merges its configurations, so ours is one more, with a plugin that reports.
+"""
 
 import json
 import time

@@ -21,7 +21,9 @@ _LIKELY_PROVIDERS = ("anthropic", "openai", "openrouter", "google", "opencode")
 
 
 def keys_in_use(startup: Startup) -> Iterator[str]:
-    """What its configuration asks for, and the key of its model's provider.
+    """The variables that hold its account's key.
+
+    What its configuration asks for, and the key of its model's provider.
 
     With no model named it takes any provider that has a key. A saved login outranks a key.
     """

@@ -14,6 +14,8 @@ _SITES = ("outcome", "team-execution", "workflow")
 
 
 class RunFacts:
+    """What the rules need to know of the run facts."""
+
     def __init__(self) -> None:
         self.manifests: dict[str, frozenset[tuple[str, str]]] = {}  # units with idempotency keys
         self.spawns: dict[Position, str] = {}  # with idempotency keys, in ledger order

@@ -75,7 +75,7 @@ def check_worktrees(
 
 
 def check_terminal_leases(scan: Scan, facts: RunFacts | None, registry: Registry | None) -> None:
-    """Leases that live on after something recorded their end."""
+    """Report the leases that live on after something recorded their end."""
     facts, registry = facts or RunFacts(), registry or NO_REGISTRY
     find = partial(scan.find, LEAKED, "terminal-resource-open")
     for action, disposition in facts.dispositions.items():

@@ -15,6 +15,8 @@ _TABLES = ("leases", "closed_owner_admissions", "resource_fences")
 
 
 class Registry(NamedTuple):
+    """The leases that the broker lists."""
+
     leases: dict[str, Record]
     closed_owners: Record
     fences: dict[str, Record]

@@ -13,6 +13,8 @@ ADVICE = "/delegation-audit"
 
 
 class AgentLease(NamedTuple):
+    """A lease on one agent."""
+
     name: str
     logical_id: str
     unit: str

@@ -40,7 +40,10 @@ def advise(error: BadEvidence) -> str:
 def examine(
     scan: Scan, repo: Repo, stores: Stores, worktrees: list[Path] | None, start: Path
 ) -> None:
-    """`worktrees` is git's list, None if that failed. `start` is the folder the user named."""
+    """Audit all of saga's stores.
+
+    `worktrees` is git's list, None if that failed. `start` is the folder the user named.
+    """
     caps, show = scan.caps, repo.show
     ledger = scan.collect("run-facts", show(facts.path_in(repo)), facts.collect_facts, scan, repo)
     registry = scan.collect(

@@ -24,6 +24,8 @@ _ZSH_LOADING = ("$zsh_eval_context[-1] == eval", "$zsh_eval_context[-1] != *func
 
 
 class Completion(NamedTuple):
+    """The result of `team completion`."""
+
     shell: str
     script: str
 

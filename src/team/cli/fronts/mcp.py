@@ -18,7 +18,10 @@ def run(
     team_session: str | None,
     rank: Rank | None,
 ) -> None:
-    """The options stand in for the variables of a launch, and like them grant nothing."""
+    """Serve MCP until the input ends.
+
+    The options stand in for the variables of a launch, and like them grant nothing.
+    """
     if root:
         os.environ["TEAM_ROOT"] = os.path.abspath(root)
         os.environ["TEAM_FILE"] = os.path.abspath(os.path.join(root, FILE_IN_ROOT))

@@ -1,4 +1,7 @@
-"""A server holds a file open for each pane, and macOS starts a shell with room for only 256."""
+"""Raise the limit on open files.
+
+A server holds a file open for each pane, and macOS starts a shell with room for only 256.
+"""
 
 import resource
 
@@ -7,7 +10,7 @@ _SERVERS_OWN = 40  # for its clients and its own use
 
 
 def raise_limit() -> None:
-    """For this process, and so for the server that it is about to start."""
+    """Raise it for this process, and so for the server that it is about to start."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < (allowed := _allowed()):
         resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))

@@ -31,6 +31,8 @@ class _NewPane(NamedTuple):
 
 
 class Herdr:
+    """One herdr session, as a `Multiplexer`."""
+
     name = "herdr"
     oldest = "0.7.1"
     newest = "0.8.2"
@@ -157,7 +159,7 @@ class Herdr:
 
     @contextmanager
     def holding_keys(self, pane: Pane) -> Iterator[None]:
-        """herdr has no way to keep a person's keys back."""
+        """Do nothing: herdr has no way to keep a person's keys back."""
         yield
 
     def _act(
@@ -231,7 +233,7 @@ class Herdr:
         return HerdrEvents(self.client)
 
     def mark(self, words: Sequence[tuple[Pane, str]]) -> None:
-        """herdr's sidebar has its own word for each agent, and no place for a second."""
+        """Do nothing: herdr's sidebar has its own word for each agent, and no room for ours."""
 
 
 def _wording(screen: str) -> str:

@@ -28,6 +28,8 @@ class NotRunning(Unreachable):
 
 
 class Request(NamedTuple):
+    """One call of herdr's API."""
+
     method: str
     params: JsonObject = {}
 
@@ -37,6 +39,8 @@ class Request(NamedTuple):
 
 
 class Reply(NamedTuple):
+    """The result of a request, or its error."""
+
     result: JsonObject
     code: str | None = None  # of the error, if herdr refused
     message: str = ""
@@ -51,6 +55,8 @@ class Reply(NamedTuple):
 
 
 class HerdrClient:
+    """Sends requests to one session's socket."""
+
     def __init__(self, path: str, session: str) -> None:
         self.path = path
         self.session = session
@@ -123,14 +129,14 @@ class HerdrClient:
             return Reply(dict(document["result"]))
 
     def result_of(self, reply: Reply) -> JsonObject:
-        """For a request that a working server never refuses."""
+        """A reply's result. For a request that a working server never refuses."""
         if reply.code:
             raise self.silent(reply.message)
         return reply.result
 
     @contextmanager
     def understanding(self) -> Iterator[None]:
-        """Around code that takes a reply apart."""
+        """Treat a reply of an unknown shape, met in the block, as no answer."""
         try:
             yield
         except (LookupError, TypeError, ValueError, AttributeError) as error:

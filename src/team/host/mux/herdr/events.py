@@ -17,6 +17,8 @@ _LONGEST_REST = 5
 
 
 class HerdrEvents:
+    """Tells which of herdr's panes are worth reading again."""
+
     def __init__(self, client: HerdrClient) -> None:
         self._client = client
         self._records: dict[str, JsonObject] = {}
@@ -36,7 +38,7 @@ class HerdrEvents:
                 return changes
 
     def close(self) -> None:
-        """Nothing stays open between beats."""
+        """Do nothing: no connection stays open between beats."""
 
     def _compare(self) -> set[str] | None:
         before = self._seen

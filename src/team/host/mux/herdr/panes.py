@@ -46,7 +46,10 @@ def listing(client: HerdrClient, kinds: Sequence[str] = ("pane", "workspace", "a
 
 
 def listing_of(client: HerdrClient, pane_ids: Sequence[str]) -> Listing:
-    """At least these panes. herdr may scan every process for each, so a few are asked for by id."""
+    """List at least these panes.
+
+    herdr may scan every process for each, so a few are asked for by id.
+    """
     listed = listing(client, ["workspace"])
     if 2 * len(pane_ids) > len(listed.workspaces):
         return listing(client, ["pane", "agent"])._replace(workspaces=listed.workspaces)
@@ -66,7 +69,10 @@ def process_request(pane_id: str) -> Request:
 
 
 def screen_request(pane_id: str) -> Request:
-    """Never herdr's default, a plain `recent` read: that scrolls a full-screen program."""
+    """The request for a pane's screen.
+
+    Never herdr's default, a plain `recent` read: that scrolls a full-screen program.
+    """
     return Request("pane.read", {"pane_id": pane_id, "source": "visible", "format": "ansi"})
 
 
@@ -90,7 +96,10 @@ def survey(client: HerdrClient, tickets: Path) -> list[Pane]:
 def observe(
     client: HerdrClient, tickets: Path, pane_ids: Sequence[str], *, screens: bool
 ) -> dict[str, Pane]:
-    """Those that exist. Screens are read first, so no process is older news than its screen."""
+    """Read those of the panes that exist.
+
+    Screens are read first, so no process is older news than its screen.
+    """
     listed = listing_of(client, pane_ids)
     ids = [each for each in pane_ids if each in listed.panes]
     reads = client.ask_all([screen_request(each) for each in ids]) if screens else []

@@ -83,7 +83,10 @@ def start(client: HerdrClient, environment: Mapping[str, str]) -> None:
 
 
 def stop(client: HerdrClient) -> None:
-    """By the command, which unlike the socket's reply waits until the session has been saved."""
+    """Stop the session.
+
+    By the command, which unlike the socket's reply waits until the session has been saved.
+    """
     with suppress(Unreachable):  # 0.7.1 gives up after 2 s, while its server goes on stopping
         _output("session", "stop", client.session)
 

@@ -17,6 +17,8 @@ _KILLED = 128 + signal.SIGKILL
 
 
 class Ticket(NamedTuple):
+    """The folder in which one launch keeps those facts."""
+
     folder: Path
 
     @staticmethod
@@ -78,12 +80,18 @@ class Ticket(NamedTuple):
 
     @property
     def is_running(self) -> bool:
-        """Then the program is in front of its pane, because the runner keeps it there."""
+        """Whether the launch line still runs.
+
+        Then the program is in front of its pane, because the runner keeps it there.
+        """
         return bool(self.shell and self.program) and self.exit_status is None
 
     @property
     def exit_status(self) -> int | None:
-        """None while the process in charge lives: first the opener, then the runner."""
+        """How the launch ended.
+
+        None while the process in charge lives: first the opener, then the runner.
+        """
         # Asked before the status is read, which a runner writes just before it ends.
         pids = self.numbers("pids")
         is_abandoned = bool(pids) and not _exists(pids[-1])

@@ -32,6 +32,8 @@ def is_team_server(arguments: Sequence[str]) -> bool:
 
 
 class Tmux:
+    """One tmux server, as a `Multiplexer`."""
+
     name = "tmux"
     oldest = "3.2"
     newest = "3.7"

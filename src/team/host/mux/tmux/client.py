@@ -26,21 +26,28 @@ def quote(text: str) -> str:
 
 
 def quote_format(text: str) -> str:
-    """The same, for the arguments in which tmux also expands `#`."""
+    """`text` as one word, for the arguments in which tmux also expands `#`."""
     return quote(text.replace("#", "##"))
 
 
 class BatchOutput(NamedTuple):
+    """What a batch of commands printed."""
+
     output: str
     errors: str
 
 
 class TmuxClient:
+    """Runs commands on one server."""
+
     def __init__(self, socket: Path) -> None:
         self.socket = socket
 
     def command(self, *words: str) -> list[str]:
-        """To be run in the socket's folder: a socket's whole path may pass the system's limit."""
+        """The command line that reaches the server.
+
+        To be run in the socket's folder: a socket's whole path may pass the system's limit.
+        """
         return ["tmux", "-u", "-S", self.socket.name, *words]
 
     def batch(self, lines: Sequence[str], path: str | None = None) -> BatchOutput | None:

@@ -21,6 +21,8 @@ _END = b"\n.\n"
 
 
 class TmuxEvents:
+    """Tells which of tmux's panes are worth reading again."""
+
     def __init__(self, client: TmuxClient) -> None:
         self._client = client
         self._reader: subprocess.Popen[bytes] | None = None

@@ -21,7 +21,10 @@ _KEYS = {"enter": "Enter", "esc": "Escape", "backspace": "BSpace"}
 
 
 def new_window(launch: Launch) -> str:
-    """One line, so tmux tags the window before it serves anyone else."""
+    """Open and tag a launch's window.
+
+    One line, so tmux tags the window before it serves anyone else.
+    """
     variables = (f"-e {quote(f'{name}={value}')}" for name, value in launch.environment.items())
     script = f"unset TMUX TMUX_PANE; {parse(launch.line).script}"
     tag = Tag.parse(launch.tag)
@@ -53,7 +56,9 @@ def erase(pane: Pane, count: int) -> str:
 
 
 def hold_keys(pane: Pane, channel: str, client: Sequence[str]) -> list[str]:
-    """A person's next key waits on `channel`, and tmux queues their later keys behind it.
+    """Keep a person's keys out of a pane.
+
+    A person's next key waits on `channel`, and tmux queues their later keys behind it.
 
     Disabling the pane's input would lose those keys. In case we die, the server releases them
     later through a `client` of its own: what `run-shell -C` puts off would end with ours.
