@@ -2,12 +2,16 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
 from team.audit.scan import Scan
 from team.evidence.examine import examine
 from team.evidence.scope import Scope
+from team.host import connect
+from team.host.local import LocalHost
 from team.host.multiplexer import Pane, Unreachable
 from team.host.tags import Tag
 from team.store import ledger, state
@@ -28,7 +32,12 @@ def place(tmp_path):
 
 
 def audit(place, list_panes):
-    scan, _ = examine(Scope(place, team_of(), "tmux", list_panes))
+    def reach(name, place, session, multiplexer):
+        mux = SimpleNamespace(panes=lambda: list_panes(session, multiplexer))
+        return LocalHost(name, mux)
+
+    with mock.patch.object(connect, "reach", reach):
+        scan, _ = examine(Scope(place, team_of(), "tmux"))
     return [(found.classification, found.owner_command) for found in scan.findings]
 
 

@@ -107,3 +107,11 @@ def test_a_hatch_can_only_add_caution(monkeypatch, state, doubt, reading):
     monkeypatch.setitem(sys.modules, "team.agents.odd.hatch", SimpleNamespace(doubt=doubt))
     sample = SAMPLES[f"codex/0.177.4/{state}--120x40"]
     assert classify.read(sample.profile._replace(hatch="odd"), sample.capture).reading == reading
+
+
+def test_the_lists_that_are_read_without_a_profile_agree_with_the_profiles():
+    loaded = [profiles.load(cli) for cli in profiles.names()]
+    assert profiles.process_names() == {name for each in loaded for name in each.processes}
+    assert profiles.config_variables() == tuple(
+        each.config_folder[0] for each in loaded if each.config_folder
+    )

@@ -1,8 +1,9 @@
 """Load each agent CLI's profile from the `profile.yaml` in its folder."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import takewhile
 from typing import Any, NamedTuple, TypeVar
 
 import yaml
@@ -48,10 +49,24 @@ def names() -> tuple[str, ...]:
 
 @cache
 def process_names() -> frozenset[str]:
-    """Every CLI's processes. Nearly all commands ask, so no profile is built for it."""
-    documents: Iterable[Any] = (yaml.compose(_source(cli), yaml.CSafeLoader) for cli in names())
-    lists = (value for top in documents for key, value in top.value if key.value == "processes")
-    return frozenset(name.value for processes in lists for name in processes.value)
+    """Every CLI's processes."""
+    return frozenset(name for cli in names() for name in _list_in(cli, "processes"))
+
+
+@cache
+def config_variables() -> tuple[str, ...]:
+    """The variables that name the CLIs' configuration folders."""
+    return tuple(name for cli in names() for name in _list_in(cli, "config_folder")[:1])
+
+
+def _list_in(cli: str, key: str) -> list[str]:
+    """The list under a top-level key. Nearly all commands ask, so the file is parsed no further."""
+    events: Iterator[Any] = yaml.parse(_source(cli), yaml.CSafeLoader)
+    for event in events:
+        if getattr(event, "value", None) == key and event.start_mark.column == 0:
+            next(events)  # the list's start
+            return [each.value for each in takewhile(lambda it: hasattr(it, "value"), events)]
+    return []
 
 
 @cache

@@ -4,7 +4,7 @@ An entry is absolute (`/…`, `~/…`) or, in older files, relative to the root:
 """
 
 import os
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from team.roster.model import Seat, Team
@@ -30,6 +30,7 @@ def folder_of(entry: str, place: Place) -> Path:
 
 
 @cache  # asked several times for each seat, nearly always of the same few paths
+@lru_cache(maxsize=256)  # most seats of a team name the same few folders
 def from_root(place: Place, path: str) -> Path:
     return Path(os.path.normpath(place.root / path))
 

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
@@ -53,7 +53,7 @@ _SECRET_VALUE = (
 
 def common(values: Mapping[str, str]) -> dict[str, str]:
     """The part of `values` that every seat gets. An agent may well run another agent CLI."""
-    return _passing(values, (*_COMMON, *_config_folders()))
+    return _passing(values, (*_COMMON, *profiles.config_variables()))
 
 
 def for_cli(profile: Profile, values: Mapping[str, str]) -> dict[str, str]:
@@ -125,17 +125,11 @@ def whereabouts(place: Place, session: str) -> dict[str, str]:
     return {"TEAM_ROOT": str(place.root), "TEAM_FILE": str(place.file), "TEAM_SESSION": session}
 
 
-@cache
-def _config_folders() -> tuple[str, ...]:
-    folders = (profiles.load(cli).config_folder for cli in profiles.names())
-    return tuple(name for name, _ in filter(None, folders))
-
-
 def _among(values: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
     return {name: values[name] for name in names if name in values}
 
 
-def _passing(values: Mapping[str, str], listed: Collection[str]) -> dict[str, str]:
+def _passing(values: Mapping[str, str], listed: tuple[str, ...]) -> dict[str, str]:
     return {
         name: value
         for name, value in values.items()
@@ -143,7 +137,8 @@ def _passing(values: Mapping[str, str], listed: Collection[str]) -> dict[str, st
     }
 
 
-def _is_listed(name: str, listed: Collection[str]) -> bool:
+@cache  # each seat asks about the same names
+def _is_listed(name: str, listed: tuple[str, ...]) -> bool:
     """A pattern with `*` never stands for a name that sounds like a secret's."""
     matches = (fnmatchcase(name, each) for each in listed if "*" in each)
     return name in listed or (any(matches) and not re.search(_SECRET_NAME, name))

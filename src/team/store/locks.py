@@ -63,8 +63,10 @@ def watch_lock(place: Place, session: str) -> Path:
 
 def watch_code_lock(place: Place, session: str) -> Path:
     """Held by the session's watch too, if it was started from the very files that we run."""
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    versions = (f"{path} {path.stat().st_mtime_ns}" for path in sources)
+    folders = os.walk(Path(__file__).parents[1])
+    files = (f"{folder}/{name}" for folder, _, names in folders for name in names)
+    sources = sorted(path for path in files if path.endswith(".py"))
+    versions = (f"{path} {os.stat(path).st_mtime_ns}" for path in sources)
     return lock_path(place, "watch", session, *versions)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,13 +10,20 @@ FILE_IN_ROOT = ".agents/team.yaml"
 QUEUE_WORKTREE = "_landing"  # the merge queue's own, beside the tasks'. No task can have this name
 
 
+def _in_home(path: str) -> Path:
+    return _joined(os.path.expanduser("~"), path)
+
+
+_joined = cache(Path)  # these folders are asked for once a seat, and pathlib is slow to make one
+
+
 def config_folder() -> Path:
     """Approvals, rules files and the lobby."""
-    return Path.home() / ".config/team"
+    return _in_home(".config/team")
 
 
 def key_folder() -> Path:
-    return Path.home() / ".config/team-key"
+    return _in_home(".config/team-key")
 
 
 def lobby() -> Path:
@@ -24,7 +32,7 @@ def lobby() -> Path:
 
 def data_folder() -> Path:
     """Databases, ledgers and delegation runs, out of reach of `git clean`."""
-    return Path.home() / ".local/state/team"
+    return _in_home(".local/state/team")
 
 
 def run_folder() -> Path:
