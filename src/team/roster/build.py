@@ -109,12 +109,13 @@ def _signed(template: str, values: tuple[str | None, ...]) -> str:
 
 def _workspace(file: Fields, seats: Mapping[str, Seat], report: FileReport) -> Workspace:
     workspace = file["workspace"]
-    if any(seat.mode == "worktree" for seat in seats.values()):
+    if modes := {seat.mode for seat in seats.values()} & {"worktree", "task"}:
+        way_out = "" if "task" in modes else "; or set workspace.mode: shared"
         for key in ("path", "base"):
             if key not in workspace.nodes:
                 message = f"workspace.{key} is required when a seat works in worktrees"
                 line = workspace.line or file.line
-                report.error(line, f"{message}; or set workspace.mode: shared")
+                report.error(line, message + way_out)
     return _fill(Workspace, workspace)
 
 

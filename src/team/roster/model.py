@@ -27,7 +27,7 @@ class Seat(NamedTuple):
     model_from: str | None
     effort: str | None
     cwd: str
-    mode: Literal["worktree", "shared"]
+    mode: Literal["worktree", "shared", "task"]
     parked: bool
     stopped: bool
     permissions: Literal["default", "unattended"]
@@ -178,3 +178,14 @@ class Team(NamedTuple):
     @property
     def leads(self) -> tuple[str, str]:
         return self.coordinator, self.operator
+
+    @property
+    def task_seats(self) -> list[Seat]:
+        """Those that the watch launches, for as long as they have a task."""
+        return [seat for seat in self.seats.values() if seat.mode == "task" and not seat.stopped]
+
+    @property
+    def needs_lobby(self) -> bool:
+        """Task seats start in their worktrees. Every team without them has the lobby."""
+        modes = {seat.mode for seat in self.seats.values()}
+        return "worktree" in modes or "task" not in modes

@@ -67,7 +67,8 @@ def _trust_faults(team: Team, place: Place) -> Iterator[tuple[int | None, str]]:
         is_spelled_well = trust.is_absolute(entry) and not trust.spelling_fault(entry, place)
         if is_spelled_well and (fault := entry_fault(trust.folder_of(entry, place), place)):
             yield index, f'"{entry}" {fault}'
-    if real(lobby()) not in (real(trust.folder_of(entry, place)) for entry in team.trust):
+    listed = (real(trust.folder_of(entry, place)) for entry in team.trust)
+    if team.needs_lobby and real(lobby()) not in listed:
         yield None, f"must list the lobby {tilde(lobby())}"
     if not trust.covers(team, place, place.root):
         yield None, f"must list the project root {tilde(place.root)}"

@@ -87,7 +87,6 @@ SIZE = Measure("a size such as 500MB, 10GB or 1TB", {"MB": GB / 1000, "GB": GB, 
 PERCENT = Measure("a percentage from 0% to 100%", {"%": 1}, lambda share: share <= 100)
 RESERVE = Measure("a percentage above 0%, up to 100%", {"%": 1}, lambda share: 0 < share <= 100)
 MARKS = ListOf(Positive(100), filled=True)
-MODE = Choice("worktree", "shared")
 POSITION = Choice("last-line", "trailer", "anywhere")
 PERMISSIONS = Choice("default", "unattended")
 
@@ -106,7 +105,7 @@ SEAT = Section({
     "model_from": Field(Choice("launcher"), "The launch line's program picks the model."),
     "effort": Field(TEXT, "Shown, and never used to launch."),
     "cwd": Field(RELATIVE, "The seat's folder, from the project root.", "."),
-    "mode": Field(MODE, "Default: workspace.mode."),
+    "mode": Field(Choice("worktree", "shared", "task"), "Default: workspace.mode."),
     "count": Field(Whole(1, MAX_SEATS), "That many seats: name, name-2, name-3 and so on.", 1),
     "parked": Field(BOOLEAN, "It runs, and its idleness is not reported.", False),
     "stopped": Field(BOOLEAN, "`up` skips it; `add` starts it.", False),
@@ -155,7 +154,11 @@ IDENTITY = Section({
 })
 
 WORKSPACE = Section({
-    "mode": Field(MODE, "Whether seats work in worktrees, or share the checkout.", "worktree"),
+    "mode": Field(
+        Choice("worktree", "shared"),
+        "Whether seats work in worktrees, or share the checkout.",
+        "worktree",
+    ),
     "path": Field(Text(check=_worktree_path_fault), "Such as ../worktrees/{repo}/{task}."),
     "base": Field(TEXT, "The local branch that worktrees start from."),
     "branch": Field(TEXT, "A worktree's branch. It may use {task} and {kind}.", "{task}"),

@@ -31,7 +31,7 @@ def choose(team: Team, place: Place, task: str, kind: str | None) -> tuple[Path,
             )
             raise Refused(what, f'the {what} "{word}" is not a name: use {rule}')
     folder = folder_for(team, place, task)
-    if team.workspace.mode == "shared" or folder is None:
+    if (team.workspace.mode == "shared" and not team.task_seats) or folder is None:
         repair = "set `workspace.mode: worktree`, with a `path` and a `base`, and approve the file"
         raise Refused("shared", "workspace.mode is shared: this team has no worktrees", repair)
     branch = _branch(team, task, kind)
