@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from team.budgets import checks, marks, readings, status_lines
+from team.budgets import checks, headroom, readings, status_lines
 from team.budgets.readings import Balance, Figure
 from team.roster.model import Account, Budgets
 
@@ -92,7 +92,7 @@ def passed_at(*uses, resets_at=None):
     known, passed = None, []
     for second, used in enumerate(uses):
         figure = Figure("x", "weekly", 100 - used, NOW, resets_at if second < 2 else None)
-        known, now_passed = marks.advance(known, figure, (50, 75, 90), NOW + second)
+        known, now_passed = headroom.newly_passed(known, figure, (50, 75, 90), NOW + second)
         passed.append(now_passed)
     return passed
 

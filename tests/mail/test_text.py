@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from team.agents import profiles
 from team.errors import Refused, Unreadable, UsageError
 from team.host.multiplexer import Pane
-from team.mail import addresses, body, envelope, transcript
+from team.mail import answers, body, envelope
 from team.mail.mailbag import Message
 from team.practice.agent import order_in
 from team.screens.reading import Reading, Verdict
@@ -132,13 +132,13 @@ def test_a_planted_link_is_not_written_through(place, tmp_path_factory):
     ],
 )
 def test_leading_names_are_seats(words, least, parts):
-    assert addresses.split(words.split(), {"alice", "bob"}, least=least) == parts
+    assert body.split_from_seats(words.split(), {"alice", "bob"}, least=least) == parts
 
 
 @pytest.mark.parametrize("words", ["alice", "alice bob"])
 def test_names_alone_are_no_message(words):
     with pytest.raises(UsageError, match="a message is required"):
-        addresses.split(words.split(), {"alice", "bob"}, least=1)
+        body.split_from_seats(words.split(), {"alice", "bob"}, least=1)
 
 
 def seat_showing(above, typed=""):
@@ -166,11 +166,11 @@ ECHO = "> " + envelope.wrap(MESSAGE, "hello")
 def test_the_answer_is_what_follows_the_message(above, sequel):
     view = seat_showing(above)
     marked = view.profile._replace(decoration=profiles.load("gemini").decoration)
-    assert transcript.after(view._replace(profile=marked), MESSAGE) == sequel
+    assert answers.text_after(view._replace(profile=marked), MESSAGE) == sequel
 
 
 def test_a_message_in_the_box_has_not_arrived():
-    assert not transcript.after(seat_showing("old", ECHO[2:]), MESSAGE).shows_message
+    assert not answers.text_after(seat_showing("old", ECHO[2:]), MESSAGE).shows_message
 
 
 def test_the_rule_over_the_box_of_codex_is_no_part_of_the_answer():
@@ -179,4 +179,4 @@ def test_the_rule_over_the_box_of_codex_is_no_part_of_the_answer():
     rows = [f"›{ECHO[1:]}", "", "■ it failed", "", "", *box]
     pane = Pane("%1", "@1", "t", "", "", 1, (1,), (), "/", capture=Capture("\n".join(rows)))
     view = SeatView("alice", None, None, profiles.load("codex"), pane)
-    assert transcript.after(view, MESSAGE) == ("■ it failed", True)
+    assert answers.text_after(view, MESSAGE) == ("■ it failed", True)

@@ -1,4 +1,4 @@
-"""Which reading counts, for each window of each account. Pure."""
+"""What each account has left, by the reading that counts, and which marks it has passed. Pure."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -7,10 +7,12 @@ from team.budgets import readings
 from team.budgets.readings import CHECK, STATUS_LINE, WINDOWS, Balance, Figure, money
 from team.roster.model import Account, Budgets
 from team.store.state import State
+from team.store.watch_state import Passed
 
 # refusing: stale, yet inside the reserve of a window that has not reset.
 Trust = Literal["fresh", "unconfirmed", "stale", "refusing", "unknown"]
 _UNBUDGETED = Account("subscription", None, None, None, (STATUS_LINE,), False)
+_REARMING_DROP = 10  # points: so large a drop is a new window, though no reset time told us
 
 
 class Headroom(NamedTuple):
@@ -112,3 +114,17 @@ def _when_stale(account: Account, figure: Figure) -> Trust | None:
     if is_inside(account, figure):
         return "refusing"
     return None if figure.source == CHECK else "stale"
+
+
+def newly_passed(
+    before: Passed | None, figure: Figure, marks: Sequence[float], now: float
+) -> tuple[Passed, list[float]]:
+    """What to remember of this window, and the marks to report."""
+    peak = before["peak"] if before and not _is_rearmed(before, figure, now) else 0
+    passed = sorted(mark for mark in marks if peak < mark <= figure.used)
+    return Passed(peak=max(peak, figure.used), resets_at=figure.resets_at), passed
+
+
+def _is_rearmed(before: Passed, figure: Figure, now: float) -> bool:
+    has_reset = before["resets_at"] is not None and before["resets_at"] <= now
+    return has_reset or figure.used <= before["peak"] - _REARMING_DROP

@@ -18,6 +18,7 @@ from team.text import NAME_PATTERN
 if TYPE_CHECKING:
     from team.authority.caller import Caller, Lineage
     from team.project import Project
+MOST_TIMEOUT_SECONDS = 24 * 3600
 
 
 class NotOwnTeam(Refused):
@@ -156,3 +157,9 @@ def _own_session(place: Place) -> str | None:
     """The session that a seat of this project was launched in. Its pane must still prove it."""
     is_own = os.environ.get("TEAM_ROOT", str(place.root)) == str(place.root)
     return os.environ.get("TEAM_SESSION") if is_own else None
+
+
+def check_timeout(seconds: float | None, *, least: int = 1) -> None:
+    """Refuse a `--timeout` that is out of range."""
+    if seconds is not None and not least <= seconds <= MOST_TIMEOUT_SECONDS:
+        raise UsageError(f"--timeout is from {least} to {MOST_TIMEOUT_SECONDS} seconds")

@@ -5,9 +5,8 @@ from functools import partial
 from typing import NamedTuple
 from uuid import uuid4
 
-from team.commands import timeouts
 from team.commands.action import refuse
-from team.commands.call import Call
+from team.commands.call import Call, check_timeout
 from team.delegation import checkout, process, record
 from team.doctor import lobby
 from team.errors import Refused, UsageError
@@ -60,7 +59,7 @@ def run(
 ) -> Delegated:
     if bool(words) == bool(file):
         raise UsageError("give the prompt either as words or with --file")
-    timeouts.check(timeout)
+    check_timeout(timeout)
     prompt = body.of_file(file) if file else body.of_words(" ".join(words))
     project, seconds = call.project, timeout or _DEFAULT_SECONDS
     model = preflight.approved_seat(project.require_approved(), like)

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from team.catalog import rights
-from team.commands import timeouts
-from team.commands.call import Call
+from team.commands.call import Call, check_timeout
 from team.errors import Refused, TeamCommand, UsageError
-from team.mail import addresses, body
+from team.mail import body
 from team.mail.brake import MOST_UNDELIVERED, Brake, Route
 from team.mail.mailbag import WAITING, Mailbag
 from team.mail.sending import Receipt, Sending
@@ -65,7 +64,7 @@ def run(
         if seat or words or file or all or role or wait:
             raise UsageError("--list sends nothing, so it takes no seat and no message")
         return _directory(call)
-    timeouts.check(timeout)
+    check_timeout(timeout)
     if not (seat or all or role):
         raise UsageError("a <seat>, --all or --role is required")
     if all and role:
@@ -74,7 +73,7 @@ def run(
     seats = team.seats
     if file is None and words is None:
         least = 0 if all or role else 1
-        seat, words = addresses.split(seat, () if all else seats, least=least)
+        seat, words = body.split_from_seats(seat, () if all else seats, least=least)
     elif file and len(seat) > 1 and seat[-1] not in seats:
         raise UsageError(f'"{seat[-1]}" is no seat, and a message is either words or --file')
     text = body.of_file(file) if file else body.of_words(words or "")

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from team import scheduler
-from team.commands import timeouts
-from team.commands.call import Call
+from team.commands.call import MOST_TIMEOUT_SECONDS, Call, check_timeout
 from team.errors import Refused
 from team.host.multiplexer import Unreachable
 from team.mail.mailbag import Mailbag
@@ -39,12 +38,12 @@ class Waited(NamedTuple):
 
 
 def run(call: Call, *, seat: list[str], timeout: float | None) -> Waited:
-    timeouts.check(timeout, least=0)
+    check_timeout(timeout, least=0)
     seen = snapshot.take(call.project, read=())
     views = [seen.view_of(name) for name in dict.fromkeys(seat)]
     if call.caller.seat in seat:
         raise Refused("self", "a seat is never free while it waits for itself")
-    waiter = _Waiter(call, timeouts.MOST_SECONDS if timeout is None else timeout)
+    waiter = _Waiter(call, MOST_TIMEOUT_SECONDS if timeout is None else timeout)
     return Waited(scheduler.run(map(waiter.until_free, views)))
 
 

@@ -60,8 +60,8 @@ def run(
             return Ended(NOT_STARTED, errors=str(error).encode(errors="replace"))
         output, errors = _exchange(process, stdin, deadline, keep)
         try:
-            patience = None if seconds is None else max(0, deadline - time.monotonic())
-            return Ended(process.wait(patience), output, errors)
+            left = None if seconds is None else max(0, deadline - time.monotonic())
+            return Ended(process.wait(left), output, errors)
         except subprocess.TimeoutExpired:
             return Ended(None)
 

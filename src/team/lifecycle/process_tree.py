@@ -93,7 +93,7 @@ def _recorded(view: SeatView) -> list[Process]:
 
 
 def _pane_pids(host: System, views: Sequence[SeatView]) -> dict[str, int]:
-    """By seat. tmux keeps a dead pane's pid, which is left out if it is a stranger's by now."""
+    """By seat. tmux keeps a dead pane's pid, which is left out if it is another's by now."""
     pids = {view.name: view.pane.pid for view in views if view.pane}
     if dead := [view for view in views if view.pane and not view.pane.front]:
         for view, process in zip(dead, host.identify([pids[v.name] for v in dead]), strict=True):

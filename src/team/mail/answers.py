@@ -1,17 +1,20 @@
 """How the turn that a message began has ended: by the CLI's word, or else as its screen shows."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from team import clock, scheduler
 from team.host.multiplexer import Unreachable
-from team.mail import transcript
+from team.mail import envelope
 from team.mail.mailbag import Message
 from team.project import Project
+from team.screens.box import find_box
 from team.screens.classify import LIMIT_ENDED_TURN
 from team.screens.reading import DIALOGS, Reading
+from team.screens.screen import Screen, pattern
 from team.seats import snapshot
-from team.seats.keyboard import Keyboard
+from team.seats.keyboard import Keyboard, echo
 from team.seats.view import SeatView
 
 _SILENT_SECONDS = 3  # after which a seat that is free has had a turn that its CLI won't report
@@ -71,7 +74,29 @@ class Listener:
             self._free_since.pop(view.name, None)
             return None
         free_for = clock.monotonic() - self._free_since.setdefault(view.name, clock.monotonic())
-        shown = transcript.after(view, message).text
+        shown = text_after(view, message).text
         if free_for >= _SILENT_SECONDS or (shown and not expects_word):
             return TurnEnding("failed" if has_failed else "answered", shown, "screen")
         return None
+
+
+class TextAfter(NamedTuple):
+    """The screen's text after a message, and whether the message itself shows."""
+
+    text: str
+    shows_message: bool  # otherwise the message has scrolled away, or never was there
+
+
+def text_after(view: SeatView, message: Message) -> TextAfter:
+    """The rows between the message and the input box; all above the box if it does not show."""
+    if not (view.profile and view.pane and view.pane.capture):
+        return TextAfter("", False)
+    box = find_box(view.profile.box, Screen(view.pane.capture))
+    above = box.above if box else ""
+    ends = list(echo(envelope.ending(message)).finditer(above))
+    rest = above[ends[-1].end() :].partition("\n")[2] if ends else above
+    if ends and (next_message := pattern(f"^.*{envelope.HEADING}").search(rest)):
+        rest = rest[: next_message.start()]
+    for source in view.profile.decoration:  # blanked, so that the rows stay aligned
+        rest = pattern(source).sub(lambda found: " " * len(found[0]), rest)
+    return TextAfter(textwrap.dedent(rest).strip(), bool(ends))

@@ -1,4 +1,6 @@
-"""What a sender wrote, as clean text of a bounded size."""
+"""What a sender wrote, taken from a command line or a file, as clean text of a bounded size."""
+
+from collections.abc import Collection, Sequence
 
 from team.errors import Refused, Unreadable, UsageError
 from team.store.files import read_input
@@ -33,3 +35,16 @@ def _clean(data: bytes, source: str) -> str:
     if not text.strip():
         raise UsageError(f"{source} is empty")
     return printable(text).rstrip().lstrip("\n")
+
+
+def split_from_seats(
+    words: Sequence[str], seats: Collection[str], *, least: int
+) -> tuple[list[str], str]:
+    """The leading words that name seats, and the message after them.
+
+    The first `least` words count as seats whatever they are, so that a misspelt one is refused.
+    """
+    end = next((at for at in range(least, len(words)) if words[at] not in seats), len(words))
+    if end >= len(words):
+        raise UsageError("a message is required: its words, or --file")
+    return list(words[:end]), " ".join(words[end:])

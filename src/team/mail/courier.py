@@ -14,7 +14,7 @@ from team import clock, scheduler
 from team.agents.signals import Turn
 from team.host.multiplexer import Failure, Unreachable
 from team.host.protocol import Sight
-from team.mail import awaited, envelope, leftovers, transcript
+from team.mail import answers, awaited, envelope, leftovers
 from team.mail.leftovers import mail_lock
 from team.mail.mailbag import Mailbag, Message, MessageState
 from team.project import Project
@@ -235,7 +235,7 @@ class Courier:
         if not view.signals.is_expected or view.reading != Reading.IDLE:
             return False
         view = await self._keyboard.look(view)
-        return view.reading == Reading.IDLE and not transcript.after(view, message).shows_message
+        return view.reading == Reading.IDLE and not answers.text_after(view, message).shows_message
 
     async def _await_word(self, view: SeatView, message: Message) -> Turn | None:
         """The message's turn, once the CLI has taken or refused it. None if it tells nothing."""
@@ -279,7 +279,7 @@ class Courier:
         view = await self._keyboard.settled(view)
         if hindrance := view.why_not_free:
             return Delivery(view.name, hindrance)
-        has_arrived = transcript.after(view, message).shows_message
+        has_arrived = answers.text_after(view, message).shows_message
         return await self._record(message, "delivered" if has_arrived else "uncertain", why)
 
     async def _record(self, message: Message, state: MessageState, why: str) -> Delivery:

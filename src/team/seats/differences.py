@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from team.approvals.approval import NEVER_APPROVED
 from team.errors import Repair, TeamCommand
+from team.host import git
 from team.host.multiplexer import Pane, format_command
 from team.host.protocol import HostName, on, title_of
 from team.project import Project
@@ -169,8 +170,6 @@ def _of_checkouts(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
             yield Difference("worktree", task, what, TeamCommand("worktree remove", task))
     if (base := project.team.workspace.base) is None:
         return
-
-    from team.host import git
 
     for path in project.team.workspace.protected:
         branch = git.ask(project.place.root / path, "branch", "--show-current")

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
 from team import clock
-from team.budgets import checks, headroom, marks, status_lines
+from team.budgets import checks, headroom, status_lines
 from team.budgets.headroom import Headroom
 from team.project import Project
 from team.seats.snapshot import Snapshot
@@ -77,7 +77,9 @@ class Accounts:
         if (figure := window.figure) is None or not window.counts:
             return
         key = f"{figure.account}/{figure.window}"
-        self._passed[key], passed = marks.advance(self._passed.get(key), figure, wanted, now)
+        self._passed[key], passed = headroom.newly_passed(
+            self._passed.get(key), figure, wanted, now
+        )
         if passed:
             named = " and ".join(f"{mark:g}%" for mark in passed)
             used = f"{figure.account} {figure.window} is {figure.used:g}% used"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from team import scheduler
 from team.host.multiplexer import Failure, Launch, Pane, Presence
 from team.host.mux.herdr import keeper, sessions
 from team.host.mux.herdr.client import LINE_LIMIT, HerdrClient, NotRunning, Request
@@ -101,7 +102,6 @@ class Herdr:
             return {}
 
     def open(self, launches: Sequence[Launch]) -> list[Pane | Failure]:
-        from team import scheduler
         from team.host.mux.herdr.launching import PendingLaunch
 
         created = [self._create(launch) for launch in launches]
@@ -128,7 +128,7 @@ class Herdr:
         reply = self.client.ask("workspace.create", cwd=launch.folder, label=launch.label)
         if reply.code:
             return Failure(f"herdr made no workspace: {reply.message}")
-        with self.client.understanding():
+        with self.client.parsing_reply():
             pane = reply.result["root_pane"]
             new = _NewPane(pane["pane_id"], Ticket.of(self._tickets, pane["terminal_id"]))
         new.ticket.issue(launch.tag)

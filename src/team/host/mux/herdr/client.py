@@ -88,7 +88,7 @@ class HerdrClient:
                     repeated |= stuck
                     flying.update((self.send(requests[index]), index) for index in stuck)
                 else:
-                    raise self.silent(f"it did not answer within {_ANSWER_SECONDS} s")
+                    raise self.unreachable(f"it did not answer within {_ANSWER_SECONDS} s")
         finally:
             for connection in flying:
                 connection.close()
@@ -121,8 +121,8 @@ class HerdrClient:
         except OSError as error:
             raise self._unreachable(error) from None
         if not line:
-            raise self.silent("it hung up without an answer")
-        with self.understanding():
+            raise self.unreachable("it hung up without an answer")
+        with self.parsing_reply():
             document = json.loads(line)
             if refusal := document.get("error"):
                 return Reply({}, str(refusal["code"]), str(refusal["message"]))
@@ -131,18 +131,18 @@ class HerdrClient:
     def result_of(self, reply: Reply) -> JsonObject:
         """A reply's result. For a request that a working server never refuses."""
         if reply.code:
-            raise self.silent(reply.message)
+            raise self.unreachable(reply.message)
         return reply.result
 
     @contextmanager
-    def understanding(self) -> Iterator[None]:
+    def parsing_reply(self) -> Iterator[None]:
         """Treat a reply of an unknown shape, met in the block, as no answer."""
         try:
             yield
         except (LookupError, TypeError, ValueError, AttributeError) as error:
-            raise self.silent(f"its answer makes no sense ({error!r})") from error
+            raise self.unreachable(f"its answer makes no sense ({error!r})") from error
 
-    def silent(self, cause: str) -> Unreachable:
+    def unreachable(self, cause: str) -> Unreachable:
         message = f"herdr doesn't answer for session {self.session}: {cause}"
         return Unreachable("herdr", message, "check it with `herdr session list`")
 
@@ -151,7 +151,7 @@ class HerdrClient:
             return NotRunning("herdr", f"herdr session {self.session} is not running", "team up")
         if error.errno is None and "too long" in str(error):
             return too_long(self.path)
-        return self.silent(error.strerror or str(error))
+        return self.unreachable(error.strerror or str(error))
 
 
 def too_long(path: str) -> Unreachable:

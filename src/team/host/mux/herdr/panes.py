@@ -38,7 +38,7 @@ class Listing(NamedTuple):
 def listing(client: HerdrClient, kinds: Sequence[str] = ("pane", "workspace", "agent")) -> Listing:
     replies = client.ask_all([Request(f"{kind}.list") for kind in kinds])
     tables: dict[str, dict[str, JsonObject]] = {"pane": {}, "workspace": {}, "agent": {}}
-    with client.understanding():
+    with client.parsing_reply():
         for kind, reply in zip(kinds, replies, strict=True):
             key = "workspace_id" if kind == "workspace" else "pane_id"
             tables[kind] = {each[key]: each for each in client.result_of(reply)[f"{kind}s"]}
@@ -55,7 +55,7 @@ def listing_of(client: HerdrClient, pane_ids: Sequence[str]) -> Listing:
         return listing(client, ["pane", "agent"])._replace(workspaces=listed.workspaces)
     panes = client.ask_all([Request("pane.get", {"pane_id": each}) for each in pane_ids])
     agents = client.ask_all([Request("agent.get", {"target": each}) for each in pane_ids])
-    with client.understanding():
+    with client.parsing_reply():
         for pane, agent in zip(panes, agents, strict=True):
             if not pane.is_gone:
                 record = client.result_of(pane)["pane"]
@@ -77,14 +77,14 @@ def screen_request(pane_id: str) -> Request:
 
 
 def screen_text(client: HerdrClient, reply: Reply) -> str | None:
-    with client.understanding():
+    with client.parsing_reply():
         return None if reply.code else str(reply.result["read"]["text"].replace("\r\n", "\n"))
 
 
 def survey(client: HerdrClient, tickets: Path) -> list[Pane]:
     """Every pane. herdr is not asked what runs in one whose ticket already tells."""
     listed = listing(client)
-    with client.understanding():
+    with client.parsing_reply():
         known = {
             pane_id: {"shell_pid": ticket.shell}
             for pane_id, record in listed.panes.items()
@@ -126,7 +126,7 @@ def _panes(
     }
     if any(reply.is_gone for reply in replies):
         listed = listing_of(client, ids)  # just closed, or restored and waiting for a client?
-    with client.understanding():
+    with client.parsing_reply():
         return {
             each: _pane(client, listed, each, facts[each], tickets)
             for each in ids
@@ -135,7 +135,7 @@ def _panes(
 
 
 def process_facts(client: HerdrClient, reply: Reply) -> JsonObject:
-    with client.understanding():
+    with client.parsing_reply():
         return {} if reply.is_gone else dict(client.result_of(reply)["process_info"])
 
 

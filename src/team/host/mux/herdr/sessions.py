@@ -10,6 +10,7 @@ from pathlib import Path
 
 from team.clock import wait_until
 from team.errors import Repair, TeamCommand
+from team.host import programs
 from team.host.multiplexer import Presence, Unreachable
 from team.host.mux import open_files
 from team.host.mux.herdr.client import HerdrClient, NotRunning, too_long
@@ -38,13 +39,13 @@ def version() -> str | None:
 def presence(client: HerdrClient) -> Presence:
     if _answers(client):
         return "running"
-    with client.understanding():
+    with client.parsing_reply():
         sessions = json.loads(_output("session", "list", "--json"))["sessions"]
         running = [each["running"] for each in sessions if each["name"] == client.session]
     if any(running):
         if _answers(client):  # it has started since we first asked
             return "running"
-        raise client.silent(f"it is listed as running, and nothing listens on {client.path}")
+        raise client.unreachable(f"it is listed as running, and nothing listens on {client.path}")
     return "stopped" if running and client.session != DEFAULT else "absent"
 
 
@@ -132,7 +133,6 @@ def _answers(client: HerdrClient) -> bool:
 
 
 def _output(*words: str) -> str:
-    from team.host import programs
 
     done = programs.run([_program(), *words], seconds=_COMMAND_SECONDS, keep=None)
     if done.status == 0:
