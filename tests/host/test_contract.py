@@ -15,7 +15,16 @@ from team.agents.protocol import Setup
 from team.agents.signals import Turn
 from team.host import connect
 from team.host.multiplexer import Failure, Launch, Multiplexer
-from team.host.protocol import Host, Occupancy, Process, Program, Reply, System, Target, Tree
+from team.host.protocol import (
+    Host,
+    Occupancy,
+    Process,
+    Program,
+    ProgramOutput,
+    System,
+    Target,
+    Tree,
+)
 from team.screens.quota import Quota
 from team.store.paths import Place, lobby, scratch_folder, scratch_name
 from team.text import timestamp
@@ -154,7 +163,11 @@ def test_programs_are_found_and_asked(bench, host):
     assert host.locate(["git", "nothing"], str(bench.box.bin)) == [str(bench.box.bin / "git"), None]
     asked = [(["sh", "-c", "pwd; exit 3"], 30), (["nothing"], 30), (["sleep", "600"], 0.05)]
     replies = host.run([Program(command, path, seconds) for command, seconds in asked])
-    assert replies == [Reply(3, f"{bench.box.home}\n"), Reply(None, ""), Reply(None, "")]
+    assert replies == [
+        ProgramOutput(3, f"{bench.box.home}\n"),
+        ProgramOutput(None, ""),
+        ProgramOutput(None, ""),
+    ]
 
 
 def test_an_integration_is_prepared_beside_its_cli(bench, host):

@@ -9,7 +9,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, Label
 
 
-class Line(Input):
+class MessageInput(Input):
     """The input line of a message."""
 
     def _on_paste(self, event: Paste) -> None:
@@ -31,7 +31,7 @@ class Compose(ModalScreen[str | None]):
     def compose(self) -> ComposeResult:
         with Vertical():
             yield Label(Text(f"Message to {self._seat}", "bold"))
-            yield Line(self._draft, select_on_focus=False)
+            yield MessageInput(self._draft, select_on_focus=False)
             yield Label("enter sends · esc cancels", classes="hint")
 
     def on_input_submitted(self, submitted: Input.Submitted) -> None:

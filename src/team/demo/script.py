@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from team.clock import wait_until
-from team.demo.stage import PROJECT, Stage
+from team.demo.stage import PROJECT, DemoStage
 from team.errors import Refused
 from team.store import state
 
@@ -29,7 +29,7 @@ seats:
 _PATIENCE_SECONDS = 60
 
 
-def perform(stage: Stage) -> None:
+def perform(stage: DemoStage) -> None:
     stage.step(
         "Declare a team, and approve it",
         "One file declares three practice agents. Nothing runs until you have read and signed it.",
@@ -75,7 +75,7 @@ def perform(stage: Stage) -> None:
     stage.team("audit")
 
 
-def _crash(stage: Stage, seat: str) -> None:
+def _crash(stage: DemoStage, seat: str) -> None:
     record = state.seats_of(state.read(stage.place)["sessions"][PROJECT])[seat]
     assert record.launched
     stage.shell("kill", "-9", str(record.launched.cli[0]))

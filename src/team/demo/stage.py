@@ -37,7 +37,7 @@ class CommandLine(NamedTuple):
     text: Callable[[Verb, Any], Iterable[str]]
 
 
-class Stage:
+class DemoStage:
     """Runs the demo's commands, and shows them to the audience."""
 
     def __init__(self, place: Place, cli: CommandLine, tell: Tell) -> None:
@@ -102,7 +102,7 @@ class _Transcript(Console):
 
 
 @contextmanager
-def set_up(team_file: str, cli: CommandLine, tell: Tell) -> Iterator[Stage]:
+def set_up(team_file: str, cli: CommandLine, tell: Tell) -> Iterator[DemoStage]:
     """Make the throwaway home and project.
 
     Moves this whole process into a new home for good, so call it in a process of its own.
@@ -116,7 +116,7 @@ def set_up(team_file: str, cli: CommandLine, tell: Tell) -> Iterator[Stage]:
         git.read(place.root, "init", "--quiet", "--initial-branch=main")
         git.read(place.root, "commit", "--quiet", "--allow-empty", "--message=Start")
         os.chdir(place.root)
-        yield Stage(place, cli, tell)
+        yield DemoStage(place, cli, tell)
     finally:
         _end_processes(place)
         shutil.rmtree(home)

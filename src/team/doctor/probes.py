@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from team.agents.protocol import Startup
-from team.host.protocol import Program, Reply, System
+from team.host.protocol import Program, ProgramOutput, System
 from team.screens.profile import Profile
 
 TIMEOUT_SECONDS = 20
@@ -52,7 +52,7 @@ def is_installed(host: System, program: str, environment: Mapping[str, str]) -> 
     return host.locate([program], environment.get("PATH", os.defpath)) != [None]
 
 
-def _run(host: System, command: Sequence[str], environment: Mapping[str, str]) -> Reply:
+def _run(host: System, command: Sequence[str], environment: Mapping[str, str]) -> ProgramOutput:
     return host.run([Program(command, dict(environment), TIMEOUT_SECONDS)])[0]
 
 

@@ -14,7 +14,7 @@ from team.host.multiplexer import Unreachable
 from team.host.protocol import LOCAL, Census, HostName, Process, System
 from team.store import ledger_index
 from team.store.facts import Line
-from team.store.ledger_index import EntryKey, Landing, OpenLaunch, OpenRun, OpenWorktree, decode
+from team.store.ledger_index import EntryKey, LandedClaim, OpenLaunch, OpenRun, OpenWorktree, decode
 from team.store.paths import scratch_name
 from team.text import timestamp
 
@@ -31,7 +31,7 @@ class Session(NamedTuple):
     host: HostName = LOCAL
 
 
-class Starter(NamedTuple):
+class Spawner(NamedTuple):
     """The launch or the run that a process may have come from."""
 
     key: EntryKey
@@ -51,9 +51,9 @@ class History:
         self.runs: list[OpenRun] = []
         self.ended: dict[EntryKey, str] = {}  # with the event that ended each
         self.sessions: set[Session] = set()
-        self.suspects: dict[HostName, dict[Process, Starter]] = defaultdict(dict)
+        self.suspects: dict[HostName, dict[Process, Spawner]] = defaultdict(dict)
         self.busy: set[EntryKey] = set()  # a command is at work on these, so they can't be judged
-        self.landed: dict[str, Landing] = {}  # by task
+        self.landed: dict[str, LandedClaim] = {}  # by task
         self.settled: dict[str, set[str]] = {}  # the ids of the accepted findings on each subject
 
     def ask(self, host: HostName, question: Callable[[System], Answer]) -> Answer | None:
@@ -83,7 +83,7 @@ class History:
             elif ledger_index.ends(fact):
                 self.ended[key] = sys.intern(event)
             if event == "landed":
-                self.landed[name] = decode(Landing, fact)
+                self.landed[name] = decode(LandedClaim, fact)
             elif (topic, event) == ("finding", "accepted"):
                 self.settled.setdefault(fact["subject"], set()).add(name)
             elif topic == "task":  # its name may by now stand for another worktree
@@ -110,8 +110,8 @@ class History:
         return [line for (kind, _), line in self.open.items() if kind == topic]
 
 
-def _starter(key: EntryKey, line: Line) -> Starter:
-    return Starter(key, line.get("session"), line.get("seat"))
+def _starter(key: EntryKey, line: Line) -> Spawner:
+    return Spawner(key, line.get("session"), line.get("seat"))
 
 
 def collect_history(scope: Scope, chain: Chain, summary: Summary | None) -> Collected[History]:

@@ -8,12 +8,12 @@ from team.errors import TeamError
 from team.evidence.advice import SETTLE
 from team.evidence.scope import Scope
 from team.host import git
-from team.store.ledger_index import Landing
+from team.store.ledger_index import LandedClaim
 
 SOURCE = "git rev-list"
 
 
-def check_landings(scan: Scan, scope: Scope, landed: Mapping[str, Landing]) -> None:
+def check_landings(scan: Scan, scope: Scope, landed: Mapping[str, LandedClaim]) -> None:
     for name in scan.collect("git-landings", SOURCE, _collect_unproved, scope, landed) or ():
         base, commit = landed[name].base, landed[name].landed_as
         evidence = f"git-landings: {base} has neither {commit[:12]} nor its changes"
@@ -21,7 +21,7 @@ def check_landings(scan: Scan, scope: Scope, landed: Mapping[str, Landing]) -> N
         scan.find(RECEIPTLESS, "unproved-landing", f"task:{name}", SETTLE, evidence, by_hand)
 
 
-def _collect_unproved(scope: Scope, landed: Mapping[str, Landing]) -> Collected[list[str]]:
+def _collect_unproved(scope: Scope, landed: Mapping[str, LandedClaim]) -> Collected[list[str]]:
     """The tasks whose landing git does not bear out."""
     try:
         unproved = sorted(_unproved(scope, landed))
@@ -30,7 +30,7 @@ def _collect_unproved(scope: Scope, landed: Mapping[str, Landing]) -> Collected[
     return Collected(unproved, digest_of([sorted(landed), unproved]), len(landed))
 
 
-def _unproved(scope: Scope, landed: Mapping[str, Landing]) -> Iterator[str]:
+def _unproved(scope: Scope, landed: Mapping[str, LandedClaim]) -> Iterator[str]:
     for base in {fact.base for fact in landed.values()}:
         tip = git.commit_of(scope.place.root, base)
         history = set(git.read(scope.place.root, "rev-list", tip, "--").split()) if tip else set()
@@ -40,7 +40,7 @@ def _unproved(scope: Scope, landed: Mapping[str, Landing]) -> Iterator[str]:
                 yield name
 
 
-def _was_rebased(scope: Scope, tip: str, fact: Landing) -> bool:
+def _was_rebased(scope: Scope, tip: str, fact: LandedClaim) -> bool:
     """Whether the base has the task's changes under other ids."""
     known = (each for each in (fact.head, fact.landed_as) if git.commit_of(scope.place.root, each))
     return any(scope.has_rewritten(tip, commit) for commit in known)

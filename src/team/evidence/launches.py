@@ -21,7 +21,7 @@ Records = Mapping[str, Mapping[str, SeatRecord]]  # by session, then by seat
 Strays = dict[str, tuple[HostName, list[Process]]]
 
 
-class SeatPane(NamedTuple):
+class ListedSeat(NamedTuple):
     """A pane that was opened for a seat."""
 
     session: str
@@ -94,7 +94,9 @@ def check_survivors(scan: Scan, history: History, alive: Alive) -> Strays:
     return strays
 
 
-def _check_records(scan: Scan, history: History, records: Records, sighted: list[SeatPane]) -> None:
+def _check_records(
+    scan: Scan, history: History, records: Records, sighted: list[ListedSeat]
+) -> None:
     """A moved project brings its state along, while its ledger and panes go by the old path."""
     in_sight = {(each.session, each.seat) for each in sighted}
     known = history.busy | history.open.keys() | history.ended.keys()
@@ -117,7 +119,7 @@ def _has_terminal(history: History, host: HostName, processes: list[Process]) ->
     return bool(history.ask(host, lambda it: it.on_terminals(processes)))
 
 
-def _check_pane(scan: Scan, scope: Scope, history: History, sighted: SeatPane) -> None:
+def _check_pane(scan: Scan, scope: Scope, history: History, sighted: ListedSeat) -> None:
     session, seat, launch, pane, _ = sighted
     if ("launch", launch) in history.open:
         return
@@ -133,7 +135,7 @@ def _check_pane(scan: Scan, scope: Scope, history: History, sighted: SeatPane) -
 
 def _sightings(
     scope: Scope, history: History, records: Records, panes: Panes
-) -> Iterator[SeatPane]:
+) -> Iterator[ListedSeat]:
     """A pane that we adopted has no tag, so the ledger's note of its terminal tells of it too."""
     adopted = {(each.host, each.terminal): each for each in history.launches}
     labels = {name: seat.label for name, seat in scope.team.seats.items()}
@@ -143,15 +145,15 @@ def _sightings(
         for pane in listed:
             found = matched.get(pane.id)
             if found and (tag := found.tag):
-                yield SeatPane(session, found.seat, tag.launch, pane, bool(tag.temporary))
+                yield ListedSeat(session, found.seat, tag.launch, pane, bool(tag.temporary))
             elif opened := adopted.get((host, pane.terminal)):
-                yield SeatPane(session, opened.seat, opened.launch, pane)
+                yield ListedSeat(session, opened.seat, opened.launch, pane)
             elif found and found.proof != "restored":
                 record = seats[found.seat]
-                yield SeatPane(session, found.seat, record.launch, pane, bool(record.temporary))
+                yield ListedSeat(session, found.seat, record.launch, pane, bool(record.temporary))
 
 
-def _take_in(scope: Scope, running: SeatPane) -> str:
+def _take_in(scope: Scope, running: ListedSeat) -> str:
     """`up` adopts a running seat, or finishes its launch, unless the file has dropped it."""
     if running.is_temporary or running.seat in scope.team.seats:
         return scope.command(running.session, "up")

@@ -27,7 +27,7 @@ from team.host.protocol import (
     Occupancy,
     Process,
     Program,
-    Reply,
+    ProgramOutput,
     Sight,
     Target,
     Tree,
@@ -101,7 +101,7 @@ class LocalSystem:
     def locate(self, programs: Sequence[str], path: str) -> list[str | None]:
         return [shell.find_program(program, path) for program in programs]
 
-    def run(self, programs: Sequence[Program]) -> list[Reply]:
+    def run(self, programs: Sequence[Program]) -> list[ProgramOutput]:
         return concurrently([partial(_reply_of, program) for program in programs])
 
     def cores(self) -> int:
@@ -195,13 +195,13 @@ def _multiplexer_of(process: Description) -> str | None:
     return "tmux" if is_team_server(process.arguments) else None
 
 
-def _reply_of(program: Program) -> Reply:
+def _reply_of(program: Program) -> ProgramOutput:
     command, environment, seconds = program
     status, output, _ = programs.run(
         command, seconds=seconds, folder=Path.home(), environment=environment, keep=_REPLY_BYTES
     )
     has_started = status != programs.NOT_STARTED
-    return Reply(status if has_started else None, output.decode(errors="replace"))
+    return ProgramOutput(status if has_started else None, output.decode(errors="replace"))
 
 
 def _text_of(path: str) -> str | Failure:

@@ -68,7 +68,7 @@ class Program(NamedTuple):
     seconds: float
 
 
-class Reply(NamedTuple):
+class ProgramOutput(NamedTuple):
     status: int | None  # None if it did not start, or did not end in time
     output: str  # its first few kilobytes
 
@@ -163,7 +163,7 @@ class System(Protocol):
     def locate(self, programs: Sequence[str], path: str) -> list[str | None]:
         """Where each program is, on that `PATH`."""
 
-    def run(self, programs: Sequence[Program]) -> list[Reply]:
+    def run(self, programs: Sequence[Program]) -> list[ProgramOutput]:
         """Run them all at once."""
 
     def cores(self) -> int: ...

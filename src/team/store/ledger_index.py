@@ -47,7 +47,7 @@ class OpenRun(NamedTuple):
     host: str | None = None
 
 
-class Landing(NamedTuple):
+class LandedClaim(NamedTuple):
     """What a task's `landed` fact claims of git."""
 
     base: str
@@ -55,7 +55,7 @@ class Landing(NamedTuple):
     landed_as: str
 
 
-Entry = TypeVar("Entry", OpenLaunch, OpenWorktree, OpenRun, Landing)
+Entry = TypeVar("Entry", OpenLaunch, OpenWorktree, OpenRun, LandedClaim)
 
 
 def decode(shape: type[Entry], line: Line) -> Entry:
