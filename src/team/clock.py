@@ -6,6 +6,8 @@ from typing import Protocol
 
 
 class Clock(Protocol):
+    """A source of time, which tests replace."""
+
     def time(self) -> float: ...
 
     def monotonic(self) -> float: ...

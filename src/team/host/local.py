@@ -41,6 +41,8 @@ _UUID_LENGTH = 36
 
 
 class LocalSystem:
+    """This machine's processes, programs and files."""
+
     def identify(self, pids: Sequence[int]) -> list[Process | None]:
         from team.host import processes
 
@@ -147,6 +149,8 @@ class LocalSystem:
 
 
 class LocalHost(LocalSystem):
+    """This machine, with one session of a multiplexer."""
+
     def __init__(self, name: HostName, mux: Multiplexer) -> None:
         self.name = name
         self.mux = mux

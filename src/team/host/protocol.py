@@ -27,6 +27,8 @@ class Process(NamedTuple):
 
 
 class Description(NamedTuple):
+    """What a process is called, and its arguments."""
+
     pid: int
     name: str  # fit to print
     names: tuple[str, ...]  # all that it goes by: its own, its command's and its script's
@@ -38,6 +40,8 @@ class Description(NamedTuple):
 
 
 class Ancestry(NamedTuple):
+    """The processes above one process."""
+
     chain: list[Description]  # a process, its parent and so on to the top
     multiplexer: str | None  # the one among them; a tmux of the user's own doesn't count
 
@@ -69,6 +73,8 @@ class Program(NamedTuple):
 
 
 class ProgramOutput(NamedTuple):
+    """How a program ended, and what it printed."""
+
     status: int | None  # None if it did not start, or did not end in time
     output: str  # its first few kilobytes
 
@@ -85,6 +91,8 @@ class Figures(NamedTuple):
 
 
 class Lobby(NamedTuple):
+    """The lobby, as a host finds it."""
+
     path: str  # as people write it
     fault: str | None  # why no seat may start there, with the repair
     holds: Sequence[str] | None = None  # the allowed files in it; None if it is yet to be made
@@ -109,12 +117,16 @@ class Occupancy(NamedTuple):
 
 
 class Sight(NamedTuple):
+    """One seat's pane, occupant and signals at one moment."""
+
     pane: Pane | None  # None if it is gone
     occupancy: Occupancy = Occupancy()
     signals: Signals = Signals()  # read after the screen. Their `now` is the host's clock
 
 
 class Observation(NamedTuple):
+    """All that one look at a host has shown."""
+
     sights: list[Sight]
     panes: list[Pane] | None = None  # None if the session is not running, or was not listed
 

@@ -30,7 +30,10 @@ _PAIRS = (("linear_project", "linear_keychain_service"), ("activity_file", "acti
 
 
 def build(file: Fields, report: FileReport) -> Team:
-    """The team is sound only if `report` has no errors afterwards."""
+    """Make a `Team` from the file's values.
+
+    The team is sound only if `report` has no errors afterwards.
+    """
     seats = seating.expand(file, report)
     if operator := file["operator"]:
         seating.check_lead(file, "operator", operator, file.line_of("operator"), report)

@@ -36,12 +36,16 @@ class Seat(NamedTuple):
 
 
 class Limits(NamedTuple):
+    """The most seats that may run at once."""
+
     seats: int
     temporary: int
     vendors: Mapping[str, int]
 
 
 class Machine(NamedTuple):
+    """The load, memory, disk and swap that the machine has to keep."""
+
     load_start: float
     load_max: float
     memory_start: float
@@ -53,6 +57,8 @@ class Machine(NamedTuple):
 
 
 class Signature(NamedTuple):
+    """How a seat signs a commit or a pull request."""
+
     template: str
     position: Literal["last-line", "trailer", "anywhere"]
     exempt: tuple[str, ...] = ()
@@ -72,6 +78,8 @@ def _fill(template: str, fields: Mapping[str, str]) -> str:
 
 
 class Identity(NamedTuple):
+    """The rules on who signs what, and on text that may not appear."""
+
     commits: Signature
     pull_requests: Signature
     humans: tuple[str, ...]
@@ -81,6 +89,8 @@ class Identity(NamedTuple):
 
 
 class Workspace(NamedTuple):
+    """Where seats work, and how a task's worktree is made and removed."""
+
     mode: Literal["worktree", "shared"]
     path: str | None
     base: str | None
@@ -94,6 +104,8 @@ class Workspace(NamedTuple):
 
 
 class Landing(NamedTuple):
+    """How accepted work is checked and merged."""
+
     check: tuple[str, ...]
     timeout: float
     review: str  # `owner`, `none` or a role
@@ -108,6 +120,8 @@ class Landing(NamedTuple):
 
 
 class Watch(NamedTuple):
+    """The watch's timers and channels."""
+
     interval: float
     idle_first: float
     idle_repeat: float | None
@@ -119,6 +133,8 @@ class Watch(NamedTuple):
 
 
 class Account(NamedTuple):
+    """One account that seats spend from, and how much of it to keep back."""
+
     kind: Literal["subscription", "spend"]
     reserve: float | None
     floor: tuple[float, str] | None  # amount and currency
@@ -128,6 +144,8 @@ class Account(NamedTuple):
 
 
 class Budgets(NamedTuple):
+    """The accounts, and how often their figures are read."""
+
     stale_after: float
     check_every: float
     marks: tuple[float, ...]
@@ -135,6 +153,8 @@ class Budgets(NamedTuple):
 
 
 class Release(NamedTuple):
+    """Where one package is released."""
+
     package: str
     registry: Literal["npm", "pypi"]
     github: str
@@ -146,6 +166,8 @@ class Release(NamedTuple):
 
 
 class Problem(NamedTuple):
+    """One fault or warning in a file, with its line."""
+
     line: int | None
     message: str
 
@@ -154,6 +176,8 @@ class Problem(NamedTuple):
 
 
 class Team(NamedTuple):
+    """A whole team file."""
+
     project: str
     session: str
     multiplexer: Literal["tmux", "herdr"] | None

@@ -264,6 +264,9 @@ FILE = Section({
 
 
 def json_schema() -> Json:
-    """For editors. Rules that span keys, such as that the operator is a seat, are not in it."""
+    """The JSON Schema, for editors.
+
+    Rules that span keys, such as that the operator is a seat, are not in it.
+    """
     dialect = "http://json-schema.org/draft-07/schema#"
     return {"$schema": dialect, "title": "team.yaml", **FILE.schema()}

@@ -68,7 +68,7 @@ def protected_start(team: Team, place: Place, seat: Seat) -> str | None:
 
 
 def check_spelling(file: Fields, place: Place, report: FileReport) -> None:
-    """The rules that every command applies."""
+    """Check how `trust` and the other folders are written. Every command applies these rules."""
     entries = [(index, entry) for index, entry in enumerate(file["trust"] or ()) if entry]
     relative = [entry for _, entry in entries if not is_absolute(entry)]
     if 0 < len(relative) < len(entries):

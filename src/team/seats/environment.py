@@ -67,7 +67,10 @@ def for_seat(seat: Seat, values: Mapping[str, str]) -> dict[str, str]:
 
 
 def for_watch(values: Mapping[str, str]) -> dict[str, str]:
-    """It is no agent, so it keeps a proxy's password that the file has named for any seat."""
+    """The variables that the watch gets.
+
+    It is no agent, so it keeps a proxy's password that the file has named for any seat.
+    """
     return common(values) | _among(values, _PROXY)
 
 

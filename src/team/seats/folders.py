@@ -8,7 +8,9 @@ from team.store.paths import Place, lobby
 
 
 def start_folder(place: Place, seat: Seat) -> Path:
-    """A worktree seat has no worktree until it is briefed, so it waits in the lobby.
+    """The folder that a seat starts in.
+
+    A worktree seat has no worktree until it is briefed, so it waits in the lobby.
 
     For a task seat, the root stands for the worktrees that it will be launched in.
     """

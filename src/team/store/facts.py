@@ -41,6 +41,8 @@ class StopFact(NamedTuple):
 
 
 class WorktreeFact(NamedTuple):
+    """A step in a worktree's life."""
+
     event: WorktreeEvent
     task: str
     path: str

@@ -27,6 +27,8 @@ class OpenLaunch(NamedTuple):
 
 
 class OpenWorktree(NamedTuple):
+    """A worktree whose end the ledger has not seen."""
+
     task: str
     session: str
     path: str

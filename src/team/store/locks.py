@@ -52,17 +52,17 @@ def lock_path(place: Place, *scope: str) -> Path:
 
 
 def run_lock(place: Place, session: str) -> Path:
-    """Held by the one command that is starting or stopping the session's seats."""
+    """The lock of the one command that is starting or stopping the session's seats."""
     return lock_path(place, "run", session)
 
 
 def watch_lock(place: Place, session: str) -> Path:
-    """Held by the session's watch for as long as it lives."""
+    """The lock that the session's watch holds for as long as it lives."""
     return lock_path(place, "watch", session)
 
 
 def watch_code_lock(place: Place, session: str) -> Path:
-    """Held by the session's watch too, if it was started from the very files that we run."""
+    """The lock that the watch also holds if it was started from the very files that we run."""
     folders = os.walk(Path(__file__).parents[1])
     files = (f"{folder}/{name}" for folder, _, names in folders for name in names)
     sources = sorted(path for path in files if path.endswith(".py"))
@@ -71,7 +71,10 @@ def watch_code_lock(place: Place, session: str) -> Path:
 
 
 def is_held(path: Path) -> bool:
-    """Writes nothing. Asking takes the lock for an instant, so a taker should wait a little."""
+    """Whether someone holds the lock.
+
+    Writes nothing. Asking takes the lock for an instant, so a taker should wait a little.
+    """
     try:
         with open(path, "rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)

@@ -17,6 +17,8 @@ _PLUGIN = Path(__file__).with_name("plugin.js")
 
 
 class OpenCode(Integration):
+    """OpenCode's `Integration`."""
+
     def prepare(self, setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions:
         server = {"type": "local", "command": setup.server, "environment": {"HOME": setup.home}}
         config = json.dumps(

@@ -23,6 +23,8 @@ _TEARDOWN = "B8 status/recover"
 
 
 class SeenWorktrees(NamedTuple):
+    """The worktrees that git and the disk show, and whether that list is whole."""
+
     seen: dict[RowKey, str]  # with the witness
     whole: bool  # git and the disk both answered, so what is not seen is not there
 

@@ -1,3 +1,5 @@
+"""The views of `team task`."""
+
 import json
 from collections import Counter
 from collections.abc import Iterator

@@ -1,3 +1,5 @@
+"""The views of `team worktree`."""
+
 from collections.abc import Iterator
 from typing import Any
 
