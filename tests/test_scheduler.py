@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from team.scheduler import batched, run, sleep, until_idle
+from team.scheduler import batched, batched_on, run, sleep, until_idle
 
 
 @given(st.lists(st.integers(0, 4), max_size=30))
@@ -74,3 +74,23 @@ def test_nothing_slow_comes_between_a_reading_and_its_key():
 
     run([asker(), typist()])
     assert order == ["look", "look", "key", "prompt"]
+
+
+def test_a_call_that_raises_fails_only_the_tasks_that_were_in_it():
+    calls = []
+
+    def ask(host, items):
+        calls.append((host, items))
+        if host == "cut":
+            raise ConnectionError
+        return items
+
+    async def task(host, item):
+        try:
+            return await batched_on(host, ask, item)
+        except ConnectionError:
+            return None
+
+    hosts = ["cut", "sound", "cut", "sound"]
+    assert run(map(task, hosts, range(4))) == [None, 1, None, 3]
+    assert calls == [("cut", [0, 2]), ("sound", [1, 3])]

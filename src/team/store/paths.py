@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,6 +50,7 @@ def scratch_folder(launch_id: str) -> Path:
     return run_folder() / scratch_name(launch_id)
 
 
+@lru_cache(maxsize=64)  # the seats of a team share most of their settings
 def short_hash(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
 
