@@ -56,6 +56,25 @@ def test_no_edit_and_no_ignored_file_of_the_owners_is_overwritten(repo, mine, th
     assert repo.git("stash", "list") == "" and repo.run("drop", "one").task.state == "dropped"
 
 
+@pytest.mark.parametrize("theirs", ["lib", "lib/file"])
+def test_no_edit_in_a_submodule_is_lost_when_a_task_replaces_it(repo, theirs):
+    repo.git("init", "-q", lib := repo.root / "lib")
+    repo.commit(lib, "file")
+    repo.git("update-index", "--add", "lib")
+    repo.git("commit", "-qm", "Add a submodule")
+    repo.queue("one", {theirs: "theirs\n"})
+    repo.write(lib / "file", "mine\n")
+    waits = repo.land().waits
+    assert (lib / "file").read_text() == "mine\n" and "landing would overwrite lib/" in waits
+
+
+def test_a_folder_of_tracked_files_may_become_a_file(repo):
+    repo.commit(repo.root, "docs/inner/page")
+    repo.queue("one", {"docs": "x\n", "README.md/inner": "x\n"})
+    repo.land()
+    assert repo["one"].state == "landed" and repo.git("status", "--porcelain") == ""
+
+
 def test_the_checkout_moves_with_the_ref_and_keeps_what_is_staged_and_unstaged(repo):
     repo.git("config", "branch.main.mergeOptions", "--squash")
     repo.queue("one")

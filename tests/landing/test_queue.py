@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from team.host import programs
-from team.landing import queue
+from team.landing import queue, trial
 from team.landing.queue import Queue
 from team.tasks import prompts
 from tests.support.sandbox import wait_for
@@ -223,3 +223,57 @@ def test_the_audit_proves_a_landing_through_a_rebase_and_finds_one_that_was_undo
     assert repo.findings() == []
     repo.git("reset", "-q", "--hard", "upstream")
     assert repo.findings() == [("unproved-landing", "task:one")]
+
+
+def test_a_task_and_the_one_that_waits_for_it_are_both_merged_by_hand(repo):
+    for name, after in (("first", []), ("second", ["first"])):
+        repo.branch(name, {name: "x\n"})
+        repo.add(name, branch=name, after=after, seat="alice")
+    assert repo.run("reject", "second", why=["no"]).task.state == "waiting"
+    repo.git("merge", "-q", "--no-edit", "first", "second")
+    for _ in range(2):
+        Queue().step(repo.project)
+    assert repo.states == {"first": "landed", "second": "landed"}
+
+
+@pytest.mark.parametrize("check", [[], ["true"]])
+def test_a_commit_that_cannot_be_checked_out_holds_up_no_other(repo, check):
+    repo.declare(landing={"check": check})
+    repo.queue("odd", {"README.md": "changed\n", "n" * 300: "x\n"})
+    repo.queue("sound")
+    assert repo.land().waits is None and repo.git("status", "--porcelain") == ""
+    assert repo.states == {"odd": "blocked", "sound": "landed"}
+    assert "can't be checked out" in repo["odd"].cause
+
+
+def test_a_base_that_was_red_by_chance_is_checked_again_after_a_while(repo, monkeypatch):
+    service = repo.box.base / "service"
+    repo.declare(landing={"check": [f"test -e {service}"]})
+    repo.queue("one")
+    monkeypatch.setattr(queue, "_SHORTEST_PAUSE", 0)
+    monkeypatch.setattr(trial, "_RED_BASE_SECONDS", 0, raising=False)
+    watched = Queue()
+    assert "red by itself" in watched.step(repo.project).waits
+    service.touch()
+    watched.step(repo.project)
+    assert repo["one"].state == "landed"
+
+
+def test_another_base_signing_and_an_identity_that_comes_from_the_environment(repo, monkeypatch):
+    repo.git("branch", "-m", "release/trunk")
+    repo.declare({"base": "release/trunk"})
+    repo.finish("one", {"one": "1\n"})
+    repo.run("accept", "one")
+    for key, value in (("commit.gpgSign", "true"), ("user.useConfigOnly", "true")):
+        repo.git("config", key, value)
+    (repo.box.home / ".gitconfig").unlink(missing_ok=True)
+    for who in ("AUTHOR", "COMMITTER"):
+        for part in ("NAME", "EMAIL"):
+            monkeypatch.delenv(f"GIT_{who}_{part}", raising=False)
+    assert "git config --global user.name" in repo.land().waits
+    monkeypatch.setenv("GIT_CONFIG_COUNT", "2")
+    for number, (key, value) in enumerate((("user.name", "Zoë"), ("user.email", "z@example.com"))):
+        monkeypatch.setenv(f"GIT_CONFIG_KEY_{number}", key)
+        monkeypatch.setenv(f"GIT_CONFIG_VALUE_{number}", value)
+    repo.land()
+    assert repo.git("log", "-1", "--format=%an: %s") == "Zoë: Merge one: Do one\n"

@@ -7,7 +7,7 @@ and moves whichever branch the owner has just switched to.
 import os
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -100,11 +100,10 @@ def _holder(root: Path, branch: str) -> Path | None:
 
 
 def _require_room(checkout: Repository, old: str, new: str) -> None:
-    """`read-tree` refuses to overwrite an edit, but would overwrite an ignored file."""
-    added = checkout.names("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", old, new)
+    """`read-tree` spares an edit, but would overwrite an ignored file or a submodule's files."""
+    added = checkout.names("diff-tree", "-r", "-z", "--name-only", "--diff-filter=AT", old, new)
     taken = {name for each in added if (name := _obstacle(checkout.folder, each))}
-    specs = [f":(literal,icase){name}" for name in sorted(taken)]
-    if specs and (loose := checkout.names("ls-files", "-z", "--others", "--", *specs)):
+    if taken and (loose := _untracked(checkout, taken)):
         message = (
             f"landing would overwrite {some(loose)} in {checkout.folder}, which git does not track"
         )
@@ -127,6 +126,32 @@ def _obstacle(folder: Path, name: str) -> str | None:
         if (folder / path).is_symlink() or not (folder / path).is_dir():
             return str(path)
     return name
+
+
+def _untracked(checkout: Repository, names: set[str]) -> list[str]:
+    """The files at and below `names` that the index lacks.
+
+    They are compared by inode, since a disk may take another case or form of a name for the same.
+    """
+    folder = checkout.folder
+    tracked = {_inode(folder / name) for name in checkout.names("ls-files", "-z")}
+    files = (file for name in sorted(names) for file in _files_at(folder / name))
+    return [str(file.relative_to(folder)) for file in files if _inode(file) not in tracked]
+
+
+def _files_at(path: Path) -> Iterator[Path]:
+    if path.is_symlink() or not path.is_dir():
+        yield path
+    else:
+        for inner in sorted(path.iterdir()):
+            yield from _files_at(inner)
+
+
+def _inode(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        found = path.lstat()
+        return found.st_dev, found.st_ino
+    return None
 
 
 def _cannot_follow(checkout: Repository, cause: str) -> Refused:

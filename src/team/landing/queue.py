@@ -253,17 +253,11 @@ class _Pass:
             self._note(board.move(self._place, BY, task, "proposed", pull_request=url, cause=cause))
 
     def _mark_landed(self, found: list[tuple[Task, str]]) -> None:
-        if not found:
-            return
-        if self._base.is_remote:
+        if found and self._base.is_remote:
             self._follow_remote()
-        with board.edit(self._place, BY) as edit:
-            landed = [
-                edit.move(task, "landed", "landed", landed_as=commit, base=self._base.ref)
-                for task, commit in found
-            ]
-        for task in landed:
-            self._note(task)
+        for task, commit in found:  # one by one, since each may change a later one by freeing it
+            where = {"landed_as": commit, "base": self._base.ref}
+            self._note(board.move(self._place, BY, task, "landed", "landed", **where))
 
     def _follow_remote(self) -> None:
         """The remote has the work by now, so a local branch that can't follow holds nothing up."""

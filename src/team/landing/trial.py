@@ -1,6 +1,8 @@
 """Merge a batch and check it, in a worktree of the queue's own. This moves no branch."""
 
+import math
 import os
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -17,7 +19,7 @@ from team.landing import bisection
 from team.project import Project
 from team.store import ledger
 from team.store.facts import CheckFact
-from team.store.files import make_private
+from team.store.files import make_private, write_atomic
 from team.store.paths import QUEUE_WORKTREE, Place, scratch_folder, scratch_name
 from team.tasks import commits
 from team.tasks.board import Task
@@ -28,6 +30,7 @@ from team.worktrees.records import Worktree
 
 _LOG_END_BYTES, _LOG_END_LINES = 8000, 60
 _LOGS_KEPT = 50
+_RED_BASE_SECONDS = 600  # until it is checked again: the cause may lie outside the repository
 _LINGER_SECONDS = 5  # for a killed queue's git to end
 
 
@@ -62,17 +65,17 @@ class Trials:
         self.is_stopping = Event()
         self._console = console
         self._last: tuple[object, TrialResult] | None = None
+        self._expires = math.inf
 
     def outcome(self, project: Project, base_tip: str, batch: Sequence[Task]) -> TrialResult:
         """The caller holds the queue's lock."""
         team = project.require_approved()
         key = base_tip, [(task.name, task.head) for task in batch], team.landing, team.workspace
-        if self._last is None or self._last[0] != key:
+        if self._last is None or self._last[0] != key or time.monotonic() >= self._expires:
             with _worktree(project, base_tip) as checkout:
-                self._last = (
-                    key,
-                    _Trial(project, checkout, base_tip, self._console, self.is_stopping).run(batch),
-                )
+                trial = _Trial(project, checkout, base_tip, self._console, self.is_stopping)
+                self._last = key, (result := trial.run(batch))
+            self._expires = time.monotonic() + (_RED_BASE_SECONDS if result.red_base else math.inf)
         return self._last[1]
 
     def forget(self) -> None:
@@ -117,7 +120,7 @@ class _Trial:
 
     def run(self, batch: Sequence[Task]) -> TrialResult:
         merged = self._merge(batch)
-        if not (merged.passed and self._team.landing.check):
+        if not merged.passed:
             return merged
         names, chain = list(merged.passed), [self._base_tip, *merged.passed.values()]
         verdict = bisection.judge(len(names), lambda at: not self._failure(chain[at]))
@@ -166,7 +169,9 @@ class _Trial:
             if self._is_stopping.is_set():
                 raise Stopped
             self._failures[commit] = failure
-            ledger.append(self._project.place, [CheckFact("failed" if failure else "done", commit)])
+            if self._team.landing.check:
+                fact = CheckFact("failed" if failure else "done", commit)
+                ledger.append(self._project.place, [fact])
         return self._failures[commit]
 
     def _reset(self, commit: str) -> None:
@@ -178,10 +183,16 @@ class _Trial:
 
     def _check(self, commit: str) -> CheckFailure | None:
         place, folder = self._project.place, self._checkout.folder
-        self._reset(commit)
+        log = _new_log(place, commit)
+        try:
+            self._reset(commit)
+        except Refused as error:  # the owner's checkout would fail too, half way through
+            write_atomic(log, f"{error.message}\n")
+            return CheckFailure("it can't be checked out", log, _end_of(log))
+        if not self._team.landing.check:
+            return None
         marks = {"TMUX_TMPDIR": str(make_private(scratch_folder(_mark(place))))}
         worktree = Worktree(QUEUE_WORKTREE, folder, "", self._project.session)
-        log = _new_log(place, commit)
         try:
             if setup.run(
                 place, self._team.workspace, worktree, self._console, private=True, variables=marks

@@ -4,6 +4,7 @@ A seat can edit its worktree, and with some permissions the repository's config 
 run outside its sandbox, so none of that may become a command of ours.
 """
 
+import os
 import re
 from collections.abc import Mapping
 from functools import cached_property
@@ -79,14 +80,22 @@ class Repository:
     ) -> str:
         """A new commit, on no branch yet."""
         flags = [word for parent in parents for word in ("-p", parent)]
-        return self.read("commit-tree", "--no-gpg-sign", *flags, tree, stdin=message, more=author)
+        try:
+            words = ("commit-tree", "--no-gpg-sign", *flags, tree)
+            return self.read(*words, stdin=message, more=author)
+        except Refused as error:
+            if self.run("var", "GIT_COMMITTER_IDENT").code:
+                error.repair = "run `git config --global user.name NAME`, and so for user.email"
+            raise
 
     @cached_property
     def variables(self) -> dict[str, str]:
         """What makes git behave so. The owner's own filters, such as Git LFS, still run."""
         settings = _SETTINGS if self._is_accepted else _SETTINGS | self._overruled
-        variables = {"GIT_CONFIG_COUNT": str(len(settings)), "GIT_NO_REPLACE_OBJECTS": "1"}
-        for number, (key, value) in enumerate(settings.items()):
+        given = os.environ.get("GIT_CONFIG_COUNT", "")  # containers set git up this way
+        first = int(given) if given.isdecimal() else 0
+        variables = {"GIT_CONFIG_COUNT": str(first + len(settings)), "GIT_NO_REPLACE_OBJECTS": "1"}
+        for number, (key, value) in enumerate(settings.items(), first):
             variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         return variables | self._aim
 
