@@ -23,6 +23,7 @@ def states(place):
 @pytest.mark.parametrize(
     ("title", "name"),
     [
+        ("Größe—don\u2019t cafe\u0301s", "grosse-dont-cafes"),
         ("Fix the café's login!", "fix-the-cafes-login"),
         ("修复登录", "task"),
         ("x" * 60, "x" * 40),

@@ -2,6 +2,7 @@ import pytest
 
 from team.errors import Refused
 from team.tasks import prompts
+from tests.support.tasks import SIGNATURE
 
 
 def test_by_default_only_the_owner_accepts_and_nothing_is_checked_before(repo):
@@ -40,7 +41,8 @@ def test_no_seat_accepts_its_own_work(repo):
         repo.run("accept", "one", by="alice")
     assert repo.run("accept", "one", by="bob").task.state == "queued"
     repo.declare(landing={"review": "lead"})
-    repo.branch("two", {"two": "2\n"})
+    repo.commit(repo.new("two"), "two")
+    repo.git("commit", "-q", "--amend", "-m", f"Two\n\n{SIGNATURE}", cwd=repo.folder("two"))
     repo.add("two", branch="two", by="lead")
     with pytest.raises(Refused, match="lead has worked on"):
         repo.run("accept", "two", by="lead")
@@ -79,3 +81,63 @@ def test_a_rejected_branch_is_the_owners_to_mend(repo):
     repo.branch("one", {"one": "2\n"}, start="one")
     task = repo.run("retry", "one").task
     assert (task.state, task.head) == ("review", repo.tip("one"))
+
+
+def test_a_reviewer_that_commits_to_a_task_no_longer_accepts_it(repo):
+    repo.declare(landing={"review": "reviewer"})
+    repo.finish("one", {"one": "1\n"})
+    repo.write((folder := repo.start("rita").folder) / "one", "better\n")
+    signature = SIGNATURE.replace("implementer", "reviewer")
+    repo.git("commit", "-qam", f"Improve it\n\n{signature}", cwd=folder)
+    with pytest.raises(Refused, match="nothing was accepted"):
+        repo.run("accept", "one", by="rita")
+    with pytest.raises(Refused, match="rita has worked on"):
+        repo.run("accept", "one", by="rita")
+
+
+def test_a_review_that_one_seat_has_claimed_is_not_decided_by_another(repo):
+    repo.declare(landing={"review": "implementer"})
+    repo.finish("one", {"one": "1\n"}, "rita")
+    repo.claim("alice")
+    for verb, options in (("accept", {}), ("reject", {"why": ["no"]})):
+        with pytest.raises(Refused, match="alice is reviewing"):
+            repo.run(verb, "one", by="bob", **options)
+    assert repo.run("reject", "one", why=["no"], by="lead").task.state == "ready"
+
+
+def test_an_accept_ends_with_a_drop_and_with_the_reviewers_right(repo):
+    repo.queue("one")
+    repo.run("drop", "one")
+    assert repo.run("retry", "one", by="lead").task.state == "review"
+    repo.declare(landing={"review": "reviewer"})
+    repo.run("accept", "one", by="rita")
+    repo.declare()
+    repo.land()
+    assert repo["one"].state == "review" and repo.checked == []
+
+
+def test_where_nobody_reviews_a_retried_task_is_queued(repo):
+    repo.declare(landing={"review": "none"})
+    repo.finish("one", {"one": "1\n"})
+    repo.run("drop", "one")
+    assert repo.run("retry", "one").task.state == "queued"
+
+
+def test_only_the_owner_brings_in_unsigned_work_and_nobody_a_forbidden_message(repo):
+    repo.declare(identity={"forbidden": ["codename"]})
+    for name in ("plain", "codename"):
+        repo.branch(name, {name: "x\n"})
+    with pytest.raises(Refused, match="forbidden pattern"):
+        repo.add("leak", branch="codename")
+    with pytest.raises(Refused, match="no signature"):
+        repo.add("plain", branch="plain", by="lead")
+    repo.add("plain", branch="plain", seat="alice")
+    repo.run("reject", "plain", why=["no"])
+    repo.write(repo.start().folder / "more", "x\n")
+    assert repo.run("done", by="alice").task.state == "review"  # with the owner's commit as it is
+
+
+def test_the_owner_hands_in_work_of_their_own_unsigned(repo):
+    repo.add("one")
+    repo.write(repo.new("one") / "one", "1\n")
+    assert repo.run("done", "one").task.state == "review"

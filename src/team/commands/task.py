@@ -60,8 +60,11 @@ def retry(call: Call, *, task: str) -> Moved:
 
 
 def drop(call: Call, *, task: str) -> Moved:
-    project, by = call.project, call.caller.name
-    dropped = board.move(call.place, by, named(call, task), "dropped", "dropped", reviewer=None)
+    project, by, found = call.project, call.caller.name, named(call, task)
+    # The accept goes too, or a lead's `retry` would land what the owner has thought better of.
+    dropped = board.move(
+        call.place, by, found, "dropped", "dropped", reviewer=None, accepted_by=None
+    )
     if dropped.pull_request:
         call.console.warn(f"its pull request is left as it is: {dropped.pull_request}")
     work.tidy(project, dropped, by, call.console)

@@ -125,7 +125,7 @@ def _require_name(name: str) -> None:
     rule = f"up to {LONGEST_TASK_NAME} letters, digits, dots, _ and -, a letter or digit first"
     if not re.fullmatch(NAME_PATTERN, name) or len(name) > LONGEST_TASK_NAME:
         raise UsageError(f'"{name}" is not a name: use {rule}')
-    if ".." in name or name.endswith((".", ".lock")):
+    if ".." in name or name.endswith((".", ".lock")) or name == "HEAD":
         raise UsageError(f'"{name}" is not a name that git takes for a branch')
 
 
@@ -162,4 +162,4 @@ def _bring_in(call: Call, task: Task, worktrees: "dict[str, WorktreeRecord]") ->
         task = task._replace(name=name)
     authors = (call.caller.seat, task.for_seat, worktrees[name].get("seat") if name else None)
     task = task._replace(authors=tuple(dict.fromkeys(filter(None, authors))))
-    return review.bring_in(call.project, task, call.caller.name)
+    return review.bring_in(call.project, task, call.caller.name, worktrees)

@@ -343,8 +343,9 @@ def _unlanded(connection: sqlite3.Connection, names: Sequence[str]) -> list[str]
 
 def _names_for(title: str) -> Iterator[str]:
     """`Fix the café's login` gives `fix-the-cafes-login`, then that with `-2` and so on."""
-    letters = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode()
-    name = "-".join(re.findall("[a-z0-9]+", letters.lower().replace("'", ""))) or "task"
+    words = re.split(r"[\s_]|[^\w'\u2019]", unicodedata.normalize("NFKC", title).casefold())
+    plain = (re.sub("[^a-z0-9]", "", unicodedata.normalize("NFKD", word)) for word in words)
+    name = "-".join(filter(None, plain)) or "task"
     if len(name) > _NAME_LENGTH:
         name = name[: _NAME_LENGTH + 1].rsplit("-", 1)[0][:_NAME_LENGTH]
     yield name

@@ -3,7 +3,7 @@
 from team.approvals.approval import SeatIdentity, approved_identities
 from team.errors import Refused
 from team.project import Project
-from team.roster.model import Seat
+from team.roster.model import Seat, Team
 from team.signatures import forbidden, history, review
 from team.tasks import base as bases
 from team.tasks.board import Task
@@ -12,8 +12,11 @@ from team.tasks.repository import Repository
 _LINES_SHOWN = 30
 
 
-def require_sound(project: Project, task: Task, head: str, *, signed: bool = True) -> None:
-    """Refuse commits that change nothing or, if they must be `signed`, that `team check` would."""
+def require_sound(project: Project, task: Task, head: str) -> None:
+    """Refuse commits that change nothing, or that `team check` would.
+
+    A signature is asked only of what a seat hands in. The owner vouches for the rest.
+    """
     team, root = project.require_approved(), Repository(project.place.root)
     base = bases.of_team(root.folder, team)
     base_tip = bases.tip(root.folder, base)
@@ -23,17 +26,29 @@ def require_sound(project: Project, task: Task, head: str, *, signed: bool = Tru
     if root.tree(fork) == root.tree(head):
         message = f"the branch {task.branch} changes nothing that {base.name} lacks"
         raise Refused("empty", message, "make the change; or else the task is to be dropped")
-    if not signed:
-        return
     since = team.identity.since if root.holds(head, team.identity.since or head) else None
     commits = history.select(root.folder, f"{base_tip}..{head}", since)
     offenders: list[review.Offender] = []
     review.of_commits(team, _seats(project), commits, offenders.extend)
+    vouched_up_to = task.head if _is_from_a_seat(team, task) else head
+    if offenders and vouched_up_to:
+        asked = ("rev-list", "--ignore-missing", vouched_up_to, f"^{base_tip}", "--")
+        offenders = _without_signatures_of(set(root.read(*asked).split()), offenders)
     if lines := [f"  {line}" for each in offenders for line in each.lines()][:_LINES_SHOWN]:
         signature = _signature(project, task)
-        how = f"signed `{signature}`" if signature else "signed, or by one of identity.humans"
-        repair = f"rewrite these commits, each {how}, then run this again"
+        how = f", each signed `{signature}`" if signature else " to mend that"
+        repair = f"rewrite these commits{how}, then run this again"
         raise Refused("check", "\n".join(("`team check` refuses the commits:", *lines)), repair)
+
+
+def authors_of(project: Project, task: Task, base: str, head: str) -> tuple[str, ...]:
+    """The task's authors, and the seats behind any signature up to `head` that none of them has."""
+    team = project.require_approved()
+    lines = {seat.name: team.identity.commits.lines(seat._asdict()) for seat in team.seats.values()}
+    others = set(_signatures(project, base, head)).difference(
+        *(lines.get(name, ()) for name in task.authors)
+    )
+    return (*task.authors, *(name for name in lines if others.intersection(lines[name])))
 
 
 def of_leftovers(project: Project, task: Task, *, is_merge: bool) -> str:
@@ -44,15 +59,10 @@ def of_leftovers(project: Project, task: Task, *, is_merge: bool) -> str:
 
 def of_landing(project: Project, task: Task, base_tip: str) -> str:
     """For the queue's merge or squash. It bears each signature that the task's commits bear."""
-    team, root = project.require_approved(), Repository(project.place.root)
-    valid = {
-        line for seat in _seats(project) for line in team.identity.commits.lines(seat._asdict())
-    }
-    log = root.read("log", "--reverse", "--format=%B", f"{base_tip}..{task.head}", "--")
-    signatures = dict.fromkeys(line for line in map(str.rstrip, log.split("\n")) if line in valid)
-    is_merge = team.landing.method == "merge"
+    signatures = _signatures(project, base_tip, str(task.head))
+    is_merge = project.require_approved().landing.method == "merge"
     subject = f"Merge {task.name}: {task.title}" if is_merge else task.title
-    return _message(subject_for(project, task, subject), list(signatures))
+    return _message(subject_for(project, task, subject), signatures)
 
 
 def of_pull_request(project: Project, task: Task) -> str:
@@ -68,6 +78,32 @@ def subject_for(project: Project, task: Task, wanted: str) -> str:
     patterns = forbidden.in_messages(project.require_approved())
     allowed = (each for each in (wanted, task.name) if not forbidden.hits(patterns, each))
     return next(allowed, "Finish a task")
+
+
+def _is_from_a_seat(team: Team, task: Task) -> bool:
+    """A seat that is only meant for the task has done nothing yet; but a lead may name itself."""
+    bystanders = {task.for_seat}.difference(team.leads)
+    return task.seat is not None or not bystanders.issuperset(task.authors)
+
+
+def _without_signatures_of(
+    vouched: set[str], offenders: list[review.Offender]
+) -> list[review.Offender]:
+    """A `vouched` commit offends only by a forbidden pattern."""
+    kept = []
+    for each in offenders:
+        is_vouched = each.commit in vouched
+        if findings := [it for it in each.findings if it.kind == "forbidden" or not is_vouched]:
+            kept.append(each._replace(findings=findings))
+    return kept
+
+
+def _signatures(project: Project, base: str, head: str) -> list[str]:
+    """Those that the commits bear, oldest first."""
+    rule, root = project.require_approved().identity.commits, Repository(project.place.root)
+    valid = {line for seat in _seats(project) for line in rule.lines(seat._asdict())}
+    log = root.read("log", "--reverse", "--format=%B", f"{base}..{head}", "--")
+    return list(dict.fromkeys(line for line in map(str.rstrip, log.split("\n")) if line in valid))
 
 
 def _message(subject: str, signatures: list[str]) -> str:

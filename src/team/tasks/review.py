@@ -1,5 +1,8 @@
 """Who may take a task, and the decisions on one that was handed in."""
 
+from collections.abc import Collection
+from typing import Any
+
 from team.errors import Refused, TeamCommand
 from team.project import Project
 from team.roster.model import Seat, Team
@@ -34,7 +37,7 @@ def may_accept(team: Team, seat: Seat, task: Task) -> bool:
     return seat.role == team.landing.reviewers and seat.name not in task.authors
 
 
-def bring_in(project: Project, task: Task, by: str) -> Task:
+def bring_in(project: Project, task: Task, by: str, avoid: Collection[str]) -> Task:
     """File a task whose work is on its branch already."""
     team, root = project.require_approved(), Repository(project.place.root)
     base = bases.of_team(root.folder, team)
@@ -43,27 +46,19 @@ def bring_in(project: Project, task: Task, by: str) -> Task:
         raise Refused("branch", f'"{task.branch}" is no local branch', "git branch --list")
     if f"refs/heads/{task.branch}" == base.local:
         raise Refused("branch", f"{task.branch} is the base", "name the branch that has the work")
-    commits.require_sound(project, task, head, signed=False)
-    state, accepted_by = _after_handing_in(team)
-    task = task._replace(state=state, head=head, accepted_by=accepted_by, base=base.ref)
-    task = task._replace(started_from=root.read("merge-base", base.ref, head))
-    task = board.add(project.place, by, task)
+    commits.require_sound(project, task, head)
+    task = task._replace(state=_after_handing_in(team), **_handed_in(project, task, head))
+    task = board.add(project.place, by, task, avoid=avoid)
     pin(root, task.name, head)
     return task
 
 
 def submit(project: Project, task: Task, head: str, by: str, cause: str | None = None) -> Task:
     """Put a commit up for review. Any earlier accept was for another."""
-    team, root = project.require_approved(), Repository(project.place.root)
-    state, accepted_by = _after_handing_in(team)
-    base = bases.of_team(root.folder, team)
-    pin(root, task.name, head)
+    pin(Repository(project.place.root), task.name, head)
     return board.move(
-        *(project.place, by, task, "handed-in", state),
-        head=head,
-        base=base.ref,
-        started_from=root.read("merge-base", base.ref, head),
-        accepted_by=accepted_by,
+        *(project.place, by, task, "handed-in", _after_handing_in(project.require_approved())),
+        **_handed_in(project, task, head),
         cause=cause,
         reviewer=None,
         pull_request=None,
@@ -78,7 +73,7 @@ def follow_branch(project: Project, task: Task, by: str) -> Task:
     if tip is None or tip == task.head:
         return task
     try:
-        commits.require_sound(project, task, tip, signed=task.seat is not None)
+        commits.require_sound(project, task, tip)
     except Refused as refusal:
         return board.block(project.place, by, task, f"its branch moved, and {refusal.message}")
     return submit(project, task, tip, by, f"its branch moved from {str(task.head)[:10]}")
@@ -87,9 +82,9 @@ def follow_branch(project: Project, task: Task, by: str) -> Task:
 def confirm(project: Project, task: Task, by: str) -> Task:
     """A queued task as it is about to be tried: back in review, if its accept no longer holds."""
     task = follow_branch(project, task, by)
-    is_unreviewed = task.state == "queued" and task.accepted_by == NOBODY
-    if is_unreviewed and project.require_approved().landing.review != "none":
-        return submit(project, task, str(task.head), by, "nobody has reviewed it")
+    team = project.require_approved()
+    if task.state == "queued" and not _counts(team, task.accepted_by):
+        return submit(project, task, str(task.head), by, f"it needs {_who_reviews(team)} now")
     return task
 
 
@@ -101,6 +96,7 @@ def accept(project: Project, task: Task, seat: str | None, commit: str | None = 
     if seat and not (seat in team.seats and may_accept(team, team.seats[seat], task)):
         raise Refused("caller", f"only {_who_reviews(team)} accepts a task; this call is {seat}")
     board.require(task, "accepted")
+    _require_own_review(task, seat)
     now = follow_branch(project, task, by)
     if now is not task or not str(task.head).startswith(commit or ""):
         message = f'the work of "{task.name}" is no longer at {(commit or str(task.head))[:10]}'
@@ -117,6 +113,8 @@ def reject(project: Project, task: Task, seat: str | None, why: str) -> Task:
     if seat and seat not in team.leads and role != team.landing.reviewers:
         message = f"only a lead or {_who_reviews(team)} rejects a task; this call is {seat}"
         raise Refused("caller", message)
+    if seat not in team.leads:
+        _require_own_review(task, seat)
     cause = f"rejected by {by}: {board.one_line(why)[:200]}"
     return send_back(project, task, by, cause, prompts.of_rejection(by, why), is_rejected=True)
 
@@ -172,7 +170,12 @@ def retry(project: Project, task: Task, by: str) -> Task:
         landed_as=None,
         pull_request=None,
     )
-    return task if state == "ready" else follow_branch(project, task, by)
+    if state == "ready":
+        return task
+    task = follow_branch(project, task, by)
+    if task.state == "review" and _after_handing_in(project.require_approved()) == "queued":
+        return submit(project, task, str(task.head), by)
+    return task
 
 
 def pin(root: Repository, name: str, commit: str) -> None:
@@ -190,8 +193,33 @@ def _is_builder(team: Team, seat: Seat, task: Task) -> bool:
     return is_meant and may_take(team, seat, task._replace(state="ready"))
 
 
-def _after_handing_in(team: Team) -> tuple[TaskState, str | None]:
-    return ("queued", NOBODY) if team.landing.review == "none" else ("review", None)
+def _require_own_review(task: Task, seat: str | None) -> None:
+    if seat and task.reviewer not in (None, seat):
+        raise Refused("caller", f'{task.reviewer} is reviewing "{task.name}"; this call is {seat}')
+
+
+def _counts(team: Team, accepted_by: str | None) -> bool:
+    """Whether an accept is enough under `landing.review` as it is now."""
+    if accepted_by == "owner" or team.landing.review == "none":
+        return True
+    return accepted_by != NOBODY and team.landing.reviewers is not None
+
+
+def _handed_in(project: Project, task: Task, head: str) -> dict[str, Any]:
+    """The task's fields that follow from its commit."""
+    team, root = project.require_approved(), Repository(project.place.root)
+    base = bases.of_team(root.folder, team).ref
+    return {
+        "head": head,
+        "base": base,
+        "started_from": root.read("merge-base", base, head),
+        "authors": commits.authors_of(project, task, base, head),
+        "accepted_by": NOBODY if team.landing.review == "none" else None,
+    }
+
+
+def _after_handing_in(team: Team) -> TaskState:
+    return "queued" if team.landing.review == "none" else "review"
 
 
 def _who_reviews(team: Team) -> str:
