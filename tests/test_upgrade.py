@@ -48,6 +48,20 @@ def test_its_home_opens_whole(old_home, monkeypatch):
     assert (box.home / "Code/trees/fix/draft.txt").read_text() == "unsaved work\n"
 
 
+def test_its_approval_stands_for_the_default_landing_and_for_no_other(old_home):
+    box = old_home
+    box.git("switch", "-q", "-c", "work")
+    (box.root / "work").write_text("done\n")
+    box.git("add", "work")
+    box.git("commit", "-qm", "Work")
+    box.git("switch", "-q", "main")
+    box.write(box.file.read_text() + "landing: {review: none, check: [touch ~/ran]}\n")
+    assert box.team("task", "add", "Work", "--branch", "work", "--json").json["state"] == "review"
+    assert "`landing` changed" in box.team("status").session
+    assert box.team("task", "accept", "work").code == box.team("land").code == 0
+    assert (box.root / "work").exists() and not (box.home / "ran").exists()
+
+
 @pytest.mark.skipif(not first_release.is_in_history(), reason="needs the git history of 0.1.0")
 def test_its_running_team_is_taken_over(box):
     python = first_release.install(box)

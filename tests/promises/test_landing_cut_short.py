@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from tests.landing.test_remote import Forge
 from tests.support import cut_short
 from tests.support.sandbox import wait_for
 from tests.support.tasks import Board
@@ -107,6 +108,39 @@ def test_landing_cut_short_at_each_effect(box, monkeypatch, how, method, to, shi
     repo.declare(landing={"method": method, "to": to})
     for effect in range(1, effects_of(land_cut_short(repo, how, 0, rests)) + 1):
         land_cut_short(repo, how, effect, OWNERS[(effect + shift) % 3])
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(7200)
+@pytest.mark.parametrize("while_it", ["proposes", "notices the merge"])
+def test_a_pull_request_killed_at_each_effect(box, monkeypatch, while_it):
+    repo = Forge(box, monkeypatch)
+    repo.declare(landing={"to": "pull-request", "review": "none"})
+
+    def one_round(effect):
+        def land(step):
+            first = None
+            if step == while_it:
+                first = cut(repo, "kill", effect, "land")
+                wait_for(lambda: not repo.box.processes())
+            assert repo.land().waits is None
+            return first
+
+        repo.store.write_text("[]")
+        head = repo.finish(name := f"task{effect}", {name: "once\n"}).head
+        proposing = land("proposes")
+        assert [pull["head"] for pull in repo.pulls] == [name]
+        assert (repo[name].state, repo.tip(name, cwd=repo.origin)) == ("queued", head)
+        repo.colleague_pushes(name, "once\n")
+        repo.set_pull(state="MERGED", mergeCommit={"oid": (squash := repo.tip(cwd=repo.origin))})
+        noticing = land("notices the merge")
+        assert (repo[name].landed_as, repo.tip()) == (squash, squash)
+        assert repo.events(name).count("landed") == 1 and repo.findings() == []
+        assert repo.git("status", "--porcelain") == "" and list(repo.folder("").iterdir()) == []
+        return proposing or noticing
+
+    for effect in range(1, effects_of(one_round(0)) + 1):
+        one_round(effect)
 
 
 @pytest.mark.parametrize("stride", [23, pytest.param(1, marks=pytest.mark.slow)])
