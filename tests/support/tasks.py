@@ -13,6 +13,10 @@ from tests.support.repos import Repo
 from tests.support.sandbox import practice_seat
 
 SIGNATURE = "Agent: Practice 1 · implementer"
+TASK_TEAM = {
+    "trust": ["~/.config/team/lobby", "~/Code/beacon", "~/Code/tasks"],
+    "workspace": {"path": "../tasks/{task}", "base": "main"},
+}
 SEATS = [
     practice_seat("lead", role="lead"),
     practice_seat("alice"),

@@ -82,6 +82,8 @@ def _check(call: Call, seen: Snapshot, view: SeatView, *, abandon: bool) -> None
     if view.is_parked or view.is_marked_stopped:
         mark = "stopped" if view.is_marked_stopped else "parked"
         raise Refused("signed-off", f"{name} is marked {mark} in the file; left as it is")
+    if view.is_task_seat and not view.is_running:
+        raise Refused("no-task", f"{name} runs only while it has a task", TeamCommand("task list"))
     if not seen.is_running:
         raise Refused(
             "no-session", f"session {call.project.session} is not running", TeamCommand("up")

@@ -109,7 +109,7 @@ def _rejection(call: Call, name: str, team: Snapshot, *, waits: bool) -> Receipt
         view = team.view_of(name)
     except Refused as unknown:
         return Receipt(name, "refused", unknown.message)
-    if refusal := _refusal(call, name):
+    if refusal := _refusal(call, name, team.seats):
         leads = " or ".join(dict.fromkeys(call.project.team.leads))
         return Receipt(name, "refused", f"{refusal.message}; write to {leads}")
     if waits and name == call.caller.seat:
@@ -129,8 +129,15 @@ def _rejection(call: Call, name: str, team: Snapshot, *, waits: bool) -> Receipt
     return None
 
 
-def _refusal(call: Call, name: str) -> Refused | None:
-    return None if name in call.project.team.leads else call.refusal(rights.SEND_TO_ANY_SEAT)
+def _refusal(call: Call, name: str, seats: Mapping[str, SeatView]) -> Refused | None:
+    """Any seat may write to a lead, and to the seats that were launched in its own worktree."""
+    sender = seats.get(call.caller.seat or "")
+    is_beside = sender and sender.worktree and sender.worktree == seats[name].worktree
+    return (
+        None
+        if is_beside or name in call.project.team.leads
+        else call.refusal(rights.SEND_TO_ANY_SEAT)
+    )
 
 
 def _group(call: Call, seats: Mapping[str, SeatView], role: str | None) -> list[str]:
@@ -140,7 +147,7 @@ def _group(call: Call, seats: Mapping[str, SeatView], role: str | None) -> list[
     if role:
         group = [view.name for view in others if view.role == role]
     else:
-        group = [view.name for view in others if not _refusal(call, view.name)]
+        group = [view.name for view in others if not _refusal(call, view.name, seats)]
     if not group:
         which = f'with the role "{role}"' if role else "that you may write to"
         raise Refused("no-seat", f"no seat {which} is running", TeamCommand("send", "--list"))

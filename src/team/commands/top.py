@@ -28,6 +28,7 @@ class SeatSummary(NamedTuple):
     seconds: int | None  # in this reading; only a watch knows
     needs_owner: bool
     pane: str | None
+    task: str | None = None
 
 
 class Overview(NamedTuple):
@@ -71,6 +72,7 @@ def _seat(project: Project, seen: Snapshot, watched: WatchState, view: SeatView)
         None if seconds is None else int(seconds),
         seen.is_running and display.needs_owner(view),
         view.pane_id,
+        view.task if view.is_running else None,
     )
 
 
@@ -80,6 +82,6 @@ def _notes(project: Project, seen: Snapshot) -> list[str]:
         notes.append(Repair("{}: run `{}`", unapproved.what, unapproved.repair))
     if not seen.is_running:
         notes.append(Repair("session {} is not running: run `{}`", project.session, up))
-    elif seen.running and (problem := differences.watch_problem(project, seen)):
+    elif seen.needs_watch and (problem := differences.watch_problem(project, seen)):
         notes.append(Repair("{}, so times and reports are not current: run `{}`", problem, up))
     return [repairs.for_project(project, note) for note in notes]

@@ -40,7 +40,8 @@ def _planned(call: Call, policy: planners.ResumePolicy, *, dry_run: bool) -> Ite
             values=preflight.values_for(project, seen, is_owner=True),
         )
         plan = preflight.gated(project, plan, call.console)
-        if (seen.running or plan.launches) and not watchdog.is_sound(project, seen):
+        has_seats = seen.running or plan.launches or project.team.task_seats
+        if has_seats and not watchdog.is_sound(project, seen):
             plan = plan._replace(watch="start")
         yield plan
 

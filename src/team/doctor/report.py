@@ -75,7 +75,8 @@ def everything(project: Project, *, for_owner: bool) -> Iterator[DoctorFinding]:
     yield from launched.launch_findings(project, seen)
     if seen.is_running:
         yield _watch_finding(project, seen)
-    yield from lobby.findings(project.hosts.local)
+    if project.written.needs_lobby:
+        yield from lobby.findings(project.hosts.local)
     if advice := legacy_trust.advice(project.written, project.place):
         yield note(advice)
 

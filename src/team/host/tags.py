@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import Literal, NamedTuple, TypedDict, cast
+from typing import Literal, NamedTuple, NotRequired, TypedDict, cast
 
 from team.host.multiplexer import Pane
 from team.store.seat_record import (
@@ -23,6 +23,7 @@ class Origin(TypedDict):
 
     settings: dict[str, str]  # a digest of each
     install: dict[str, int]  # the files of `team` that its hooks run, and when each was made
+    task: NotRequired[str]
 
 
 class Tag(NamedTuple):

@@ -1,5 +1,6 @@
 """Carry out a plan: all seats at once, and their lines in the file's order."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -11,7 +12,7 @@ from team.host.multiplexer import Unreachable
 from team.host.protocol import LOCAL, HostName
 from team.lifecycle import launch, planners, process_tree, session, upkeep, watchdog
 from team.lifecycle.opening import adopt
-from team.lifecycle.plan import Outcome, Plan, SeatPlan
+from team.lifecycle.plan import AWAITS_TASK, Outcome, Plan, SeatPlan
 from team.lifecycle.run import AtDialog, Run
 from team.lifecycle.stop import stop
 from team.project import Project
@@ -20,12 +21,19 @@ from team.seats.keyboard import Keyboard
 from team.seats.view import SeatView
 from team.store import locks
 
+_WATCH_SECONDS = 120
+
 
 @contextmanager
 def exclusively(project: Project) -> Iterator[None]:
     """Hold this from before a plan's snapshot until it is applied, so that no seat is doubled."""
     path = locks.run_lock(project.place, project.session)
-    with locks.hold(path, f"session {project.session}", wait=0.1, reason="run-lock"):
+    watch = locks.holder(locks.watch_lock(project.place, project.session))
+    # Nobody can know when the watch starts or stops a seat, so a command waits its turn.
+    wait = (
+        _WATCH_SECONDS if watch not in (None, os.getpid()) and watch == locks.holder(path) else 0.1
+    )
+    with locks.hold(path, f"session {project.session}", wait=wait, reason="run-lock"):
         Keyboard(project).let_finish(project.team.operator)  # the watch begins no nudge from now on
         yield
 
@@ -51,7 +59,7 @@ def apply(
     completion.store_names(project.place, (project.approved or project.team).seats)
     for line in snapshot.ask_hosts(project.hosts, run.closed, process_tree.daemons):
         console.warn(line)
-    is_new = plan.launches and not plan.snapshot.is_running
+    is_new = plan.launches and not (plan.snapshot.is_running or project.team.task_seats)
     if is_new and not any(outcome.pane for outcome in report.outcomes):
         session.wind_up(project, run.journal)  # it was made for seats that did not come up
     elif plan.watch == "stop":
@@ -171,5 +179,7 @@ async def _take_steps(run: Run, plan: SeatPlan, outcomes: list[Outcome]) -> None
         outcomes.append(await launch.finish(run, view))
     elif plan.refused:
         outcomes.append(launch.left_out(view._replace(pane=None), plan.refused))
+    elif plan.awaits_task:
+        outcomes.append(Outcome(plan.name, "skipped", AWAITS_TASK))
     elif plan.skip:
         outcomes.append(Outcome(plan.name, "skipped", plan.skip, view.pane_id))

@@ -20,16 +20,27 @@ class Conversation(NamedTuple):
     folder: str
     rules: str  # the digest of the rules that it was given
     state: str = "live"  # `stopped` once its seat was stopped on purpose
+    task: str | None = None  # a task's conversation is kept apart from its seat's own
+
+
+_COLUMNS = ", ".join(f"conversations.{name}" for name in Conversation._fields)
 
 
 def latest(place: Place, session: str) -> dict[str, Conversation]:
     """By seat, the conversation of its last launch that became ready."""
-    columns = ", ".join(f"conversations.{name}" for name in Conversation._fields)
-    query = f"""SELECT {columns} FROM latest_conversations AS latest
+    query = f"""SELECT {_COLUMNS} FROM latest_conversations AS latest
         JOIN conversations USING (launch) WHERE latest.session = ?"""
     with database.transaction(place, write=False) as connection:
         rows = connection.execute(query, [session]).fetchall()
     return {row["seat"]: Conversation(*row) for row in rows}
+
+
+def of_task(place: Place, task: str, seat: str) -> dict[str, Conversation]:
+    """The same for one seat's launches on a task."""
+    query = f"""SELECT {_COLUMNS} FROM task_conversations AS latest
+        JOIN conversations USING (launch) WHERE latest.task = ? AND latest.seat = ?"""
+    with database.transaction(place, write=False) as connection:
+        return {row["seat"]: Conversation(*row) for row in connection.execute(query, [task, seat])}
 
 
 def caught_up(host: System, by_seat: Mapping[str, Conversation]) -> dict[str, Conversation]:
@@ -68,11 +79,14 @@ def advance(
     Only a launch that became ready displaces its seat's last, so a failed one loses nothing.
     """
     promote = """INSERT OR REPLACE INTO latest_conversations (session, seat, launch)
-        SELECT session, seat, launch FROM conversations WHERE launch = ?"""
+        SELECT session, seat, launch FROM conversations WHERE launch = ? AND task IS NULL"""
+    promote_on_task = """INSERT OR REPLACE INTO task_conversations (task, seat, launch)
+        SELECT task, seat, launch FROM conversations WHERE launch = ? AND task IS NOT NULL"""
     with database.transaction(place) as connection:
         for conversation in begun:
             database.insert(connection, "conversations", conversation._asdict())
         connection.executemany(promote, zip(ready))
+        connection.executemany(promote_on_task, zip(ready))
         connection.executemany(
             "UPDATE conversations SET state = 'stopped' WHERE launch = ?", zip(stopped)
         )

@@ -41,7 +41,7 @@ def refusals(project: Project, seats: Sequence[Seat], environment: Mapping[str, 
     )
     if advice := legacy_trust.advice(project.written, project.place):
         reasons.append(advice)
-    lobbies = project.hosts.ask(answered, lobby.problem).items()
+    lobbies = project.hosts.ask(answered if project.team.needs_lobby else (), lobby.problem).items()
     return reasons + [on(host, problem) for host, problem in lobbies if isinstance(problem, str)]
 
 

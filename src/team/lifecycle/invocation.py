@@ -83,7 +83,7 @@ def _build(
     headless: bool,
 ) -> Invocation:
     seat, scratch = start.seat, scratch_folder(start.id)
-    told = rules.text(team, place, seat, start.worktree)
+    told = rules.text(team, place, seat, start.worktree, start.task)
     rules_file = rules.file_of(place, seat.name)
     worktrees = trust.worktrees_folder(team, place) if seat.mode == "worktree" else None
     variables = environment.for_seat(seat, values) | environment.whereabouts(place, session)

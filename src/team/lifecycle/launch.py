@@ -1,6 +1,5 @@
 """The sequence that launches one seat: open its pane, see it idle, name it, hand it its rules."""
 
-from pathlib import Path
 from uuid import uuid4
 
 from team.catalog import repairs
@@ -183,10 +182,8 @@ async def _name(run: Run, view: SeatView) -> None:
 async def _deliver_rules(run: Run, view: SeatView) -> str | None:
     """Type the line that points at the rules' file. Returns the fault, if there is one."""
     run.console.progress(view.name, "delivering its rules")
-    place, record = run.project.place, view.require_record()
-    task = record.temporary and record.temporary.task
-    worktree = Path(record.start_cwd) if task and record.start_cwd else None
-    text = rules.text(run.project.team, place, view.require_seat(), worktree)
+    place = run.project.place
+    text = rules.text(run.project.team, place, view.require_seat(), view.worktree, view.task)
     path = rules.file_of(place, view.name)
     if (line := rules.first_message(path, text)) is None:
         return f"the path {path} holds characters that a CLI could misread"

@@ -16,6 +16,7 @@ from team.seats import drift, rules, snapshot
 from team.seats.view import SeatView
 from team.store.facts import LaunchFact
 from team.store.seat_record import STARTING, SeatRecord
+from team.worktrees import ports
 
 
 async def open_pane(run: Run, start: Start) -> tuple[SeatView, Failure | None]:
@@ -31,7 +32,7 @@ async def open_pane(run: Run, start: Start) -> tuple[SeatView, Failure | None]:
     view = await run.journal.update(view, record, fact=intent, begun=begun)
     run.keyboard.make_lock(view.name)
     await batched_on(host, invocation.put_files, built)
-    pane = await batched(host.mux.open, _with_origin(run, start, built.launch), slow=True)
+    pane = await batched(host.mux.open, _completed(run, start, built.launch), slow=True)
     run.admission.opened(view.name)
     if isinstance(pane, Failure):
         return view, pane
@@ -60,10 +61,12 @@ async def adopt(run: Run, view: SeatView) -> SeatView:
     return await run.journal.update(view, record, fact=fact)
 
 
-def _with_origin(run: Run, start: Start, launch: Launch) -> Launch:
-    origin = drift.origin_of(run.project, start.seat, start.worktree)
+def _completed(run: Run, start: Start, launch: Launch) -> Launch:
+    """With what a dry run leaves out."""
+    origin = drift.origin_of(run.project, start.seat, start.worktree, start.task)
     tag = Tag(start.seat.name, start.seat.cli, start.id, start.temporary, origin, start.seat.host)
-    return launch._replace(tag=str(tag))
+    port = ports.variables(start.worktree) if start.worktree else {}
+    return launch._replace(tag=str(tag), environment={**launch.environment, **port})
 
 
 def _conversation(run: Run, start: Start, built: Invocation) -> Conversation:
@@ -72,7 +75,9 @@ def _conversation(run: Run, start: Start, built: Invocation) -> Conversation:
         return start.resumes._replace(launch=start.id, rules=digest, state="live")
     chosen = start.id if "fresh" in run.project.profile(seat.cli).launch else None
     session = run.project.session
-    return Conversation(start.id, session, seat.name, seat.cli, start.id, chosen, folder, digest)
+    return Conversation(
+        start.id, session, seat.name, seat.cli, start.id, chosen, folder, digest, task=start.task
+    )
 
 
 def _first_record(start: Start, built: Invocation, begun: Conversation) -> SeatRecord:
@@ -86,6 +91,7 @@ def _first_record(start: Start, built: Invocation, begun: Conversation) -> SeatR
         rules="message" if built.rules_by_message else "option",
         temporary=start.temporary,
         has_worked=start.has_worked,
+        task=start.task,
     )
 
 

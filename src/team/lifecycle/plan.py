@@ -12,6 +12,8 @@ from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.store.seat_record import Temporary
 
+AWAITS_TASK = "starts when it has a task"
+
 
 class Start(NamedTuple):
     """One launch of one seat."""
@@ -24,6 +26,7 @@ class Start(NamedTuple):
     worktree: Path | None = None
     without: frozenset[str] = frozenset()  # the parts of its integration that its CLI has refused
     has_worked: bool = False  # a temporary seat that is brought back may have reached its end
+    task: str | None = None  # of the board; `worktree` is its worktree
 
 
 class SeatPlan(NamedTuple):
@@ -37,12 +40,18 @@ class SeatPlan(NamedTuple):
     start: Start | None = None
     finish: bool = False  # carry on a launch that an earlier run left half done
     adopt: bool = False  # bring the state and the ledger in line with a running seat
+    awaits_task: bool = False  # its launch is left to the watch
     skip: str | None = None  # why it is left as it is
     refused: str | None = None  # why it can't be launched
 
     @property
     def name(self) -> str:
         return self.view.name
+
+    @property
+    def comes_back(self) -> bool:
+        """It is stopped only to move to a task, and will go on with this conversation later."""
+        return bool(self.start and self.start.task and not self.view.task)
 
 
 class Plan(NamedTuple):
@@ -60,7 +69,9 @@ class Plan(NamedTuple):
     @property
     def starts_session_on(self) -> list[HostName]:
         """The hosts that it launches on without the session running there. The watch needs ours."""
-        wanted = [LOCAL, *(start.seat.host for start in self.launches)] if self.launches else []
+        wanted = [start.seat.host for start in self.launches]
+        if wanted or self.watch == "start":
+            wanted.insert(0, LOCAL)
         known = {*self.snapshot.running_on, *self.snapshot.unreachable}
         return [host for host in dict.fromkeys(wanted) if host not in known]
 

@@ -8,7 +8,7 @@ from team.errors import Refused, Repair, TeamCommand
 from team.lifecycle.conversations import Conversation
 from team.lifecycle.plan import SeatPlan, Start
 from team.roster.model import Limits, Seat
-from team.screens.reading import Reading
+from team.screens.reading import START_DIALOGS, Reading
 from team.seats.keyboard import has_stash
 from team.seats.objection import Objection
 from team.seats.snapshot import Snapshot
@@ -51,6 +51,8 @@ def launch(view: SeatView, starter: Starter) -> SeatPlan:
     if pane and view.occupant == "replaced" and (may_hold_work or not pane.alone):
         why = f"{pane.id} runs a process that team did not launch, and may hold work; close it"
         return SeatPlan(view, refused=why)
+    if view.is_task_seat:
+        return SeatPlan(view, stop="close" if record else None, awaits_task=True)
     try:
         return SeatPlan(view, stop="close" if record else None, start=starter(view))
     except Refused as refusal:
@@ -94,6 +96,13 @@ def stop(view: SeatView, *, abandon: bool) -> SeatPlan:
     return SeatPlan(view, stop="abandon") if abandon else SeatPlan(view, skip=why)
 
 
+def leave(view: SeatView) -> SeatPlan:
+    """Stop a seat that is done with where it runs. A launch at a start dialog holds no work."""
+    if view.task and view.dialog and view.is_running and view.reading in START_DIALOGS:
+        return SeatPlan(view, stop="close")
+    return stop(view, abandon=False)
+
+
 def restart(view: SeatView, start: Start, *, abandon: bool) -> SeatPlan:
     if view.record is None and not view.is_unreachable:
         return SeatPlan(view, start=start)
@@ -131,7 +140,8 @@ def start_of(
     """A launch that resumes `last` if that is asked for and possible."""
     seat = view.require_seat()
     fresh = Start(seat, launch_id)
-    died = last is not None and last.state == "live" and not view.is_stopping
+    is_asked_to_go = view.is_stopping and not view.task
+    died = last is not None and last.state == "live" and not is_asked_to_go
     if not (policy == "resume" or (policy is None and died)):
         return fresh
     if "resume" not in view.require_profile().launch:

@@ -49,6 +49,8 @@ def starter(project: Project, policy: planners.ResumePolicy) -> planners.Starter
         return told
 
     def start_of(view: SeatView) -> Start:
+        if view.is_running and view.task and view.worktree:
+            return start_on_task(project, view, view.task, Path(view.worktree), policy)
         seat, temporary = view.require_seat(), view.temporary
         worktree = worktree_folder(project, temporary.task if temporary else None)
         folder = str(worktree or folders.start_folder(project.place, seat))
@@ -59,6 +61,22 @@ def starter(project: Project, policy: planners.ResumePolicy) -> planners.Starter
         return start._replace(temporary=temporary, worktree=worktree, has_worked=has_worked)
 
     return start_of
+
+
+def start_on_task(
+    project: Project,
+    view: SeatView,
+    task: str,
+    worktree: Path,
+    policy: planners.ResumePolicy = "resume",
+) -> Start:
+    """A launch in the task's worktree, with the conversation that the seat has had there."""
+    view = view._replace(profile=project.profile(view.require_seat().cli))
+    if earlier := conversations.of_task(project.place, task, view.name):
+        earlier = conversations.caught_up(project.hosts[view.host], earlier)
+    last = earlier.get(view.name)
+    start = planners.start_of(view, str(uuid4()), str(worktree), last, policy if last else "fresh")
+    return start._replace(task=task, worktree=worktree)
 
 
 def approval_refusals(project: Project, differences: Sequence[str]) -> list[Refused]:
@@ -104,14 +122,24 @@ def gated(
 ) -> Plan:
     """`plan` with the run's refusals, and without the launches that a seat's own gate drops."""
     coming = [each.view for each in plan.seats if each.start or each.finish]
+    # The watch asks no gate that takes time, so a task seat passes those now.
+    coming += (each.view for each in plan.seats if each.awaits_task)
     seats = [view.seat for view in coming if view.seat]
     messages = gates.refusals(project, seats, plan.values) if seats else []
     refusals = [Refused("not-ready", message) for message in messages]
     refusals += _session_refusals(project, plan.snapshot)
+    plan = within_limits(project, plan, console, delegated)
+    return plan._replace(refusals=[*plan.refusals, *refusals])
+
+
+def within_limits(
+    project: Project, plan: Plan, console: Console, delegated: Sequence[Seat | None]
+) -> Plan:
+    """`plan` without the launches that a budget, a ceiling or a launch line's fault drops."""
     plans = [_through_own_gates(project, seat, plan.values, console) for seat in plan.seats]
     if record := project.approval.record:
         plans = planners.within_ceilings(plans, plan.snapshot, record.ceilings, delegated)
-    return plan._replace(seats=plans, refusals=[*plan.refusals, *refusals])
+    return plan._replace(seats=plans)
 
 
 def gated_alone(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from team.host.multiplexer import Launch, Multiplexer, Pane, format_command
 from team.host.protocol import Host
 from team.lifecycle import invocation, session, watchdog
-from team.lifecycle.plan import Plan, SeatPlan, Start
+from team.lifecycle.plan import AWAITS_TASK, Plan, SeatPlan, Start
 from team.project import Project
 from team.screens.profile import Profile
 
@@ -41,8 +41,8 @@ def of(project: Project, plan: Plan, verb: str) -> Iterator[Step]:
 
 
 def _of_seat(project: Project, plan: Plan, seat: SeatPlan) -> Iterator[Step]:
-    if seat.skip:
-        yield Step("skip", f"{seat.name}: {seat.skip}", "skip")
+    if seat.skip or seat.awaits_task:
+        yield Step("skip", f"{seat.name}: {seat.skip or AWAITS_TASK}", "skip")
     elif seat.refused:
         yield Step("skip", f"{seat.name}: would refuse: {seat.refused}", "skip")
     if seat.stop and seat.view.pane:

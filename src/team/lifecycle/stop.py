@@ -24,7 +24,7 @@ async def stop(run: Run, plan: SeatPlan) -> Outcome:
     if plan.stop == "exit":
         view, setback = await _exit(run, view)
         if setback is None:
-            return await close(run, view, "exit", on_purpose=True)
+            return await close(run, view, "exit", on_purpose=not plan.comes_back)
         if not plan.abandon_on_failure:
             await withdraw(run, view)
             return setback
@@ -37,7 +37,7 @@ async def stop(run: Run, plan: SeatPlan) -> Outcome:
     if view.has_left:
         # One that died keeps its conversation for the next `up`, unless it was asked to go.
         is_asked = view.is_stopping or bool(view.pane and not plan.start)
-        return await close(run, view, "gone", on_purpose=is_asked)
+        return await close(run, view, "gone", on_purpose=is_asked and not plan.comes_back)
     if view.reading == Reading.UNKNOWN:
         _save_screen(run, view)
     return await close(run, await _announce(run, view), "closed", on_purpose=True)

@@ -74,7 +74,7 @@ def reopen(project: Project) -> bool:
     if (lock := locks.try_lock(locks.run_lock(project.place, project.session))) is None:
         return False
     try:
-        if not (seen := take(project, read=())).running:
+        if not (seen := take(project, read=())).needs_watch:
             return False
         project.hosts.local.mux.close([pane for pane in seen.watch_panes if not pane.front])
         (pane,) = project.hosts.local.mux.open([launch_of(project, os.environ)])

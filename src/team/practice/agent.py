@@ -1,9 +1,10 @@
-"""`team-practice`: an input box, a transcript, and three things that it can do."""
+"""`team-practice`: an input box, a transcript, and the few things that it can do."""
 
 import os
 import sys
 import time
 
+from team.practice import tasks
 from team.practice.terminal import (
     BACKSPACE,
     CTRL_C,
@@ -26,7 +27,13 @@ A stand-in for a coding agent. It answers `done` to every prompt.
   work N    keeps it working for N seconds
   ask       raises a permission dialog
   /exit     leaves
-With --print it answers one prompt from standard input."""
+With --print it answers one prompt from standard input.
+
+Given a task, it follows these lines of the brief, and hands the task in:
+  write PATH TEXT    writes that file
+  remove PATH        removes it
+  rework: LINE       one of those two, instead of them, once the task has come back
+As a reviewer it accepts. With the line `reject WHY`, it first rejects once."""
 _LONGEST_SHOWN_PASTE = 800
 _CHIP = "[Pasted {} characters]"
 _LONGEST_WORK = 1e6
@@ -84,6 +91,10 @@ class Agent:
             self.busy_until = time.monotonic() + seconds
         elif verb == "ask":
             self.dialog = "permission", "Do you want to proceed?"
+        elif tasks.is_from_board(prompt):
+            self.busy_until = time.monotonic()
+            self.draw()
+            self.finish(tasks.carry_out())
         else:
             self.finish("done")
 

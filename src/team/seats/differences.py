@@ -79,7 +79,7 @@ def _of_missing(view: SeatView, any_running: bool) -> Iterator[_Found]:
         what = f"{name}: a temporary seat is recorded and is not running"
         repair = TeamCommand("restart", name, "--resume") if any_running else _UP
         yield "missing", what, Repair("{}, or {}", repair, TeamCommand("remove", name))
-    elif view.seat is None or view.is_marked_stopped:
+    elif view.seat is None or view.is_marked_stopped or view.is_task_seat:
         return
     elif view.occupant == "gone":
         has_crashed = view.require_pane().exit_status is not None  # else herdr restored the pane
@@ -181,7 +181,7 @@ def _of_checkouts(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
 
 
 def _of_watch(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
-    if snapshot.running and (problem := watch_problem(project, snapshot)):
+    if snapshot.needs_watch and (problem := watch_problem(project, snapshot)):
         repair = TeamCommand("watch", "--session", project.session)
         yield Difference("watch", None, problem, repair)
 

@@ -21,7 +21,8 @@ def state_of(project: Project, view: SeatView) -> str:
     if view.occupant == "replaced":
         return "restored, not launched by team"
     if not view.is_running:
-        return "stopped" if view.is_marked_stopped else "missing"
+        absent = "not running (task seat)" if view.is_task_seat else "missing"
+        return "stopped" if view.is_marked_stopped else absent
     if view.progress is TRUST_SENT:
         return RECOVERY_REQUIRED
     if view.dialog:
@@ -31,6 +32,8 @@ def state_of(project: Project, view: SeatView) -> str:
     state = _word(view) + _QUALIFIERS.get(view.reading, "")
     if view.is_temporary:
         return f"{state}, temporary"
+    if view.task:
+        return f"{state}, on {view.task}"
     return f"{state}, parked" if view.is_parked else state
 
 
@@ -47,7 +50,7 @@ def needs_owner(view: SeatView) -> bool:
     """Whether the seat will get no further without a person."""
     if view.is_running:
         return view.reading in (*NEEDS_OWNER, Reading.UNKNOWN) or view.status == "blocked"
-    return not view.is_marked_stopped
+    return not (view.is_marked_stopped or view.is_task_seat)
 
 
 def timed_reading(view: SeatView) -> Reading:

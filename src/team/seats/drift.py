@@ -18,10 +18,13 @@ from team.seats.view import SeatView
 from team.store.paths import short_hash
 
 
-def origin_of(project: Project, seat: Seat, worktree: Path | None) -> Origin:
+def origin_of(project: Project, seat: Seat, worktree: Path | None, task: str | None) -> Origin:
     """For a launch that this process makes now."""
     install = {path: _stamp(path) for path in (sys.executable, team.__file__)}
-    return {"settings": _settings(project, seat, worktree), "install": install}
+    origin = Origin(settings=_settings(project, seat, worktree, task), install=install)
+    if task:
+        origin["task"] = task
+    return origin
 
 
 def of_seat(project: Project, view: SeatView) -> str | None:
@@ -35,19 +38,19 @@ def of_seat(project: Project, view: SeatView) -> str | None:
         return "has hooks and tools from an install of team that was moved or replaced since"
     if project.approved is None:
         return None
-    worktree = None
-    if tag.temporary and tag.temporary.task:
-        worktree = Path(view.require_record().start_cwd or view.require_pane().folder)
-    then, now = tag.origin["settings"], _settings(project, view.seat, worktree)
+    then, now = tag.origin["settings"], _settings(project, view.seat, view.worktree, view.task)
     if changed := [name for name in now if then.get(name) != now[name]]:
         return f"was launched before the approved change to its {', '.join(changed)}"
     return None
 
 
 @lru_cache(maxsize=4096)  # the watch asks at every pass
-def _settings(project: Project, seat: Seat, worktree: Path | None) -> dict[str, str]:
+def _settings(
+    project: Project, seat: Seat, worktree: Path | str | None, task: str | None
+) -> dict[str, str]:
     """A digest of each approved value that only a launch applies."""
-    told = rules.text(project.team, project.place, seat, worktree)
+    # A lead needs no restart when a teammate comes or goes.
+    told = rules.text(project.team, project.place, seat, worktree, task, with_teammates=False)
     values = {
         "CLI": seat.cli,
         "launch line": seat.launch,

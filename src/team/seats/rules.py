@@ -11,6 +11,7 @@ from team.approvals import index
 from team.roster import trust
 from team.roster.model import Seat, Signature, Team
 from team.store.paths import Place, short_hash
+from team.text import some
 
 _POSITIONS = {
     "trailer": "as a trailer in its final paragraph",
@@ -18,12 +19,30 @@ _POSITIONS = {
     "anywhere": "on a line of its own",
 }
 _INSTRUCTION_FILES = "AGENTS.md, CLAUDE.md or GEMINI.md"
+_ON_A_TASK = (
+    "The task board writes to you with your task. Hand in finished work with the `task_done`"
+    " tool, which commits what is left. Never merge into the base or push: the queue does that."
+)
+_ROLES_NAMED = 10
 _PLAIN_PATH = r"[\w./@+ -]+"
 
 
-def text(team: Team, place: Place, seat: Seat, worktree: Path | None = None) -> str:
-    """The seat's rules. A temporary seat that starts in a worktree is told to stay in it."""
-    rules = [*_built_in(team, seat), *team.rules, *_signatures(team, seat)]
+def text(
+    team: Team,
+    place: Place,
+    seat: Seat,
+    worktree: Path | str | None = None,
+    task: str | None = None,
+    *,
+    with_teammates: bool = True,
+) -> str:
+    """The seat's rules. A seat that starts in a worktree is told to stay in it."""
+    rules = list(_built_in(team, seat))
+    if task:
+        rules.append(_ON_A_TASK)
+    elif seat.name == team.coordinator and with_teammates:
+        rules += _of_lead(team)
+    rules += [*team.rules, *_signatures(team, seat)]
     rules += _folders(team, place, seat, worktree)
     heading = f"Rules for {seat.name}, the {seat.role} seat of the team {team.session}:"
     bullets = ("- " + rule.strip().replace("\n", "\n  ") for rule in rules)
@@ -68,6 +87,24 @@ def _built_in(team: Team, seat: Seat) -> Iterator[str]:
     yield "Never switch branch, reset or commit in a protected checkout."
 
 
+def _of_lead(team: Team) -> Iterator[str]:
+    by_role: dict[str, list[str]] = {}
+    for seat in team.seats.values():
+        if seat.name != team.coordinator and not seat.stopped:
+            by_role.setdefault(seat.role, []).append(seat.name)
+    if not by_role:
+        return
+    groups = [f"{some(names)} ({role})" for role, names in by_role.items()]
+    yield f"Your teammates: {some(groups, _ROLES_NAMED)}."
+    if team.task_seats or any(seat.mode == "worktree" for seat in team.seats.values()):
+        taker = "A free seat takes it" if team.task_seats else "The `seat` that you name takes it"
+        yield (
+            "Give out each change with the `task_add` tool: a title, a brief that stands alone,"
+            f" and `after` for the tasks that it needs. {taker}, and it is reviewed, checked and"
+            " merged without you. Don't poll: you are told when a task lands or is blocked."
+        )
+
+
 def _signatures(team: Team, seat: Seat) -> Iterator[str]:
     def rule(what: str, signature: Signature) -> str:
         line = signature.lines(seat._asdict())[0]
@@ -77,7 +114,7 @@ def _signatures(team: Team, seat: Seat) -> Iterator[str]:
     yield rule("a pull request body", team.identity.pull_requests)
 
 
-def _folders(team: Team, place: Place, seat: Seat, worktree: Path | None) -> Iterator[str]:
+def _folders(team: Team, place: Place, seat: Seat, worktree: Path | str | None) -> Iterator[str]:
     protected = [str(trust.from_root(place, entry)) for entry in team.workspace.protected]
     yield f"Protected checkouts: {', '.join(protected) or 'none'}."
     if worktree:

@@ -64,6 +64,13 @@ class Snapshot(NamedTuple):
         return [view for view in self.seats.values() if view.is_running]
 
     @property
+    def needs_watch(self) -> bool:
+        """Whether a seat runs, or waits for the watch to give it a task."""
+        views = self.seats.values()
+        waits = (view.is_task_seat and not view.is_marked_stopped for view in views)
+        return bool(self.running) or (self.is_running and any(waits))
+
+    @property
     def strangers(self) -> list[tuple[HostName, Pane]]:
         """Agents that `team` did not launch."""
         return [(host, p) for host, panes in self.others.items() for p in panes if _is_agent(p)]
@@ -177,7 +184,8 @@ def stranger_name(pane: Pane) -> str:
 
 
 def temporary_seat(like: Seat, name: str) -> Seat:
-    return like._replace(name=name, label=name, parked=False, stopped=False)
+    seat = like._replace(name=name, label=name, parked=False, stopped=False)
+    return seat._replace(mode="worktree") if like.mode == "task" else seat
 
 
 def _match(
@@ -247,7 +255,7 @@ def _record_from(tag: Tag, pane: Pane) -> SeatRecord:
     record = SeatRecord(
         READY, launch=tag.launch, host=tag.host, cli=tag.cli, temporary=tag.temporary
     )
-    return with_pane(record, pane)
+    return with_pane(record._replace(task=tag.origin.get("task") if tag.origin else None), pane)
 
 
 def _with_progress(view: SeatView) -> SeatView:

@@ -156,6 +156,10 @@ class SeatView(NamedTuple):
         return self.seat is not None and self.seat.stopped
 
     @property
+    def is_task_seat(self) -> bool:
+        return self.seat is not None and self.seat.mode == "task"
+
+    @property
     def is_parked(self) -> bool:
         return self.seat is not None and self.seat.parked
 
@@ -180,6 +184,18 @@ class SeatView(NamedTuple):
     @property
     def temporary(self) -> Temporary | None:
         return self.record.temporary if self.record else None
+
+    @property
+    def task(self) -> str | None:
+        """The task of the board that it was launched for."""
+        return self.record.task if self.record else None
+
+    @property
+    def worktree(self) -> str | None:
+        """The one that it was launched in."""
+        if not (self.record and (self.task or (self.temporary and self.temporary.task))):
+            return None
+        return self.record.start_cwd or (self.pane.folder if self.pane else None)
 
     @property
     def reading(self) -> Reading | None:

@@ -51,6 +51,17 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             changed_at TEXT NOT NULL, feedback TEXT, brief TEXT NOT NULL)""",
         "CREATE INDEX tasks_by_state ON tasks (state, is_tidy)",
     ),
+    # 5. Dispatch: each task's conversations, what its seat was last told, and news for the lead.
+    (
+        "ALTER TABLE conversations ADD COLUMN task TEXT",
+        """CREATE TABLE task_conversations (
+            task TEXT NOT NULL, seat TEXT NOT NULL, launch TEXT NOT NULL,
+            PRIMARY KEY (task, seat))""",
+        """CREATE TABLE briefings (
+            seat TEXT PRIMARY KEY, task TEXT NOT NULL, launch TEXT, message TEXT NOT NULL,
+            is_reminder INTEGER NOT NULL)""",
+        "CREATE TABLE task_news (task TEXT PRIMARY KEY)",
+    ),
 )
 
 

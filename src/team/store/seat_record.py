@@ -102,6 +102,7 @@ class SeatRecord(NamedTuple):
     launched: Launched | None = None
     has_worked: bool = False
     temporary: Temporary | None = None
+    task: str | None = None  # of the board, in whose worktree it was launched
 
     @property
     def progress(self) -> SeatState:
@@ -199,6 +200,7 @@ class StoredSeat(TypedDict, total=False):
     launched: StoredLaunched
     worked: bool
     temporary: StoredTemporary
+    task: str
 
 
 _STATE_OF_STAGE = {"launched": STARTING, "named": NAMED, "ready": READY}
@@ -234,6 +236,7 @@ def decode(stored: StoredSeat) -> SeatRecord:
         _decode_launched(launched) if launched else None,
         stored.get("worked", False),
         decode_temporary(temporary) if temporary else None,
+        stored.get("task"),
     )
 
 
@@ -257,6 +260,7 @@ def encode(record: SeatRecord, over: Mapping[str, Any] = {}) -> StoredSeat:
         launched=record.launched and _encode_launched(record.launched),
         worked=record.has_worked,
         temporary=record.temporary and encode_temporary(record.temporary),
+        task=record.task,
     )
     for key in _PARTS.keys() & stored.keys() & over.keys():
         stored[key] |= _unknown(over[key], _PARTS[key])

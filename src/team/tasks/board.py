@@ -42,6 +42,7 @@ _EVENTS: dict[str, tuple[TaskState, ...]] = {
     "dropped": OPEN,
     "tidying": FINISHED,
 }
+_NEWS: tuple[TaskState, ...] = ("landed", "blocked")  # what the lead is told of
 _NAME_LENGTH = 40  # of a name that is made from a title
 
 
@@ -70,6 +71,17 @@ class Task(NamedTuple):
     is_tidy: bool = False  # whether nothing is left to remove, now that it is finished
     revision: int = 0  # counts its changes
     changed_at: str = ""
+
+    @property
+    def holder(self) -> str | None:
+        """The seat that is building or reviewing it now."""
+        if self.state == "review":
+            return self.reviewer
+        return self.seat if self.state == "working" else None
+
+    @property
+    def is_assigned(self) -> bool:
+        return bool(self.seat or self.for_seat or self.for_role)
 
 
 class TaskRow(NamedTuple):
@@ -115,6 +127,8 @@ class Edit:
             message = f'the task "{task.name}" was changed meanwhile'
             raise Changed("changed", message, f"team task show {task.name}")
         self._record(moved, event)
+        if to in _NEWS:
+            self._connection.execute("REPLACE INTO task_news VALUES (?)", [task.name])
         if to in FINISHED:
             self._tell_dependents(moved)
         return moved
@@ -209,10 +223,12 @@ def add(place: Place, by: str, task: Task, *, avoid: Collection[str] = ()) -> Ta
         return board.add(task)
 
 
-def claim(place: Place, seat: str, may_take: Callable[[Task], bool]) -> Task | None:
+def claim(
+    place: Place, seat: str, may_take: Callable[[Task], bool], name: str | None = None
+) -> Task | None:
     """Give a free seat one task to build or to review. Of any number of racing claims, one wins.
 
-    Reviews go first, then the seat's own rework, then the oldest task.
+    Reviews go first, then the seat's own rework, then the oldest task. With `name`, only that one.
     """
 
     def choose() -> Task | None:
@@ -221,7 +237,8 @@ def claim(place: Place, seat: str, may_take: Callable[[Task], bool]) -> Task | N
         free = "(state = 'ready' OR (state = 'review' AND reviewer IS NULL))"
         with database.transaction(place, write=False) as connection:
             order = "state = 'ready', seat IS NULL, number"
-            return next(filter(may_take, _select(connection, free, order=order)), None)
+            asked = (f"{free} AND name = ?", name) if name else (free,)
+            return next(filter(may_take, _select(connection, *asked, order=order)), None)
 
     if choose() is None:  # the usual answer, which needs no write lock
         return None
@@ -244,6 +261,14 @@ def release(place: Place, by: str, task: Task) -> Task:
 def block(place: Place, by: str, task: Task, cause: str) -> Task:
     """Leave the task to the owner. This frees its seat, and `retry` goes on from here."""
     return move(place, by, task, "blocked", "blocked", cause=one_line(cause), reviewer=None)
+
+
+def take_news(place: Place) -> list[Task]:
+    """The tasks that have landed or been blocked since the last call, and still are."""
+    with database.transaction(place) as connection:
+        tasks = _all(place, f"name IN (SELECT task FROM task_news) AND +{_among(_NEWS)}")
+        connection.execute("DELETE FROM task_news")
+        return tasks
 
 
 def one_line(text: str) -> str:
@@ -273,6 +298,18 @@ def held_by(place: Place, seat: str) -> Task | None:
 def in_states(place: Place, *states: TaskState) -> list[Task]:
     """Oldest first."""
     return _all(place, _among(states))
+
+
+def outlines(place: Place) -> list[Task]:
+    """The tasks that wait for a seat, the queue or the owner, or have one. Without long texts."""
+    states = [state for state in OPEN if state != "waiting"]
+    with database.transaction(place, write=False) as connection:
+        return list(_select(connection, _among(states), without=("brief", "feedback")))
+
+
+def has_news(place: Place) -> bool:
+    with database.transaction(place, write=False) as connection:
+        return bool(connection.execute("SELECT 1 FROM task_news").fetchone())
 
 
 def handed_in(place: Place) -> list[Task]:
@@ -315,9 +352,14 @@ def _all(place: Place, condition: str, *values: str) -> list[Task]:
 
 
 def _select(
-    connection: sqlite3.Connection, condition: str, *values: str, order: str = "number"
+    connection: sqlite3.Connection,
+    condition: str,
+    *values: str,
+    order: str = "number",
+    without: Collection[str] = (),
 ) -> Iterator[Task]:
-    query = f"SELECT {', '.join(Task._fields)} FROM tasks WHERE {condition} ORDER BY {order}"
+    columns = ", ".join("''" if name in without else name for name in Task._fields)
+    query = f"SELECT {columns} FROM tasks WHERE {condition} ORDER BY {order}"
     for row in connection.execute(query, values).fetchall():
         yield Task._make(row)._replace(
             after=tuple(row["after"].split()),

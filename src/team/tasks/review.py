@@ -15,10 +15,16 @@ from team.worktrees.safety import TASK_REFS
 NOBODY = "nobody"  # who accepts under `landing.review: none`
 
 
-def claim(project: Project, seat: Seat) -> Task | None:
+def claim(project: Project, seat: Seat, name: str | None = None) -> Task | None:
     """Atomically give `seat` the next task that it may build (`working`) or review (`review`)."""
     team = project.require_approved()
-    return board.claim(project.place, seat.name, lambda task: may_take(team, seat, task))
+    return board.claim(project.place, seat.name, lambda task: may_take(team, seat, task), name)
+
+
+def is_offered(team: Team, seat: Seat, task: Task) -> bool:
+    """Whether the watch would hand it to `seat`. Only a task seat gets what is meant for nobody."""
+    is_meant = seat.mode == "task" or task.state == "review" or task.is_assigned
+    return is_meant and may_take(team, seat, task)
 
 
 def may_take(team: Team, seat: Seat, task: Task) -> bool:
@@ -130,7 +136,7 @@ def send_back(
     state: TaskState = "blocked"
     if task.reworks >= team.landing.rework:
         cause += f" (landing.rework allows no more than {team.landing.rework})"
-    elif any(_is_builder(team, seat, task) for seat in team.seats.values()):
+    elif any(is_offered(team, seat, task._replace(state="ready")) for seat in team.seats.values()):
         state = "ready"
     return board.move(
         *(project.place, by, task, "sent-back", state),
@@ -185,12 +191,6 @@ def pin(root: Repository, name: str, commit: str) -> None:
 
 def unpin(root: Repository, name: str) -> None:
     root.read("update-ref", "-d", f"{TASK_REFS}/{name}")
-
-
-def _is_builder(team: Team, seat: Seat, task: Task) -> bool:
-    """Whether the watch would hand this task's rework to `seat`."""
-    is_meant = bool(task.seat or task.for_seat or task.for_role)
-    return is_meant and may_take(team, seat, task._replace(state="ready"))
 
 
 def _require_own_review(task: Task, seat: str | None) -> None:

@@ -198,7 +198,7 @@ def _of_idle_team(
 
 
 def _is_worker(team: Team, view: SeatView) -> bool:
-    return view.name not in team.leads and not view.is_parked
+    return view.name not in team.leads and not (view.is_parked or view.task)
 
 
 def _repeats(watch: Watch, lasted: float) -> int:

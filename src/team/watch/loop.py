@@ -13,6 +13,7 @@ from team.store.files import write_atomic
 from team.watch import conditions, singleton
 from team.watch.accounts import Accounts
 from team.watch.conditions import Condition, Dedup, ReadingTimes
+from team.watch.dispatch.dispatcher import Dispatcher
 from team.watch.jobs import Jobs
 from team.watch.reporter import Reporter, StatusBar
 from team.watch.snapshot_cache import SnapshotCache
@@ -52,6 +53,7 @@ class WatchLoop:
         )
         self._accounts = Accounts(project, self._workers, self._watched["marks"])
         self._jobs = Jobs(self._workers, self._dedup, self.reporter)
+        self._dispatcher = Dispatcher(project, self._workers, self._dedup, self.reporter.say)
         self._status_bar = StatusBar()
         self._run_lock = locks.run_lock(self._place, self._session)
         self._heartbeat, self._reopening = Every(), Every()
@@ -125,7 +127,11 @@ class WatchLoop:
         self._readings.follow(snapshot.seats, now)
         readings = self._readings.by_seat
         self._dedup.post("seats", conditions.of_seats(project, snapshot, readings, now))
-        self._jobs.at_each_look(project, snapshot, readings, has_changed=bool(changed))
+        has_changed = bool(changed) or self._dispatcher.has_news()
+        self._jobs.at_each_look(project, snapshot, readings, has_changed=has_changed)
+        self._dispatcher.at_each_look(
+            project, snapshot, readings, has_changed=has_changed, is_heartbeat=self._are_jobs_due
+        )
         if self._are_jobs_due:
             self._jobs.at_each_heartbeat(project, snapshot)
         self._has_looked, self._are_jobs_due = True, False
@@ -165,7 +171,8 @@ class WatchLoop:
     def _wait(self) -> None:
         seconds = min(_LONGEST_WAIT, max(self._cache.project.team.watch.interval, 0.05))
         with self._workers.guard("events"):
-            self._cache.wait(seconds)
+            is_eager = self._cache.project.team.task_seats and "seats" not in self._workers.troubles
+            self._cache.wait(seconds, self._dispatcher.has_news if is_eager else None)
             return
         clock.sleep(seconds)
 
@@ -183,6 +190,7 @@ class WatchLoop:
         return singleton.is_shutting_down() or has_lost_session or not self._place.root.is_dir()
 
     def _end(self) -> None:
+        self._dispatcher.stop()
         self._cache.close()
         self._workers.join(_FINISH_SECONDS, "mail", "nudge", "heartbeat", "watch state")
         programs.end_all()

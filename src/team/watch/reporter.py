@@ -81,6 +81,9 @@ class Reporter:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
     def report(self, project: Project, condition: Condition) -> None:
+        operator = project.team.seats.get(project.team.operator)
+        if operator and operator.mode == "task":  # it is not there to be told
+            condition = condition._replace(audience="owner")
         text = " ".join(printable(condition.text).split())[:_LONGEST_TEXT]
         repair = repairs.for_project(project, condition.repair) if condition.repair else None
         report = Report(

@@ -1,6 +1,7 @@
 """The project and its snapshot, kept current by reading only what has changed."""
 
 import os
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from team.watch.workers import Every
 Stamp = tuple[int, int, int] | None
 PaneKey = tuple[HostName, str]
 
+_GLANCE_SECONDS = 0.03
 _RETRY_SECONDS = 2  # for a host that does not answer
 
 
@@ -35,20 +37,28 @@ class SnapshotCache:
         self._is_state_damaged = False
         self._changed: set[PaneKey] | None = None  # not read since they changed; None for all
 
-    def wait(self, seconds: float) -> None:
-        """Wait until a pane changes, or the time is up."""
+    def wait(self, seconds: float, until: Callable[[], bool] | None = None) -> None:
+        """Wait until a pane changes, the time is up, or `until` holds."""
         names = [LOCAL, *self.snapshot.running_on]
-        for changed in self.project.hosts.ask(names, partial(self._changes_on, seconds)).values():
+        for changed in self.project.hosts.ask(
+            names, partial(self._changes_on, seconds, until)
+        ).values():
             if changed is None or isinstance(changed, Unreachable):
                 self._changed = None
             elif self._changed is not None:
                 self._changed |= changed
 
-    def _changes_on(self, seconds: float, host: Host) -> set[PaneKey] | None:
+    def _changes_on(
+        self, seconds: float, until: Callable[[], bool] | None, host: Host
+    ) -> set[PaneKey] | None:
         """Only this machine is waited for, so that no other holds up the news of the rest."""
         if host.name not in self._events:
             self._events[host.name] = host.mux.events()
-        changed = self._events[host.name].changed(seconds if host.name == LOCAL else 0)
+        events, left = self._events[host.name], seconds if host.name == LOCAL else 0
+        glance = _GLANCE_SECONDS if until else left
+        while (changed := events.changed(min(glance, left))) == set():
+            if (left := left - glance) <= 0 or (until and until()):
+                break
         return None if changed is None else {(host.name, pane) for pane in changed}
 
     def expire_roster(self) -> None:

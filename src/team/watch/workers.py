@@ -22,7 +22,13 @@ class Workers:
     def __init__(self) -> None:
         self.troubles: dict[str, str] = {}  # by worker, why its last job failed
         self._busy: dict[str, Thread] = {}
+        self._always: dict[str, Callable[[bool], object]] = {}
         self._ended: SimpleQueue[tuple[str, Callable[[], object]]] = SimpleQueue()
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether a job waits to be collected."""
+        return not self._ended.empty()
 
     def is_free(self, worker: str) -> bool:
         return worker not in self._busy
@@ -32,13 +38,18 @@ class Workers:
         worker: str,
         job: Callable[[], Result],
         then: Callable[[Result], object] = lambda _: None,
+        *,
+        always: Callable[[bool], object] = lambda _: None,
     ) -> bool:
-        """Start `job`, unless the worker's last one has not been collected."""
+        """Start `job`, unless the worker's last one has not been collected.
+
+        `then` follows only a success. `always` follows either way, and is told of a failure.
+        """
         if worker in self._busy:
             return False
         thread = Thread(target=self._work, args=(worker, job, then), daemon=True)
         thread.start()
-        self._busy[worker] = thread
+        self._busy[worker], self._always[worker] = thread, always
         return True
 
     def collect(self) -> None:
@@ -47,6 +58,7 @@ class Workers:
             self._busy.pop(worker, None)
             with self.guard(worker):
                 finish()
+            self._always.pop(worker)(worker in self.troubles)
 
     def join(self, seconds: float, *workers: str) -> None:
         """Give these workers up to `seconds` to finish."""

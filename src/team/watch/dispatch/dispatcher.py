@@ -1,0 +1,355 @@
+"""Reads the board when it changes, and has the planner's steps and the merge queue run.
+
+Only jobs run on other threads. What is remembered between them changes on the loop's.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from team import clock
+from team.console import Console
+from team.errors import Refused, TeamError, of_system
+from team.landing.queue import Queue, QueueStep
+from team.lifecycle.plan import Outcome
+from team.mail import awaited
+from team.mail.mailbag import Mailbag
+from team.project import Project
+from team.seats.snapshot import Snapshot
+from team.store import database
+from team.store.watch_state import ReadingSince
+from team.tasks import board, review, work
+from team.tasks.board import Task
+from team.tasks.work import Workplace
+from team.watch.conditions import Dedup
+from team.watch.dispatch import briefings, moves, planner, reports
+from team.watch.dispatch.planner import Attempts, Situation, Step
+from team.watch.snapshot_cache import Stamp, stamp_of
+from team.watch.workers import Every, Workers
+
+BY = "watch"
+_PAUSE_SECONDS = 2  # before a step that got nowhere is tried again, and between the queue's steps
+_CLOCK_TICK = 2  # some file systems date a change no more finely than this
+_ALIKE = 100  # so many unclaimed tasks of one kind are planned with, however many there are
+_PASSING = ("limit", "locked", "fetch", "changed", "run-lock", "unreachable")  # no task's fault
+
+
+class _Board(NamedTuple):
+    tasks: Sequence[Task] = ()
+    is_landing: bool = False  # whether the queue has work
+    has_news: bool = False  # for the lead
+
+
+class _Round(NamedTuple):
+    board: _Board
+    steps: Sequence[Step]
+    lead_is_free: bool
+
+
+class _Done(NamedTuple):
+    """What one step has left."""
+
+    lines: Sequence[str] = ()
+    workplace: Workplace | None = None
+    waits: str | None = None
+
+
+class Dispatcher:
+    def __init__(
+        self, project: Project, workers: Workers, dedup: Dedup, say: Callable[[list[str]], None]
+    ) -> None:
+        self._workers, self._dedup, self._say = workers, dedup, say
+        self._database = database.path_of(project.place)
+        self._stamp: Stamp = None
+        self._read: tuple[Stamp, _Board] | None = None
+        self._is_due, self._is_active, self._is_queue_due = True, False, True
+        self._is_stopping = False
+        self._ended: list[str] = []  # workers whose end calls for a pass at once
+        self._queue_console = Console()
+        self._queue, self._queue_pause = Queue(self._queue_console), Every()
+        self._tasks: Sequence[Task] = ()
+        self._busy: set[str] = set()
+        self._paused_until: dict[str, float] = {}
+        self._waits: dict[str, str] = {}
+        self._attempts: dict[str, Attempts] = {}
+        self._workplaces: dict[str, Workplace] = {}
+
+    def has_news(self) -> bool:
+        """Whether the loop should end its wait. It costs one `stat`."""
+        has_result = bool(self._ended) and self._workers.has_ended
+        return has_result or stamp_of(self._database) != self._stamp
+
+    def at_each_look(
+        self,
+        project: Project,
+        seen: Snapshot,
+        readings: Mapping[str, ReadingSince],
+        *,
+        has_changed: bool,
+        is_heartbeat: bool,
+    ) -> None:
+        self._database = database.path_of(project.place)
+        before, self._stamp = self._stamp, stamp_of(self._database)
+        self._ended.clear()
+        self._is_due |= has_changed or is_heartbeat or self._is_active or before != self._stamp
+        self._is_queue_due |= is_heartbeat
+        # A project has one board, so a second session of it takes no tasks.
+        is_ours = project.session == project.team.session and project.approved
+        if not (self._is_due and is_ours and project.team.workspace.base and self._stamp):
+            return
+        now = clock.monotonic()
+        paused = {seat for seat, until in self._paused_until.items() if now < until}
+        situation = Situation(
+            project.team,
+            seen.seats if seen.is_running else {},
+            (),
+            partial(moves.hindrance, project, seen),
+            attempts=dict(self._attempts),
+            quiet={seat: now - reading["since"] for seat, reading in readings.items()},
+            busy=self._busy | paused,
+            worktrees=list(seen.session.get("worktrees", {})),
+        )
+        job = partial(self._plan, project, situation)
+        if self._workers.offer("dispatch", job, partial(self._planned, project, seen)):
+            self._is_due = False
+
+    def stop(self) -> None:
+        """Call this before a setup or a check is ended, or a task gets the blame."""
+        self._is_stopping = True
+        self._queue.stop()
+
+    def _plan(self, project: Project, now: Situation) -> _Round:
+        read = self._board(project)
+        told = briefings.read(project.place, project.session)
+        involved = {*told, *(view.name for view in now.views.values() if view.task)}
+        with_mail = {*Mailbag(project.place, project.session).heads()}
+        with_mail |= {seat for seat in involved if awaited.of(project, seat)}
+        quiet = dict(now.quiet)  # a turn can be too short to be seen
+        for seat, briefing in told.items():
+            if message := briefing.message:
+                age = abs(clock.now() - (message.typed_at or message.sent_at))
+                quiet[seat] = min(age, quiet.get(seat, 0))
+        now = now._replace(tasks=read.tasks, briefings=told, quiet=quiet, with_mail=with_mail)
+        steps = planner.plan(now) if now.views else []
+        if any(step.kind != "wait" for step in steps):
+            self._ended.append("dispatch")
+        return _Round(read, steps, project.team.coordinator not in with_mail)
+
+    def _board(self, project: Project) -> _Board:
+        """It is read again only if the database has changed."""
+        place, stamp = project.place, stamp_of(self._database)
+        if self._read and self._read[0] == stamp:
+            return self._read[1]
+        is_still = stamp and abs(clock.now() - stamp[2] / 1e9) > _CLOCK_TICK
+        tasks = _thinned(board.outlines(place))
+        is_landing = any(task.state == "queued" for task in tasks) or bool(board.untidy(place))
+        read = _Board(tasks, is_landing, board.has_news(place))
+        self._read = (stamp, read) if is_still else None
+        return read
+
+    def _planned(self, project: Project, seen: Snapshot, round_: _Round) -> None:
+        read, steps = round_.board, round_.steps
+        holders = {task.holder for task in read.tasks} - {None}
+        self._is_active = bool(steps or holders or self._waits) or read.is_landing
+        self._is_active |= any(view.task for view in seen.seats.values())
+        self._is_queue_due |= read.tasks != self._tasks
+        self._tasks = read.tasks
+        going_on = {*self._busy, *self._paused_until, *(step.seat for step in steps)}
+        self._waits = {seat: why for seat, why in self._waits.items() if seat in going_on}
+        self._paused_until = {s: t for s, t in self._paused_until.items() if t > clock.monotonic()}
+        waits = {step.seat: step.why for step in steps if step.kind == "wait"}
+        self._dedup.post("tasks", reports.of_board(project.team, read.tasks, self._waits | waits))
+        self._offer_moves(project, [step for step in steps if step.kind in planner.MOVES])
+        for step in steps:
+            if step.kind not in (*planner.MOVES, "wait"):
+                self._offer_step(project, seen, step)
+        self._offer_queue(project, read)
+        lead = seen.seats.get(project.team.coordinator)
+        if read.has_news and lead and lead.is_running and round_.lead_is_free and not lead.task:
+            self._workers.offer("news", partial(briefings.tell_lead, project, lead))
+
+    # One seat's steps
+
+    def _offer_step(self, project: Project, seen: Snapshot, step: Step) -> None:
+        workplace = self._workplaces.get(step.seat)
+
+        def job() -> _Done:
+            try:
+                return self._take(project, seen, step, workplace)
+            except board.Changed:
+                return _Done()
+            except (TeamError, OSError) as error:
+                return _Done(waits=_explained(error))
+            finally:
+                self._ended.append(step.seat)
+
+        def then(done: _Done) -> None:
+            self._took(step, done)
+
+        if self._workers.offer(f"task of {step.seat}", job, then, always=self._freeing([step])):
+            self._busy.add(step.seat)
+
+    def _take(
+        self, project: Project, seen: Snapshot, step: Step, workplace: Workplace | None
+    ) -> _Done:
+        place, seat = project.place, step.seat
+        if step.task is None:
+            briefings.forget(project, seat)
+            return _Done()
+        name = step.task.name
+        if step.kind == "claim":
+            if (task := review.claim(project, project.team.seats[seat], name)) is None:
+                return _Done()
+            line = f"{name}: given to {seat}{' to review' * (task.state == 'review')}"
+            return _Done([line])
+        task = board.get(place, name)
+        if task.revision != step.task.revision:
+            return _Done()
+        match step.kind:
+            case "prepare":
+                return self._prepare(project, task)
+            case "release":
+                board.release(place, BY, task)
+                return _Done([f"{name}: taken from {seat}, which has left the team"])
+            case "block":
+                board.block(place, BY, task, step.why)
+            case "remind":
+                briefings.remind(project, seen.seats[seat], task)
+            case "brief":
+                view, folder = seen.seats[seat], None
+                if workplace:
+                    task = task._replace(needs_base=workplace.task.needs_base)
+                    folder = None if view.task == name else str(workplace.folder)
+                briefings.brief(project, view, task, folder)
+        return _Done()
+
+    def _prepare(self, project: Project, task: Task) -> _Done:
+        console = Console()
+        try:
+            return _Done(console.notes, work.prepare(project, task, console))
+        except Refused as refusal:
+            if self._is_stopping:
+                raise
+            latest = board.get(project.place, task.name)  # it may have got its branch meanwhile
+            if latest.holder != task.holder:
+                return _Done()
+            if refusal.reason == "limit":  # its seat may have rework that frees a worktree
+                board.release(project.place, BY, latest)
+            if refusal.reason in _PASSING:
+                raise
+            board.block(project.place, BY, latest, refusal.message)
+            return _Done(console.notes)
+
+    def _took(self, step: Step, done: _Done) -> None:
+        seat = step.seat
+        self._say(list(done.lines))
+        self._note_wait(seat, done.waits)
+        if step.kind == "claim":
+            self._attempts.pop(seat, None)
+            self._workplaces.pop(seat, None)
+        elif done.workplace:
+            self._workplaces[seat] = done.workplace
+            self._attempts[seat] = self._attempts.get(seat, Attempts())._replace(is_prepared=True)
+        elif step.kind == "brief" and seat in self._attempts and not done.waits:
+            self._attempts[seat] = self._attempts[seat]._replace(is_prepared=False)
+
+    def _note_wait(self, seat: str, why: str | None) -> None:
+        self._waits.pop(seat, None)
+        if why:
+            self._waits[seat] = why
+            self._pause(seat)
+
+    def _pause(self, seat: str) -> None:
+        self._paused_until[seat] = clock.monotonic() + _PAUSE_SECONDS
+
+    def _freeing(self, steps: Sequence[Step]) -> Callable[[bool], None]:
+        def free(has_failed: bool) -> None:
+            self._is_due = True
+            for step in steps:
+                self._busy.discard(step.seat)
+                if has_failed:
+                    self._pause(step.seat)
+
+        return free
+
+    # Launches and stops, which run together under the session's lock
+
+    def _offer_moves(self, project: Project, steps: Sequence[Step]) -> None:
+        folders = {seat: workplace.folder for seat, workplace in self._workplaces.items()}
+        job = partial(self._move, project, steps, folders)
+        then = partial(self._moved, steps)
+        if steps and self._workers.offer("moves", job, then, always=self._freeing(steps)):
+            self._busy |= {step.seat for step in steps}
+
+    def _move(
+        self, project: Project, steps: Sequence[Step], folders: Mapping[str, Path]
+    ) -> tuple[dict[str, Outcome], dict[str, str]]:
+        try:
+            return moves.carry_out(project, steps, folders, Console())
+        except Refused as refusal:
+            if refusal.reason != "run-lock":
+                raise
+            return {}, {}
+        finally:
+            self._ended.append("moves")
+
+    def _moved(
+        self, steps: Sequence[Step], result: tuple[dict[str, Outcome], dict[str, str]]
+    ) -> None:
+        outcomes, waits = result
+        self._say(list(map(str, outcomes.values())))
+        for step in steps:
+            self._note_wait(step.seat, waits.get(step.seat))
+            outcome = outcomes.get(step.seat)
+            if outcome and outcome.status == "failed":
+                self._note_wait(step.seat, outcome.detail)
+            elif step.task and outcome and outcome.status in ("ready", "left-out"):
+                attempts = self._attempts.get(step.seat, Attempts())
+                why = outcome.detail.removeprefix("left out: ") if outcome.falls_short else ""
+                self._attempts[step.seat] = attempts._replace(
+                    launches=attempts.launches + 1, last_outcome=why
+                )
+
+    # The merge queue
+
+    def _offer_queue(self, project: Project, read: _Board) -> None:
+        """It also notices a task that was merged by hand, which can wait for the heartbeat."""
+        if not (read.is_landing or any(task.head for task in read.tasks)):
+            self._dedup.post("queue", [])
+            return
+        self._is_queue_due |= read.is_landing and self._queue_pause.is_due(_PAUSE_SECONDS)
+        land = partial(self._land, project)
+        if self._is_queue_due and self._workers.offer("queue", land, self._landed):
+            self._is_queue_due = False
+
+    def _land(self, project: Project) -> QueueStep | None:
+        try:
+            return self._queue.step(project)
+        except Refused as refusal:
+            if refusal.reason != "locked":  # `team land` is at it
+                raise
+            return None
+
+    def _landed(self, step: QueueStep | None) -> None:
+        self._queue_console.notes.clear()  # what matters is in the log, or is a task's cause
+        if step:
+            self._is_queue_due |= step.again
+            self._dedup.post("queue", reports.of_queue(step.waits))
+
+
+def _thinned(tasks: Sequence[Task]) -> list[Task]:
+    """Without the later ones of many ready tasks that the same seats may take."""
+    counts: Counter[tuple[str | None, ...]] = Counter()
+    kept = []
+    for task in tasks:
+        kind = task.seat, task.for_seat, task.for_role
+        counts[kind] += task.state == "ready"
+        if task.state != "ready" or task.branch or counts[kind] <= _ALIKE:
+            kept.append(task)
+    return kept
+
+
+def _explained(error: TeamError | OSError) -> str:
+    return (of_system(error) if isinstance(error, OSError) else error).with_repair

@@ -1,0 +1,91 @@
+"""Launching seats in their tasks' worktrees, and taking them out again."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from team import clock
+from team.budgets import gate
+from team.console import Console
+from team.delegation.record import under_way
+from team.doctor import machine
+from team.lifecycle import planners, preflight
+from team.lifecycle.apply import apply, exclusively
+from team.lifecycle.plan import Outcome, Plan, SeatPlan, Start
+from team.project import Project
+from team.roster.model import Seat
+from team.seats import snapshot
+from team.seats.snapshot import Snapshot
+from team.seats.view import SeatView
+from team.tasks import board
+from team.watch.dispatch.planner import Step
+
+
+def hindrance(
+    project: Project, seen: Snapshot, view: SeatView, coming: Sequence[SeatView]
+) -> str | None:
+    """Why the seat may not be given a task now. `coming` have one, and may not be running yet."""
+    seat, record = view.require_seat(), project.approval.record
+    if refusals := preflight.approval_refusals(project, project.unapproved):
+        return refusals[0].message
+    if refusal := gate.judge(project.team, project.state, seat, clock.now()).refusal:
+        return refusal
+    if view.is_running or record is None:
+        return None
+    starting = (each for each in (*coming, view) if each.seat and not each.is_running)
+    plans = [SeatPlan(each, start=Start(each.require_seat(), "")) for each in starting]
+    return planners.within_ceilings(plans, seen, record.ceilings, _delegated(project))[-1].refused
+
+
+def carry_out(
+    project: Project, steps: Sequence[Step], folders: Mapping[str, Path], console: Console
+) -> tuple[dict[str, Outcome], dict[str, str]]:
+    """By seat, what became of it; and why others have to wait. `folders` are by seat too.
+
+    A step is left out if the seat or its task has changed since it was planned.
+    """
+    with exclusively(project):
+        seen = snapshot.take(project, read=[step.seat for step in steps])
+        if not seen.is_running:
+            return {}, {}
+        plans = [_plan(project, seen, step, folders.get(step.seat)) for step in steps]
+        values = preflight.values_for(project, seen, is_owner=False)
+        plan = Plan(seen, [_admitted(project, each) for each in plans if each], values=values)
+        plan = preflight.within_limits(project, plan, console, _delegated(project))
+        going = [each for each in plan.seats if not each.refused]
+        outcomes = apply(project, plan._replace(seats=going), console)
+    waits = {each.name: each.refused for each in plan.seats if each.refused}
+    return {outcome.seat: outcome for outcome in outcomes}, waits
+
+
+def _plan(project: Project, seen: Snapshot, step: Step, folder: Path | None) -> SeatPlan | None:
+    view, held = seen.seats.get(step.seat), board.held_by(project.place, step.seat)
+    if view is None or (held and held.name) != (step.task and step.task.name):
+        return None
+    if step.kind == "finish":
+        return SeatPlan(view, adopt=True, finish=True) if view.is_running else None
+    if held and view.task == held.name and view.is_running and not view.is_stopping:
+        return None
+    plan = planners.leave(view) if view.record else SeatPlan(view)
+    if plan.skip:
+        return None
+    if held and folder:
+        return plan._replace(start=preflight.start_on_task(project, view, held.name, folder))
+    if view.seat is None or view.is_task_seat or view.is_marked_stopped:
+        return plan
+    at_home = view._replace(record=None)
+    return plan._replace(start=preflight.starter(project, "resume")(at_home))
+
+
+def _admitted(project: Project, plan: SeatPlan) -> SeatPlan:
+    """The load is left out, since the team's own work causes it."""
+    if plan.start is None:
+        return plan
+    seat = plan.start.seat
+    figures = project.hosts[seat.host].measure(str(project.place.root))._replace(load=None)
+    reasons = [each.message for each in preflight.approval_refusals(project, project.unapproved)]
+    reasons += machine.refusals(project, [seat], figures)
+    return SeatPlan(plan.view, refused="; ".join(reasons)) if reasons else plan
+
+
+def _delegated(project: Project) -> list[Seat | None]:
+    return [project.team.seats.get(like) for like in under_way(project.place, project.session)]

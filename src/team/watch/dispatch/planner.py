@@ -1,0 +1,177 @@
+"""The next step of each seat, from the board and a snapshot. Pure.
+
+Each step is one effect, and the next plan is made from what it left. So the watch may be killed
+between any two.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from team.lifecycle import planners
+from team.roster.model import Seat, Team
+from team.seats.view import SeatView
+from team.tasks import review
+from team.tasks.board import Task
+from team.watch.dispatch.briefings import Briefing
+
+REMIND_SECONDS = 3
+BLOCK_SECONDS = 10  # longer, since its CLI may be waiting for a command in the background
+MOST_LAUNCHES = 2  # for one claim: a seat that exits is brought back once
+_LAST_WORDS = 200
+
+StepKind = Literal[
+    "wait",  # it would claim the task, but for `why`
+    "claim",
+    "release",  # it has left the team, so the task goes back on the board
+    "prepare",  # the task's worktree
+    "launch",  # in that worktree, after a stop if it runs elsewhere
+    "finish",  # a launch that was cut short
+    "brief",
+    "remind",
+    "block",
+    "forget",  # the briefing for a task that it no longer has
+    "leave",  # the worktree: a task seat stops, and another goes back to the lobby
+]
+MOVES: tuple[StepKind, ...] = ("launch", "finish", "leave")
+
+
+class Step(NamedTuple):
+    kind: StepKind
+    seat: str
+    task: Task | None = None
+    why: str = ""
+
+
+class Attempts(NamedTuple):
+    """What this watch has done for one claim. A new watch begins again."""
+
+    is_prepared: bool = False
+    launches: int = 0
+    last_outcome: str = ""
+
+
+class Situation(NamedTuple):
+    team: Team
+    views: Mapping[str, SeatView]
+    tasks: Sequence[Task]  # the open ones, oldest first
+    # Why a seat can't take a task now, given the seats that are about to be launched.
+    hindrance: Callable[[SeatView, Sequence[SeatView]], str | None]
+    briefings: Mapping[str, Briefing] = {}
+    attempts: Mapping[str, Attempts] = {}
+    quiet: Mapping[str, float] = {}  # by seat, the seconds since its last turn or message
+    with_mail: Collection[str] = ()
+    busy: Collection[str] = ()  # a step of theirs is under way
+    worktrees: Collection[str] = ()  # their names
+
+
+def plan(now: Situation) -> list[Step]:
+    held = {task.holder: task for task in now.tasks if task.holder}
+    steps = [_for_holder(now, name, task) for name, task in held.items()]
+    steps += (Step("forget", name) for name in now.briefings if name not in held)
+    spoken_for = {*held, *now.briefings, *now.busy}
+    others = [view for name, view in now.views.items() if name not in spoken_for]
+    claims = _claims(now, held, [view for view in others if _may_claim(now, view)])
+    held |= {step.seat: step.task for step in claims if step.kind == "claim" and step.task}
+    in_review = {task.name for task in held.values() if task.state == "review"}
+    steps += claims
+    steps += (
+        Step("leave", view.name)
+        for view in others
+        # An author stays while a seat reviews its work, so that the two can write to each other.
+        if view.name not in held and not (view.task in in_review and view.is_running)
+        if (view.task or (view.is_task_seat and view.record)) and _can_leave(now, view)
+    )
+    return [step for step in steps if step and step.seat not in now.busy]
+
+
+def moves_in(team: Team, seat: Seat) -> bool:
+    """Whether it works in a task's worktree. A lead and a shared seat stay where they are."""
+    return seat.mode == "task" or (seat.mode == "worktree" and seat.name not in team.leads)
+
+
+def is_on_duty(seat: Seat) -> bool:
+    return not (seat.stopped or seat.parked)
+
+
+def _for_holder(now: Situation, name: str, task: Task) -> Step | None:
+    seat, view = now.team.seats.get(name), now.views.get(name)
+    if seat is None or view is None or seat.stopped:
+        return Step("release", name, task)
+    stays = not moves_in(now.team, seat)
+    is_there = view.is_running and not view.is_stopping and (stays or view.task == task.name)
+    briefing, attempts = now.briefings.get(name), now.attempts.get(name, Attempts())
+    if is_there and briefing and (briefing.task, briefing.launch) == (task.name, view.launch):
+        return _for_briefed(now, view, task, briefing)
+    if not (attempts.is_prepared or (stays and task.state == "review")):
+        return Step("prepare", name, task)
+    if is_there and view.is_ready:
+        return Step("brief", name, task)
+    kind: StepKind
+    if stays:
+        return None
+    if is_there and not view.dialog:
+        kind = "finish"
+    elif not is_there and _can_leave(now, view):
+        kind = "launch"
+    else:
+        return None
+    if attempts.launches < MOST_LAUNCHES:
+        return Step(kind, name, task)
+    why = f"could not be launched: {attempts.last_outcome}"
+    return Step("block", name, task, f"{name} {why if attempts.last_outcome else 'exited twice'}")
+
+
+def _for_briefed(now: Situation, view: SeatView, task: Task, briefing: Briefing) -> Step | None:
+    turn = view.signals.last_turn
+    has_owner = view.require_pane().is_viewed and not (turn and turn.state == "answered")
+    if not _is_free(now, view) or has_owner:
+        return None
+    quiet = now.quiet.get(view.name, 0)
+    if not briefing.is_reminder:
+        return Step("remind", view.name, task) if quiet >= REMIND_SECONDS else None
+    if quiet < BLOCK_SECONDS:
+        return None
+    missing = "an accept or a reject" if task.state == "review" else "`done`"
+    said = f": {turn.text[:_LAST_WORDS]}" if turn and turn.text else ""
+    return Step("block", view.name, task, f"{view.name} stopped twice without {missing}{said}")
+
+
+def _claims(now: Situation, held: Mapping[str, Task], free: Sequence[SeatView]) -> list[Step]:
+    """Reviews go first, then rework, then the oldest task."""
+    tasks = [task for task in now.tasks if task.state in ("ready", "review") and not task.holder]
+    tasks.sort(key=lambda task: (task.state == "ready", task.seat is None))
+    coming = [now.views[name] for name in held if name in now.views]
+    worktrees, limit = {*now.worktrees, *(t.name for t in held.values())}, now.team.workspace.limit
+    steps = []
+    for view in free:
+        offered = [task for task in tasks if review.is_offered(now.team, view.require_seat(), task)]
+        if not offered:
+            continue
+        fitting = (task for task in offered if len(worktrees) < limit or task.name in worktrees)
+        if (task := next(fitting, None)) is None:
+            why = f"workspace.limit allows {limit} worktrees, and all are in use"
+            steps.append(Step("wait", view.name, offered[0], why))
+        elif hindrance := now.hindrance(view, coming):
+            steps.append(Step("wait", view.name, task, hindrance))
+        else:
+            steps.append(Step("claim", view.name, task))
+            tasks.remove(task)
+            coming.append(view)
+            worktrees.add(task.name)
+    return [step for step in steps if step.kind == "claim" or step.task in tasks]
+
+
+def _may_claim(now: Situation, view: SeatView) -> bool:
+    if view.seat is None or view.is_temporary or not is_on_duty(view.seat):
+        return False
+    return _is_free(now, view) or (view.is_task_seat and view.has_left)
+
+
+def _is_free(now: Situation, view: SeatView) -> bool:
+    return view.is_ready and view.objection is None and view.name not in now.with_mail
+
+
+def _can_leave(now: Situation, view: SeatView) -> bool:
+    """Not while a draft, a turn or a message would be lost."""
+    awaits_mail = view.is_running and view.is_ready and view.name in now.with_mail
+    return not awaits_mail and planners.leave(view).stop is not None

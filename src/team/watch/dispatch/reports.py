@@ -1,0 +1,44 @@
+"""What the owner is told of the board. Pure."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from team.errors import Repair, TeamCommand
+from team.roster.model import Team
+from team.tasks import review
+from team.tasks.board import Task
+from team.watch.conditions import Condition
+from team.watch.dispatch.planner import is_on_duty
+
+_MOST_AT_ONCE = 20  # the others are reported as these are dealt with
+
+
+def of_board(team: Team, tasks: Sequence[Task], waits: Mapping[str, str]) -> list[Condition]:
+    """`waits` says, by seat, why it can't go on."""
+    found = list(islice(_of_tasks(team, tasks[::-1]), _MOST_AT_ONCE))
+    for seat, why in waits.items():
+        found.append(Condition("task", f"seat/{seat}", f"{seat} has to wait: {why}", "owner", seat))
+    return found
+
+
+def of_queue(waits: str | None) -> list[Condition]:
+    return [Condition("queue", waits, f"nothing can land: {waits}", "owner")] if waits else []
+
+
+def _of_tasks(team: Team, tasks: Sequence[Task]) -> Iterator[Condition]:
+    seats = list(filter(is_on_duty, team.seats.values()))
+    for task in tasks:
+        name, repair = task.name, Repair("{}", TeamCommand("task show", task.name))
+        has_taker = task.holder or any(review.is_offered(team, seat, task) for seat in seats)
+        if task.state == "blocked":
+            text = f"{name} is blocked: {task.cause}"
+            repair = Repair("deal with the cause, then {}", TeamCommand("task retry", name))
+        elif task.state == "review" and not has_taker:
+            text = f"{name} waits for your review"
+            read, accept = TeamCommand("task diff", name), TeamCommand("task accept", name)
+            repair = Repair("{}, then {}", read, accept)
+        elif task.state == "ready" and not has_taker and (task.is_assigned or team.task_seats):
+            text = f"{name} is ready, and no seat that may take it is on duty"
+        else:
+            continue
+        yield Condition("task", f"{name}/{task.revision}", text, "owner", repair=repair)
