@@ -432,3 +432,29 @@ def test_a_deleted_folder_keeps_what_a_merge_put_by(repo):
     shutil.rmtree(folder)
     (ref,) = repo.call("remove", "a").refs
     assert repo.git("show", f"{ref}:README.md") == "put by\n"
+
+
+@pytest.mark.parametrize("move", [["mv"], ["git", "worktree", "move"]])
+def test_a_moved_worktree_is_not_taken_for_gone(repo, move):
+    folder = repo.new("a")
+    repo.write(folder / "draft", "unsaved\n")
+    subprocess.run([*move, folder, folder.with_name("new name")], check=True)
+    refused = refusal(repo)
+    assert refused.reason == "moved"
+    subprocess.run(refused.repair.removeprefix("move it back: "), shell=True, check=True)
+    assert refusal(repo).reason == "dirty"
+
+
+def test_only_what_a_tool_made_and_nothing_has_touched_is_deleted(repo):
+    repo.commit(repo.root, ".gitignore", ".agents/\nnode_modules\nvendor\n")
+    repo.git("push", "-q")
+    files = "vendor/patch node_modules/edited node_modules/same"
+    linking = f"touch {repo.box.base}/stored; ln {repo.box.base}/stored node_modules/linked"
+    repo.declare({"setup": [f"mkdir vendor node_modules; echo old | tee {files}; {linking}"]})
+    edited = repo.new("a") / "node_modules/edited"
+    before = edited.stat()
+    edited.write_text("new\n")
+    os.utime(edited, ns=(before.st_atime_ns, before.st_mtime_ns))
+    os.link(repo.box.base / "stored", repo.box.base / "in another worktree")
+    repo.call("remove", "a")
+    assert repo.rescued() == {"vendor/patch": "old\n", "node_modules/edited": "new\n"}

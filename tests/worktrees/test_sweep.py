@@ -42,7 +42,7 @@ def test_a_folder_that_went_away_with_staged_work_is_left_to_a_person(repo):
     repo.write(staged / "draft", "x")
     repo.git("add", "draft", cwd=staged)
     for folder in (staged, clean):
-        folder.rename(folder.with_suffix(".moved"))
+        folder.rename(repo.box.base / folder.name)
     sweep(repo.project, ())
     assert list(repo.records) == ["staged"]
 

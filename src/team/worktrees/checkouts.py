@@ -1,6 +1,7 @@
 """Git's own records of linked checkouts: one folder each, in `<common folder>/worktrees`."""
 
 import os
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
@@ -81,6 +82,18 @@ def branch_of(git_folder: Path) -> str:
 def git_folder_of(common: Path, folder: Path) -> Path | None:
     """Git's folder for the linked checkout at `folder`, if it lists one there."""
     return linked(common).get(folder.parent.resolve() / folder.name)
+
+
+def renamed(folder: Path, git_folder: Path, places: Iterable[Path]) -> Path | None:
+    """Where in or just below `places` a checkout went that was moved without git's knowledge."""
+    for place in places:
+        for pointer in (*place.glob("*/.git"), *place.glob("*/*/.git")):
+            with suppress(OSError):  # such as a repository's own folder
+                named = os.fsdecode(pointer.read_bytes()).removeprefix("gitdir: ").rstrip("\n")
+                is_aside = pointer.parent.name == staging_path(folder).name
+                if not is_aside and git_folder.samefile(pointer.parent / named):
+                    return pointer.parent
+    return None
 
 
 def git_folder_in(folder: Path) -> Path:

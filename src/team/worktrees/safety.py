@@ -43,6 +43,8 @@ def assess(place: Place, base_name: str | None, worktree: Worktree) -> RemovalPl
     git_folder = checkouts.git_folder_of(common, folder)
     if git_folder and not worktree.half_made:
         _refuse_locked(worktree, git_folder)
+    if not os.path.lexists(folder):
+        _refuse_moved(place, worktree, common, git_folder)
     if folder.is_dir():
         _refuse_too_deep(worktree)
     _refuse_nested(worktree, git_folder)
@@ -78,6 +80,21 @@ def _refuse_locked(worktree: Worktree, git_folder: Path) -> None:
         why = lock.read_text(errors="replace").strip()
         message = f'"{worktree.task}" is locked' + (f" ({why})" if why else "")
         raise Refused("locked", message, f"git worktree unlock {worktree.folder}")
+
+
+def _refuse_moved(place: Place, worktree: Worktree, common: Path, git_folder: Path | None) -> None:
+    """Dropping git's entry would cut a moved checkout off from its repository."""
+    folder = worktree.folder
+    if git_folder:
+        near = dict.fromkeys([folder.parent, folder.parent.parent, place.root, place.root.parent])
+        moved, move = checkouts.renamed(folder, git_folder, near), ["mv"]
+    else:  # `git worktree move` keeps the name of git's own folder
+        moved, move = checkouts.of_branch(common, worktree.branch), ["git", "worktree", "move"]
+        if moved and checkouts.git_folder_in(moved).name != folder.name:
+            return
+    if moved:
+        back = shlex.join([*move, str(moved), str(folder)])
+        raise Refused("moved", f'"{worktree.task}" was moved to {moved}', f"move it back: {back}")
 
 
 def _refuse_too_deep(worktree: Worktree) -> None:

@@ -23,8 +23,8 @@ _Stamps = Mapping[str, str]  # by path within the worktree
 # Kept in git's folder for the worktree, which `git clean` spares and a removal takes along.
 _DISPOSABLE = "team-disposable.json"
 _IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
-# Folders that tools fill, known by their name or by a file in them.
-_TOOL_FOLDERS = {"node_modules", "vendor", "Pods", "__pycache__", ".gradle", ".terraform"}
+# Folders that only tools fill, known by their name or by a file in them. People write in `vendor`.
+_TOOL_FOLDERS = {"node_modules", "__pycache__", ".gradle", ".terraform"}
 _TOOL_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG")
 
 
@@ -145,7 +145,10 @@ def _stamp(folder: Path, name: str) -> str:
     facts = os.lstat(path := f"{folder}/{name}")
     if stat.S_ISDIR(facts.st_mode) and os.access(path, os.R_OK | os.X_OK):
         return "folder"
-    return f"{facts.st_ino} {facts.st_size} {facts.st_mtime_ns}"
+    # Only ctime can't be set back. It also moves with each new hard link, as when pnpm or uv fills
+    # another worktree, but such a file lives on under its other name.
+    changed_at = facts.st_ctime_ns if facts.st_nlink == 1 else "linked"
+    return f"{facts.st_ino} {facts.st_size} {facts.st_mtime_ns} {changed_at}"
 
 
 def _copy_source(root: Path, base: str | None) -> Path | None:
