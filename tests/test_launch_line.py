@@ -68,3 +68,28 @@ def test_the_variables_that_the_program_gets(line, folder):
 def test_each_spelling_of_a_flag():
     words = parse("mkdir -p x; codex -p a -pb --profile=c --profile 'd e' >-p").words({})
     assert values_of(words, ("-p", "--profile")) == ["a", "b", "c", "d e"]
+
+
+@pytest.mark.parametrize(
+    ("line", "filled"),
+    [
+        ("claude # mine", "claude X"),
+        ("claude || exec bash", "claude X || exec bash"),
+        ("claude -v 2>&1; echo bye", "claude -v 2>&1 X; echo bye"),
+        ("claude update; ~/bin/claude\nread _", "claude update; ~/bin/claude X\nread _"),
+        ("claude --agent a || claude", "claude --agent a X || claude X"),
+        ("(cd x && A=1 claude) 2>log", "(cd x && A=1 claude X) 2>log"),
+        ("if true; then claude; fi", "if true; then claude X; fi"),
+        ("cd x; mine", "cd x; mine X"),
+        ('mine "$@" || exec bash', "mine X || exec bash"),
+    ],
+)
+def test_our_arguments_go_to_the_command_that_starts_the_cli(line, filled):
+    parsed = parse(line, "claude")
+    assert parsed.filled(["X"]) == filled == parse(parsed.text).filled(["X"])
+    subprocess.run(["/bin/sh", "-n", "-c", parsed.script], check=True)
+
+
+def test_what_follows_the_cli_does_not_configure_it():
+    parsed = parse("codex -m a; export CODEX_HOME=/late; other -m b", "codex")
+    assert (parsed.words({}), parsed.variables({})) == (["codex", "-m", "a"], {})

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import takewhile
@@ -24,6 +25,8 @@ _PART = (
 )
 _PART_IN_QUOTES = rf"""\\(?P<escaped>[$`"\\\n])|{_VARIABLE}"""
 _PREFIXES = ("exec", "command", "env", "/usr/bin/env")  # they only run the words after them
+_OPENERS = ("then", "else", "do", "{")  # a command follows each
+_OURS = '"$@"'
 _BUILT_INS = ("cd", "export", "eval", "set", "unset", ".", "source", "ulimit", "umask")
 _KEYWORDS = ("if", "for", "while", "until", "case")
 _SPECIAL = frozenset("'\"\\$`*?[{")
@@ -36,6 +39,7 @@ class Command(NamedTuple):
     first: str = ""  # the program, behind any `exec` or `env`
     rest: Sequence[str] = ()
     unset: Sequence[str] = ()  # by `env -u`
+    end: int = 0  # where its text ends in the line
 
     @property
     def program(self) -> str | None:
@@ -46,15 +50,15 @@ class Command(NamedTuple):
         is_option = self.first.startswith("-")  # of a prefix, and it may take a value
         return None if is_shells or is_option else os.path.expanduser(self.first) or None
 
+    def runs(self, binary: str) -> bool:
+        return bool(binary) and os.path.basename(_expand(self.first, {})) == binary
+
 
 class LaunchLine(NamedTuple):
     commands: Sequence[Command]  # never empty
-    script: str  # for `sh -c`: the line, followed by the script's own arguments
-
-    @property
-    def command(self) -> Command:
-        """The last one, which gets our flags, and so is the one that starts the CLI."""
-        return self.commands[-1]
+    command: Command  # the one that starts the CLI, and so gets our flags
+    text: str  # the line, with `"$@"` where our flags go
+    script: str  # that text, for `sh -c`
 
     @property
     def is_literal(self) -> bool:
@@ -68,14 +72,20 @@ class LaunchLine(NamedTuple):
         words = (word for c in self.commands for word in (*c.assignments, c.first, *c.rest))
         return {name for word in words for name in _names_in(word, _PART)}
 
+    def filled(self, arguments: Sequence[str]) -> str:
+        """The line with our arguments, as a person would type it."""
+        quoted = "".join(f" {shlex.quote(each)}" for each in arguments)
+        return self.text.replace(f" {_OURS}", quoted).strip()
+
     def words(self, environment: Mapping[str, str]) -> list[str]:
-        """The last command's program and arguments, as it would get them."""
-        return [_expand(word, environment) for word in (self.command.first, *self.command.rest)]
+        """The CLI's program and arguments, as it would get them."""
+        words = (self.command.first, *self.command.rest)
+        return [_expand(word, environment) for word in words if word != _OURS]
 
     def variables(self, environment: Mapping[str, str]) -> dict[str, str]:
-        """`environment` as the last command would get it. A `$(…)` is left as it stands."""
+        """`environment` as the CLI would get it. A `$(…)` is left as it stands."""
         variables = dict(environment)
-        for command in self.commands:
+        for command in self.commands[: self.commands.index(self.command) + 1]:
             assignments, unset = command.assignments, command.unset
             if command.first == "export":
                 assignments = list(filter(_is_assignment, command.rest))
@@ -90,12 +100,21 @@ class LaunchLine(NamedTuple):
 
 
 @cache
-def parse(line: str) -> LaunchLine:
+def parse(line: str, binary: str = "") -> LaunchLine:
+    """The CLI's command is the last that has `"$@"`, else that runs `binary`, else the last."""
     tokens = [token for token in re.finditer(_TOKEN, line) if token.lastgroup]
     while tokens and tokens[-1][0] in (";", "\n"):
         tokens.pop()  # a `;` would run our arguments, as a last comment would swallow them
-    commands = [_command(words) for words in _split(tokens) if words] or [Command()]
-    return LaunchLine(commands, _script(line, tokens))
+    commands = [_command(words, end) for words, end in _split(tokens) if words] or [Command()]
+    text = line[: tokens[-1].end()] if tokens else ""
+    if marked := [command for command in commands if _OURS in command.rest]:
+        return LaunchLine(commands, marked[-1], text, _script(text, tokens))
+    *earlier, last = [c for c in commands if c.runs(binary)] or commands[-1:]
+    # As in `claude --continue || claude`, where either may be the one that stays.
+    alternatives = [each for each in earlier if text[each.end :].lstrip().startswith("||")]
+    for each in reversed([*alternatives, last]):
+        text = f"{text[: each.end]} {_OURS}{text[each.end :]}"
+    return LaunchLine(commands, last, text, _script(text, tokens))
 
 
 def values_of(words: Sequence[str], flags: Collection[str]) -> list[str]:
@@ -110,21 +129,22 @@ def values_of(words: Sequence[str], flags: Collection[str]) -> list[str]:
     return values
 
 
-def _split(tokens: Sequence[re.Match[str]]) -> Iterator[list[str]]:
-    """The words of each command."""
+def _split(tokens: Sequence[re.Match[str]]) -> Iterator[tuple[list[str], int]]:
+    """The words of each command, and where it ends."""
     words: list[str] = []
-    previous = None
+    previous, end = None, 0
     for token in tokens:
         if token.lastgroup == "operator":
-            yield words
+            yield words, end
             words = []
         elif token.lastgroup == "word" and previous != "redirect":
             words.append(token[0])
         previous = token.lastgroup
-    yield words
+        end = end if previous == "redirect" else token.end()
+    yield words, end
 
 
-def _command(words: Sequence[str]) -> Command:
+def _command(words: Sequence[str], end: int) -> Command:
     assignments, unset = [], []
     remaining = iter(words)
     for word in remaining:
@@ -134,20 +154,19 @@ def _command(words: Sequence[str]) -> Command:
             unset.append(next(remaining, ""))
         elif word.startswith("--unset="):
             unset.append(word.partition("=")[2])
-        elif word not in (*_PREFIXES, "--"):
-            return Command(assignments, word, list(remaining), unset)
-    return Command(assignments)
+        elif word not in (*_PREFIXES, *_OPENERS, "--"):
+            return Command(assignments, word, list(remaining), unset, end)
+    return Command(assignments, end=end)
 
 
-def _script(line: str, tokens: Sequence[re.Match[str]]) -> str:
+def _script(text: str, tokens: Sequence[re.Match[str]]) -> str:
     """A lone command replaces the shell, so that no shell is left to take a keystroke."""
-    text = line[: tokens[-1].end()] if tokens else ""
     tokens = tokens[len(list(takewhile(lambda token: token[0] == "\n", tokens))) :]
     first = next((token for token in tokens if not _is_assignment(token[0])), None)
     is_alone = all(token.lastgroup in ("word", "redirect") for token in tokens)
     if is_alone and first and first[0] not in ("exec", "command"):
         text = f"{text[: first.start()]}exec {text[first.start() :]}"
-    return text.lstrip(" \t\n") + ' "$@"'
+    return text.lstrip(" \t\n")
 
 
 def _is_assignment(word: str) -> bool:

@@ -38,8 +38,19 @@ _TOOLS = (
     *("GOPATH", "GOROOT", "GOBIN", "GOFLAGS", "GOPROXY", "GOPRIVATE"),
     *("JAVA_HOME", "SDKMAN_DIR", "ANDROID_HOME", "DEVELOPER_DIR", "SDKROOT", "HOMEBREW_PREFIX"),
     *("NIX_PATH", "NIX_PROFILES", "NIX_SSL_CERT_FILE", "LOCALE_ARCHIVE"),
+    *("KUBECONFIG", "TF_CLI_CONFIG_FILE", "NODE_OPTIONS", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH"),
 )
-_COMMON = (*_BASICS, *_LOCALE, *_PROXY, *_CERTIFICATES, *_DESKTOP, *_TOOLS)
+_PACKAGES = (
+    *("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_CONFIG_FILE", "PIP_CERT", "PIP_TRUSTED_HOST"),
+    *("PIP_CACHE_DIR", "PIP_REQUIRE_VIRTUALENV", "UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL"),
+    *("UV_EXTRA_INDEX_URL", "UV_CONFIG_FILE", "UV_CACHE_DIR", "UV_NATIVE_TLS", "CONDARC"),
+    *("NPM_CONFIG_REGISTRY", "NPM_CONFIG_USERCONFIG", "NPM_CONFIG_CACHE", "NPM_CONFIG_CAFILE"),
+    *("npm_config_registry", "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY"),
+    *("GONOSUMDB", "GONOPROXY", "GOSUMDB", "GOMODCACHE", "GOTOOLCHAIN", "GRADLE_USER_HOME"),
+)
+_COMMON = (*_BASICS, *_LOCALE, *_PROXY, *_CERTIFICATES, *_DESKTOP, *_TOOLS, *_PACKAGES)
+# These lead into the owner's own checkout. From a worktree, tools would install there or test that.
+_OF_THE_CHECKOUT = ("VIRTUAL_ENV", "CONDA_PREFIX", "CONDA_DEFAULT_ENV", "PYTHONPATH")
 _SET_IN_A_PANE = ("PWD", "SHLVL", "TERM")
 # Among the owner's values: the names of all the variables of their shell, and none of the values.
 _SHELL_NAMES = "TEAM_SHELL_NAMES"
@@ -61,8 +72,9 @@ def for_cli(profile: Profile, values: Mapping[str, str]) -> dict[str, str]:
     return common(values) | _passing(values, profile.variables)
 
 
-def for_seat(seat: Seat, values: Mapping[str, str]) -> dict[str, str]:
-    named = _among(values, seat.env)
+def for_seat(seat: Seat, values: Mapping[str, str], *, has_task: bool = False) -> dict[str, str]:
+    is_in_checkout = seat.mode != "worktree" and not has_task
+    named = _among(values, (*seat.env, *(_OF_THE_CHECKOUT if is_in_checkout else ())))
     return for_cli(profiles.load(seat.cli), values) | named | {"AGENT_UNATTENDED": "1"}
 
 
@@ -82,6 +94,7 @@ def owner_values(team: Team, held: Mapping[str, str] = {}) -> dict[str, str]:
     named = {name for seat in team.seats.values() for name in seat.env}
     clis = list(map(profiles.load, dict.fromkeys(seat.cli for seat in team.seats.values())))
     values = _among(held, named) | common(os.environ) | _among(os.environ, named)
+    values |= _passing(os.environ, _OF_THE_CHECKOUT)
     for profile in clis:
         values |= _passing(os.environ, profile.variables)
     # A key must go only where its own shell sent it, so the two never come from different shells.
@@ -110,7 +123,7 @@ def lacking(
     """The owner's variables that `launch` would use if typed by hand, and that are not `given`."""
     in_shell = {*filter(values.get, values), *values.get(_SHELL_NAMES, "").split()}
     withheld = in_shell - given.keys() - set(_SET_IN_A_PANE)
-    line = parse(launch)
+    line = parse(launch, profile.binary)
     in_seat = line.variables(given)
     by_hand = line.variables({**dict.fromkeys(withheld, ""), **given})
     used = set(profile.provider_keys)
