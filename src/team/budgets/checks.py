@@ -66,6 +66,7 @@ def run(project: Project, name: str, now: float) -> CheckReadings:
     ended = programs.run(
         [project.approval.record.checks[name].path],
         folder=project.place.root,
+        guarded=True,
         environment={name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ},
         seconds=TIMEOUT_SECONDS,
         keep=_LONGEST_OUTPUT,

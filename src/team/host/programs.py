@@ -6,7 +6,7 @@ import selectors
 import signal
 import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -15,6 +15,8 @@ Stream = IO[bytes] | int
 
 NOT_STARTED = 127
 _GRACE_SECONDS = 1
+# Its input ends when we do, even by SIGKILL.
+_GUARD = 'read group && { read _; kill -s KILL -- "-$group"; }'
 _running: set[subprocess.Popen[bytes]] = set()  # those that lead a process group
 
 
@@ -35,16 +37,19 @@ def run(
     stdin: bytes = b"",
     keep: int | None = 0,
     log: IO[bytes] | None = None,
+    guarded: bool = False,
     executable: str | None = None,
 ) -> Ended:
     """Run `command` to its end, or end it and its process group after `seconds`.
 
     The first `keep` bytes of each stream are returned, or all with None; with a `log`, both go
     there. Without a time limit the program stays in our terminal's session, where Ctrl-C finds it.
+    With one, a `guarded` program is also ended if we are killed.
     """
     deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
     out = log or subprocess.PIPE
     with ExitStack() as stack:
+        entrust = stack.enter_context(guard()) if guarded else None
         starting = started(
             command,
             folder,
@@ -58,6 +63,8 @@ def run(
             process = stack.enter_context(starting)
         except OSError as error:
             return Ended(NOT_STARTED, errors=str(error).encode(errors="replace"))
+        if entrust:
+            entrust(process.pid)
         output, errors = _exchange(process, stdin, deadline, keep)
         try:
             left = None if seconds is None else max(0, deadline - time.monotonic())
@@ -96,6 +103,26 @@ def started(
         finally:
             _end(process)
             _running.discard(process)
+
+
+@contextmanager
+def guard() -> Iterator[Callable[[int], object]]:
+    """Yields a function that takes the process group to kill if we die."""
+    reading, writing = os.pipe()
+    process = subprocess.Popen(
+        ["/bin/sh", "-c", _GUARD],
+        stdin=reading,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    try:
+        yield lambda group: os.write(writing, b"%d\n" % group)
+    finally:
+        process.kill()
+        process.wait()
+        os.close(reading)
+        os.close(writing)
 
 
 def end_all() -> None:
