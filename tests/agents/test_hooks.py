@@ -12,6 +12,7 @@ import pytest
 from team.agents import profiles, protocol, tracking
 from team.agents.protocol import Setup
 from team.agents.signals import Signals, Turn
+from team.host import connect, local
 from team.lifecycle import conversations
 from team.store.paths import Place
 
@@ -98,8 +99,9 @@ def test_a_strange_event_leaves_a_line_and_does_not_reach_the_cli(launch, tmp_pa
 
 def test_a_hooks_fault_outlives_its_launch_and_quotes_no_prompt(launch, tmp_path, monkeypatch):
     fire(launch("claude-code"), {"hook_event_name": "UserPromptSubmit", "prompt": "apricots"})
-    monkeypatch.setattr(conversations, "scratch_folder", lambda _: tmp_path)
-    conversations.catch_up(place := Place(tmp_path, tmp_path / "team.yaml"), "launch-1")
+    monkeypatch.setattr(local, "scratch_folder", lambda _: tmp_path)
+    place = Place(tmp_path, tmp_path / "team.yaml")
+    conversations.catch_up(place, connect.this_machine(), ["launch-1"])
     logged = place.log.read_text()
     assert "a hook failed: KeyError at claude_code/" in logged and "apricots" not in logged
 
@@ -281,3 +283,42 @@ def test_geminis_chat_is_known_by_a_prompt_that_no_other_got(
     (folder / "chats/session-headless.jsonl").write_text(lines(entry))
     (folder / "logs.json").write_text(json.dumps(log))
     assert read(setup).conversation == found
+
+
+def test_without_hooks_the_transcript_tells_each_turn(launch):
+    def prompt(turn, ahead=1):
+        said = {"message": {"content": message(turn)}, "timestamp": stamp(ahead)}
+        return said | {"type": "user", "promptId": turn, "promptSource": "typed"}
+
+    def reply(text, **more):
+        said = {"id": "m", "model": "x", "stop_reason": "end_turn", "content": [{"text": text}]}
+        return {"type": "assistant", "message": said, "timestamp": stamp(2), **more}
+
+    setup = launch("claude-code")
+    ending = {"ending": {"reason": "halted"}, "promptKept": True}
+    stop = {"content": "", "preventContinuation": True, "promptSubmitEnding": ending}
+    rows = [prompt("a0", ahead=-60), prompt("a1"), reply("one"), reply("two")]
+    rows += [prompt("b2"), reply("API Error", isApiErrorMessage=True)]
+    rows += [prompt("c3"), stop | {"timestamp": stamp(2)}]
+    append(record_of(setup).with_stem(setup.launch), lines(*rows))
+    assert [(*turn.messages, turn.state, turn.text) for turn in read(setup).turns] == [
+        ("a1", "answered", "one\ntwo"),
+        ("b2", "failed", "API Error"),
+        ("c3", "refused", "halted"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("bindings", "key"),
+    [
+        ({"ctrl+j": "chat:submit"}, "enter"),
+        ({"Enter": "chat:newline", "ctrl+j": "chat:submit"}, "ctrl+j"),
+        ({"enter": None, "shift+enter": "chat:submit", "meta+return": "chat:submit"}, "alt+enter"),
+        ({"enter": "chat:newline", "shift+enter": "chat:submit"}, None),
+        ("no mapping", "enter"),
+    ],
+)
+def test_the_submit_key_is_the_users_own(launch, scratch_home, bindings, key):
+    blocks = [{"context": "Chat", "bindings": bindings}, {"context": "Select", "bindings": {}}]
+    (scratch_home / "keybindings.json").write_text(json.dumps({"bindings": blocks}))
+    assert read(launch("claude-code")).submit_key == key

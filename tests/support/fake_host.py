@@ -72,6 +72,7 @@ class FakeProcess:
     session: int
     scratch: str = ""
     on_end: list = field(default_factory=list)
+    arguments: tuple = ()
 
     @property
     def identity(self):
@@ -109,7 +110,10 @@ class FakeMachine(LocalSystem):
 
     def describe(self, pids):
         found = map(self.processes.get, pids)
-        return [p and Description(p.pid, p.name, (p.name,), [p.name], p.session) for p in found]
+        return [
+            p and Description(p.pid, p.name, (p.name,), [p.name, *p.arguments], p.session)
+            for p in found
+        ]
 
     def ancestry(self, pid):
         chain, process = [], self.processes.get(pid)
@@ -194,6 +198,7 @@ class FakePane:
         self._scratch = os.path.basename(launch.environment.get("TMUX_TMPDIR", ""))
         name = "python" if launch.tag == WATCH_TAG else "team-practice"
         self.process = machine.spawn(name, scratch=self._scratch)
+        self.process.arguments = launch.arguments
         self.process.on_end.append(self._hang_up)
 
     def start_agent(self):

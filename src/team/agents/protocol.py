@@ -43,7 +43,7 @@ class Startup(NamedTuple):
 
     @staticmethod
     def of(profile: "Profile", launch: str, given: Mapping[str, str], folder: Path) -> "Startup":
-        line = parse(launch)
+        line = parse(launch, profile.binary)
         variables = line.variables(given)
         name, default = profile.config_folder or ("", "")
         home = variables.get("HOME") or str(Path.home())
@@ -136,6 +136,15 @@ class Integration:
         """Search the CLI's records for the launch's conversation, when no hook has named it."""
         return None
 
+    def refusal(self, setup: Setup, has_output: bool) -> str | None:
+        """The cause, if any is given, when a hook kept a headless run's prompt from the model."""
+        turn = self.catch_up(setup, Signals()).last_turn
+        return turn.text if turn and turn.state == "refused" else None
+
+    def submit_key(self, setup: Setup) -> str | None:
+        """The key that sends a prompt, by the user's bindings. None if we can press none."""
+        return "enter"
+
 
 def read_settings(file: Path) -> Any:
     """A CLI's file of JSON with comments."""
@@ -155,7 +164,9 @@ def launch_in(scratch: Path) -> tuple[Setup, Integration] | None:
     """None if the launch is over, or its CLI has no integration."""
     try:
         fields = json.loads((scratch / SETUP_FILE).read_bytes())
-        setup = Setup(fields.pop("hooks", None) or fields.pop("cli"), **fields)  # its older name
+        # Release 0.1.0 wrote `hooks`. Its Codex and Gemini CLI seats may hold a conversation that
+        # it never recorded, and that only their integration can find.
+        setup = Setup(fields.pop("hooks", None) or fields.pop("cli"), **fields)
     except (OSError, ValueError, LookupError, TypeError):
         return None
     integration = load(setup.cli)

@@ -45,5 +45,14 @@ def apply(said: Signals, rows: Iterable[Row], step: Callable[[Signals, Row], Sig
     return said
 
 
+def since(began_at: float, rows: Iterable[Row]) -> list[Row]:
+    """Without the rows of earlier launches, which a resumed conversation's file holds."""
+    recent = []
+    for row in rows:
+        with suppress(LookupError, TypeError, ValueError):
+            recent += [row] if time_of(row) >= began_at else []
+    return recent
+
+
 def time_of(row: Row) -> float:
     return datetime.fromisoformat(row["timestamp"]).timestamp()

@@ -1,7 +1,7 @@
 """What a seat's CLI has said about itself, through its hooks and its own records, as plain data.
 
-A CLI may say nothing: it has no integration, or the user has turned its hooks off. The screen then
-stands in. Every time here is on the clock of the CLI's machine, so compare it only with `now`.
+A CLI may say nothing: it has no integration, or we can't tell which records are its. The screen
+then stands in. Every time here is on the clock of the CLI's machine, so compare it only with `now`.
 """
 
 import re
@@ -62,6 +62,7 @@ class Signals(NamedTuple):
     age: float = 0  # seconds since the launch
     is_expected: bool = False  # the launch has an integration, so its CLI should tell of turns
     is_busy: bool = False  # a turn is under way, whatever the screen shows
+    submit_key: str | None = "enter"
 
     @property
     def last_turn(self) -> Turn | None:

@@ -36,6 +36,7 @@ def read(scratch: Path, *, is_final: bool = False) -> Signals:
     with logging_faults(scratch):
         began_at = setup.began_at
         said = _caught_up(setup, integration, said)
+        said = said._replace(submit_key=integration.submit_key(setup))
         if is_final and said.conversation is None:
             said = said._replace(conversation=integration.find_conversation(setup))
     now, turn = time.time(), said.last_turn
@@ -46,6 +47,15 @@ def read(scratch: Path, *, is_final: bool = False) -> Signals:
     return said._replace(
         now=now, age=now - began_at, is_expected=True, is_busy=is_busy, is_resumed=is_resumed
     )
+
+
+def refusal(scratch: Path, has_output: bool) -> str | None:
+    """See `Integration.refusal`."""
+    if launch := protocol.launch_in(scratch):
+        setup, integration = launch
+        with logging_faults(scratch):
+            return integration.refusal(setup, has_output)
+    return None
 
 
 def _caught_up(setup: Setup, integration: Integration, before: Signals) -> Signals:

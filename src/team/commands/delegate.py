@@ -5,6 +5,8 @@ from functools import partial
 from typing import NamedTuple
 from uuid import uuid4
 
+from team.agents import tracking
+from team.agents.protocol import SETUP_FILE
 from team.commands.action import refuse
 from team.commands.call import Call, check_timeout
 from team.delegation import checkout, process, record
@@ -19,6 +21,7 @@ from team.mail import body
 from team.seats import snapshot
 from team.seats.view import SeatView
 from team.store import locks
+from team.store.paths import scratch_folder
 from team.store.seat_record import Temporary
 
 _DEFAULT_SECONDS = 900
@@ -77,7 +80,10 @@ def run(
     else:
         ending = _carry_out(call, job, prompt, seconds)
     call.log(f"run {job.id}, like {like}: {ending.status}")
-    if setback := _SETBACKS.get(ending.status):
+    if ending.refusal is not None:
+        cause = f": {ending.refusal}" if ending.refusal else ""
+        call.console.warn(f"a hook of {model.cli} refused the prompt, so nothing was done{cause}")
+    elif setback := _SETBACKS.get(ending.status):
         for line in ending.errors.decode(errors="replace").splitlines()[-_ERROR_LINES:]:
             call.console.warn(f"{model.cli}: {line}")
         call.console.warn(setback.format(cli=model.cli, code=ending.exit_code, seconds=seconds))
@@ -131,9 +137,14 @@ def _perform(
     if built.rules_by_message:
         prompt = f"{built.rules}\n{prompt}"
     try:
-        connect.this_machine().put(list(map(str, built.folders)), {})
+        setup = {str(path): text for path, text in built.files.items() if path.name == SETUP_FILE}
+        connect.this_machine().put(list(map(str, built.folders)), setup)
         on_start = partial(record.started, job)
-        return process.run(job.id, built.launch, prompt, seconds, interrupts, on_start)
+        ending = process.run(job.id, built.launch, prompt, seconds, interrupts, on_start)
+        # The CLIs exit with 0 when a hook has kept the prompt from the model.
+        refusal = tracking.refusal(scratch_folder(job.id), bool(ending.output.strip()))
+        is_refused = ending.status == "success" and refusal is not None
+        return ending._replace(status="failed", refusal=refusal) if is_refused else ending
     except OSError:
         record.never_started(job)
         raise

@@ -1,6 +1,7 @@
 """`team inbox`: what became of the mail, and the owner's say on what was not delivered."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from itertools import compress
 from typing import Literal, NamedTuple
 
@@ -62,6 +63,7 @@ class _VisibleMail:
         self.bag = Mailbag(call.place, call.project.session)
         self._snapshot = snapshot.take(call.project, read=())
         self._seats = self._snapshot.seats
+        self._locked: set[str] = set()  # the seats whose courier we have stopped
 
     def listing(self, seat: str | None) -> list[Message]:
         def wanted(messages: list[Message]) -> list[Message]:
@@ -90,6 +92,15 @@ class _VisibleMail:
     def decide(self, release: Sequence[str], drop: Sequence[str]) -> list[Message]:
         named = {name: view for name, view in self._seats.items() if name in (*release, *drop)}
         courier.hold_stale(self.bag, named)  # now, or a courier might do it under our hands
+        with ExitStack() as stack:
+            in_hand = {m.seat for m in self.bag.heads().values() if m.id in (*release, *drop)}
+            for seat in sorted(in_hand):  # its courier finishes this try, and begins no other
+                lock = leftovers.mail_lock(self._project, seat)
+                stack.enter_context(locks.hold(lock, f"{seat}'s mail", wait=leftovers.TRY_SECONDS))
+                self._locked.add(seat)
+            return self._change(release, drop)
+
+    def _change(self, release: Sequence[str], drop: Sequence[str]) -> list[Message]:
         changes = {m: self._released(m) for m in self._meant(release, ("held", "uncertain"))}
         for message in self._meant(drop, ("held", "uncertain", "queued")):
             changes[message] = message._replace(state="dropped")
@@ -140,7 +151,8 @@ class _VisibleMail:
         if message.state == "queued" and view and courier.is_stale(message, view):
             return "held"
         if message.state == "typing":
-            is_in_hand = locks.is_held(leftovers.mail_lock(self._project, message.seat))
+            lock = leftovers.mail_lock(self._project, message.seat)
+            is_in_hand = message.seat not in self._locked and locks.is_held(lock)
             return "typing" if is_in_hand and message.left_at is None else "uncertain"
         return message.state
 

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -20,8 +19,6 @@ RunStatus = Literal["success", "failed", "timeout", "interrupted", "overflow"]
 MOST_OUTPUT_BYTES = 16 << 20
 _CENSUS_SECONDS = 0.5
 _INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-# Its input ends when we do, even by SIGKILL.
-_GUARD = 'read group && { read _; kill -s KILL -- "-$group"; }'
 
 
 class RunEnding(NamedTuple):
@@ -34,6 +31,7 @@ class RunEnding(NamedTuple):
     output: bytes
     errors: bytes
     survivors: list[Process]  # its daemons, and what not even SIGKILL ended
+    refusal: str | None = None  # why a hook kept the prompt from the model; it may be empty
 
 
 @contextmanager
@@ -68,7 +66,7 @@ def run(
         tempfile.TemporaryFile() as stdin,
         tempfile.TemporaryFile() as stdout,
         tempfile.TemporaryFile() as stderr,
-        _guard() as entrust,
+        programs.guard() as entrust,
         ExitStack() as stack,
     ):
         stdin.write(prompt.encode())
@@ -110,26 +108,6 @@ def run(
             cut_short = "overflow"
         status = cut_short or ("failed" if code else "success")
         return RunEnding(status, child.pid, code, took, _read(stdout), _read(stderr), survivors)
-
-
-@contextmanager
-def _guard() -> Iterator[Callable[[int], object]]:
-    """Yields a function that takes the process group to kill if we die."""
-    reading, writing = os.pipe()
-    guard = subprocess.Popen(
-        ["/bin/sh", "-c", _GUARD],
-        stdin=reading,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    try:
-        yield lambda group: os.write(writing, b"%d\n" % group)
-    finally:
-        guard.kill()
-        guard.wait()
-        os.close(reading)
-        os.close(writing)
 
 
 def _await(

@@ -1,17 +1,21 @@
 """Whether a seat's launch line can run where the seat starts. It is read, and never run."""
 
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
-from team.doctor.finding import DoctorFinding, miss, note
+from team.agents import profiles
+from team.doctor.finding import DoctorFinding, miss, note, warn
 from team.launch_line import parse
 from team.roster.model import Seat
 from team.store.paths import tilde
 
 _SHELLS = ("sh", "bash", "zsh")
+_USES_ARGUMENTS = rb"\$\{?(?:[@*1]|argv)|(?m:^\s*(?:\.|source) )"  # a sourced file sees them too
 
 
 def finding(
@@ -27,6 +31,10 @@ def finding(
         return note(f"{unchecked}: the shell decides what it runs")
     if fault := _program_fault(program, folder, environment):
         return _cannot_run(seat, f"starts `{line.first}`, which {fault}", program, folder, root)
+    is_launcher = len(whole.commands) == 1 and program != profiles.load(seat.cli).binary
+    if is_launcher and (launcher := _deaf_script(program, folder, environment)):
+        drops = f"its launcher {tilde(launcher)} drops the arguments that team gives it"
+        return warn(f'{seat.name}: {drops}: put "$@" after the command that starts the CLI')
     if not whole.is_literal:
         quoting = "it quotes or substitutes text, or holds more than one command"
         return note(f"{unchecked}: {quoting}")
@@ -39,6 +47,16 @@ def finding(
             absent = f"its launch line names `{word}`, which is not there from {tilde(folder)}"
             advice = _advice(word, folder, root)
             return note(f"{seat.name}: {absent}; not checked: the command may create it{advice}")
+    return None
+
+
+def _deaf_script(program: str, folder: Path, environment: Mapping[str, str]) -> Path | None:
+    """The program's file, if it is a shell script in which nothing could pass arguments on."""
+    search = environment.get("PATH", os.defpath)
+    path = _seen_from(folder, program) if "/" in program else shutil.which(program, path=search)
+    with suppress(OSError), open(path or "", "rb") as file:
+        if re.match(rb"#!.*\b(?:ba|da|z)?sh\b", file.readline(200)):
+            return None if re.search(_USES_ARGUMENTS, file.read()) else Path(file.name)
     return None
 
 

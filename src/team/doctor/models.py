@@ -11,14 +11,15 @@ from team.seats.view import is_declared
 
 
 def launch_finding(seat: Seat, profile: Profile) -> DoctorFinding | None:
-    line = parse(seat.launch).command
+    whole = parse(seat.launch, profile.binary)
+    line = whole.command
     if line.program != profile.binary and (cli := _cli_of(line.program)):
         mixed = f"the launch runs {line.first}, but is given the flags of {seat.cli}"
         return warn(f"{seat.name}: {mixed}: write `cli: {cli}`, or launch {profile.binary}")
     if differs := mismatch(seat, profile):
         return warn(f"{seat.name}: {differs}")
-    flagged = profile.models.named_by(seat.launch)
-    if flagged and (_is_known(seat.launch, profile) or _spells(flagged, seat)):
+    flagged = profile.models.named_by(whole.text)
+    if flagged and (_is_known(whole.text, profile) or _spells(flagged, seat)):
         return None
     is_readable = profile.can_name(Model(seat.model, seat.version))
     unreadable = f"this version can't read {seat.display} on this CLI's screen"
@@ -44,10 +45,11 @@ def launch_finding(seat: Seat, profile: Profile) -> DoctorFinding | None:
 
 def mismatch(seat: Seat, profile: Profile) -> str | None:
     """How the launch's model flag contradicts the file, where that is certain."""
-    if named := profile.model_of_launch(seat.launch):
+    line = parse(seat.launch, profile.binary).text
+    if named := profile.model_of_launch(line):
         started = None if is_declared(named, seat) else str(named)
     else:
-        family = profile.models.family_of_launch(seat.launch)
+        family = profile.models.family_of_launch(line)
         started = family if family and not Model(family, "").belongs_to(seat.model) else None
     return started and f"the launch starts {started}, the file says {seat.display}"
 

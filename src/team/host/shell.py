@@ -1,7 +1,6 @@
 """Shells, and commands as a person would type them into one."""
 
 import os
-import shlex
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # every run of git imports this module
@@ -21,4 +20,6 @@ def find_program(name: str, path: str | None = None) -> str | None:
 
 def command_line(launch: "Launch") -> str:
     """The launch as a person would type it."""
-    return " ".join([launch.line.strip(), *map(shlex.quote, launch.arguments)])
+    from team.launch_line import parse
+
+    return parse(launch.line).filled(launch.arguments)

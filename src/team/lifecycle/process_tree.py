@@ -42,6 +42,21 @@ def identify(host: System, views: Sequence[SeatView]) -> list[Launched]:
     return [_launched(view, each, described) for view, each in zip(views, trees, strict=True)]
 
 
+def command_lines(host: System, views: Sequence[SeatView]) -> list[list[list[str]]]:
+    """For each seat, the arguments of those processes of its CLI that still show theirs."""
+    trees = of_seats(host, views)
+    described = _described(host, list(chain(*trees)))
+    return [
+        [
+            each.arguments
+            for each in _of_cli(view, members, described)
+            # A process that sets its own title leaves blanks where its arguments were.
+            if not each.goes_by(SHELLS) and "".join(each.arguments[-1:]).strip()
+        ]
+        for view, members in zip(views, trees, strict=True)
+    ]
+
+
 def running_elsewhere(host: System, views: Sequence[SeatView]) -> list[SeatView]:
     """Their records came along with a copied or moved project, and their panes are another's."""
     leaders = {
@@ -106,12 +121,18 @@ def _described(host: System, members: Sequence[Process]) -> dict[int, Descriptio
     return {each.pid: each for each in host.describe([p.pid for p in members]) if each}
 
 
+def _of_cli(
+    view: SeatView, members: Sequence[Process], described: Mapping[int, Description]
+) -> list[Description]:
+    profile = view.require_profile()
+    known = (described[process.pid] for process in members if process.pid in described)
+    return [process for process in known if process.goes_by({profile.binary, *profile.processes})]
+
+
 def _launched(
     view: SeatView, members: Sequence[Process], described: Mapping[int, Description]
 ) -> Launched:
-    pane, profile = view.require_pane(), view.require_profile()
-    known = (described[process.pid] for process in members if process.pid in described)
-    named = [process for process in known if process.goes_by({profile.binary, *profile.processes})]
+    pane, named = view.require_pane(), _of_cli(view, members, described)
     # A wrapper script may bear its CLI's name, and outlive it.
     proper = [process for process in named if not process.goes_by(SHELLS)]
     pids = [process.pid for process in proper[:1] or named]

@@ -10,7 +10,7 @@ from team.mail import envelope
 from team.mail.mailbag import Message
 from team.project import Project
 from team.screens.box import find_box
-from team.screens.classify import LIMIT_ENDED_TURN
+from team.screens.classify import LIMIT_ENDED_TURN, shows_failed_turn
 from team.screens.reading import DIALOGS, Reading
 from team.screens.screen import Screen, pattern
 from team.seats import snapshot
@@ -76,6 +76,9 @@ class Listener:
         free_for = clock.monotonic() - self._free_since.setdefault(view.name, clock.monotonic())
         shown = text_after(view, message).text
         if free_for >= _SILENT_SECONDS or (shown and not expects_word):
+            capture = view.require_pane().capture
+            if capture and shows_failed_turn(view.require_profile(), capture):
+                has_failed = True
             return TurnEnding("failed" if has_failed else "answered", shown, "screen")
         return None
 

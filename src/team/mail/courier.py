@@ -39,7 +39,7 @@ _OUTCOMES = {
     "queued": "taken back out of the input box, and queued again",
     "typing": "typed, not submitted",
     "uncertain": "uncertain: it is not sent again unless the owner releases it (team inbox)",
-    "held": "held: it was written before the seat's fresh start (team inbox)",
+    "held": "held: it is not sent unless the owner releases it (team inbox)",
 }
 
 
@@ -178,7 +178,8 @@ class Courier:
             return await self._submit(view, head, leftover.text) or Delivery(view.name)
         view, is_gone = await self._keyboard.take_back(view, leftover.text)
         if is_head and not has_tries:
-            return await self._record(head, "uncertain", "does not take Enter to send a prompt")
+            state: MessageState = "held" if is_gone else "uncertain"
+            return await self._record(head, state, "does not take Enter to send a prompt")
         if is_head and is_gone:
             await batched(self._bag.change, (head, again := leftovers.requeued(head)))
             return Delivery(view.name, view.why_not_free or "", [again])
@@ -197,7 +198,7 @@ class Courier:
                 return Delivery(view.name, why)
             if step := await self._submit(view, message, text):
                 return step
-        return await self._record(message, "uncertain", _UNFIT)
+        return await self._record(message, "held", _UNFIT)
 
     async def _submit(self, view: SeatView, message: Message, text: str) -> Delivery | None:
         """None if the box could not prove `text`, and is clean again."""

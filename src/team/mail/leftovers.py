@@ -14,6 +14,8 @@ from team.seats.keyboard import Keyboard, box_of
 from team.seats.view import SeatView
 from team.store import locks
 
+TRY_SECONDS = 20  # for a courier to finish one try at a message
+
 
 class Leftover(NamedTuple):
     """A message of ours that is in a seat's input box."""
@@ -41,7 +43,7 @@ def find(project: Project, view: SeatView) -> Leftover | None:
             is_shown = view.holds(text)
             is_put_back = message.id in cut_off and is_shown and text.endswith("\n")
             is_ours = message == in_hand or is_put_back or box.is_part_of(text)
-            if is_ours and (is_shown or box.erasure(text)):
+            if is_ours and (is_shown or box.ends_with(text)):
                 return Leftover(message, text)
     return None
 
@@ -53,18 +55,20 @@ def clear(project: Project, views: Iterable[SeatView]) -> bool:
     """
     keyboard, bag = Keyboard(project), Mailbag(project.place, project.session)
 
-    async def clear_one(view: SeatView, message: Message, text: str) -> None:
-        if (descriptor := locks.try_lock(mail_lock(project, view.name))) is None:
-            return
+    async def clear_one(view: SeatView) -> None:
+        deadline = scheduler.Deadline(TRY_SECONDS)
+        while (descriptor := locks.try_lock(mail_lock(project, view.name))) is None:
+            if not await deadline.lasts():
+                return
         try:
-            _, is_gone = await keyboard.take_back(view, text)
-            if is_gone and message.state == "typing":
-                bag.change([(message, requeued(message))])
+            if found := find(project, view := await keyboard.look(view)):
+                _, is_gone = await keyboard.take_back(view, found.text)
+                if is_gone and found.message.state == "typing":
+                    bag.change([(found.message, requeued(found.message))])
         finally:
             os.close(descriptor)
 
-    tasks = (clear_one(view, *found) for view in views if (found := find(project, view)))
-    return bool(scheduler.run(tasks))
+    return bool(scheduler.run(clear_one(view) for view in views if find(project, view)))
 
 
 def mail_lock(project: Project, seat: str) -> Path:

@@ -189,7 +189,9 @@ class Sending:
             )
             return Receipt(seat, "held", error, message.id)
         if state == "held":
-            error = f"{seat} has started afresh, so the owner decides: `team inbox`"
+            is_stale = courier.is_stale(message, self._views[seat])
+            cause = "has started afresh" if is_stale else self._whys.get(seat) or "did not take it"
+            error = f"{seat} {cause}, so the owner decides: `team inbox`"
             return Receipt(seat, "held", error, message.id)
         if state == "dropped":
             return Receipt(seat, "refused", "the owner dropped the message", message.id)

@@ -34,6 +34,7 @@ class BoxShape(NamedTuple):
     stash: str = ""  # above the box, the sign of a draft that was put aside
     scrolled: str = ""  # in the frame, the sign that earlier rows are out of sight
     has_cursor: bool = False  # the terminal's cursor is where the next key would go
+    has_vi_mode: bool = False  # in which a backspace only moves, and `A` goes back to typing
     parks_cursor: bool = False  # while nobody is attached, the cursor rests at the left edge
 
     def without_noise(self, text: str) -> str:
@@ -144,7 +145,15 @@ class Box:
         A step never covers what is out of sight or in doubt, so a long text takes several. Until
         the erasing `has_begun`, a few letters that happen to match count for nothing.
         """
-        if self.is_empty or not self._has_cursor_at_end:
+        return self._erasure(text, has_begun) if self.has_cursor_at_end else None
+
+    def ends_with(self, text: str) -> bool:
+        """Whether `text`, or the start of it, can be erased once the cursor is at its row's end."""
+        is_near = self.has_cursor_at_end or (self.shape.has_vi_mode and self._cursor_offset[0] == 0)
+        return is_near and self._erasure(text, has_begun=False) is not None
+
+    def _erasure(self, text: str, has_begun: bool) -> Erasure | None:
+        if self.is_empty:
             return None
         if self._stands_for(f".*{self.shape.chip}", text):
             return Erasure(1, is_last=True)
@@ -170,12 +179,17 @@ class Box:
         return " ".join(self.rows).strip()
 
     @property
-    def _has_cursor_at_end(self) -> bool:
+    def has_cursor_at_end(self) -> bool:
+        return self._cursor_offset >= (0, 0)
+
+    @property
+    def _cursor_offset(self) -> tuple[int, int]:
+        """Rows and columns from the end of the text. An unknown cursor is taken to be there."""
         if self._cursor is None:
-            return True
+            return 0, 0
         column, row = self._cursor
         last = max((index for index, words in enumerate(self.rows) if words), default=0)
-        return (row - self._row, column - self._column) >= (last, len(self.rows[last]))
+        return row - self._row - last, column - self._column - len(self.rows[last])
 
     @property
     def _is_scrolled(self) -> bool:

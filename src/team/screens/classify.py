@@ -13,6 +13,7 @@ _ENTER_SUBMITS = frozenset({Reading.UNSENT, Reading.WORKING})
 _SHELL_PROMPT = r"^(?:\S.*)?(?:[$#]|(?<!\d)%)"
 # The rule for a turn that a limit has ended. Its words stay on the screen after the limit resets.
 LIMIT_ENDED_TURN = "limit-ended-turn"
+RETRYING = "retrying"  # it reads `limit` too, whatever made the request fail
 
 
 def read(profile: Profile, capture: Capture) -> Verdict:
@@ -35,6 +36,13 @@ def holds(profile: Profile, capture: Capture, text: str) -> bool:
 
 def box_of(profile: Profile, capture: Capture) -> Box | None:
     return _read(profile, capture)[1]
+
+
+def shows_failed_turn(profile: Profile, capture: Capture) -> bool:
+    """Whether the last entry of the transcript is the CLI's own word of a failure."""
+    screen = Screen(capture)
+    latest = _Parts(profile, screen, find_box(profile.box, screen))["latest"]
+    return bool(profile.failed_turn and pattern(profile.failed_turn).search(latest))
 
 
 def trust_folder(profile: Profile, capture: Capture) -> str | None:

@@ -101,7 +101,8 @@ class Profile(NamedTuple):
     # What gives a seat its tools and hooks. A headless run gets none of it.
     integration: Mapping[str, Flags] = {}
     entry: str = r"^\S"  # how an entry of the transcript starts
-    # Rules that also hold while it starts its MCP servers, when it takes prompts all the same.
+    failed_turn: str = ""  # a pattern for the entry with which it tells of one
+    # Rules that can hold though it takes prompts, as while its MCP servers start. Its word decides.
     background_rules: tuple[str, ...] = ()
     decoration: tuple[str, ...] = ()  # patterns for what it draws in and around a reply
     login: Login = Login()

@@ -90,6 +90,8 @@ class Keyboard:
             if not is_mine:
                 return Typed("busy", Objection.TAKEN, view)
             view = await self.look(view)
+            if view.is_running and view.signals.submit_key is None:
+                return Typed("busy", Objection.NO_SUBMIT_KEY, view)
             is_typed = may_be_typed and view.holds(text)
             if not is_typed and (view.objection or view.profile is None or not may_paste):
                 return Typed("busy", view.why_not_free or "no longer holds that text", view)
@@ -115,8 +117,12 @@ class Keyboard:
     async def _erase(self, view: SeatView, text: str) -> tuple[SeatView, bool]:
         has_begun, refusals = False, Deadline(_ECHO_SECONDS)
         view = await self._at_rest(view)
+        box = box_of(view)
+        if may_be_in_vi := bool(box and box.ends_with(text) and not box.has_cursor_at_end):
+            view = await self._move(view, "ctrl+e")
         while (box := box_of(view)) and (step := box.erasure(text, has_begun=has_begun)):
-            if await batched(self._mux_of(view).erase, (view.require_pane(), step.backspaces)):
+            count = 1 if may_be_in_vi and not step.is_last else step.backspaces
+            if await batched(self._mux_of(view).erase, (view.require_pane(), count)):
                 if not await refusals.lasts():
                     break
                 view = await self._at_rest(view)
@@ -128,7 +134,15 @@ class Keyboard:
                 break
             if left.is_empty or (step.is_last and left.words != box.words):
                 return view, True
+            if may_be_in_vi and left.words == box.words and not left.has_cursor_at_end:
+                view = await self._move(view, "A")  # only vi's normal mode moves on a backspace
+            may_be_in_vi = False
         return view, False
+
+    async def _move(self, view: SeatView, key: str) -> SeatView:
+        if not await batched(self._mux_of(view).press, (view.require_pane(), key)):
+            view, _ = await self.until(view, partial(_has_moved, view), _ECHO_SECONDS)
+        return await self._at_rest(view)
 
     async def _at_rest(self, view: SeatView) -> SeatView:
         """A CLI that is still working through keys shows more text than it will be left with."""
@@ -180,7 +194,8 @@ class Keyboard:
             view, shown = await self.until(view, lambda now: _awaits_enter(now, text), seconds)
             if not shown or view.pane is None:
                 return await self._withdraw(view, text)
-            if not (failure := await batched(self._mux_of(view).press, (view.pane, "enter"))):
+            key = view.signals.submit_key or "enter"
+            if not (failure := await batched(self._mux_of(view).press, (view.pane, key))):
                 break
             if not await deadline.lasts():
                 return Typed("unsent", f"could not be typed into: {failure.cause}", view)
@@ -263,7 +278,7 @@ def has_stash(view: SeatView) -> bool:
 def ends_with(view: SeatView, text: str) -> bool:
     """Whether `take_back` would find `text`, or the start of it, in the box."""
     box = box_of(view)
-    return box is not None and box.erasure(text) is not None
+    return box is not None and box.ends_with(text)
 
 
 def echo(text: str) -> re.Pattern[str]:

@@ -18,6 +18,11 @@ class Objection(StrEnum):
     EXIT_QUESTION = "sits at its own exit question"
     MENU = "has a menu open"
     LIMIT = "is stopped at a usage limit"
+    RETRYING = "is retrying a request that failed"
+    NO_SUBMIT_KEY = (
+        "has no key for sending a prompt that team can press (bind Enter, Alt+Enter or Ctrl with a"
+        " letter to that)"
+    )
     UNSENT = "holds unsent text in its input box"
     STASHED = "keeps a stashed draft, which an exit would lose"
     UNRECOGNISED = "shows a screen the profile does not recognise"

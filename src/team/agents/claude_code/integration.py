@@ -81,7 +81,10 @@ class ClaudeCode(Integration):
             os.execv("/bin/sh", ["sh", "-c", command])
 
     def catch_up(self, setup: Setup, said: Signals) -> Signals:
-        return turns.catch_up(said)
+        return turns.catch_up(setup, said)
+
+    def submit_key(self, setup: Setup) -> str | None:
+        return settings.submit_key(setup.config_folder)
 
 
 def _with_usage(said: Signals, status: Mapping[str, Any]) -> Signals:

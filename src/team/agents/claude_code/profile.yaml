@@ -69,6 +69,7 @@ quota:
 # The row that says how long a turn took belongs to the reply above it.
 entry: '^(?!✻ \S+ for \d)\S'
 decoration: ['^●(?= )', '^✻ \S+ for \d[\s\S]*']
+failed_turn: '\A(?:∷\s+(?:API Error|Operation stopped by hook)|(?:●|❯[^⎿]*⎿)\s+API Error: )'
 
 box:
   frame: '^(?:─+(?: .* ─+)?\n❯|─+ ↑ .*\n)(?P<input>.*(?:\n(?:  .*)?)*?)\n─+(?: ↓ .*)?(?=(?:\n(?: .*)?)*\Z)'
@@ -79,6 +80,7 @@ box:
   stash: 'draft stashed\Z'
   scrolled: '\A─+ ↑ \d+ more'
   has_cursor: true
+  has_vi_mode: true
 
 with_box:
   agents-view-title: {reads: menu, title: '\bclaude agents$'}
@@ -116,6 +118,7 @@ without_box:
   goodbye: {reads: exited, screen: '^Resume this session with:\n(?:.*\n){0,4}.*\Z'}
   trust: {reads: trust, latest: '\A(?![●✻∷▔╌])[\s\S]*^[ ❯\d.]*Yes, (?:I trust this folder|proceed$|add (?:it|them)$)'}
   exit-question: {reads: exit-question, latest: '^[ ❯]+1\. Exit and stop tasks'}
+  keep-worktree: {reads: exit-question, latest: '^[ ❯]+\d\. Keep worktree'}
   sign-in: {reads: login, latest: 'Select login method|Paste code here|Browser didn.t open'}
   api-key: {reads: notice, latest: 'Do you want to use this API'}
   project-servers: {reads: trust, latest: '(?i)^ +(?:\d+ )?new\s+MCP\s+servers?\s+found', footer: '(?i)esc to reject'}

@@ -1,6 +1,7 @@
 """The user's own settings of Claude Code, which are only ever read."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -32,6 +33,8 @@ _WITH_ANY_PROVIDER = (
     "CLAUDE_CODE_CLIENT_KEY",
     "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE",
 )
+_SYNONYMS = {"control": "ctrl", "meta": "alt", "opt": "alt", "option": "alt", "return": "enter"}
+_PRESSABLE = r"enter|ctrl\+[a-z]|alt\+enter"  # in any terminal, whatever its keyboard mode
 
 
 def tables(key: str, folder: str, config_folder: str, words: Sequence[str]) -> list[dict[str, Any]]:
@@ -59,6 +62,21 @@ def keys_in_use(startup: Startup) -> Iterator[str]:
     switches = [name for name in _KEYS_BY_SWITCH if _is_on(variables.get(name))]
     keys = [key for name in switches for key in _KEYS_BY_SWITCH[name]] or _OWN_KEYS
     return (key for key in (*keys, *_WITH_ANY_PROVIDER) if key not in own)
+
+
+def submit_key(config_folder: str) -> str | None:
+    """Claude Code reloads its key bindings as they change, and so do we."""
+    actions = {"enter": "chat:submit"}
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        for block in json.loads(Path(config_folder, "keybindings.json").read_bytes())["bindings"]:
+            if block["context"] == "Chat":
+                actions |= {_spelling(key): action for key, action in block["bindings"].items()}
+    keys = (key for key, action in actions.items() if action == "chat:submit")
+    return next((key for key in keys if re.fullmatch(_PRESSABLE, key)), None)
+
+
+def _spelling(key: str) -> str:
+    return "+".join(_SYNONYMS.get(part, part) for part in key.lower().split("+"))
 
 
 def _is_on(value: object) -> bool:

@@ -1,5 +1,6 @@
 """Codex. One hook names each prompt's turn and rollout, and the rollout tells the rest.
 
+Where the hook does not run, the rollout is known by the launch's id in its instructions.
 It gets no `notify` command, which would put each prompt in an argument list.
 """
 
@@ -56,14 +57,14 @@ class Codex(Integration):
         if event.get("agent_id") or not event["transcript_path"]:  # a sub-agent, or an aside
             return said
         turn = said.turn(event["turn_id"], time.time()).given(event["prompt"])
-        said = records.following(said, event["transcript_path"])
+        said = records.following(said, event["transcript_path"]).noting(has_hooks=True)
         return said.with_turn(turn)._replace(conversation=event["session_id"])
 
     def catch_up(self, setup: Setup, said: Signals) -> Signals:
-        return rollouts.catch_up(said)
+        return rollouts.catch_up(setup, said)
 
     def find_conversation(self, setup: Setup) -> str | None:
-        return rollouts.conversation_told(setup.config_folder, setup.launch, setup.began_at)
+        return rollouts.conversation_told(setup)
 
 
 def _hooks(command: str) -> str:

@@ -75,6 +75,7 @@ quota:
 entry: '^(?:[◦■›]|•(?! Queued| Messages to)|\w.*\(\d+[hms][\dms ]* •)'
 # The top of the box, which is found by its prompt alone.
 decoration: ['^─+\s*\Z']
+failed_turn: '\A■ '
 
 box:
   # A rule or a blank row ends the box, and the status rows end the screen. A dialog's choices
@@ -95,7 +96,7 @@ with_box:
   no-status-row: {reads: starting, input: '\AAsk Codex', below: '\A(?: +\? for shortcuts(?!.*context).*)?\Z'}
   loading: {reads: starting, above: '^│ model: +loading'}
   starting-servers: {reads: starting, title: '^[⠀-⣿]', above: '\A[\s╭─╮│]*>_ OpenAI Codex(?![\s\S]*^[›»•])'}
-  reconnecting: {reads: limit, latest: '\A(?:[•◦] )?Reconnecting\.\.\. '}
+  retrying: {reads: limit, latest: '\A(?:[•◦] )?Reconnecting\.\.\. '}
   spinner-title: {reads: working, title: '^[⠀-⣿]|^\[ . \] Action Required'}
   interrupt-hint: {reads: working, below: '(?:esc to int|tab to queue).*\Z'}
   spinner: {reads: working, latest: '\A[•◦\w].*\(\d+[hms][\dms ]* •|^• (?:Queued follow-up|Messages to be submitted)'}

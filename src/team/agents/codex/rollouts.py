@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -9,18 +10,41 @@ from itertools import islice
 from pathlib import Path
 
 from team.agents import records
+from team.agents.protocol import Setup
 from team.agents.records import Row
 from team.agents.signals import Signals, Turn
 from team.screens.quota import Quota
 
 _OPENING_LINES = 20
+_OPENING_SECONDS = 5  # from a rollout's creation until those lines are written
+_LONGEST_PROMPT = 1_000_000  # bytes that a resumed rollout can have gained before we first look
 _WINDOWS = {300: "session", 1440: "daily", 10080: "weekly"}  # by minutes
 _ACCOUNT_LIMITS = (None, "codex")  # any other `limit_id` is one model's own
 _TRY_AGAIN = r"(?i)try again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+:\d\d [AP]M)"
 
 
-def catch_up(said: Signals) -> Signals:
-    return records.apply(*records.new_rows(said, b'"event_msg"'), _take_in)
+def catch_up(setup: Setup, said: Signals) -> Signals:
+    if not said.notes.get("has_hooks"):
+        said = _finding_rollout(setup, said)
+    said, rows = records.new_rows(said, b'"event_msg"')
+    return records.apply(said, records.since(setup.began_at, rows), _take_in)
+
+
+def _finding_rollout(setup: Setup, said: Signals) -> Signals:
+    """The search is slow, so it runs once, and again only when today's folder gains a file."""
+    today = Path(setup.config_folder, f"sessions/{datetime.now():%Y/%m/%d}")
+    changed_at = today.stat().st_mtime if today.exists() else 0
+    if said.notes.get("searched") == changed_at:
+        return said
+    if time.time() - changed_at > _OPENING_SECONDS:
+        said = said.noting(searched=changed_at)
+    conversation = conversation_told(setup) or setup.conversation
+    if conversation in (setup.launch, said.conversation):  # the launch's own id names no rollout
+        return said
+    for file in Path(setup.config_folder).glob(f"sessions/*/*/*/rollout-*-{conversation}.jsonl"):
+        said = records.following(said, str(file), _LONGEST_PROMPT)
+        return said._replace(conversation=conversation)
+    return said
 
 
 def _take_in(said: Signals, row: Row) -> Signals:
@@ -32,7 +56,9 @@ def _take_in(said: Signals, row: Row) -> Signals:
         case {"type": "task_started"}:
             return said.with_turn(turn)
         case {"type": "user_message"} | {"item": {"type": "UserMessage"}} if turn.is_open:
-            return said.with_turn(turn.moved("running", at))
+            parts = event.get("item", {}).get("content", ())
+            prompt = event.get("message") or "".join(part.get("text", "") for part in parts)
+            return said.with_turn(turn.given(prompt).moved("running", at))
         case {"type": "turn_aborted"}:
             return said.with_turn(turn.moved("interrupted", at))
         case {"type": "task_complete", "error": {"message": str(cause)} as error}:
@@ -43,7 +69,7 @@ def _take_in(said: Signals, row: Row) -> Signals:
         case {"type": "task_complete"}:
             answer = event.get("last_agent_message")
             # A prompt that a hook refuses is left out of the record.
-            is_refused = turn.state == "submitted" and turn.messages and not answer
+            is_refused = turn.state == "submitted" and not answer
             return said.with_turn(turn.moved("refused" if is_refused else "answered", at, answer))
     return said
 
@@ -86,12 +112,11 @@ def _time_named(turn: Turn) -> float | None:
     return (named + timedelta(minutes=1)).timestamp()
 
 
-def conversation_told(config_folder: str, words: str, since: float) -> str | None:
-    """The latest conversation whose instructions hold `words`, sub-agents' threads aside."""
+def conversation_told(setup: Setup) -> str | None:
+    """The latest conversation whose instructions hold the launch's id, sub-agents' aside."""
+    words, since, folder = setup.launch, setup.began_at, Path(setup.config_folder)
     # A day's folder tells whether any file in it is new.
-    days = [
-        day for day in Path(config_folder).glob("sessions/*/*/*") if day.stat().st_mtime > since
-    ]
+    days = [day for day in folder.glob("sessions/*/*/*") if day.stat().st_mtime > since]
     paths = (path for day in days for path in day.glob("rollout-*.jsonl"))
     for at, path in sorted(((path.stat().st_mtime, path) for path in paths), reverse=True):
         head, *rest = (at > since and list(_opening(path))) or [{}]

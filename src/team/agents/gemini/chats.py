@@ -17,6 +17,7 @@ from team.agents.records import Row
 from team.agents.signals import RULES_START, Signals, Turn
 
 _LAG_SECONDS = 10  # from a prompt's entry in the log to its entry in the chat
+_STOP_SECONDS = 0.5  # from a prompt's entry in the chat to that of a hook which has stopped it
 _ROW = b'"timestamp"'
 _CLEARING = ("/clear", "/new")
 _BLOCKED = ("Agent execution blocked: ", "Agent execution stopped: ")
@@ -37,12 +38,11 @@ class Prompt(NamedTuple):
 
 def catch_up(setup: Setup, said: Signals) -> Signals:
     if "file" not in said.notes:
-        pattern = f".gemini/tmp/*/chats/session-*-{str(setup.conversation)[:8]}.jsonl"
-        if not (found := _changed(Path(setup.config_folder), pattern, setup.began_at)):
+        if not (first := _first_chat(setup)):
             return said
-        said = said.noting(file=str(max(found)), offset=0)
+        said = said.noting(file=str(first), offset=0)
     log = Path(said.notes["file"]).parents[1] / "logs.json"
-    said, rows = records.new_rows(said, _ROW)  # first, so that the log has each row's prompt
+    said, rows = _new_rows(said)  # first, so that the log has each row's prompt
     before, said = said, _with_prompts(setup, said, log)
     said = records.apply(said, rows, _take_in)
     turn = said.last_turn
@@ -52,8 +52,27 @@ def catch_up(setup: Setup, said: Signals) -> Signals:
         said = said._replace(conversation=chat[0])
         if str(chat[1]) != said.notes["file"]:
             said = said.noting(file=str(chat[1]), offset=0)
-            return records.apply(*records.new_rows(said, _ROW), _take_in)
+            return records.apply(*_new_rows(said), _take_in)
     return said
+
+
+def has_reply(setup: Setup) -> bool:
+    """Whether the model has spoken in a headless run, whose chat tells of no hook."""
+    chat = _first_chat(setup)
+    _, rows = records.new_rows(Signals().noting(file=str(chat or "")), _ROW)
+    return any("model" in row for row in rows)
+
+
+def _first_chat(setup: Setup) -> Path | None:
+    pattern = f".gemini/tmp/*/chats/session-*-{str(setup.conversation)[:8]}.jsonl"
+    return max(_changed(Path(setup.config_folder), pattern, setup.began_at), default=None)
+
+
+def _new_rows(said: Signals) -> tuple[Signals, list[Row]]:
+    """A prompt that was saved just now is left for later, as it may yet be stopped."""
+    further, rows = records.new_rows(said, _ROW)
+    last = records.since(time.time() - _STOP_SECONDS, rows[-1:])
+    return (said, []) if last and last[0].get("type") == "user" else (further, rows)
 
 
 def _with_prompts(setup: Setup, said: Signals, log: Path) -> Signals:
@@ -88,12 +107,15 @@ def _take_in(said: Signals, row: Row) -> Signals:
         case "user" if turn.is_open:
             turn = turn.moved("running", at)
         case "gemini" if "model" in row and turn.state != "submitted":  # else it is a filler
+            said = said.noting(replied_to=turn.id)
             calls = [call.get("status") for call in row.get("toolCalls", [])]
             is_declined = calls and set(calls) == {"cancelled"}
             turn = turn.moved("interrupted" if is_declined else "running", at)
             turn = turn if calls else turn.moved("answered", at, text)
-        case "warning" | "info" if turn.state == "submitted" and text.startswith(_BLOCKED):
-            turn = turn.moved("refused", at, text.partition(": ")[2])
+        case "warning" | "info" if text.startswith(_BLOCKED) and turn.is_open:
+            is_under_way = said.notes.get("replied_to") == turn.id  # so it was a tool's hook
+            cause = text.partition(": ")[2]
+            turn = turn.moved("failed" if is_under_way else "refused", at, cause)
         case "error" if turn.is_open or text.startswith("[API Error"):
             turn = turn.moved("failed", at, text)
         case "info" if text.startswith(("Request cancelled", "User cancelled")):

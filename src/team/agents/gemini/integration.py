@@ -36,5 +36,8 @@ class Gemini(Integration):
     def catch_up(self, setup: Setup, said: Signals) -> Signals:
         return chats.catch_up(setup, said)
 
+    def refusal(self, setup: Setup, has_output: bool) -> str | None:
+        return None if has_output or chats.has_reply(setup) else ""
+
 
 INTEGRATION: Integration = Gemini()

@@ -45,6 +45,7 @@ models:
 entry: '^ ?[╭✦>✕ℹ]'
 # The mark of a reply, and the edges of a message in true colour.
 decoration: ['^✦(?= )', '^[▀▄]+$']
+failed_turn: '\A ?(?:✕ |ℹ This request failed)'
 
 box:
   # A rule, the mode, then the box, which has edges only in true colour.

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from team.commands.wait import Waited
 
 _ADVICE = {
-    "held": "held: written before the seat's fresh start."
+    "held": "held: written before the seat's fresh start, or its CLI would not take it."
     " The owner runs `team inbox --release <seat>` or `--drop <seat>`.",
     "uncertain": "uncertain: typed, and not seen to arrive. Look at the seat;"
     " `team inbox --release <id>` sends it again, `--drop <id>` lets it go.",

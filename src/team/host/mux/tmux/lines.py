@@ -17,7 +17,7 @@ ADD_SPARE = f"new-session -d -s {SESSION} /bin/cat - ; set -w -t {LAST_WINDOW} @
 DROP_SPARE = f"if -F -t '={SESSION}:^' '#{{@team-spare}}' {{ kill-window -t '={SESSION}:^' }}"
 _LONGEST_HOLD = 8  # seconds
 _CAN_PASS_KEYS_ON = "#{?#{m:3.2*,#{version}},0,1}"  # in 3.2, a bare `send-keys` sends nothing
-_KEYS = {"enter": "Enter", "esc": "Escape", "backspace": "BSpace"}
+_KEYS = {"enter": "Enter", "esc": "Escape", "backspace": "BSpace", "alt+enter": "M-Enter"}
 
 
 def new_window(launch: Launch) -> str:
