@@ -61,9 +61,8 @@ def test_the_rules_come_by_a_flag_or_else_before_the_prompt(rig, cli):
     # The stand-in would obey the rules' "run `team send`", so their backquotes are taken out.
     rig.program("plain", f"#!/bin/sh\ntr -d '`' | {cli} \"$@\"")
     rig.declare(real_seat("ann", cli, launch="plain"), rules=["Speak like a lighthouse."])
-    assert (
-        rig.team("delegate", "--like", "ann", 'say "All clear."').session == "All clear.\nexit 0\n"
-    )
+    result = rig.team("delegate", "--like", "ann", 'say "All clear."')
+    assert (result.out.rstrip("\n"), result.err, result.code) == ("All clear.", "", 0)
     has_flag = profiles.load(cli).launch.get("rules", Flags()).arguments
     turn = rig.turn("All clear.")
     assert "Speak like a lighthouse." in (turn.request if has_flag else turn.prompt)

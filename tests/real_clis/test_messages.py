@@ -56,8 +56,8 @@ def test_seats_use_their_tools_with_their_own_rights_and_no_dialog(make_rig, lea
 
     rig = make_rig(lead, worker)
     rig.up(real_seat("ada", lead), real_seat("bob", worker), "rookie", operator="rookie")
-    call("ada", "send", seat="bob", words="apricots")
-    call("bob", "send", seat="ada", words="brambles")
+    call("ada", "send", seat=["bob"], words="apricots")
+    call("bob", "send", seat=["ada"], words="brambles")
     assert "apricots" in rig.turn("Message from ada").prompt
     assert "brambles" in rig.turn("Message from bob").prompt
 

@@ -1,5 +1,6 @@
 """What became of a turn is the CLI's word. Each test takes one seat through several endings."""
 
+import re
 from contextlib import suppress
 
 import psutil
@@ -32,14 +33,12 @@ def outcome(asker):
     return result["status"], result.get("source"), result.get("reply") or result.get("error", "")
 
 
-def press_escape(rig, cli):
-    def press():
+def press_escape(rig):
+    """Again, for a CLI that asks for a second press."""
+    rig.tmux("send-keys", "-t", rig.record("ada")["pane"], "Escape")
+    wait_for(lambda: not re.search("esc (?:esc|interrupt)", rig.screen("ada")))
+    if "esc again" in rig.screen("ada"):
         rig.tmux("send-keys", "-t", rig.record("ada")["pane"], "Escape")
-
-    if kits()[cli].escapes == 2:
-        press()
-        wait_for(lambda: "again to interrupt" in rig.screen("ada"))
-    press()
 
 
 def configure_codex(rig, lines):
@@ -68,7 +67,7 @@ def test_a_turn_that_fails_is_refused_or_is_interrupted_is_no_answer(rig, cli):
 
     asker = ask(rig, "hold until never")
     rig.turn("hold until never")
-    press_escape(rig, cli)
+    press_escape(rig)
     assert outcome(asker)[:2] == ("interrupted", "cli")
 
     assert outcome(ask(rig, 'say "brambles"')) == ("answered", "cli", "brambles")
@@ -90,7 +89,7 @@ def test_an_answer_belongs_to_its_own_message(rig, cli):
 
     asker = ask(rig, "run `touch begun; sleep 600`")
     wait_for((rig.root / "begun").exists)
-    press_escape(rig, cli)
+    press_escape(rig)
     assert outcome(asker)[:2] == ("interrupted", "cli")
     assert outcome(ask(rig, "run `true`")) == ("answered", "cli", "The tool has answered.")
 

@@ -17,7 +17,6 @@ class Kit:
     packages = PACKAGES / "slow"  # the npm project that installs it
     is_slow = True
     clear = "/clear"
-    escapes = 1  # how many presses interrupt a turn
     resumes_with_new_rules = True  # else they come as a message
     lacks: dict = {}  # by feature, the words after "this CLI offers no"
 

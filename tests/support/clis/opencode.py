@@ -13,7 +13,6 @@ class OpenCode(Kit):
     saves_in = ".local/share/opencode"
     packages = PACKAGES
     clear = "/new"
-    escapes = 2
     lacks = {
         "trust": "trust dialog",
         "refusal": "word of a prompt that another plugin has refused",
