@@ -6,7 +6,7 @@ import time
 import pytest
 import yaml
 
-from team.agents import tracking
+from team.agents import profiles, tracking
 from tests.support.real_clis import need, real_seat
 from tests.support.sandbox import ROOMY_MACHINE, wait_for
 
@@ -62,7 +62,8 @@ def test_down_leaves_a_draft_intact(rig, cli):
     rig.type_into("ada", "delete the", enter=False)
     rig.until("ada", "unsent")
     assert "ada: holds unsent text in its input box; left running" in rig.team("down").session
-    assert "delete the" in rig.screen("ada") and "/exit" not in rig.screen("ada")
+    assert "delete the" in rig.screen("ada")
+    assert profiles.load(cli).exit_command not in rig.screen("ada")
     assert rig.turns("delete the") == []
 
 
