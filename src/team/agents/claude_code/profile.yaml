@@ -112,6 +112,8 @@ with_box:
     latest: '\A(?!● Background\s+shell\s+command)[●\s](?![\s\S]*(?:^✻ |Interrupted|Claude Code v\d))'
   first-frame: {reads: starting, title: '^Claude Code$', below: '\A[^·]*\Z'}
   strange-hint: {reads: unknown, below: '(?i)esc to (?:cancel|close)|enter to (?:confirm|select)|↑/↓'}
+  # Its own footer is indented by two.
+  strange-footer: {reads: unknown, below: '\A \S.* · '}
 
 without_box:
   shell-mode: {reads: unsent, screen: '^─.*\n!.*(?:\n(?:  .*)?)*\n─+(?:\n .*)*\Z'}
