@@ -50,6 +50,11 @@ def test_each_seats_whole_command_is_shown(box):
     assert more == ["  b asks no permission for what it does", "  b is given your K"]
 
 
+def test_a_cli_that_never_asks_is_said_to(box):
+    box.write(team_text(seat("a", cli="pi", launch="pi")))
+    assert "  a asks no permission for what it does\n" in box.team("approve", "--show").out
+
+
 def test_no_command_scrolls_away_and_no_character_hides(box):
     runs = {"workspace": {"mode": "shared", "setup": ["make\nrm x"]}, "watch": {"notify": "say"}}
     text = team_text(**runs, more="rules: [café\U000e0041\u200b\ufe01]\n" + "\n" * 500)

@@ -107,6 +107,9 @@ def test_what_a_seat_does_not_need_stays_behind(launch, cli, name, value):
         ("opencode -m groq/x", {"GROQ_API_KEY": "k", "OPENAI_API_KEY": "k"}, {}, ["GROQ_API_KEY"]),
         ("opencode", {"K": "k"}, {"opencode.json": {"options": {"apiKey": "{env:K}"}}}, None),
         ("opencode", {"OPENCODE_CONFIG_CONTENT": '{"apiKey": "k"}'}, {}, None),
+        ("pi --model groq/x", {"GROQ_API_KEY": "k", "OPENAI_API_KEY": "k"}, {}, ["GROQ_API_KEY"]),
+        ("pi --agent-dir p", {"OPENAI_API_KEY": "k"}, {"p/auth.json": {"openai": {}}}, []),
+        ("pi --agent-dir p", {"K": "k"}, {"p/models.json": {"providers": {"x": ["$K"]}}}, None),
         ("cursor-agent", {"CURSOR_API_KEY": "k"}, {}, None),
     ],
 )

@@ -1,0 +1,48 @@
+// Gives Pi the seat's rules and tools, and tells the hook of each run's prompt and of its end.
+// The launch defines TEAM above this line.
+import { spawn } from "node:child_process"
+import { randomUUID } from "node:crypto"
+import { readFileSync } from "node:fs"
+
+const tell = (event) =>
+  new Promise((done) => {
+    const [program, ...words] = TEAM.hook
+    const hook = spawn(program, words, { stdio: ["pipe", "ignore", "ignore"], timeout: 15_000 })
+    hook.on("error", done).on("close", done)
+    hook.stdin.on("error", () => {}).end(JSON.stringify(event))
+  })
+
+export default (pi) => {
+  const rules = readFileSync(TEAM.rules, "utf8")
+  let run // a prompt that comes during a run joins it
+
+  const end = async (aborted, context) => {
+    if (!run) return
+    const { turn, cost, reply } = run
+    run = undefined
+    const texts = reply?.content.filter((part) => part.type === "text").map((part) => part.text)
+    await tell({
+      turn,
+      cost,
+      context: context.getContextUsage()?.percent,
+      stop: aborted ? "aborted" : reply?.stopReason,
+      text: reply?.errorMessage ?? texts?.join("\n"),
+    })
+  }
+
+  pi.registerMcpServer("team", TEAM.server)
+  pi.on("before_agent_start", async ({ prompt, systemPromptOptions }, context) => {
+    systemPromptOptions.sections.team_rules = rules
+    run ??= { turn: randomUUID(), cost: 0 }
+    const session = context.sessionManager.getSessionId()
+    await tell({ turn: run.turn, session, prompt: prompt ?? "" })
+  })
+  pi.on("message_end", ({ message }) => {
+    if (!run || message.role !== "assistant") return
+    run.reply = message
+    run.cost += message.usage?.cost?.total ?? 0
+  })
+  // `agent_end` can be followed by a retry.
+  pi.on("agent_settled", ({ aborted }, context) => end(aborted, context))
+  pi.on("session_shutdown", (_, context) => end(true, context))
+}
