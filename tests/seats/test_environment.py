@@ -13,6 +13,7 @@ from tests.support.teams import team_of
 GATEWAY = {"ANTHROPIC_BASE_URL": "https://gateway.example", "ANTHROPIC_AUTH_TOKEN": "t"}
 AWS = {"AWS_ACCESS_KEY_ID": "i", "AWS_SECRET_ACCESS_KEY": "s"}
 OWN_PROVIDER = 'model_provider = "own"\n[model_providers.own]\nenv_key = "OWN_KEY"\n'
+QWEN_MODELS = {"modelProviders": {"openai": [{"id": "x", "envKey": "K"}]}}
 VERTEX = '// mine\n{"security": {"auth": {"selectedType": "vertex-ai"}}}'
 
 
@@ -110,6 +111,9 @@ def test_what_a_seat_does_not_need_stays_behind(launch, cli, name, value):
         ("pi --model groq/x", {"GROQ_API_KEY": "k", "OPENAI_API_KEY": "k"}, {}, ["GROQ_API_KEY"]),
         ("pi --agent-dir p", {"OPENAI_API_KEY": "k"}, {"p/auth.json": {"openai": {}}}, []),
         ("pi --agent-dir p", {"K": "k"}, {"p/models.json": {"providers": {"x": ["$K"]}}}, None),
+        ("qwen --auth-type openai", {"OPENAI_API_KEY": "k"}, {}, None),
+        ("qwen --auth-type gemini", {"OPENAI_API_KEY": "k"}, {}, []),
+        ("qwen --auth-type openai -m x", {"K": "k"}, {".qwen/settings.json": QWEN_MODELS}, None),
         ("cursor-agent", {"CURSOR_API_KEY": "k"}, {}, None),
     ],
 )
