@@ -114,6 +114,9 @@ def test_what_a_seat_does_not_need_stays_behind(launch, cli, name, value):
         ("qwen --auth-type openai", {"OPENAI_API_KEY": "k"}, {}, None),
         ("qwen --auth-type gemini", {"OPENAI_API_KEY": "k"}, {}, []),
         ("qwen --auth-type openai -m x", {"K": "k"}, {".qwen/settings.json": QWEN_MODELS}, None),
+        ("copilot", {"GH_TOKEN": "k"}, {}, None),
+        ("COPILOT_PROVIDER_BASE_URL=x copilot", {"GH_TOKEN": "k"}, {}, []),
+        ("COPILOT_PROVIDER_BASE_URL=x copilot", {"COPILOT_PROVIDER_API_KEY": "k"}, {}, None),
         ("cursor-agent", {"CURSOR_API_KEY": "k"}, {}, None),
     ],
 )
