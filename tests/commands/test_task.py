@@ -63,6 +63,7 @@ def test_from_a_list_of_tasks_to_the_base(repo, box):
         ({"name": "../up"}, "is not a name"),
         ({"name": "a..b"}, "is not a name"),
         ({"name": "a.lock"}, "is not a name"),
+        ({"name": "HEAD"}, "is not a name"),
         ({"seat": "alcie"}, 'did you mean "alice"'),
         ({"role": "painter"}, "no approved seat has"),
         ({"seat": "bob", "role": "lead"}, "not both"),
@@ -81,7 +82,15 @@ def test_refused_additions(repo, options, cause):
 def test_adding_and_listing_read_no_team_file(repo, box, words):
     imported = box.team("-X", "importtime", "-m", "team", "task", *words, program=sys.executable)
     assert imported.code == 0 and "team.tasks.board" in imported.err
-    assert "team.project" not in imported.err and "nacl" not in imported.err
+    assert not any(name in imported.err for name in ("team.project", "nacl", "yaml"))
+
+
+def test_a_script_adds_a_task_without_reading_the_team_file(repo, box):
+    script = '"$0" -X importtime -m team task add "$1" --brief "$2" </dev/null'
+    words = (sys.executable, "--name is ignored\r\n", "- first\r\n- second")
+    imported = box.team("-c", script, *words, program="/bin/sh")
+    assert imported.out == "name-is-ignored\n" and "team.project" not in imported.err
+    assert repo["name-is-ignored"][1:3] == ("--name is ignored", "- first\n- second")
 
 
 def test_seats_do_their_parts_with_tools(box, monkeypatch):

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from team.agents import profiles
+from team.agents import profiles, shipped
 from team.errors import Unreadable
 from team.screens import classify
 from team.screens.reading import Model, Reading
@@ -42,7 +42,7 @@ def test_a_misspelt_key_is_refused_by_name(data, complaint):
 
 def test_process_names_are_those_of_every_profile():
     loaded = map(profiles.load, profiles.names())
-    assert profiles.process_names() == {name for profile in loaded for name in profile.processes}
+    assert shipped.process_names() == {name for profile in loaded for name in profile.processes}
 
 
 def test_an_unknown_cli_is_refused_with_the_known_ones():
@@ -111,7 +111,7 @@ def test_a_hatch_can_only_add_caution(monkeypatch, state, doubt, reading):
 
 def test_the_lists_that_are_read_without_a_profile_agree_with_the_profiles():
     loaded = [profiles.load(cli) for cli in profiles.names()]
-    assert profiles.process_names() == {name for each in loaded for name in each.processes}
+    assert shipped.process_names() == {name for each in loaded for name in each.processes}
     assert profiles.config_variables() == tuple(
         each.config_folder[0] for each in loaded if each.config_folder
     )

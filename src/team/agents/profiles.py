@@ -1,13 +1,14 @@
 """Load each agent CLI's profile from the `profile.yaml` in its folder."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from itertools import takewhile
 from typing import Any, NamedTuple, TypeVar
 
 import yaml
 
+from team.agents.shipped import FOLDER, list_in, source
+from team.agents.shipped import names as names
 from team.errors import Unreadable
 from team.screens.additions import Overrides
 from team.screens.box import BoxShape
@@ -29,7 +30,6 @@ from team.text import did_you_mean
 
 T = TypeVar("T", bound=NamedTuple)
 
-_FOLDER = os.path.dirname(__file__)
 _NOT_IN_FILE = ("cli", "added_dialogs")
 _RECORDS: Mapping[str, type[NamedTuple]] = {
     "init": StarterSeat,
@@ -42,31 +42,9 @@ _READINGS = tuple(each for each in Reading if each != Reading.UNREACHABLE)
 
 
 @cache
-def names() -> tuple[str, ...]:
-    clis = (name.replace("_", "-") for name in sorted(os.listdir(_FOLDER)))
-    return tuple(cli for cli in clis if os.path.isfile(_file_of(cli)))
-
-
-@cache
-def process_names() -> frozenset[str]:
-    """Every CLI's processes."""
-    return frozenset(name for cli in names() for name in _list_in(cli, "processes"))
-
-
-@cache
 def config_variables() -> tuple[str, ...]:
     """The variables that name the CLIs' configuration folders."""
-    return tuple(name for cli in names() for name in _list_in(cli, "config_folder")[:1])
-
-
-def _list_in(cli: str, key: str) -> list[str]:
-    """The list under a top-level key. Nearly all commands ask, so the file is parsed no further."""
-    events: Iterator[Any] = yaml.parse(_source(cli), yaml.CSafeLoader)
-    for event in events:
-        if getattr(event, "value", None) == key and event.start_mark.column == 0:
-            next(events)  # the list's start
-            return [each.value for each in takewhile(lambda it: hasattr(it, "value"), events)]
-    return []
+    return tuple(name for cli in names() for name in list_in(cli, "config_folder")[:1])
 
 
 @cache
@@ -74,7 +52,7 @@ def load(cli: str, overrides: Overrides | None = None) -> Profile:
     if cli not in names():
         raise Unreadable("cli", f'no profile for "{cli}"; the CLIs are {", ".join(names())}')
     if overrides is None:
-        return build(cli, yaml.load(_source(cli), yaml.CSafeLoader))
+        return build(cli, yaml.load(source(cli), yaml.CSafeLoader))
     profile = load(cli)
     for added in overrides:
         if added.cli == cli:
@@ -87,15 +65,6 @@ def build(cli: str, data: Mapping[str, Any]) -> Profile:
     _check_keys(data, [key for key in Profile._fields if key not in _NOT_IN_FILE], cli)
     fields = {key: _part(key, value, f"{cli}.{key}") for key, value in data.items()}
     return _record(Profile, fields | {"cli": cli}, cli)
-
-
-def _file_of(cli: str) -> str:
-    return os.path.join(_FOLDER, cli.replace("-", "_"), "profile.yaml")
-
-
-def _source(cli: str) -> str:
-    with open(_file_of(cli), encoding="utf-8") as file:
-        return file.read()
 
 
 def _part(key: str, value: Any, where: str) -> Any:
@@ -139,6 +108,6 @@ def _check_keys(fields: Iterable[str], known: Sequence[str], where: str) -> None
 
 
 def _hatch(name: str) -> str:
-    if not (name.isidentifier() and os.path.isfile(os.path.join(_FOLDER, name, "hatch.py"))):
+    if not (name.isidentifier() and os.path.isfile(os.path.join(FOLDER, name, "hatch.py"))):
         raise Unreadable("profile", f'the hatch "{name}" names no folder that has a hatch.py')
     return name

@@ -4,12 +4,10 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from team.agents import profiles
+from team.agents import shipped
 from team.authority.ranks import Rank, rank_of
 from team.errors import TeamError
 from team.host import connect
-from team.host.tags import seat_panes
-from team.store.state import seats_of
 
 if TYPE_CHECKING:
     from team.project import Project
@@ -21,7 +19,7 @@ class Caller(NamedTuple):
     rank: Rank
     seat: str | None = None
     why: str = ""  # why it is unplaced, or why a lead's seat does not count as one
-    multiplexer: str = "tmux"
+    multiplexer: str | None = "tmux"  # None for a script, whose rights seldom need the project read
 
     @property
     def is_owner(self) -> bool:
@@ -38,6 +36,7 @@ class Caller(NamedTuple):
 
 
 OWNER = Caller("owner")
+_SCRIPT = Caller("script", why="it has no terminal", multiplexer=None)
 
 
 class Lineage(NamedTuple):
@@ -53,15 +52,13 @@ class Lineage(NamedTuple):
         if self.inside:
             return _caller_in_pane(self.inside, self.pids, load_project)
         is_unattended = "AGENT_UNATTENDED" in os.environ
-        if not self.agent and not is_unattended and os.isatty(0):
-            return OWNER
-        multiplexer = _multiplexer_in_use(load_project)
+        if not self.agent and not is_unattended:
+            return OWNER if os.isatty(0) else _SCRIPT
+        multiplexer = multiplexer_in_use(load_project)
         if self.agent:
             why = f"it is run by an agent ({self.agent}) outside {multiplexer}"
             return Caller("unplaced", why=why, multiplexer=multiplexer)
-        if is_unattended:
-            return Caller("unplaced", why="AGENT_UNATTENDED is set", multiplexer=multiplexer)
-        return Caller("script", why="it has no terminal", multiplexer=multiplexer)
+        return Caller("unplaced", why="AGENT_UNATTENDED is set", multiplexer=multiplexer)
 
 
 def trace() -> Lineage:
@@ -70,14 +67,14 @@ def trace() -> Lineage:
     pids = frozenset(ancestor.pid for ancestor in ancestry.chain)
     if ancestry.multiplexer:
         return Lineage(pids, ancestry.multiplexer)
-    agents = profiles.process_names()
+    agents = shipped.process_names()
     for ancestor in ancestry.chain:
         if names := agents.intersection(ancestor.names):
             return Lineage(pids, agent=min(names))
     return Lineage(pids)
 
 
-def _multiplexer_in_use(load_project: Callable[[], "Project"]) -> str:
+def multiplexer_in_use(load_project: Callable[[], "Project"]) -> str:
     """Only for the wording of a refusal, so a project that can't be read is no obstacle."""
     try:
         return load_project().hosts.local.mux.name
@@ -98,6 +95,9 @@ def _caller_in_pane(
 
 
 def _seat_above(pids: frozenset[int], project: "Project") -> Caller | None:
+    from team.host.tags import seat_panes
+    from team.store.state import seats_of
+
     pane = next((pane for pane in project.hosts.local.mux.panes() or [] if pane.pid in pids), None)
     if pane is None:
         return None

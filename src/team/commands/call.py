@@ -103,13 +103,12 @@ class Call:
         if right is ANYONE:  # without a look at the caller, which takes time
             return None
         caller, flag = self.caller, self.aiming_flag
-        outside = f"from a terminal outside {caller.multiplexer}"
         if flag and right.guards_flags and not caller.is_owner:
-            message = f"{flag} is the owner's, {outside}; this call is {caller}"
+            message = f"{flag} is the owner's, {self._outside}; this call is {caller}"
             return NotOwnTeam(f"{flag[2:]}-owner", message, rule="owner-only")
         if caller.rank in right.ranks:
             return None
-        message = right.refusal.format(outside=outside)
+        message = right.refusal.format(outside=self._outside)
         if right.names_caller:
             message += f"; this call is {caller}"
         if caller.seat and caller.why:
@@ -117,6 +116,13 @@ class Call:
         reason = right.script_reason if caller.rank == "script" else right.reason
         rule = "owner-or-leads" if "coordinator" in right.ranks else "owner-only"
         return Refused(reason, message, rule=rule)
+
+    @property
+    def _outside(self) -> str:
+        from team.authority.caller import multiplexer_in_use
+
+        name = self.caller.multiplexer or multiplexer_in_use(self._own_project)
+        return f"from a terminal outside {name}"
 
     def keep_valid_copy(self) -> None:
         """Store a copy of the team file for when it breaks.

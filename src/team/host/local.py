@@ -192,10 +192,13 @@ def _occupancy(target: Target, pane: Pane) -> Occupancy:
 
 
 def _multiplexer_of(process: Description) -> str | None:
-    from team.host.mux.tmux import is_team_server
-
     if "herdr" in process.names:
         return "herdr"
+    if not any("tmux" in word for word in process.arguments):  # which spares most calls the import
+        return None
+
+    from team.host.mux.tmux import is_team_server
+
     return "tmux" if is_team_server(process.arguments) else None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple, TypeVar
 
-from team.agents import profiles
+from team.agents import profiles, shipped
 from team.agents.signals import Signals
 from team.errors import Refused
 from team.host.connect import Hosts
@@ -267,4 +267,4 @@ def _with_progress(view: SeatView) -> SeatView:
 
 
 def _is_agent(pane: Pane) -> bool:
-    return bool(pane.agent or pane.tag or profiles.process_names() & set(pane.programs))
+    return bool(pane.agent or pane.tag or shipped.process_names() & set(pane.programs))
