@@ -12,7 +12,8 @@ from tests.support.sandbox import Sandbox
 
 BRANCHES = 16
 CHECK = "sleep 2 && ! test -e bad"
-BACKLOG = BENCH.parent / ".venv/bench/backlog/node_modules"
+BACKLOG = BENCH.parent / ".venv/bench/backlog/node_modules/.bin/backlog"
+TASKWARRIOR = BENCH.parent / ".venv/bench/taskwarrior/task"
 
 # Every third task comes after the one before it, here and for the peers.
 _FILL = """
@@ -46,11 +47,12 @@ def landing(rounds: int) -> Iterator[Row]:
 
 
 def backlog(rounds: int) -> Iterator[Row]:
-    """Its own binary is run, without the Node script that npm puts in front of it."""
-    if (program := next(BACKLOG.glob("backlog.md-*/backlog"), None)) is None:
+    """It is run as its users run it: by the command that npm installs, which is a Node script."""
+    if not (program := BACKLOG).exists() or (node := shutil.which("node")) is None:
         raise NotRun("Backlog.md could not be installed")
 
     def fill(box: Sandbox, count: int) -> None:
+        (box.bin / "node").symlink_to(node)
         start = [program, "init", "beacon", "--defaults", "--integration-mode", "none"]
         run(box, start, shows="")
         for n in range(count):
@@ -63,8 +65,8 @@ def backlog(rounds: int) -> Iterator[Row]:
 
 def taskwarrior(rounds: int) -> Iterator[Row]:
     """Its `export` is timed, which is far quicker than its table."""
-    if (program := shutil.which("task")) is None:
-        raise NotRun("Taskwarrior's `task` is not on the PATH")
+    if not (program := TASKWARRIOR).exists():
+        raise NotRun("Taskwarrior could not be installed")
 
     def fill(box: Sandbox, count: int) -> None:
         (box.home / ".taskrc").write_text(f"data.location={box.home}/.task\nconfirmation=no\n")
