@@ -13,10 +13,10 @@ from team.worktrees import contents, records, rescue
 
 def refusal(repo, task="a"):
     """A dry run and a real one give the same refusal, and leave the worktree."""
-    rehearsed = repo.call("remove", task, dry_run=True).refusal
+    previewed = repo.call("remove", task, dry_run=True).refusal
     with pytest.raises(Refused) as caught:
         repo.call("remove", task)
-    assert (rehearsed.reason, rehearsed.message) == (caught.value.reason, caught.value.message)
+    assert (previewed.reason, previewed.message) == (caught.value.reason, caught.value.message)
     assert task in repo.records
     return caught.value
 

@@ -4,7 +4,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from team.commands.call import Call
-from team.errors import Refused, Unreadable, UsageError
+from team.errors import Refused, TeamCommand, Unreadable, UsageError
 from team.mail import body
 from team.store.paths import Place
 from team.tasks import board
@@ -106,7 +106,7 @@ def named(call: Call, name: str | None) -> Task:
         raise UsageError("a <task> is required")
     if task := board.held_by(call.place, seat):
         return task
-    raise Refused("no-task", f"{seat} has no task now", "team task list")
+    raise Refused("no-task", f"{seat} has no task now", TeamCommand("task list"))
 
 
 def clean(word: str) -> str:

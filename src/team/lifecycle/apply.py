@@ -54,16 +54,16 @@ def apply(
         with _contained(run, LOCAL, "watch", watch):
             watch.append(await watchdog.start(project, plan.snapshot, plan.values))
 
-    tasks = [_carry_out(run, seat, report) for seat in plan.seats]
+    tasks = [_apply_to_seat(run, seat, report) for seat in plan.seats]
     scheduler.run([*tasks, start_watch()] if plan.watch == "start" else tasks)
     completion.store_names(project.place, (project.approved or project.team).seats)
     for line in snapshot.ask_hosts(project.hosts, run.closed, process_tree.daemons):
         console.warn(line)
     is_new = plan.launches and not (plan.snapshot.is_running or project.team.task_seats)
     if is_new and not any(outcome.pane for outcome in report.outcomes):
-        session.wind_up(project, run.journal)  # it was made for seats that did not come up
+        session.shut_down(project, run.journal)  # it was made for seats that did not come up
     elif plan.watch == "stop":
-        report.tell(session.wind_up(project, run.journal))
+        report.tell(session.shut_down(project, run.journal))
     else:
         report.tell(watch)
     report.tell(_unrecorded(run))
@@ -144,7 +144,7 @@ class _Report:
             self._console.say(str(outcome))
 
 
-async def _carry_out(run: Run, plan: SeatPlan, report: _Report) -> None:
+async def _apply_to_seat(run: Run, plan: SeatPlan, report: _Report) -> None:
     outcomes: list[Outcome] = []
     with _contained(run, plan.view.host, plan.name, outcomes):
         await _take_steps(run, plan, outcomes)

@@ -37,7 +37,7 @@ def foreign_seats(project: Project, seen: Snapshot) -> list[Refused]:
     return [Refused("session", message, repair)]
 
 
-def wind_up(project: Project, journal: Journal) -> list[Outcome]:
+def shut_down(project: Project, journal: Journal) -> list[Outcome]:
     """Stop the watch, then the session on each host where nothing is left in it."""
     now = snapshot.take(project, read=[])
     outcomes = []
