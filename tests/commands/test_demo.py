@@ -50,6 +50,9 @@ def test_an_agent_without_a_terminal_sees_the_whole_show_and_its_own_team_is_unt
         "tester is waiting at a dialog: permission",
         "repair: team up",
         "removed health-check",
+        "welcome: sent back: it conflicts with main in greeting.txt",
+        "count: sent back: ",
+        "3 landed",
         "session beacon: stopped and cleared",
         "findings:\n  none\n\nwarnings:\n  none",
     ):

@@ -14,6 +14,9 @@ The newest prompt picks the reply:
     fail with STATUS      that HTTP status
     break off             a stream that ends midway
     report a model limit  the account's weekly quota nearly spent, and one model's own untouched
+
+`FOLDER/lessons.json` scripts the turns whose prompts a test does not write. Each lesson is a text
+that the prompt holds, a text that the whole request holds, and the orders above, one for each step.
 """
 
 import json
@@ -43,6 +46,7 @@ class Turn(NamedTuple):
     result: str | None  # what a tool has answered since
     tools: list[str]
     request: str  # all of it, as JSON
+    step: int = 0  # how many tools have answered since the prompt
 
 
 class Call(NamedTuple):
@@ -53,17 +57,17 @@ class Call(NamedTuple):
 def read_turn(body):
     items = body.get("messages") or body.get("contents") or body.get("input") or []
     tools = [name for holder in (body, *items) for name in _tool_names(holder.get("tools"))]
-    prompt, result = "", None
+    prompt, result, step = "", None, 0
     for item in items:
         parts = item.get("content") or item.get("parts") or []
         parts = [{"text": parts}] if isinstance(parts, str) else parts
         texts = (re.sub(_DATE, "", part.get("text", "")) for part in parts)
         typed = [text for text in texts if re.match(_TYPED, text)]
         if typed and item.get("role") == "user":
-            prompt, result = typed[-1], None
+            prompt, result, step = typed[-1], None, 0
         elif any(map(_is_result, (item, *parts))):
-            result = json.dumps(item, ensure_ascii=False)
-    return Turn(prompt, result, tools, json.dumps(body, ensure_ascii=False))
+            result, step = json.dumps(item, ensure_ascii=False), step + 1
+    return Turn(prompt, result, tools, json.dumps(body, ensure_ascii=False), step)
 
 
 def _tool_names(tools):
@@ -95,6 +99,15 @@ def reply_to(turn):
         return ""
     asked = re.search(r'\bsay "([^"]+)"', turn.prompt)
     return asked[1] if asked else "Noted."
+
+
+def _as_taught(turn):
+    """The turn with the next order of the first lesson that fits it as its prompt."""
+    file = Path(sys.argv[1], "lessons.json")
+    for in_prompt, in_request, orders in json.loads(file.read_text()) if file.exists() else ():
+        if in_prompt in turn.prompt and in_request in turn.request and not is_aside(turn):
+            return turn._replace(prompt="".join(orders[turn.step :][:1]), result=None)
+    return turn
 
 
 def _tool_call(tools, name, arguments):
@@ -247,7 +260,7 @@ class Handler(BaseHTTPRequestHandler):
         if asked := re.search(r"\bfail with (\d{3})", turn.prompt):
             error = {"type": "invalid_request_error", "code": int(asked[1]), "message": FAILURE}
             return self._send("application/json", json.dumps({"error": error}), int(asked[1]))
-        events = protocol(reply_to(turn), body.get("model"))
+        events = protocol(reply_to(_as_taught(turn)), body.get("model"))
         if path.endswith(":generateContent"):
             return self._send("application/json", json.dumps(events[0]))
         stream = "".join(map(_server_sent, events))

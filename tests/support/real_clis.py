@@ -109,6 +109,9 @@ class Rig(Sandbox):
     def turn(self, containing):
         return wait_for(lambda: self.turns(containing), 60)[0]
 
+    def teach(self, *lessons):
+        (self.base / "lessons.json").write_text(json.dumps(lessons))
+
     def release(self, name):
         """End the model's `hold until NAME`."""
         (self.base / name).touch()

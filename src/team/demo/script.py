@@ -1,6 +1,7 @@
 """What the demo does, and what it says about it."""
 
 import math
+import shlex
 import time
 from collections.abc import Callable
 
@@ -8,6 +9,7 @@ from team.clock import wait_until
 from team.demo.stage import PROJECT, DemoStage
 from team.errors import Refused
 from team.store import state
+from team.tasks import board
 
 TEAM_FILE = f"""\
 format: 1
@@ -20,21 +22,29 @@ workspace: {{path: "../worktrees/{{task}}", base: main}}
 machine:  # practice agents are tiny, so a busy machine need not refuse them
   {{load_start: 999, load_max: 999, memory_start: 1%, memory_min: 1%, disk_min: 1MB,
    swap_growth_max: 1TB}}
+landing: {{check: ["! git grep FIXME"]}}
 seats:
   - &agent {{name: lead, role: coordinator, cli: practice, launch: team-practice,
             vendor: practice, model: Practice, version: "1", mode: shared}}
   - {{<<: *agent, name: builder, role: implementer}}
   - {{<<: *agent, name: tester, role: tester}}
+  - {{<<: *agent, name: coder, role: implementer, mode: task, count: 2}}
 """
+# Two of these write the same file, and one breaks the check. Each brief also holds its repair.
+_BRIEFS = {
+    "greet": "write greeting.txt Hello",
+    "welcome": "write greeting.txt Welcome\nrework: write greeting.txt Hello, and welcome",
+    "count": "write count.txt FIXME\nrework: write count.txt 1 2 3",
+}
 _PATIENCE_SECONDS = 60
 
 
 def perform(stage: DemoStage) -> None:
     stage.step(
         "Declare a team, and approve it",
-        "One file declares three practice agents. Nothing runs until you have read and signed it.",
+        "One file declares five practice agents. Nothing runs until you have read and signed it.",
     )
-    stage.team("approve", typing="3")
+    stage.team("approve", typing="5")
 
     stage.step("Start it", "Each seat gets a tmux window, and is `ready` once its screen says so.")
     began = time.monotonic()
@@ -64,6 +74,8 @@ def perform(stage: DemoStage) -> None:
     stage.team("worktree new health-check --seat builder")
     stage.team("worktree remove health-check")
 
+    _land_tasks(stage)
+
     stage.step("A one-off run", "A seat's CLI answers once, without a pane, and leaves a receipt.")
     stage.team('delegate --like tester "Review the health check"')
 
@@ -73,6 +85,33 @@ def perform(stage: DemoStage) -> None:
 
     stage.step("Prove it", "The audit compares the ledger with git, tmux and the live processes.")
     stage.team("audit")
+
+
+def _land_tasks(stage: DemoStage) -> None:
+    def are_all(*states: str) -> bool:
+        return all(task.state in states for task in stage.offstage("task list").tasks)
+
+    def have_come_back() -> bool:
+        tasks = (stage.offstage(f"task show {name}").task for name in ("welcome", "count"))
+        return all(task.reworks and task.state == "review" for task in tasks)
+
+    stage.step("Tasks", "The watch starts a free task seat in each task's worktree.")
+    for name, brief in _BRIEFS.items():
+        stage.team(shlex.join(["task", "add", name.title(), "--brief", brief]))
+    _await("the tasks' commits", lambda: are_all("review"))
+    stage.team("task list")
+
+    stage.step("The merge queue", "A conflict and a red check go back to their seats to be mended.")
+    for name in _BRIEFS:
+        stage.team(f"task accept {name}")
+    _await("the rework", have_come_back)
+    for name in ("welcome", "count"):
+        stage.team(f"log {name}")
+        stage.team(f"task accept {name}")
+    _await("the landing", lambda: are_all("landed"))
+    stage.team("task list")
+    _await("the lead's news", lambda: not board.has_news(stage.place))
+    _await("the tidying", lambda: not board.untidy(stage.place))
 
 
 def _crash(stage: DemoStage, seat: str) -> None:

@@ -1,0 +1,103 @@
+"""From a lead's list of tasks to a green base, with no key pressed by the owner."""
+
+import json
+
+import pytest
+
+from tests.support.clis import kits
+from tests.support.real_clis import real_seat
+from tests.support.sandbox import wait_for
+
+pytestmark = pytest.mark.real_cli
+
+DONE, OBJECTION = "call task_done {}", "Name the port."
+
+
+def call(tool, **arguments):
+    return f"call {tool} {json.dumps(arguments)}"
+
+
+def put(name, text):
+    return f"run in the sandbox `sh put.sh {name} {text}`"
+
+
+def task(name, seat, **fields):
+    return call("task_add", title=f"Do {name}", name=name, seat=seat, **fields)
+
+
+def trust_only_the_project(rig):
+    rig.trusted = [rig.root]
+    for cli in ("claude-code", "codex"):
+        kits()[cli].set_up(rig)
+
+
+def commit_the_projects_settings(rig):
+    (rig.root / ".claude").mkdir()
+    allowed = {"permissions": {"allow": ["Bash(sh put.sh:*)"]}}
+    (rig.root / ".claude/settings.json").write_text(json.dumps(allowed))
+    (rig.root / "put.sh").write_text('echo "$2" | sed "s/PORT/$TEAM_PORT/" > "$1"\n')
+    (rig.root / ".gitignore").write_text(".agents/\n")
+    rig.git("add", "-A")
+    rig.git("commit", "-qm", "Set the project up")
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_four_tasks_land_through_a_rejection_a_conflict_and_a_red_check(make_rig):
+    rig = make_rig("claude-code", "codex", trusted=False)
+    trust_only_the_project(rig)
+    commit_the_projects_settings(rig)
+    plan = [
+        task("greet", "ada", brief="hold until begun"),
+        task("welcome", "bob", brief="hold until begun"),
+        task("count", "bob", brief="Count to three."),
+        task("docs", "ada", brief="Describe the greeting.", after=["greet"]),
+    ]
+    rig.teach(
+        ("Build the feature", "", plan),
+        ("Your task is greet", "", [put("greeting", "Hello"), DONE]),
+        ("Your task is welcome", "", [put("greeting", "Welcome"), DONE]),
+        ("Your task is count", "", [put("count", "BROKEN"), DONE]),
+        ("Your task is docs", "", [put("docs", "Vague"), DONE]),
+        # Each of these needs the conversation that the task had before.
+        ("It conflicts with main", "Your task is", [put("greeting", "Both"), DONE]),
+        ("Make the check pass", "Count to three.", [put("count", "123"), DONE]),
+        (OBJECTION, "Describe the greeting.", [put("docs", "PORT"), DONE]),
+        ("Review the task docs", OBJECTION, ["call task_accept {}"]),
+        ("Review the task docs", "", [call("task_reject", task="docs", why=OBJECTION)]),
+        ("Review the task", "", ["call task_diff {}", "call task_accept {}"]),
+    )
+    passed = rig.base / "passed"
+    rig.up(
+        real_seat("lead", "claude-code", role="lead", mode="shared"),
+        real_seat("ada", "claude-code", mode="task"),
+        real_seat("bob", "codex", mode="task"),
+        real_seat("rita", "codex", mode="task", role="reviewer"),
+        trust=["~/Code/beacon", "~/Code/tasks"],
+        workspace={"path": "../tasks/{task}", "base": "main"},
+        landing={
+            "check": ["! git grep BROKEN", f"git rev-parse HEAD >> {passed}"],
+            "review": "reviewer",
+        },
+    )
+
+    rig.tell("lead", "Build the feature.")
+    wait_for(lambda: rig.turns("Your task is greet") and rig.turns("Your task is welcome"), 180)
+    rig.release("begun")
+    wait_for(lambda: rig.log.count(": landed as") == 4 or "(for the owner)" in rig.log, 600)
+
+    assert "(for the owner)" not in rig.log, rig.log
+    for cause in ("it conflicts with main in greeting", "count: sent back"):
+        assert cause in rig.log
+    files = {name: (rig.root / name).read_text().strip() for name in ("greeting", "count", "docs")}
+    assert 20000 <= int(files.pop("docs")) < 30000
+    assert files == {"greeting": "Both", "count": "123"}
+    tips = rig.git("reflog", "--format=%H", "main").split()[:-2]
+    assert tips and set(tips) <= set(passed.read_text().split())
+    assert "ada, bob (implementer), rita (reviewer)" in rig.turn("Build the feature").request
+    wait_for(lambda: any("docs" in turn.prompt for turn in rig.turns("Landed: ")), 60)
+    wait_for(lambda: not rig.state["sessions"]["beacon"]["worktrees"], 60)
+    assert rig.team("status").code == 0
+    assert rig.team("down", "--wait").code == 0
+    audit = rig.team("audit")
+    assert "findings:\n  none\n\nwarnings:\n  none" in audit.out, audit.session
