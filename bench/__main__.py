@@ -6,7 +6,7 @@ import sys
 import time
 import traceback
 
-from bench.cases import commands, large, seats, startup, tasks, watch, year
+from bench.cases import commands, dispatch, large, seats, startup, tasks, watch, year
 from bench.clock import NotRun
 from bench.report import GOAL_HEADINGS, Table, conditions, without_figures
 
@@ -15,7 +15,7 @@ CASES = {
     for case in (
         *(seats.libtmux, seats.cao, seats.tmuxp, seats.scale, seats.claude, seats.send),
         *(startup.startup, watch.watch, watch.top, large.check, large.worktree, large.fleet),
-        *(tasks.landing, tasks.backlog, tasks.taskwarrior),
+        *(tasks.landing, tasks.backlog, tasks.taskwarrior, dispatch.first_brief),
         *(year.year, commands.commands),
     )
 }

@@ -53,7 +53,9 @@ def cut_at(box, monkeypatch):
         assert box.git("show", f"{name}:{name}") == "once\n", story
         assert box.git("rev-list", "--count", f"main..{name}") == "1\n", story
         starts = [each for each in journal_of(journal, "start") if each["folder"].endswith(name)]
-        briefs = [each for each in journal_of(journal, "prompt") if f"write {name} " in each["text"]]
+        briefs = [
+            each for each in journal_of(journal, "prompt") if f"write {name} " in each["text"]
+        ]
         assert len(starts) == 1 and len(briefs) <= 1, story
         assert journal_of(journal, "key") == [], story
         assert box.team("task", "drop", name).code == 0

@@ -92,10 +92,10 @@ def has_unfinished_mail(project: Project, seat: str) -> bool:
 class Courier:
     """Delivers queued mail to the seats that are free."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, *, has_settled: bool = False) -> None:
         self._project = project
         self._bag = Mailbag(project.place, project.session)
-        self._keyboard = Keyboard(project)
+        self._keyboard = Keyboard(project, has_settled=has_settled)
 
     def round(self, views: Sequence[SeatView]) -> list[Delivery]:
         """One step for each of these seats that has mail waiting."""

@@ -53,8 +53,10 @@ class Keyboard:
     Its coroutines are run by `scheduler.run`. Each raises `Unreachable` if its host is.
     """
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, *, has_settled: bool = False) -> None:
+        """`has_settled` is for a seat whose launch has this moment read it idle twice."""
         self._project = project
+        self._has_settled = has_settled
         self._locks_held = 0
 
     def look(self, view: SeatView) -> Awaitable[SeatView]:
@@ -96,7 +98,7 @@ class Keyboard:
             if not is_typed and (view.objection or view.profile is None or not may_paste):
                 return Typed("busy", view.why_not_free or "no longer holds that text", view)
             async with self._holding_keys(view):
-                if not is_typed:
+                if not (is_typed or (self._has_settled and not view.require_pane().is_viewed)):
                     await sleep(view.require_profile().settle)
                 # As late as can be: a crash from here on leaves the outcome in doubt.
                 if before_typing and await before_typing() is False:

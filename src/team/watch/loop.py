@@ -172,7 +172,7 @@ class WatchLoop:
         seconds = min(_LONGEST_WAIT, max(self._cache.project.team.watch.interval, 0.05))
         with self._workers.guard("events"):
             is_eager = self._cache.project.team.task_seats and "seats" not in self._workers.troubles
-            self._cache.wait(seconds, self._dispatcher.has_news if is_eager else None)
+            self._cache.wait(seconds, self._dispatcher.interruption if is_eager else None)
             return
         clock.sleep(seconds)
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from team.errors import TeamError
 from team.host.multiplexer import Events, Unreachable
@@ -17,8 +18,14 @@ from team.watch.workers import Every
 Stamp = tuple[int, int, int] | None
 PaneKey = tuple[HostName, str]
 
-_GLANCE_SECONDS = 0.03
 _RETRY_SECONDS = 2  # for a host that does not answer
+
+
+class Interruption(NamedTuple):
+    """What ends a wait early."""
+
+    holds: Callable[[], bool]
+    pause: float  # between two questions
 
 
 class SnapshotCache:
@@ -37,7 +44,7 @@ class SnapshotCache:
         self._is_state_damaged = False
         self._changed: set[PaneKey] | None = None  # not read since they changed; None for all
 
-    def wait(self, seconds: float, until: Callable[[], bool] | None = None) -> None:
+    def wait(self, seconds: float, until: Interruption | None = None) -> None:
         """Wait until a pane changes, the time is up, or `until` holds."""
         names = [LOCAL, *self.snapshot.running_on]
         for changed in self.project.hosts.ask(
@@ -49,15 +56,15 @@ class SnapshotCache:
                 self._changed |= changed
 
     def _changes_on(
-        self, seconds: float, until: Callable[[], bool] | None, host: Host
+        self, seconds: float, until: Interruption | None, host: Host
     ) -> set[PaneKey] | None:
         """Only this machine is waited for, so that no other holds up the news of the rest."""
         if host.name not in self._events:
             self._events[host.name] = host.mux.events()
         events, left = self._events[host.name], seconds if host.name == LOCAL else 0
-        glance = _GLANCE_SECONDS if until else left
+        glance = until.pause if until else left
         while (changed := events.changed(min(glance, left))) == set():
-            if (left := left - glance) <= 0 or (until and until()):
+            if (left := left - glance) <= 0 or (until and until.holds()):
                 break
         return None if changed is None else {(host.name, pane) for pane in changed}
 

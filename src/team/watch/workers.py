@@ -25,10 +25,9 @@ class Workers:
         self._always: dict[str, Callable[[bool], object]] = {}
         self._ended: SimpleQueue[tuple[str, Callable[[], object]]] = SimpleQueue()
 
-    @property
-    def has_ended(self) -> bool:
-        """Whether a job waits to be collected."""
-        return not self._ended.empty()
+    def has_ended(self, worker: str) -> bool:
+        """Whether its job waits to be collected."""
+        return worker in self._busy and not self._busy[worker].is_alive()
 
     def is_free(self, worker: str) -> bool:
         return worker not in self._busy

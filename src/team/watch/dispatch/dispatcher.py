@@ -6,34 +6,34 @@ Only jobs run on other threads. What is remembered between them changes on the l
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from team import clock
 from team.console import Console
 from team.errors import Refused, TeamError, of_system
 from team.landing.queue import Queue, QueueStep
-from team.lifecycle.plan import Outcome
 from team.mail import awaited
 from team.mail.mailbag import Mailbag
 from team.project import Project
 from team.seats.snapshot import Snapshot
-from team.store import database
+from team.store import database, locks, log
 from team.store.watch_state import ReadingSince
 from team.tasks import board, review, work
 from team.tasks.board import Task
 from team.tasks.work import Workplace
 from team.watch.conditions import Dedup
 from team.watch.dispatch import briefings, moves, planner, reports
+from team.watch.dispatch.moves import Moved
 from team.watch.dispatch.planner import Attempts, Situation, Step
-from team.watch.snapshot_cache import Stamp, stamp_of
+from team.watch.snapshot_cache import Interruption, Stamp, stamp_of
 from team.watch.workers import Every, Workers
 
 BY = "watch"
 _PAUSE_SECONDS = 2  # before a step that got nowhere is tried again, and between the queue's steps
+_GLANCE, _BRISK_GLANCE, _BRISK_SECONDS = 0.03, 0.004, 0.3  # between two looks at the database
 _CLOCK_TICK = 2  # some file systems date a change no more finely than this
 _ALIKE = 100  # so many unclaimed tasks of one kind are planned with, however many there are
-_PASSING = ("limit", "locked", "fetch", "changed", "run-lock", "unreachable")  # no task's fault
+_PASSING = ("limit", "locked", "fetch", "changed", "unreachable")  # no task's fault
 
 
 class _Board(NamedTuple):
@@ -66,7 +66,8 @@ class Dispatcher:
         self._read: tuple[Stamp, _Board] | None = None
         self._is_due, self._is_active, self._is_queue_due = True, False, True
         self._is_stopping = False
-        self._ended: list[str] = []  # workers whose end calls for a pass at once
+        self._has_steps = False  # the plan that waits to be collected
+        self._last_step_at = float("-inf")
         self._queue_console = Console()
         self._queue, self._queue_pause = Queue(self._queue_console), Every()
         self._tasks: Sequence[Task] = ()
@@ -78,8 +79,14 @@ class Dispatcher:
 
     def has_news(self) -> bool:
         """Whether the loop should end its wait. It costs one `stat`."""
-        has_result = bool(self._ended) and self._workers.has_ended
-        return has_result or stamp_of(self._database) != self._stamp
+        workers = ["moves", *map(_worker_of, self._busy), *["dispatch"] * self._has_steps]
+        return any(map(self._workers.has_ended, workers)) or stamp_of(self._database) != self._stamp
+
+    @property
+    def interruption(self) -> Interruption:
+        """One step calls for the next, so the loop listens more closely just after one."""
+        is_brisk = clock.monotonic() - self._last_step_at < _BRISK_SECONDS
+        return Interruption(self.has_news, _BRISK_GLANCE if is_brisk else _GLANCE)
 
     def at_each_look(
         self,
@@ -92,13 +99,17 @@ class Dispatcher:
     ) -> None:
         self._database = database.path_of(project.place)
         before, self._stamp = self._stamp, stamp_of(self._database)
-        self._ended.clear()
+        if before != self._stamp:
+            self._last_step_at = clock.monotonic()
         self._is_due |= has_changed or is_heartbeat or self._is_active or before != self._stamp
         self._is_queue_due |= is_heartbeat
         # A project has one board, so a second session of it takes no tasks.
         is_ours = project.session == project.team.session and project.approved
         if not (self._is_due and is_ours and project.team.workspace.base and self._stamp):
             return
+        can_move = self._workers.is_free("moves")
+        if can_move and locks.is_held(locks.run_lock(project.place, project.session)):
+            return  # a command is starting or stopping seats on purpose
         now = clock.monotonic()
         paused = {seat for seat, until in self._paused_until.items() if now < until}
         situation = Situation(
@@ -111,8 +122,11 @@ class Dispatcher:
             busy=self._busy | paused,
             worktrees=list(seen.session.get("worktrees", {})),
         )
-        job = partial(self._plan, project, situation)
-        if self._workers.offer("dispatch", job, partial(self._planned, project, seen)):
+        job, then = (
+            partial(self._plan, project, situation, can_move),
+            partial(self._planned, project, seen),
+        )
+        if self._workers.offer("dispatch", job, then, always=self._plan_ended):
             self._is_due = False
 
     def stop(self) -> None:
@@ -120,7 +134,7 @@ class Dispatcher:
         self._is_stopping = True
         self._queue.stop()
 
-    def _plan(self, project: Project, now: Situation) -> _Round:
+    def _plan(self, project: Project, now: Situation, can_move: bool) -> _Round:
         read = self._board(project)
         told = briefings.read(project.place, project.session)
         involved = {*told, *(view.name for view in now.views.values() if view.task)}
@@ -133,9 +147,14 @@ class Dispatcher:
                 quiet[seat] = min(age, quiet.get(seat, 0))
         now = now._replace(tasks=read.tasks, briefings=told, quiet=quiet, with_mail=with_mail)
         steps = planner.plan(now) if now.views else []
-        if any(step.kind != "wait" for step in steps):
-            self._ended.append("dispatch")
+        self._has_steps = any(
+            step.kind != "wait" and (step.kind not in planner.MOVES or can_move) for step in steps
+        )
         return _Round(read, steps, project.team.coordinator not in with_mail)
+
+    def _plan_ended(self, has_failed: bool) -> None:
+        self._has_steps = False
+        self._is_due |= has_failed or self._read is None
 
     def _board(self, project: Project) -> _Board:
         """It is read again only if the database has changed."""
@@ -182,13 +201,9 @@ class Dispatcher:
                 return _Done()
             except (TeamError, OSError) as error:
                 return _Done(waits=_explained(error))
-            finally:
-                self._ended.append(step.seat)
 
-        def then(done: _Done) -> None:
-            self._took(step, done)
-
-        if self._workers.offer(f"task of {step.seat}", job, then, always=self._freeing([step])):
+        then = partial(self._took, step)
+        if self._workers.offer(_worker_of(step.seat), job, then, always=self._freeing([step])):
             self._busy.add(step.seat)
 
     def _take(
@@ -203,7 +218,9 @@ class Dispatcher:
             if (task := review.claim(project, project.team.seats[seat], name)) is None:
                 return _Done()
             line = f"{name}: given to {seat}{' to review' * (task.state == 'review')}"
-            return _Done([line])
+            log.write(place, "watch", BY, line)  # now, since the setup may take long
+            is_needed = planner.needs_worktree(project.team, project.team.seats[seat], task)
+            return self._prepare(project, task) if is_needed else _Done()
         task = board.get(place, name)
         if task.revision != step.task.revision:
             return _Done()
@@ -249,7 +266,7 @@ class Dispatcher:
         if step.kind == "claim":
             self._attempts.pop(seat, None)
             self._workplaces.pop(seat, None)
-        elif done.workplace:
+        if done.workplace:
             self._workplaces[seat] = done.workplace
             self._attempts[seat] = self._attempts.get(seat, Attempts())._replace(is_prepared=True)
         elif step.kind == "brief" and seat in self._attempts and not done.waits:
@@ -266,7 +283,7 @@ class Dispatcher:
 
     def _freeing(self, steps: Sequence[Step]) -> Callable[[bool], None]:
         def free(has_failed: bool) -> None:
-            self._is_due = True
+            self._is_due, self._last_step_at = True, clock.monotonic()
             for step in steps:
                 self._busy.discard(step.seat)
                 if has_failed:
@@ -277,40 +294,23 @@ class Dispatcher:
     # Launches and stops, which run together under the session's lock
 
     def _offer_moves(self, project: Project, steps: Sequence[Step]) -> None:
-        folders = {seat: workplace.folder for seat, workplace in self._workplaces.items()}
-        job = partial(self._move, project, steps, folders)
+        job = partial(_move, project, steps, dict(self._workplaces))
         then = partial(self._moved, steps)
         if steps and self._workers.offer("moves", job, then, always=self._freeing(steps)):
             self._busy |= {step.seat for step in steps}
 
-    def _move(
-        self, project: Project, steps: Sequence[Step], folders: Mapping[str, Path]
-    ) -> tuple[dict[str, Outcome], dict[str, str]]:
-        try:
-            return moves.carry_out(project, steps, folders, Console())
-        except Refused as refusal:
-            if refusal.reason != "run-lock":
-                raise
-            return {}, {}
-        finally:
-            self._ended.append("moves")
-
-    def _moved(
-        self, steps: Sequence[Step], result: tuple[dict[str, Outcome], dict[str, str]]
-    ) -> None:
-        outcomes, waits = result
-        self._say(list(map(str, outcomes.values())))
+    def _moved(self, steps: Sequence[Step], moved: Moved) -> None:
+        self._say(list(moved.lines))
         for step in steps:
-            self._note_wait(step.seat, waits.get(step.seat))
-            outcome = outcomes.get(step.seat)
-            if outcome and outcome.status == "failed":
+            self._note_wait(step.seat, moved.waits.get(step.seat))
+            if (outcome := moved.outcomes.get(step.seat)) is None:
+                self._pause(step.seat)
+            elif outcome.status == "failed":
                 self._note_wait(step.seat, outcome.detail)
-            elif step.task and outcome and outcome.status in ("ready", "left-out"):
-                attempts = self._attempts.get(step.seat, Attempts())
+            elif step.task and outcome.status in ("ready", "left-out"):
+                launches = self._attempts.get(step.seat, Attempts()).launches + 1
                 why = outcome.detail.removeprefix("left out: ") if outcome.falls_short else ""
-                self._attempts[step.seat] = attempts._replace(
-                    launches=attempts.launches + 1, last_outcome=why
-                )
+                self._attempts[step.seat] = Attempts(False, launches, why)
 
     # The merge queue
 
@@ -337,6 +337,19 @@ class Dispatcher:
         if step:
             self._is_queue_due |= step.again
             self._dedup.post("queue", reports.of_queue(step.waits))
+
+
+def _worker_of(seat: str) -> str:
+    return f"task of {seat}"
+
+
+def _move(project: Project, steps: Sequence[Step], workplaces: Mapping[str, Workplace]) -> Moved:
+    try:
+        return moves.carry_out(project, steps, workplaces)
+    except Refused as refusal:
+        if refusal.reason != "run-lock":
+            raise
+        return Moved()
 
 
 def _thinned(tasks: Sequence[Task]) -> list[Task]:

@@ -1,7 +1,7 @@
 """Launching seats in their tasks' worktrees, and taking them out again."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from typing import NamedTuple
 
 from team import clock
 from team.budgets import gate
@@ -11,13 +11,23 @@ from team.doctor import machine
 from team.lifecycle import planners, preflight
 from team.lifecycle.apply import apply, exclusively
 from team.lifecycle.plan import Outcome, Plan, SeatPlan, Start
+from team.mail import courier
 from team.project import Project
 from team.roster.model import Seat
 from team.seats import snapshot
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.tasks import board
+from team.tasks.board import Task
+from team.tasks.work import Workplace
+from team.watch.dispatch import briefings
 from team.watch.dispatch.planner import Step
+
+
+class Moved(NamedTuple):
+    outcomes: Mapping[str, Outcome] = {}  # by seat
+    waits: Mapping[str, str] = {}  # by seat, why it can't be launched now
+    lines: Sequence[str] = ()  # for the log
 
 
 def hindrance(
@@ -37,27 +47,45 @@ def hindrance(
 
 
 def carry_out(
-    project: Project, steps: Sequence[Step], folders: Mapping[str, Path], console: Console
-) -> tuple[dict[str, Outcome], dict[str, str]]:
-    """By seat, what became of it; and why others have to wait. `folders` are by seat too.
+    project: Project, steps: Sequence[Step], workplaces: Mapping[str, Workplace]
+) -> Moved:
+    """Launch or stop these seats, and brief those that have come up. `workplaces` are by seat.
 
     A step is left out if the seat or its task has changed since it was planned.
     """
+    console = Console()
     with exclusively(project):
+        # The command that had the lock may have taken a seat out of the file.
+        project = Project(project.place, project.session, fall_back=True)
         seen = snapshot.take(project, read=[step.seat for step in steps])
         if not seen.is_running:
-            return {}, {}
-        plans = [_plan(project, seen, step, folders.get(step.seat)) for step in steps]
+            return Moved()
+        plans = [_plan(project, seen, step, workplaces.get(step.seat)) for step in steps]
         values = preflight.values_for(project, seen, is_owner=False)
         plan = Plan(seen, [_admitted(project, each) for each in plans if each], values=values)
         plan = preflight.within_limits(project, plan, console, _delegated(project))
         going = [each for each in plan.seats if not each.refused]
-        outcomes = apply(project, plan._replace(seats=going), console)
-    waits = {each.name: each.refused for each in plan.seats if each.refused}
-    return {outcome.seat: outcome for outcome in outcomes}, waits
+        outcomes = {each.seat: each for each in apply(project, plan._replace(seats=going), console)}
+    lines = [*map(str, outcomes.values())]
+    ready = [name for name, outcome in outcomes.items() if outcome.status == "ready"]
+    if tasks := {s.seat: workplaces[s.seat].task for s in steps if s.task and s.seat in ready}:
+        lines += _brief(project, tasks, is_alone=len(going) == 1)
+    return Moved(outcomes, {each.name: each.refused for each in plan.seats if each.refused}, lines)
 
 
-def _plan(project: Project, seen: Snapshot, step: Step, folder: Path | None) -> SeatPlan | None:
+def _brief(project: Project, tasks: Mapping[str, Task], *, is_alone: bool) -> list[str]:
+    """The watch would do this a moment later. A seat that came up alone has just been read idle."""
+    views = [view for view in snapshot.take(project, read=tasks).running if view.name in tasks]
+    for view in views:
+        briefings.brief(project, view, tasks[view.name], None)
+    if not (is_alone and views and views[0].require_record().rules == "option"):
+        return []
+    return courier.log_lines(courier.Courier(project, has_settled=True).round(views))
+
+
+def _plan(
+    project: Project, seen: Snapshot, step: Step, workplace: Workplace | None
+) -> SeatPlan | None:
     view, held = seen.seats.get(step.seat), board.held_by(project.place, step.seat)
     if view is None or (held and held.name) != (step.task and step.task.name):
         return None
@@ -68,10 +96,12 @@ def _plan(project: Project, seen: Snapshot, step: Step, folder: Path | None) -> 
     plan = planners.leave(view) if view.record else SeatPlan(view)
     if plan.skip:
         return None
-    if held and folder:
-        return plan._replace(start=preflight.start_on_task(project, view, held.name, folder))
-    if view.seat is None or view.is_task_seat or view.is_marked_stopped:
+    if view.seat is None or view.is_marked_stopped or (view.is_task_seat and not held):
         return plan
+    if held and workplace:
+        return plan._replace(
+            start=preflight.start_on_task(project, view, held.name, workplace.folder)
+        )
     at_home = view._replace(record=None)
     return plan._replace(start=preflight.starter(project, "resume")(at_home))
 

@@ -21,7 +21,7 @@ _LAST_WORDS = 200
 
 StepKind = Literal[
     "wait",  # it would claim the task, but for `why`
-    "claim",
+    "claim",  # and then prepare
     "release",  # it has left the team, so the task goes back on the board
     "prepare",  # the task's worktree
     "launch",  # in that worktree, after a stop if it runs elsewhere
@@ -89,6 +89,11 @@ def moves_in(team: Team, seat: Seat) -> bool:
     return seat.mode == "task" or (seat.mode == "worktree" and seat.name not in team.leads)
 
 
+def needs_worktree(team: Team, seat: Seat, task: Task) -> bool:
+    """A review can be done from anywhere."""
+    return task.state == "working" or moves_in(team, seat)
+
+
 def is_on_duty(seat: Seat) -> bool:
     return not (seat.stopped or seat.parked)
 
@@ -102,7 +107,7 @@ def _for_holder(now: Situation, name: str, task: Task) -> Step | None:
     briefing, attempts = now.briefings.get(name), now.attempts.get(name, Attempts())
     if is_there and briefing and (briefing.task, briefing.launch) == (task.name, view.launch):
         return _for_briefed(now, view, task, briefing)
-    if not (attempts.is_prepared or (stays and task.state == "review")):
+    if not attempts.is_prepared and needs_worktree(now.team, seat, task):
         return Step("prepare", name, task)
     if is_there and view.is_ready:
         return Step("brief", name, task)
