@@ -55,6 +55,8 @@ class Command(NamedTuple):
 
 
 class LaunchLine(NamedTuple):
+    """A launch line, parsed into its commands."""
+
     commands: Sequence[Command]  # never empty
     command: Command  # the one that starts the CLI, and so gets our flags
     text: str  # the line, with `"$@"` where our flags go

@@ -74,13 +74,16 @@ class Setup(NamedTuple):
 
     @property
     def server(self) -> list[str]:
-        """Some CLIs pass no variables to an MCP server."""
+        """The command that starts our MCP server. Some CLIs pass no variables to an MCP server."""
         where = ["--root", self.root, "--team-file", self.file, "--team-session", self.session]
         return [sys.executable, "-P", "-m", "team", "mcp", *where, "--rank", self.rank]
 
     @property
     def hook(self) -> list[str]:
-        """Takes an event as JSON. It is no verb of `team`, so that it starts fast."""
+        """The command that the CLI's hooks run.
+
+        Takes an event as JSON. It is no verb of `team`, so that it starts fast.
+        """
         return [sys.executable, "-P", "-m", "team.agents.hook", self.scratch]
 
     def values_of(self, *flags: str) -> list[str]:
@@ -102,6 +105,8 @@ class Setup(NamedTuple):
 
 
 class Additions(NamedTuple):
+    """What an integration adds to a launch."""
+
     files: Mapping[str, str] = {}  # by path in the scratch folder
     words: Mapping[str, str] = {}  # for the profile's flags; shown as `<name>`
     withheld: Collection[str] = ()  # the profile's flags that would displace the user's own
@@ -109,7 +114,7 @@ class Additions(NamedTuple):
 
 
 class Integration:
-    """A CLI overrides what it offers."""
+    """What `team` asks of one CLI's code. A CLI overrides the methods that it can offer."""
 
     tells_every_end = False  # so a turn that has not ended keeps its seat from counting as free
 
@@ -161,7 +166,10 @@ def load(cli: str) -> Integration | None:
 
 
 def launch_in(scratch: Path) -> tuple[Setup, Integration] | None:
-    """None if the launch is over, or its CLI has no integration."""
+    """Load the launch that a scratch folder belongs to.
+
+    None if the launch is over, or its CLI has no integration.
+    """
     try:
         fields = json.loads((scratch / SETUP_FILE).read_bytes())
         # Release 0.1.0 wrote `hooks`. Its Codex and Gemini CLI seats may hold a conversation that

@@ -25,6 +25,8 @@ def message_in(prompt: str) -> str:
 
 
 class Turn(NamedTuple):
+    """One prompt's work, from its submission to its end, as the CLI has told it."""
+
     id: str  # the CLI's own
     state: TurnState
     at: float  # when it came to this state
@@ -46,7 +48,7 @@ class Turn(NamedTuple):
 
 
 class Signals(NamedTuple):
-    """None means that the CLI has not said."""
+    """All that one launch's CLI has said. None means that the CLI has not said."""
 
     conversation: str | None = None
     turns: tuple[Turn, ...] = ()  # the latest, oldest first

@@ -86,7 +86,10 @@ def stored(scratch: Path) -> Signals:
 
 
 def update(scratch: Path, change: Callable[[Signals], Signals]) -> None:
-    """Hooks, the status line and readers can all run at once."""
+    """Change the stored signals under a lock.
+
+    Hooks, the status line and readers can all run at once.
+    """
     if not scratch.is_dir():  # the launch is over
         return
     with locks.hold(scratch / _LOCK, "the seat's signals"):
@@ -110,7 +113,10 @@ def _checked(said: Signals) -> Signals:
 
 @contextmanager
 def logging_faults(scratch: Path) -> Iterator[None]:
-    """A fault here must stop neither the CLI nor a command, since the screen can stand in."""
+    """Log an exception in the block, and carry on.
+
+    A fault here must stop neither the CLI nor a command, since the screen can stand in.
+    """
     try:
         yield
     except Exception as error:

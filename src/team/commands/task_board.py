@@ -19,25 +19,35 @@ _LONGEST_TITLE = 200
 
 
 class Added(NamedTuple):
+    """The result of `team task add`."""
+
     task: Task
 
 
 class Moved(NamedTuple):
+    """The result of a verb that changes a task's state."""
+
     task: Task
 
 
 class Diff(NamedTuple):
+    """The result of `team task diff`."""
+
     name: str
     commit: str
     diff: str
 
 
 class Shown(NamedTuple):
+    """The result of `team task show`."""
+
     task: Task
     folder: str | None
 
 
 class TaskList(NamedTuple):
+    """The result of `team task list`."""
+
     tasks: list[TaskRow]
     conflicts: "list[Conflict]"
     is_filtered: bool
@@ -110,7 +120,10 @@ def named(call: Call, name: str | None) -> Task:
 
 
 def clean(word: str) -> str:
-    """An argument may hold bytes that are no text, which the database would not take."""
+    """Make an argument fit to store.
+
+    An argument may hold bytes that are no text, which the database would not take.
+    """
     return word.encode(errors="replace").decode()
 
 

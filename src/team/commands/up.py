@@ -22,7 +22,7 @@ def run(call: Call, *, dry_run: bool, resume: bool, fresh: bool) -> Action:
 
 
 def refused(call: Call, **_: object) -> None:
-    """The caller is one gate among several, and `up` names all that refuse."""
+    """Refuse a caller who may not run `up`, and name every other gate that would refuse too."""
     with _planned(call, None, dry_run=True) as plan:
         refuse(plan)
 

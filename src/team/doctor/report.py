@@ -35,7 +35,7 @@ from team.store.paths import tilde
 
 
 def logins(project: Project) -> list[DoctorFinding]:
-    """One finding for each CLI."""
+    """Check each CLI's login, with one finding for each."""
     uses = clis.uses(project, _within_reach(project), environment.owner_values(project.written))
     return [found[0] for found in concurrently([partial(clis.login_findings, use) for use in uses])]
 

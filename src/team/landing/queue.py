@@ -26,6 +26,8 @@ _TIDY_SECONDS = 10  # between two tries at a worktree that could not be removed
 
 
 class QueueStep(NamedTuple):
+    """What one step of the queue did."""
+
     changed: list[Task]  # those that have landed, gone back, been blocked or got a pull request
     waits: str | None = None  # why what is queued can't land now, with the repair
     again: bool = False  # whether another step could get further at once
@@ -39,7 +41,10 @@ class _Rest(NamedTuple):
 
 
 class Queue:
-    """Keep one between steps: it remembers enough that waiting runs no check twice."""
+    """The merge queue of one project.
+
+    Keep one between steps: it remembers enough that waiting runs no check twice.
+    """
 
     def __init__(self, console: Console | None = None) -> None:
         self._console = console or Console()

@@ -39,6 +39,8 @@ class Stopped(Exception):
 
 
 class CheckFailure(NamedTuple):
+    """A check that failed, with its log."""
+
     what: str  # "the check `make test` fails (exit status 2)"
     log: Path
     log_end: str
@@ -49,7 +51,10 @@ class CheckFailure(NamedTuple):
 
 
 class TrialResult(NamedTuple):
-    """By the tasks' names. A task that is in none of these waits for the next batch."""
+    """What a trial found out about each task.
+
+    By the tasks' names. A task that is in none of these waits for the next batch.
+    """
 
     passed: dict[str, str]  # the base with each task and those before it; the last was checked
     conflicts: dict[str, list[str]]  # with the base itself, in these files
@@ -68,7 +73,7 @@ class Trials:
         self._expires = math.inf
 
     def outcome(self, project: Project, base_tip: str, batch: Sequence[Task]) -> TrialResult:
-        """The caller holds the queue's lock."""
+        """Try a batch on top of the base. The caller holds the queue's lock."""
         team = project.require_approved()
         key = base_tip, [(task.name, task.head) for task in batch], team.landing, team.workspace
         if self._last is None or self._last[0] != key or time.monotonic() >= self._expires:

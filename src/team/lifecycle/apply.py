@@ -26,7 +26,10 @@ _WATCH_SECONDS = 120
 
 @contextmanager
 def exclusively(project: Project) -> Iterator[None]:
-    """Hold this from before a plan's snapshot until it is applied, so that no seat is doubled."""
+    """Take the run lock.
+
+    Hold this from before a plan's snapshot until it is applied, so that no seat is doubled.
+    """
     path = locks.run_lock(project.place, project.session)
     watch = locks.holder(locks.watch_lock(project.place, project.session))
     # Nobody can know when the watch starts or stops a seat, so a command waits its turn.
@@ -41,7 +44,10 @@ def exclusively(project: Project) -> Iterator[None]:
 def apply(
     project: Project, plan: Plan, console: Console, at_dialog: AtDialog = "leave"
 ) -> list[Outcome]:
-    """What became of each seat, then of the watch and the session. Each is said as it is known."""
+    """Carry out the plan.
+
+    What became of each seat, then of the watch and the session. Each is said as it is known.
+    """
     run, report = Run(project, console, plan, at_dialog), _Report(console, plan.seats)
     with run.journal.writing():
         upkeep.settle_lost(project, plan.snapshot)

@@ -55,6 +55,8 @@ class SeatPlan(NamedTuple):
 
 
 class Plan(NamedTuple):
+    """What one command will do to the seats, the watch and the session."""
+
     snapshot: Snapshot  # what it was made from
     seats: Sequence[SeatPlan] = ()
     refusals: Sequence[TeamError] = ()  # any of them stops the whole run
@@ -77,11 +79,13 @@ class Plan(NamedTuple):
 
     @property
     def stops_session(self) -> bool:
-        """After the watch, and only if nothing is left in it."""
+        """Whether the session is stopped: after the watch, and only if nothing is left in it."""
         return self.snapshot.is_running and self.watch == "stop"
 
 
 class Outcome(NamedTuple):
+    """What became of one seat, of the watch or of the session."""
+
     seat: str
     status: Literal["ready", "stopped", "skipped", "left-out", "failed"]
     detail: str  # completes "<seat>: "

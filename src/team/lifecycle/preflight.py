@@ -145,7 +145,7 @@ def within_limits(
 def gated_alone(
     project: Project, plan: Plan, console: Console, delegated: Sequence[Seat | None] = ()
 ) -> Plan:
-    """The same for a run of one seat, where that seat's own gate refuses the run."""
+    """`gated`, for a run of one seat, where that seat's own gate refuses the run."""
     plan = gated(project, plan, console, delegated)
     own = [Refused("not-ready", f"{s.name}: {s.refused}") for s in plan.seats if s.refused]
     return plan._replace(seats=[], refusals=[*plan.refusals, *own]) if own else plan

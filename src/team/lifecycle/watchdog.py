@@ -34,7 +34,10 @@ def launch_of(project: Project, values: Mapping[str, str]) -> Launch:
 
 
 def process_of(project: Project, snapshot: Snapshot) -> Process | None:
-    """Our watch is known by its lock, whatever the state says. The original's holds none."""
+    """The watch's process.
+
+    Our watch is known by its lock, whatever the state says. The original's holds none.
+    """
     if process := _lock_holder(project):
         return process
     here, record = project.hosts.local, snapshot.session.get("watch")
@@ -50,7 +53,10 @@ def is_sound(project: Project, snapshot: Snapshot) -> bool:
 
 
 async def start(project: Project, snapshot: Snapshot, values: Mapping[str, str]) -> Outcome:
-    """In place of any watch that runs. Started means that it has written its first heartbeat."""
+    """Start a watch in place of any that runs.
+
+    Started means that it has written its first heartbeat.
+    """
     await until_idle()
     former = process_of(project, snapshot)
     panes = [pane for pane in snapshot.watch_panes if _is_supervising(pane) or not pane.front]
@@ -86,7 +92,7 @@ def reopen(project: Project) -> bool:
 
 
 def stop(project: Project, snapshot: Snapshot, journal: Journal) -> Outcome | None:
-    """None if no watch was running."""
+    """Stop the watch. None if no watch was running."""
     process = process_of(project, snapshot)
     if survivor := _end(project, process, [pane for pane in snapshot.watch_panes if pane.tag]):
         return Outcome("watch", "failed", f"did not stop (pid {survivor.pid})")

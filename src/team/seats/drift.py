@@ -19,7 +19,7 @@ from team.store.paths import short_hash
 
 
 def origin_of(project: Project, seat: Seat, worktree: Path | None, task: str | None) -> Origin:
-    """For a launch that this process makes now."""
+    """What a launch that this process makes now would be made with."""
     install = {path: _stamp(path) for path in (sys.executable, team.__file__)}
     origin = Origin(settings=_settings(project, seat, worktree, task), install=install)
     if task:

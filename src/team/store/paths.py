@@ -18,7 +18,7 @@ _joined = cache(Path)  # these folders are asked for once a seat, and pathlib is
 
 
 def config_folder() -> Path:
-    """Approvals, rules files and the lobby."""
+    """The folder of approvals, rules files and the lobby."""
     return _in_home(".config/team")
 
 
@@ -31,22 +31,25 @@ def lobby() -> Path:
 
 
 def data_folder() -> Path:
-    """Databases, ledgers and delegation runs, out of reach of `git clean`."""
+    """The folder of databases, ledgers and delegation runs, out of reach of `git clean`."""
     return _in_home(".local/state/team")
 
 
 def run_folder() -> Path:
-    """Sockets, and the scratch folder of each running seat."""
+    """The folder of sockets, and of each running seat's scratch folder."""
     return data_folder() / "run"
 
 
 def scratch_name(launch_id: str) -> str:
-    """Short, since the seat's own tmux puts a socket below it, whose path may have 103 bytes."""
+    """The name of a launch's scratch folder.
+
+    Short, since the seat's own tmux puts a socket below it, whose path may have 103 bytes.
+    """
     return launch_id[:8]
 
 
 def scratch_folder(launch_id: str) -> Path:
-    """Private to one launch and removed with it. It is the seat's `TMUX_TMPDIR`."""
+    """A launch's private folder, which is removed with it. It is the seat's `TMUX_TMPDIR`."""
     return run_folder() / scratch_name(launch_id)
 
 

@@ -10,6 +10,8 @@ from typing import Any, Literal, NamedTuple, NotRequired, Required, TypedDict, c
 
 
 class SeatState(StrEnum):
+    """Where a seat is between its launch and its stop."""
+
     STARTING = "starting"  # its pane is being opened, or its CLI is yet to be seen up
     AT_DIALOG = "at_dialog"  # its launch was left to the owner
     TRUST_SENT = "trust_sent"  # `team answer` may have pressed its key, and must not again

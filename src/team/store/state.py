@@ -16,6 +16,8 @@ Readings = dict[str, dict[str, object]]
 
 
 class WorktreeRecord(TypedDict):
+    """One task's worktree."""
+
     path: str
     branch: str
     setup: Literal["ok", "failed"]
@@ -26,12 +28,16 @@ class WorktreeRecord(TypedDict):
 
 
 class WatchRecord(TypedDict):
+    """The session's watch, and its last heartbeat."""
+
     pid: int
     heartbeat: str
     stamp: NotRequired[str]
 
 
 class SessionRecord(TypedDict, total=False):
+    """One session's seats, worktrees and watch."""
+
     multiplexer: str
     watch: WatchRecord
     worktrees: dict[str, WorktreeRecord]
@@ -39,11 +45,15 @@ class SessionRecord(TypedDict, total=False):
 
 
 class LastValid(TypedDict):
+    """The last valid text of the team file."""
+
     read_at: str
     file: str
 
 
 class State(TypedDict, total=False):
+    """The whole state file."""
+
     format: Required[Literal[1]]
     sessions: Required[dict[str, SessionRecord]]
     last_valid: LastValid
@@ -52,7 +62,10 @@ class State(TypedDict, total=False):
 
 
 def read(place: Place) -> State:
-    """An absent file is an empty state. A damaged one is an error, and is never overwritten."""
+    """Read the state.
+
+    An absent file is an empty state. A damaged one is an error, and is never overwritten.
+    """
     try:
         data = read_json(place.state)
     except FileNotFoundError:

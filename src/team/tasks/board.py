@@ -47,6 +47,8 @@ _NAME_LENGTH = 40  # of a name that is made from a title
 
 
 class Task(NamedTuple):
+    """One piece of work, from its brief to its landing."""
+
     name: str  # also its worktree's
     title: str
     brief: str = ""
@@ -296,7 +298,7 @@ def held_by(place: Place, seat: str) -> Task | None:
 
 
 def in_states(place: Place, *states: TaskState) -> list[Task]:
-    """Oldest first."""
+    """The tasks in these states, oldest first."""
     return _all(place, _among(states))
 
 
@@ -329,7 +331,10 @@ def unlanded(place: Place, names: Sequence[str]) -> list[str]:
 
 
 def rows(place: Place, states: Sequence[TaskState] = STATES) -> list[TaskRow]:
-    """Oldest first. It leaves out the long texts, so that thousands take only a moment."""
+    """List tasks.
+
+    Oldest first. It leaves out the long texts, so that thousands take only a moment.
+    """
     columns = "name, state, coalesce(seat, for_seat), title, cause, after, branch, base"
     with database.transaction(place, write=False) as connection:
         cursor = connection.execute(

@@ -52,13 +52,16 @@ def authors_of(project: Project, task: Task, base: str, head: str) -> tuple[str,
 
 
 def of_leftovers(project: Project, task: Task, *, is_merge: bool) -> str:
-    """For what `done` commits, signed for the task's seat."""
+    """The message for what `done` commits, signed for the task's seat."""
     subject = f"Merge the base into {task.name}" if is_merge else task.title
     return _message(subject_for(project, task, subject), [_signature(project, task)])
 
 
 def of_landing(project: Project, task: Task, base_tip: str) -> str:
-    """For the queue's merge or squash. It bears each signature that the task's commits bear."""
+    """The message for the queue's merge or squash.
+
+    It bears each signature that the task's commits bear.
+    """
     signatures = _signatures(project, base_tip, str(task.head))
     is_merge = project.require_approved().landing.method == "merge"
     subject = f"Merge {task.name}: {task.title}" if is_merge else task.title
@@ -66,7 +69,7 @@ def of_landing(project: Project, task: Task, base_tip: str) -> str:
 
 
 def of_pull_request(project: Project, task: Task) -> str:
-    """Its body. The brief stays private."""
+    """The body of the task's pull request. The brief stays private."""
     team = project.require_approved()
     seats = [team.seats[name] for name in task.authors if name in team.seats]
     signatures = [team.identity.pull_requests.lines(seat._asdict())[0] for seat in seats]
@@ -74,7 +77,10 @@ def of_pull_request(project: Project, task: Task) -> str:
 
 
 def subject_for(project: Project, task: Task, wanted: str) -> str:
-    """`wanted`, unless a forbidden pattern is in it: nobody can change a task's title."""
+    """A commit's subject.
+
+    `wanted`, unless a forbidden pattern is in it: nobody can change a task's title.
+    """
     patterns = forbidden.in_messages(project.require_approved())
     allowed = (each for each in (wanted, task.name) if not forbidden.hits(patterns, each))
     return next(allowed, "Finish a task")

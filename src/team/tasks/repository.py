@@ -29,6 +29,8 @@ MERGE = ("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z")
 
 
 class Merge(NamedTuple):
+    """The tree that a merge gave, and its conflicts."""
+
     tree: str  # with markers in it, if there are conflicts
     conflicts: list[str]
 

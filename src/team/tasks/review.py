@@ -28,7 +28,10 @@ def is_offered(team: Team, seat: Seat, task: Task) -> bool:
 
 
 def may_take(team: Team, seat: Seat, task: Task) -> bool:
-    """Rework is its author's. A reviewer builds only what is given to it, unless all review."""
+    """Whether `seat` may claim the task.
+
+    Rework is its author's. A reviewer builds only what is given to it, unless all review.
+    """
     if task.state == "review":
         return may_accept(team, seat, task)
     if task.seat in team.seats:

@@ -45,7 +45,7 @@ class SnapshotCache:
         self._changed: set[PaneKey] | None = None  # not read since they changed; None for all
 
     def wait(self, seconds: float, until: Interruption | None = None) -> None:
-        """Wait until a pane changes, the time is up, or `until` holds."""
+        """Wait until a pane changes, or the time is up."""
         names = [LOCAL, *self.snapshot.running_on]
         for changed in self.project.hosts.ask(
             names, partial(self._changes_on, seconds, until)

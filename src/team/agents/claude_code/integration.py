@@ -1,4 +1,7 @@
-"""Claude Code. A plugin's hooks run beside the user's; its one status line has to be shared."""
+"""How a launch ties Claude Code to `team`.
+
+A plugin's hooks run beside the user's; its one status line has to be shared.
+"""
 
 import json
 import os
@@ -25,6 +28,8 @@ _WINDOWS = {"five_hour": "session", "seven_day": "weekly"}
 
 
 class ClaudeCode(Integration):
+    """Claude Code's `Integration`."""
+
     def prepare(self, setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions:
         command = {"type": "command", "command": shlex.join(setup.hook)}
         hooks = {"hooks": [command | {"timeout": 15}]}

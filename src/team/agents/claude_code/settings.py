@@ -54,7 +54,10 @@ def tables(key: str, folder: str, config_folder: str, words: Sequence[str]) -> l
 
 
 def keys_in_use(startup: Startup) -> Iterator[str]:
-    """A variable in its settings takes the place of the shell's."""
+    """The variables that hold its account's key.
+
+    A variable in its settings takes the place of the shell's.
+    """
     own: dict[str, Any] = {}
     for table in tables("env", startup.folder, startup.config_folder, startup.words):
         own = table | own

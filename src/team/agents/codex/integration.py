@@ -1,4 +1,6 @@
-"""Codex. One hook names each prompt's turn and rollout, and the rollout tells the rest.
+"""How a launch ties Codex to `team`.
+
+One hook names each prompt's turn and rollout, and the rollout tells the rest.
 
 Where the hook does not run, the rollout is known by the launch's id in its instructions.
 It gets no `notify` command, which would put each prompt in an argument list.
@@ -22,6 +24,8 @@ _HOOK_SECONDS = 15
 
 
 class Codex(Integration):
+    """Codex's `Integration`."""
+
     tells_every_end = True
 
     def prepare(self, setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions:

@@ -24,6 +24,8 @@ _BLOCKED = ("Agent execution blocked: ", "Agent execution stopped: ")
 
 
 class Prompt(NamedTuple):
+    """One entry of the log of prompts."""
+
     session: str
     text: str
     at: float

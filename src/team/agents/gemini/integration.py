@@ -1,4 +1,7 @@
-"""Gemini CLI. It takes no hook for one launch, so all that it tells comes from its files."""
+"""How a launch ties Gemini CLI to `team`.
+
+It takes no hook for one launch, so all that it tells comes from its files.
+"""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -19,6 +22,8 @@ priority = 0
 
 
 class Gemini(Integration):
+    """Gemini CLI's `Integration`."""
+
     def prepare(self, setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions:
         # `--policy` takes the place of the user's policies, so they are named again.
         is_given = setup.values_of("--policy")
