@@ -1,7 +1,6 @@
 """The merge queue beside landing one branch at a time, and the board beside two task trackers."""
 
 import json
-import shutil
 from collections.abc import Callable, Iterator
 from uuid import uuid4
 
@@ -48,11 +47,10 @@ def landing(rounds: int) -> Iterator[Row]:
 
 def backlog(rounds: int) -> Iterator[Row]:
     """It is run as its users run it: by the command that npm installs, which is a Node script."""
-    if not (program := BACKLOG).exists() or (node := shutil.which("node")) is None:
+    if not (program := BACKLOG).exists():
         raise NotRun("Backlog.md could not be installed")
 
     def fill(box: Sandbox, count: int) -> None:
-        (box.bin / "node").symlink_to(node)
         start = [program, "init", "beacon", "--defaults", "--integration-mode", "none"]
         run(box, start, shows="")
         for n in range(count):
