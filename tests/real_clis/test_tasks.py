@@ -6,7 +6,8 @@ import pytest
 
 from tests.support.clis import kits
 from tests.support.real_clis import real_seat
-from tests.support.sandbox import wait_for
+from tests.support.sandbox import practice_seat, wait_for
+from tests.support.tasks import TASK_TEAM
 
 pytestmark = pytest.mark.real_cli
 
@@ -101,3 +102,26 @@ def test_four_tasks_land_through_a_rejection_a_conflict_and_a_red_check(make_rig
     assert rig.team("down", "--wait").code == 0
     audit = rig.team("audit")
     assert "findings:\n  none\n\nwarnings:\n  none" in audit.out, audit.session
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cli", ["claude-code", "codex"])
+def test_a_worktree_seat_keeps_both_conversations_through_down_and_up(rig, cli):
+    rig.up(practice_seat("lead", mode="shared"), real_seat("ada", cli), **TASK_TEAM)
+    rig.ask("ada", "apricots")
+    rig.teach(("still yours", "", [DONE]))
+    rig.team("task", "add", "One", "--seat", "ada", "--brief", "brambles; hold until never")
+    assert "apricots" not in rig.turn("Your task is one").request
+    wait_for(lambda: "from the task board delivered" in rig.log and rig.has_saved("brambles"))
+    (rig.tasks / "one/half").write_text("done\n")
+
+    assert rig.team("down", "--abandon").code == 0
+    rig.up()
+    carried_on = rig.turn("You were restarted during the task one").request
+    assert "brambles" in carried_on and "apricots" not in carried_on
+
+    wait_for(lambda: "one waits for your review" in rig.log, 60)
+    wait_for(lambda: rig.team("status").out.count("idle  ") == 2, 60)
+    rig.ask("ada", "cherries")
+    at_home = rig.turn("cherries").request
+    assert "apricots" in at_home and "brambles" not in at_home

@@ -20,7 +20,7 @@ from team.tasks import board, commits, review
 from team.tasks.board import Task
 from team.tasks.repository import Repository
 from team.text import some
-from team.worktrees import checkouts, creation, naming, ports, records, removal
+from team.worktrees import checkouts, creation, naming, records, removal
 from team.worktrees.records import Worktree
 
 _KIND = "task"
@@ -33,7 +33,6 @@ class Workplace(NamedTuple):
 
     task: Task  # as it is now, for `prompts.next_for`
     folder: Path
-    port: int  # the seat's `TEAM_PORT`
 
 
 def prepare(project: Project, task: Task, console: Console) -> Workplace:
@@ -47,7 +46,7 @@ def prepare(project: Project, task: Task, console: Console) -> Workplace:
     worktree = _made_worktree(project, task, console)
     if task.state == "working":
         task = task._replace(needs_base=_begin_merge(project, task, worktree))
-    return Workplace(task, worktree.folder, ports.first_of(worktree.folder))
+    return Workplace(task, worktree.folder)
 
 
 def hand_in(project: Project, task: Task, by: str) -> Task:
