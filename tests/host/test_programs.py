@@ -1,3 +1,5 @@
+import sys
+
 import psutil
 
 from team.host import programs
@@ -36,3 +38,12 @@ def test_a_program_may_tidy_up_at_its_time_limit(tmp_path):
     with open(tmp_path / "log", "wb") as log:
         assert shell("trap 'echo tidied' TERM; sleep 600 & wait", 1, log=log).status is None
     assert (tmp_path / "log").read_text() == "tidied\n"
+
+
+def test_a_guarded_program_ends_when_we_are_killed(tmp_path):
+    line = "read _; sleep 600 & echo $! > child; kill -KILL $PPID; wait"
+    call = f"run(['sh', '-c', {line!r}], seconds=60, guarded=True)"
+    code = f"from team.host.programs import run; {call}"
+    assert programs.run([sys.executable, "-c", code], seconds=60, folder=tmp_path).status == -9
+    child = int((tmp_path / "child").read_text())
+    wait_for(lambda: not psutil.pid_exists(child) or psutil.Process(child).status() == "zombie")

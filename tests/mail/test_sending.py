@@ -194,3 +194,10 @@ def test_wait_delivers_by_itself_and_times_out_and_sees_an_exit(pair):
     assert states(pair) == {"first": "delivered", "work 600": "delivered"}
     assert (ended.out, ended.code) == ("bob: unreachable\n", 1)
     assert ended.err.endswith("; the message was delivered\n")
+
+
+def test_a_message_that_was_never_submitted_is_held_and_leaves_the_box_clean(fake):
+    fake.up("lead", recording_seat(fake, "bob", "--lose-enter", 99))
+    fake.team("send", "bob", "first")
+    fake.wait_for(lambda: states(fake) == {"first": "held"})
+    assert bodies(fake, "bob") == [] and fake.reading("bob") == "idle"

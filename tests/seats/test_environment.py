@@ -149,3 +149,12 @@ def test_a_key_and_its_route_come_from_one_shell(launch, now, gets):
 def test_a_route_that_the_owner_has_unset_is_gone(launch):
     given, _ = launch("claude-code", "claude", {}, held={"CLAUDE_CODE_USE_BEDROCK": "1"})
     assert "CLAUDE_CODE_USE_BEDROCK" not in given
+
+
+def test_what_leads_into_the_owners_checkout_stays_out_of_a_worktree(launch):
+    shell = {"VIRTUAL_ENV": "/code/.venv", "KUBECONFIG": "/kube", "PIP_INDEX_URL": "https://own"}
+    given, _ = launch("practice", "x", shell)
+    assert shell.items() <= given.items()
+    seat = team_of(practice_seat("a")).seats["a"]
+    assert shell.keys() - environment.for_seat(seat, given, has_task=True).keys() == {"VIRTUAL_ENV"}
+    assert "VIRTUAL_ENV" not in environment.for_seat(seat._replace(mode="worktree"), given)

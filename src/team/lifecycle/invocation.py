@@ -14,6 +14,7 @@ from team.host import connect, shell
 from team.host.multiplexer import Launch
 from team.host.protocol import System
 from team.host.tags import Tag
+from team.launch_line import parse
 from team.lifecycle.plan import Start
 from team.project import Project
 from team.roster import trust
@@ -86,7 +87,8 @@ def _build(
     told = rules.text(team, place, seat, start.worktree, start.task)
     rules_file = rules.file_of(place, seat.name)
     worktrees = trust.worktrees_folder(team, place) if seat.mode == "worktree" else None
-    variables = environment.for_seat(seat, values) | environment.whereabouts(place, session)
+    variables = environment.for_seat(seat, values, has_task=start.worktree is not None)
+    variables |= environment.whereabouts(place, session)
     variables |= {"TMUX_TMPDIR": str(scratch)}
     startup = Startup.of(profile, seat.launch, variables, Path(_folder_of(place, start)))
     needs_folder = worktrees is not None and start.worktree is None
@@ -124,11 +126,12 @@ def _build(
     templates: list[str] = []
     for flag in flags:
         templates += flag.arguments_after([*startup.words, *templates])
+    line = parse(seat.launch, profile.binary)  # its text shows a host where our arguments go
     launch = Launch(
         tag=str(Tag(seat.name, seat.cli, start.id, start.temporary, host=seat.host)),
         label=_label_of(seat),
         folder=_folder_of(place, start),
-        line=seat.launch,
+        line=line.text if len(line.commands) > 1 else seat.launch,
         arguments=tuple(_fill(word, words) for word in templates),
         environment=variables,
     )

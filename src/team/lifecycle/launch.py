@@ -1,10 +1,12 @@
 """The sequence that launches one seat: open its pane, see it idle, name it, hand it its rules."""
 
+import re
+from collections.abc import Sequence
 from uuid import uuid4
 
 from team.catalog import repairs
 from team.errors import Refused, TeamCommand
-from team.lifecycle import dialog, process_tree
+from team.lifecycle import dialog, invocation, process_tree
 from team.lifecycle.opening import open_pane
 from team.lifecycle.plan import Outcome, Start
 from team.lifecycle.run import Run
@@ -19,6 +21,12 @@ from team.store.facts import LaunchFact
 from team.store.seat_record import NAMED, READY, RULES_UNDELIVERED, STARTING, WAITING_STATES
 
 _NAMING_SECONDS = 5
+_ANYONES_WORD = r"-[\w-]*|.{0,19}"  # a flag, or a value that is shorter than an id, a path or rules
+_DROPPED = (
+    "its launch line did not pass team's arguments on to the CLI, which would have no rules, no"
+    ' tools and no earlier conversation; put "$@" after the command that starts the CLI, in the'
+    " launcher script or in the line"
+)
 _STATUS_LAG_SECONDS = 5  # by which the multiplexer's word on an agent can trail its screen
 _IN_USE = (NEEDS_OWNER - START_DIALOGS) | {Reading.WORKING, Reading.UNSENT, Reading.MENU}
 
@@ -40,7 +48,8 @@ async def launch(run: Run, view: SeatView, start: Start) -> Outcome:
 
 async def _launch(run: Run, start: Start) -> Outcome:
     run.console.progress(start.seat.name, "starting")
-    view, failure = await open_pane(run, start)
+    built = invocation.build(run.project, run.project.profile(start.seat.cli), start, run.values)
+    view, failure = await open_pane(run, start, built)
     if failure:
         await close(run, view, "gone", on_purpose=False)
         return left_out(view, failure.cause)
@@ -62,6 +71,9 @@ async def _launch(run: Run, start: Start) -> Outcome:
         why = f"{start.seat.cli} could not resume {start.resumes.id}"
         fresh = start._replace(id=str(uuid4()), resumes=None, why_fresh=why)
         return await _launch(run, fresh)
+    if view.is_running and await _has_dropped(run, view, built.launch.arguments):
+        await close(run, view, "closed", on_purpose=False)
+        return left_out(view._replace(pane=None), _DROPPED)
     if view.is_running and start.why_fresh:
         run.console.warn(f"{view.name}: started fresh: {start.why_fresh}")
     elif view.is_running and start.resumes:
@@ -69,6 +81,15 @@ async def _launch(run: Run, start: Start) -> Outcome:
     elif start.resumes:
         run.console.warn(f"{view.name}: its conversation is kept; `team up --fresh` starts anew")
     return await _conclude(run, view, is_new=True)
+
+
+async def _has_dropped(run: Run, view: SeatView, arguments: Sequence[str]) -> bool:
+    """Whether its CLI runs with none of the values that only this launch can have given it."""
+    values = {each for each in arguments if not re.fullmatch(_ANYONES_WORD, each)}
+    if not values:
+        return False
+    commands = await run.ask_host(process_tree.command_lines, view)
+    return bool(commands) and all(map(values.isdisjoint, commands))
 
 
 async def finish(run: Run, view: SeatView) -> Outcome:

@@ -19,10 +19,9 @@ from team.store.seat_record import STARTING, SeatRecord
 from team.worktrees import ports
 
 
-async def open_pane(run: Run, start: Start) -> tuple[SeatView, Failure | None]:
+async def open_pane(run: Run, start: Start, built: Invocation) -> tuple[SeatView, Failure | None]:
     """Record the intent, write the launch's files, then open its pane and record that."""
     host, profile = run.hosts[start.seat.host], run.project.profile(start.seat.cli)
-    built = invocation.build(run.project, profile, start, run.values)
     if built.starts_in_lobby:
         lobby.prepare(host)
     view = SeatView(start.seat.name, start.seat, None, profile)

@@ -128,6 +128,9 @@ def _of_running(project: Project, view: SeatView) -> Iterator[_Found]:
         mux = project.hosts[view.host].mux
         rename = str(format_command(mux, "name", pane=pane.id, name=expected))
         yield "name", f"{name}: the agent in {pane.id} {called}", rename
+    if view.reading == Reading.LOGIN and not view.dialog:
+        repair = Repair("the owner logs in there: {}", TeamCommand("attach", name))
+        yield "login", f"{name} is logged out, and gets no mail", repair
     if view.reading == Reading.UNSENT:
         what = f"{name} holds text in its input box that was never sent"
         yield (

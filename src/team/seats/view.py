@@ -102,7 +102,7 @@ class SeatView(NamedTuple):
         said = self.signals
         if verdict.reading == Reading.STARTING:
             return self.is_ready or said.age > _SERVERS_SECONDS
-        return said.last_turn is not None and not said.is_busy
+        return said.last_turn is not None and not said.last_turn.is_open
 
     @property
     def may_change_unseen(self) -> bool:
@@ -253,6 +253,8 @@ class SeatView(NamedTuple):
         """Why nothing may be typed now. One reading with no objection does not make a seat free."""
         if self.verdict == SUSPENDED:
             return Objection.SUSPENDED
+        if self.is_running and self.verdict and self.verdict.rule == classify.RETRYING:
+            return Objection.RETRYING
         if self.is_running and self.reading in OF_READING:
             return OF_READING[self.reading]
         return self.other_objection

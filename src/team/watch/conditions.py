@@ -154,6 +154,8 @@ def _of_screen(
         # Its CLI tells of the reset a moment after the screen shows the limit.
         said = view.signals
         what = Objection.LIMIT + reset_note(said.limit_resets_in, said.now)
+        if view.objection is Objection.RETRYING:
+            what = Objection.RETRYING
         return condition("limit", what)._replace(may_pass=said.is_expected)
     if view.status == "blocked":
         what = "is blocked at a prompt that the profile does not know"

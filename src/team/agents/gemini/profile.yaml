@@ -57,6 +57,8 @@ box:
   has_cursor: true
   parks_cursor: true
 
+background_rules: [spinner-title]
+
 # Where a status row is too long, `? for shortcuts` is drawn over its spinner.
 with_box:
   trust-over-box: {reads: trust, latest: '\A ?╭[\s\S]*│ Do you trust[\s\S]*│ ● \d\. '}
