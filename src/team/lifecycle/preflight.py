@@ -20,7 +20,7 @@ from team.project import Project
 from team.roster import trust
 from team.roster.model import Seat, Team
 from team.seats import environment, folders
-from team.seats.snapshot import Snapshot, stranger_name
+from team.seats.snapshot import Snapshot, agent_label
 from team.seats.view import SeatView
 from team.store import state
 from team.text import did_you_mean
@@ -156,9 +156,9 @@ def _session_refusals(project: Project, seen: Snapshot) -> list[Refused]:
     if not seen.is_running and project.hosts.local.mux.presence() == "stopped":
         clear = format_command(project.hosts.local.mux, "clear")
         return [Refused("session", f"{title} is stopped: run `{clear}` first")]
-    strangers = [f"{stranger_name(pane)} ({on(host, pane.id)})" for host, pane in seen.strangers]
-    if strangers:
-        message = f"{title} has agents that team did not launch: {', '.join(strangers)}"
+    unmanaged = [f"{agent_label(pane)} ({on(host, pane.id)})" for host, pane in seen.unmanaged]
+    if unmanaged:
+        message = f"{title} has agents that team did not launch: {', '.join(unmanaged)}"
         return [Refused("session", message, "close them, or give this team a session of its own")]
     return session.foreign_seats(project, seen)
 

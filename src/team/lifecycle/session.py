@@ -73,8 +73,8 @@ def why_kept(seen: Snapshot, host: Host, leaving: Collection[str]) -> str | None
     Stopping the session on a host would end whatever else runs in it, so anything keeps it.
     """
     seats = [view for view in seen.seats.values() if view.host == host.name and not view.has_left]
-    strangers = [pane for where, pane in seen.strangers if where == host.name]
-    if agents := sum(view.name not in leaving for view in seats) + len(strangers):
+    unmanaged = [pane for where, pane in seen.unmanaged if where == host.name]
+    if agents := sum(view.name not in leaving for view in seats) + len(unmanaged):
         return f"{plural(agents, 'agent')} left in it"
     if others := seen.others.get(host.name):
         return f"{plural(len(others), 'other program')} left in it"

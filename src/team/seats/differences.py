@@ -13,7 +13,7 @@ from team.host.protocol import HostName, on, title_of
 from team.project import Project
 from team.screens.reading import Reading
 from team.seats import display, drift
-from team.seats.snapshot import Snapshot, stranger_name
+from team.seats.snapshot import Snapshot, agent_label
 from team.seats.view import SeatView
 from team.store import locks
 from team.store.seat_record import RULES_UNDELIVERED, TRUST_SENT
@@ -61,7 +61,7 @@ def of_seats(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
     for view in snapshot.seats.values():
         found = _of_running(project, view) if view.is_running else _of_missing(view, any_running)
         yield from (Difference(check, view.name, what, repair) for check, what, repair in found)
-    yield from (_of_unmanaged(host, pane, snapshot) for host, pane in snapshot.strangers)
+    yield from (_of_unmanaged(host, pane, snapshot) for host, pane in snapshot.unmanaged)
     for host, cause in snapshot.unreachable.items():
         seats = ", ".join(view.name for view in snapshot.seats.values() if view.host == host)
         what = f"{title_of(host)} does not answer ({cause})"
@@ -158,7 +158,7 @@ def stop_and_start(project: Project, name: str, *up_flags: str) -> tuple[TeamCom
 
 
 def _of_unmanaged(host: HostName, pane: Pane, snapshot: Snapshot) -> Difference:
-    name, where = stranger_name(pane), on(host, pane.id)
+    name, where = agent_label(pane), on(host, pane.id)
     fault = "was not launched by team" if name in snapshot.seats else "is not in the file"
     repair = Repair("declare it in the file and run {}, or close it", _APPROVE)
     return Difference("extra", where, f"{name} ({where}) is running and {fault}", repair)

@@ -71,7 +71,7 @@ class Snapshot(NamedTuple):
         return bool(self.running) or (self.is_running and any(waits))
 
     @property
-    def strangers(self) -> list[tuple[HostName, Pane]]:
+    def unmanaged(self) -> list[tuple[HostName, Pane]]:
         """Agents that `team` did not launch."""
         return [(host, p) for host, panes in self.others.items() for p in panes if _is_agent(p)]
 
@@ -179,7 +179,7 @@ def ask_hosts(
     return [each for answer in answers if not isinstance(answer, Unreachable) for each in answer]
 
 
-def stranger_name(pane: Pane) -> str:
+def agent_label(pane: Pane) -> str:
     return pane.agent_name or pane.agent or pane.label
 
 
