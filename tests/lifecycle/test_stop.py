@@ -25,6 +25,14 @@ def test_an_exit_question_is_not_answered(fake):
     assert result.code == 1 and journal(fake, "a", "key") == []
 
 
+def test_nothing_is_typed_into_a_seat_that_has_taken_its_exit(fake):
+    fake.up(faulty_seat(fake, "a", "--slow-exit", 3))
+    fake.clock.after(1, lambda: fake.team("send", "a", "hello"))
+    assert fake.team("restart", "a").code == 0
+    assert [prompt["text"] for prompt in journal(fake, "a", "prompt")] == ["/exit"]
+    assert [row["state"] for row in fake.team("inbox", "--json").json["messages"]] == ["held"]
+
+
 def test_a_lost_enter_is_a_failure_that_the_next_run_finishes(fake):
     fake.up(faulty_seat(fake, "a", "--lose-enter", 1))
     result = fake.team("down")

@@ -120,6 +120,18 @@ def test_what_is_typed(submit, screens, outcome, keys):
     assert submit(*screens) == (outcome, keys)
 
 
+def test_a_cli_that_ends_at_the_enter_has_not_been_seen_to_take_it(script):
+    board, view, mux = script([box(), box(), box(TEXT), box()])
+
+    def die(_):
+        mux.pane = mux.pane._replace(front=(), programs=(), exit_status=1)
+        return [None]
+
+    mux.press = die
+    (typed,) = scheduler.run([board.submit(view, TEXT)])
+    assert (typed.outcome, typed.why, typed.entered) == ("unsent", "has exited", True)
+
+
 def test_finishing_never_pastes(submit):
     how = {"may_be_typed": True, "may_paste": False}
     assert submit(box(TEXT), box(TEXT), box(), **how) == ("submitted", ["enter"])

@@ -57,6 +57,7 @@ def parse_faults(words=None):
     add("--exit-at-once", type=int, metavar="STATUS")
     add("--exit-question", action="store_true", help="answer /exit with a question")
     add("--ignore-exit", action="store_true")
+    add("--slow-exit", **seconds, help="look idle this long after /exit")
     add("--leave-child", action="store_true", help="start a process that outlives the pane")
     return parser.parse_known_args(words)[0]
 
@@ -150,6 +151,8 @@ class FaultyAgent(Agent):
     def leave(self):
         if self.faults.exit_question:
             self.dialog = "exit", "Background work is running. Exit anyway?"
+        elif self.faults.slow_exit:
+            self.later(self.faults.slow_exit, super().leave)
         elif not self.faults.ignore_exit:
             super().leave()
 

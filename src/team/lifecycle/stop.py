@@ -64,7 +64,18 @@ async def close(
 
 
 async def _exit(run: Run, view: SeatView) -> tuple[SeatView, Outcome | None]:
-    """Ask the CLI to exit and see it leave. The outcome is the setback, if there is one."""
+    """Ask the CLI to exit and see it leave. The outcome is the setback, if there is one.
+
+    A CLI can look idle for seconds on its way out, so nobody else may type until it has gone.
+    """
+    async with run.keyboard.exclusive(view.name) as is_mine:
+        if not is_mine:
+            return view, Outcome(view.name, "skipped", f"{Objection.TAKEN}; left running")
+        view, setback = await _type_exit(run, view)
+        return (view, setback) if setback or view.has_left else await _await_exit(run, view)
+
+
+async def _type_exit(run: Run, view: SeatView) -> tuple[SeatView, Outcome | None]:
     profile, announced = view.require_profile(), view
 
     async def announce() -> None:
@@ -81,6 +92,11 @@ async def _exit(run: Run, view: SeatView) -> tuple[SeatView, Outcome | None]:
     if not typed.entered or view.holds(command):
         why = f"its exit was typed, not submitted: it {typed.why}"
         return view, Outcome(view.name, "failed", f"{why}; left running")
+    return view, None
+
+
+async def _await_exit(run: Run, view: SeatView) -> tuple[SeatView, Outcome | None]:
+    profile = view.require_profile()
     deadline, standstill = Deadline(profile.stop_timeout), Standstill(run.console)
     why = f"did not leave its pane within {profile.stop_timeout:g} s"
     while await deadline.lasts():

@@ -57,7 +57,7 @@ class Keyboard:
         """`has_settled` is for a seat whose launch has this moment read it idle twice."""
         self._project = project
         self._has_settled = has_settled
-        self._locks_held = 0
+        self._held: set[str] = set()  # the seats whose locks we hold
 
     def look(self, view: SeatView) -> Awaitable[SeatView]:
         return batched_on(self._project.hosts[view.host], snapshot.observe, view)
@@ -208,7 +208,8 @@ class Keyboard:
         )
         if left:
             return Typed("submitted", "", view, entered=True)
-        return Typed("unsent", "did not take the Enter", view, entered=True)
+        why = "did not take the Enter" if view.is_running else str(view.objection)
+        return Typed("unsent", why, view, entered=True)
 
     async def answer(self, view: SeatView, key: str) -> str | None:
         """Press a dialog's key, for `team answer` alone. Returns the cause of a failure."""
@@ -233,20 +234,28 @@ class Keyboard:
 
     @asynccontextmanager
     async def exclusive(self, seat: str) -> AsyncIterator[bool]:
-        """Keep other `team` commands off this seat's keyboard. False if one holds it too long."""
+        """Keep other `team` commands off this seat's keyboard. False if one holds it too long.
+
+        Each seat has one coroutine, so a block inside another shares that one's lock.
+        """
+        if seat in self._held:
+            yield True
+            return
         path = self._lock_of(seat)
-        while self._locks_held >= _MOST_AT_ONCE:
+        while len(self._held) >= _MOST_AT_ONCE:
             await sleep(0.01)
         deadline = clock.monotonic() + _LOCK_SECONDS
-        while (descriptor := locks.try_lock(path)) is None and clock.monotonic() < deadline:
+        while (descriptor := locks.try_lock(path)) is None:
+            if clock.monotonic() >= deadline:
+                yield False
+                return
             await sleep(0.01)
-        self._locks_held += 1
+        self._held.add(seat)
         try:
-            yield descriptor is not None
+            yield True
         finally:
-            self._locks_held -= 1
-            if descriptor is not None:
-                os.close(descriptor)
+            self._held.remove(seat)
+            os.close(descriptor)
 
     def make_lock(self, seat: str) -> None:
         """Create the seat's lock file.
@@ -307,7 +316,9 @@ def _is_told_of(view: SeatView, text: str) -> bool:
 
 def _has_left(view: SeatView, text: str, had_stash: bool) -> bool:
     """A screen that can't be read proves nothing, and nor does a box with something else in it."""
-    if not view.is_running or view.reading == Reading.EXIT_QUESTION:
+    if not view.is_running:  # it may have died before it read the key
+        return False
+    if view.reading == Reading.EXIT_QUESTION:
         return True
     if view.reading in DIALOGS:  # it may hide a box that still holds the text
         return bool(echo(text[-_ECHO_CHARACTERS:]).search(view.text))
