@@ -11,7 +11,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from team import clock, scheduler
-from team.agents.signals import Turn
+from team.agents.signals import RULES_START, Turn
 from team.host.multiplexer import Failure, Unreachable
 from team.host.protocol import Sight
 from team.mail import answers, awaited, envelope, leftovers
@@ -89,6 +89,12 @@ def has_unfinished_mail(project: Project, seat: str) -> bool:
     return seat in heads or bool(awaited.of(project, seat))
 
 
+def _is_amid_rules(view: SeatView) -> bool:
+    """Whether the box seems to hold the line of `_repeat_rules`, as when its Enter was lost."""
+    box = box_of(view) if view.signals.has_lost_rules else None
+    return box is not None and box.words.startswith(RULES_START)
+
+
 class Courier:
     """Delivers queued mail to the seats that are free."""
 
@@ -133,7 +139,7 @@ class Courier:
                 return Delivery(view.name, "has started afresh", held)
             if why := self._hindrance(view, head):
                 return Delivery(view.name, why)
-            if view.reading == Reading.UNSENT:
+            if view.reading == Reading.UNSENT and not _is_amid_rules(view):
                 return await self._free_box(view, head)
             if view.signals.has_lost_rules:
                 return await self._repeat_rules(view)
@@ -148,7 +154,7 @@ class Courier:
             # Whoever looks at the pane may be about to edit a prompt that their CLI has put back.
             is_theirs = leftover.message != head and view.require_pane().is_viewed
             return view.why_not_free if is_theirs else None
-        if view.objection:
+        if view.objection and not _is_amid_rules(view):
             return view.why_not_free
         if any(number < head.number for number in awaited.of(self._project, view.name)):
             return "has an answer that another command is waiting for"
@@ -166,7 +172,8 @@ class Courier:
         text = await batched(self._project.hosts[view.host].read, str(path))
         if isinstance(text, Failure):
             return Delivery(view.name, f"can't be given its rules again: {path}: {text.cause}")
-        typed = await self._keyboard.submit(view, rules.first_message(path, text) or "")
+        line = rules.first_message(path, text) or ""
+        typed = await self._keyboard.submit(view, line, may_be_typed=True)
         return Delivery(view.name, typed.why or "is reading its rules again")
 
     async def _free_box(self, view: SeatView, head: Message) -> Delivery:
