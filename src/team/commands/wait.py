@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 from team import scheduler
 from team.commands.call import MOST_TIMEOUT_SECONDS, Call, check_timeout
 from team.errors import Refused
-from team.host.multiplexer import Unreachable
 from team.mail.mailbag import Mailbag
 from team.mail.sending import watch_repair
 from team.scheduler import Deadline, batched
@@ -62,9 +61,7 @@ class _Waiter:
             has_mail = await batched(self._have_mail, view.name)
             try:
                 view = await self._keyboard.settled(await self._keyboard.look(view))
-            except Unreachable:
-                if not self._project.hosts.can_do_without(view.host):
-                    raise
+            except self._project.hosts.tolerated(view.host):
                 view = view.out_of_reach()
             why = view.why_not_free or ("has mail queued" if has_mail else None)
             if why != shown:

@@ -45,9 +45,9 @@ class Hosts:
             self._reached[name] = reach(name, self._place, self.local.mux.session)
         return self._reached[name]
 
-    def can_do_without(self, name: HostName) -> bool:
-        """Whether a command goes on when this host does not answer: unless it is the only one."""
-        return self.names != [name]
+    def tolerated(self, name: HostName) -> tuple[type[Unreachable], ...]:
+        """For an `except`: a command goes on without a silent host, unless it is the only one."""
+        return () if self.names == [name] else (Unreachable,)
 
     def ask(
         self, names: Iterable[HostName], question: Callable[[Host], Answer]
@@ -57,9 +57,7 @@ class Hosts:
         def answer(name: HostName) -> Answer | Unreachable:
             try:
                 return question(self[name])
-            except Unreachable as error:
-                if not self.can_do_without(name):
-                    raise
+            except self.tolerated(name) as error:
                 return error
 
         names = list(dict.fromkeys(names))

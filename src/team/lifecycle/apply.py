@@ -8,7 +8,6 @@ from team import scheduler
 from team.catalog import repairs
 from team.console import Console
 from team.errors import Refused, Repair, TeamCommand
-from team.host.multiplexer import Unreachable
 from team.host.protocol import LOCAL, HostName
 from team.lifecycle import launch, planners, process_tree, session, upkeep, watchdog
 from team.lifecycle.opening import adopt
@@ -163,9 +162,7 @@ def _contained(run: Run, host: HostName, name: str, outcomes: list[Outcome]) -> 
     """A host that stops answering ends its own part of the run, which is left as a crash would."""
     try:
         yield
-    except Unreachable as error:
-        if not run.hosts.can_do_without(host):
-            raise
+    except run.hosts.tolerated(host) as error:
         outcomes.append(Outcome(name, "failed", f"unreachable: {error.with_repair}"))
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from team import clock, scheduler
-from team.host.multiplexer import Unreachable
 from team.mail import envelope
 from team.mail.mailbag import Message
 from team.project import Project
@@ -46,9 +45,7 @@ class Listener:
     async def _contained(self, view: SeatView, message: Message) -> TurnEnding | None:
         try:
             return await self._ending(view, message)
-        except Unreachable:
-            if not self._hosts.can_do_without(view.host):
-                raise
+        except self._hosts.tolerated(view.host):
             return None
 
     async def _ending(self, view: SeatView, message: Message) -> TurnEnding | None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from team import clock, scheduler
 from team.agents.signals import RULES_START, Turn
-from team.host.multiplexer import Failure, Unreachable
+from team.host.multiplexer import Failure
 from team.host.protocol import Sight
 from team.mail import answers, awaited, envelope, leftovers
 from team.mail.leftovers import mail_lock
@@ -117,9 +117,7 @@ class Courier:
         """A host that stops answering leaves its own message as a courier's death would."""
         try:
             return await self._step(view, head)
-        except Unreachable:
-            if not self._project.hosts.can_do_without(view.host):
-                raise
+        except self._project.hosts.tolerated(view.host):
             return Delivery(view.name, str(view.out_of_reach().objection))
 
     async def _step(self, view: SeatView, head: Message) -> Delivery:

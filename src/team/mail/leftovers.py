@@ -65,6 +65,8 @@ def clear(project: Project, views: Iterable[SeatView]) -> bool:
                 _, is_gone = await keyboard.take_back(view, found.text)
                 if is_gone and found.message.state == "typing":
                     bag.change([(found.message, requeued(found.message))])
+        except project.hosts.tolerated(view.host):
+            return  # the other hosts' seats must still stop
         finally:
             os.close(descriptor)
 
