@@ -6,6 +6,7 @@ The index is not signed: it grants nothing, and only says where to look.
 
 import json
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from team.store.files import read_json, write_atomic
@@ -55,6 +56,7 @@ def add(place: Place, store: Path, names: list[str]) -> None:
     write_atomic(store / _INDEX, json.dumps(files, indent=2) + "\n")
 
 
+@cache
 def _name(place: Place) -> str:
     return str(place.file.relative_to(place.root))
 

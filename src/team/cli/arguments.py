@@ -1,37 +1,46 @@
 """A verb's words as the keywords of its function."""
 
-import argparse
 from functools import partial
 from typing import Any
 
 from team.catalog.verb import Option, Verb
 from team.errors import UsageError
 
-# A fixed width keeps argparse from importing shutil for a help text that we never print.
-_FORMATTER = partial(argparse.HelpFormatter, width=100)
-
 
 def parse(verb: Verb, words: list[str]) -> dict[str, Any]:
     """Parse a verb's words. Flags may stand anywhere before `--`, and are never abbreviated."""
     end = words.index("--") if "--" in words else len(words)
-    parser = argparse.ArgumentParser(
-        add_help=False, allow_abbrev=False, exit_on_error=False, formatter_class=_FORMATTER
-    )
     flags = {option.name: option for option in verb.options if not option.positional}
+    given, rest = _flags(flags, words[:end])
+    given |= _positionals(verb, rest + words[end + 1 :])
+    return {option.dest: _value(option, given[option.dest]) for option in verb.options}
+
+
+def _flags(flags: dict[str, Option], words: list[str]) -> tuple[dict[str, Any], list[str]]:
+    """Each flag's value, and the words that are left."""
+    if not any(word.startswith("-") for word in words):
+        return {flag.dest: flag.default for flag in flags.values()}, words
+
+    import argparse
+
+    # A fixed width keeps argparse from importing shutil for a help text that we never print.
+    formatter = partial(argparse.HelpFormatter, width=100)
+    parser = argparse.ArgumentParser(
+        add_help=False, allow_abbrev=False, exit_on_error=False, formatter_class=formatter
+    )
     for flag in flags.values():
-        if flag.value and f"{flag.name}=--" in words[:end]:  # argparse would drop the `--`
+        if flag.value and f"{flag.name}=--" in words:  # argparse would drop the `--`
             raise UsageError(f"{flag.name} needs a value")
         parser.add_argument(flag.name, dest=flag.dest, action=_action(flag))
     try:
-        namespace, rest = parser.parse_known_args(_joined(flags, words[:end]))
+        namespace, rest = parser.parse_known_args(_joined(flags, words))
     except argparse.ArgumentError as error:
         name = str(error.argument_name)
         raise UsageError(f"{name} {'needs a' if flags[name].value else 'takes no'} value") from None
     for word in rest:
         if word.startswith("-") and word != "-" and " " not in word:
             raise UsageError(f"unknown option {word.partition('=')[0]}")
-    given = vars(namespace) | _positionals(verb, rest + words[end + 1 :])
-    return {option.dest: _value(option, given[option.dest]) for option in verb.options}
+    return vars(namespace), rest
 
 
 def _joined(flags: dict[str, Option], words: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """The `team` command: find the verb, and import no more than it needs."""
 
+import atexit
 import gc
 import os
 import sys
@@ -23,9 +24,15 @@ def main() -> None:
             setattr(sys, stream, open(os.devnull, mode))  # noqa: SIM115
     # Imports make many objects and little garbage; collecting during them costs a tenth of a run.
     gc.set_threshold(100_000)
+    # Taking the modules apart at the exit costs as much. Registered first, this runs last: after
+    # every thread has ended and every library has tidied up.
+    code = EXIT_FAILED
+    atexit.register(lambda: _leave(code))
     try:
         code = dispatch(sys.argv[1:])
         sys.stdout.flush()
+    except SystemExit as ending:  # from a signal's handler
+        code = int(ending.code or 0)
     except KeyboardInterrupt:
         code = EXIT_INTERRUPTED
     except OSError as error:  # what is left in the buffer would fail again at the exit
@@ -34,8 +41,13 @@ def main() -> None:
         if not isinstance(error, BrokenPipeError):
             print(f"team: the output could not be written: {error.strerror}", file=sys.stderr)
             code = EXIT_FAILED
-    gc.freeze()  # nor need the exit collect
     sys.exit(code)
+
+
+def _leave(code: int) -> None:
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(code)
 
 
 def dispatch(words: list[str]) -> int:

@@ -13,7 +13,7 @@ from pathlib import Path
 from team.agents import protocol, tracking
 from team.agents.protocol import Additions, Setup
 from team.agents.signals import Signals
-from team.host import lobby, programs, resources, shell
+from team.host import programs, shell
 from team.host.multiplexer import Failure, Multiplexer, Pane
 from team.host.protocol import (
     Ancestry,
@@ -110,12 +110,18 @@ class LocalSystem:
         return os.cpu_count() or 1
 
     def measure(self, folder: str) -> Figures:
+        from team.host import resources
+
         return resources.measure(Path(folder))
 
     def mount_points(self) -> list[str]:
+        from team.host import resources
+
         return resources.mount_points()
 
     def lobby(self, allowed: Sequence[str], make: bool) -> Lobby:
+        from team.host import lobby
+
         return lobby.check(allowed, make=make)
 
     def integrate(self, setup: Setup, variables: Mapping[str, str], rules: str) -> Additions:

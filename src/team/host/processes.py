@@ -36,7 +36,7 @@ def is_alive(process: Process) -> bool:
 
 def session_of(pid: int) -> int | None:
     """The pid that leads its terminal session, or led it. A daemon leads one of its own."""
-    return _ask(pid, lambda _: os.getsid(pid))
+    return _told(lambda: os.getsid(pid)) if pid > 0 else None
 
 
 def is_suspended(pid: int, leader: int) -> bool:
@@ -70,10 +70,13 @@ def name_of(pid: int) -> str:
 
 def describe(pid: int) -> Description | None:
     """A process with every name it goes by: its own, its command's and its script's."""
-    if _ask(pid, psutil.Process.ppid) is None:
-        return None
-    arguments = _ask(pid, psutil.Process.cmdline) or []  # another user's may be hidden
-    names = [_ask(pid, psutil.Process.name) or ""]
+    return _ask(pid, _description)
+
+
+def _description(process: psutil.Process) -> Description:
+    process.ppid()  # raises if it has ended, or is hidden altogether
+    pid, arguments = process.pid, _told(process.cmdline) or []  # another user's may be hidden
+    names = [_told(process.name) or ""]
     if arguments:
         names.append(os.path.basename(arguments[0]).lstrip("-"))
     is_interpreter = names[-1].lower().rstrip("0123456789.") in _INTERPRETERS
@@ -174,10 +177,14 @@ def _printable(name: str) -> str:
 def _ask(pid: int, question: Callable[[psutil.Process], Answer]) -> Answer | None:
     """The answer about one process. None if it has ended, or the system won't tell."""
     # macOS lists its kernel as pid 0, which every system call takes to mean the caller.
-    if pid > 0:
-        with suppress(*_NO_ANSWER):
-            return question(psutil.Process(pid))
-    return None
+    return _told(lambda: question(psutil.Process(pid))) if pid > 0 else None
+
+
+def _told(question: Callable[[], Answer]) -> Answer | None:
+    try:
+        return question()
+    except _NO_ANSWER:
+        return None
 
 
 def _ask_all(question: Callable[[psutil.Process], Answer]) -> dict[int, Answer]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from team.errors import Unreadable
-from team.roster import placement, trust
+from team.roster import trust
 from team.roster.build import build
 from team.roster.document import NotYaml, compose
 from team.roster.model import Problem, Team
@@ -78,6 +78,8 @@ def parse(text: str, place: Place, *, placed: bool = False) -> Team:
         trust.check_spelling(file, place, report)
         is_well_formed = not report.errors
         if placed:
+            from team.roster import placement
+
             placement.check(team, file, place, report)
     except NotYaml as error:
         raise InvalidFile([error.problem]) from None

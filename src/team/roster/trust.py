@@ -4,7 +4,7 @@ An entry is absolute (`/…`, `~/…`) or, in older files, relative to the root:
 """
 
 import os
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 from team.roster.model import Seat, Team
@@ -29,7 +29,6 @@ def folder_of(entry: str, place: Place) -> Path:
     return from_root(place, entry.removesuffix("*"))
 
 
-@cache  # asked several times for each seat, nearly always of the same few paths
 @lru_cache(maxsize=256)  # most seats of a team name the same few folders
 def from_root(place: Place, path: str) -> Path:
     return Path(os.path.normpath(place.root / path))

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from team.agents import profiles, protocol
@@ -160,5 +160,6 @@ def _is_listed(name: str, listed: tuple[str, ...]) -> bool:
     return name in listed or (any(matches) and not re.search(_SECRET_NAME, name))
 
 
+@lru_cache(maxsize=256)  # and about the same values
 def _holds_secret(value: str) -> bool:
     return bool(credential_in(value) or re.search(_SECRET_VALUE, value))

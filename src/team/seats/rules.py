@@ -56,7 +56,8 @@ def file_of(place: Place, seat_name: str) -> Path:
     """
     may_clash = sys.platform == "darwin" and seat_name != seat_name.lower()
     stem = f"{seat_name}+{short_hash(seat_name)}" if may_clash else seat_name
-    return place.approval_store() / f"rules{index.suffix(place)}" / f"{stem}.md"
+    store = place.approval_store()
+    return store / f"rules{index.suffix(place, store)}/{stem}.md"
 
 
 def digest(rules: str) -> str:

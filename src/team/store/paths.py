@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,8 @@ def _in_home(path: str) -> Path:
     return _joined(os.path.expanduser("~"), path)
 
 
-_joined = cache(Path)  # these folders are asked for once a seat, and pathlib is slow to make one
+# These folders are asked for several times a seat, and pathlib is slow to make one.
+_joined = lru_cache(maxsize=1024)(Path)
 
 
 def config_folder() -> Path:
@@ -27,7 +28,7 @@ def key_folder() -> Path:
 
 
 def lobby() -> Path:
-    return config_folder() / "lobby"
+    return _joined(config_folder(), "lobby")
 
 
 def data_folder() -> Path:
@@ -37,7 +38,7 @@ def data_folder() -> Path:
 
 def run_folder() -> Path:
     """The folder of sockets, and of each running seat's scratch folder."""
-    return data_folder() / "run"
+    return _joined(data_folder(), "run")
 
 
 def scratch_name(launch_id: str) -> str:
@@ -50,7 +51,7 @@ def scratch_name(launch_id: str) -> str:
 
 def scratch_folder(launch_id: str) -> Path:
     """A launch's private folder, which is removed with it. It is the seat's `TMUX_TMPDIR`."""
-    return run_folder() / scratch_name(launch_id)
+    return _joined(run_folder(), scratch_name(launch_id))
 
 
 @lru_cache(maxsize=64)  # the seats of a team share most of their settings

@@ -1,9 +1,11 @@
-"""The ends of temporary seats. Each function here may be slow, and returns lines to log."""
+"""The ends of temporary seats. Each function here may be slow, and returns lines to log.
+
+Most teams have none, so the code that ends one is loaded late, to keep the watch small.
+"""
 
 from collections.abc import Iterator, Sequence
 
 from team.console import Console
-from team.lifecycle.apply import retire
 from team.mail import courier
 from team.project import Project
 from team.screens.reading import Reading
@@ -12,7 +14,6 @@ from team.seats.view import SeatView
 from team.store import state
 from team.store.seat_record import SeatRecord, Temporary
 from team.watch.conditions import Condition
-from team.worktrees import merges, sweep
 
 
 def has_begun_work(view: SeatView, reading: str) -> bool:
@@ -50,6 +51,8 @@ def close_merged(project: Project, snapshot: Snapshot) -> tuple[list[str], list[
     if not (waiting := list(_ending(snapshot, "merged"))):
         return [], []
 
+    from team.worktrees import merges
+
     root, done, unproved = project.place.root, [], []
     fetched = merges.fetch_base(root, project.team.workspace.base)
     for view, terms in waiting:
@@ -71,6 +74,9 @@ def close(project: Project, views: Sequence[SeatView]) -> list[str]:
     if not views:
         return []
 
+    from team.lifecycle.apply import retire
+    from team.worktrees import sweep
+
     lines = []
     for view in views:
         if not (terms := view.temporary) or courier.has_unfinished_mail(project, view.name):
@@ -89,6 +95,8 @@ def sweep_worktrees(project: Project, snapshot: Snapshot) -> list[str]:
     """
     if not (worktrees := snapshot.session.get("worktrees")):
         return []
+
+    from team.worktrees import sweep
 
     busy = {view.name for view in snapshot.running if view.objection}
     busy |= {view.name for view in snapshot.seats.values() if view.is_unreachable}

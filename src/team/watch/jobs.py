@@ -9,7 +9,6 @@ from team.doctor import machine
 from team.errors import Repair, TeamCommand
 from team.host.protocol import Figures
 from team.lifecycle import planners, upkeep
-from team.lifecycle.apply import finish_launch
 from team.mail import courier
 from team.mail.brake import Brake, Route
 from team.project import Project
@@ -128,6 +127,7 @@ class Jobs:
 
 
 def _finish_launch(project: Project, seat: str) -> list[str]:
+    from team.lifecycle.apply import finish_launch
 
     is_ready = finish_launch(project, Console(), seat)
     return [f"{seat}: ready, as its dialog was answered"] if is_ready else []
