@@ -7,8 +7,8 @@ from team.text import some
 
 _FILES_NAMED = _TASKS_NAMED = 20
 _FINISH = (
-    "When you have finished, call the tool `task_done`, or run `team task done`. "
-    "That commits whatever you have left uncommitted."
+    "When you have finished, call the tool `task_done`, which commits whatever you have left "
+    "uncommitted. Only if you have no such tool, use the command `team task done`."
 )
 _RECALL = "The tool `task_show` has its brief."
 _MERGE_BEGUN = (
@@ -79,8 +79,8 @@ def _how_to_finish(task: Task) -> str:
 def _how_to_review(task: Task) -> str:
     return (
         f"The work is the commit {task.head}. Read it with the tool `task_diff`, and change no "
-        "file. Then call `task_accept`, or `task_reject` with what must change. In a shell, these "
-        f"are `team task diff {task.name}`, `team task accept {task.name}` and "
+        "file. Then call `task_accept`, or `task_reject` with what must change. Without "
+        f"those tools, use `team task diff {task.name}`, `team task accept {task.name}` and "
         f"`team task reject {task.name} <why>`."
     )
 
