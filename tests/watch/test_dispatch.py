@@ -233,6 +233,36 @@ def test_nothing_is_launched_while_the_file_is_not_the_approved_one(team, fake):
     team.told("ann", "Your task is one")
 
 
+def test_a_task_is_found_behind_many_that_wait_for_another_seat(team, fake):
+    team.up("ann", team.seat("bob", stopped=True))
+    with board.edit(fake.place, "owner") as edit:
+        for number in range(300):
+            edit.add(board.Task(f"bobs-{number}", "For Bob", for_seat="bob"))
+    team.add("one")
+    team.told("ann", "Your task is one")
+    assert fake.log.count("no seat that may take it is on duty") == 20
+
+
+def test_the_lead_is_told_of_its_teammates_and_a_new_one_outdates_nothing(team, fake):
+    seats = [team.seat("lead", role="lead", mode="shared"), team.seat("ann", count=2)]
+    fake.up(*seats, **TASK_TEAM)
+    rules = fake.pane("lead").launch.arguments[-1]
+    assert "Your teammates: ann, ann-2 (implementer)." in rules and "`task_add`" in rules
+    fake.declare(*seats, team.seat("bob"), **TASK_TEAM)
+    assert "0 difference(s)" in team.do("status")
+
+
+def test_a_seat_that_is_removed_gives_its_task_to_another(team, fake):
+    team.up("ann", "bob")
+    team.add("one")
+    team.told("ann", "Your task is one")
+    (team.folder("one") / "half").write_text("done")
+    team.do("remove", "ann")
+    fake.approve()
+    team.told("bob", "Your task is one")
+    assert len(team.starts("ann")) == 1 and (team.folder("one") / "half").exists()
+
+
 def test_an_idle_watch_does_not_read_the_board(team, fake, monkeypatch):
     team.up("ann")
     team.add("one", "--role", "lead")

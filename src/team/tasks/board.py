@@ -303,10 +303,18 @@ def in_states(place: Place, *states: TaskState) -> list[Task]:
 
 
 def outlines(place: Place) -> list[Task]:
-    """The tasks that wait for a seat, the queue or the owner, or have one. Without long texts."""
-    states = [state for state in OPEN if state != "waiting"]
+    """The tasks that wait for a seat, the queue or the owner, or have one. Without long texts.
+
+    Of the unstarted tasks that the same seats may take, only the oldest hundred are among them.
+    """
+    unstarted = "state = 'ready' AND branch IS NULL"
+    place_in_line = "row_number() OVER (PARTITION BY seat, for_seat, for_role ORDER BY number)"
+    numbers = f"""SELECT number FROM (
+            SELECT number, {place_in_line} AS place FROM tasks WHERE {unstarted}) WHERE place <= 100
+        UNION ALL SELECT number FROM tasks
+        WHERE {_among([state for state in OPEN if state != "waiting"])} AND NOT ({unstarted})"""
     with database.transaction(place, write=False) as connection:
-        return list(_select(connection, _among(states), without=("brief", "feedback")))
+        return list(_select(connection, f"number IN ({numbers})", without=("brief", "feedback")))
 
 
 def has_news(place: Place) -> bool:

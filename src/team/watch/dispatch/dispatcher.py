@@ -3,7 +3,6 @@
 Only jobs run on other threads. What is remembered between them changes on the loop's.
 """
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -32,7 +31,6 @@ BY = "watch"
 _PAUSE_SECONDS = 2  # before a step that got nowhere is tried again, and between the queue's steps
 _GLANCE, _BRISK_GLANCE, _BRISK_SECONDS = 0.03, 0.004, 0.3  # between two looks at the database
 _CLOCK_TICK = 2  # some file systems date a change no more finely than this
-_ALIKE = 100  # so many unclaimed tasks of one kind are planned with, however many there are
 _PASSING = ("limit", "locked", "fetch", "changed", "unreachable")  # no task's fault
 
 
@@ -162,7 +160,7 @@ class Dispatcher:
         if self._read and self._read[0] == stamp:
             return self._read[1]
         is_still = stamp and abs(clock.now() - stamp[2] / 1e9) > _CLOCK_TICK
-        tasks = _thinned(board.outlines(place))
+        tasks = board.outlines(place)
         is_landing = any(task.state == "queued" for task in tasks) or bool(board.untidy(place))
         read = _Board(tasks, is_landing, board.has_news(place))
         self._read = (stamp, read) if is_still else None
@@ -350,18 +348,6 @@ def _move(project: Project, steps: Sequence[Step], workplaces: Mapping[str, Work
         if refusal.reason != "run-lock":
             raise
         return Moved()
-
-
-def _thinned(tasks: Sequence[Task]) -> list[Task]:
-    """Without the later ones of many ready tasks that the same seats may take."""
-    counts: Counter[tuple[str | None, ...]] = Counter()
-    kept = []
-    for task in tasks:
-        kind = task.seat, task.for_seat, task.for_role
-        counts[kind] += task.state == "ready"
-        if task.state != "ready" or task.branch or counts[kind] <= _ALIKE:
-            kept.append(task)
-    return kept
 
 
 def _explained(error: TeamError | OSError) -> str:

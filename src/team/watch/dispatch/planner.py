@@ -147,23 +147,28 @@ def _claims(now: Situation, held: Mapping[str, Task], free: Sequence[SeatView]) 
     tasks.sort(key=lambda task: (task.state == "ready", task.seat is None))
     coming = [now.views[name] for name in held if name in now.views]
     worktrees, limit = {*now.worktrees, *(t.name for t in held.values())}, now.team.workspace.limit
-    steps = []
+    steps, waiting = [], []
+
+    def offered_to(view: SeatView) -> list[Task]:
+        return [task for task in tasks if review.is_offered(now.team, view.require_seat(), task)]
+
     for view in free:
-        offered = [task for task in tasks if review.is_offered(now.team, view.require_seat(), task)]
-        if not offered:
+        if not (offered := offered_to(view)):
             continue
         fitting = (task for task in offered if len(worktrees) < limit or task.name in worktrees)
         if (task := next(fitting, None)) is None:
             why = f"workspace.limit allows {limit} worktrees, and all are in use"
-            steps.append(Step("wait", view.name, offered[0], why))
+            waiting.append((view, why))
         elif hindrance := now.hindrance(view, coming):
-            steps.append(Step("wait", view.name, task, hindrance))
+            waiting.append((view, hindrance))
         else:
             steps.append(Step("claim", view.name, task))
             tasks.remove(task)
             coming.append(view)
             worktrees.add(task.name)
-    return [step for step in steps if step.kind == "claim" or step.task in tasks]
+    for view, why in waiting:  # unless other seats have taken all that it could
+        steps += (Step("wait", view.name, task, why) for task in offered_to(view)[:1])
+    return steps
 
 
 def _may_claim(now: Situation, view: SeatView) -> bool:
