@@ -23,7 +23,8 @@ def claim(project: Project, seat: Seat, name: str | None = None) -> Task | None:
 
 def is_offered(team: Team, seat: Seat, task: Task) -> bool:
     """Whether the watch would hand it to `seat`. Only a task seat gets what is meant for nobody."""
-    is_meant = seat.mode == "task" or task.state == "review" or task.is_assigned
+    is_named = seat.name in (task.seat, task.for_seat) or seat.role == task.for_role
+    is_meant = is_named or seat.mode == "task" or task.state == "review"
     return is_meant and may_take(team, seat, task)
 
 
