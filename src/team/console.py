@@ -37,6 +37,14 @@ class Console:
     def can_ask(self) -> bool:
         return False
 
+    @property
+    def is_read_live(self) -> bool:
+        """Whether a person reads the output as it comes, and so would see an offer."""
+        return False
+
+    def drop_typed_ahead(self) -> None:
+        """Before a pane is shown, where a key that was pressed earlier would answer its dialog."""
+
     def ask(self, prompt: str) -> str | None:
         """One line typed after `prompt`; None at the end of input."""
         return None

@@ -31,18 +31,22 @@ class Project:
         self._session = session
         try:
             self.text = read_text(place)
-            self.written = parse(self.text, place)
+            self.written = self._parse(self.text)
         except (InvalidFile, MissingFile) as error:
             if not fall_back or (stored := self._stored_copy(error)) is None:
                 raise
             self.text, self.notice = stored
-            self.written = parse(self.text, place)
+            self.written = self._parse(self.text)
+
+    def _parse(self, text: str) -> Team:
+        record = self.approval.record
+        return parse(text, self.place, record.derived if record else None)
 
     def edited(self, text: str, seat: str) -> "Project":
         """This project as it will be once its file holds `text`, and `seat`'s mark is signed."""
         edited, approved = copy.copy(self), self.approved
         if text != self.text:
-            edited.text, edited.written = text, parse(text, self.place)
+            edited.text, edited.written = text, self._parse(text)
         for derived in ("unapproved", "team"):
             vars(edited).pop(derived, None)
         if approved and seat in approved.seats and seat in edited.written.seats:
@@ -63,7 +67,7 @@ class Project:
         return None
 
     def _runs_copy(self, text: str) -> bool:
-        team = parse(text, self.place)
+        team = self._parse(text)
         return self._runs(self._session or own_session(self.place, team), team)
 
     def _runs(self, session: str, team: Team) -> bool:
@@ -82,7 +86,7 @@ class Project:
         """The signed copy, if the approval verifies."""
         if (record := self.approval.record) is None:
             return None
-        return self.written if record.file == self.text else parse(record.file, self.place)
+        return self.written if record.file == self.text else self._parse(record.file)
 
     @cached_property
     def unapproved(self) -> list[str]:

@@ -46,7 +46,8 @@ def test_what_seats_inherit_needs_approval():
 
 def test_no_part_of_a_team_escapes_approval_by_oversight():
     unsectioned = set(Team._fields) - sections(team_of()).keys() - {"trust_dialog"}
-    assert unsectioned == {"project", "releases", "seats", "warnings"}
+    # `format` and `derived` only say where the other values came from.
+    assert unsectioned == {"format", "derived", "project", "releases", "seats", "warnings"}
 
 
 def test_an_edit_changes_nothing_until_it_is_approved():

@@ -148,3 +148,41 @@ def test_folders_that_cannot_be_approved(box):
     box.write(team_text(trust=[*TRUST, "~/.config/team-key"]))
     result = box.team("approve", "--json")
     assert (result.json["error"]["id"], result.code) == ("approve.store", 1)
+
+
+def test_format_2_leads_with_what_runs_and_keeps_the_text_one_flag_away(box):
+    box.write("""\
+format: 2
+seats:
+  - {name: lead, cli: claude-code, model: opus}
+  - {name: builder, cli: codex, mode: task, count: 2, permissions: unattended, env: [K]}
+rules: [Be brief]
+workspace: {copy: [.env], setup: [npm ci]}
+landing: {check: [npm test]}
+dialogs: {trust: coordinator}
+""")
+    assert (
+        box.team("approve", "--show").out
+        == f"""\
+{box.file}: never approved on this machine.
+Seats: 3 (lead, builder, builder-2).
+  lead runs: claude --model opus
+    starts in ~/Code/beacon; asks permission as you have set it up
+  builder, builder-2 each run: codex
+    starts in each task's worktree; asks no permission for what it does; is given your K
+Project beacon: tasks land on main, from ~/Code/worktrees/beacon.
+Seats may work in: ~/.config/team/lobby, ~/Code/beacon, ~/Code/worktrees/beacon.
+A new worktree gets a copy of: .env
+A new worktree runs: npm ci
+The merge queue runs: npm test
+Every seat is told: Be brief
+The file also sets: dialogs.
+Ceilings this approval fixes: 5 seats at most, 2 temporary.
+You sign the whole file. `team approve --full` shows it, and each whole command.
+approval #1 for this project; key to be made by this approval.
+"""
+    )
+    for _ in ("never approved", "approved"):
+        full = box.team("approve", "--show", "--full").out
+        assert "  8: dialogs: {trust: coordinator}" in full and "danger-full-access" in full
+        box.approve()

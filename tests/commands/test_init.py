@@ -5,7 +5,7 @@ import pytest
 
 from team.agents import profiles
 from team.roster.load import parse
-from team.roster.skeleton import skeleton
+from team.roster.skeleton import Account, skeleton
 from tests.support.teams import place
 
 PRIVATE = ("team.yaml", "team.state.json", "team.log*", "team.lock", "seat-locks")
@@ -22,13 +22,12 @@ def test_the_first_file_is_approved_unedited_and_stays_out_of_git(box):
     exclude = box.root / ".git/info/exclude"
     exclude.write_text("*.tmp")
     result = box.team("init")
-    assert result.out.startswith("Wrote .agents/team.yaml: a skeleton with one seat.\n")
-    assert "the seat runs the practice agent" in result.out
+    assert result.out.startswith("Wrote .agents/team.yaml: a lead and two task seats.\n")
+    assert "each seat runs the practice agent" in result.out
     box.approve()
     assert box.git("status", "--porcelain") == ""
     assert exclude.read_text().split() == ["*.tmp", *(f".agents/{name}" for name in PRIVATE)]
     text = box.file.read_text()
-    assert box.git("rev-parse", "HEAD").strip() in text
     assert Path(re.match(r"# yaml-language-server: \$schema=file://(.+)", text)[1]).is_file()
 
 
@@ -41,8 +40,17 @@ def test_a_cli_that_is_logged_in_is_preferred(box):
     box.file.unlink()
     box.program("codex", "#!/bin/sh\n")
     result = box.team("init", env={"OPENAI_API_KEY": "fake"})
-    assert re.findall(r"(#?) +cli: (.+)", box.file.read_text()) == [("", "codex"), ("#", "gemini")]
-    assert "OPENAI_API_KEY is set" in result.out and "fake" not in result.out
+    assert re.findall(
+        r"(?m)^  (#?) ?- .*cli: ([\w-]+)(.*OPENAI_API_KEY)?", box.file.read_text()
+    ) == [
+        ("", "codex", ", env: [OPENAI_API_KEY"),
+        ("", "codex", ", mode: task, count: 2, env: [OPENAI_API_KEY"),
+        ("#", "gemini", ""),
+    ]
+    assert "fake" not in result.out + box.file.read_text()
+    box.file.unlink()
+    assert "`opencode` is not on the PATH" in box.team("init", "--cli", "opencode").err
+    assert "It runs gemini" in box.team("init", "--cli", "gemini").out
 
 
 def test_codex_with_another_provider_needs_no_login(box):
@@ -87,12 +95,16 @@ def test_restore_brings_back_only_a_verified_copy(box):
     assert not box.file.exists()
 
 
-def test_following_the_comment_on_worktrees_gives_worktrees(box):
+def test_the_first_file_gives_worktrees_with_the_ignored_env_files(box):
+    (box.root / ".gitignore").write_text(".env*\n")
+    box.git("add", "-A")
+    box.git("commit", "-qm", "Ignore")
+    for name in (".env", ".envrc"):
+        (box.root / name).write_text("A=1\n")
     box.team("init")
-    text = re.sub(r"(?m)^  # (- /|path:|base:)", r"  \1", box.file.read_text())
-    box.write(text.replace("mode: shared", re.search(r"set `(mode: \w+)`", text)[1]))
     box.approve()
     assert box.team("worktree", "new", "fix").session == "../worktrees/beacon/fix\nexit 0\n"
+    assert [each.name for each in box.home.glob("Code/worktrees/beacon/fix/.env*")] == [".env"]
 
 
 def test_no_file_is_written_that_could_never_be_approved(box):
@@ -125,17 +137,15 @@ def test_an_odd_path_under_a_linked_home_in_the_c_locale(box):
     ],
 )
 def test_any_folder_name_gives_a_valid_file(folder):
-    text = skeleton(place(folder).root, [profiles.load("codex")], None, None, Path("/schema"))
+    text = skeleton(Account(profiles.load("codex")), None, [], [], Path("/schema"))
     assert parse(text, place(folder), placed=True).warnings == ()
 
 
 @pytest.mark.parametrize("cli", profiles.names())
 def test_every_commented_section_is_valid_once_uncommented(cli):
-    installed = [profiles.load(cli), profiles.load("codex")]
-    text = skeleton(place().root, installed, "1" * 40, "trunk", Path("/schema"))
-    team = parse(re.sub(r"(?m)^( *)# (?!yaml-|After |For )", r"\1", text), place(), placed=True)
-    assert (team.identity.since, team.workspace.base) == ("1" * 40, "trunk")
-    assert [(seat.cli, seat.permissions) for seat in team.seats.values()] == [
-        (cli, "unattended"),
-        ("codex", "unattended"),
-    ]
+    accounts = (Account(profiles.load(name)) for name in (cli, "codex"))
+    text = skeleton(*accounts, [], [], Path("/schema"))
+    team = parse(re.sub(r"(?m)^  # ", "  ", text), place(), placed=True)
+    assert [seat.cli for seat in team.seats.values()] == [cli, cli, cli, "codex"]
+    assert (team.landing.check, team.landing.reviewers) == (("make test",), "reviewer")
+    assert team.warnings == ()

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.real_cli
 
 def test_the_seat_that_init_writes_runs_as_it_is(rig, cli):
     assert rig.team("init").code == 0
-    (seat,) = yaml.safe_load(rig.file.read_text())["seats"]
+    seat, _ = yaml.safe_load(rig.file.read_text())["seats"]
     assert seat["cli"] == cli
     # `up` would rightly refuse a test machine that is short of cores, memory or disk.
     rig.write(rig.file.read_text() + yaml.safe_dump({"machine": ROOMY_MACHINE}))

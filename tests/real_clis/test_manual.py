@@ -1,4 +1,4 @@
-"""The first team of docs/team-file.md does its job, on CLIs that have trusted nothing yet."""
+"""The format 1 team of docs/team-file.md does its job, on CLIs that have trusted nothing."""
 
 import json
 import re
@@ -54,7 +54,7 @@ def test_a_lead_briefs_a_builder_who_edits_a_worktree(make_rig):
     # The sandbox would otherwise put a `.git` in /tmp for a moment, above other tests' folders.
     codex = rig.home / ".codex/config.toml"
     codex.write_text("sandbox_workspace_write.exclude_slash_tmp = true\n" + codex.read_text())
-    example = re.search(r"```yaml\n(.*?)```", PAGE.read_text(), re.DOTALL)[1]
+    example = re.search(r"```yaml\n(format: 1\n.*?)```", PAGE.read_text(), re.DOTALL)[1]
     rig.write(example + yaml.safe_dump({"machine": ROOMY_MACHINE}))
     rig.approve()
     asked, up = up_and_trust(rig)

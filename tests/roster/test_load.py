@@ -37,7 +37,7 @@ def test_the_way_a_file_is_saved_changes_nothing(sample):
 
 
 def test_the_json_schema_refuses_what_the_parser_does():
-    for text in (team_text(colour="red"), team_text(watch={"interval": 5}), team_text(format=2)):
+    for text in (team_text(colour="red"), team_text(watch={"interval": 5}), team_text(format=3)):
         assert problems_in(text)
         with pytest.raises(jsonschema.ValidationError):
             jsonschema.validate(compose(text).plain(), json_schema())
@@ -170,7 +170,7 @@ def worktrees(path):
 @pytest.mark.parametrize(
     ("sections", "problem"),
     [
-        ({"format": "1"}, "format must be 1, unquoted"),
+        ({"format": "1"}, "format must be 1 or 2, unquoted"),
         ({"project": "my app"}, "project must be a name"),
         ({"project": "default"}, 'the session can\'t be named "default"'),
         ({"coordinator": None}, "coordinator is required"),

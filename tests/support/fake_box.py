@@ -58,8 +58,8 @@ class FakeBox(Sandbox):
             raise Unreachable("host", f'no host "{name}" is known')
         return Link(self.machines[name].host(session), self.machines[name])
 
-    def _parse(self, text, place):
-        team = parse(text, place)
+    def _parse(self, *arguments):
+        team = parse(*arguments)
         seats = {
             name: seat._replace(host=self._homes.get(name)) for name, seat in team.seats.items()
         }

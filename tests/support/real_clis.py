@@ -66,7 +66,7 @@ class Rig(Sandbox):
         command = [*start, sys.executable, model_stand_in.__file__, self.base]
         self._model = subprocess.Popen(command, stdout=subprocess.PIPE)
         self.url = f"http://127.0.0.1:{int(self._model.stdout.readline())}"
-        self._enter = ["nsenter", f"--target={self._model.pid}", *joining] if joining else []
+        self.enter = ["nsenter", f"--target={self._model.pid}", *joining] if joining else []
         for kit in self._kits:
             installed = kit.packages / "node_modules/.bin"
             for program in (kit.seat["launch"], "node"):  # its packages may bring a newer Node
@@ -76,7 +76,7 @@ class Rig(Sandbox):
             kit.set_up(self)
 
     def start(self, *words, program="team", terminal=True, cwd=None, env=None):
-        command = [*self._enter, str(BIN / program), *map(str, words)]
+        command = [*self.enter, str(BIN / program), *map(str, words)]
         return Running(command, cwd or self.root, self.env | (env or {}), terminal)
 
     def tell(self, seat, words):

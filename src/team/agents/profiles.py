@@ -60,6 +60,13 @@ def load(cli: str, overrides: Overrides | None = None) -> Profile:
     return profile
 
 
+@cache
+def families_meant_by(model: str) -> tuple[str, ...]:
+    """That family alone. A CLI's name, or an id that we don't know, may stand for any."""
+    known = dict.fromkeys(family for cli in names() for family in load(cli).models.shown)
+    return (model,) if model in known else tuple(known)
+
+
 def build(cli: str, data: Mapping[str, Any]) -> Profile:
     """The profile that a parsed data file describes. A key that nothing would read is refused."""
     _check_keys(data, [key for key in Profile._fields if key not in _NOT_IN_FILE], cli)

@@ -52,6 +52,7 @@ class Signals(NamedTuple):
 
     conversation: str | None = None
     turns: tuple[Turn, ...] = ()  # the latest, oldest first
+    model: str | None = None  # the id of the one that it runs
     context_used: float | None = None  # percent
     cost: float | None = None  # US dollars spent in this launch, by the CLI's own estimate
     quota: tuple[Quota, ...] = ()  # `resets_in` counts from `quota_at`

@@ -103,7 +103,8 @@ def _checked(said: Signals) -> Signals:
     figures = [said.cost, said.context_used, said.quota_at]
     figures += (each for quota in said.quota for each in (quota.left, quota.resets_in))
     figures += (each for turn in said.turns for each in (turn.at, turn.retry_at))
-    texts = [said.conversation or "", *(each for t in said.turns for each in (t.id, t.text))]
+    texts = [said.conversation or "", said.model or ""]
+    texts += (each for turn in said.turns for each in (turn.id, turn.text))
     if not all(math.isfinite(each) for each in figures if each is not None):
         raise ValueError("a figure is not finite")
     if not all(isinstance(each, str) for each in texts):

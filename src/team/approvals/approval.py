@@ -16,7 +16,7 @@ from team.approvals.record import (
     signed_bytes,
 )
 from team.errors import Refused, Repair, TeamCommand, Unreadable
-from team.roster.load import InvalidFile, parse
+from team.roster.load import InvalidFile
 from team.roster.model import Team
 from team.screens.additions import Overrides
 from team.store import locks
@@ -180,7 +180,7 @@ def sign(
         sessions = [*_approved_session(place), team.session]
         index.add(place, place.approval_store(team.project), sessions)
         record = ApprovalRecord(
-            timestamp(), text, team.limits, checks, overrides, next_generation(place)
+            timestamp(), text, team.limits, checks, overrides, next_generation(place), team.derived
         )
         return _write(place, record, team)
 
@@ -189,7 +189,7 @@ def _approved_session(place: Place) -> list[str]:
     """For a record from before the index."""
     with suppress(InvalidFile):
         if record := read(place).record:
-            return [parse(record.file, place).session]
+            return [record.team(place).session]
     return []
 
 
@@ -203,7 +203,7 @@ def set_stopped(place: Place, seat: str, stopped: bool) -> None:
             raise Refused("approval", str(status.problem), TeamCommand("approve"))
         if (text := edit.set_stopped(record.file, place, seat, stopped)) != record.file:
             amended = record._replace(file=text, generation=record.generation + 1)
-            _write(place, amended, parse(text, place))
+            _write(place, amended, amended.team(place))
 
 
 def folders(place: Place) -> tuple[Path, Path]:

@@ -26,6 +26,7 @@ def sections(team: Team) -> dict[str, Any]:
         "watch.checks": team.watch.off,
         "multiplexer": team.multiplexer,
         "landing": team.landing,
+        "resume": team.resume,
     }
 
 

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 from team.approvals import changes
 from team.approvals.key import ApprovalKey
-from team.roster.model import Limits, Team
+from team.roster.load import parse
+from team.roster.model import Derived, Limits, Team
+from team.store.paths import Place
 
 _APPROVAL = ("format", "approvedAt", "root", "fingerprints", "ceilings", "checks", "overrides")
 _TYPES: Mapping[str, tuple[type, ...]] = {
@@ -19,6 +21,7 @@ _TYPES: Mapping[str, tuple[type, ...]] = {
     "ceilings": (dict,),
     "checks": (dict, type(None)),
     "overrides": (str, type(None)),
+    "derived": (dict, type(None)),
     "file": (str,),
     "generation": (int,),
     "signature": (str,),
@@ -42,6 +45,10 @@ class ApprovalRecord(NamedTuple):
     checks: Mapping[str, PinnedCheck]  # by account
     overrides: str | None  # the text of overrides.yaml
     generation: int
+    derived: Derived | None = None
+
+    def team(self, place: Place) -> Team:
+        return parse(self.file, place, self.derived)
 
 
 def malformation(stored: Any) -> str | None:
@@ -57,6 +64,8 @@ def malformation(stored: Any) -> str | None:
 
 def signed_bytes(stored: Mapping[str, Any]) -> bytes:
     approval = {name: stored.get(name) for name in _APPROVAL}
+    if "derived" in stored:
+        approval["derived"] = stored["derived"]
     payload = {"approval": approval, "file": stored["file"], "generation": stored["generation"]}
     return b"team-approval-v1\n" + _canonical(payload)
 
@@ -73,6 +82,7 @@ def decode(stored: Mapping[str, Any]) -> ApprovalRecord:
         {account: PinnedCheck(**check) for account, check in (stored.get("checks") or {}).items()},
         stored.get("overrides"),
         stored["generation"],
+        Derived(**stored["derived"]) if stored.get("derived") else None,
     )
 
 
@@ -90,6 +100,8 @@ def encode(record: ApprovalRecord, team: Team, root: Path, key: ApprovalKey) -> 
         "file": record.file,
         "generation": record.generation,
     }
+    if record.derived:
+        stored["derived"] = record.derived._asdict()
     return json.dumps(stored | {"signature": key.sign(signed_bytes(stored))}, indent=2) + "\n"
 
 

@@ -47,6 +47,7 @@ APPROVE = Right(
 )
 
 UP = Right(("owner", "script"), "only the owner runs `up`, {outside}", guards_flags=False)
+DO = Right(("owner", "script"), "only the owner runs `do`, {outside}; a lead has `task add`")
 DOWN = Right(_LEADS, f"{_ONLY_LEADS} stops the team")
 ABANDON_TEAM = Right(
     _OWNER, "only the owner abandons a team, {outside}", "abandon", names_caller=False

@@ -6,7 +6,8 @@ from team.catalog.verb import FILE, SESSION, Option, Verb
 VERBS = [
     Verb(
         "init",
-        "write a first team file, with one seat on an installed CLI",
+        "write a team that works as it is, for your CLIs and this project's tests",
+        Option("--cli", "the seats' CLI, instead of the likeliest that is installed", value="cli"),
         Option("--restore", "write the copy that you last approved on this machine instead"),
         right=rights.INIT,
         examples=["team init", "team init --restore"],
@@ -15,11 +16,18 @@ VERBS = [
         "approve",
         "read the team file and sign it; nothing runs until you do",
         Option("--show", "print what would be approved, and write nothing", opens_to=rights.ANYONE),
+        Option("--full", "show the whole file, and each seat's whole command"),
         Option("--confirm", "accepted for older scripts; the question is always asked"),
         FILE,
         right=rights.APPROVE,
         explains_refusal=True,
-        examples=["team approve", "team approve --show"],
+        examples=["team approve", "team approve --show --full"],
+    ),
+    Verb(
+        "next",
+        "say where things stand, and the one next step; bare `team` runs this in a project",
+        right=rights.ANYONE,
+        hidden=True,
     ),
     Verb(
         "doctor",

@@ -9,6 +9,15 @@ _OWN_TASK = Option("task", "the task's name; a seat may leave out the one that i
 
 VERBS: list[Verb] = [
     Verb(
+        "do",
+        "add a task and see it started; first write, approve and start the team if need be",
+        Option("what", "what is to be done", many=True, required=True),
+        Option("--cli", "give it to a seat that runs this CLI", value="cli"),
+        Option("--attach", "then open the seat's pane in this terminal", right=rights.ATTACH),
+        right=rights.DO,
+        examples=('team do "Fix the login"', 'team do "Add a health check" --cli codex --attach'),
+    ),
+    Verb(
         "task add",
         "put a task on the board, and print its name",
         Option("title", "what is to be done, in one line", required=True),

@@ -14,7 +14,7 @@ def overview() -> str:
     lines = ["Usage: team <command> [options]", "", "Run a declared team of coding agents."]
     for topic, rows in topics.items():
         lines += ["", f"{topic}:", *(next(aligned) for _ in rows)]
-    lines += ["", "Start with `team demo`, or `team init` in a project."]
+    lines += ["", 'Start with `team demo`, or with `team do "<what>"` in a project.']
     lines += ["`team <command> --help` shows a command's options; `team --version` the version."]
     return "\n".join(lines)
 

@@ -64,6 +64,8 @@ def dispatch(words: list[str]) -> int:
         return dispatch(["--help", *words[1:]])
     flags = words[: words.index("--")] if "--" in words else words
     wants_help = "--help" in flags or "-h" in flags
+    if not words and _is_in_project():
+        name = ["next"]
     verb = VERBS.get(" ".join(name))
     if verb is None:
         return _no_such_verb(name, rest, wants_help=wants_help or not words)
@@ -74,6 +76,17 @@ def dispatch(words: list[str]) -> int:
     from team.cli.execute import execute
 
     return execute(verb, rest, as_json="--json" in flags)
+
+
+def _is_in_project() -> bool:
+    from team.errors import TeamError
+    from team.roster.find import find
+
+    try:
+        find(None)
+    except (TeamError, OSError):
+        return False
+    return True
 
 
 def _no_such_verb(name: list[str], rest: list[str], *, wants_help: bool) -> int:

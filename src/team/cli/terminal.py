@@ -78,6 +78,16 @@ class Terminal(Console):
     def can_ask(self) -> bool:
         return os.isatty(0)
 
+    @property
+    def is_read_live(self) -> bool:
+        return self.can_ask and not self.quiet and sys.stdout.isatty()
+
+    def drop_typed_ahead(self) -> None:
+        import termios
+
+        if self.is_read_live:
+            termios.tcflush(0, termios.TCIFLUSH)
+
     def ask(self, prompt: str) -> str | None:
         self._prompt(prompt)
         return sys.stdin.readline() or None

@@ -14,15 +14,29 @@ from team.commands.call import Call
 from team.doctor import models
 from team.errors import Refused
 from team.lifecycle.invocation import preview
-from team.roster import trust
-from team.roster.document import BOM
+from team.roster import derive, trust
+from team.roster.document import BOM, compose
 from team.roster.load import InvalidFile, parse, read_text
-from team.roster.model import Limits, Team
+from team.roster.model import Derived, Limits, Seat, Team
 from team.seats import completion
-from team.store.paths import Place, key_folder
+from team.store.paths import Place, key_folder, tilde
+from team.text import some
 
 # Variation selectors and fillers count as printable, and draw nothing.
 _BLANK_GLYPHS = "[\u034f\u115f\u1160\u3164\uffa0\ufe00-\ufe0f\U000e0100-\U000e01ef]"
+_START_FOLDERS = {"task": "each task's worktree", "worktree": "the lobby"}
+# The top-level keys whose effect the short summary tells.
+_TOLD = (
+    "format",
+    "project",
+    "seats",
+    "trust",
+    "workspace",
+    "landing",
+    "permissions",
+    "env",
+    "rules",
+)
 
 
 class Approval(NamedTuple):
@@ -47,10 +61,10 @@ class _Proposal(NamedTuple):
     overrides: str | None
 
 
-def run(call: Call, *, show: bool, confirm: bool) -> Approval:
+def run(call: Call, *, show: bool, full: bool, confirm: bool) -> Approval:
     place = call.place
-    text = read_text(place)
-    team = parse(text, place, placed=True)
+    text, status = read_text(place), approval.read(place)
+    team = parse(text, place, _still_derived(status.record, place), placed=True)
     for warning in team.warnings:
         call.console.warn(f"warning, {warning}")
     for seat in team.seats.values():
@@ -58,7 +72,7 @@ def run(call: Call, *, show: bool, confirm: bool) -> Approval:
             call.console.warn(f"warning, {seat.name}: {mismatch}")
     store = _safe_store(team, place)
     proposal = _Proposal(text, team, checks.pin_all(team, place), overrides.read(place))
-    status, signer = approval.read(place), key.read()
+    signer = key.read()
     result = Approval(
         "shown",
         place.file,
@@ -69,7 +83,8 @@ def run(call: Call, *, show: bool, confirm: bool) -> Approval:
         team.limits,
         list(team.seats),
     )
-    for line in _summary(proposal, status, result, place):
+    is_full = full or team.format == 1 or status.kind not in ("none", "verified")
+    for line in _summary(proposal, status, result, place, is_full=is_full):
         call.console.say(_visible(line))
     if show:
         return result
@@ -80,10 +95,16 @@ def run(call: Call, *, show: bool, confirm: bool) -> Approval:
     return result._replace(status="approved", key=signed.fingerprint)
 
 
-def refused(call: Call, **_: object) -> None:
+def refused(call: Call, *, full: bool, **_: object) -> None:
     """Show what would be signed to a caller who may not sign it."""
-    run(call, show=True, confirm=False)
+    run(call, show=True, full=full, confirm=False)
     raise call.denials[0]
+
+
+def _still_derived(record: ApprovalRecord | None, place: Place) -> Derived | None:
+    """What the last approval took from the machine stands for as long as its base branch exists."""
+    derived = record.derived if record else None
+    return derived if derived and derive.has_branch(place.root, derived.base) else None
 
 
 def _safe_store(team: Team, place: Place) -> Path:
@@ -104,7 +125,8 @@ def _ask(call: Call, seats: int) -> None:
 
 def _differences(proposal: _Proposal, record: ApprovalRecord, place: Place) -> list[str]:
     try:
-        approved = proposal.team if record.file == proposal.text else parse(record.file, place)
+        is_same = (record.file, record.derived) == (proposal.text, proposal.team.derived)
+        approved = proposal.team if is_same else record.team(place)
         lines = changes.differences(proposal.team, approved)
     except InvalidFile as error:
         lines = [f"the approved copy is no longer valid ({error.first})"]
@@ -115,10 +137,16 @@ def _differences(proposal: _Proposal, record: ApprovalRecord, place: Place) -> l
 
 
 def _summary(
-    proposal: _Proposal, status: ApprovalStatus, result: Approval, place: Place
+    proposal: _Proposal, status: ApprovalStatus, result: Approval, place: Place, *, is_full: bool
 ) -> Iterator[str]:
-    record = status.record
-    yield from _shown(place.file, proposal.text, record.file if record else None, status)
+    record, team = status.record, proposal.team
+    if record or is_full:
+        yield from _shown(place.file, proposal.text, record.file if record else None, status)
+    else:
+        yield f"{place.file}: never approved on this machine."
+    if record and is_full and team.format == 2:
+        yield "The whole file:"
+        yield from _numbered(proposal.text)
     approved_overrides = record.overrides if record else None
     if proposal.overrides != approved_overrides:
         text = proposal.overrides or ""
@@ -127,27 +155,77 @@ def _summary(
         yield f"Needs a new approval: {'; '.join(result.differences)}."
     elif record:
         yield "Nothing in it needs a new approval."
+    ceilings = [f"Ceilings this approval fixes: {_ceilings(result.ceilings)}."]
     if record and record.ceilings != result.ceilings:
-        yield f"Ceilings approved: {_ceilings(record.ceilings)}."
-    yield f"Ceilings this approval fixes: {_ceilings(result.ceilings)}."
-    yield f"Seats: {len(result.seats)} ({', '.join(result.seats)})."
-    yield from _commands(proposal, place)
+        ceilings.insert(0, f"Ceilings approved: {_ceilings(record.ceilings)}.")
+    seats = f"Seats: {len(result.seats)} ({', '.join(result.seats)})."
+    if is_full:
+        yield from (*ceilings, seats, *_whole_commands(team, place))
+    else:
+        yield from (seats, *_launches(team, place))
+    if team.derived:
+        yield from _places(team, place)
+    yield from _other_commands(proposal)
+    if not is_full:
+        yield from (*_rest(proposal), *ceilings)
+        yield "You sign the whole file. `team approve --full` shows it, and each whole command."
     last = f"; the last one was on {record.approved_at[:10]}" if record else ""
     signer = result.key or "to be made by this approval"
     yield f"approval #{result.generation} for this project{last}; key {signer}."
 
 
-def _commands(proposal: _Proposal, place: Place) -> Iterator[str]:
-    """All that would run, beside the question: a long file or a short diff must not hide any."""
-    team = proposal.team
+def _launches(team: Team, place: Place) -> Iterator[str]:
+    """What each seat runs, where and with which rights. Seats that are alike share their lines."""
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for seat in team.seats.values():
+        where = _START_FOLDERS.get(seat.mode) or tilde(trust.from_root(place, seat.cwd))
+        rights = "asks permission as you have set it up"
+        if _asks_nothing(seat):
+            rights = "asks no permission for what it does"
+        given = [f"is given your {', '.join(seat.env)}"] if seat.env else []
+        lines = (seat.launch, "; ".join((f"starts in {where}", rights, *given)))
+        alike.setdefault(lines, []).append(seat.name)
+    for (launch, how), names in alike.items():
+        yield f"  {some(names)} {'each run' if names[1:] else 'runs'}: {launch}"
+        yield f"    {how}"
+
+
+def _places(team: Team, place: Place) -> Iterator[str]:
+    """All that format 2 may have worked out from the machine."""
+    worktrees = tilde(trust.worktrees_folder(team, place) or "")
+    yield f"Project {team.project}: tasks land on {team.workspace.base}, from {worktrees}."
+    yield f"Seats may work in: {', '.join(team.trust)}."
+    if team.workspace.copy:
+        yield f"A new worktree gets a copy of: {', '.join(team.workspace.copy)}"
+
+
+def _rest(proposal: _Proposal) -> Iterator[str]:
+    """What else the file holds, so that the short form passes over nothing in silence."""
+    yield from (f"Every seat is told: {rule}" for rule in proposal.team.rules)
+    if not proposal.team.landing.check:
+        yield "No check runs before a task lands: `landing.check` names one."
+    if others := [key for key in compose(proposal.text).value if key not in _TOLD]:
+        yield f"The file also sets: {', '.join(others)}."
+
+
+def _asks_nothing(seat: Seat) -> bool:
+    """For some CLIs, no flag shows it."""
+    return seat.permissions == "unattended" or not profiles.load(seat.cli).asks_permission
+
+
+def _whole_commands(team: Team, place: Place) -> Iterator[str]:
     for seat in team.seats.values():
         profile = profiles.load(seat.cli)
         yield f"  {seat.name} runs: {preview(team, place, profile, seat)}"
-        # For some CLIs, no flag shows it.
-        if seat.permissions == "unattended" or not profile.asks_permission:
+        if _asks_nothing(seat):
             yield f"  {seat.name} asks no permission for what it does"
         if seat.env:
             yield f"  {seat.name} is given your {', '.join(seat.env)}"
+
+
+def _other_commands(proposal: _Proposal) -> Iterator[str]:
+    """All else that would run, beside the question: no long file or short diff may hide any."""
+    team = proposal.team
     yield from (f"A new worktree runs: {line}" for line in team.workspace.setup)
     yield from _landing(team)
     if team.watch.notify:
@@ -188,12 +266,16 @@ def _shown(path: Path, text: str, approved: str | None, status: ApprovalStatus) 
         is_new = status.kind in ("none", "verified")
         why = "never approved on this machine" if is_new else status.problem
         yield f"{path}: {why}. The whole file:"
-        yield from (f"  {number}: {line}" for number, line in enumerate(_lines(text), 1))
+        yield from _numbered(text)
     elif text == approved:
         yield f"{path}: the same text as the copy approved on {status.record.approved_at}."
     else:
         yield f"{path}: against the copy approved on {status.record.approved_at}:"
         yield from _diff(_lines(approved), _lines(text))
+
+
+def _numbered(text: str) -> Iterator[str]:
+    return (f"  {number}: {line}" for number, line in enumerate(_lines(text), 1))
 
 
 def _lines(text: str) -> list[str]:

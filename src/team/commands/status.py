@@ -8,6 +8,7 @@ from team.catalog import repairs
 from team.commands.call import Call
 from team.errors import Repair, TeamCommand
 from team.project import Project
+from team.roster.model import ANY_VERSION
 from team.screens import classify
 from team.screens.reading import Reading
 from team.seats import differences, display, snapshot
@@ -97,9 +98,10 @@ def _model(view: SeatView) -> str:
         return "-"
     if other := view.other_model:
         return f"{other} (file: {view.seat.display})"
-    if view.is_running and view.verdict and view.verdict.model is None:
+    is_told = view.signer != view.seat
+    if view.is_running and view.verdict and view.verdict.model is None and not is_told:
         return f"{view.seat.display} (unread)"
-    return view.seat.display
+    return view.signer.display
 
 
 def _note(view: SeatView) -> str | None:
@@ -107,7 +109,8 @@ def _note(view: SeatView) -> str | None:
         return "its CLI is suspended, as by Ctrl-Z; it is not free until it is continued"
     if view.profile and view.reading == Reading.UNKNOWN:
         return classify.advice(view.profile)
-    if view.verdict and view.verdict.model is None and not view.is_temporary:
+    is_pinned = view.seat is None or view.seat.version != ANY_VERSION
+    if view.verdict and view.verdict.model is None and is_pinned and not view.is_temporary:
         return "its screen does not name its model now, so that is not checked"
     return None
 

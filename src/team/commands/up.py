@@ -14,10 +14,17 @@ from team.seats import snapshot
 
 @supports_dry_run
 def run(call: Call, *, dry_run: bool, resume: bool, fresh: bool) -> Action:
-    with _planned(call, resume_policy(resume=resume, fresh=fresh), dry_run=dry_run) as plan:
+    return start(call, resume_policy(resume=resume, fresh=fresh), dry_run=dry_run)
+
+
+def start(
+    call: Call, policy: planners.ResumePolicy, *, dry_run: bool = False, opens_panes: bool = False
+) -> Action:
+    """With `opens_panes`, a seat at a dialog is shown at once, without the question before that."""
+    with _planned(call, policy, dry_run=dry_run) as plan:
         if not (dry_run or plan.refusals):
             call.keep_valid_copy()
-        at_dialog: AtDialog = "ask" if call.console.can_ask else "close"
+        at_dialog: AtDialog = "open" if opens_panes else "ask" if call.console.can_ask else "close"
         return apply_or_print(call, call.project, plan, dry_run=dry_run, at_dialog=at_dialog)
 
 
@@ -30,6 +37,7 @@ def refused(call: Call, **_: object) -> None:
 @contextmanager
 def _planned(call: Call, policy: planners.ResumePolicy, *, dry_run: bool) -> Iterator[Plan]:
     project = call.project
+    policy = policy or ("continue" if project.team.resume else None)
     refusals = [*call.denials, *preflight.approval_refusals(project, project.unapproved)]
     with launching(call, refusals, dry_run=dry_run or bool(refusals)):
         seen = snapshot.take(project)

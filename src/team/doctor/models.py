@@ -3,7 +3,7 @@
 from team.agents import profiles
 from team.doctor.finding import DoctorFinding, note, warn
 from team.launch_line import parse
-from team.roster.model import PLACEHOLDER_VERSION, Seat
+from team.roster.model import ANY_VERSION, PLACEHOLDER_VERSION, Seat
 from team.screens.models import words_of
 from team.screens.profile import Profile
 from team.screens.reading import Model
@@ -16,6 +16,8 @@ def launch_finding(seat: Seat, profile: Profile) -> DoctorFinding | None:
     if line.program != profile.binary and (cli := _cli_of(line.program)):
         mixed = f"the launch runs {line.first}, but is given the flags of {seat.cli}"
         return warn(f"{seat.name}: {mixed}: write `cli: {cli}`, or launch {profile.binary}")
+    if seat.version == ANY_VERSION:  # the launch line is all that the file says of it
+        return None
     if differs := mismatch(seat, profile):
         return warn(f"{seat.name}: {differs}")
     flagged = profile.models.named_by(whole.text)
@@ -45,6 +47,8 @@ def launch_finding(seat: Seat, profile: Profile) -> DoctorFinding | None:
 
 def mismatch(seat: Seat, profile: Profile) -> str | None:
     """How the launch's model flag contradicts the file, where that is certain."""
+    if seat.version == ANY_VERSION:
+        return None
     line = parse(seat.launch, profile.binary).text
     if named := profile.model_of_launch(line):
         started = None if is_declared(named, seat) else str(named)

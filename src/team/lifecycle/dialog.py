@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from team import clock
+from team.console import Console
 from team.doctor import probes
+from team.host.protocol import Host
 from team.lifecycle import process_tree
 from team.lifecycle.run import Run
 from team.lifecycle.standstill import show_last_lines
@@ -20,6 +22,7 @@ from team.store.seat_record import AT_DIALOG, TRUST_SENT, Dialog
 _PROMPT = "{seat} is waiting at {kind}: [o] open pane, [s] skip seat, [q] stop cleanly"
 _KINDS = {Reading.NOTICE: "vendor notice", Reading.STARTING: "timeout", Reading.WORKING: "timeout"}
 _HOLD_WORK = (Reading.WORKING, Reading.UNSENT)
+_AT_WORK = (*_HOLD_WORK, Reading.PERMISSION, Reading.QUESTION)
 _VISIT_SECONDS = 90
 
 
@@ -49,7 +52,7 @@ async def meet(run: Run, view: SeatView, *, is_new: bool) -> tuple[SeatView, str
     state = TRUST_SENT if view.state is TRUST_SENT else AT_DIALOG  # no key is sent twice
     record = view.require_record().change_state(state, dialog)._replace(launched=launched)
     view = await run.journal.update(view, record, fact=LaunchFact("waiting"))
-    if run.at_dialog != "ask":
+    if run.at_dialog not in ("ask", "open"):
         return view, why
     while run.is_asking:
         await sleep(0.01)
@@ -68,18 +71,21 @@ async def _consult(
     while True:
         await until_idle()
         (view,) = snapshot.observe(run.hosts[view.host], [view])
-        if not _still_waits(view):
+        if not still_waits(view):
             return view, None
         if run.quitting:
             return await _give_up(run, view, "stopped cleanly", may_close)
         if key == "s":
             return await _give_up(run, view, "skipped by owner", may_close=True)
         with _quitting_on_ctrl_c(run):
-            if (key := run.console.choose(prompt, "osq")) is None:
+            opens_unasked = key is None and run.at_dialog == "open"
+            if (key := "o" if opens_unasked else run.console.choose(prompt, "osq")) is None:
                 return view, kind
             run.quitting = key == "q"
         if key == "o" and not run.quitting:
             view = await _visit(run, view)
+            if not still_waits(view):  # a second look might catch its CLI as it redraws
+                return view, None
 
 
 def _explain(run: Run, view: SeatView) -> None:
@@ -88,8 +94,10 @@ def _explain(run: Run, view: SeatView) -> None:
         run.console.warn(f"{view.name}: {classify.advice(view.profile)}")
 
 
-def _still_waits(view: SeatView) -> bool:
-    return view.is_running and view.reading != Reading.IDLE
+def still_waits(view: SeatView) -> bool:
+    """A task's seat may have been given its brief by the time that we look."""
+    is_past = view.reading == Reading.IDLE or (view.task and view.reading in _AT_WORK)
+    return view.is_running and not is_past
 
 
 @contextmanager
@@ -102,17 +110,24 @@ def _quitting_on_ctrl_c(run: Run) -> Iterator[None]:
 
 async def _visit(run: Run, view: SeatView) -> SeatView:
     """The other seats wait meanwhile, as the pane may have taken over this terminal."""
-    pane, record = view.require_pane(), view.require_record()
+    record = view.require_record()
     dialog = (record.dialog or Dialog())._replace(is_manual=True)
     view = await run.journal.update(view, record.change_state(record.state, dialog))
     await until_idle()
     with _quitting_on_ctrl_c(run):
-        run.console.warn(f"{view.name}: answer in its pane; waiting up to {_VISIT_SECONDS} s")
-        deadline = clock.monotonic() + _VISIT_SECONDS
-        with run.hosts[view.host].mux.shown(pane) as is_shown:
-            while is_shown() and _still_waits(view) and clock.monotonic() < deadline:
-                clock.sleep(0.1)
-                (view,) = snapshot.observe(run.hosts[view.host], [view])
+        return show(run.hosts[view.host], view, run.console)
+    return view
+
+
+def show(host: Host, view: SeatView, console: Console) -> SeatView:
+    """Put the seat's pane before the owner, until its dialogs are answered or they leave it."""
+    console.warn(f"{view.name}: answer in its pane; waiting up to {_VISIT_SECONDS} s")
+    console.drop_typed_ahead()
+    deadline = clock.monotonic() + _VISIT_SECONDS
+    with host.mux.shown(view.require_pane()) as is_shown:
+        while is_shown() and still_waits(view) and clock.monotonic() < deadline:
+            clock.sleep(0.1)
+            (view,) = snapshot.observe(host, [view])
     return view
 
 

@@ -156,7 +156,9 @@ async def _make_ready(run: Run, view: SeatView) -> Outcome:
         if record.state in WAITING_STATES:
             record = record.change_state(STARTING)
         await run.journal.update(view, record, fact=LaunchFact("waiting"))
-        return left_out(view, f"it runs {model}; the file says {seat.model} {seat.version}")
+        return left_out(
+            view, f"it runs {model}; the file says {seat.model} {seat.version}".rstrip()
+        )
     await _name(run, view)
     if record.rules == "message":
         record = record.change_state(NAMED)

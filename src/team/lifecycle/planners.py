@@ -15,7 +15,8 @@ from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.store.seat_record import AT_DIALOG
 
-ResumePolicy = Literal["resume", "fresh"] | None  # None resumes only a seat that died
+# None resumes only a seat that died, and `continue` any that has had a conversation.
+ResumePolicy = Literal["resume", "continue", "fresh"] | None
 Starter = Callable[[SeatView], Start]
 
 _MAY_HOLD_WORK = (Reading.WORKING, Reading.UNSENT, Reading.UNKNOWN)
@@ -142,7 +143,7 @@ def start_of(
     fresh = Start(seat, launch_id)
     is_asked_to_go = view.is_stopping and not view.task
     died = last is not None and last.state == "live" and not is_asked_to_go
-    if not (policy == "resume" or (policy is None and died)):
+    if not {"resume": True, "continue": last is not None, "fresh": False, None: died}[policy]:
         return fresh
     if "resume" not in view.require_profile().launch:
         return fresh._replace(why_fresh=f"{seat.cli} can't resume a conversation")

@@ -18,8 +18,8 @@ from team.seats.view import SeatView
 from team.store import ledger
 
 Answer = TypeVar("Answer")
-# What a launch does at a dialog: ask the owner, close the pane, or leave it waiting.
-AtDialog = Literal["ask", "close", "leave"]
+# What a launch does at a dialog: ask the owner, open the pane for them first, close it or leave it.
+AtDialog = Literal["ask", "open", "close", "leave"]
 
 
 class Run:

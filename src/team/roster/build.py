@@ -9,6 +9,7 @@ from team.roster import seats as seating
 from team.roster.model import (
     Account,
     Budgets,
+    Derived,
     Identity,
     Landing,
     Limits,
@@ -29,7 +30,7 @@ _Part = TypeVar("_Part", bound=NamedTuple)
 _PAIRS = (("linear_project", "linear_keychain_service"), ("activity_file", "activity_marker"))
 
 
-def build(file: Fields, report: FileReport) -> Team:
+def build(file: Fields, derived: Derived | None, report: FileReport) -> Team:
     """Make a `Team` from the file's values.
 
     The team is sound only if `report` has no errors afterwards.
@@ -37,12 +38,15 @@ def build(file: Fields, report: FileReport) -> Team:
     seats = seating.expand(file, report)
     if operator := file["operator"]:
         seating.check_lead(file, "operator", operator, file.line_of("operator"), report)
+    coordinator = seating.coordinator(file, report, first_leads=derived is not None)
     is_public = bool(file["identity"]["forbidden_public"])
     return _fill(
         Team,
         file,
         session=_session(file, report),
-        coordinator=seating.coordinator(file, report),
+        derived=derived,
+        coordinator=coordinator,
+        operator=operator or coordinator,
         visibility=file["visibility"] or ("public" if is_public else "private"),
         trust_dialog="owner" if file["dialogs"]["trust"] == "owner" else "coordinator",
         identity=_identity(file["identity"], seats, report),
@@ -115,7 +119,7 @@ def _workspace(file: Fields, seats: Mapping[str, Seat], report: FileReport) -> W
     if modes := {seat.mode for seat in seats.values()} & {"worktree", "task"}:
         way_out = "" if "task" in modes else "; or set workspace.mode: shared"
         for key in ("path", "base"):
-            if key not in workspace.nodes:
+            if key not in workspace.nodes and workspace[key] is None:
                 message = f"workspace.{key} is required when a seat works in worktrees"
                 line = workspace.line or file.line
                 report.error(line, message + way_out)

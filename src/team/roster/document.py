@@ -204,6 +204,7 @@ _ADVICE = {
     "unknown escape": "an unknown escape in double quotes: double the backslash",
     "sequence entries are not allowed": "a list starts on a line of its own, below its key",
     "expected key": "a key is expected: check the indentation, and the quotes up to here",
+    "expected ',' or": 'a "," is expected: add it, or quote a value that holds a bracket or ": "',
     "expected '-'": "a list item is expected: check the indentation, and the quotes up to here",
     "expected <document start>": "this line is indented less than the first",
     "alphabetic or numeric": 'a value that starts with "*" or "&" needs quotes',

@@ -174,7 +174,8 @@ def _own_values(entry: _Entry, seat: Seat) -> dict[str, str | None]:
     """What sets one of a count apart. None is a key to leave out."""
     if len(entry.names) == 1:
         return {}
-    return {"name": seat.name, "label": seat.label, "count": None}
+    needs_label = seat.label != seat.name or "label" in entry.node.value
+    return {"name": seat.name, "label": seat.label if needs_label else None, "count": None}
 
 
 def _has_anchor(node: Node) -> bool:

@@ -8,10 +8,10 @@ from pathlib import Path
 from team.errors import Unreadable
 from team.roster import trust
 from team.roster.build import build
-from team.roster.document import NotYaml, compose
-from team.roster.model import Problem, Team
+from team.roster.document import Node, NotYaml, compose
+from team.roster.model import Derived, Problem, Team
 from team.roster.report import MAX_PROBLEMS, FileReport, TooManyProblems
-from team.roster.schema import FILE
+from team.roster.schema import FILE, FILE_2
 from team.store.paths import Place
 
 MAX_BYTES = 1_000_000
@@ -63,18 +63,25 @@ def read_yaml(path: Path) -> str | None:
         raise InvalidFile([Problem(line, "the file is not UTF-8 text: save it as UTF-8")]) from None
 
 
-def parse(text: str, place: Place, *, placed: bool = False) -> Team:
+def parse(text: str, place: Place, derived: Derived | None = None, *, placed: bool = False) -> Team:
     """Check a team file's text, and build its team.
 
     With `placed`, the rules of `placement` apply too.
+    Format 2 looks at the machine, unless it is given what an approval has `derived` there.
     """
     report = FileReport(FILE.homes_of)
     try:
         root = compose(text)
-        file = FILE.read(root, "", report)
+        is_format_2 = _reads_as_format_2(root)
+        file = (FILE_2 if is_format_2 else FILE).read(root, "", report)
         if not isinstance(root.value, dict):
             raise InvalidFile(report.errors)
-        team = build(file, report)
+        if is_format_2:
+            from team.roster import derive
+
+            team = derive.build(file, place, derived, report)
+        else:
+            team = build(file, None, report)
         trust.check_spelling(file, place, report)
         is_well_formed = not report.errors
         if placed:
@@ -89,6 +96,19 @@ def parse(text: str, place: Place, *, placed: bool = False) -> Team:
     if report.errors:
         raise InvalidFile(report.errors, "placed" if is_well_formed else None)
     return team._replace(warnings=_by_line(report.warnings))
+
+
+def _reads_as_format_2(root: Node) -> bool:
+    """A file is judged as what it looks like where its `format` is the one thing amiss."""
+    if not isinstance(keys := root.value, dict):
+        return False
+    if "format" in keys and keys["format"].typed == 2:
+        return True
+    entries = keys["seats"].value if "seats" in keys else None
+    if not (entries and isinstance(entries, list)) or keys.keys() & {"project", "operator"}:
+        return False
+    seats = [each.value if isinstance(each.value, dict) else {} for each in entries]
+    return all("cli" in seat and not seat.keys() & {"vendor", "version"} for seat in seats)
 
 
 def _by_line(problems: Iterable[Problem]) -> tuple[Problem, ...]:

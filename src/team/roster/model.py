@@ -7,7 +7,8 @@ import re
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-PLACEHOLDER_VERSION = "0"  # what `init` writes until the owner pins a release
+PLACEHOLDER_VERSION = "0"  # in format 1, until the owner pins a release
+ANY_VERSION = ""  # of a seat whose `model` leaves the choice, or a part of it, to its CLI
 SIGNATURE_FIELD = r"\{(display|role|model|version)\}"
 
 
@@ -66,7 +67,7 @@ class Signature(NamedTuple):
     def lines(self, fields: Mapping[str, str]) -> list[str]:
         """How a seat with these fields may sign. The first leaves out a placeholder version."""
         spellings = [(self.template, fields)]
-        if fields["version"] == PLACEHOLDER_VERSION:
+        if fields["version"] in (PLACEHOLDER_VERSION, ANY_VERSION):
             display = fields["display"].removesuffix(f" {PLACEHOLDER_VERSION}")
             bare = self.template.replace(" {version}", ""), {**fields, "display": display}
             spellings.insert(0, bare)
@@ -175,15 +176,26 @@ class Problem(NamedTuple):
         return f"line {self.line}: {self.message}" if self.line else self.message
 
 
+class Derived(NamedTuple):
+    """What format 2 takes from the machine. An approval signs it, so that it can't move."""
+
+    project: str
+    path: str  # of the worktrees
+    base: str
+
+
 class Team(NamedTuple):
     """A whole team file."""
 
+    format: int
+    derived: Derived | None  # None in format 1
     project: str
     session: str
     multiplexer: Literal["tmux", "herdr"] | None
     coordinator: str  # the lead, however the file spells it
     operator: str
     visibility: Literal["public", "private"]
+    resume: bool  # whether `up` resumes conversations after a `down`
     rules: tuple[str, ...]
     tools: Mapping[str, Mapping[str, str]]
     trust_dialog: Literal["owner", "coordinator"]

@@ -32,6 +32,8 @@ def check(team: Team, file: Fields, place: Place, report: FileReport) -> None:
         return
     faults = _faults(team, place)
     for index, fault in faults.trust:
+        if faults.worktrees and index is not None and index >= len(file["trust"]):
+            continue  # the entry was derived from that path
         report.error(file.line_of("trust", index), f"trust: {fault}")
     for seat in file["seats"] or ():
         if why := faults.cwds.get(seat["cwd"]):
@@ -64,8 +66,11 @@ def _faults(team: Team, place: Place) -> _Faults:
 
 def _trust_faults(team: Team, place: Place) -> Iterator[tuple[int | None, str]]:
     for index, entry in enumerate(team.trust):
-        is_spelled_well = trust.is_absolute(entry) and not trust.spelling_fault(entry, place)
-        if is_spelled_well and (fault := entry_fault(trust.folder_of(entry, place), place)):
+        if not trust.is_absolute(entry):
+            continue
+        # A misspelt entry that was written has this very error already, and gets no second.
+        fault = trust.spelling_fault(entry, place)
+        if fault := fault or entry_fault(trust.folder_of(entry, place), place):
             yield index, f'"{entry}" {fault}'
     listed = (real(trust.folder_of(entry, place)) for entry in team.trust)
     if team.needs_lobby and real(lobby()) not in listed:

@@ -87,16 +87,17 @@ SIZE = Measure("a size such as 500MB, 10GB or 1TB", {"MB": GB / 1000, "GB": GB, 
 PERCENT = Measure("a percentage from 0% to 100%", {"%": 1}, lambda share: share <= 100)
 RESERVE = Measure("a percentage above 0%, up to 100%", {"%": 1}, lambda share: 0 < share <= 100)
 MARKS = ListOf(Positive(100), filled=True)
+SEAT_MODE = Choice("worktree", "shared", "task")
 POSITION = Choice("last-line", "trailer", "anywhere")
 PERMISSIONS = Choice("default", "unattended")
 
 # fmt: off
 SEAT = Section({
-    "role": Field(TEXT, "Free wording, used in the signature. It grants nothing.", required=True),
+    "role": Field(TEXT, "Free wording for signatures. In format 2, the name.", required=True),
     "name": Field(NAME, "Unique in the team.", required=True),
     "cli": Field(Choice(*profiles.names()), "The launch profile.", required=True),
     "vendor": Field(TEXT, "The model's maker, whatever CLI runs it.", required=True),
-    "model": Field(TEXT, "The model's family.", required=True),
+    "model": Field(TEXT, "The model's family; in format 2, its id or alias.", required=True),
     "version": Field(TEXT, 'The model\'s release; "0" accepts any.', required=True),
     "launch": Field(TEXT, "The shell line that starts the CLI.", required=True),
     "display": Field(TEXT, "The model as signatures spell it. Default: model and version."),
@@ -105,7 +106,7 @@ SEAT = Section({
     "model_from": Field(Choice("launcher"), "The launch line's program picks the model."),
     "effort": Field(TEXT, "Shown, and never used to launch."),
     "cwd": Field(RELATIVE, "The seat's folder, from the project root.", "."),
-    "mode": Field(Choice("worktree", "shared", "task"), "Default: workspace.mode."),
+    "mode": Field(SEAT_MODE, "Default: workspace.mode. In format 2 without that, shared."),
     "count": Field(Whole(1, MAX_SEATS), "That many seats: name, name-2, name-3 and so on.", 1),
     "parked": Field(BOOLEAN, "It runs, and its idleness is not reported.", False),
     "stopped": Field(BOOLEAN, "`up` skips it; `add` starts it.", False),
@@ -235,7 +236,7 @@ RELEASE = Section({
 
 _LATER_KEYS = ("delegates", "tasks", "grant", "tempo", "entity", "lobby", "in_project", "leads")
 FILE = Section({
-    "format": Field(Whole(1, 1, "1, unquoted"), "The file's format.", required=True),
+    "format": Field(Whole(1, 2, "1 or 2, unquoted"), "Format 2 has more defaults.", required=True),
     "project": Field(NAME, "Fills {repo}, and names the approval store.", required=True),
     "session": Field(TEXT, "The multiplexer's session. Default: the project."),
     "multiplexer": Field(Choice("tmux", "herdr"), "Default: herdr if it is installed, else tmux."),
@@ -244,6 +245,7 @@ FILE = Section({
     "visibility": Field(Choice("public", "private"), "Public turns forbidden_public on."),
     "permissions": Field(PERMISSIONS, "Unattended adds the flags that skip them all.", "default"),
     "env": Field(VARIABLES, "Names of your variables that every seat is given.", ()),
+    "resume": Field(BOOLEAN, "`up` after `down` resumes each conversation.", False),
     "rules": Field(PARAGRAPHS, "Added to each seat's launch rules.", ()),
     "tools": Field(MapOf(MapOf(TEXT, needs=["kind"])), "Describes the team's tools.", {}),
     "dialogs": Field(Section({
@@ -262,6 +264,17 @@ FILE = Section({
 }, refused=dict.fromkeys(_LATER_KEYS, _NOT_IMPLEMENTED))
 # fmt: on
 
+# A key whose default is None here is worked out by `derive`.
+_SEAT_2 = SEAT.with_defaults(dict.fromkeys(("role", "vendor", "model", "version", "launch")))
+FILE_2 = FILE.with_defaults(
+    {
+        "project": None,
+        "operator": None,
+        "resume": True,
+        "seats": ListOf(_SEAT_2, filled=True, noun="seat", most=MAX_SEATS),
+    }
+)
+
 
 def json_schema() -> Json:
     """The JSON Schema, for editors.
@@ -269,4 +282,5 @@ def json_schema() -> Json:
     Rules that span keys, such as that the operator is a seat, are not in it.
     """
     dialect = "http://json-schema.org/draft-07/schema#"
-    return {"$schema": dialect, "title": "team.yaml", **FILE.schema()}
+    format_1 = {"if": {"properties": {"format": {"const": 1}}}, "then": FILE.schema()}
+    return {"$schema": dialect, "title": "team.yaml", **FILE_2.schema(), **format_1}

@@ -41,7 +41,7 @@ def _counted(first: Seat, count: int) -> Iterator[Seat]:
 
 
 def _seat(entry: Fields, file: Fields) -> Seat:
-    model = f"{entry['model']} {entry['version']}"
+    model = f"{entry['model']} {entry['version']}".rstrip()
     values = entry | {
         "host": None,
         "display": entry["display"] or model,
@@ -80,7 +80,7 @@ def _holds_word(text: str, word: str) -> bool:
     return False
 
 
-def coordinator(file: Fields, report: FileReport) -> str:
+def coordinator(file: Fields, report: FileReport, *, first_leads: bool) -> str:
     """The lead's name, whether the file has `coordinator:`, `leads: true` or both."""
     marked = [entry for entry in file["seats"] or () if entry["leads"] and entry["name"]]
     name: str = file["coordinator"] or (marked[0]["name"] if marked else "")
@@ -91,21 +91,29 @@ def coordinator(file: Fields, report: FileReport) -> str:
     if name:
         line = file.line_of("coordinator") if file["coordinator"] else marked[0].line_of("leads")
         check_lead(file, "coordinator", name, line, report)
+    elif first_leads and "coordinator" not in file.nodes:
+        first = next(iter(file["seats"] or ()), None)
+        if first and (name := first["name"] or "") and (fault := next(_lead_faults(first), None)):
+            repair = "put another seat first, or name one in `coordinator`"
+            report.error(first.line, f"the first seat leads, so {name} can't {fault}: {repair}")
     elif "coordinator" not in file.nodes:
         report.error(file.line, "coordinator is required, or `leads: true` on one seat")
     return name
 
 
+def _lead_faults(entry: Fields) -> Iterator[str]:
+    faults = {
+        "be parked": entry["parked"],
+        "be stopped": entry["stopped"],
+        "have a count": (entry["count"] or 1) > 1,
+    }
+    return (fault for fault, applies in faults.items() if applies)
+
+
 def check_lead(file: Fields, title: str, name: str, line: int | None, report: FileReport) -> None:
     entries = {entry["name"]: entry for entry in file["seats"] or ()}
     if entry := entries.get(name):
-        faults = {
-            "be parked": entry["parked"],
-            "be stopped": entry["stopped"],
-            "have a count": (entry["count"] or 1) > 1,
-        }
-        for fault, applies in faults.items():
-            if applies:
-                report.error(line, f"{title} {name} can't {fault}")
+        for fault in _lead_faults(entry):
+            report.error(line, f"{title} {name} can't {fault}")
     elif entries and None not in entries:  # a seat whose name was refused may be the one meant
         report.error(line, f'{title} "{name}" names no seat{did_you_mean(name, list(entries))}')

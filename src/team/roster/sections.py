@@ -1,5 +1,6 @@
 """The kinds of value that hold others: lists, maps of names, and sections of known keys."""
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -127,11 +128,23 @@ class Fields(dict[str, Any]):
     def line_of(self, key: str, index: int | None = None) -> int | None:
         if (node := self.nodes.get(key)) is None:
             return self.line
-        return node.line if index is None else int(node.value[index].line)
+        is_written = index is not None and type(node.value) is list and index < len(node.value)
+        return int(node.value[index].line) if is_written else node.line
+
+    def fill(self, **values: Any) -> None:
+        """Give these values to the keys that were not written."""
+        self.update((key, value) for key, value in values.items() if key not in self.nodes)
+
+    def copied(self) -> "Fields":
+        """A section that was not written is its schema's own defaults, which must not change."""
+        return copy.copy(self)
 
 
 class Section(_Collection):
-    """Known keys, with their defaults. `refused` gives the reason for some unknown ones."""
+    """Known keys, with their defaults. `refused` gives the reason for some unknown ones.
+
+    One that `advises` says how to add a missing key, and takes an unknown one for its misspelling.
+    """
 
     holds = dict
     expected = "a map of keys and values"
@@ -142,7 +155,9 @@ class Section(_Collection):
         *,
         strict: bool = False,
         refused: Mapping[str, str] | None = None,
+        advises: bool = False,
     ) -> None:
+        self._advises = advises
         self._fields = fields
         self._refused = refused or {}
         self._required = [key for key, field in fields.items() if field.required]
@@ -152,6 +167,16 @@ class Section(_Collection):
             for key, field in fields.items()
         )
 
+    def with_defaults(self, defaults: Mapping[str, Any]) -> "Section":
+        """This section with other defaults, which make their keys optional, or other kinds."""
+        fields = dict(self._fields)
+        for key, new in defaults.items():
+            changes = (
+                {"kind": new} if isinstance(new, Kind) else {"default": new, "required": False}
+            )
+            fields[key] = fields[key]._replace(**changes)
+        return Section(fields, strict=self.strict, refused=self._refused, advises=True)
+
     def read(self, node: Node, where: str, report: FileReport) -> Fields:
         values = Fields(self.defaults)
         values.line = node.line
@@ -159,18 +184,28 @@ class Section(_Collection):
             return values
         values.nodes = entries
         prefix = _key_prefix(where)
+        missing = [key for key in self._required if key not in entries]
         for key, item in entries.items():
             if field := self._fields.get(key):
                 values[key] = field.kind.read(item, prefix + key, report)
-            else:
-                report.error(item.line, self._unknown(key, where or WHOLE_FILE, report))
-        for key in self._required:
-            if key not in entries:
-                self._report_missing(node, key, where, report)
+                continue
+            message = self._unknown(key, where or WHOLE_FILE, report)
+            if self._advises and missing and key not in self._refused:
+                # A lost comma or space can fold one key into another, as in `name:lead`.
+                meant = next((each for each in missing if key.startswith(each)), missing[0])
+                missing.remove(meant)
+                message += f" ({self._advice(meant)})"
+            report.error(item.line, message)
+        for key in missing:
+            self._report_missing(node, key, where, report)
         return values
 
+    def _advice(self, key: str) -> str:
+        return f"write `{key}: ` and then {self._fields[key].kind.expected}"
+
     def _report_missing(self, node: Node, key: str, where: str, report: FileReport) -> None:
-        report.error(node.line, f"{_key_prefix(where)}{key} is required")
+        advice = f": {self._advice(key)}" if self._advises else ""
+        report.error(node.line, f"{_key_prefix(where)}{key} is required{advice}")
 
     def homes_of(self, key: str, where: str) -> Iterator[str]:
         if key in self._fields:

@@ -70,7 +70,7 @@ def check_spelling(file: Fields, place: Place, report: FileReport) -> None:
     """Check how `trust` and the other folders are written. Every command applies these rules."""
     entries = [(index, entry) for index, entry in enumerate(file["trust"] or ()) if entry]
     relative = [entry for _, entry in entries if not is_absolute(entry)]
-    if 0 < len(relative) < len(entries):
+    if relative and (len(relative) < len(entries) or file["format"] == 2):  # it adds absolute ones
         message = "trust: absolute and relative entries can't be mixed"
         report.error(file.line_of("trust"), f'{message}: write "{relative[0]}" from / or ~/')
     for index, entry in entries:

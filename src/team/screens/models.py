@@ -30,8 +30,11 @@ class Models(NamedTuple):
         return (ids[-1] or None) if ids else None
 
     def of_launch(self, line: str) -> Model | None:
+        return self.of_id(self.named_by(line) or "")
+
+    def of_id(self, model_id: str) -> Model | None:
         known = _any_of(self.ids.values(), _VERSION_IN_ID) + self.id_suffix
-        return _model(self.ids, pattern(known).fullmatch(self.named_by(line) or ""))
+        return _model(self.ids, pattern(known).fullmatch(model_id))
 
     def family_of_launch(self, line: str) -> str | None:
         """The one family that an alias such as `sonnet`, or a cloud's own id, names by a word."""

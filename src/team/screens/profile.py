@@ -27,10 +27,11 @@ PARTS_WITH_BOX = (*PARTS, "below", "input", "cursor", "prompt")
 
 
 class StarterSeat(NamedTuple):
-    """The seat that `init` writes."""
+    """What a seat has when its file names only the CLI."""
 
-    model: str
     launch: str
+    model_id: str = ""  # an example, for messages
+    edit_flags: str = ""  # let it edit files in its own folder unasked, if by itself it would ask
 
 
 class Login(NamedTuple):

@@ -104,11 +104,13 @@ def _of_running(project: Project, view: SeatView) -> Iterator[_Found]:
         what = f"{name} is marked stopped in the file and is running"
         stop = TeamCommand("remove", name, "--keep")
         yield "stopped", what, Repair("{}, or drop the mark and run {}", stop, _APPROVE)
-    if seat and (model := view.other_model):
-        what = f"{name} runs {model}; the file says {seat.model} {seat.version}"
+    why = drift.of_seat(project, view)
+    # In format 2 the model makes the launch line, so a restart is sure to change it.
+    if seat and (model := view.other_model) and not (why and project.team.format == 2):
+        what = f"{name} runs {model}; the file says {seat.model} {seat.version}".rstrip()
         again = relaunch(project, view)
         yield "model-drift", what, Repair("{}; or fix the file and run {}", again, _APPROVE)
-    elif why := drift.of_seat(project, view):
+    elif why:
         yield "outdated", f"{name} {why}", relaunch(project, view, resume=True)
     if dialog := view.dialog:
         kind = dialog.kind or "a dialog"

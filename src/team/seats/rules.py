@@ -9,7 +9,7 @@ from pathlib import Path
 from team.agents.signals import RULES_START
 from team.approvals import index
 from team.roster import trust
-from team.roster.model import Seat, Signature, Team
+from team.roster.model import ANY_VERSION, Seat, Signature, Team
 from team.store.paths import Place, short_hash
 from team.text import some
 
@@ -113,6 +113,11 @@ def _signatures(team: Team, seat: Seat) -> Iterator[str]:
 
     yield rule("a commit message", team.identity.commits)
     yield rule("a pull request body", team.identity.pull_requests)
+    if seat.version == ANY_VERSION and seat.display == seat.model:
+        yield (
+            f"In both, replace `{seat.model}` with your model and its version, if the `status`"
+            " tool shows them in your row."
+        )
 
 
 def _folders(team: Team, place: Place, seat: Seat, worktree: Path | str | None) -> Iterator[str]:

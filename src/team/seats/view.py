@@ -5,10 +5,11 @@ A view is plain data. Nothing here reads the disk, the process table or the cloc
 
 from typing import NamedTuple
 
+from team.agents import profiles
 from team.agents.signals import Signals
 from team.host.multiplexer import Pane
 from team.host.protocol import LOCAL, HostName, Occupancy, Sight, Target
-from team.roster.model import PLACEHOLDER_VERSION, Seat
+from team.roster.model import ANY_VERSION, PLACEHOLDER_VERSION, Seat
 from team.screens import classify
 from team.screens.profile import Profile
 from team.screens.reading import Model, Reading, Verdict
@@ -285,6 +286,19 @@ class SeatView(NamedTuple):
             return None
         return None if is_declared(shown, self.seat) else shown
 
+    @property
+    def signer(self) -> Seat:
+        """The seat, with the model that its CLI says it runs, if its file leaves that open."""
+        seat = self.require_seat()
+        if seat.version != ANY_VERSION or not (self.is_running and self.profile and self.verdict):
+            return seat
+        told = self.signals.model
+        shown = self.profile.models.of_id(told) if told else self.verdict.model
+        if not (shown and is_declared(shown, seat)):
+            return seat
+        display = str(shown) if seat.display == seat.model else seat.display
+        return seat._replace(model=shown.family, version=shown.version, display=display)
+
     def holds(self, text: str) -> bool:
         """Whether the recorded CLI's input box shows exactly `text`."""
         if not (self.is_running and self.profile and self.pane and self.pane.capture):
@@ -305,8 +319,10 @@ def reset_note(seconds: float | None, now: float) -> str:
 def is_declared(model: Model, seat: Seat) -> bool:
     """Whether `model` is the one that the file gives the seat.
 
-    With the version that `init` writes, only the family is compared.
+    Without a version, only the family is compared, if the seat names one.
     """
+    if seat.version == ANY_VERSION:
+        return model.family in profiles.families_meant_by(seat.model)
     if seat.version == PLACEHOLDER_VERSION:
         return model.belongs_to(seat.model)
     return (model.family.casefold(), model.version) == (seat.model.casefold(), seat.version)

@@ -2,14 +2,16 @@
 
 import glob
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from team.agents import profiles
 from team.approvals.approval import SeatIdentity
-from team.roster.model import SIGNATURE_FIELD, Seat, Signature
+from team.roster.model import ANY_VERSION, SIGNATURE_FIELD, Seat, Signature
 from team.signatures.spelling import plain
 
+_VERSION_MARK, _VERSION = "\0", r"\d+(?:\.\d+)*"  # no team file can hold the mark
 _PLACES = {"last-line": "the last line", "anywhere": "a line of its own"}
 _PROSE = (
     "the signature shares its paragraph with prose "
@@ -32,14 +34,27 @@ class SignatureRule:
 
     def __init__(self, signature: Signature, seats: Iterable[Seat | SeatIdentity]) -> None:
         self._template, self._position = signature.template.rstrip(), signature.position
-        self._valid = {plain(line) for seat in seats for line in signature.lines(seat._asdict())}
+        signers = [seat._asdict() for seat in seats]
+        self._valid = {plain(line) for fields in signers for line in signature.lines(fields)}
+        self._open = {
+            re.escape(plain(line)).replace(_VERSION_MARK, _VERSION)
+            for fields in signers
+            if fields["version"] == ANY_VERSION
+            for line in _of_any_model(signature, fields)
+        }
         fixed_parts = re.split(SIGNATURE_FIELD, plain(self._template))[::2]
         self._shape = "?*".join(map(glob.escape, fixed_parts))
         self._fixed_text = max(fixed_parts, key=len).rstrip()  # what any signature has in it
 
+    def accepts(self, line: str) -> bool:
+        """Whether a line is one of these seats' signatures."""
+        if (line := plain(line)) in self._valid:
+            return True
+        return self._fixed_text in line and any(re.fullmatch(each, line) for each in self._open)
+
     def violation(self, message: str, trailers: str | None = None) -> Violation | None:
         """What is wrong with a right-trimmed message. Only a commit has `trailers`, from git."""
-        if not self._valid.isdisjoint(plain(self._place(message, trailers)).split("\n")):
+        if any(map(self.accepts, plain(self._place(message, trailers)).split("\n"))):
             return None
         of_trailer = "the last paragraph" if trailers is None else "the final trailer block"
         place = _PLACES.get(self._position, of_trailer)
@@ -48,7 +63,7 @@ class SignatureRule:
         if self._fixed_text in message:
             lines = list(enumerate(message.split("\n"), 1))[::-1]
         for number, line in lines:
-            if line in self._valid:
+            if self.accepts(line):
                 if self._is_among_prose(line, message, trailers):
                     return Violation("prose", _PROSE, number, line)
                 return Violation("misplaced", f"the signature is not in {place}", number, line)
@@ -67,6 +82,15 @@ class SignatureRule:
             return False
         paragraph = _last_paragraph(message).split("\n")
         return line in paragraph and not all(re.match(r"[A-Za-z0-9-]+: ", p) for p in paragraph)
+
+
+def _of_any_model(signature: Signature, fields: dict[str, str]) -> Iterator[str]:
+    """A seat whose file leaves its model open signs with the one that its CLI chose."""
+    has_own_display = fields["display"] != fields["model"]
+    for family in profiles.families_meant_by(fields["model"]):
+        display = fields["display"] if has_own_display else f"{family} {_VERSION_MARK}"
+        running = {"model": family, "version": _VERSION_MARK, "display": display}
+        yield from signature.lines(fields | running)
 
 
 def _last_paragraph(message: str) -> str:

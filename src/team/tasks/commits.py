@@ -1,10 +1,14 @@
 """The messages of the commits that we make for a task, and `team check` on a task's commits."""
 
+from contextlib import suppress
+
 from team.approvals.approval import SeatIdentity, approved_identities
-from team.errors import Refused
+from team.errors import Refused, TeamError
 from team.project import Project
-from team.roster.model import Seat, Team
+from team.roster.model import ANY_VERSION, Seat, Team
+from team.seats import snapshot
 from team.signatures import forbidden, history, review
+from team.signatures.rule import SignatureRule
 from team.tasks import base as bases
 from team.tasks.board import Task
 from team.tasks.repository import Repository
@@ -44,11 +48,13 @@ def require_sound(project: Project, task: Task, head: str) -> None:
 def authors_of(project: Project, task: Task, base: str, head: str) -> tuple[str, ...]:
     """The task's authors, and the seats behind any signature up to `head` that none of them has."""
     team = project.require_approved()
-    lines = {seat.name: team.identity.commits.lines(seat._asdict()) for seat in team.seats.values()}
-    others = set(_signatures(project, base, head)).difference(
-        *(lines.get(name, ()) for name in task.authors)
-    )
-    return (*task.authors, *(name for name in lines if others.intersection(lines[name])))
+    rules = {
+        name: SignatureRule(team.identity.commits, [seat]) for name, seat in team.seats.items()
+    }
+    known = [rules[name] for name in task.authors if name in rules]
+    signatures = _signatures(project, base, head)
+    others = [line for line in signatures if not any(rule.accepts(line) for rule in known)]
+    return (*task.authors, *(name for name in rules if any(map(rules[name].accepts, others))))
 
 
 def of_leftovers(project: Project, task: Task, *, is_merge: bool) -> str:
@@ -106,10 +112,11 @@ def _without_signatures_of(
 
 def _signatures(project: Project, base: str, head: str) -> list[str]:
     """Those that the commits bear, oldest first."""
-    rule, root = project.require_approved().identity.commits, Repository(project.place.root)
-    valid = {line for seat in _seats(project) for line in rule.lines(seat._asdict())}
-    log = root.read("log", "--reverse", "--format=%B", f"{base}..{head}", "--")
-    return list(dict.fromkeys(line for line in map(str.rstrip, log.split("\n")) if line in valid))
+    rule = SignatureRule(project.require_approved().identity.commits, _seats(project))
+    log = Repository(project.place.root).read(
+        "log", "--reverse", "--format=%B", f"{base}..{head}", "--"
+    )
+    return list(dict.fromkeys(filter(rule.accepts, map(str.rstrip, log.split("\n")))))
 
 
 def _message(subject: str, signatures: list[str]) -> str:
@@ -119,7 +126,15 @@ def _message(subject: str, signatures: list[str]) -> str:
 def _signature(project: Project, task: Task) -> str:
     team = project.require_approved()
     seat = team.seats.get(task.seat or task.for_seat or "")
-    return team.identity.commits.lines(seat._asdict())[0] if seat else ""
+    return team.identity.commits.lines(_signer(project, seat)._asdict())[0] if seat else ""
+
+
+def _signer(project: Project, seat: Seat) -> Seat:
+    """The seat, with the model that it runs if its file leaves that to the CLI."""
+    if seat.version == ANY_VERSION:
+        with suppress(TeamError):  # the file's own words are a true signature too
+            return snapshot.take(project, read=[seat.name]).view_of(seat.name).signer
+    return seat
 
 
 def _seats(project: Project) -> list[Seat | SeatIdentity]:

@@ -2,7 +2,7 @@
 binary: agy
 processes: [agy]
 vendor: google
-init: {model: Gemini Flash, launch: agy}
+init: {launch: agy}
 tested: ["1.2.16", "1.4.2"]
 login: {check: [models], command: agy}
 

@@ -107,7 +107,9 @@ def _with_usage(said: Signals, status: Mapping[str, Any]) -> Signals:
         said = said._replace(quota=quota, quota_at=now)
     context_used = status["context_window"].get("used_percentage")
     return said.noting(total=total)._replace(
-        context_used=context_used, cost=(said.cost or 0) + spent
+        model=(status.get("model") or {}).get("id"),
+        context_used=context_used,
+        cost=(said.cost or 0) + spent,
     )
 
 

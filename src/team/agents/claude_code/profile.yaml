@@ -1,7 +1,7 @@
 binary: claude
 processes: [claude]
 vendor: anthropic
-init: {model: Claude, launch: claude}
+init: {launch: claude, model_id: opus, edit_flags: "--allowedTools='Edit(./**)'"}
 tested: ["2.1.288", "2.1.358"]
 login: {check: [auth, status], command: claude auth login}
 provider_keys: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, CLAUDE_CODE_OAUTH_TOKEN]

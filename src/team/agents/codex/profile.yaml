@@ -1,7 +1,7 @@
 binary: codex
 processes: [codex]
 vendor: openai
-init: {model: GPT, launch: codex}
+init: {launch: codex, model_id: gpt-6-sol}
 tested: ["0.157.0", "0.177.4"]
 login:
   check: [login, status]

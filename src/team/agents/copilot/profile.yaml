@@ -1,7 +1,7 @@
 binary: copilot
 processes: [copilot]
 vendor: github
-init: {model: Copilot, launch: copilot}
+init: {launch: copilot}
 tested: ["1.0.102", "1.0.102"]
 login: {command: copilot login}
 provider_keys: [COPILOT_GITHUB_TOKEN, COPILOT_PROVIDER_API_KEY, COPILOT_PROVIDER_BEARER_TOKEN]

@@ -2,7 +2,7 @@
 binary: cursor-agent
 processes: [cursor-agent]
 vendor: cursor
-init: {model: Composer, launch: cursor-agent}
+init: {launch: cursor-agent}
 tested: ["2026.10.01", "2026.10.16"]
 login: {check: [status], command: cursor-agent login}
 provider_keys: [CURSOR_API_KEY]

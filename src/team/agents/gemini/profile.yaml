@@ -1,7 +1,7 @@
 binary: gemini
 processes: [gemini]
 vendor: google
-init: {model: Gemini, launch: gemini}
+init: {launch: gemini}
 tested: ["0.72.0", "0.72.0"]
 login: {command: gemini}
 provider_keys: [GEMINI_API_KEY, GOOGLE_API_KEY]

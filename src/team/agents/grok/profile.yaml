@@ -2,7 +2,7 @@
 binary: grok
 processes: [grok]
 vendor: xai
-init: {model: Grok, launch: grok}
+init: {launch: grok}
 tested: ["1.0.50", "1.0.52"]
 login: {check: [models], command: grok login}
 provider_keys: [XAI_API_KEY]

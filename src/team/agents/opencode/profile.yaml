@@ -1,7 +1,7 @@
 binary: opencode
 processes: [opencode]
 vendor: opencode
-init: {model: OpenCode, launch: opencode}
+init: {launch: opencode}
 tested: ["1.19.5", "1.19.5"]
 # `auth list` exits 0 even when it lists nothing, so there is no check.
 login: {command: opencode auth login}

@@ -2,7 +2,7 @@
 binary: team-practice
 processes: [team-practice]
 vendor: practice
-init: {model: Practice, launch: team-practice}
+init: {launch: team-practice}
 version_args: null
 shares_login: false
 known_to_herdr: false

@@ -1,7 +1,7 @@
 binary: qwen
 processes: [qwen]
 vendor: alibaba
-init: {model: Qwen, launch: qwen}
+init: {launch: qwen}
 tested: ["0.24.4", "0.24.4"]
 login: {command: qwen}
 provider_keys: [OPENAI_API_KEY, DASHSCOPE_API_KEY, BAILIAN_CODING_PLAN_API_KEY, BAILIAN_TOKEN_PLAN_API_KEY]

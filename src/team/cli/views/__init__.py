@@ -12,7 +12,7 @@ from typing import Any, Literal
 from team.catalog.verb import Verb
 
 _SHARED = {
-    "setup": ("init", "approve", "doctor", "schema"),
+    "setup": ("init", "approve", "do", "next", "doctor", "schema"),
     "seats": ("action", "status", "attach", "peek", "screen", "answer", "list", "log"),
     "messages": ("send", "inbox", "wait"),
     "unattended": ("watch", "usage"),

@@ -6,27 +6,26 @@ import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from team.store.paths import FILE_IN_ROOT
-from team.text import plural
+from team.text import columns, plural
 
 if TYPE_CHECKING:
     from team.commands.approve import Approval
+    from team.commands.do import Start
     from team.commands.doctor import Diagnosis
     from team.commands.init import Written
+    from team.commands.next import Standing
     from team.commands.schema import Schema
 
 _LEVELS = {"ok": "ok", "warn": "warn", "miss": "MISS", "note": "--"}
 
 
 def init_text(result: Written) -> Iterator[str]:
-    """What was written, and what to do next."""
-    if result.status == "restored":
-        yield f"Restored {FILE_IN_ROOT} from the copy that you last approved on this machine."
-        return
-    yield f"Wrote {FILE_IN_ROOT}: a skeleton with one seat."
-    yield f"It runs {result.cli}, and the file is kept out of git through .git/info/exclude."
-    yield from (f"note: {note}" for note in result.notes)
-    yield "Next: read it, add any other seats, then run `team approve` and `team up`."
+    """What to do next, since what was written was said before any question."""
+    then = '`team do "<what>"` gives the team a task'
+    if result.approved:
+        yield f"Approved. Next: {then}."
+    elif result.status == "written":
+        yield f"Next: `team approve`; then {then}."
 
 
 def approve_text(result: Approval) -> Iterator[str]:
@@ -34,6 +33,27 @@ def approve_text(result: Approval) -> Iterator[str]:
     if result.status == "approved":
         signed = f"signed with key {result.key}"
         yield f"Approved. The record is in {result.store}; {signed}. Next: `team up`."
+
+
+def do_text(result: Start) -> Iterator[str]:
+    """The task's name and how far it is, then the commands that take it to the base."""
+    name = result.task
+    yield f"{name}: {result.why or f'{result.seat} has started on it'}"
+    steps = [("team", "where things stand, and the next step")]
+    if result.status == "started":
+        steps.insert(0, (f"team attach {result.seat}", "watch it work, and answer its questions"))
+    if not result.lands_unasked:
+        steps += [(f"team task diff {name}", "read the change, once it is handed in")]
+        steps += [(f"team task accept {name}", "run the check, and land it")]
+    yield "Next:"
+    yield from columns(steps, "  ")
+
+
+def next_text(result: Standing) -> Iterator[str]:
+    """Where things stand, the next step, and the way to all the others."""
+    yield result.summary
+    yield f"Next: {result.step}"
+    yield "Usage: team <command> [options]; `team --help` lists the commands."
 
 
 def doctor_text(result: Diagnosis) -> Iterator[str]:

@@ -1,0 +1,167 @@
+"""`team do`: from a sentence to a seat at work on it, through any set-up that is lacking."""
+
+import os
+import textwrap
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from team import clock
+from team.approvals import approval
+from team.catalog import VERBS
+from team.commands import init, task_board, up
+from team.commands.call import Call
+from team.commands.invoke import invoke
+from team.errors import Refused, Repair, TeamCommand, UsageError
+from team.host import git
+from team.lifecycle import dialog
+from team.mail import body
+from team.project import Project
+from team.roster.model import Seat, Team
+from team.seats import differences, snapshot
+from team.store import watch_state
+from team.tasks import board, review
+from team.tasks.board import Task
+from team.text import timestamp
+from team.watch.dispatch import briefings
+
+_TITLE_LENGTH = 72
+_CLAIM_SECONDS = 15
+_LAUNCH_SECONDS = 240  # beside the worktree's setup
+_PAUSE_SECONDS = 0.15
+
+
+class Start(NamedTuple):
+    """How far the task had come when the command stopped waiting."""
+
+    task: str
+    status: Literal["started", "waiting", "stuck"]
+    seat: str | None = None
+    why: str | None = None
+    lands_unasked: bool = False
+
+    @property
+    def exit_code(self) -> int:
+        return int(self.status == "stuck")
+
+
+def run(call: Call, *, what: list[str], cli: str | None, attach: bool) -> Start:
+    """The task is added last, so that the command can be run again after any refusal."""
+    if not (words := " ".join(what).strip()):
+        raise UsageError("say what is to be done")
+    text = body.of_words(words)
+    _set_up(call, cli)
+    project = call.project
+    seat, role = _meant_for(project.team, cli)
+    _start_team(call)
+    first, _, rest = text.partition("\n")
+    title = textwrap.wrap(first, _TITLE_LENGTH, break_on_hyphens=False)[0]
+    brief, since = rest.strip() if title == first else text, timestamp()
+    options = {"name": None, "file": None, "branch": None}
+    added = task_board.add(
+        call, title=title, brief=brief, after=[], seat=seat, role=role, **options
+    )
+    start = _follow(call, added.task.name, since)
+    call.console.progress(start.task, None)
+    if attach and start.seat and snapshot.take(project, read=[]).seats[start.seat].is_running:
+        invoke(VERBS["attach"], {"seat": start.seat}, call.console, call.caller)
+    return start._replace(lands_unasked=project.team.landing.review != "owner")
+
+
+def _set_up(call: Call, cli: str | None) -> None:
+    """Write the team file and have it approved, unless that has been done."""
+    place = call.place
+    if not git.commit_of(place.root, "HEAD") and not git.ask(place.root, "branch", "--list"):
+        raise Refused("empty", "a task needs a commit to start from", "commit the project's files")
+    if not os.path.lexists(place.file):
+        if refusal := call.refusal(VERBS["init"].right):
+            raise refusal
+        restore = approval.read(place).record is not None
+        init.write(call, cli=None if restore else cli, restore=restore)
+    project = Project(place)
+    if project.approval.problem or project.unapproved:
+        _meant_for(project.written, cli)
+        invoke(VERBS["approve"], {}, call.console, call.caller)
+
+
+def _meant_for(team: Team, cli: str | None) -> tuple[str | None, str | None]:
+    """The seat or the role that the task is for; neither if any task seat will do."""
+    takers = _takers(team, Task("", ""))
+    if not (wanted := [seat for seat in takers if cli in (None, seat.cli)]):
+        name, runs = cli or "builder", cli or team.seats[team.coordinator].cli
+        entry = f"- {{name: {name}, cli: {runs}, mode: task}}"
+        add = f"add a seat such as `{entry}`" if team.format == 2 else "give a seat `mode: task`"
+        lack = f"no task seat runs {cli}" if cli else "the team has no seat that takes tasks"
+        raise Refused("no-seat", lack, f"{add} in the team file, and run this again")
+    if wanted == takers:
+        return None, None
+    role = wanted[0].role
+    has_role = [seat for seat in team.seats.values() if seat.role == role]
+    return (None, role) if has_role == wanted else (wanted[0].name, None)
+
+
+def _takers(team: Team, task: Task) -> Sequence[Seat]:
+    on_duty = (seat for seat in team.task_seats if not seat.parked)
+    return [seat for seat in on_duty if review.is_offered(team, seat, task)]
+
+
+def _start_team(call: Call) -> None:
+    if differences.has_watch(call.project):
+        return
+    launching = Call("up", call.console, caller=call.caller)
+    up.start(launching, None, opens_panes=call.console.is_read_live)
+    if not differences.has_watch(call.project):
+        message = "the team did not start, so no task was added"
+        raise Refused("not-running", message, TeamCommand("doctor"))
+
+
+def _follow(call: Call, name: str, since: str) -> Start:
+    """Wait until the brief has reached a seat, or it is plain that it won't soon."""
+    project, began = call.project, clock.monotonic()
+    place, team = project.place, project.team
+    while clock.monotonic() - began < team.workspace.setup_timeout + _LAUNCH_SECONDS:
+        task = board.get(place, name)
+        takers = [seat.name for seat in _takers(team, task)]
+        told = briefings.read(place, project.session).get(task.seat or "")
+        has_arrived = (
+            told and told.task == name and told.message and told.message.state == "delivered"
+        )
+        if task.state in ("blocked", "dropped"):
+            return Start(name, "stuck", task.seat, f"it is {task.state}: {task.cause or 'by hand'}")
+        if has_arrived or task.head:
+            return Start(name, "started", task.seat)
+        if why := _hindrance(project, [task.seat] if task.seat else takers, since):
+            return Start(name, "stuck", task.seat, why)
+        if task.seat is None:
+            held = (board.held_by(place, seat) for seat in takers)
+            are_busy = all(other and other.name != name for other in held)
+            if are_busy or clock.monotonic() - began > _CLAIM_SECONDS:
+                return Start(name, "waiting", why="it starts when a seat is free")
+        elif why := _meet_launch(call, task):
+            return Start(name, "stuck", task.seat, why)
+        clock.sleep(_PAUSE_SECONDS)
+    return Start(name, "stuck", why="its brief has not reached a seat: `team status` says why")
+
+
+def _hindrance(project: Project, seats: Sequence[str], since: str) -> str | None:
+    """What the watch has reported, if it keeps all these seats from starting."""
+    if not differences.has_watch(project):
+        return "the watch has stopped: `team up` starts it"
+    reports = watch_state.read(project.place, project.session)["reports"]
+    waits = {r["seat"]: r["text"] for r in reports if r["check"] == "task" and r["at"] >= since}
+    return waits[seats[0]] if seats and all(seat in waits for seat in seats) else None
+
+
+def _meet_launch(call: Call, task: Task) -> str | None:
+    """Show the owner a question that the seat's CLI asks at its start. Says if one stays open."""
+    project, seat = call.project, str(task.seat)
+    view = snapshot.take(project, read=[seat]).seats[seat]
+    is_launched = view.task == task.name and view.is_running
+    call.console.progress(task.name, f"starting {seat}" if is_launched else "making its worktree")
+    if not (is_launched and view.dialog and dialog.still_waits(view)):
+        return None
+    if call.console.is_read_live:
+        call.console.progress(task.name, None)
+        if not dialog.still_waits(dialog.show(project.hosts[view.host], view, call.console)):
+            return None
+    repair = call.aimed(Repair("`{}`", TeamCommand("attach", seat)))
+    return f"{seat} is waiting for you at {view.dialog.kind}: {repair}"

@@ -1,0 +1,186 @@
+"""From a fresh clone to a change on main, at a terminal that counts each command and key."""
+
+import json
+import re
+import shlex
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from tests.support.own_terminal import OwnTerminal
+from tests.support.sandbox import wait_for
+
+pytestmark = pytest.mark.real_cli
+
+CLAUDE, CODEX = "claude-code", "codex"
+# Each project's test leaves a mark in the home, with what the task wrote.
+PYTHON = {
+    "pyproject.toml": '[project]\nname = "beacon"\nversion = "1"\n',
+    "tests/test_note.py": """\
+import pathlib, unittest
+class Note(unittest.TestCase):
+    def test_it(self):
+        (pathlib.Path.home() / "tested").write_text(pathlib.Path("note.txt").read_text())
+""",
+}
+NODE = {
+    "package.json": json.dumps(
+        {"scripts": {"test": "node test.js"}, "dependencies": {"mark": "file:./mark"}}
+    ),
+    "mark/package.json": '{"name": "mark", "version": "1.0.0"}',
+    "mark/index.js": 'module.exports = require("os").homedir() + "/tested"',
+    "test.js": 'require("fs").copyFileSync("note.txt", require("mark"))',
+}
+TRUST_KEYS = {CLAUDE: ["Down", "Enter"], CODEX: ["Enter"]}
+QUESTIONS = {CLAUDE: "Yes, I trust", CODEX: "Trust and continue"}
+SIGNATURES = {CLAUDE: r"Claude \w+ [\d.]+", CODEX: r"GPT \w+ [\d.]+"}
+
+
+class Owner:
+    """A person at a shell, who can only run commands and press keys."""
+
+    def __init__(self, rig):
+        self.commands, self.keys = [], []
+        self.terminal = OwnTerminal(rig, shlex.join([*rig.enter, "env", "PS1=$ ", "sh"]), rows=50)
+
+    def run(self, *words):
+        self.commands.append(" ".join(words[:3] if words[1:2] == ("task",) else words[:2]))
+        self.terminal.press("-l", f"clear; {shlex.join(words)}; echo exit=$?\n")
+
+    def press(self, *keys):
+        self.keys += keys
+        self.terminal.press(*keys)
+
+    def sees(self, pattern):
+        with suppress(AssertionError):
+            wait_for(lambda: re.search(f"{pattern}|exit=\\d", self.terminal.text), 90)
+        assert re.search(pattern, text := self.terminal.text), text
+
+    def trusts(self, cli):
+        """Claude Code drops a key that comes just after its dialog, so that one is not counted."""
+        self.sees(QUESTIONS[cli])
+
+        def is_taken(key):
+            before = self.terminal.text
+            self.terminal.press(key)
+            with suppress(AssertionError):
+                return wait_for(lambda: self.terminal.text != before, 3)
+            return False
+
+        for key in TRUST_KEYS[cli]:
+            wait_for(lambda key=key: is_taken(key))
+            self.keys.append(key)
+
+
+def fresh_clone(make_rig, files, *clis):
+    # By default, Codex's sandbox may write anywhere under /tmp.
+    rig = make_rig(*clis, trusted=False, parent="/var/tmp")
+    if psutil.disk_usage(str(rig.base)).free < 11e9:
+        pytest.skip("a team file that nobody has edited wants 10 GB of free disk")
+    # Other tests load the machine, which `up` would rightly refuse.
+    (rig.bin / "sitecustomize.py").write_text("import os\nos.getloadavg = lambda: (0, 0, 0)\n")
+    rig.env["PYTHONPATH"] = str(rig.bin)
+    if CODEX in clis:  # its sandbox would put a `.git` in /tmp for a moment, above other tests
+        codex = rig.home / ".codex/config.toml"
+        codex.write_text("sandbox_workspace_write.exclude_slash_tmp = true\n" + codex.read_text())
+    for name, text in files.items():
+        (rig.root / name).parent.mkdir(exist_ok=True)
+        (rig.root / name).write_text(text)
+    rig.git("add", "-A")
+    rig.git("commit", "-qm", "A small project")
+    rig.git("clone", "-q", rig.root.rename(rig.base / "origin"), rig.root, cwd=rig.base)
+    return rig
+
+
+def brief_for(cli):
+    """Each CLI's own way to edit a file, for which its default permissions are enough."""
+    if cli == CODEX:
+        return "Add a note\nrun in the sandbox `echo hello > note.txt`"
+    return 'Add a note\ncall Write {"file_path": "note.txt", "content": "hello\\n"}'
+
+
+def case(files, clis, chosen, *marks):
+    name = "-".join(("python" if files is PYTHON else "node", *clis))
+    return pytest.param(files, clis, chosen, marks=marks, id=name)
+
+
+@pytest.mark.parametrize(
+    ("files", "clis", "chosen"),
+    [
+        case(PYTHON, [CLAUDE], None),
+        case(PYTHON, [CODEX], None, pytest.mark.slow),
+        case(PYTHON, [CLAUDE, CODEX], None, pytest.mark.slow),
+        case(NODE, [CLAUDE], None, pytest.mark.slow),
+        case(NODE, [CODEX], None, pytest.mark.slow),
+        case(NODE, [CLAUDE, CODEX], CODEX, pytest.mark.slow),
+    ],
+)
+def test_two_commands_put_a_tested_change_on_main(make_rig, files, clis, chosen):
+    rig = fresh_clone(make_rig, files, *clis)
+    owner = Owner(rig)
+    cli = chosen or clis[0]
+    owner.run("team", "do", brief_for(cli), *(["--cli", chosen] if chosen else []))
+    owner.sees(r"Type the number of seats \(3\)")
+    written = rig.file.read_text()
+    owner.press("3", "Enter")
+    owner.trusts(cli)
+    owner.sees("exit=0")
+    owner.sees(r"add-a-note: builder\S* has started on it")
+    owner.sees("team task accept add-a-note")
+
+    wait_for(lambda: "team task accept add-a-note" in rig.team().out, 90)
+    owner.run("team", "task", "accept", "add-a-note")
+    wait_for(lambda: rig.team("task", "list", "--json").json["tasks"][0]["state"] == "landed", 90)
+    assert rig.git("diff", "--name-only", "origin/main", "main") == "note.txt\n"
+    assert (rig.home / "tested").read_text() == "hello\n"
+    assert re.search(f"Agent: {SIGNATURES[cli]} · builder", rig.git("log", "-1", "main^2"))
+    assert rig.team("commits", "check", "origin/main..main").code == 0
+    assert (rig.file.read_text(), rig.git("status", "--porcelain")) == (written, "")
+    assert owner.commands == ["team do", "team task accept"]
+    assert owner.keys == ["3", "Enter", *TRUST_KEYS[cli]]
+
+
+@pytest.mark.slow
+def test_the_trust_question_of_a_task_seat_reaches_the_owner_once(make_rig):
+    rig = fresh_clone(make_rig, PYTHON, CLAUDE, CODEX)
+    seats = (
+        "- {name: lead, cli: claude-code}\n- {name: builder, cli: codex, mode: task, count: 2}\n"
+    )
+    rig.write(f"format: 2\nseats:\n{seats}")
+    owner = Owner(rig)
+    owner.run("team", "do", brief_for(CODEX))
+    owner.sees("Type the number")
+    owner.press("3", "Enter")
+    owner.trusts(CLAUDE)
+    owner.trusts(CODEX)
+    owner.sees(r"add-a-note: builder\S* has started on it")
+    owner.sees("exit=0")
+    assert "has started on it" in rig.team("do", brief_for(CODEX)).out
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("cli", "first", "second", "asked_for"),
+    [(CLAUDE, "opus", "haiku", "claude-haiku-"), (CODEX, "gpt-6-sol", "gpt-6-luna", "gpt-6-luna")],
+)
+def test_one_word_changes_a_model_and_up_resumes(make_rig, cli, first, second, asked_for):
+    rig = make_rig(cli)
+    seats = f"- {{name: lead, cli: practice}}\n- {{name: ada, cli: {cli}, model: {first}}}\n"
+    rig.write(f"format: 2\nmachine: {{load_start: 999, disk_min: 1MB}}\nseats:\n{seats}")
+    rig.approve()
+    rig.up()
+    rig.ask("ada", "Remember the heron")
+    rig.write(rig.file.read_text().replace(first, second))
+    rig.approve()
+    (difference,) = rig.team("status", "--json").json["differences"]
+    assert difference["repair"] == "team restart ada --resume"
+    assert rig.team(*difference["repair"].split()[1:]).code == 0
+    assert rig.team("status").code == 0
+    wait_for(lambda: re.search(f"ada .*{second[-4:]} [0-9]", rig.team("status").out, re.IGNORECASE))
+    for flags, remembers in (([], True), (["--fresh"], False)):
+        assert rig.team("down", "--wait").code == rig.team("up", *flags).code == 0
+        rig.ask("ada", prompt := f"Which bird, {remembers}?")
+        request = rig.turn(prompt).request
+        assert json.loads(request)["model"].startswith(asked_for)
+        assert ("heron" in request) == remembers

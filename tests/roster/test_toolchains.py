@@ -1,0 +1,74 @@
+import json
+
+import pytest
+
+from team.roster import toolchains
+
+UNITTEST = "import unittest\nclass T(unittest.TestCase): ...\n"
+PYTEST = "def test_it(): ...\n"
+PROJECT = "[project]\nname = 'x'\n"
+VENV, IN_VENV = "python3 -m venv .venv", ".venv/bin/python -m pytest"
+
+
+def package(test, **more):
+    return {"package.json": json.dumps({"scripts": {"test": test}, **more})}
+
+
+@pytest.mark.parametrize(
+    ("files", "setup", "check"),
+    [
+        ({"README.md": ""}, [], []),
+        ({"test_a.py": UNITTEST}, [], ["python3 -m unittest discover"]),
+        (
+            {"pyproject.toml": PROJECT, "src/x/a.py": "", "tests/test_a.py": UNITTEST},
+            [],
+            ["PYTHONPATH=src python3 -m unittest discover -s tests"],
+        ),
+        (
+            {"requirements.txt": "rich\n", "requirements-dev.txt": "", "test_a.py": UNITTEST},
+            [VENV, ".venv/bin/pip install -q -r requirements.txt -r requirements-dev.txt pytest"],
+            [IN_VENV],
+        ),
+        (
+            {"pyproject.toml": f"{PROJECT}optional-dependencies.dev = ['x']", "test_a.py": PYTEST},
+            [VENV, ".venv/bin/pip install -q -e '.[dev]' pytest"],
+            [IN_VENV],
+        ),
+        (
+            {"pyproject.toml": PROJECT, "uv.lock": 'name = "pytest"', "test_a.py": PYTEST},
+            ["uv sync --frozen"],
+            ["uv run --frozen python -m pytest"],
+        ),
+        (package("node --test"), [], ["npm test"]),
+        (
+            package("jest", devDependencies={"a": "1"}),
+            ["npm install --no-package-lock"],
+            ["npm test"],
+        ),
+        (
+            package("x", dependencies={"a": "1"}) | {"package-lock.json": ""},
+            ["npm ci"],
+            ["npm test"],
+        ),
+        (package("x") | {"pnpm-lock.yaml": ""}, [], ["pnpm test"]),
+        (package('echo "Error: no test specified" && exit 1'), [], []),
+        ({"package.json": "[", "pyproject.toml": "project = 1\n["}, [], []),
+        (
+            {"Cargo.toml": "", "go.mod": "", "Makefile": "test:"},
+            [],
+            ["cargo test", "go test ./..."],
+        ),
+        ({"Makefile": "test := 1\r\ncheck: all\r\n"}, [], ["make check"]),
+    ],
+)
+def test_what_a_project_runs(box, monkeypatch, files, setup, check):
+    box.program("uv", "")
+    monkeypatch.setenv("PATH", box.env["PATH"])
+    for name, text in files.items():
+        (box.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (box.root / name).write_text(text)
+    assert toolchains.detect(box.root) == []  # a fresh worktree has no untracked file
+    box.git("add", "-A")
+    found = toolchains.detect(box.root)
+    assert [line for each in found for line in each.setup] == setup
+    assert [line for each in found for line in each.check] == check
