@@ -29,13 +29,12 @@ integration:
   hooks: {arguments: ["--plugin-dir={scratch}/plugin"]}
 
 models:
-  ids: &families
+  ids:
     Claude Opus: claude-opus-{version}
     Claude Sonnet: claude-sonnet-{version}
     Claude Haiku: claude-haiku-{version}
     Claude Fable: claude-fable-{version}
   id_suffix: (?:-fast)?
-  shown: *families
 
 entry: '^ {1,2}[❯●✗!$○] '
 decoration: ['^ *●(?= )', ' +┃$', '^ *[▀▄]+$', '^ *[~/].*\Z']
