@@ -48,7 +48,7 @@ def build(
     headless: bool = False,
 ) -> Invocation:
     host, team, place = project.hosts[start.seat.host], project.team, project.place
-    return _build(host, team, place, project.session, profile, start, values, headless)
+    return _Builder(host, team, place, project.session, profile, start, headless).build(values)
 
 
 def put_files(host: System, invocations: list[Invocation]) -> list[None]:
@@ -68,135 +68,134 @@ def shown(invocation: Invocation) -> str:
 
 def preview(team: Team, place: Place, profile: Profile, seat: Seat) -> str:
     """What a fresh launch of `seat` would run."""
-    start = Start(seat, "<id>")
-    here = connect.this_machine()
-    return shown(_build(here, team, place, team.session, profile, start, os.environ, False))
+    here, start = connect.this_machine(), Start(seat, "<id>")
+    return shown(_Builder(here, team, place, team.session, profile, start).build(os.environ))
 
 
-def _build(
-    host: System,
-    team: Team,
-    place: Place,
-    session: str,
-    profile: Profile,
-    start: Start,
-    values: Mapping[str, str],
-    headless: bool,
-) -> Invocation:
-    seat, scratch = start.seat, scratch_folder(start.id)
-    told = rules.text(team, place, seat, start.worktree, start.task)
-    rules_file = rules.file_of(place, seat.name)
-    worktrees = trust.worktrees_folder(team, place) if seat.mode == "worktree" else None
-    variables = environment.for_seat(seat, values, has_task=start.worktree is not None)
-    variables |= environment.whereabouts(place, session)
-    variables |= {"TMUX_TMPDIR": str(scratch)}
-    startup = Startup.of(profile, seat.launch, variables, Path(_folder_of(place, start)))
-    needs_folder = worktrees is not None and start.worktree is None
-    to_reach = str(worktrees) if needs_folder and not headless else None
-    added = _additions(host, team, place, session, profile, start, startup, to_reach)
-    by_message = _needs_message(profile, start, told, _has_rules_flag(profile, added, headless))
-    situations = {
-        "resume": start.resumes is not None,
-        "fresh": start.resumes is None,
-        "always": True,
-        "unattended": seat.permissions == "unattended",
-        "folder": needs_folder,
-        "rules": True,
-        "rules_message": by_message,
-        "headless": headless,
-    }
-    due = {name: profile.launch.get(name, Flags()) for name in SITUATIONS if situations[name]}
-    if not headless:
-        due |= {name: each for name, each in profile.integration.items() if situations[each.when]}
-    flags = [each for name, each in due.items() if name not in {*added.withheld, *start.without}]
-    long_words = {
-        "rules": told,
-        # The launch's id marks its conversation as ours, for a CLI that chooses its own ids.
-        "rules_toml": json.dumps(f"{told}(Launch {start.id})", ensure_ascii=False),
-        "scratch": str(scratch),
-        **added.words,
-    }
-    words = long_words | {
-        "conversation": _conversation_of(start),
-        "folder": str(worktrees),
-        "rules_file": str(rules_file),
-    }
-    brief = words | {name: f"<{name.removesuffix('_toml')}>" for name in long_words}
-    variables |= {k: _fill(text, words) for flag in flags for k, text in flag.variables.items()}
-    templates: list[str] = []
-    for flag in flags:
-        templates += flag.arguments_after([*startup.words, *templates])
-    line = parse(seat.launch, profile.binary)  # its text shows a host where our arguments go
-    launch = Launch(
-        tag=str(Tag(seat.name, seat.cli, start.id, start.temporary, host=seat.host)),
-        label=_label_of(seat),
-        folder=_folder_of(place, start),
-        line=line.text if len(line.commands) > 1 else seat.launch,
-        arguments=tuple(_fill(word, words) for word in templates),
-        environment=variables,
-    )
-    files = {scratch / name: text for name, text in added.files.items()}
-    if added.rules_at:
-        files[scratch / added.rules_at] = told
-    if by_message or not any("{rules" in word for word in templates):
-        files[rules_file] = told
-    to_make = (scratch, worktrees) if worktrees else (scratch,)
-    shortened = tuple(_fill(word, brief) for word in templates)
-    return Invocation(launch, told, by_message, files, to_make, shortened)
+class _Builder:
+    """Puts one `Invocation` together from the seat, its CLI's profile and its integration."""
 
+    def __init__(
+        self,
+        host: System,
+        team: Team,
+        place: Place,
+        session: str,
+        profile: Profile,
+        start: Start,
+        headless: bool = False,
+    ) -> None:
+        self._host, self._team, self._place, self._session = host, team, place, session
+        self._profile, self._start, self._headless = profile, start, headless
+        self._seat = seat = start.seat
+        self._scratch = scratch_folder(start.id)
+        self._folder = str(start.worktree or folders.start_folder(place, seat))
+        self._conversation = str(start.resumes.id if start.resumes else start.id)
+        self._rules = rules.text(team, place, seat, start.worktree, start.task)
+        self._rules_file = rules.file_of(place, seat.name)
+        self._worktrees = trust.worktrees_folder(team, place) if seat.mode == "worktree" else None
+        self._needs_folder = self._worktrees is not None and start.worktree is None
+        self._line = parse(seat.launch, profile.binary)
 
-def _has_rules_flag(profile: Profile, added: Additions, headless: bool) -> bool:
-    if "rules" not in profile.launch or "rules" in added.withheld:
-        return False
-    # Flags without arguments leave the rules to the hooks, which a headless run does not get.
-    return not headless or bool(profile.launch["rules"].arguments)
+    def build(self, values: Mapping[str, str]) -> Invocation:
+        seat, start, scratch = self._seat, self._start, self._scratch
+        variables = environment.for_seat(seat, values, has_task=start.worktree is not None)
+        variables |= environment.whereabouts(self._place, self._session)
+        variables |= {"TMUX_TMPDIR": str(scratch)}
+        startup = Startup.of(self._profile, seat.launch, variables, Path(self._folder))
+        added = self._additions(startup)
+        by_message = self._needs_message(added)
+        flags = self._flags(added, by_message=by_message)
+        words, brief = self._words(added)
+        variables |= {k: _fill(text, words) for flag in flags for k, text in flag.variables.items()}
+        templates: list[str] = []
+        for flag in flags:
+            templates += flag.arguments_after([*startup.words, *templates])
+        launch = Launch(
+            tag=str(Tag(seat.name, seat.cli, start.id, start.temporary, host=seat.host)),
+            label=_label_of(seat),
+            folder=self._folder,
+            # Its text shows a host where our arguments go.
+            line=self._line.text if len(self._line.commands) > 1 else seat.launch,
+            arguments=tuple(_fill(word, words) for word in templates),
+            environment=variables,
+        )
+        files = {scratch / name: text for name, text in added.files.items()}
+        if added.rules_at:
+            files[scratch / added.rules_at] = self._rules
+        if by_message or not any("{rules" in word for word in templates):
+            files[self._rules_file] = self._rules
+        to_make = (scratch, self._worktrees) if self._worktrees else (scratch,)
+        shortened = tuple(_fill(word, brief) for word in templates)
+        return Invocation(launch, self._rules, by_message, files, to_make, shortened)
 
+    def _additions(self, startup: Startup) -> Additions:
+        """What the CLI's integration adds, with the file from which its hooks know the launch."""
+        if protocol.load(self._profile.cli) is None:
+            return Additions()
+        setup = Setup(
+            cli=self._profile.cli,
+            launch=self._start.id,
+            scratch=str(self._scratch),
+            root=str(self._place.root),
+            file=str(self._place.file),
+            session=self._session,
+            home=str(Path.home()),
+            folder=startup.folder,
+            words=startup.words,
+            config_folder=startup.config_folder,
+            worktrees=str(self._worktrees) if self._needs_folder and not self._headless else None,
+            conversation=self._conversation,
+            rank=rank_of(self._team, self._seat.name),
+        )
+        added = self._host.integrate(setup, dict(startup.variables), str(self._rules_file))
+        # Without the variables' values, since a line such as `--api-key "$KEY"` holds a secret.
+        stored = json.dumps(setup._replace(words=self._line.words({}))._asdict())
+        return added._replace(files={**added.files, protocol.SETUP_FILE: stored})
 
-def _needs_message(profile: Profile, start: Start, told: str, has_flag: bool) -> bool:
-    if start.resumes is None:
-        return not has_flag
-    has_changed = start.resumes.rules != rules.digest(told)
-    return has_changed and (profile.resumes_old_rules or not has_flag)
+    def _needs_message(self, added: Additions) -> bool:
+        """Whether the rules have to be typed, for want of a flag that gives the current ones."""
+        flag = None if "rules" in added.withheld else self._profile.launch.get("rules")
+        # Flags without arguments leave the rules to the hooks, which a headless run does not get.
+        has_flag = flag is not None and (not self._headless or bool(flag.arguments))
+        if self._start.resumes is None:
+            return not has_flag
+        has_changed = self._start.resumes.rules != rules.digest(self._rules)
+        return has_changed and (self._profile.resumes_old_rules or not has_flag)
 
+    def _flags(self, added: Additions, *, by_message: bool) -> list[Flags]:
+        """Those of the profile's flags whose situation holds, and that nothing has ruled out."""
+        profile, start = self._profile, self._start
+        holds = {
+            "resume": start.resumes is not None,
+            "fresh": start.resumes is None,
+            "always": True,
+            "unattended": self._seat.permissions == "unattended",
+            "folder": self._needs_folder,
+            "rules": True,
+            "rules_message": by_message,
+            "headless": self._headless,
+        }
+        due = {name: profile.launch.get(name, Flags()) for name in SITUATIONS if holds[name]}
+        if not self._headless:
+            due |= {name: each for name, each in profile.integration.items() if holds[each.when]}
+        return [each for name, each in due.items() if name not in {*added.withheld, *start.without}]
 
-def _additions(
-    host: System,
-    team: Team,
-    place: Place,
-    session: str,
-    profile: Profile,
-    start: Start,
-    startup: Startup,
-    worktrees: str | None,
-) -> Additions:
-    if protocol.load(profile.cli) is None:
-        return Additions()
-    setup = Setup(
-        cli=profile.cli,
-        launch=start.id,
-        scratch=str(scratch_folder(start.id)),
-        root=str(place.root),
-        file=str(place.file),
-        session=session,
-        home=str(Path.home()),
-        folder=startup.folder,
-        words=startup.words,
-        config_folder=startup.config_folder,
-        worktrees=worktrees,
-        conversation=_conversation_of(start),
-        rank=rank_of(team, start.seat.name),
-    )
-    rules_file = rules.file_of(place, start.seat.name)
-    added = host.integrate(setup, dict(startup.variables), str(rules_file))
-    return added._replace(files={**added.files, protocol.SETUP_FILE: json.dumps(setup._asdict())})
-
-
-def _conversation_of(start: Start) -> str:
-    return str(start.resumes.id if start.resumes else start.id)
-
-
-def _folder_of(place: Place, start: Start) -> str:
-    return str(start.worktree or folders.start_folder(place, start.seat))
+    def _words(self, added: Additions) -> tuple[dict[str, str], dict[str, str]]:
+        """What fills each `{name}` of a flag: in the launch, and where a person is shown it."""
+        long_words = {
+            "rules": self._rules,
+            # The launch's id marks its conversation as ours, for a CLI that chooses its own ids.
+            "rules_toml": json.dumps(f"{self._rules}(Launch {self._start.id})", ensure_ascii=False),
+            "scratch": str(self._scratch),
+            **added.words,
+        }
+        words = long_words | {
+            "conversation": self._conversation,
+            "folder": str(self._worktrees),
+            "rules_file": str(self._rules_file),
+        }
+        return words, words | {name: f"<{name.removesuffix('_toml')}>" for name in long_words}
 
 
 def _fill(template: str, words: Mapping[str, str]) -> str:
