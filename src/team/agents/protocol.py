@@ -8,7 +8,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
@@ -109,7 +109,7 @@ class Additions(NamedTuple):
 
     files: Mapping[str, str] = {}  # by path in the scratch folder
     words: Mapping[str, str] = {}  # for the profile's flags; shown as `<name>`
-    withheld: Collection[str] = ()  # the profile's flags that would displace the user's own
+    withheld: Sequence[str] = ()  # the profile's flags that would displace the user's own
     rules_at: str | None = None  # a path in the scratch folder that gets the rules too
 
 

@@ -39,7 +39,7 @@ class OpenCode(Integration):
         carriers = {"config_text": "OPENCODE_CONFIG_CONTENT", "config_file": "OPENCODE_CONFIG"}
         free = [flags for flags, name in carriers.items() if name not in variables]
         withheld = carriers.keys() - {free[0]} if free else {*carriers, "rules"}
-        return Additions(files, {"config": config}, withheld)
+        return Additions(files, {"config": config}, sorted(withheld))
 
     def keys_in_use(self, startup: Startup) -> Iterable[str]:
         return settings.keys_in_use(startup)
