@@ -313,8 +313,8 @@ def test_without_hooks_the_transcript_tells_each_turn(launch):
     [
         ({"ctrl+j": "chat:submit"}, "enter"),
         ({"Enter": "chat:newline", "ctrl+j": "chat:submit"}, "ctrl+j"),
-        ({"enter": None, "shift+enter": "chat:submit", "meta+return": "chat:submit"}, "alt+enter"),
-        ({"enter": "chat:newline", "shift+enter": "chat:submit"}, None),
+        ({"enter": None, "f5": "chat:submit", "meta+return": "chat:submit"}, "alt+enter"),
+        ({"enter": "chat:newline", "ctrl+x s": "chat:submit"}, None),
         ("no mapping", "enter"),
     ],
 )

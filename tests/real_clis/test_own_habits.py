@@ -18,7 +18,7 @@ esac
 
 
 def outcome(rig, words):
-    result = rig.team("send", "ada", "--wait", "--json", "--", words).json
+    result = rig.team("send", "ada", "--wait", "--timeout", 60, "--json", "--", words).json
     return result["status"], result.get("source"), result.get("reply") or result.get("error", "")
 
 
@@ -120,12 +120,12 @@ def test_mail_is_sent_with_the_users_own_key(make_rig):
         )
 
     rig = make_rig("claude-code")
-    for key in ("ctrl+j", "meta+enter"):
+    for key in ("ctrl+j", "meta+enter", "ctrl+enter", "shift+enter"):
         bind(key)
         rig.up("lead", real_seat("ada", "claude-code"))
         assert outcome(rig, 'say "apricots"') == ("answered", "cli", "apricots")
         assert "ada: stopped\n" in rig.team("down").out
-    bind("shift+enter")
+    bind("ctrl+x s")
     rig.up()
     assert rig.team("send", "ada", "brambles").out == "ada: queued\n"
     assert rig.reading("ada") == "idle"

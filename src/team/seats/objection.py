@@ -20,8 +20,8 @@ class Objection(StrEnum):
     LIMIT = "is stopped at a usage limit"
     RETRYING = "is retrying a request that failed"
     NO_SUBMIT_KEY = (
-        "has no key for sending a prompt that team can press (bind Enter, Alt+Enter or Ctrl with a"
-        " letter to that)"
+        "has no key for sending a prompt that team can press (bind one to that: Enter, alone or"
+        " with one modifier, or Ctrl with a letter)"
     )
     UNSENT = "holds unsent text in its input box"
     STASHED = "keeps a stashed draft, which an exit would lose"

@@ -34,7 +34,7 @@ _WITH_ANY_PROVIDER = (
     "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE",
 )
 _SYNONYMS = {"control": "ctrl", "meta": "alt", "opt": "alt", "option": "alt", "return": "enter"}
-_PRESSABLE = r"enter|ctrl\+[a-z]|alt\+enter"  # in any terminal, whatever its keyboard mode
+_PRESSABLE = r"(?:(?:alt|ctrl|shift)\+)?enter|ctrl\+[a-z]"
 
 
 def tables(key: str, folder: str, config_folder: str, words: Sequence[str]) -> list[dict[str, Any]]:

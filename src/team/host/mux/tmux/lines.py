@@ -18,6 +18,8 @@ DROP_SPARE = f"if -F -t '={SESSION}:^' '#{{@team-spare}}' {{ kill-window -t '={S
 _LONGEST_HOLD = 8  # seconds
 _CAN_PASS_KEYS_ON = "#{?#{m:3.2*,#{version}},0,1}"  # in 3.2, a bare `send-keys` sends nothing
 _KEYS = {"enter": "Enter", "esc": "Escape", "backspace": "BSpace", "alt+enter": "M-Enter"}
+# tmux would send these as a plain line feed or Enter, so they go in the kitty protocol's spelling.
+_SPELLED_OUT = {"ctrl+j": "\x1b[106;5u", "ctrl+enter": "\x1b[13;5u", "shift+enter": "\x1b[13;2u"}
 
 
 def new_window(launch: Launch) -> str:
@@ -99,6 +101,7 @@ def _if_listening(pane: Pane, command: str) -> str:
 
 
 def _key_arguments(key: str) -> str:
+    key = _SPELLED_OUT.get(key, key)
     if key.startswith("ctrl+"):
         return f"C-{key[-1]}"
     return _KEYS.get(key) or f"-H {key.encode().hex(' ')}"
