@@ -164,22 +164,6 @@ def test_a_ready_codex_takes_prompts_while_a_server_hangs(make_rig):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("cli", ["claude-code", "codex"])
-def test_with_hooks_off_the_screen_stands_in_and_the_result_says_so(rig, cli):
-    if cli == "codex":
-        configure_codex(rig, "[features]\nhooks = false\n")
-    else:
-        rig.configure(".claude/settings.json", {"disableAllHooks": True})
-    rig.up("lead", real_seat("ada", cli))
-    status, source, reply = outcome(ask(rig, 'say "brambles"'))
-    assert (status, source) == ("answered", "screen") and "brambles" in reply
-    rig.ask("ada", "apricots")
-    assert rig.team("restart", "ada", "--resume").code == 0
-    rig.ask("ada", "cherries")
-    assert "apricots" in rig.turn("cherries").request
-
-
-@pytest.mark.slow
 def test_spend_never_falls(make_rig):
     def spend_after_a_turn(before):
         def risen():

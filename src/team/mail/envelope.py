@@ -56,7 +56,10 @@ def pastes(place: Place, message: Message, body: str, box: Box) -> list[str]:
         plain = box.shape.without_attachments(wrap(message, words))
         spread = box.shape.without_attachments(wrap(message, words, on_one_line=False))
         folded = box.shape.folded(plain) or box.shape.folded(spread) or plain
-        texts += [plain, folded] if box.has_room_for(plain) else [folded, plain]
+        # Several lines would become a chip anyway, but one that can't be told from a person's.
+        needs_count = box.shape.counts_blank_lines and "\n" in plain
+        is_plain_best = box.has_room_for(plain) and not needs_count
+        texts += [plain, folded] if is_plain_best else [folded, plain]
     return list(dict.fromkeys(texts))
 
 
