@@ -34,6 +34,11 @@ NODE = {
 }
 TRUST_KEYS = {CLAUDE: ["Down", "Enter"], CODEX: ["Enter"]}
 QUESTIONS = {CLAUDE: "Yes, I trust", CODEX: "Trust and continue"}
+# Each CLI's own way to edit a file, for which the first team file's permissions are enough.
+EDITS = {
+    CLAUDE: 'call Write {"file_path": "note.txt", "content": "hello\\n"}',
+    CODEX: "run in the sandbox `echo hello > note.txt`",
+}
 SIGNATURES = {CLAUDE: r"Claude \w+ [\d.]+", CODEX: r"GPT \w+ [\d.]+"}
 
 
@@ -93,11 +98,8 @@ def fresh_clone(make_rig, files, *clis):
     return rig
 
 
-def brief_for(cli):
-    """Each CLI's own way to edit a file, for which its default permissions are enough."""
-    if cli == CODEX:
-        return "Add a note\nrun in the sandbox `echo hello > note.txt`"
-    return 'Add a note\ncall Write {"file_path": "note.txt", "content": "hello\\n"}'
+def teach(rig, cli):
+    rig.teach(("Your task is add-a-note", "", [EDITS[cli], "call task_done {}"]))
 
 
 def case(files, clis, chosen, *marks):
@@ -120,7 +122,8 @@ def test_two_commands_put_a_tested_change_on_main(make_rig, files, clis, chosen)
     rig = fresh_clone(make_rig, files, *clis)
     owner = Owner(rig)
     cli = chosen or clis[0]
-    owner.run("team", "do", brief_for(cli), *(["--cli", chosen] if chosen else []))
+    teach(rig, cli)
+    owner.run("team", "do", "Add a note", *(["--cli", chosen] if chosen else []))
     owner.sees(r"Type the number of seats \(3\)")
     written = rig.file.read_text()
     owner.press("3", "Enter")
@@ -129,10 +132,11 @@ def test_two_commands_put_a_tested_change_on_main(make_rig, files, clis, chosen)
     owner.sees(r"add-a-note: builder\S* has started on it")
     owner.sees("team task accept add-a-note")
 
-    wait_for(lambda: "team task accept add-a-note" in rig.team().out, 90)
+    wait_for(lambda: re.search("waits for your review|is blocked|at a dialog: perm", rig.log), 90)
+    assert "`team task accept add-a-note`" in rig.team().out, rig.log
     owner.run("team", "task", "accept", "add-a-note")
-    wait_for(lambda: rig.team("task", "list", "--json").json["tasks"][0]["state"] == "landed", 90)
-    assert rig.git("diff", "--name-only", "origin/main", "main") == "note.txt\n"
+    wait_for(lambda: re.search(": landed as|sent back|nothing can land", rig.log), 90)
+    assert rig.git("diff", "--name-only", "origin/main", "main") == "note.txt\n", rig.log
     assert (rig.home / "tested").read_text() == "hello\n"
     assert re.search(f"Agent: {SIGNATURES[cli]} · builder", rig.git("log", "-1", "main^2"))
     assert rig.team("commits", "check", "origin/main..main").code == 0
@@ -149,14 +153,15 @@ def test_the_trust_question_of_a_task_seat_reaches_the_owner_once(make_rig):
     )
     rig.write(f"format: 2\nseats:\n{seats}")
     owner = Owner(rig)
-    owner.run("team", "do", brief_for(CODEX))
+    teach(rig, CODEX)
+    owner.run("team", "do", "Add a note")
     owner.sees("Type the number")
     owner.press("3", "Enter")
     owner.trusts(CLAUDE)
     owner.trusts(CODEX)
     owner.sees(r"add-a-note: builder\S* has started on it")
     owner.sees("exit=0")
-    assert "has started on it" in rig.team("do", brief_for(CODEX)).out
+    assert "has started on it" in rig.team("do", "Add a note").out
 
 
 @pytest.mark.slow
