@@ -49,7 +49,7 @@ def test_a_conflict_and_a_red_check_go_back_to_the_seat_which_needs_no_git_to_me
     repo.land()
     assert repo.states == {"first": "landed", "second": "ready"} and repo.claim("bob") is None
 
-    task, folder, _ = repo.start("alice")
+    task, folder = repo.start("alice")
     assert "with main in these files:\n\n- README.md" in prompts.next_for(task, is_resumed=True)
     assert "first\n" in (folder / "README.md").read_text()
     with pytest.raises(Exception, match=r"conflict markers are left in README\.md"):

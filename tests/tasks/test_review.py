@@ -23,7 +23,7 @@ def test_a_reviewer_rejects_to_the_same_seat_and_then_accepts(repo):
     repo.finish("one", {"one": "1\n"}, brief="The brief")
     assert repo["one"].head in prompts.next_for(repo.start("rita").task, is_resumed=False)
     repo.run("reject", "one", why=["Too short"], by="rita")
-    task, folder, _ = repo.start("alice")
+    task, folder = repo.start("alice")
     resumed, fresh = (prompts.next_for(task, is_resumed=each) for each in (True, False))
     assert "rejected by rita:\n\nToo short" in resumed and "The brief" not in resumed
     assert "Too short" in fresh and "The brief" in fresh

@@ -12,7 +12,7 @@ from tests.support.tasks import SIGNATURE
 
 def test_done_commits_what_is_left_signed_for_the_seat(repo):
     repo.add("one", brief="All about it")
-    task, folder, _ = repo.start()
+    task, folder = repo.start()
     assert "Your task is one: Do one\n\nAll about it" in prompts.next_for(task, is_resumed=False)
     (folder / "README.md").unlink()
     for name in ("README.md/inner", "naïve\nname", ".env"):
@@ -103,7 +103,7 @@ def test_done_refuses_another_seat_another_branch_and_a_nested_repository(repo):
 def test_a_task_takes_no_branch_that_exists_and_its_lost_folder_is_made_again(repo):
     repo.git("branch", "one")
     repo.add("one")
-    task, folder, _ = repo.start()
+    task, folder = repo.start()
     commit = repo.commit(folder, "work")
     shutil.rmtree(folder)
     assert task.branch == "one-2"
@@ -132,7 +132,7 @@ def test_a_worktree_that_was_made_by_hand_is_adopted_and_gets_the_prerequisites(
     repo.queue("one")
     repo.add("two", after=["one"])
     repo.land()
-    task, folder, _ = repo.start()
+    task, folder = repo.start()
     assert task.needs_base and (folder / "one").exists()
 
 
