@@ -26,6 +26,8 @@ Answer = TypeVar("Answer")
 
 
 class Session(NamedTuple):
+    """One multiplexer's session on one host."""
+
     name: str
     multiplexer: str
     host: HostName = LOCAL

@@ -100,7 +100,7 @@ class _Builder:
     def build(self, values: Mapping[str, str]) -> Invocation:
         seat, start, scratch = self._seat, self._start, self._scratch
         variables = environment.for_seat(seat, values, has_task=start.worktree is not None)
-        variables |= environment.whereabouts(self._place, self._session)
+        variables |= environment.team_variables(self._place, self._session)
         variables |= {"TMUX_TMPDIR": str(scratch)}
         startup = Startup.of(self._profile, seat.launch, variables, Path(self._folder))
         added = self._additions(startup)

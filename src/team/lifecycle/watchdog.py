@@ -29,7 +29,7 @@ def launch_of(project: Project, values: Mapping[str, str]) -> Launch:
     command = [sys.executable, "-I", "-S", str(_SUPERVISOR), str(project.place.log)]
     command += ["--session", project.session]
     variables = environment.for_watch(values)
-    variables |= environment.whereabouts(project.place, project.session)
+    variables |= environment.team_variables(project.place, project.session)
     return Launch(WATCH_TAG, WATCH_TAG, str(project.place.root), shlex.join(command), (), variables)
 
 

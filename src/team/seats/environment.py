@@ -136,7 +136,7 @@ def lacking(
     return sorted(read | used & (by_hand.keys() - in_seat.keys()))
 
 
-def whereabouts(place: Place, session: str) -> dict[str, str]:
+def team_variables(place: Place, session: str) -> dict[str, str]:
     """Tell a program outside the project where its team is. They grant nothing."""
     return {"TEAM_ROOT": str(place.root), "TEAM_FILE": str(place.file), "TEAM_SESSION": session}
 

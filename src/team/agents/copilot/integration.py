@@ -21,6 +21,8 @@ _PROVIDER_KEYS = (
 
 
 class Copilot(Integration):
+    """GitHub Copilot CLI's `Integration`."""
+
     def prepare(self, setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions:
         program, *arguments = setup.server
         server = {

@@ -16,6 +16,8 @@ _ENDINGS: Mapping[object, TurnState] = {"stop": "answered", "length": "answered"
 
 
 class Pi(Integration):
+    """Pi's `Integration`."""
+
     tells_every_end = True
 
     def prepare(self, setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions:

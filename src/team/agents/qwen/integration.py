@@ -21,6 +21,8 @@ _EVENTS = {
 
 
 class Qwen(Integration):
+    """Qwen Code's `Integration`."""
+
     def prepare(self, setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions:
         flag = "--append-system-prompt"
         has_own_rules = setup.values_of(flag) or flag in setup.launcher_text(variables)

@@ -22,8 +22,8 @@ from team.tasks.board import Task
 from team.tasks.work import Workplace
 from team.watch.conditions import Dedup
 from team.watch.dispatch import briefings, moves, planner, reports
-from team.watch.dispatch.moves import Moved
-from team.watch.dispatch.planner import Attempts, Situation, Step
+from team.watch.dispatch.moves import MoveResult
+from team.watch.dispatch.planner import Attempts, DispatchStep, Situation
 from team.watch.snapshot_cache import Interruption, Stamp, stamp_of
 from team.watch.workers import Every, Workers
 
@@ -42,7 +42,7 @@ class _Board(NamedTuple):
 
 class _Round(NamedTuple):
     board: _Board
-    steps: Sequence[Step]
+    steps: Sequence[DispatchStep]
     lead_is_free: bool
 
 
@@ -55,6 +55,8 @@ class _Done(NamedTuple):
 
 
 class Dispatcher:
+    """Hands tasks to seats, by running the planner's steps on the watch's workers."""
+
     def __init__(
         self, project: Project, workers: Workers, dedup: Dedup, say: Callable[[list[str]], None]
     ) -> None:
@@ -189,7 +191,7 @@ class Dispatcher:
 
     # One seat's steps
 
-    def _offer_step(self, project: Project, seen: Snapshot, step: Step) -> None:
+    def _offer_step(self, project: Project, seen: Snapshot, step: DispatchStep) -> None:
         workplace = self._workplaces.get(step.seat)
 
         def job() -> _Done:
@@ -205,7 +207,7 @@ class Dispatcher:
             self._busy.add(step.seat)
 
     def _take(
-        self, project: Project, seen: Snapshot, step: Step, workplace: Workplace | None
+        self, project: Project, seen: Snapshot, step: DispatchStep, workplace: Workplace | None
     ) -> _Done:
         place, seat = project.place, step.seat
         if step.task is None:
@@ -257,7 +259,7 @@ class Dispatcher:
             board.block(project.place, BY, latest, refusal.message)
             return _Done(console.notes)
 
-    def _took(self, step: Step, done: _Done) -> None:
+    def _took(self, step: DispatchStep, done: _Done) -> None:
         seat = step.seat
         self._say(list(done.lines))
         self._note_wait(seat, done.waits)
@@ -279,7 +281,7 @@ class Dispatcher:
     def _pause(self, seat: str) -> None:
         self._paused_until[seat] = clock.monotonic() + _PAUSE_SECONDS
 
-    def _freeing(self, steps: Sequence[Step]) -> Callable[[bool], None]:
+    def _freeing(self, steps: Sequence[DispatchStep]) -> Callable[[bool], None]:
         def free(has_failed: bool) -> None:
             self._is_due, self._last_step_at = True, clock.monotonic()
             for step in steps:
@@ -291,13 +293,13 @@ class Dispatcher:
 
     # Launches and stops, which run together under the session's lock
 
-    def _offer_moves(self, project: Project, steps: Sequence[Step]) -> None:
+    def _offer_moves(self, project: Project, steps: Sequence[DispatchStep]) -> None:
         job = partial(_move, project, steps, dict(self._workplaces))
         then = partial(self._moved, steps)
         if steps and self._workers.offer("moves", job, then, always=self._freeing(steps)):
             self._busy |= {step.seat for step in steps}
 
-    def _moved(self, steps: Sequence[Step], moved: Moved) -> None:
+    def _moved(self, steps: Sequence[DispatchStep], moved: MoveResult) -> None:
         self._say(list(moved.lines))
         for step in steps:
             self._note_wait(step.seat, moved.waits.get(step.seat))
@@ -341,13 +343,15 @@ def _worker_of(seat: str) -> str:
     return f"task of {seat}"
 
 
-def _move(project: Project, steps: Sequence[Step], workplaces: Mapping[str, Workplace]) -> Moved:
+def _move(
+    project: Project, steps: Sequence[DispatchStep], workplaces: Mapping[str, Workplace]
+) -> MoveResult:
     try:
-        return moves.carry_out(project, steps, workplaces)
+        return moves.apply_moves(project, steps, workplaces)
     except Refused as refusal:
         if refusal.reason != "run-lock":
             raise
-        return Moved()
+        return MoveResult()
 
 
 def _explained(error: TeamError | OSError) -> str:

@@ -21,10 +21,12 @@ from team.tasks import board
 from team.tasks.board import Task
 from team.tasks.work import Workplace
 from team.watch.dispatch import briefings
-from team.watch.dispatch.planner import Step
+from team.watch.dispatch.planner import DispatchStep
 
 
-class Moved(NamedTuple):
+class MoveResult(NamedTuple):
+    """What became of the seats that were to be launched or stopped."""
+
     outcomes: Mapping[str, Outcome] = {}  # by seat
     waits: Mapping[str, str] = {}  # by seat, why it can't be launched now
     lines: Sequence[str] = ()  # for the log
@@ -46,9 +48,9 @@ def hindrance(
     return planners.within_ceilings(plans, seen, record.ceilings, _delegated(project))[-1].refused
 
 
-def carry_out(
-    project: Project, steps: Sequence[Step], workplaces: Mapping[str, Workplace]
-) -> Moved:
+def apply_moves(
+    project: Project, steps: Sequence[DispatchStep], workplaces: Mapping[str, Workplace]
+) -> MoveResult:
     """Launch or stop these seats, and brief those that have come up. `workplaces` are by seat.
 
     A step is left out if the seat or its task has changed since it was planned.
@@ -59,7 +61,7 @@ def carry_out(
         project = Project(project.place, project.session, fall_back=True)
         seen = snapshot.take(project, read=[step.seat for step in steps])
         if not seen.is_running:
-            return Moved()
+            return MoveResult()
         plans = [_plan(project, seen, step, workplaces.get(step.seat)) for step in steps]
         values = preflight.values_for(project, seen, is_owner=False)
         plan = Plan(seen, [_admitted(project, each) for each in plans if each], values=values)
@@ -70,7 +72,9 @@ def carry_out(
     ready = [name for name, outcome in outcomes.items() if outcome.status == "ready"]
     if tasks := {s.seat: workplaces[s.seat].task for s in steps if s.task and s.seat in ready}:
         lines += _brief(project, tasks, is_alone=len(going) == 1)
-    return Moved(outcomes, {each.name: each.refused for each in plan.seats if each.refused}, lines)
+    return MoveResult(
+        outcomes, {each.name: each.refused for each in plan.seats if each.refused}, lines
+    )
 
 
 def _brief(project: Project, tasks: Mapping[str, Task], *, is_alone: bool) -> list[str]:
@@ -84,7 +88,7 @@ def _brief(project: Project, tasks: Mapping[str, Task], *, is_alone: bool) -> li
 
 
 def _plan(
-    project: Project, seen: Snapshot, step: Step, workplace: Workplace | None
+    project: Project, seen: Snapshot, step: DispatchStep, workplace: Workplace | None
 ) -> SeatPlan | None:
     view, held = seen.seats.get(step.seat), board.held_by(project.place, step.seat)
     if view is None or (held and held.name) != (step.task and step.task.name):

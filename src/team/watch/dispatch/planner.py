@@ -35,7 +35,9 @@ StepKind = Literal[
 MOVES: tuple[StepKind, ...] = ("launch", "finish", "leave")
 
 
-class Step(NamedTuple):
+class DispatchStep(NamedTuple):
+    """The next thing to do for one seat."""
+
     kind: StepKind
     seat: str
     task: Task | None = None
@@ -51,6 +53,8 @@ class Attempts(NamedTuple):
 
 
 class Situation(NamedTuple):
+    """All that the planner decides from."""
+
     team: Team
     views: Mapping[str, SeatView]
     tasks: Sequence[Task]  # the open ones, oldest first
@@ -64,10 +68,10 @@ class Situation(NamedTuple):
     worktrees: Collection[str] = ()  # their names
 
 
-def plan(now: Situation) -> list[Step]:
+def plan(now: Situation) -> list[DispatchStep]:
     held = {task.holder: task for task in now.tasks if task.holder}
     steps = [_for_holder(now, name, task) for name, task in held.items()]
-    steps += (Step("forget", name) for name in now.briefings if name not in held)
+    steps += (DispatchStep("forget", name) for name in now.briefings if name not in held)
     spoken_for = {*held, *now.briefings, *now.busy}
     others = [view for name, view in now.views.items() if name not in spoken_for]
     claims = _claims(now, held, [view for view in others if _may_claim(now, view)])
@@ -75,7 +79,7 @@ def plan(now: Situation) -> list[Step]:
     in_review = {task.name for task in held.values() if task.state == "review"}
     steps += claims
     steps += (
-        Step("leave", view.name)
+        DispatchStep("leave", view.name)
         for view in others
         # An author stays while a seat reviews its work, so that the two can write to each other.
         if view.name not in held and not (view.task in in_review and view.is_running)
@@ -98,19 +102,19 @@ def is_on_duty(seat: Seat) -> bool:
     return not (seat.stopped or seat.parked)
 
 
-def _for_holder(now: Situation, name: str, task: Task) -> Step | None:
+def _for_holder(now: Situation, name: str, task: Task) -> DispatchStep | None:
     seat, view = now.team.seats.get(name), now.views.get(name)
     if seat is None or view is None or seat.stopped:
-        return Step("release", name, task)
+        return DispatchStep("release", name, task)
     stays = not moves_in(now.team, seat)
     is_there = view.is_running and not view.is_stopping and (stays or view.task == task.name)
     briefing, attempts = now.briefings.get(name), now.attempts.get(name, Attempts())
     if is_there and briefing and (briefing.task, briefing.launch) == (task.name, view.launch):
         return _for_briefed(now, view, task, briefing)
     if not attempts.is_prepared and needs_worktree(now.team, seat, task):
-        return Step("prepare", name, task)
+        return DispatchStep("prepare", name, task)
     if is_there and view.is_ready:
-        return Step("brief", name, task)
+        return DispatchStep("brief", name, task)
     kind: StepKind
     if stays:
         return None
@@ -121,27 +125,35 @@ def _for_holder(now: Situation, name: str, task: Task) -> Step | None:
     else:
         return None
     if attempts.launches < MOST_LAUNCHES:
-        return Step(kind, name, task)
+        return DispatchStep(kind, name, task)
     why = f"could not be launched: {attempts.last_outcome}"
-    return Step("block", name, task, f"{name} {why if attempts.last_outcome else 'exited twice'}")
+    return DispatchStep(
+        "block", name, task, f"{name} {why if attempts.last_outcome else 'exited twice'}"
+    )
 
 
-def _for_briefed(now: Situation, view: SeatView, task: Task, briefing: Briefing) -> Step | None:
+def _for_briefed(
+    now: Situation, view: SeatView, task: Task, briefing: Briefing
+) -> DispatchStep | None:
     turn = view.signals.last_turn
     has_owner = view.require_pane().is_viewed and not (turn and turn.state == "answered")
     if not _is_free(now, view) or has_owner:
         return None
     quiet = now.quiet.get(view.name, 0)
     if not briefing.is_reminder:
-        return Step("remind", view.name, task) if quiet >= REMIND_SECONDS else None
+        return DispatchStep("remind", view.name, task) if quiet >= REMIND_SECONDS else None
     if quiet < BLOCK_SECONDS:
         return None
     missing = "an accept or a reject" if task.state == "review" else "`done`"
     said = f": {turn.text[:_LAST_WORDS]}" if turn and turn.text else ""
-    return Step("block", view.name, task, f"{view.name} stopped twice without {missing}{said}")
+    return DispatchStep(
+        "block", view.name, task, f"{view.name} stopped twice without {missing}{said}"
+    )
 
 
-def _claims(now: Situation, held: Mapping[str, Task], free: Sequence[SeatView]) -> list[Step]:
+def _claims(
+    now: Situation, held: Mapping[str, Task], free: Sequence[SeatView]
+) -> list[DispatchStep]:
     """Reviews go first, then rework, then the oldest task."""
     tasks = [task for task in now.tasks if task.state in ("ready", "review") and not task.holder]
     tasks.sort(key=lambda task: (task.state == "ready", task.seat is None))
@@ -162,12 +174,12 @@ def _claims(now: Situation, held: Mapping[str, Task], free: Sequence[SeatView]) 
         elif hindrance := now.hindrance(view, coming):
             waiting.append((view, hindrance))
         else:
-            steps.append(Step("claim", view.name, task))
+            steps.append(DispatchStep("claim", view.name, task))
             tasks.remove(task)
             coming.append(view)
             worktrees.add(task.name)
     for view, why in waiting:  # unless other seats have taken all that it could
-        steps += (Step("wait", view.name, task, why) for task in offered_to(view)[:1])
+        steps += (DispatchStep("wait", view.name, task, why) for task in offered_to(view)[:1])
     return steps
 
 
