@@ -156,6 +156,17 @@ def read_settings(file: Path) -> Any:
     return json.loads(re.sub(_STRING_OR_COMMENT, r"\1", file.read_text(encoding="utf-8-sig")))
 
 
+def first_setting(files: Iterable[Path], keys: Sequence[str]) -> Any:
+    """The value under the nested `keys` in the first of these files that has one, or None."""
+    for file in files:
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            value = read_settings(file)
+            for key in keys:
+                value = value[key]
+            return value
+    return None
+
+
 @cache
 def load(cli: str) -> Integration | None:
     folder = cli.replace("-", "_")

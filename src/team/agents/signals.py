@@ -98,5 +98,12 @@ class Signals(NamedTuple):
         turns = {each.id: each for each in (*self.turns, turn)}
         return self._replace(turns=tuple(turns.values())[-_TURNS_KEPT:])
 
+    def beginning(self, turn: Turn) -> "Signals":
+        """`with_turn`, for one that has just got a prompt: an earlier open one was cut off."""
+        last = self.last_turn
+        if last and last.is_open and last.id != turn.id:
+            return self.with_turn(last.moved("interrupted", turn.at)).with_turn(turn)
+        return self.with_turn(turn)
+
     def noting(self, **notes: Any) -> "Signals":
         return self._replace(notes={**self.notes, **notes})

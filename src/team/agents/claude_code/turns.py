@@ -30,7 +30,7 @@ def hear(said: Signals, event: Row) -> Signals:
         if last and last.state == "refused" and message_in(event["prompt"]) in last.messages:
             return said
         turn = said.turn(event.get("prompt_id") or str(now), now).given(event["prompt"])
-        return _begun(said, turn)
+        return said.beginning(turn)
     turn = said.turn(event.get("prompt_id") or (last.id if last else ""), now)
     text = event.get("last_assistant_message")
     if event["hook_event_name"] == "StopFailure":
@@ -66,13 +66,6 @@ def _finding_transcript(setup: Setup, said: Signals) -> Signals:
     return said
 
 
-def _begun(said: Signals, turn: Turn) -> Signals:
-    last = said.last_turn
-    if last and last.is_open and last.id != turn.id:
-        said = said.with_turn(last.moved("interrupted", turn.at))
-    return said.with_turn(turn)
-
-
 def _take_in(said: Signals, row: Row) -> Signals:
     """One row of the transcript."""
     if row.get("isSidechain"):
@@ -84,7 +77,7 @@ def _take_in(said: Signals, row: Row) -> Signals:
     if not known:
         is_prompt = "promptSource" in row  # unlike a command, a tool's result or a summary
         turn = Turn(row["promptId"], "running", at)
-        return _begun(said, turn.given(_text(row))) if is_prompt else said
+        return said.beginning(turn.given(_text(row))) if is_prompt else said
     turn = known[-1]
     if row.get("isApiErrorMessage"):
         is_its = turn.state == "failed" or (turn.is_open and at > turn.at)
@@ -122,7 +115,7 @@ def _with_refusal(said: Signals, row: Row) -> Signals:
         return said.with_turn(turn.moved("refused", at, cause))
     if not (quoted or ending):
         return said
-    return _begun(said, Turn(str(at), "refused", at, text=cause or "").given(row["content"]))
+    return said.beginning(Turn(str(at), "refused", at, text=cause or "").given(row["content"]))
 
 
 def _text(row: Row) -> str:

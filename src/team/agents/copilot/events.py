@@ -23,13 +23,11 @@ def hear(setup: Setup, said: Signals, event: Row) -> Signals:
     if "prompt" not in event or "agentId" in event:  # the latter is a sub-agent's
         return said
     at, last = event["timestamp"] / 1000, said.last_turn
-    if last and last.is_open:
-        if last.state == "running" and not message_in(event["prompt"]):  # it steers that turn
-            return said
-        said = said.with_turn(last.moved("interrupted", at))
+    if last and last.state == "running" and not message_in(event["prompt"]):  # it steers that turn
+        return said
     said = _marked(records.following(said, str(file_of(setup, event["sessionId"]))))
     turn = Turn(str(at), "submitted", at).given(event["prompt"])
-    return said.with_turn(turn).noting(reply="")._replace(conversation=event["sessionId"])
+    return said.beginning(turn).noting(reply="")._replace(conversation=event["sessionId"])
 
 
 def catch_up(said: Signals) -> Signals:

@@ -1,11 +1,10 @@
 """The user's own settings of Gemini CLI, which are only ever read."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from team.agents.protocol import Startup, read_settings
+from team.agents.protocol import Startup, first_setting
 
 _KEYS_BY_METHOD = {
     "gemini-api-key": ("GEMINI_API_KEY",),
@@ -39,10 +38,5 @@ def has_project_policies(folder: str, config_folder: str) -> bool:
 
 def _setting(folder: str, config_folder: str, *keys: str) -> Any:
     """The project's value, else the user's."""
-    for parent in (folder, config_folder):
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            value = read_settings(Path(parent, ".gemini/settings.json"))
-            for key in keys:
-                value = value[key]
-            return value
-    return None
+    files = (Path(parent, ".gemini/settings.json") for parent in (folder, config_folder))
+    return first_setting(files, keys)

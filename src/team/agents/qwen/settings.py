@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from team.agents.protocol import Startup, read_settings
+from team.agents.protocol import Startup, first_setting, read_settings
 from team.launch_line import values_of
 
 _KEYS_BY_METHOD = {
@@ -55,10 +55,5 @@ def keys_in_use(startup: Startup) -> Iterator[str]:
 
 def _setting(startup: Startup, *keys: str) -> Any:
     """The project's value, else the user's."""
-    for folder in (Path(startup.folder, ".qwen"), Path(startup.config_folder)):
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            value = read_settings(folder / "settings.json")
-            for key in keys:
-                value = value[key]
-            return value
-    return None
+    folders = (Path(startup.folder, ".qwen"), Path(startup.config_folder))
+    return first_setting((folder / "settings.json" for folder in folders), keys)

@@ -13,10 +13,8 @@ def hear(said: Signals, event: Row) -> Signals:
         case "UserPromptSubmit":
             # It also comes for a tool's result, and for a prompt that steers the turn.
             turn = said.turn(event["prompt_id"], at).given(event["prompt"])
-            if last and last.is_open and last.id != turn.id:
-                said = said.with_turn(last.moved("interrupted", at))
             said = records.following(said, event["transcript_path"]).noting(error=None)
-            return said.with_turn(turn)._replace(conversation=event["session_id"])
+            return said.beginning(turn)._replace(conversation=event["session_id"])
         case "Stop":
             answer = event.get("last_assistant_message")
             said = said.with_turn(said.turn(event["prompt_id"], at).moved("answered", at, answer))
