@@ -322,3 +322,13 @@ def test_the_submit_key_is_the_users_own(launch, scratch_home, bindings, key):
     blocks = [{"context": "Chat", "bindings": bindings}, {"context": "Select", "bindings": {}}]
     (scratch_home / "keybindings.json").write_text(json.dumps({"bindings": blocks}))
     assert read(launch("claude-code")).submit_key == key
+
+
+@pytest.mark.parametrize("cli", ["claude-code", "qwen", "copilot"])
+def test_a_new_prompt_cuts_off_a_turn_whose_end_was_never_told(launch, cli):
+    setup = launch(cli)
+    for at, identifier in enumerate(("aa", "bb"), start=1):
+        stamp = at * 1000 if cli == "copilot" else datetime.now(UTC).isoformat()
+        event = prompted(setup, identifier, message(identifier))
+        said = tell(setup, event | {"timestamp": stamp, "sessionId": "one"})
+    assert [said.turn_of(each).state for each in ("aa", "bb")] == ["interrupted", "submitted"]
