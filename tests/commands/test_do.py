@@ -51,6 +51,16 @@ def test_a_long_text_is_the_brief_and_a_second_task_waits_for_the_seat(box):
     assert waiting.code == 0
 
 
+def test_attach_ends_in_the_pane_and_a_seat_of_a_count_can_be_taken_out(box):
+    box.write(TEAM.replace("task}", "task, count: 2}"))
+    box.approve()
+    assert box.team("remove", "builder", "--keep").code == 0
+    OwnTerminal(box, "team do --attach Think").shows("Your task is think")
+    assert box.team("task", "show", "think", "--json").json["seat"] == "builder-2"
+    assert box.team("add", "builder").code == 0
+    assert "Nothing in it needs a new approval" in box.team("approve", "--show").out
+
+
 def test_a_failed_setup_is_told(box):
     box.write(TEAM + "workspace: {setup: [exit 7]}\n")
     box.approve()

@@ -3,10 +3,12 @@ import json
 import pytest
 
 from team.roster import toolchains
+from tests.support.sandbox import BIN
 
 UNITTEST = "import unittest\nclass T(unittest.TestCase): ...\n"
 PYTEST = "def test_it(): ...\n"
 PROJECT = "[project]\nname = 'x'\n"
+BUILT = f"build-system.requires = []\n{PROJECT}"
 VENV, IN_VENV = "python3 -m venv .venv", ".venv/bin/python -m pytest"
 
 
@@ -31,9 +33,15 @@ def package(test, **more):
         ),
         (
             {"pyproject.toml": f"{PROJECT}optional-dependencies.dev = ['x']", "test_a.py": PYTEST},
+            [VENV, ".venv/bin/pip install -q x pytest"],
+            [IN_VENV],
+        ),
+        (
+            {"pyproject.toml": f"{BUILT}optional-dependencies.dev = ['x']", "test_a.py": PYTEST},
             [VENV, ".venv/bin/pip install -q -e '.[dev]' pytest"],
             [IN_VENV],
         ),
+        ({"requirements.txt": "pytest>=8", "test_a.py": PYTEST}, [], [f"{BIN}/python3 -m pytest"]),
         (
             {"pyproject.toml": PROJECT, "uv.lock": 'name = "pytest"', "test_a.py": PYTEST},
             ["uv sync --frozen"],

@@ -83,8 +83,7 @@ def run(call: Call, *, show: bool, full: bool, confirm: bool) -> Approval:
         team.limits,
         list(team.seats),
     )
-    is_full = full or team.format == 1 or status.kind not in ("none", "verified")
-    for line in _summary(proposal, status, result, place, is_full=is_full):
+    for line in _summary(proposal, status, result, place, full=full):
         call.console.say(_visible(line))
     if show:
         return result
@@ -137,14 +136,15 @@ def _differences(proposal: _Proposal, record: ApprovalRecord, place: Place) -> l
 
 
 def _summary(
-    proposal: _Proposal, status: ApprovalStatus, result: Approval, place: Place, *, is_full: bool
+    proposal: _Proposal, status: ApprovalStatus, result: Approval, place: Place, *, full: bool
 ) -> Iterator[str]:
     record, team = status.record, proposal.team
+    is_full = full or team.format == 1 or status.kind not in ("none", "verified")
     if record or is_full:
         yield from _shown(place.file, proposal.text, record.file if record else None, status)
     else:
         yield f"{place.file}: never approved on this machine."
-    if record and is_full and team.format == 2:
+    if record and full:
         yield "The whole file:"
         yield from _numbered(proposal.text)
     approved_overrides = record.overrides if record else None

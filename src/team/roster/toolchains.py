@@ -20,6 +20,8 @@ _MOST_BYTES = 1_000_000
 _PROBE_SECONDS = 10
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
 _PYTHON_LEAVES = ("__pycache__/", ".pytest_cache/", "/.venv/", "*.egg-info/")
+_PYTEST_IN_VENV = ".venv/bin/python -m pytest"
+_NO_PACKAGE = r"\s*(#|$|pytest(?![\w-]))"  # a requirement that asks for pytest at most
 _NODE_INSTALLS = {
     "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
     "yarn.lock": "yarn install --frozen-lockfile",
@@ -76,51 +78,50 @@ def env_files(root: Path) -> list[str]:
 def _python(files: _Tracked) -> Iterator[Toolchain]:
     tests = files.matching("test_*.py", "*/test_*.py", "*_test.py")
     pyproject = files.data("pyproject.toml", tomllib.loads)
-    lists = files.matching("requirements.txt") + [
-        name
-        for group in _TEST_GROUPS
-        for name in files.matching(f"requirements[-_/]{group}.txt", f"{group}[-_]requirements.txt")
-    ]
-    is_package = bool(_table(pyproject, "project")) or "setup.py" in files.names
-    has_manifest = is_package or lists or "pyproject.toml" in files.names
+    has_manifest = pyproject or "setup.py" in files.names or _requirement_files(files)
     if not (has_manifest or any(name.count("/") < 2 for name in tests)):
         return
-
-    def toolchain(program: str, setup: list[str], check: str) -> Toolchain:
-        return Toolchain(program, tuple(setup), (check,) if tests else (), _PYTHON_LEAVES)
-
     extra = _first_group(_table(pyproject, "project", "optional-dependencies"))
+    program, setup = "python3", []
     if "uv.lock" in files.names and shell.find_program("uv"):
         flags = "--frozen" + (f" --extra {extra}" if extra else "")
         adding = "" if 'name = "pytest"' in files.text("uv.lock") else " --with pytest"
-        yield toolchain("uv", [f"uv sync {flags}"], f"uv run {flags}{adding} python -m pytest")
-        return
-    if _table(pyproject, "tool", "poetry") or "poetry.lock" in files.names:
+        program, setup = "uv", [f"uv sync {flags}"]
+        check = f"uv run {flags}{adding} python -m pytest"
+    elif _table(pyproject, "tool", "poetry") or "poetry.lock" in files.names:
         # It would install into a virtualenv that is active, or into one that outlives the worktree.
-        poetry = "env -u VIRTUAL_ENV POETRY_VIRTUALENVS_IN_PROJECT=true poetry"
-        yield toolchain("poetry", [f"{poetry} install"], ".venv/bin/python -m pytest")
-        return
+        setup = ["env -u VIRTUAL_ENV POETRY_VIRTUALENVS_IN_PROJECT=true poetry install"]
+        program, check = "poetry", _PYTEST_IN_VENV
+    else:
+        setup, check = _with_pip(files, pyproject, extra, tests)
+    yield Toolchain(program, tuple(setup), (check,) if tests else (), _PYTHON_LEAVES)
+
+
+def _with_pip(
+    files: _Tracked, pyproject: Any, extra: str | None, tests: list[str]
+) -> tuple[list[str], str]:
+    """The setup and the check. A project that needs no package gets no virtualenv."""
+    project, lists = _table(pyproject, "project"), _requirement_files(files)
     groups = _table(pyproject, "dependency-groups")
     grouped = _texts(groups.get(_first_group(groups)))
-    needs = [
-        *grouped,
-        *_texts(_table(pyproject, "project").get("dependencies")),
-        *_texts(_table(pyproject, "project", "optional-dependencies").get(extra)),
-        *(line for name in lists for line in files.text(name).splitlines()),
-    ]
-    is_self_contained = all(re.match(r"\s*(#|$|pytest(?![\w-]))", each) for each in needs)
-    is_plain = "setup.py" not in files.names and "dependencies" not in _texts(
-        _table(pyproject, "project").get("dynamic")
-    )
-    if is_self_contained and is_plain and (runner := _own_runner(files, tests)):
-        path = "PYTHONPATH=src " if files.matching("src/*.py") else ""
-        yield toolchain("python3", [], f"{path}python3 -m {runner}")
-        return
-    wanted = [word for name in lists for word in ("-r", name)]
-    wanted += ["-e", f".[{extra}]" if extra else "."] if is_package else []
-    install = shlex.join([".venv/bin/pip", "install", "-q", *wanted, *grouped])
-    setup = ["python3 -m venv .venv", f"{install} pytest"]
-    yield toolchain("python3", setup, ".venv/bin/python -m pytest")
+    declared = _texts(project.get("dependencies"))
+    declared += _texts(_table(project, "optional-dependencies").get(extra))
+    listed = [line for name in lists for line in files.text(name).splitlines()]
+    is_computed = "setup.py" in files.names or "dependencies" in _texts(project.get("dynamic"))
+    needs_nothing = all(re.match(_NO_PACKAGE, each) for each in (*grouped, *declared, *listed))
+    path = "PYTHONPATH=src " if files.matching("src/*.py") else ""
+    if needs_nothing and not is_computed and (runner := _own_runner(files, tests)):
+        return [], path + runner
+    if is_computed or _table(pyproject, "build-system"):
+        declared, path = ["-e", f".[{extra}]" if extra else "."], ""
+    wanted = [*(word for name in lists for word in ("-r", name)), *declared, *grouped, "pytest"]
+    install = shlex.join([".venv/bin/pip", "install", "-q", *wanted])
+    return ["python3 -m venv .venv", install], path + _PYTEST_IN_VENV
+
+
+def _requirement_files(files: _Tracked) -> list[str]:
+    for_tests = ((f"requirements[-_/]{g}.txt", f"{g}[-_]requirements.txt") for g in _TEST_GROUPS)
+    return files.matching("requirements.txt", *(each for pair in for_tests for each in pair))
 
 
 def _own_runner(files: _Tracked, tests: list[str]) -> str | None:
@@ -135,13 +136,14 @@ def _own_runner(files: _Tracked, tests: list[str]) -> str | None:
     if is_unittest and len(folders) <= 1:
         folder = next(iter(folders), "")
         start = f" -s {shlex.quote(folder)}" if folder else ""
-        return f"unittest discover{start}" + " -t ." * (f"{folder}/__init__.py" in files.names)
+        top = " -t ." if f"{folder}/__init__.py" in files.names else ""
+        return f"python3 -m unittest discover{start}{top}"
     python = shell.find_program("python3")
-    # A virtualenv is on the PATH only until its shell ends.
-    if python is None or (Path(python).parents[1] / "pyvenv.cfg").exists():
+    if python is None or Path(python).parent.resolve().is_relative_to(files.root):
         return None
     probe = programs.run([python, "-c", "import pytest"], seconds=_PROBE_SECONDS, folder=Path("/"))
-    return "pytest" if probe.status == 0 else None
+    # By its whole path, since a virtualenv is on the PATH only until its shell ends.
+    return f"{shlex.quote(python)} -m pytest" if probe.status == 0 else None
 
 
 def _node(files: _Tracked) -> Iterator[Toolchain]:
