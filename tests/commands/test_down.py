@@ -55,7 +55,7 @@ def test_a_child_that_outlives_its_pane_is_ended(box):
 
 def test_a_daemon_that_left_the_seats_family_is_named_and_not_ended(box):
     fork = "import os, time; os.fork() and os._exit(0); os.setsid(); time.sleep(600)"
-    line = f'#!/bin/sh\npython -c "{fork}" </dev/null >/dev/null 2>&1\nexec team-practice\n'
+    line = f'#!/bin/sh\npython -c "{fork}" </dev/null >/dev/null 2>&1\nexec team-practice "$@"\n'
     box.up(*(practice_seat(name, launch=str(box.program("wrapper", line))) for name in "ab"))
     box.tmux("kill-pane", "-t", box.record("b")["pane"])
     result = box.team("down")
