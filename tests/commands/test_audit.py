@@ -147,7 +147,8 @@ def test_a_launch_that_never_got_a_pane(box):
 
 def test_a_launch_is_left_alone_until_its_command_dies(box):
     gate = box.base / "gate"
-    box.program("slow", f"#!/bin/sh\nuntil [ -e {gate} ]; do sleep 0.05; done; exec team-practice")
+    waiting = f"until [ -e {gate} ]; do sleep 0.05; done"
+    box.program("slow", f'#!/bin/sh\n{waiting}; exec team-practice "$@"')
     box.declare(practice_seat("ann", launch="slow"))
     up = box.start("up")
     wait_for(lambda: box.state_file.exists() and "pane" in str(box.state))
@@ -185,7 +186,7 @@ def test_a_process_is_not_a_removed_worktrees_for_the_name_of_its_tmux_folder(bo
 
 
 def test_a_daemon_that_no_record_names_is_known_by_its_environment(box):
-    box.program("daemon", f"#!/bin/sh\n{DAEMON}\nexec team-practice")
+    box.program("daemon", f'#!/bin/sh\n{DAEMON}\nexec team-practice "$@"')
     box.up(practice_seat("ann", launch="daemon"))
     assert_clean(box)
     subject = f"beacon/ann:{box.record('ann')['launch']}"

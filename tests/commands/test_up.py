@@ -162,7 +162,8 @@ def test_a_missing_tmux_hides_no_other_refusal_and_fails_no_dry_run(box):
 
 def test_a_terminal_shows_the_seats_under_way_and_keeps_only_the_results(box):
     gate = box.base / "gate"
-    box.program("slow", f"#!/bin/sh\nuntil [ -e {gate} ]; do sleep 0.05; done; exec team-practice")
+    waiting = f"until [ -e {gate} ]; do sleep 0.05; done"
+    box.program("slow", f'#!/bin/sh\n{waiting}; exec team-practice "$@"')
     box.declare("a", practice_seat("b", launch="slow"))
     terminal = OwnTerminal(box, "team up; echo ended $?")
     terminal.shows("b starting")
