@@ -2,6 +2,7 @@
 
 import json
 from functools import partial
+from typing import TYPE_CHECKING
 
 from team import clock
 from team.console import Console
@@ -13,11 +14,13 @@ from team.store.files import write_atomic
 from team.watch import conditions, singleton
 from team.watch.accounts import Accounts
 from team.watch.conditions import Condition, Dedup, ReadingTimes
-from team.watch.dispatch.dispatcher import Dispatcher
 from team.watch.jobs import Jobs
 from team.watch.reporter import Reporter, StatusBar
 from team.watch.snapshot_cache import SnapshotCache
 from team.watch.workers import Every, Workers
+
+if TYPE_CHECKING:
+    from team.watch.dispatch.dispatcher import Dispatcher
 
 _LONGEST_WAIT = 0.45
 _CLOCK_STEP = 5  # seconds
@@ -53,7 +56,7 @@ class WatchLoop:
         )
         self._accounts = Accounts(project, self._workers, self._watched["marks"])
         self._jobs = Jobs(self._workers, self._dedup, self.reporter)
-        self._dispatcher = Dispatcher(project, self._workers, self._dedup, self.reporter.say)
+        self._dispatcher: Dispatcher | None = None
         self._status_bar = StatusBar()
         self._run_lock = locks.run_lock(self._place, self._session)
         self._heartbeat, self._reopening = Every(), Every()
@@ -127,15 +130,29 @@ class WatchLoop:
         self._readings.follow(snapshot.seats, now)
         readings = self._readings.by_seat
         self._dedup.post("seats", conditions.of_seats(project, snapshot, readings, now))
-        has_changed = bool(changed) or self._dispatcher.has_news()
+        dispatcher = self._dispatcher_for(project)
+        has_changed = bool(changed or (dispatcher and dispatcher.has_news()))
         self._jobs.at_each_look(project, snapshot, readings, has_changed=has_changed)
-        self._dispatcher.at_each_look(
-            project, snapshot, readings, has_changed=has_changed, is_heartbeat=self._are_jobs_due
-        )
+        if dispatcher:
+            dispatcher.at_each_look(
+                project,
+                snapshot,
+                readings,
+                has_changed=has_changed,
+                is_heartbeat=self._are_jobs_due,
+            )
         if self._are_jobs_due:
             self._jobs.at_each_heartbeat(project, snapshot)
         self._has_looked, self._are_jobs_due = True, False
         self._accounts.read(project, changed)
+
+    def _dispatcher_for(self, project: Project) -> "Dispatcher | None":
+        """Tasks need a base. A team without one is spared their code, a tenth of our memory."""
+        if self._dispatcher is None and project.team.workspace.base:
+            from team.watch.dispatch.dispatcher import Dispatcher
+
+            self._dispatcher = Dispatcher(project, self._workers, self._dedup, self.reporter.say)
+        return self._dispatcher
 
     def _forget_other_team(self) -> None:
         """What was reported stays reported only for as long as some seat of that time lives."""
@@ -172,7 +189,8 @@ class WatchLoop:
         seconds = min(_LONGEST_WAIT, max(self._cache.project.team.watch.interval, 0.05))
         with self._workers.guard("events"):
             is_eager = self._cache.project.team.task_seats and "seats" not in self._workers.troubles
-            self._cache.wait(seconds, self._dispatcher.interruption if is_eager else None)
+            dispatcher = self._dispatcher if is_eager else None
+            self._cache.wait(seconds, dispatcher.interruption if dispatcher else None)
             return
         clock.sleep(seconds)
 
@@ -190,7 +208,8 @@ class WatchLoop:
         return singleton.is_shutting_down() or has_lost_session or not self._place.root.is_dir()
 
     def _end(self) -> None:
-        self._dispatcher.stop()
+        if self._dispatcher:
+            self._dispatcher.stop()
         self._cache.close()
         self._workers.join(_FINISH_SECONDS, "mail", "nudge", "heartbeat", "watch state")
         programs.end_all()
