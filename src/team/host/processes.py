@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -193,16 +193,23 @@ def _ask_all(question: Callable[[psutil.Process], Answer]) -> dict[int, Answer]:
 
 
 def _start(process: psutil.Process) -> float | None:
-    return None if process.status() == psutil.STATUS_ZOMBIE else process.create_time()
+    return None if _is_zombie(process) else process.create_time()
+
+
+def _is_zombie(process: psutil.Process) -> bool:
+    return process.status() == psutil.STATUS_ZOMBIE
 
 
 def _stamp(process: psutil.Process) -> str | None:
-    if (started := _start(process)) is None:
-        return None
+    return None if _is_zombie(process) else _birth_stamp(process)
+
+
+@lru_cache(maxsize=4096)  # psutil tells two processes with one pid apart
+def _birth_stamp(process: psutil.Process) -> str:
     # Linux counts starts from the boot, whose date moves with the clock.
     if psutil.LINUX:
-        return f"{_boot_id()}+{started - psutil.boot_time():.2f}"
-    # On macOS psutil shifts `started` by each step of the clock since its import, but not its hash.
+        return f"{_boot_id()}+{process.create_time() - psutil.boot_time():.2f}"
+    # On macOS psutil shifts a start by each step of the clock since its import, but not its hash.
     return f"{hash(process):x}"
 
 

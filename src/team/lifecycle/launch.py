@@ -88,6 +88,9 @@ async def _has_dropped(run: Run, view: SeatView, arguments: Sequence[str]) -> bo
     values = {each for each in arguments if not re.fullmatch(_ANYONES_WORD, each)}
     if not values:
         return False
+    in_front = await run.ask_host(process_tree.front_command_lines, view)
+    if not all(map(values.isdisjoint, in_front)):  # which spares most launches a scan
+        return False
     commands = await run.ask_host(process_tree.command_lines, view)
     return bool(commands) and all(map(values.isdisjoint, commands))
 

@@ -3,7 +3,7 @@
 Each function takes seats of the one host that it is given.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
 from team.host.protocol import Description, Process, System, Tree, stamps
@@ -22,7 +22,7 @@ def of_seats(host: System, views: Sequence[SeatView]) -> list[list[Process]]:
     for view in views:
         members = below.get(view.name, [])
         if view.occupant == "replaced":  # the pane is ours to close, and what has left it is not
-            described = _described(host, members)
+            described = _described(host, _pids(members))
             own = {pid for pid, each in described.items() if each.session == roots[view.name]}
             members = [process for process in members if process.pid in own]
         found.append(list(dict.fromkeys([*members, *filter(living.__contains__, _recorded(view))])))
@@ -38,22 +38,32 @@ def trees_of(host: System, views: Sequence[SeatView]) -> list[Tree]:
 def identify(host: System, views: Sequence[SeatView]) -> list[Launched]:
     """What to record of each running seat, so that its CLI is known again."""
     trees = of_seats(host, views)
-    described = _described(host, list(chain(*trees)))
+    described = _described(host, _pids(chain(*trees)))
     return [_launched(view, each, described) for view, each in zip(views, trees, strict=True)]
 
 
 def command_lines(host: System, views: Sequence[SeatView]) -> list[list[list[str]]]:
     """For each seat, the arguments of those processes of its CLI that still show theirs."""
-    trees = of_seats(host, views)
+    return _command_lines(host, views, list(map(_pids, of_seats(host, views))))
+
+
+def front_command_lines(host: System, views: Sequence[SeatView]) -> list[list[list[str]]]:
+    """`command_lines`, of only the processes that are in front in each pane."""
+    return _command_lines(host, views, [view.require_pane().front for view in views])
+
+
+def _command_lines(
+    host: System, views: Sequence[SeatView], trees: Sequence[Sequence[int]]
+) -> list[list[list[str]]]:
     described = _described(host, list(chain(*trees)))
     return [
         [
             each.arguments
-            for each in _of_cli(view, members, described)
+            for each in _of_cli(view, pids, described)
             # A process that sets its own title leaves blanks where its arguments were.
             if not each.goes_by(SHELLS) and "".join(each.arguments[-1:]).strip()
         ]
-        for view, members in zip(views, trees, strict=True)
+        for view, pids in zip(views, trees, strict=True)
     ]
 
 
@@ -117,22 +127,26 @@ def _pane_pids(host: System, views: Sequence[SeatView]) -> dict[str, int]:
     return pids
 
 
-def _described(host: System, members: Sequence[Process]) -> dict[int, Description]:
-    return {each.pid: each for each in host.describe([p.pid for p in members]) if each}
+def _pids(members: Iterable[Process]) -> list[int]:
+    return [process.pid for process in members]
+
+
+def _described(host: System, pids: Sequence[int]) -> dict[int, Description]:
+    return {each.pid: each for each in host.describe(pids) if each}
 
 
 def _of_cli(
-    view: SeatView, members: Sequence[Process], described: Mapping[int, Description]
+    view: SeatView, pids: Sequence[int], described: Mapping[int, Description]
 ) -> list[Description]:
     profile = view.require_profile()
-    known = (described[process.pid] for process in members if process.pid in described)
+    known = (described[pid] for pid in pids if pid in described)
     return [process for process in known if process.goes_by({profile.binary, *profile.processes})]
 
 
 def _launched(
     view: SeatView, members: Sequence[Process], described: Mapping[int, Description]
 ) -> Launched:
-    pane, named = view.require_pane(), _of_cli(view, members, described)
+    pane, named = view.require_pane(), _of_cli(view, _pids(members), described)
     # A wrapper script may bear its CLI's name, and outlive it.
     proper = [process for process in named if not process.goes_by(SHELLS)]
     pids = [process.pid for process in proper[:1] or named]

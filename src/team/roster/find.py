@@ -72,15 +72,18 @@ def _other_project(own: Place) -> Place | None:
 
 
 def _from_folder(folder: Path) -> Place | None:
+    root = folder.resolve()
+    file = root / FILE_IN_ROOT
+    if all(path.is_file() and path.resolve() == path for path in (file, root / ".git/HEAD")):
+        return Place(root, file)  # the usual case, in which git has nothing to add
     if common := git_common_folder(folder):
         root = _root_of(folder, common).resolve()
         return Place(root, root / FILE_IN_ROOT)
-    file = folder.resolve() / FILE_IN_ROOT
     for path in (file.parent, file):
         if path.is_symlink():
             message = f"{path} is a symbolic link, which is not followed outside a git repository"
             raise Unreadable("file", message, "put the file itself there, or pass --file")
-    return Place(folder.resolve(), file) if file.exists() else None
+    return Place(root, file) if file.exists() else None
 
 
 def _root_of(folder: Path, common: Path) -> Path:
