@@ -27,7 +27,8 @@ def test_a_teams_life_spares_every_bystander(mac):
     subprocess.run(["sh", "-c", line], env=mac.env, start_new_session=True, **nowhere)
     bystanders = wait_for(lambda: len(found := set(mac.processes())) == 2 and found)
     # The seat runs a watch when it is told to, as `status` advises once the first has gone.
-    script = "#!/bin/sh\n(read _ < ~/go; exec team watch) >/dev/null 2>&1 &\nexec team-practice\n"
+    script = "#!/bin/sh\n(read _ < ~/go; exec team watch) >/dev/null 2>&1 &\n"
+    script += 'exec team-practice "$@"\n'
     subprocess.run(["mkfifo", mac.home / "go"], check=True)
     watcher = practice_seat("a", launch=str(mac.program("watcher", script)))
     mac.up(watcher, faulty_seat(mac, "b", "--leave-child"))

@@ -1,6 +1,5 @@
 """A project as a command sees it: the file, its approval, the state and its hosts."""
 
-import copy
 import shlex
 from collections.abc import Mapping
 from contextlib import suppress
@@ -44,6 +43,8 @@ class Project:
 
     def edited(self, text: str, seat: str) -> "Project":
         """This project as it will be once its file holds `text`, and `seat`'s mark is signed."""
+        import copy
+
         edited, approved = copy.copy(self), self.approved
         if text != self.text:
             edited.text, edited.written = text, self._parse(text)

@@ -99,9 +99,9 @@ def take(project: Project, read: Collection[str] | None = None) -> Snapshot:
     records = state.seats_of(session)
     survey.ask([], lists={record.host for record in records.values()} - survey.listed)
     views, unclaimed = _match(project, records, survey)
-    seen = [view for view in views.values() if view.pane]
-    survey.ask([(view.host, target_of(view)) for view in seen])
-    views |= {view.name: survey.sight_of(view, target_of(view)) for view in seen}
+    seen = [(view, target_of(view)) for view in views.values() if view.pane]
+    survey.ask([(view.host, target) for view, target in seen])
+    views |= {view.name: survey.sight_of(view, target) for view, target in seen}
     views |= {v.name: v.out_of_reach() for v in views.values() if v.host in survey.unreachable}
     watch_panes = [p for p in unclaimed.get(LOCAL, {}).values() if (p.tag or p.label) == WATCH_TAG]
     others = {
