@@ -5,7 +5,8 @@ The pane's tag carries it, so it outlives the state.
 
 import os
 import sys
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import team
@@ -29,8 +30,18 @@ def origin_of(project: Project, seat: Seat, worktree: Path | None, task: str | N
 
 def of_seat(project: Project, view: SeatView) -> str | None:
     """Why a running seat needs a restart, in words that follow its name."""
-    tag = Tag.parse(view.require_pane().tag)
-    if tag is None or view.seat is None:  # the original tool's seats carry no tag
+    return _drift_in(project)(view.require_pane().tag, view.seat, view.worktree, view.task)
+
+
+@lru_cache(maxsize=1)  # the watch asks at every pass, of a project that it renews each heartbeat
+def _drift_in(project: Project) -> Callable[..., str | None]:
+    return cache(partial(_drift, project))
+
+
+def _drift(
+    project: Project, text: str, seat: Seat | None, worktree: str | None, task: str | None
+) -> str | None:
+    if (tag := Tag.parse(text)) is None or seat is None:  # the original tool's seats carry no tag
         return None
     if tag.origin is None:
         return "was launched by an earlier version of team, whose hooks and tools are gone"
@@ -38,13 +49,12 @@ def of_seat(project: Project, view: SeatView) -> str | None:
         return "has hooks and tools from an install of team that was moved or replaced since"
     if project.approved is None:
         return None
-    then, now = tag.origin["settings"], _settings(project, view.seat, view.worktree, view.task)
+    then, now = tag.origin["settings"], _settings(project, seat, worktree, task)
     if changed := [name for name in now if then.get(name) != now[name]]:
         return f"was launched before the approved change to its {', '.join(changed)}"
     return None
 
 
-@lru_cache(maxsize=4096)  # the watch asks at every pass
 def _settings(
     project: Project, seat: Seat, worktree: Path | str | None, task: str | None
 ) -> dict[str, str]:

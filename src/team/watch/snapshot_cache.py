@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from team import clock
 from team.errors import TeamError
 from team.host.multiplexer import Events, Unreachable
 from team.host.protocol import LOCAL, Host, HostName
@@ -19,6 +20,7 @@ Stamp = tuple[int, int, int] | None
 PaneKey = tuple[HostName, str]
 
 _RETRY_SECONDS = 2  # for a host that does not answer
+_QUIET_SECONDS = 2  # with no screen changed for this long, the CLIs' word is read only this often
 
 
 class Interruption(NamedTuple):
@@ -37,7 +39,8 @@ class SnapshotCache:
         self.notice = project.notice  # why the team file is not the one in use
         self._session = project.session
         self._events: dict[HostName, Events] = {}
-        self._retry = Every()
+        self._retry, self._hearing = Every(), Every()
+        self._last_change_at = clock.monotonic()
         self._approvals = project.place.approval_store(project.team.project)
         self._roster_stamps: list[Stamp] = []
         self._state_stamp: Stamp = None
@@ -121,6 +124,8 @@ class SnapshotCache:
         return views
 
     def _read_some(self, changed: set[PaneKey] | None) -> list[SeatView]:
+        if changed:
+            self._last_change_at = clock.monotonic()
         if changed is not None:
             changed = changed | self._changed_unseen()
         if changed == set():
@@ -137,8 +142,11 @@ class SnapshotCache:
     def _changed_unseen(self) -> set[PaneKey]:
         """A CLI's word, or the time, may change a reading while the screen stays as it is."""
         running = self.snapshot.running
-        self._keep(heard := snapshot.ask_hosts(self.project.hosts, running, _hearing))
-        turns = {view.name: view.signals.turns for view in heard}
+        turns = {view.name: view.signals.turns for view in running}
+        is_quiet = clock.monotonic() - self._last_change_at > _QUIET_SECONDS
+        if self._hearing.is_due(_QUIET_SECONDS if is_quiet else 0):
+            self._keep(heard := snapshot.ask_hosts(self.project.hosts, running, _hearing))
+            turns = {view.name: view.signals.turns for view in heard}
         return {
             (view.host, view.require_pane().id)
             for view in running
