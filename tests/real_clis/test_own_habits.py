@@ -58,7 +58,9 @@ def test_a_launcher_that_drops_our_arguments_is_named_and_loses_nothing(rig, cli
 @pytest.mark.parametrize("cli", ["claude-code", "codex", "gemini"])
 def test_a_prompt_that_a_hook_stops_is_neither_delivered_nor_delegated(rig, cli):
     kits()[cli].add_own_hook(rig, str(rig.program("own-hook", STOPPING_HOOK)))
-    rig.up("lead", real_seat("ada", cli))
+    # Its rules come with a delegated prompt, and the stand-in runs the command that they quote.
+    permissions = "unattended" if cli == "gemini" else "default"
+    rig.up("lead", real_seat("ada", cli, permissions=permissions))
     rig.team("wait", "ada")
     assert rig.team("send", "ada", "halting").out == "ada: refused\n"
     assert outcome(rig, "halting")[:2] == ("refused", "cli")
