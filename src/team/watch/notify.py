@@ -24,7 +24,6 @@ _APPLESCRIPT = (
     f'display notification (item 1 of words_) with title "{TITLE}"',
     "end run",
 )
-_run = partial(programs.run, seconds=TIMEOUT_SECONDS, guarded=True)
 
 
 class Notifier:
@@ -62,7 +61,7 @@ class Notifier:
             return False
         self._shown.append(now)
         command = desktop_command(line, sys.platform)
-        self._waiting["desktop"].append(partial(_run, command))
+        self._waiting["desktop"].append(partial(programs.run, command, seconds=TIMEOUT_SECONDS))
         return True
 
 
@@ -88,10 +87,12 @@ def _run_owners_command(project: Project, report: Report) -> None:
         "session": project.session,
         **report,
     }
-    status = _run(
+    status = programs.run(
         ["/bin/sh", "-c", str(project.team.watch.notify)],
         folder=project.place.root,
         stdin=json.dumps(document).encode() + b"\n",
+        seconds=TIMEOUT_SECONDS,
+        guarded=True,
     ).status
     if status != 0:
         fault = f"was killed after {TIMEOUT_SECONDS}s" if status is None else f"exited {status}"
