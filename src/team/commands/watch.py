@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from team.commands.call import Call
 from team.errors import Refused
+from team.store import state
 from team.watch import singleton
 
 
@@ -16,19 +17,22 @@ class Watched(NamedTuple):
 
 
 def run(call: Call, *, no_nudge: bool, no_notify: bool) -> Watched:
-    project, pulse, watch = call.project, singleton.Pulse(), None
-    _ = project.state  # now, since damage must not end the watch once `up` has said "started"
+    pulse, watch = singleton.Pulse(), None
+    # `up` has just read the team file, and names the session, so ours can be read later.
+    session = call.session if pulse.is_supervised and call.session else call.project.session
+    stored = state.read(call.place)  # now: damage must not end a watch that `up` called started
     try:
-        with singleton.hold(project.place, project.session, pulse):
+        with singleton.hold(call.place, session, pulse):
             if pulse.is_orphaned:  # `down` has closed the pane while we started
                 raise singleton.Shutdown
             # `up` waits for the first heartbeat, so all that is slow to load comes after it.
             from team.watch.loop import WatchLoop
 
+            call.project.state = stored
             if not pulse.is_supervised:  # away from its pane, it would pass for the owner
                 call.keep_valid_copy()
             watch = WatchLoop(
-                project, call.console, pulse, nudges=not no_nudge, notifies=not no_notify
+                call.project, call.console, pulse, nudges=not no_nudge, notifies=not no_notify
             )
             watch.run()
     except Refused as refusal:
@@ -37,4 +41,4 @@ def run(call: Call, *, no_nudge: bool, no_notify: bool) -> Watched:
             raise
     if watch and watch.is_terminal_blocked:
         os._exit(0)  # an ordinary exit would wait to flush the output
-    return Watched(project.session, watch.reporter.count if watch else 0)
+    return Watched(session, watch.reporter.count if watch else 0)
