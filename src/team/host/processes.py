@@ -74,9 +74,10 @@ def describe(pid: int) -> Description | None:
 
 
 def _description(process: psutil.Process) -> Description:
-    process.ppid()  # raises if it has ended, or is hidden altogether
+    with process.oneshot():
+        process.status()  # raises if it has ended, or is hidden altogether
+        names = [_told(process.name) or ""]
     pid, arguments = process.pid, _told(process.cmdline) or []  # another user's may be hidden
-    names = [_told(process.name) or ""]
     if arguments:
         names.append(os.path.basename(arguments[0]).lstrip("-"))
     is_interpreter = names[-1].lower().rstrip("0123456789.") in _INTERPRETERS
