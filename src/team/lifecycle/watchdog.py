@@ -48,8 +48,9 @@ def process_of(project: Project, snapshot: Snapshot) -> Process | None:
 
 def is_sound(project: Project, snapshot: Snapshot) -> bool:
     """Whether a watch runs, from the same code as we do, and has not fallen silent."""
-    is_ours = locks.is_held(locks.watch_code_lock(project.place, project.session))
-    return is_ours and watch_problem(project, snapshot) is None
+    if watch_problem(project, snapshot):  # first, since the other question looks at every source
+        return False
+    return locks.is_held(locks.watch_code_lock(project.place, project.session))
 
 
 async def start(project: Project, snapshot: Snapshot, values: Mapping[str, str]) -> Outcome:
