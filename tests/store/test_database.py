@@ -136,3 +136,13 @@ def test_what_could_not_be_kept_safe_does_not_join(place):
         conversations.advance(place, [], ["one"], [])
     with database.transaction(place), pytest.raises(RuntimeError, match="ledger"):
         ledger.append(place, [INTENT])
+
+
+def test_only_a_damaged_database_is_to_be_moved_aside(place):
+    use_every_feature(place)
+    with pytest.raises(Unreadable, match="UNIQUE") as sound:
+        conversations.advance(place, [TALK], [], [])
+    database.path_of(place).write_text("no database" * 100)
+    with pytest.raises(Unreadable) as damaged:
+        counts(place)
+    assert "aside" not in sound.value.with_repair and "aside" in damaged.value.with_repair

@@ -12,6 +12,7 @@ from team.store.files import make_private, open_private
 from team.store.migrations import MIGRATIONS, version_of
 from team.store.paths import Place
 
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 # With these the machine is at fault, and the file is sound.
 _OUTSIDE_FAULTS = (
     "SQLITE_FULL",
@@ -60,12 +61,18 @@ def transaction(place: Place, *, write: bool = True) -> Iterator[sqlite3.Connect
                 del _open.connections[place]
             connection.commit()
     except sqlite3.DatabaseError as error:
-        # Only a damaged file may be moved aside: a sound one holds mail and conversations.
-        if getattr(error, "sqlite_errorname", "").startswith(_OUTSIDE_FAULTS):
-            repair: Repair | str = CHECK_THE_DISK
-        else:
-            repair = Repair("move the damaged file aside, then `{}`", TeamCommand("audit"))
-        raise Unreadable("database", f"{path_of(place)} can't be used: {error}", repair) from error
+        message = f"{path_of(place)} can't be used: {error}"
+        raise Unreadable("database", message, _repair_for(error)) from error
+
+
+def _repair_for(error: sqlite3.DatabaseError) -> Repair | str:
+    """Only a damaged file may be moved aside: a sound one holds mail and conversations."""
+    name = getattr(error, "sqlite_errorname", "")
+    if name.startswith(_DAMAGE):
+        return Repair("move the damaged file aside, then `{}`", TeamCommand("audit"))
+    if name.startswith(_OUTSIDE_FAULTS):
+        return CHECK_THE_DISK
+    return "keep the file and run this again; if it fails again, report it as a fault of team"
 
 
 def insert(
