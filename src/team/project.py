@@ -1,5 +1,6 @@
 """A project as a command sees it: the file, its approval, the state and its hosts."""
 
+import os
 import shlex
 from collections.abc import Mapping
 from contextlib import suppress
@@ -121,6 +122,17 @@ class Project:
     @cached_property
     def hosts(self) -> Hosts:
         return self._connect(self.session, self.team)
+
+    def held_values(self) -> dict[str, str]:
+        """The owner's values for the names under the top-level `env` that this process lacks.
+
+        The session has held them since `up`. The watch is started without them.
+        """
+        if lacking := set(self.require_approved().env) - os.environ.keys():
+            with suppress(TeamError):  # `team land` needs no multiplexer
+                held = self.hosts.local.mux.held()
+                return {name: held[name] for name in lacking if name in held}
+        return {}
 
     def other_sessions(self) -> list[str]:
         """A line on each other session of the project that runs, for when this one does not."""

@@ -47,7 +47,8 @@ def test_what_seats_inherit_needs_approval():
 def test_no_part_of_a_team_escapes_approval_by_oversight():
     unsectioned = set(Team._fields) - sections(team_of()).keys() - {"trust_dialog"}
     # `format` and `derived` only say where the other values came from.
-    assert unsectioned == {"format", "derived", "project", "releases", "seats", "warnings"}
+    # A name that is new under `env` changes each seat that did not have it.
+    assert unsectioned == {"format", "derived", "env", "project", "releases", "seats", "warnings"}
 
 
 def test_an_edit_changes_nothing_until_it_is_approved():

@@ -4,8 +4,11 @@ import pytest
 
 from team.authority.caller import Caller
 from team.catalog import VERBS
+from team.commands import down
 from team.commands.invoke import invoke
 from team.console import Console
+from team.errors import Refused
+from team.project import Project
 from team.tasks import board
 from tests.support.faulty_agent import journal_of, launch_line
 from tests.support.sandbox import practice_seat
@@ -271,3 +274,66 @@ def test_an_idle_watch_does_not_read_the_board(team, fake, monkeypatch):
     monkeypatch.setattr(board, "outlines", lambda place: pytest.fail("it was read"))
     fake.wait(10)
     assert "watch:" not in fake.log.partition("dropped")[2]
+
+
+def test_the_tasks_of_a_seat_that_left_the_file_go_on_without_a_new_approval(team, fake):
+    seats = [team.seat("lead", role="lead", mode="shared"), team.seat("ann"), team.seat("bob")]
+    sections = TASK_TEAM | {"limits": {"seats": 5}}
+    fake.up(*seats, **sections)
+    team.add("one", "--seat", "ann")
+    team.add("two", "--seat", "ann")
+    team.told("ann", "Your task is one")
+    team.do("remove", "ann")
+    team.reaches("two", "working")
+    team.do("task", "drop", "two")
+    team.told("bob", "Your task is one")
+
+
+def test_setups_and_checks_get_the_variables_of_the_top_level_env_and_no_others(team, fake):
+    line = 'test "$FOR_ALL,$FOR_ANN" = held,'
+    workspace = TASK_TEAM["workspace"] | {"setup": [line]}
+    landing = {"check": [line], "review": "none"}
+    team.up(
+        team.seat("ann", env=["FOR_ANN"]), env=["FOR_ALL"], workspace=workspace, landing=landing
+    )
+    fake.team("up", env={"FOR_ALL": "held", "FOR_ANN": "hers"})
+    team.add("one")
+    team.finish("ann", "one")
+    team.reaches("one", "landed")
+    assert "setup and check are given your FOR_ALL\n" in team.do("approve", "--show")
+
+
+@pytest.mark.parametrize("is_ignored", [False, True])
+def test_work_that_changes_a_reviewers_settings_is_the_owners_to_review(
+    team, fake, monkeypatch, is_ignored
+):
+    profile = Project.profile
+    monkeypatch.setattr(
+        Project, "profile", lambda *args: profile(*args)._replace(project_settings=("hooks.json",))
+    )
+    team.up("ann", team.seat("rita", role="reviewer"), landing={"review": "reviewer"})
+    team.add("one")
+    files = {"hooks.json": "{}", ".gitignore": "hooks.json" if is_ignored else "other"}
+    team.finish("ann", "one", **files)
+    fake.reported("one waits for your review: it changes hooks.json, which rita would load")
+    assert team.starts("rita") == []
+    with pytest.raises(Refused, match="only the owner"):
+        team.call("rita", "task accept", task="one", commit=None)
+    team.do("task", "reject", "one", "Leave the hooks alone")
+    team.told("ann", "Leave the hooks alone")
+    (team.folder("one") / "hooks.json").unlink()
+    team.finish("ann", "one")
+    team.told("rita", "Review the task one")
+
+
+def test_no_task_is_given_out_while_down_waits(team, fake, monkeypatch):
+    team.up("ann")
+
+    def add_meanwhile(*_):
+        with board.edit(fake.place, "owner") as edit:
+            edit.add(board.Task("one", "One"))
+        fake.wait(5)
+
+    monkeypatch.setattr(down, "_await_calm", add_meanwhile)
+    team.do("down", "--wait")
+    assert team["one"].state == "ready" and team.starts("ann") == []

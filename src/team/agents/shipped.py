@@ -22,6 +22,12 @@ def process_names() -> frozenset[str]:
     return frozenset(name for cli in names() for name in list_in(cli, "processes"))
 
 
+@cache
+def instruction_files() -> tuple[str, ...]:
+    """What projects call the files that instruct an agent."""
+    return tuple(sorted({name for cli in names() for name in list_in(cli, "instruction_files")}))
+
+
 def list_in(cli: str, key: str) -> list[str]:
     """The words of the line `key: [a, b]`. A test holds every profile to that form."""
     listed = source(cli).partition(f"\n{key}: [")[2].partition("]")[0]

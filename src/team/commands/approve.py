@@ -228,6 +228,8 @@ def _other_commands(proposal: _Proposal) -> Iterator[str]:
     team = proposal.team
     yield from (f"A new worktree runs: {line}" for line in team.workspace.setup)
     yield from _landing(team)
+    if team.env and (team.workspace.setup or team.landing.check):
+        yield f"A task's setup and check are given your {', '.join(team.env)}"
     if team.watch.notify:
         yield f"The watch runs, for each report: {team.watch.notify}"
     for account, check in proposal.checks.items():

@@ -1,12 +1,12 @@
 """`team down`: stop the free seats, the watch and the session."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from team import clock
 from team.commands.action import Action, apply_or_print, planning, snapshot_for_stop
 from team.commands.call import Call
-from team.errors import Unreadable
+from team.errors import Refused, Unreadable
 from team.lifecycle import planners, session
 from team.lifecycle.plan import Plan
 from team.mail.mailbag import Mailbag
@@ -15,6 +15,7 @@ from team.seats import snapshot
 from team.seats.differences import has_watch
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
+from team.store import locks
 
 _WAIT_SECONDS = 120
 # A CLI can show its prompt for a moment in the middle of a turn.
@@ -50,14 +51,20 @@ def _planning(
 ) -> Iterator[Snapshot]:
     """The snapshot to plan from. With `wait`, a turn that begins just before it is awaited too."""
     deadline = clock.monotonic() + _WAIT_SECONDS
-    while True:
+    with ExitStack() as held:
         if wait:
-            _await_calm(call, spared, deadline)
-        with planning(call, dry_run=dry_run):
-            seen = snapshot_for_stop(call, dry_run=dry_run)
-            if not (wait and clock.monotonic() < deadline and _busy(call, seen.running, spared)):
-                yield seen
-                return
+            closing = locks.closing_lock(call.place, call.project.session)
+            with suppress(Refused, OSError):  # another `down` has it, or the disk is full
+                held.enter_context(locks.hold(closing, "the session", wait=0.1))
+        while True:
+            if wait:
+                _await_calm(call, spared, deadline)
+            with planning(call, dry_run=dry_run):
+                seen = snapshot_for_stop(call, dry_run=dry_run)
+                may_wait = wait and clock.monotonic() < deadline
+                if not (may_wait and _busy(call, seen.running, spared)):
+                    yield seen
+                    return
 
 
 def _await_calm(call: Call, spared: Collection[str], deadline: float) -> None:

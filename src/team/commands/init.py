@@ -29,7 +29,6 @@ from team.store.files import write_atomic
 from team.store.paths import FILE_IN_ROOT, Place, config_folder
 
 _PRIVATE = ("team.yaml", "team.state.json", "team.log*", "team.lock", "seat-locks")
-_FIRST_CHOICES = ("claude-code", "codex", "gemini", "opencode")
 _Candidate = tuple[Profile, probes.LoginAnswer]
 
 
@@ -177,7 +176,7 @@ def _root_fault(place: Place) -> str | None:
 def _ranked_clis() -> list[_Candidate]:
     """The installed CLIs, the likeliest to have an account first; else the practice agent."""
     variables = environment.common(os.environ)
-    shipped = map(profiles.load, dict.fromkeys(_FIRST_CHOICES + profiles.names()))
+    shipped = sorted(map(profiles.load, profiles.names()), key=lambda each: each.init.rank)
     agents = (profile for profile in shipped if profile.cli != "practice")
     here = connect.this_machine()
     installed = [each for each in agents if probes.is_installed(here, each.binary, variables)]

@@ -197,16 +197,23 @@ class _Trial:
         if not self._team.landing.check:
             return None
         marks = {"TMUX_TMPDIR": str(make_private(scratch_folder(_mark(place))))}
+        variables = self._project.held_values() | marks
         worktree = Worktree(QUEUE_WORKTREE, folder, "", self._project.session)
         try:
             if setup.run(
-                place, self._team.workspace, worktree, self._console, private=True, variables=marks
+                place,
+                self._team.workspace,
+                worktree,
+                self._console,
+                private=True,
+                variables=variables,
             ):
                 setup.log_of(place, QUEUE_WORKTREE).replace(log)
                 return CheckFailure("the worktree's setup fails", log, _end_of(log))
             self._console.progress("check", commit[:10])
             landing = self._team.landing
-            if not (failed := setup.run_lines(landing.check, folder, landing.timeout, log, marks)):
+            failed = setup.run_lines(landing.check, folder, landing.timeout, log, variables)
+            if not failed:
                 return None
             number, status = failed
             how = f"fails with exit status {status}"

@@ -196,6 +196,7 @@ class Team(NamedTuple):
     operator: str
     visibility: Literal["public", "private"]
     resume: bool  # whether `up` resumes conversations after a `down`
+    env: tuple[str, ...]  # the variables for every seat, and for setups and checks
     rules: tuple[str, ...]
     tools: Mapping[str, Mapping[str, str]]
     trust_dialog: Literal["owner", "coordinator"]

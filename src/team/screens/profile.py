@@ -32,6 +32,7 @@ class StarterSeat(NamedTuple):
     launch: str
     model_id: str = ""  # an example, for messages
     edit_flags: str = ""  # let it edit files in its own folder unasked, if by itself it would ask
+    rank: int = 100  # among CLIs that are alike to it, `team init` takes the lowest
 
 
 class Login(NamedTuple):
@@ -112,6 +113,9 @@ class Profile(NamedTuple):
     provider_keys: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()  # those that only route or configure it; `*` is a wildcard
     lobby_files: tuple[str, ...] = ()  # what it keeps in its folder; `name/` is an empty folder
+    # Git pathspecs for the project's files through which it can be made to run a program.
+    project_settings: tuple[str, ...] = ()
+    instruction_files: tuple[str, ...] = ()  # that a seat in the lobby is told to read
     shares_login: bool = True
     asks_permission: bool = True  # if not, every seat of it is as good as unattended
     headless_needs_git: bool = False  # a check of the CLI's own, which we don't turn off

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from team.agents import shipped
 from team.agents.signals import RULES_START
 from team.approvals import index
 from team.roster import trust
@@ -18,7 +19,6 @@ _POSITIONS = {
     "last-line": "as its last line",
     "anywhere": "on a line of its own",
 }
-_INSTRUCTION_FILES = "AGENTS.md, CLAUDE.md or GEMINI.md"
 _ON_A_TASK = (
     "The task board writes to you with your task. Hand in finished work with the `task_done`"
     " tool, which commits what is left. Never merge into the base or push: the queue does that."
@@ -132,4 +132,6 @@ def _folders(team: Team, place: Place, seat: Seat, worktree: Path | str | None) 
             f"Work only in the worktree that your brief names, under"
             f" {trust.worktrees_folder(team, place)}. Its branch is {team.workspace.branch}."
         )
-        yield f"Before you change a worktree, read its instruction files ({_INSTRUCTION_FILES})."
+        *others, last = shipped.instruction_files()
+        files = f"{', '.join(others)} or {last}"
+        yield f"Before you change a worktree, read its instruction files ({files})."

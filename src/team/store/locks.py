@@ -56,6 +56,11 @@ def run_lock(place: Place, session: str) -> Path:
     return lock_path(place, "run", session)
 
 
+def closing_lock(place: Place, session: str) -> Path:
+    """The lock that `down --wait` holds while it waits, so that no seat is given a new task."""
+    return lock_path(place, "closing", session)
+
+
 def watch_lock(place: Place, session: str) -> Path:
     """The lock that the session's watch holds for as long as it lives."""
     return lock_path(place, "watch", session)

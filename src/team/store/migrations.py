@@ -62,6 +62,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             is_reminder INTEGER NOT NULL)""",
         "CREATE TABLE task_news (task TEXT PRIMARY KEY)",
     ),
+    # 6. Reviews that no seat may do.
+    ("ALTER TABLE tasks ADD COLUMN is_for_owner INTEGER NOT NULL DEFAULT 0",),
 )
 
 

@@ -59,6 +59,7 @@ class Task(NamedTuple):
     for_role: str | None = None
     seat: str | None = None  # it stays through review and rework, since it has the conversation
     reviewer: str | None = None  # the seat that has claimed its review
+    is_for_owner: bool = False  # whether only the owner may review that commit
     authors: tuple[str, ...] = ()  # every seat whose work it may hold
     branch: str | None = None
     base: str | None = None  # the ref that it will land on
@@ -377,6 +378,7 @@ def _select(
         yield Task._make(row)._replace(
             after=tuple(row["after"].split()),
             authors=tuple(row["authors"].split()),
+            is_for_owner=bool(row["is_for_owner"]),
             needs_base=bool(row["needs_base"]),
             is_tidy=bool(row["is_tidy"]),
         )

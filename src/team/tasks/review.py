@@ -17,7 +17,8 @@ NOBODY = "nobody"  # who accepts under `landing.review: none`
 
 def claim(project: Project, seat: Seat, name: str | None = None) -> Task | None:
     """Atomically give `seat` the next task that it may build (`working`) or review (`review`)."""
-    team = project.require_approved()
+    project.require_approved()
+    team = project.team  # the signed copy may still have a seat that has left the file
     return board.claim(project.place, seat.name, lambda task: may_take(team, seat, task), name)
 
 
@@ -32,19 +33,27 @@ def may_take(team: Team, seat: Seat, task: Task) -> bool:
     """Whether `seat` may claim the task.
 
     Rework is its author's. A reviewer builds only what is given to it, unless all review.
+    A seat that has left the team keeps no task from the others.
     """
     if task.state == "review":
         return may_accept(team, seat, task)
     if task.seat in team.seats:
         return seat.name == task.seat
-    if task.for_seat or task.for_role:
+    if task.for_seat in team.seats or task.for_role:
         return seat.name == task.for_seat or seat.role == task.for_role
     roles = {each.role for each in team.seats.values() if each.name not in team.leads}
     return seat.role != team.landing.reviewers or roles == {seat.role}
 
 
 def may_accept(team: Team, seat: Seat, task: Task) -> bool:
-    return seat.role == team.landing.reviewers and seat.name not in task.authors
+    is_reviewer = seat.role == team.landing.reviewers and seat.name not in task.authors
+    return is_reviewer and not task.is_for_owner
+
+
+def leave_to_owner(project: Project, task: Task, by: str, cause: str) -> Task:
+    """Take a review from the seats, until another commit is handed in."""
+    changes = {"reviewer": None, "is_for_owner": True, "cause": board.one_line(cause)}
+    return board.move(project.place, by, task, "released", None, **changes)
 
 
 def bring_in(project: Project, task: Task, by: str, avoid: Collection[str]) -> Task:
@@ -103,6 +112,8 @@ def accept(project: Project, task: Task, seat: str | None, commit: str | None = 
     team, by = project.require_approved(), seat or "owner"
     if seat in task.authors:
         raise Refused("own-work", f'{seat} has worked on "{task.name}", and so can\'t accept it')
+    if seat and task.is_for_owner:
+        raise Refused("caller", f'only the owner accepts "{task.name}"; this call is {seat}')
     if seat and not (seat in team.seats and may_accept(team, team.seats[seat], task)):
         raise Refused("caller", f"only {_who_reviews(team)} accepts a task; this call is {seat}")
     board.require(task, "accepted")
@@ -215,6 +226,7 @@ def _handed_in(project: Project, task: Task, head: str) -> dict[str, Any]:
     base = bases.of_team(root.folder, team).ref
     return {
         "head": head,
+        "is_for_owner": False,
         "base": base,
         "started_from": root.read("merge-base", base, head),
         "authors": commits.authors_of(project, task, base, head),

@@ -3,7 +3,9 @@
 Whenever one of these is interrupted, running it again finishes the job.
 """
 
+import filecmp
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -47,6 +49,25 @@ def prepare(project: Project, task: Task, console: Console) -> Workplace:
     if task.state == "working":
         task = task._replace(needs_base=_begin_merge(project, task, worktree))
     return Workplace(task, worktree.folder)
+
+
+def edited_among(project: Project, task: Task, pathspecs: Sequence[str]) -> list[str]:
+    """Which of these files the task has changed or made in its worktree, ignored ones included."""
+    if not pathspecs or (worktree := worktree_of(project, task)) is None:
+        return []
+    checkout, _ = _checkout(project, worktree)
+    flags = ("-z", "--name-only", "--no-renames", "--ignore-submodules")
+    edited = checkout.names("diff", *flags, str(task.started_from), "--", *pathspecs)
+
+    def is_made(name: str) -> bool:
+        """`workspace.copy` brings the owner's own, and a sandbox may leave an empty one."""
+        path, owners = worktree.folder / name, project.place.root / name
+        with suppress(OSError):
+            return bool(path.stat().st_size) and not filecmp.cmp(path, owners, shallow=False)
+        return True
+
+    untracked = checkout.names("ls-files", "-z", "--others", "--", *pathspecs)
+    return sorted({*edited, *filter(is_made, untracked)})
 
 
 def hand_in(project: Project, task: Task, by: str) -> Task:
@@ -173,7 +194,16 @@ def _made_worktree(project: Project, task: Task, console: Console) -> Worktree:
     if has_work:
         workspace = workspace._replace(setup=())
     how = creation.OnBranch(runs_hooks=not has_work)
-    if failure := creation.create(place, workspace, worktree, task.seat, console, on_branch=how):
+    failure = creation.create(
+        place,
+        workspace,
+        worktree,
+        task.seat,
+        console,
+        on_branch=how,
+        variables=project.held_values(),
+    )
+    if failure:
         raise Refused("setup", failure, TeamCommand("task retry", task.name))
     return worktree
 

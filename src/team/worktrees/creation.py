@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -93,6 +94,7 @@ def create(
     *,
     private: bool = False,
     on_branch: OnBranch | None = None,
+    variables: Mapping[str, str] = {},
 ) -> str | None:
     """Make, record and set up the worktree. Returns why the setup failed, if it did.
 
@@ -107,7 +109,9 @@ def create(
             record = steps.worktree.record or _add(place, workspace, steps, seat, console)
         failure = None
         if record["setup"] != "ok":
-            failure = setup.run(place, workspace, wanted, console, private=private)
+            failure = setup.run(
+                place, workspace, wanted, console, private=private, variables=variables
+            )
             records.save(place, wanted, {**record, "setup": "failed" if failure else "ok"})
         records.log_event(place, wanted, "created")
         return failure

@@ -3,6 +3,7 @@ binary: agy
 processes: [agy]
 vendor: google
 init: {launch: agy}
+project_settings: [.agents, .agent, .gemini]
 tested: ["1.2.16", "1.4.2"]
 login: {check: [models], command: agy}
 

@@ -1,7 +1,9 @@
 binary: claude
 processes: [claude]
 vendor: anthropic
-init: {launch: claude, model_id: opus, edit_flags: "--allowedTools='Edit(./**)'"}
+init: {launch: claude, model_id: opus, edit_flags: "--allowedTools='Edit(./**)'", rank: 1}
+project_settings: [.claude, ":!.claude/scheduled_tasks.lock", .mcp.json]
+instruction_files: [CLAUDE.md]
 tested: ["2.1.288", "2.1.358"]
 login: {check: [auth, status], command: claude auth login}
 provider_keys: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, CLAUDE_CODE_OAUTH_TOKEN]

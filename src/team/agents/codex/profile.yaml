@@ -1,7 +1,9 @@
 binary: codex
 processes: [codex]
 vendor: openai
-init: {launch: codex, model_id: gpt-6-sol}
+init: {launch: codex, model_id: gpt-6-sol, rank: 2}
+project_settings: [.codex]
+instruction_files: [AGENTS.md]
 tested: ["0.157.0", "0.177.4"]
 login:
   check: [login, status]

@@ -2,6 +2,8 @@ binary: copilot
 processes: [copilot]
 vendor: github
 init: {launch: copilot}
+project_settings: [.github/hooks, .github/copilot, .github/extensions, .github/mcp.json, .github/lsp.json,
+  .mcp.json, .claude]
 tested: ["1.0.102", "1.0.102"]
 login: {command: copilot login}
 provider_keys: [COPILOT_GITHUB_TOKEN, COPILOT_PROVIDER_API_KEY, COPILOT_PROVIDER_BEARER_TOKEN]

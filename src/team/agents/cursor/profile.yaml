@@ -3,6 +3,7 @@ binary: cursor-agent
 processes: [cursor-agent]
 vendor: cursor
 init: {launch: cursor-agent}
+project_settings: [.cursor, .claude]
 tested: ["2026.10.01", "2026.10.16"]
 login: {check: [status], command: cursor-agent login}
 provider_keys: [CURSOR_API_KEY]

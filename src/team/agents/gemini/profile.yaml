@@ -1,7 +1,9 @@
 binary: gemini
 processes: [gemini]
 vendor: google
-init: {launch: gemini}
+init: {launch: gemini, rank: 3}
+project_settings: [.gemini]
+instruction_files: [GEMINI.md]
 tested: ["0.72.0", "0.72.0"]
 login: {command: gemini}
 provider_keys: [GEMINI_API_KEY, GOOGLE_API_KEY]

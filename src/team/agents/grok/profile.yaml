@@ -3,6 +3,7 @@ binary: grok
 processes: [grok]
 vendor: xai
 init: {launch: grok}
+project_settings: [.grok, .claude, .mcp.json]
 tested: ["1.0.50", "1.0.52"]
 login: {check: [models], command: grok login}
 provider_keys: [XAI_API_KEY]

@@ -1,7 +1,8 @@
 binary: opencode
 processes: [opencode]
 vendor: opencode
-init: {launch: opencode}
+init: {launch: opencode, rank: 4}
+project_settings: [.opencode, opencode.json, opencode.jsonc]
 tested: ["1.19.5", "1.19.5"]
 # `auth list` exits 0 even when it lists nothing, so there is no check.
 login: {command: opencode auth login}

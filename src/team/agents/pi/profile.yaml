@@ -2,6 +2,7 @@ binary: pi
 processes: [pi]
 vendor: pi
 init: {launch: pi}
+project_settings: [.pi]
 tested: ["1.11.0", "1.11.0"]
 login: {command: pi}
 provider_keys: [ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY, OPENROUTER_API_KEY]

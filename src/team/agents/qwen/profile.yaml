@@ -2,6 +2,7 @@ binary: qwen
 processes: [qwen]
 vendor: alibaba
 init: {launch: qwen}
+project_settings: [.qwen, .mcp.json]
 tested: ["0.24.4", "0.24.4"]
 login: {command: qwen}
 provider_keys: [OPENAI_API_KEY, DASHSCOPE_API_KEY, BAILIAN_CODING_PLAN_API_KEY, BAILIAN_TOKEN_PLAN_API_KEY]

@@ -12,7 +12,7 @@ from team.text import columns, plural, some
 TaskResult = Added | Moved | Diff | Shown | TaskList
 
 _FINISHED_SHOWN = 10
-_INTERNAL = ("needs_base", "is_tidy", "revision")
+_INTERNAL = ("needs_base", "is_for_owner", "is_tidy", "revision")
 
 
 def text(result: TaskResult) -> Iterator[str]:

@@ -20,6 +20,7 @@ from team.store.watch_state import ReadingSince
 from team.tasks import board, review, work
 from team.tasks.board import Task
 from team.tasks.work import Workplace
+from team.text import some
 from team.watch.conditions import Dedup
 from team.watch.dispatch import briefings, moves, planner, reports
 from team.watch.dispatch.moves import MoveResult
@@ -121,13 +122,14 @@ class Dispatcher:
             quiet={seat: now - reading["since"] for seat, reading in readings.items()},
             busy=self._busy | paused,
             worktrees=list(seen.session.get("worktrees", {})),
+            is_closing=locks.is_held(locks.closing_lock(project.place, project.session)),
         )
         job, then = (
             partial(self._plan, project, situation, can_move),
             partial(self._planned, project, seen),
         )
         if self._workers.offer("dispatch", job, then, always=self._plan_ended):
-            self._is_due = False
+            self._is_due = situation.is_closing  # that `down` may give up
 
     def stop(self) -> None:
         """Call this before a setup or a check is ended, or a task gets the blame."""
@@ -245,7 +247,11 @@ class Dispatcher:
     def _prepare(self, project: Project, task: Task) -> _Done:
         console = Console()
         try:
-            return _Done(console.notes, work.prepare(project, task, console))
+            workplace = work.prepare(project, task, console)
+            if why := _unfit_for_reviewer(project, task):
+                review.leave_to_owner(project, task, BY, why)
+                return _Done(console.notes)
+            return _Done(console.notes, workplace)
         except Refused as refusal:
             if self._is_stopping:
                 raise
@@ -341,6 +347,15 @@ class Dispatcher:
 
 def _worker_of(seat: str) -> str:
     return f"task of {seat}"
+
+
+def _unfit_for_reviewer(project: Project, task: Task) -> str | None:
+    """A CLI obeys the settings of the folder that it starts in, and nobody has accepted these."""
+    if task.state != "review" or (seat := project.team.seats.get(task.reviewer or "")) is None:
+        return None
+    if edited := work.edited_among(project, task, project.profile(seat.cli).project_settings):
+        return f"it changes {some(edited)}, which {seat.name} would load at its start"
+    return None
 
 
 def _move(

@@ -66,6 +66,7 @@ class Situation(NamedTuple):
     with_mail: Collection[str] = ()
     busy: Collection[str] = ()  # a step of theirs is under way
     worktrees: Collection[str] = ()  # their names
+    is_closing: bool = False  # `down --wait` is waiting for the seats to finish
 
 
 def plan(now: Situation) -> list[DispatchStep]:
@@ -184,7 +185,7 @@ def _claims(
 
 
 def _may_claim(now: Situation, view: SeatView) -> bool:
-    if view.seat is None or view.is_temporary or not is_on_duty(view.seat):
+    if now.is_closing or view.seat is None or view.is_temporary or not is_on_duty(view.seat):
         return False
     return _is_free(now, view) or (view.is_task_seat and view.has_left)
 

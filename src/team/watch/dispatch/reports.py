@@ -35,6 +35,7 @@ def _of_tasks(team: Team, tasks: Sequence[Task]) -> Iterator[Condition]:
             repair = Repair("deal with the cause, then {}", TeamCommand("task retry", name))
         elif task.state == "review" and not has_taker:
             text = f"{name} waits for your review"
+            text += f": {task.cause}" if task.is_for_owner and task.cause else ""
             read, accept = TeamCommand("task diff", name), TeamCommand("task accept", name)
             repair = Repair("{}, then {}", read, accept)
         elif task.state == "ready" and not has_taker and (task.is_assigned or team.task_seats):
