@@ -284,6 +284,7 @@ def test_the_tasks_of_a_seat_that_left_the_file_go_on_without_a_new_approval(tea
     team.add("two", "--seat", "ann")
     team.told("ann", "Your task is one")
     team.do("remove", "ann")
+    assert "no approved seat" in fake.team("task", "add", "More", "--seat", "ann").err
     team.reaches("two", "working")
     team.do("task", "drop", "two")
     team.told("bob", "Your task is one")
@@ -316,7 +317,7 @@ def test_work_that_changes_a_reviewers_settings_is_the_owners_to_review(
     files = {"hooks.json": "{}", ".gitignore": "hooks.json" if is_ignored else "other"}
     team.finish("ann", "one", **files)
     fake.reported("one waits for your review: it changes hooks.json, which rita would load")
-    assert team.starts("rita") == []
+    assert team.starts("rita") == [] and "`team task accept one`" in team.do()
     with pytest.raises(Refused, match="only the owner"):
         team.call("rita", "task accept", task="one", commit=None)
     team.do("task", "reject", "one", "Leave the hooks alone")

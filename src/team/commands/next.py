@@ -11,7 +11,7 @@ from team.project import Project
 from team.seats import differences, display, snapshot
 from team.seats.snapshot import Snapshot
 from team.store.paths import tilde
-from team.tasks import board
+from team.tasks import board, review
 from team.tasks.board import TaskRow
 from team.text import plural
 
@@ -50,7 +50,7 @@ def _steps(project: Project, seen: Snapshot, tasks: Sequence[TaskRow]) -> Iterat
     for task in tasks:
         if task.state == "blocked":
             yield f"`team task show {task.name}`, since it is blocked: {task.cause}"
-        if task.state == "review" and project.team.landing.review == "owner":
+        if task.state == "review" and _is_owners_to_review(project, task.name):
             yield f"`team task diff {task.name}`, then `team task accept {task.name}`"
     takes_tasks = bool(project.team.task_seats)
     if not seen.is_running and (tasks or not takes_tasks):
@@ -60,3 +60,8 @@ def _steps(project: Project, seen: Snapshot, tasks: Sequence[TaskRow]) -> Iterat
     if tasks:
         yield "`team task list` shows how far the tasks are"
     yield f"{_DO} gives the team a task" if takes_tasks else "`team attach` opens the team"
+
+
+def _is_owners_to_review(project: Project, name: str) -> bool:
+    team, task = project.team, board.get(project.place, name)
+    return not any(review.may_accept(team, seat, task) for seat in team.seats.values())

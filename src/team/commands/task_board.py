@@ -158,7 +158,8 @@ def _worktrees(place: Place) -> "dict[str, WorktreeRecord]":
 
 
 def _require_taker(call: Call, seat: str | None, role: str | None) -> None:
-    seats = call.project.require_approved().seats
+    call.project.require_approved()
+    seats = call.project.team.seats  # without those that have left the file
     if seat and seat not in seats:
         raise Refused("seat", f'--seat: "{seat}" is no approved seat{did_you_mean(seat, [*seats])}')
     roles = sorted({each.role for each in seats.values()})

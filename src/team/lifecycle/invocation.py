@@ -186,7 +186,9 @@ class _Builder:
         long_words = {
             "rules": self._rules,
             # The launch's id marks its conversation as ours, for a CLI that chooses its own ids.
-            "rules_toml": json.dumps(f"{self._rules}(Launch {self._start.id})", ensure_ascii=False),
+            "rules_quoted": json.dumps(
+                f"{self._rules}(Launch {self._start.id})", ensure_ascii=False
+            ),
             "scratch": str(self._scratch),
             **added.words,
         }
@@ -195,7 +197,7 @@ class _Builder:
             "folder": str(self._worktrees),
             "rules_file": str(self._rules_file),
         }
-        return words, words | {name: f"<{name.removesuffix('_toml')}>" for name in long_words}
+        return words, words | {name: f"<{name.removesuffix('_quoted')}>" for name in long_words}
 
 
 def _fill(template: str, words: Mapping[str, str]) -> str:

@@ -35,7 +35,7 @@ launch:
       -a: [-a, --ask-for-approval, --approve-for-me, --yolo, --dangerously-bypass-approvals-and-sandbox]
       -s: [-s, --sandbox, --approve-for-me, --yolo, --dangerously-bypass-approvals-and-sandbox]
       --no-alt-screen: [--no-alt-screen]
-  rules: {arguments: [-c, "developer_instructions={rules_toml}"]}
+  rules: {arguments: [-c, "developer_instructions={rules_quoted}"]}
   # It counts only where the user's settings allow writing. `--add-dir` exits where they don't.
   folder: {arguments: [-c, "sandbox_workspace_write.writable_roots={writable_roots}"]}
   resume: {arguments: [resume, "{conversation}"]}
