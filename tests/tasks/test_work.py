@@ -3,6 +3,7 @@ import socket
 
 import pytest
 
+from team.agents import profiles
 from team.console import Console
 from team.errors import Refused
 from team.tasks import board, prompts, work
@@ -150,3 +151,17 @@ def test_each_worktree_keeps_a_block_of_free_ports_of_its_own(tmp_path, monkeypa
     assert abs(first - second) == ports.BLOCK and ports.first_of(tmp_path / "a") == first
     (tmp_path / "b").rmdir()
     assert ports.first_of(tmp_path / "c") == second
+
+
+def test_settings_count_as_edited_unless_they_are_the_owners_or_a_leftover(repo):
+    repo.write(repo.root / ".claude/settings.local.json", "the owner's")
+    files = {".claude/hooks/a.sh": "id", ".gitignore": "*.json\n*.lock\n", "other": "x"}
+    task = repo.finish("one", files)
+    folder = work.worktree_of(repo.project, task).folder
+    pathspecs = profiles.load("claude-code").project_settings
+    repo.write(folder / ".claude/settings.local.json", "the owner's")
+    repo.write(folder / ".claude/scheduled_tasks.lock", "17")
+    repo.write(folder / ".mcp.json", "")
+    assert work.edited_among(repo.project, task, pathspecs) == [".claude/hooks/a.sh"]
+    repo.write(folder / ".claude/settings.local.json", "the seat's")
+    assert ".claude/settings.local.json" in work.edited_among(repo.project, task, pathspecs)

@@ -338,3 +338,11 @@ def test_no_task_is_given_out_while_down_waits(team, fake, monkeypatch):
     monkeypatch.setattr(down, "_await_calm", add_meanwhile)
     team.do("down", "--wait")
     assert team["one"].state == "ready" and team.starts("ann") == []
+
+
+def test_a_task_is_not_claimed_while_another_session_has_the_last_worktree(team, fake):
+    team.up("ann", workspace=TASK_TEAM["workspace"] | {"limit": 1})
+    team.do("worktree", "new", "other", "--session", "second")
+    team.add("one")
+    fake.reported("ann has to wait: workspace.limit allows 1")
+    assert team["one"].revision == 0

@@ -15,7 +15,7 @@ from team.mail import awaited
 from team.mail.mailbag import Mailbag
 from team.project import Project
 from team.seats.snapshot import Snapshot
-from team.store import database, locks, log
+from team.store import database, locks, log, state
 from team.store.watch_state import ReadingSince
 from team.tasks import board, review, work
 from team.tasks.board import Task
@@ -27,6 +27,7 @@ from team.watch.dispatch.moves import MoveResult
 from team.watch.dispatch.planner import Attempts, DispatchStep, Situation
 from team.watch.snapshot_cache import Interruption, Stamp, stamp_of
 from team.watch.workers import Every, Workers
+from team.worktrees import records
 
 BY = "watch"
 _PAUSE_SECONDS = 2  # before a step that got nowhere is tried again, and between the queue's steps
@@ -121,7 +122,6 @@ class Dispatcher:
             attempts=dict(self._attempts),
             quiet={seat: now - reading["since"] for seat, reading in readings.items()},
             busy=self._busy | paused,
-            worktrees=list(seen.session.get("worktrees", {})),
             is_closing=locks.is_held(locks.closing_lock(project.place, project.session)),
         )
         job, then = (
@@ -148,6 +148,9 @@ class Dispatcher:
                 age = abs(clock.now() - (message.typed_at or message.sent_at))
                 quiet[seat] = min(age, quiet.get(seat, 0))
         now = now._replace(tasks=read.tasks, briefings=told, quiet=quiet, with_mail=with_mail)
+        if read.tasks:  # the limit counts every session's
+            recorded = records.recorded(project.place, state.read(project.place))
+            now = now._replace(worktrees=[each.task for each in recorded])
         steps = planner.plan(now) if now.views else []
         self._has_steps = any(
             step.kind != "wait" and (step.kind not in planner.MOVES or can_move) for step in steps
