@@ -72,7 +72,7 @@ def test_a_failed_setup_is_told(box):
 def test_bare_team_names_each_step_and_init_offers_the_approval(box):
     assert box.team(cwd=box.base).out.startswith("Usage: team <command>")
     assert box.team().out.startswith("~/Code/beacon has no team file.\nNext: `team do ")
-    terminal = OwnTerminal(box, "team init")
+    terminal = OwnTerminal(box, "team init; read line")  # this PATH has no `cat` to keep it open
     terminal.shows("Type the number of seats (3)")
     assert "Next: `team approve`" in box.team().out
     terminal.press("3", "Enter")

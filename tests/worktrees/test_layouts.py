@@ -115,7 +115,7 @@ def test_init_beside_a_bare_repository_takes_one_checkout_for_all(repo, monkeypa
     code = repo.root.parent
     assert "is a bare repository" in repo.box.team("init", cwd=code / "beacon.git").err
     assert repo.box.team("init").code == 0
-    assert f"  - {repo.root}\n" in repo.box.file.read_text()
+    assert (repo.root / ".agents/team.yaml").is_file()
     assert not (code / ".agents").exists()
     repo.git("worktree", "add", "-q", code / "another")
     remember_root(code / "another", code / "beacon.git")  # as a command with `--file` would
