@@ -1,12 +1,11 @@
 """Pin each budget account's check to one file, so that only what the owner approved is run."""
 
 import hashlib
-import os
-import shutil
 from collections.abc import Mapping
 
 from team.approvals.record import PinnedCheck
 from team.errors import Refused
+from team.host.shell import find_program
 from team.roster.model import Team
 from team.store.paths import Place
 
@@ -16,14 +15,14 @@ def pin(command: str, place: Place) -> PinnedCheck | None:
 
     None if `command` is no executable file that we can read.
     """
-    if not (found := shutil.which(place.root / command if "/" in command else command)):
+    if not (found := find_program(str(place.root / command) if "/" in command else command)):
         return None
     try:
         with open(found, "rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
     except OSError:
         return None
-    return PinnedCheck(command, os.path.abspath(found), digest)
+    return PinnedCheck(command, found, digest)
 
 
 def pin_all(team: Team, place: Place) -> dict[str, PinnedCheck]:
