@@ -4,7 +4,6 @@ import os
 import sys
 import time
 
-from team.practice import tasks
 from team.practice.terminal import (
     BACKSPACE,
     CTRL_C,
@@ -36,6 +35,7 @@ Given a task, it follows these lines of the brief, and hands the task in:
 As a reviewer it accepts. With the line `reject WHY`, it first rejects once."""
 _LONGEST_SHOWN_PASTE = 800
 _CHIP = "[Pasted {} characters]"
+_BOARD_HEADING = "Message from the task board"
 _LONGEST_WORK = 1e6
 
 
@@ -91,7 +91,9 @@ class Agent:
             self.busy_until = time.monotonic() + seconds
         elif verb == "ask":
             self.dialog = "permission", "Do you want to proceed?"
-        elif tasks.is_from_board(prompt):
+        elif prompt.startswith(_BOARD_HEADING) and "TEAM_FILE" in os.environ:
+            from team.practice import tasks  # at the top, its imports would triple each start
+
             self.busy_until = time.monotonic()
             self.draw()
             self.finish(tasks.carry_out())

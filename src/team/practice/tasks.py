@@ -1,17 +1,11 @@
 """The practice agent's way with a task: it follows the script in the brief. `--help` has it."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
 
-_HEADING = "Message from the task board"
 _REWORK = "rework: "
-
-
-def is_from_board(prompt: str) -> bool:
-    return prompt.startswith(_HEADING) and "TEAM_FILE" in os.environ
 
 
 def carry_out() -> str:
