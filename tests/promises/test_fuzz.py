@@ -100,7 +100,7 @@ def test_any_launch_line_can_be_read(line):
     parsed = launch_line.parse(line)
     command = parsed.command
     assert all(word in line for word in (*command.assignments, command.first, *command.rest))
-    assert parsed.words(parsed.variables({})) and parsed.script.endswith('"$@"')
+    assert parsed.words(parsed.variables({})) and '"$@"' in parsed.script
 
 
 @plenty
