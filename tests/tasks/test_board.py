@@ -47,7 +47,7 @@ def test_dropping_a_task_blocks_those_that_wait_for_it(place):
     one = add(place, "one")
     add(place, "two", "one")
     board.move(place, "owner", one, "dropped", "dropped")
-    assert board.get(place, "two").cause == "it comes after one, which was dropped"
+    assert board.get(place, "two").cause.startswith("it comes after one, which was dropped; retry")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,11 @@
 import pytest
 
+from team.authority.caller import OWNER
+from team.catalog import VERBS
+from team.commands.invoke import invoke
+from team.console import Console
 from team.errors import Refused
-from team.tasks import prompts
+from team.tasks import prompts, work
 from tests.support.tasks import SIGNATURE
 
 
@@ -56,7 +60,54 @@ def test_an_accept_is_for_the_commit_that_was_handed_in(repo):
     assert "later" not in repo.run("diff", "one").diff
     with pytest.raises(Refused, match="nothing was accepted"):
         repo.run("accept", "one")
-    assert repo["one"].state == "blocked" and "no signature" in repo["one"].cause
+    assert (repo["one"].state, repo["one"].head) == ("review", repo.tip("one"))
+    repo.commit(repo.folder("one"), "last")
+    assert repo.run("done", "one").task.head == repo.tip("one")
+    assert repo.run("accept", "one").task.state == "queued"
+
+
+def test_an_unsigned_commit_after_the_hand_in_lands_only_on_the_owners_word(repo):
+    repo.declare(landing={"review": "none"})
+    repo.finish("one", {"one": "1\n"})
+    repo.commit(repo.folder("one"), "later")
+    repo.land()
+    repo.run("drop", "one")
+    task = repo.run("retry", "one", by="lead").task
+    assert (task.state, task.is_for_owner, repo.checked) == ("review", True, [])
+
+
+def test_a_rejection_keeps_the_owners_commit_and_its_reason_until_the_work_changes(repo):
+    repo.finish("one", {"one": "1\n"})
+    repo.commit(repo.folder("one"), "later")
+    repo.run("reject", "one", why=["Too short"])
+    assert repo.start().task.cause == "rejected by owner: Too short"
+    cause = repo.run("done", by="alice").task.cause
+    assert cause == "unchanged since it was sent back: rejected by owner: Too short"
+    repo.run("reject", "one", why=["Still"])
+    repo.write(repo.start().folder / "one", "11\n")
+    repo.write(repo.folder("one") / "new", "1\n")
+    assert work.uncommitted(repo.project, repo["one"]) == ["one", "new"]
+    assert repo.run("done", by="alice").task.cause is None
+
+
+def test_retrying_a_dropped_task_lets_those_after_it_wait_again(repo):
+    for name, after in (("api", []), ("db", []), ("ui", ["api"]), ("app", ["api", "db"])):
+        repo.add(name, after=after)
+    for verb, name in (("drop", "db"), ("drop", "api"), ("retry", "api")):
+        repo.run(verb, name)
+    assert repo.states == {"api": "ready", "db": "dropped", "ui": "waiting", "app": "blocked"}
+    assert "after db" in repo["app"].cause
+    console = Console()
+    assert invoke(VERBS["task retry"], {"task": "app"}, console, OWNER).task.after == ("api",)
+    assert "app no longer comes after the dropped db" in console.notes
+
+
+def test_a_landing_is_still_proved_once_the_base_is_renamed(repo):
+    repo.queue("one")
+    repo.land()
+    repo.git("branch", "-m", "main", "trunk")
+    repo.declare({"base": "trunk"})
+    assert repo.findings() == []
 
 
 def test_what_was_queued_without_review_is_reviewed_once_the_owner_asks_for_that(repo):

@@ -10,6 +10,7 @@ from team.mail import body
 from team.tasks import board, review, work
 from team.tasks.board import Task
 from team.tasks.repository import Repository
+from team.text import some
 
 _MOST_DIFF_BYTES = 5_000_000
 _PATCH = ("diff-tree", "-r", "--patch", "--stat", "--find-renames", "--no-color")
@@ -33,6 +34,8 @@ def diff(call: Call, *, task: str | None) -> Diff:
                 raise Refused("too-large", message, f"git diff {start[:12]} {commit[:12]}")
     if is_handed_in and found.state != "landed" and root.tip(found.branch) not in (None, commit):
         call.console.warn(f"{found.branch} has moved on since {commit[:10]} was handed in")
+    if found.state in board.OPEN and (left := work.uncommitted(call.project, found)):
+        call.console.warn(f"its worktree has uncommitted files, which are not shown: {some(left)}")
     return Diff(found.name, commit, patch.decode(errors="replace"))
 
 
@@ -56,7 +59,15 @@ def reject(call: Call, *, task: str, why: list[str]) -> Moved:
 
 
 def retry(call: Call, *, task: str) -> Moved:
-    return _moved(call, review.retry(call.project, named(call, task), call.caller.name))
+    found = named(call, task)
+    retried = review.retry(call.project, found, call.caller.name)
+    if cut := [name for name in found.after if name not in retried.after]:
+        call.console.warn(f"{found.name} no longer comes after the dropped {some(cut)}")
+    moved = _moved(call, retried)
+    if retried.state == "blocked":
+        message = f'the task "{found.name}" is blocked again: {retried.cause}'
+        raise Refused("blocked", message, "mend its branch, then run this again")
+    return moved
 
 
 def drop(call: Call, *, task: str) -> Moved:

@@ -1,6 +1,7 @@
 """The rule for tasks: git's base must have each one that the ledger calls landed."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 
 from team.audit.canon import digest_of
 from team.audit.scan import RECEIPTLESS, BadEvidence, Collected, Scan
@@ -31,13 +32,22 @@ def _collect_unproved(scope: Scope, landed: Mapping[str, LandedClaim]) -> Collec
 
 
 def _unproved(scope: Scope, landed: Mapping[str, LandedClaim]) -> Iterator[str]:
-    for base in {fact.base for fact in landed.values()}:
-        tip = git.commit_of(scope.place.root, base)
-        history = set(git.read(scope.place.root, "rev-list", tip, "--").split()) if tip else set()
-        for name, fact in landed.items():
-            is_doubtful = fact.base == base and fact.landed_as not in history
-            if is_doubtful and not (tip and _was_rebased(scope, tip, fact)):
-                yield name
+    """The approved base counts beside the recorded one, which may have been renamed since."""
+    root, approved = scope.place.root, scope.team.workspace.base
+
+    @cache
+    def history_of(base: str) -> tuple[str | None, set[str]]:
+        tip = git.commit_of(root, base)
+        return tip, set(git.read(root, "rev-list", tip, "--").split()) if tip else set()
+
+    def has(base: str, fact: LandedClaim) -> bool:
+        tip, history = history_of(base)
+        return fact.landed_as in history or bool(tip and _was_rebased(scope, tip, fact))
+
+    for name, fact in landed.items():
+        bases = [fact.base, f"refs/heads/{approved}"] if approved else [fact.base]
+        if not any(has(base, fact) for base in bases):
+            yield name
 
 
 def _was_rebased(scope: Scope, tip: str, fact: LandedClaim) -> bool:

@@ -150,8 +150,7 @@ class Edit:
         condition = f"{_among(OPEN)} AND instr(' ' || after || ' ', ?)"
         for task in _select(self._connection, condition, f" {finished.name} "):
             if finished.state == "dropped":
-                cause = f"it comes after {finished.name}, which was dropped"
-                self.move(task, "blocked", "blocked", cause=cause)
+                self.move(task, "blocked", "blocked", cause=lacks(finished.name))
             elif task.state == "waiting" and not _unlanded(self._connection, task.after):
                 self.move(task, "freed", "ready", cause=task.cause)
 
@@ -251,14 +250,15 @@ def claim(
         if task.state == "review":
             return board.move(task, "claimed", reviewer=seat)
         authors = tuple(dict.fromkeys((*task.authors, seat)))
-        return board.move(task, "claimed", "working", seat=seat, authors=authors, accepted_by=None)
+        changes = {"seat": seat, "authors": authors, "accepted_by": None, "cause": task.cause}
+        return board.move(task, "claimed", "working", **changes)
 
 
 def release(place: Place, by: str, task: Task) -> Task:
     """Take back a claim, so that the task or its review can be claimed again."""
     if task.state == "review":
         return move(place, by, task, "released", reviewer=None)
-    return move(place, by, task, "released", "ready")
+    return move(place, by, task, "released", "ready", cause=task.cause)
 
 
 def block(place: Place, by: str, task: Task, cause: str) -> Task:
@@ -272,6 +272,12 @@ def take_news(place: Place) -> list[Task]:
         tasks = _all(place, f"name IN (SELECT task FROM task_news) AND +{_among(_NEWS)}")
         connection.execute("DELETE FROM task_news")
         return tasks
+
+
+def lacks(dropped: str) -> str:
+    """Why a task is blocked that comes after a dropped one."""
+    choice = f"retry {dropped} to wait for it again, or this task to go on without it"
+    return f"it comes after {dropped}, which was dropped; {choice}"
 
 
 def one_line(text: str) -> str:

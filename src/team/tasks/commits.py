@@ -16,10 +16,11 @@ from team.tasks.repository import Repository
 _LINES_SHOWN = 30
 
 
-def require_sound(project: Project, task: Task, head: str) -> None:
+def require_sound(project: Project, task: Task, head: str, *, is_vouched: bool = False) -> None:
     """Refuse commits that change nothing, or that `team check` would.
 
-    A signature is asked only of what a seat hands in. The owner vouches for the rest.
+    A signature is asked only of what a seat hands in. The owner vouches for the rest, and
+    with `is_vouched` for all.
     """
     team, root = project.require_approved(), Repository(project.place.root)
     base = bases.of_team(root.folder, team)
@@ -34,7 +35,7 @@ def require_sound(project: Project, task: Task, head: str) -> None:
     commits = history.select(root.folder, f"{base_tip}..{head}", since)
     offenders: list[review.Offender] = []
     review.of_commits(team, _seats(project), commits, offenders.extend)
-    vouched_up_to = task.head if _is_from_a_seat(team, task) else head
+    vouched_up_to = task.head if _is_from_a_seat(team, task) and not is_vouched else head
     if offenders and vouched_up_to:
         asked = ("rev-list", "--ignore-missing", vouched_up_to, f"^{base_tip}", "--")
         offenders = _without_signatures_of(set(root.read(*asked).split()), offenders)

@@ -1,6 +1,7 @@
 """Who may take a task, and the decisions on one that was handed in."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 from team.errors import Refused, TeamCommand
@@ -72,12 +73,27 @@ def bring_in(project: Project, task: Task, by: str, avoid: Collection[str]) -> T
     return task
 
 
-def submit(project: Project, task: Task, head: str, by: str, cause: str | None = None) -> Task:
+def submit(
+    project: Project,
+    task: Task,
+    head: str,
+    by: str,
+    cause: str | None = None,
+    *,
+    is_for_owner: bool = False,
+) -> Task:
     """Put a commit up for review. Any earlier accept was for another."""
-    pin(Repository(project.place.root), task.name, head)
+    root = Repository(project.place.root)
+    pin(root, task.name, head)
+    state, fields = _after_handing_in(project.require_approved()), _handed_in(project, task, head)
+    if is_for_owner:
+        state, fields = "review", fields | {"is_for_owner": True, "accepted_by": None}
+    if state == "review" and _is_unmended(root, task, head, fields["started_from"]):
+        why = f": {task.cause}" if task.cause and task.state != "blocked" else ""
+        cause = f"unchanged since it was sent back{why}"
     return board.move(
-        *(project.place, by, task, "handed-in", _after_handing_in(project.require_approved())),
-        **_handed_in(project, task, head),
+        *(project.place, by, task, "handed-in", state),
+        **fields,
         cause=cause,
         reviewer=None,
         pull_request=None,
@@ -86,16 +102,38 @@ def submit(project: Project, task: Task, head: str, by: str, cause: str | None =
     )
 
 
+def _is_unmended(root: Repository, task: Task, head: str, started_from: str) -> bool:
+    """Whether `head` is the work that was sent back, with at most the base merged into it."""
+    if not (task.feedback and task.head):
+        return False
+    return root.merge(task.head, started_from).tree == root.tree(head)
+
+
 def follow_branch(project: Project, task: Task, by: str) -> Task:
     """If the branch has left the commit that was handed in, hand in its tip instead."""
+    try:
+        return _submit_tip(project, task, by)
+    except board.Changed:
+        raise
+    except Refused as refusal:
+        if refusal.reason == "landing":
+            raise
+        return board.block(project.place, by, task, f"its branch moved, and {refusal.message}")
+
+
+def _submit_tip(project: Project, task: Task, by: str) -> Task:
+    """An unsigned commit passes for the owner's. Git can't prove that, so the owner reviews it."""
     tip = Repository(project.place.root).tip(task.branch)
     if tip is None or tip == task.head:
         return task
+    is_for_owner = task.is_for_owner
     try:
         commits.require_sound(project, task, tip)
-    except Refused as refusal:
-        return board.block(project.place, by, task, f"its branch moved, and {refusal.message}")
-    return submit(project, task, tip, by, f"its branch moved from {str(task.head)[:10]}")
+    except Refused:
+        commits.require_sound(project, task, tip, is_vouched=True)
+        is_for_owner = True
+    cause = f"its branch moved from {str(task.head)[:10]}"
+    return submit(project, task, tip, by, cause, is_for_owner=is_for_owner)
 
 
 def confirm(project: Project, task: Task, by: str) -> Task:
@@ -124,7 +162,10 @@ def accept(project: Project, task: Task, seat: str | None, commit: str | None = 
         raise Refused(
             "moved", f"{message}: nothing was accepted", TeamCommand("task diff", task.name)
         )
-    return board.move(project.place, by, task, "accepted", "queued", accepted_by=by, reviewer=None)
+    base = bases.of_team(project.place.root, team).ref  # it may have been renamed meanwhile
+    return board.move(
+        project.place, by, task, "accepted", "queued", accepted_by=by, reviewer=None, base=base
+    )
 
 
 def reject(project: Project, task: Task, seat: str | None, why: str) -> Task:
@@ -136,6 +177,9 @@ def reject(project: Project, task: Task, seat: str | None, why: str) -> Task:
         raise Refused("caller", message)
     if seat not in team.leads:
         _require_own_review(task, seat)
+    if seat is None and task.state in ("review", "queued"):
+        with suppress(Refused):  # so that the seat is not asked to sign what the owner has added
+            task = _submit_tip(project, task, by)
     cause = f"rejected by {by}: {board.one_line(why)[:200]}"
     return send_back(project, task, by, cause, prompts.of_rejection(by, why), is_rejected=True)
 
@@ -167,8 +211,24 @@ def send_back(
 def retry(project: Project, task: Task, by: str) -> Task:
     """Go on from where the task stopped, with a fresh allowance of rework.
 
-    It no longer waits for tasks that were dropped.
+    It no longer waits for tasks that were dropped. Those that its own drop blocked go on too.
     """
+    place, retried = project.place, _resume(project, task, by)
+    blocked = board.in_states(place, "blocked") if task.state == "dropped" else []
+    for later in (each for each in blocked if task.name in each.after):
+        if others := dropped_before(project, later):
+            board.block(place, by, later, board.lacks(others[0]))
+        else:
+            _resume(project, later, by)
+    return retried
+
+
+def dropped_before(project: Project, task: Task) -> list[str]:
+    """The dropped tasks among those that it comes after."""
+    return [name for name in task.after if board.get(project.place, name).state == "dropped"]
+
+
+def _resume(project: Project, task: Task, by: str) -> Task:
     board.require(task, "retried")
     place, root = project.place, Repository(project.place.root)
     state: TaskState = "ready"
@@ -180,12 +240,12 @@ def retry(project: Project, task: Task, by: str) -> Task:
         state = "review"  # the owner has mended it by hand
     elif task.state == "ready":
         raise Refused("state", f'the task "{task.name}" is ready already', TeamCommand("task list"))
-    after = tuple(name for name in task.after if board.get(place, name).state != "dropped")
+    dropped = dropped_before(project, task)
     if task.head:
         pin(root, task.name, task.head)
     task = board.move(
         *(place, by, task, "retried", state),
-        after=after,
+        after=tuple(name for name in task.after if name not in dropped),
         reworks=0,
         is_tidy=False,
         landed_as=None,
@@ -194,7 +254,8 @@ def retry(project: Project, task: Task, by: str) -> Task:
     if state == "ready":
         return task
     task = follow_branch(project, task, by)
-    if task.state == "review" and _after_handing_in(project.require_approved()) == "queued":
+    needs_review = task.is_for_owner or _after_handing_in(project.require_approved()) == "review"
+    if task.state == "review" and not needs_review:
         return submit(project, task, str(task.head), by)
     return task
 

@@ -70,16 +70,31 @@ def edited_among(project: Project, task: Task, pathspecs: Sequence[str]) -> list
     return sorted({*edited, *filter(is_made, untracked)})
 
 
+def uncommitted(project: Project, task: Task) -> list[str]:
+    """The files that differ from the last commit in the task's worktree, if that can be read."""
+    worktree = worktree_of(project, task)
+    if worktree is None or not worktree.folder.exists():
+        return []
+    try:
+        checkout, _ = _checkout(project, worktree)
+        flags = ("-z", "--no-renames", "--ignore-submodules", "--untracked-files=normal")
+        entries = checkout.names("--no-optional-locks", "status", *flags)
+    except Refused:
+        return []
+    return [entry[2:].lstrip(" ") for entry in entries]
+
+
 def hand_in(project: Project, task: Task, by: str) -> Task:
     """Commit what is left in the worktree, check the commits, and put the last up for review."""
     board.require(task, "handed-in")
     root, worktree = _root(project), worktree_of(project, task)
+    is_vouched = by == "owner" and task.state != "working"
     if worktree and worktree.folder.exists():
         with records.lock(project.place, worktree.task):
             task = _with_worktree(task, worktree)
-            head = _commit_the_rest(project, task, worktree)
+            head = _commit_the_rest(project, task, worktree, is_vouched=is_vouched)
     elif tip := root.tip(task.branch):
-        commits.require_sound(project, task, head := tip)
+        commits.require_sound(project, task, head := tip, is_vouched=is_vouched)
     else:
         message = f'the task "{task.name}" has no worktree and no branch, so nothing is done yet'
         raise Refused("unstarted", message, TeamCommand("worktree new", task.name))
@@ -244,7 +259,7 @@ def _begin_merge(project: Project, task: Task, worktree: Worktree) -> bool:
     return True
 
 
-def _commit_the_rest(project: Project, task: Task, worktree: Worktree) -> str:
+def _commit_the_rest(project: Project, task: Task, worktree: Worktree, *, is_vouched: bool) -> str:
     """The branch moves only once the commits have passed, so a refusal changes nothing."""
     checkout, git_folder = _checkout(project, worktree)
     head = tip = checkout.read("rev-parse", "HEAD")
@@ -257,7 +272,7 @@ def _commit_the_rest(project: Project, task: Task, worktree: Worktree) -> str:
     if merged or tree != checkout.tree(tip):
         message = commits.of_leftovers(project, task, is_merge=bool(merged))
         head = checkout.commit(tree, [tip, *merged], message)
-    commits.require_sound(project, task, head)
+    commits.require_sound(project, task, head, is_vouched=is_vouched)
     checkout.read(
         "update-ref", "-m", "commit: what was left at `team task done`", "HEAD", head, tip
     )
