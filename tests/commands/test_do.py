@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.own_terminal import OwnTerminal
+from tests.support.sandbox import wait_for
 
 TEAM = """\
 format: 2
@@ -66,6 +67,7 @@ def test_a_failed_setup_is_told(box):
     box.approve()
     result = box.team("do", "Fix")
     assert "fix: it is blocked: setup failed" in result.out and result.code == 1
+    assert "team task show fix" in result.out and "accept" not in result.out
     assert "Next: `team task show fix`" in box.team().out
 
 
@@ -80,3 +82,44 @@ def test_bare_team_names_each_step_and_init_offers_the_approval(box):
     assert box.team().out.startswith("team beacon: not running; no open task.\nNext: `team do ")
     box.file.unlink()
     assert "Next: `team init --restore`" in box.team().out
+
+
+def test_nothing_starts_without_the_base_or_an_identity(box):
+    box.write(TEAM + "workspace: {base: master}\n")
+    assert 'workspace.base "master" is no local branch' in box.team("approve", "--show").err
+    box.approve()
+    assert box.team("do", "x", "--json").json["error"]["id"] == "do.base"
+    box.env["GIT_AUTHOR_NAME"] = ""
+    assert box.team("do", "x", "--json").json["error"]["id"] == "do.identity"
+    assert "MISS  git has no name and address" in box.team("doctor").out
+    assert tasks(box) == []
+
+
+def test_a_red_base_is_told_and_down_amid_a_check_leaves_nothing(box):
+    box.env["PATH"] += ":/usr/bin:/bin"  # for the check
+    hang, hanging = box.base / "hang", box.base / "hanging"
+    check = f"test -e {hang} && : > {hanging} && sleep 600"
+    box.write(TEAM + f"landing: {{check: ['{check}']}}\n")
+    box.approve()
+    assert "land it on main" in box.team("do", "write a 1").out
+    assert box.git("status", "--porcelain", "-uall") == "?? .agents/team.yaml\n"
+    wait_for(lambda: tasks(box) == [("write-a-1", "review")])
+    hang.touch()
+    box.team("task", "accept", "write-a-1")
+    wait_for(hanging.exists)
+    box.team("down", "--wait")
+    assert "_landing" not in box.git("worktree", "list") + box.team("audit").out
+    hang.unlink()
+    box.team("up")
+    wait_for(lambda: "main is red by itself" in box.team("status").out)
+    assert "main is red by itself" in (out := box.team().out) and ".log" in out
+
+
+def test_bare_team_advises_on_unsent_text_only_once_it_has_stayed(fake):
+    fake.write(TEAM)
+    fake.approve()
+    fake.team("up")
+    fake.type_into("lead", "half a mess", enter=False)
+    assert "never sent" not in fake.team().out
+    fake.wait(150)
+    assert "never sent" in fake.team().out

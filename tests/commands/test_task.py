@@ -34,7 +34,7 @@ def test_from_a_list_of_tasks_to_the_base(repo, box):
     )
     assert "+\ufffd[2Jnewer\n" in box.team("task", "diff", "lexer").out
     assert box.team("task", "accept", "bump-the-parser").session == (
-        f"bump-the-parser: queued at {repo.tip('parser')[:10]}\nexit 0\n"
+        f"bump-the-parser: queued at {repo.tip('parser')[:10]}, to land on main\nexit 0\n"
     )
     assert box.team("task", "accept", "lexer", "--json").json["state"] == "queued"
     assert box.team("land").session == (

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -13,13 +14,15 @@ from team.approvals.record import ApprovalRecord, PinnedCheck
 from team.commands.call import Call
 from team.doctor import models
 from team.errors import Refused
+from team.host import git
 from team.lifecycle.invocation import preview
 from team.roster import derive, trust
 from team.roster.document import BOM, compose
+from team.roster.find import git_common_folder
 from team.roster.load import InvalidFile, parse, read_text
 from team.roster.model import Derived, Limits, Seat, Team
 from team.seats import completion
-from team.store.paths import Place, key_folder, tilde
+from team.store.paths import RUNTIME_FILES, Place, key_folder, tilde
 from team.text import some
 
 # Variation selectors and fillers count as printable, and draw nothing.
@@ -70,6 +73,9 @@ def run(call: Call, *, show: bool, full: bool, confirm: bool) -> Approval:
     for seat in team.seats.values():
         if mismatch := models.mismatch(seat, profiles.load(seat.cli)):
             call.console.warn(f"warning, {seat.name}: {mismatch}")
+    base, common = team.workspace.base, git_common_folder(place.file.parent)
+    if base and common and not derive.has_branch(place.root, base):
+        call.console.warn(f'warning, workspace.base "{base}" is no local branch')
     store = _safe_store(team, place)
     proposal = _Proposal(text, team, checks.pin_all(team, place), overrides.read(place))
     signer = key.read()
@@ -89,6 +95,8 @@ def run(call: Call, *, show: bool, full: bool, confirm: bool) -> Approval:
         return result
     _ask(call, len(team.seats))
     signed = approval.sign(place, *proposal)
+    if common:
+        _exclude_runtime_files(place, common)
     completion.store_names(place, team.seats)
     call.log(f"approval #{result.generation}: {'; '.join(result.differences) or 'signed'}")
     return result._replace(status="approved", key=signed.fingerprint)
@@ -98,6 +106,14 @@ def refused(call: Call, *, full: bool, **_: object) -> None:
     """Show what would be signed to a caller who may not sign it."""
     run(call, show=True, full=full, confirm=False)
     raise call.denials[0]
+
+
+def _exclude_runtime_files(place: Place, common: Path) -> None:
+    """A file that was written by hand has had no `init` to do this."""
+    prefix = git.ask(place.file.parent, "rev-parse", "--show-prefix") or "/"
+    folder = re.sub(r"[][*?\\#!]", r"\\\g<0>", prefix)
+    with suppress(OSError):  # the approval stands, even if git's folder can't be written
+        git.exclude(common, [folder + name for name in RUNTIME_FILES])
 
 
 def _still_derived(record: ApprovalRecord | None, place: Place) -> Derived | None:

@@ -19,6 +19,7 @@ from team.project import Project
 from team.roster.model import Seat, Team
 from team.seats import differences, snapshot
 from team.store import watch_state
+from team.tasks import base as bases
 from team.tasks import board, review
 from team.tasks.board import Task
 from team.text import timestamp
@@ -38,6 +39,7 @@ class Start(NamedTuple):
     seat: str | None = None
     why: str | None = None
     lands_unasked: bool = False
+    base: str | None = None
 
     @property
     def exit_code(self) -> int:
@@ -52,6 +54,7 @@ def run(call: Call, *, what: list[str], cli: str | None, attach: bool) -> Start:
     _set_up(call, cli)
     project = call.project
     seat, role = _meant_for(project.team, cli)
+    base = bases.of_team(call.place.root, project.team)
     _start_team(call)
     first, _, rest = text.partition("\n")
     title = textwrap.wrap(first, _TITLE_LENGTH, break_on_hyphens=False)[0]
@@ -64,7 +67,7 @@ def run(call: Call, *, what: list[str], cli: str | None, attach: bool) -> Start:
     call.console.progress(start.task, None)
     if attach and start.seat and snapshot.take(project, read=[]).seats[start.seat].is_running:
         invoke(VERBS["attach"], {"seat": start.seat}, call.console, call.caller)
-    return start._replace(lands_unasked=project.team.landing.review != "owner")
+    return start._replace(lands_unasked=project.team.landing.review != "owner", base=base.name)
 
 
 def _set_up(call: Call, cli: str | None) -> None:
@@ -72,6 +75,8 @@ def _set_up(call: Call, cli: str | None) -> None:
     place = call.place
     if not git.commit_of(place.root, "HEAD") and not git.ask(place.root, "branch", "--list"):
         raise Refused("empty", "a task needs a commit to start from", "commit the project's files")
+    if not git.has_identity(place.root):
+        raise Refused("identity", "git has no name and address to commit with", git.SET_IDENTITY)
     if not os.path.lexists(place.file):
         if refusal := call.refusal(VERBS["init"].right):
             raise refusal

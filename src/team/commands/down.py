@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from team import clock
 from team.commands.action import Action, apply_or_print, planning, snapshot_for_stop
 from team.commands.call import Call
-from team.errors import Refused, Unreadable
+from team.errors import Refused, TeamError, Unreadable
 from team.lifecycle import planners, session
 from team.lifecycle.plan import Plan
 from team.mail.mailbag import Mailbag
@@ -15,7 +15,8 @@ from team.seats import snapshot
 from team.seats.differences import has_watch
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
-from team.store import locks
+from team.store import ledger, locks
+from team.store.paths import QUEUE_WORKTREE, Place
 
 _WAIT_SECONDS = 120
 # A CLI can show its prompt for a moment in the middle of a turn.
@@ -35,6 +36,7 @@ def run(call: Call, *, dry_run: bool, wait: bool, abandon: bool) -> Action:
         plan = Plan(seen, seats, refusals, watch="stop", needs_records=False)
         action = apply_or_print(call, project, plan, dry_run=dry_run)
     if not (dry_run or has_watch(project)):
+        _clear_landing(call.place)
         for line in left_queued(project):
             call.console.warn(line)
     if seen.is_running:
@@ -43,6 +45,16 @@ def run(call: Call, *, dry_run: bool, wait: bool, abandon: bool) -> Action:
         call.console.warn(line)
     summary = f"session {project.session} is not running: nothing to stop"
     return action.concluded(action.status if dry_run else "not-running", summary)
+
+
+def _clear_landing(place: Place) -> None:
+    """Remove the worktree of a check that ended with the watch. A running `land` keeps its own."""
+    with suppress(TeamError, OSError):  # what is left is for the audit to report
+        if any(each.task == QUEUE_WORKTREE for each in ledger.open_worktrees(place)):
+            from team.landing import trial
+
+            with locks.hold(locks.lock_path(place, "queue"), "the merge queue", wait=0):
+                trial.recover(place)
 
 
 @contextmanager

@@ -26,9 +26,8 @@ from team.scheduler import concurrently
 from team.screens.profile import Profile
 from team.seats import environment
 from team.store.files import write_atomic
-from team.store.paths import FILE_IN_ROOT, Place, config_folder
+from team.store.paths import FILE_IN_ROOT, RUNTIME_FILES, Place, config_folder
 
-_PRIVATE = ("team.yaml", "team.state.json", "team.log*", "team.lock", "seat-locks")
 _Candidate = tuple[Profile, probes.LoginAnswer]
 
 
@@ -98,20 +97,8 @@ def _told(result: Written) -> Iterator[str]:
 
 
 def _exclude(common: Path, made: Sequence[str] = ()) -> None:
-    """Keep our files out of git, and what the setup and the tests have `made` out of any task.
-
-    In git's own list, which all worktrees share: a change to `.gitignore` would be published.
-    """
-    path = common / "info/exclude"
-    path.parent.mkdir(exist_ok=True)
-    present = os.fsdecode(path.read_bytes()) if path.exists() else ""
-    lines = [line.rstrip() for line in present.splitlines()]
-    patterns = (*(f".agents/{name}" for name in _PRIVATE), *made)
-    if lacking := [f"{pattern}\n" for pattern in patterns if pattern not in lines]:
-        with path.open("a") as file:
-            if present and not present.endswith("\n"):
-                file.write("\n")
-            file.writelines(lacking)
+    """Keep our files out of git, and what the setup and the tests have `made` out of any task."""
+    git.exclude(common, (FILE_IN_ROOT, *(f".agents/{name}" for name in RUNTIME_FILES), *made))
 
 
 def _approved_copy(place: Place) -> tuple[str, Written]:

@@ -8,14 +8,18 @@ from typing import NamedTuple
 from team.approvals import approval
 from team.commands.call import Call
 from team.project import Project
+from team.screens.reading import Reading
 from team.seats import differences, display, snapshot
 from team.seats.snapshot import Snapshot
+from team.seats.view import SeatView
+from team.store import watch_state
 from team.store.paths import tilde
 from team.tasks import board, review
 from team.tasks.board import TaskRow
 from team.text import plural
 
 _DO = '`team do "<what>"`'
+_TYPING_SECONDS = 10
 
 
 class Standing(NamedTuple):
@@ -50,16 +54,31 @@ def _steps(project: Project, seen: Snapshot, tasks: Sequence[TaskRow]) -> Iterat
     for task in tasks:
         if task.state == "blocked":
             yield f"`team task show {task.name}`, since it is blocked: {task.cause}"
+        if task.state == "queued" and task.cause and seen.is_running:
+            yield f"`team task show {task.name}`, since {task.cause}"
         if task.state == "review" and _is_owners_to_review(project, task.name):
             yield f"`team task diff {task.name}`, then `team task accept {task.name}`"
     takes_tasks = bool(project.team.task_seats)
     if not seen.is_running and (tasks or not takes_tasks):
         yield "`team up` starts the team"
     if seen.is_running:
-        yield from (f"{each.repair} ({each.what})" for each in differences.of_team(project, seen))
+        for each in differences.of_team(project, seen):
+            if each.check != "unsent" or _is_left_unsent(project, seen.seats[str(each.subject)]):
+                yield f"{each.repair} ({each.what})"
     if tasks:
         yield "`team task list` shows how far the tasks are"
     yield f"{_DO} gives the team a task" if takes_tasks else "`team attach` opens the team"
+
+
+def _is_left_unsent(project: Project, view: SeatView) -> bool:
+    """Text that has only just appeared may be a message that the watch is typing."""
+    if not differences.has_watch(project):
+        return True
+    watched = watch_state.read(project.place, project.session)
+    lasted = watch_state.seconds_in(
+        watched, view.name, view.require_pane().terminal, Reading.UNSENT
+    )
+    return lasted is not None and lasted >= _TYPING_SECONDS
 
 
 def _is_owners_to_review(project: Project, name: str) -> bool:

@@ -55,7 +55,7 @@ def run(call: Call) -> Status:
     call.keep_valid_copy()
     notes = list(_session_notes(project, seen))
     notes += (f"{view.name}: {note}" for view in seen.running if (note := _note(view)))
-    notes += _mail_notes(project)
+    notes += (*_mail_notes(project), *_queue_notes(project))
     found = differences.of_team(project, seen)
     return Status(
         project.team.project,
@@ -125,6 +125,17 @@ def _mail_notes(project: Project) -> list[str]:
     from team.mail.sending import left_queued
 
     return left_queued(project)
+
+
+def _queue_notes(project: Project) -> list[str]:
+    """Why the merge queue waits. The watch is asked first here too."""
+    if not watch_state.read(project.place, project.session)["standing"].get("queue"):
+        return []
+
+    from team.tasks import board
+
+    causes = (row.cause for row in board.rows(project.place, ["queued"]))
+    return list(dict.fromkeys(filter(None, causes)))
 
 
 def _budgets(project: Project) -> "Sequence[BudgetRow]":

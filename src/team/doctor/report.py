@@ -65,7 +65,7 @@ def everything(project: Project, *, for_owner: bool) -> Iterator[DoctorFinding]:
     yield from approvals.overrides_findings(project)
     yield from of_budgets
     yield from launched.rules_findings(project, seen)
-    yield from (*of_multiplexer, *unseen, *_old_git())
+    yield from (*of_multiplexer, *unseen, *_old_git(), *_no_identity(project))
     yield from (finding for findings in of_clis for finding in findings)
     if for_owner:
         yield from _unset_variables(project, values)
@@ -98,6 +98,13 @@ def _old_git() -> Iterator[DoctorFinding]:
         if against_tested(version := git.version(), git.OLDEST, newest=version):
             problem = f"git {version} is too old for worktrees and `team check`"
             yield warn(f"{problem}: install {git.OLDEST} or later")
+
+
+def _no_identity(project: Project) -> Iterator[DoctorFinding]:
+    with suppress(TeamError):
+        if project.written.task_seats and not git.has_identity(project.place.root):
+            problem = "git has no name and address to commit a task with"
+            yield miss(f"{problem}: {git.SET_IDENTITY}", blocks=False)
 
 
 def _login_and_models(use: clis.Use) -> list[DoctorFinding]:

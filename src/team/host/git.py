@@ -2,7 +2,7 @@
 
 import os
 import signal
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,8 @@ from team.host import programs, shell
 Word = str | Path
 
 OLDEST = "2.30"  # the first with `rev-parse --end-of-options`
+
+SET_IDENTITY = "run `git config --global user.name NAME`, and so for user.email"
 
 # A hook that calls us has these set for its own checkout. They would override `folder`.
 _CHECKOUT_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
@@ -111,6 +113,23 @@ def commit_of(folder: Path, name: str) -> str | None:
 def has_commits(folder: Path, *selection: str) -> bool:
     """Whether `git rev-list` selects any."""
     return bool(read(folder, "rev-list", "-1", *selection, "--"))
+
+
+def has_identity(folder: Path) -> bool:
+    """Whether git knows whom to name in a commit that is made there."""
+    return all(ask(folder, "var", f"GIT_{who}_IDENT") for who in ("AUTHOR", "COMMITTER"))
+
+
+def exclude(common: Path, patterns: Iterable[str]) -> None:
+    """Ignore files in git's own list, which all worktrees share and which is never published."""
+    path = common / "info/exclude"
+    path.parent.mkdir(exist_ok=True)
+    present = os.fsdecode(path.read_bytes()) if path.exists() else ""
+    lines = [line.rstrip() for line in present.splitlines()]
+    if lacking := [f"{pattern}\n" for pattern in patterns if pattern not in lines]:
+        gap = "\n" if present and not present.endswith("\n") else ""
+        with path.open("ab") as file:
+            file.write(os.fsencode(gap + "".join(lacking)))
 
 
 def version() -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 FILE_IN_ROOT = ".agents/team.yaml"
+RUNTIME_FILES = ("team.state.json", "team.log*", "team.lock", "seat-locks")  # beside the team file
 QUEUE_WORKTREE = "_landing"  # the merge queue's own, beside the tasks'. No task can have this name
 
 

@@ -20,7 +20,8 @@ def of_team(root: Path, team: Team) -> Base:
         repair = "set `workspace.path` and `workspace.base`, and approve the file"
         raise Refused("shared", "tasks need worktrees, and this team has none", repair)
     if (base := bases.find(root, name)) is None:
-        raise Refused("base", f'workspace.base "{name}" is no local branch')
+        repair = "name the right branch under `workspace.base`, and approve the file"
+        raise Refused("base", f'workspace.base "{name}" is no local branch', repair)
     if team.landing.to == "local":
         return Base(base.local, "", "", "")
     if not base.is_remote:

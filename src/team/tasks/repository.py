@@ -86,8 +86,8 @@ class Repository:
             words = ("commit-tree", "--no-gpg-sign", *flags, tree)
             return self.read(*words, stdin=message, more=author)
         except Refused as error:
-            if self.run("var", "GIT_COMMITTER_IDENT").code:
-                error.repair = "run `git config --global user.name NAME`, and so for user.email"
+            if not git.has_identity(self.folder):
+                error.repair = git.SET_IDENTITY
             raise
 
     @cached_property

@@ -42,9 +42,13 @@ def do_text(result: Start) -> Iterator[str]:
     steps = [("team", "where things stand, and the next step")]
     if result.status == "started":
         steps.insert(0, (f"team attach {result.seat}", "watch it work, and answer its questions"))
-    if not result.lands_unasked:
+    if result.status == "stuck":
+        steps += [(f"team task show {name}", "see what it waits for")]
+    elif result.lands_unasked:
+        steps += [("team task list", f"see when it has landed on {result.base}")]
+    else:
         steps += [(f"team task diff {name}", "read the change, once it is handed in")]
-        steps += [(f"team task accept {name}", "run the check, and land it")]
+        steps += [(f"team task accept {name}", f"run the check, and land it on {result.base}")]
     yield "Next:"
     yield from columns(steps, "  ")
 

@@ -45,6 +45,8 @@ def document(result: TaskResult) -> dict[str, Any]:
 
 def _state_line(task: Task) -> str:
     commit = f" at {task.head[:10]}" if task.head and task.state in ("review", "queued") else ""
+    if task.state == "queued" and task.base:
+        commit += f", to land on {task.base.split('/', 2)[-1]}"
     return f"{task.name}: {task.state}{commit}" + (f" ({task.cause})" if task.cause else "")
 
 
