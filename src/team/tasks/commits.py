@@ -40,7 +40,8 @@ def require_sound(project: Project, task: Task, head: str, *, is_vouched: bool =
         asked = ("rev-list", "--ignore-missing", vouched_up_to, f"^{base_tip}", "--")
         offenders = _without_signatures_of(set(root.read(*asked).split()), offenders)
     if lines := [f"  {line}" for each in offenders for line in each.lines()][:_LINES_SHOWN]:
-        signature = _signature(project, task)
+        is_unsigned = any(it.kind != "forbidden" for each in offenders for it in each.findings)
+        signature = _signature(project, task) if is_unsigned else ""
         how = f", each signed `{signature}`" if signature else " to mend that"
         repair = f"rewrite these commits{how}, then run this again"
         raise Refused("check", "\n".join(("`team check` refuses the commits:", *lines)), repair)
