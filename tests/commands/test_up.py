@@ -170,3 +170,11 @@ def test_a_terminal_shows_the_seats_under_way_and_keeps_only_the_results(box):
     gate.touch()
     terminal.shows("ended")
     assert terminal.text == "a: ready\nb: ready\nwatch: started\nended 0"
+
+
+def test_a_launcher_that_drops_our_arguments_is_named_and_the_rules_come_as_a_message(box):
+    box.program("mine", "#!/bin/sh\nexec team-practice\n")
+    result = box.up(practice_seat("a", launch="mine"))
+    assert "a: ready" in result.out and 'put "$@" after' in result.err
+    assert "Read your rules in" in box.screen("a")
+    assert "drops the arguments" in box.team("doctor").out

@@ -20,7 +20,10 @@ def test_a_slow_launcher_is_named_and_still_gets_ready(box):
 
 
 def test_a_question_after_the_exit_is_named(box):
-    asks = r"__import__('os').system('team-practice; clear'); input('Keep the cache?')"
+    asks = (
+        "import subprocess, sys; subprocess.run(['team-practice', *sys.argv[1:]]);"
+        " subprocess.run('clear'); input('Keep the cache?')"
+    )
     box.program("asks", f"#!{sys.executable}\n{asks}\n")
     box.up(practice_seat("a", launch="asks"))
     down = box.start("down")

@@ -67,7 +67,10 @@ def test_orders(prompt, order):
 def test_each_prompt_shows_once_whatever_its_size_and_the_pane_s(box):
     pane = Pane(box)
     pane.send("first café\n\n❯ 漢字")
-    pane.send("tall\n" + "row\n" * 40 + "end")
+    pane.reaches("idle")
+    pane.tmux("load-buffer", "-", ";", "paste-buffer", "-p", text="tall\n" + "row\n" * 40 + "end")
+    wait_for(lambda: "  end" in pane.capture().text)  # its start has scrolled out of the box
+    pane.press("Enter")
     pane.reaches("idle")
     pane.tmux("resize-window", "-x", "30", "-y", "10")
     wait_for(lambda: pane.transcript().count("─") == 60)

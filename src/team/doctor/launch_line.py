@@ -31,8 +31,9 @@ def finding(
         return note(f"{unchecked}: the shell decides what it runs")
     if fault := _program_fault(program, folder, environment):
         return _cannot_run(seat, f"starts `{line.first}`, which {fault}", program, folder, root)
-    is_launcher = len(whole.commands) == 1 and program != profiles.load(seat.cli).binary
-    if is_launcher and (launcher := _deaf_script(program, folder, environment)):
+    binary = profiles.load(seat.cli).binary
+    is_launcher = len(whole.commands) == 1 and program != binary
+    if is_launcher and (launcher := _dropping_script(program, binary, folder, environment)):
         drops = f"its launcher {tilde(launcher)} drops the arguments that team gives it"
         return warn(f'{seat.name}: {drops}: put "$@" after the command that starts the CLI')
     if not whole.is_literal:
@@ -50,13 +51,17 @@ def finding(
     return None
 
 
-def _deaf_script(program: str, folder: Path, environment: Mapping[str, str]) -> Path | None:
-    """The program's file, if it is a shell script in which nothing could pass arguments on."""
+def _dropping_script(
+    program: str, binary: str, folder: Path, environment: Mapping[str, str]
+) -> Path | None:
+    """The program's file, if it is a shell script that names `binary` and uses no argument."""
     search = environment.get("PATH", os.defpath)
     path = _seen_from(folder, program) if "/" in program else shutil.which(program, path=search)
     with suppress(OSError), open(path or "", "rb") as file:
         if re.match(rb"#!.*\b(?:ba|da|z)?sh\b", file.readline(200)):
-            return None if re.search(_USES_ARGUMENTS, file.read()) else Path(file.name)
+            script = file.read()
+            if binary.encode() in script and not re.search(_USES_ARGUMENTS, script):
+                return Path(file.name)
     return None
 
 

@@ -23,9 +23,8 @@ from team.store.seat_record import NAMED, READY, RULES_UNDELIVERED, STARTING, WA
 _NAMING_SECONDS = 5
 _ANYONES_WORD = r"-[\w-]*|.{0,19}"  # a flag, or a value that is shorter than an id, a path or rules
 _DROPPED = (
-    "its launch line did not pass team's arguments on to the CLI, which would have no rules, no"
-    ' tools and no earlier conversation; put "$@" after the command that starts the CLI, in the'
-    " launcher script or in the line"
+    "its launch line did not pass team's arguments on to the CLI, {};"
+    ' put "$@" after the command that starts the CLI, in the launcher script or in the line'
 )
 _STATUS_LAG_SECONDS = 5  # by which the multiplexer's word on an agent can trail its screen
 _IN_USE = (NEEDS_OWNER - START_DIALOGS) | {Reading.WORKING, Reading.UNSENT, Reading.MENU}
@@ -72,8 +71,11 @@ async def _launch(run: Run, start: Start) -> Outcome:
         fresh = start._replace(id=str(uuid4()), resumes=None, why_fresh=why)
         return await _launch(run, fresh)
     if view.is_running and await _has_dropped(run, view, built.launch.arguments):
-        await close(run, view, "closed", on_purpose=False)
-        return left_out(view._replace(pane=None), _DROPPED)
+        if start.resumes:
+            await close(run, view, "closed", on_purpose=False)
+            return left_out(view._replace(pane=None), _DROPPED.format("which did not resume"))
+        run.console.warn(f"{view.name}: {_DROPPED.format('which has no tools and no hooks')}")
+        view = await run.journal.update(view, view.require_record()._replace(rules="message"))
     if view.is_running and start.why_fresh:
         run.console.warn(f"{view.name}: started fresh: {start.why_fresh}")
     elif view.is_running and start.resumes:

@@ -35,17 +35,22 @@ def of_seat(project: Project, view: SeatView) -> str | None:
 
 @lru_cache(maxsize=1)  # the watch asks at every pass, of a project that it renews each heartbeat
 def _drift_in(project: Project) -> Callable[..., str | None]:
-    return cache(partial(_drift, project))
+    return cache(partial(_drift, project, cache(_stamp)))
 
 
 def _drift(
-    project: Project, text: str, seat: Seat | None, worktree: str | None, task: str | None
+    project: Project,
+    stamp_of: Callable[[str], int],
+    text: str,
+    seat: Seat | None,
+    worktree: str | None,
+    task: str | None,
 ) -> str | None:
     if (tag := Tag.parse(text)) is None or seat is None:  # the original tool's seats carry no tag
         return None
     if tag.origin is None:
         return "was launched by an earlier version of team, whose hooks and tools are gone"
-    if any(_stamp(path) != stamp for path, stamp in tag.origin["install"].items()):
+    if any(stamp_of(path) != stamp for path, stamp in tag.origin["install"].items()):
         return "has hooks and tools from an install of team that was moved or replaced since"
     if project.approved is None:
         return None
