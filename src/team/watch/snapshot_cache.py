@@ -64,6 +64,7 @@ class SnapshotCache:
         """Only this machine is waited for, so that no other holds up the news of the rest."""
         if host.name not in self._events:
             self._events[host.name] = host.mux.events()
+            return None  # they know nothing of what changed since the snapshot
         events, left = self._events[host.name], seconds if host.name == LOCAL else 0
         glance = until.pause if until else left
         while (changed := events.changed(min(glance, left))) == set():

@@ -22,9 +22,8 @@ class HerdrEvents:
     def __init__(self, client: HerdrClient) -> None:
         self._client = client
         self._records: dict[str, JsonObject] = {}
-        self._seen: dict[str, tuple[JsonObject, Reply]] | None = (
-            None  # None while herdr can't be read
-        )
+        # None while herdr can't be read.
+        self._seen: dict[str, tuple[JsonObject, Reply]] | None = None
         self._next_beat = self._next_listing = 0.0
         self._compare()
 
