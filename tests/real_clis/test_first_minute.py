@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from tests.support.own_terminal import OwnTerminal
+from tests.support.real_clis import answer_trust
 from tests.support.sandbox import wait_for
 
 pytestmark = pytest.mark.real_cli
@@ -63,19 +64,8 @@ class Owner:
         assert re.search(pattern, text := self.terminal.text), text
 
     def trusts(self, cli):
-        """Claude Code drops a key that comes just after its dialog, so that one is not counted."""
         self.sees(QUESTIONS[cli])
-
-        def is_taken(key):
-            before = self.terminal.text
-            self.terminal.press(key)
-            with suppress(AssertionError):
-                return wait_for(lambda: self.terminal.text != before, 3)
-            return False
-
-        for key in TRUST_KEYS[cli]:
-            wait_for(lambda key=key: is_taken(key))
-            self.keys.append(key)
+        self.keys += answer_trust(lambda: self.terminal.text, self.terminal.press, QUESTIONS[cli])
 
 
 def fresh_clone(make_rig, files, *clis):

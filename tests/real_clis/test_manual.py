@@ -2,34 +2,18 @@
 
 import json
 import re
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
 import yaml
 
+from tests.support.real_clis import answer_trust
 from tests.support.sandbox import ROOMY_MACHINE, wait_for
 
 pytestmark = pytest.mark.real_cli
 
 PAGE = Path(__file__).parents[2] / "docs/team-file.md"
-TRUST_IS_MARKED = r"[❯›] (?:\d\. )?(?:Yes, I trust|Trust and continue)"
-
-
-def trust(rig, seat):
-    """Claude Code drops the keys that come just after its dialog, so a key is pressed again."""
-
-    def press_towards_trust():
-        screen = rig.screen(seat)
-        if not re.search("No, exit|Trust and continue", screen):
-            return True
-        key = "Enter" if re.search(TRUST_IS_MARKED, screen) else "Down"
-        rig.tmux("send-keys", "-t", rig.record(seat)["pane"], key)
-        with suppress(AssertionError):
-            wait_for(lambda: rig.screen(seat) != screen, 2)
-        return False
-
-    wait_for(press_towards_trust)
 
 
 def up_and_trust(rig):
@@ -44,7 +28,8 @@ def up_and_trust(rig):
         asked.append(seat := waiting[0])
         up.type("o")
         up.expect(f"{seat}: answer in its pane")
-        trust(rig, seat)
+        press = partial(rig.tmux, "send-keys", "-t", rig.record(seat)["pane"])
+        answer_trust(partial(rig.screen, seat), press)
     return asked, up.wait()
 
 

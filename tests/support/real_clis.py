@@ -6,8 +6,10 @@ that the sandbox starts runs in one that has only loopback.
 
 import json
 import os
+import re
 import subprocess
 import sys
+from contextlib import suppress
 from functools import cache
 
 import pytest
@@ -36,6 +38,31 @@ def offers(cli, feature):
 def need(cli, feature):
     if not offers(cli, feature):
         pytest.skip(f"this CLI offers no {kits()[cli].lacks[feature]}")
+
+
+def answer_trust(screen, press, choice="Yes, I trust|Trust and continue"):
+    """Take that choice of the dialog on `screen()`. Returns the keys that it took.
+
+    Claude Code drops a key that comes just after its dialog, so a key without effect is pressed
+    again, and counts once.
+    """
+    keys = []
+
+    def next_key():
+        if not re.search(choice, text := screen()):
+            return None
+        return "Enter" if re.search(rf"[❯›] (?:\d\. )?(?:{choice})", text) else "Down"
+
+    def is_answered():
+        if key := next_key():
+            keys.append(key)
+            press(key)
+            with suppress(AssertionError):
+                wait_for(lambda: next_key() != key, 3)
+        return not key
+
+    wait_for(is_answered)
+    return list(dict.fromkeys(keys))
 
 
 @cache
