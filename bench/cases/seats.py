@@ -86,7 +86,7 @@ def tmuxp(rounds: int) -> Iterator[Row]:
 
 
 def claude(rounds: int) -> Iterator[Row]:
-    clock, idle = Clock(), "for shortcuts"
+    clock, idle = Clock(), "shortcuts"  # one word, since a style can begin between two
     with teams.offline("claude-code") as rig:
         rig.declare(*(real_seat(name, "claude-code") for name in teams.names(8)))
         version = rig.team("--version", program=rig.bin / "claude").out.split()[0]

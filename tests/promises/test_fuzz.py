@@ -78,14 +78,17 @@ def test_a_tag_is_whole_or_none(text):
 
 @plenty
 @given(
-    screen=st.text(), label=st.text(), tag=st.text() | st.binary().map(bytes.hex), title=st.text()
+    screen=st.text(min_size=1),  # a capture has its line ends at least
+    label=st.text(),
+    tag=st.text() | st.binary().map(bytes.hex),
+    title=st.text(),
 )
 def test_what_a_pane_or_a_person_can_set_does_not_upset_tmuxs_answer(screen, label, tag, title):
     fields = PaneFormat()
     between, end = fields.text[1:13], fields.text[-13:-1]
     facts = ["%1", "@1", "7.8.9", label, tag, "node", title, "1 0 0 2 3 0", "", title]
     answer = between.join([screen, *facts]) + end + "\n"
-    panes = list(fields.parse(answer * 2 + answer[:-2], captured=True))
+    panes = list(fields.parse(answer * 2 + answer[:-2]))
     assert [(p.pid, p.label, p.capture.text) for p in panes] == [(9, label, screen)] * 2
 
 

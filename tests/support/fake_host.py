@@ -303,10 +303,11 @@ class FakeMux:
     def held(self):
         return self._held
 
-    def panes(self):
+    def panes(self, read=()):
         if self.by_id is None:
             return None
-        return [pane.seen()._replace(capture=None) for pane in self.by_id.values()]
+        seen = (pane.seen() for pane in self.by_id.values())
+        return [pane if pane.id in read else pane._replace(capture=None) for pane in seen]
 
     def look(self, pane_ids):
         return [pane and pane.seen() for pane in map((self.by_id or {}).get, pane_ids)]

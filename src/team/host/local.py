@@ -162,15 +162,14 @@ class LocalHost(LocalSystem):
         self.mux = mux
 
     def observe(self, targets: Sequence[Target], lists: bool = False) -> Observation:
-        listed = self.mux.panes() if lists else None
-        panes: dict[str | None, Pane | None] = {pane.id: pane for pane in listed or ()}
-        wanted = [
-            target.pane
-            for target in targets
-            if target.pane and (not lists or (target.reads_screen and target.pane in panes))
-        ]
-        if wanted:
-            panes.update(zip(wanted, self.mux.look(wanted), strict=True))
+        wanted = [t.pane for t in targets if t.pane and (t.reads_screen or not lists)]
+        listed = None
+        seen: Sequence[Pane | None] = ()
+        if not lists:
+            seen = self.mux.look(wanted)
+        elif (found := self.mux.panes(wanted)) is not None:
+            seen, listed = found, [pane._replace(capture=None) for pane in found]
+        panes: dict[str | None, Pane] = {pane.id: pane for pane in seen if pane}
         return Observation([_sight(target, panes.get(target.pane)) for target in targets], listed)
 
 

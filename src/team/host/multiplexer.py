@@ -92,8 +92,8 @@ class Multiplexer(Protocol):
 
     def held(self) -> dict[str, str]: ...
 
-    def panes(self) -> list[Pane] | None:
-        """Every pane, without captures. None if the session is not running."""
+    def panes(self, read: Sequence[str] = ()) -> list[Pane] | None:
+        """Every pane, with a capture for the ids in `read`. None if the session is not running."""
 
     def look(self, pane_ids: Sequence[str]) -> list[Pane | None]:
         """These panes afresh, each with its capture. None for one that is gone."""

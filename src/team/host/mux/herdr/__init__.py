@@ -82,11 +82,14 @@ class Herdr:
     def held(self) -> dict[str, str]:
         return keeper.held(self._keeper)
 
-    def panes(self) -> list[Pane] | None:
+    def panes(self, read: Sequence[str] = ()) -> list[Pane] | None:
         try:
-            return survey(self.client, self._tickets)
+            listed = survey(self.client, self._tickets)
         except NotRunning:
-            return self.panes() if self.presence() == "running" else None
+            return self.panes(read) if self.presence() == "running" else None
+        wanted = set(read)
+        seen = self._observe([pane.id for pane in listed if pane.id in wanted], screens=True)
+        return [seen.get(p.id, p) for p in listed if p.id in seen or p.id not in wanted]
 
     def look(self, pane_ids: Sequence[str]) -> list[Pane | None]:
         seen = self._observe(pane_ids, screens=True)

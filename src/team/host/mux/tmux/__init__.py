@@ -92,34 +92,28 @@ class Tmux:
         encoded = answer.output.partition("=")[2] if answer else ""
         return dict(json.loads(bytes.fromhex(encoded) or "{}"))
 
-    def panes(self) -> list[Pane] | None:
+    def panes(self, read: Sequence[str] = ()) -> list[Pane] | None:
         fields = PaneFormat()
-        answer = self._ask([f"list-panes -a -F {fields.text}"])
-        return None if answer is None else list(fields.parse(answer.output))
+        answer = self._ask([*_captures(read, fields.id_alone), f"list-panes -a -F {fields.text}"])
+        return None if answer is None else list(self._parsed(fields, answer.output).values())
 
     def look(self, pane_ids: Sequence[str]) -> list[Pane | None]:
-        seen = self._capture(pane_ids)
-        if ended := [pane for pane in seen.values() if pane.exit_status is not None]:
+        fields = PaneFormat()
+        answer = self._ask(captures) if (captures := _captures(pane_ids, fields.text)) else None
+        seen = self._parsed(fields, answer.output) if answer else {}
+        return [seen.get(pane_id) for pane_id in pane_ids]
+
+    def _parsed(self, fields: PaneFormat, output: str) -> dict[str, Pane]:
+        """The panes in `output`, by id. One that has ended is captured again."""
+        seen = {pane.id: pane for pane in fields.parse(output)}
+        if ended := [p for p in seen.values() if p.capture and p.exit_status is not None]:
             # Where tmux keeps login records, it can miss a child's end until another child ends.
             missed = any(pane.exit_status == STATUS_NOT_KNOWN for pane in ended)
             first = ["run-shell true"] if missed else []
             # Its "Pane is dead" line pushes the first rows off the screen.
-            seen |= self._capture([pane.id for pane in ended], "-S -3", first)
-        return [seen.get(pane_id) for pane_id in pane_ids]
-
-    def _capture(
-        self, pane_ids: Sequence[str], flags: str = "", first: Sequence[str] = ()
-    ) -> dict[str, Pane]:
-        fields = PaneFormat()
-        # `display` would answer for some other pane if this one is gone; the capture fails first.
-        captures = [
-            f"capture-pane -p -e {flags} -t '{pane}' ; display -p -t '{pane}' {fields.text}"
-            for pane in pane_ids
-            if pane.startswith("%") and pane[1:].isdigit()
-        ]
-        answer = self._ask([*first, *captures]) if captures else None
-        panes = fields.parse(answer.output, captured=True) if answer else ()
-        return {pane.id: pane for pane in panes}
+            again = self._ask([*first, *_captures([p.id for p in ended], fields.text, "-S -3")])
+            seen |= {pane.id: pane for pane in fields.parse(again.output if again else "")}
+        return seen
 
     def open(self, launches: Sequence[Launch]) -> list[Pane | Failure]:
         room = self._room(len(launches))
@@ -240,3 +234,13 @@ class Tmux:
         reached = set(answer.output.split()) if answer else set()
         missed = Failure("its pane has ended, has just changed or is in copy mode")
         return [None if pane.id in reached else missed for pane in panes]
+
+
+def _captures(pane_ids: Sequence[str], fields: str, flags: str = "") -> list[str]:
+    """The commands that print each pane's screen, and then `fields`."""
+    # `display` would answer for some other pane if this one is gone; the capture fails first.
+    return [
+        f"capture-pane -p -e {flags} -t '{pane}' ; display -p -t '{pane}' {fields}"
+        for pane in pane_ids
+        if pane.startswith("%") and pane[1:].isdigit()
+    ]

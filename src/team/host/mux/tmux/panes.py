@@ -31,12 +31,18 @@ class PaneFormat:
         self._between = f"<{os.urandom(5).hex()}>"
         self._end = f"<{os.urandom(5).hex()}>"
         self.text = f"'{self._between}{self._between.join(_FIELDS)}{self._end}'"
+        self.id_alone = f"'{self._between}{_FIELDS[0]}{self._end}'"
 
-    def parse(self, output: str, *, captured: bool = False) -> Iterator[Pane]:
-        """The panes in `output`. If `captured`, each one's screen comes before its fields."""
+    def parse(self, output: str) -> Iterator[Pane]:
+        """The panes in `output`. A screen comes just before its pane's fields, or its id alone."""
+        screens = {}
         for record in output.split(self._end + "\n")[:-1]:
-            screen, *fields = record.split(self._between)
-            pane, window, terminal, label, tag, program, folder, numbers, status, title = fields
+            screen, pane, *fields = record.split(self._between)
+            if screen:
+                screens[pane] = screen
+            if not fields:
+                continue
+            window, terminal, label, tag, program, folder, numbers, status, title = fields
             panes, in_mode, dead, column, row, is_viewed = map(int, numbers.split())
             pid = int(terminal.rpartition(".")[2])
             is_bare_shell = not dead and not tag and program in SHELLS and _is_childless(pid)
@@ -55,7 +61,7 @@ class PaneFormat:
                 exit_status=int(status or STATUS_NOT_KNOWN) if dead else None,
                 input_blocked=bool(in_mode),
                 is_viewed=bool(is_viewed),
-                capture=Capture(screen, title, (column, row)) if captured else None,
+                capture=Capture(screens[pane], title, (column, row)) if pane in screens else None,
             )
 
 
