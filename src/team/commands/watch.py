@@ -1,6 +1,5 @@
 """`team watch`: look after a running team until told to stop."""
 
-import gc
 import os
 from typing import NamedTuple
 
@@ -8,9 +7,6 @@ from team.commands.call import Call
 from team.errors import Refused
 from team.store import state
 from team.watch import singleton
-
-# Objects. A short command puts off collecting for far longer, which would let garbage pile up here.
-_COLLECT_AFTER = 5000
 
 
 class Watched(NamedTuple):
@@ -38,8 +34,6 @@ def run(call: Call, *, no_nudge: bool, no_notify: bool) -> Watched:
             watch = WatchLoop(
                 call.project, call.console, pulse, nudges=not no_nudge, notifies=not no_notify
             )
-            gc.freeze()
-            gc.set_threshold(_COLLECT_AFTER)
             watch.run()
     except Refused as refusal:
         # A supervisor would start us again and again beside a watch that was started by hand.

@@ -20,7 +20,8 @@ Stamp = tuple[int, int, int] | None
 PaneKey = tuple[HostName, str]
 
 _RETRY_SECONDS = 2  # for a host that does not answer
-_QUIET_SECONDS = 2  # with no screen changed for this long, the CLIs' word is read only this often
+_QUIET_SECONDS = 3  # with no screen changed for this long, the CLIs have little more to say
+_QUIET_HEARING_SECONDS = 10  # between two readings of their word then
 
 
 class Interruption(NamedTuple):
@@ -128,7 +129,7 @@ class SnapshotCache:
         if changed:
             self._last_change_at = clock.monotonic()
         if changed is not None:
-            changed = changed | self._changed_unseen()
+            changed = changed | self._changed_unseen(changed)
         if changed == set():
             return []
         known = {(v.host, v.pane.id): v for v in self.snapshot.seats.values() if v.pane}
@@ -140,12 +141,12 @@ class SnapshotCache:
             self.snapshot = self.snapshot._replace(others=others)
         return views
 
-    def _changed_unseen(self) -> set[PaneKey]:
+    def _changed_unseen(self, changed: set[PaneKey]) -> set[PaneKey]:
         """A CLI's word, or the time, may change a reading while the screen stays as it is."""
-        running = self.snapshot.running
+        running = [v for v in self.snapshot.running if (v.host, v.pane_id) not in changed]
         turns = {view.name: view.signals.turns for view in running}
         is_quiet = clock.monotonic() - self._last_change_at > _QUIET_SECONDS
-        if self._hearing.is_due(_QUIET_SECONDS if is_quiet else 0):
+        if self._hearing.is_due(_QUIET_HEARING_SECONDS if is_quiet else 0):
             self._keep(heard := snapshot.ask_hosts(self.project.hosts, running, _hearing))
             turns = {view.name: view.signals.turns for view in heard}
         return {
