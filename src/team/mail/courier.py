@@ -139,6 +139,8 @@ class Courier:
                 return Delivery(view.name, why)
             if view.reading == Reading.UNSENT and not _is_amid_rules(view):
                 return await self._free_box(view, head)
+            if view.signals.has_lost_rules:  # the watch's view may be older than the last repeat
+                view = await self._keyboard.look(view)
             if view.signals.has_lost_rules:
                 return await self._repeat_rules(view)
             return await self._type(view, head)
