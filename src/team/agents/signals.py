@@ -47,6 +47,30 @@ class Turn(NamedTuple):
         return self._replace(state=state, at=at, text=text or "")
 
 
+class Question(NamedTuple):
+    """One thing that an agent asks its user."""
+
+    text: str
+    choices: tuple[str, ...] = ()
+    takes_many: bool = False
+    takes_text: bool = True  # an answer need not be one of the choices
+
+
+class Request(NamedTuple):
+    """What a seat waits for its owner to decide: the use of a tool, or the answers to questions.
+
+    Its texts are the agent's, and may hold a secret or control characters.
+    """
+
+    id: str
+    tool: str
+    command: str  # all that would be done or is asked
+    questions: tuple[Question, ...] = ()
+    details: str = ""  # the rest of the tool's input, a line for each part
+    # How an answer gets there: through the CLI's own channel, by a key, or only in the pane.
+    route: Literal["channel", "key", "pane"] = "channel"
+
+
 class Signals(NamedTuple):
     """All that one launch's CLI has said. None means that the CLI has not said."""
 
@@ -57,6 +81,7 @@ class Signals(NamedTuple):
     cost: float | None = None  # US dollars spent in this launch, by the CLI's own estimate
     quota: tuple[Quota, ...] = ()  # `resets_in` counts from `quota_at`
     quota_at: float | None = None
+    requests: tuple[Request, ...] = ()  # those that are open, oldest first
     is_resumed: bool = False  # its screen may show turns from before this launch
     has_lost_rules: bool = False  # they came as a prompt, and its conversation was cleared since
     notes: Mapping[str, Any] = {}  # the integration's own, such as how far it has read

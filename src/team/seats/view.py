@@ -6,7 +6,7 @@ A view is plain data. Nothing here reads the disk, the process table or the cloc
 from typing import NamedTuple
 
 from team.agents import profiles
-from team.agents.signals import Signals
+from team.agents.signals import Request, Signals
 from team.host.multiplexer import Pane
 from team.host.protocol import LOCAL, HostName, Occupancy, Sight, Target
 from team.roster.model import ANY_VERSION, PLACEHOLDER_VERSION, Seat
@@ -206,6 +206,11 @@ class SeatView(NamedTuple):
     def text(self) -> str:
         """The screen without its styling."""
         return Screen(self.pane.capture).text if self.pane and self.pane.capture else ""
+
+    @property
+    def request(self) -> Request | None:
+        """What it waits for its owner to decide."""
+        return next(iter(self.signals.requests), None) if self.is_running else None
 
     @property
     def is_running(self) -> bool:
