@@ -193,7 +193,7 @@ def connect_session(place: Place, session: str, team: Team, record: state.Sessio
     is_lost = "multiplexer" not in record and not record.get("seats")
     if is_lost and (name := _in_ledger(place).get(session)):
         record = {"multiplexer": name}
-    return Hosts(choose(place, session, team.multiplexer, record), place, names)
+    return Hosts(choose(place, session, team.multiplexer, record), place, names, team.hosts)
 
 
 def _in_ledger(place: Place) -> Mapping[str, str]:

@@ -53,7 +53,7 @@ class FakeBox(Sandbox):
         self._homes |= dict.fromkeys(seats, name)
         return self.machines.setdefault(name, FakeMachine(name))
 
-    def _reach(self, name, place, session, multiplexer="tmux"):
+    def _reach(self, name, place, session, multiplexer="tmux", addresses=None):
         if name not in self.machines:
             raise Unreachable("host", f'no host "{name}" is known')
         return Link(self.machines[name].host(session), self.machines[name])
@@ -61,7 +61,8 @@ class FakeBox(Sandbox):
     def _parse(self, *arguments):
         team = parse(*arguments)
         seats = {
-            name: seat._replace(host=self._homes.get(name)) for name, seat in team.seats.items()
+            name: seat._replace(host=self._homes.get(name, seat.host))
+            for name, seat in team.seats.items()
         }
         return team._replace(seats=seats)
 

@@ -27,6 +27,7 @@ def sections(team: Team) -> dict[str, Any]:
         "multiplexer": team.multiplexer,
         "landing": team.landing,
         "resume": team.resume,
+        "hosts": team.hosts,
     }
 
 

@@ -1,5 +1,6 @@
 """`team approve`: show the owner what would run, and sign exactly that."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -15,6 +16,7 @@ from team.commands.call import Call
 from team.doctor import models
 from team.errors import Refused
 from team.host import git
+from team.host.address import Ssh, declared_name
 from team.lifecycle.invocation import preview
 from team.roster import derive, trust
 from team.roster.document import BOM, compose
@@ -39,6 +41,7 @@ _TOLD = (
     "permissions",
     "env",
     "rules",
+    "hosts",
 )
 
 
@@ -179,6 +182,7 @@ def _summary(
         yield from (*ceilings, seats, *_whole_commands(team, place))
     else:
         yield from (seats, *_launches(team, place))
+    yield from _hosts(team)
     if team.derived:
         yield from _places(team, place)
     yield from _other_commands(proposal)
@@ -195,6 +199,8 @@ def _launches(team: Team, place: Place) -> Iterator[str]:
     alike: dict[tuple[str, ...], list[str]] = {}
     for seat in team.seats.values():
         where = _START_FOLDERS.get(seat.mode) or tilde(trust.from_root(place, seat.cwd))
+        if seat.host:
+            where = f"a folder that team makes on {declared_name(seat.host)}"
         rights = "asks permission as you have set it up"
         if _asks_nothing(seat):
             rights = "asks no permission for what it does"
@@ -204,6 +210,26 @@ def _launches(team: Team, place: Place) -> Iterator[str]:
     for (launch, how), names in alike.items():
         yield f"  {some(names)} {'each run' if names[1:] else 'runs'}: {launch}"
         yield f"    {how}"
+
+
+def _hosts(team: Team) -> Iterator[str]:
+    """Where each seat runs, once any runs elsewhere, and what that machine is trusted with."""
+    seats: dict[str | None, list[str]] = {name: [] for name in team.hosts}
+    for seat in team.seats.values():
+        seats.setdefault(seat.host and declared_name(seat.host), []).append(seat.name)
+    if team.hosts and None in seats:
+        yield f"On this machine: {some(seats[None])}."
+    for name, address in team.hosts.items():
+        if isinstance(address, Ssh):
+            way = f"ssh {address.destination}"
+        else:
+            settings = (
+                f"{key} {json.dumps(each)}" for key, each in address._asdict().items() if each
+            )
+            way = f"a pod each: {', '.join(settings)}"
+        yield f"On {name} ({way}): {some(seats[name]) if seats[name] else 'no seat'}."
+    if team.hosts:
+        yield "A host gets the project's code, and its seats' messages and `env` values."
 
 
 def _places(team: Team, place: Place) -> Iterator[str]:

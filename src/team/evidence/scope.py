@@ -25,7 +25,7 @@ class Scope(NamedTuple):
     def system_of(self, host: HostName) -> System:
         if host == LOCAL:
             return connect.this_machine()
-        return connect.reach(host, self.place, self.team.session)
+        return connect.reach(host, self.place, self.team.session, addresses=self.team.hosts)
 
     def command(self, session: str, *words: str) -> str:
         """The next step towards `team <words>`, which for a launch may be the approval."""

@@ -68,7 +68,8 @@ def collect_panes(
     for session in sorted(current | history.sessions, key=str):
         name, multiplexer, host = session
         try:
-            panes[session] = connect.reach(host, scope.place, name, multiplexer).mux.panes() or []
+            reached = connect.reach(host, scope.place, name, multiplexer, scope.team.hosts)
+            panes[session] = reached.mux.panes() or []
         except TeamError as error:
             cause = f"{multiplexer} gave no answer for the session {name}"
             if host and isinstance(error, Unreachable):

@@ -1,11 +1,12 @@
 """The way to a session's hosts, and which multiplexer serves it on this one."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from importlib import import_module
 from typing import TypeVar
 
+from team.host.address import Address, declared_name
 from team.host.local import LocalHost, LocalSystem
 from team.host.multiplexer import Multiplexer, Unreachable
 from team.host.protocol import LOCAL, Host, HostName, System
@@ -24,25 +25,46 @@ def this_machine() -> System:
     return LocalSystem()
 
 
-def reach(name: HostName, place: Place, session: str, multiplexer: str = "tmux") -> Host:
-    if name != LOCAL:
-        raise Unreachable("host", f'no host "{name}" is known')
+def reach(
+    name: HostName,
+    place: Place,
+    session: str,
+    multiplexer: str = "tmux",
+    addresses: Mapping[str, Address] = {},
+) -> Host:
+    """The host of that name. A far one is among the approved `addresses`, and always has tmux."""
+    if name is not None:
+        if (address := addresses.get(declared_name(name))) is None:
+            raise Unreachable("host", f'no host "{declared_name(name)}" is approved')
+        return _far(name, address, place, session)
     module, class_name = _BACKENDS[multiplexer]
     return LocalHost(name, getattr(import_module(module), class_name)(place, session))
+
+
+def _far(name: str, address: Address, place: Place, session: str) -> Host:
+    raise Unreachable("host", f"this version can't reach {name}")
 
 
 class Hosts:
     """The hosts of one session. Each but this machine is reached when it is first asked for."""
 
-    def __init__(self, local: Host, place: Place, names: Iterable[HostName] = ()) -> None:
+    def __init__(
+        self,
+        local: Host,
+        place: Place,
+        names: Iterable[HostName] = (),
+        addresses: Mapping[str, Address] = {},
+    ) -> None:
         self.local = local
+        self.addresses = addresses
         self.names = list(dict.fromkeys([LOCAL, *names]))
         self._place = place
         self._reached = {LOCAL: local}
 
     def __getitem__(self, name: HostName) -> Host:
         if name not in self._reached:
-            self._reached[name] = reach(name, self._place, self.local.mux.session)
+            session = self.local.mux.session
+            self._reached[name] = reach(name, self._place, session, addresses=self.addresses)
         return self._reached[name]
 
     def tolerated(self, name: HostName) -> tuple[type[Unreachable], ...]:

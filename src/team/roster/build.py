@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
+from team.host.address import Address, Kubernetes, Ssh
 from team.roster import seats as seating
 from team.roster.model import (
     Account,
@@ -35,7 +36,8 @@ def build(file: Fields, derived: Derived | None, report: FileReport) -> Team:
 
     The team is sound only if `report` has no errors afterwards.
     """
-    seats = seating.expand(file, report)
+    hosts = _hosts(file["hosts"] or {}, report)
+    seats = seating.expand(file, hosts, report)
     if operator := file["operator"]:
         seating.check_lead(file, "operator", operator, file.line_of("operator"), report)
     coordinator = seating.coordinator(file, report, first_leads=derived is not None)
@@ -53,6 +55,7 @@ def build(file: Fields, derived: Derived | None, report: FileReport) -> Team:
         workspace=_workspace(file, seats, report),
         landing=_landing(file["landing"], seats, report),
         releases=_releases(file["releases"] or (), report),
+        hosts=hosts,
         seats=seats,
         **_tunables(file, len(seats), report),
         warnings=(),
@@ -60,9 +63,9 @@ def build(file: Fields, derived: Derived | None, report: FileReport) -> Team:
 
 
 def with_default_tuning(team: Team) -> Team:
-    """`team` as if its file tuned nothing."""
+    """`team` as if its file tuned nothing, and gave no host to connect to."""
     defaults = _tunables(FILE.defaults, len(team.seats), FileReport(FILE.homes_of))
-    return team._replace(trust_dialog="owner", **defaults)
+    return team._replace(trust_dialog="owner", hosts={}, **defaults)
 
 
 def _fill(kind: type[_Part], values: Mapping[str, Any], /, **computed: Any) -> _Part:
@@ -79,6 +82,19 @@ def _tunables(file: Fields, declared: int, report: FileReport) -> dict[str, Any]
         "watch": _fill(Watch, watch, off=frozenset(watch["checks"].nodes)),
         "budgets": _budgets(file["budgets"], watch, report),
     }
+
+
+def _hosts(entries: Mapping[str, Fields], report: FileReport) -> dict[str, Address]:
+    hosts: dict[str, Address] = {}
+    for name, entry in entries.items():
+        if entry.nodes.keys() == {"ssh"}:
+            hosts[name] = Ssh(entry["ssh"])
+        elif entry.nodes.keys() == {"kubernetes"}:
+            hosts[name] = _fill(Kubernetes, entry["kubernetes"])
+        else:
+            example = f"{name}: {{ssh: dev@big.example}}"
+            report.error(entry.line, f"hosts.{name} takes either ssh or kubernetes: `{example}`")
+    return hosts
 
 
 def _session(file: Fields, report: FileReport) -> Any:

@@ -76,8 +76,8 @@ class Text(Kind):
     def _fault(self, text: str) -> str | None:
         if len(text) > MAX_TEXT:
             return f"is longer than {MAX_TEXT:,} characters"
-        if found := secrets.credential_in(text):
-            return f"holds a secret, {found}: keep it in a variable, and name that under `env`"
+        if fault := secrets.fault_of(text):
+            return fault
         if not text.isprintable() and printable(text) != text:
             return "holds a control character (inside double quotes, a backslash starts an escape)"
         if "\n" in text and not self._lines:

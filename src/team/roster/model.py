@@ -7,6 +7,8 @@ import re
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from team.host.address import Addresses
+
 PLACEHOLDER_VERSION = "0"  # in format 1, until the owner pins a release
 ANY_VERSION = ""  # of a seat whose `model` leaves the choice, or a part of it, to its CLI
 SIGNATURE_FIELD = r"\{(display|role|model|version)\}"
@@ -33,7 +35,7 @@ class Seat(NamedTuple):
     stopped: bool
     permissions: Literal["default", "unattended"]
     env: tuple[str, ...]  # the team's names, then its own
-    host: str | None = None  # where it is launched; None is this machine
+    host: str | None = None  # None is this machine, and `<host>/<seat>` its pod in a cluster
 
 
 class Limits(NamedTuple):
@@ -201,6 +203,7 @@ class Team(NamedTuple):
     tools: Mapping[str, Mapping[str, str]]
     trust_dialog: Literal["owner", "coordinator"]
     trust: tuple[str, ...]  # as written
+    hosts: Addresses
     limits: Limits
     machine: Machine
     identity: Identity

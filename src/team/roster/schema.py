@@ -4,7 +4,7 @@ import re
 
 from team.agents import profiles
 from team.roster.kinds import Boolean, Choice, Json, Measure, Positive, Text, Whole
-from team.roster.sections import Field, ListOf, MapOf, Section
+from team.roster.sections import Field, ListOf, MapOf, Passed, Section
 from team.text import NAME_PATTERN
 
 MAX_SEATS = 2000
@@ -113,8 +113,31 @@ SEAT = Section({
     "leads": Field(BOOLEAN, "This seat is the coordinator.", False),
     "permissions": Field(PERMISSIONS, "Default: the team's."),
     "env": Field(VARIABLES, "Variables passed to this seat, beside the team's.", ()),
+    "host": Field(NAME, "A key of hosts. Default: this machine."),
 }, refused=dict.fromkeys(("nickname", "human"), _NOT_IMPLEMENTED))
 SEATS = ListOf(SEAT, filled=True, noun="seat", most=MAX_SEATS)
+
+_LABEL = "[a-z0-9]([a-z0-9.-]*[a-z0-9])?"
+_WORD = r"[^\s-]\S*"  # which no program takes for an option
+KUBERNETES = Section({
+    "image": Field(Text("an image's name", _WORD), "What each pod runs.", required=True),
+    "context": Field(TEXT, "Default: kubectl's current one."),
+    "namespace": Field(Text("a namespace's name", _LABEL), "Default: the context's."),
+    "cpu": Field(Text("cores, such as 2 or 500m", r"[0-9]+(\.[0-9]+)?m?"), "For each pod."),
+    "memory": Field(
+        Text("a size such as 4Gi or 512Mi", r"[0-9]+(\.[0-9]+)?([KMGT]i|[kMGT])"), "For each pod."
+    ),
+    "secrets": Field(ListOf(Text("a secret's name", _LABEL)), "Their keys become variables.", ()),
+    "pod": Field(Passed(), "Merged into each pod's spec.", {}),
+})
+
+HOST = Section({
+    "ssh": Field(
+        Text("what `ssh` takes, such as dev@big.example", r"\w[\w.@:/%+\[\]-]*"),
+        "A machine. Ports, keys and jump hosts go in your ssh config.",
+    ),
+    "kubernetes": Field(KUBERNETES, "A cluster, in which each seat gets a pod."),
+}, strict=True)
 
 LIMITS = Section({
     "seats": Field(Whole(1), "Most running seats. Default: those declared, plus temporary."),
@@ -252,6 +275,7 @@ FILE = Section({
         "trust": Field(Choice("owner", "coordinator", "orchestrator"), "Who answers it.", "owner"),
     }, strict=True), "Who may answer a CLI's dialogs."),
     "trust": Field(TEXTS, "The folders that seats may work in.", ()),
+    "hosts": Field(MapOf(HOST, names=NAME), "Other machines that seats run on, by name.", {}),
     "workspace": Field(WORKSPACE, "Where seats work."),
     "landing": Field(LANDING, "How finished tasks reach the base."),
     "limits": Field(LIMITS, "How many seats may run."),

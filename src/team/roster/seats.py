@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from operator import itemgetter
 
+from team.host.address import Addresses, host_of
 from team.roster.model import Seat
 from team.roster.report import FileReport
 from team.roster.schema import MAX_SEATS
@@ -17,7 +18,7 @@ def names_of(name: str, count: int) -> list[str]:
     return [name, *(f"{name}-{number}" for number in range(2, count + 1))]
 
 
-def expand(file: Fields, report: FileReport) -> dict[str, Seat]:
+def expand(file: Fields, hosts: Addresses, report: FileReport) -> dict[str, Seat]:
     seats: dict[str, Seat] = {}
     for entry in file["seats"] or ():
         _check(entry, file, report)
@@ -26,7 +27,8 @@ def expand(file: Fields, report: FileReport) -> dict[str, Seat]:
         for seat in _counted(_seat(entry, file), entry["count"] or 1):
             if seat.name in seats:
                 report.error(entry.line_of("name"), f'two seats are named "{seat.name}"')
-            seats[seat.name] = seat
+            host = host_of(seat.name, seat.host, hosts)
+            seats[seat.name] = seat if host == seat.host else seat._replace(host=host)
         if len(seats) > MAX_SEATS:
             report.error(entry.line, f"a team has {MAX_SEATS:,} seats at most")
             break
@@ -43,7 +45,6 @@ def _counted(first: Seat, count: int) -> Iterator[Seat]:
 def _seat(entry: Fields, file: Fields) -> Seat:
     model = f"{entry['model']} {entry['version']}".rstrip()
     values = entry | {
-        "host": None,
         "display": entry["display"] or model,
         "label": entry["label"] or model.lower(),
         "account": entry["account"] or entry["vendor"],
@@ -64,6 +65,10 @@ def _check(entry: Fields, file: Fields, report: FileReport) -> None:
     if account and accounts is not None and account not in accounts:
         message = f'{seat}: account "{account}" is not in budgets.accounts'
         report.error(entry.line_of("account"), message + did_you_mean(account, list(accounts)))
+    host, hosts = entry["host"], file["hosts"]
+    if host and hosts is not None and host not in hosts:
+        hint = did_you_mean(host, list(hosts)) or f": add `hosts: {{{host}: {{ssh: ADDRESS}}}}`"
+        report.error(entry.line_of("host"), f'{seat}: host "{host}" is not in hosts{hint}')
     if entry["effort"] not in (None, *_EFFORTS) and entry["vendor"] in ("anthropic", "google"):
         message = f"{seat}: the efforts of {entry['vendor']} are {', '.join(_EFFORTS)}"
         report.warn(entry.line_of("effort"), message)

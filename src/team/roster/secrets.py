@@ -45,3 +45,9 @@ def _words(text: str) -> list[str]:
 def _entropy(word: str) -> float:
     shares = (count / len(word) for count in Counter(word).values())
     return -sum(share * math.log2(share) for share in shares)
+
+
+def fault_of(text: str) -> str | None:
+    """Why the team file may not hold this text."""
+    found = credential_in(text)
+    return found and f"holds a secret, {found}: keep it in a variable, and name that under `env`"

@@ -85,8 +85,9 @@ class MapOf(_Collection):
     holds = dict
     expected = "a map of names"
 
-    def __init__(self, item: Kind, *, needs: Sequence[str] = ()) -> None:
+    def __init__(self, item: Kind, *, needs: Sequence[str] = (), names: Kind | None = None) -> None:
         self._item = item
+        self._names = names or Text()
         self._needs = needs
         self.strict = True
 
@@ -99,7 +100,7 @@ class MapOf(_Collection):
         return {
             key: self._item.read(item, f"{where}.{key}", report)
             for key, item in entries.items()
-            if Text().read(item.key, f"a name in {where}", report)
+            if self._names.read(item.key, f"a name in {where}", report)
         }
 
     def homes_of(self, key: str, where: str) -> Iterator[str]:
@@ -108,6 +109,24 @@ class MapOf(_Collection):
     def schema(self) -> Json:
         entries = {"additionalProperties": self._item.schema(), "required": list(self._needs)}
         return self.typed_as("object") | entries
+
+
+class Passed(_Collection):
+    """A map that is handed to another program as it is. Only that program knows its keys."""
+
+    holds = dict
+    expected = "a map of keys and values"
+
+    def read(self, node: Node, where: str, report: FileReport) -> dict[str, Any] | None:
+        if (entries := self.members(node, where, report)) is None:
+            return None
+        plain = {key: item.plain() for key, item in entries.items()}
+        if fault := secrets.fault_of(repr(plain)):
+            report.fault(node.line, where, fault)
+        return plain
+
+    def schema(self) -> Json:
+        return self.typed_as("object")
 
 
 class Field(NamedTuple):
