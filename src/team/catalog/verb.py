@@ -66,6 +66,9 @@ SESSION = Option("--session", "the session, instead of the file's", value="name"
 FILE = Option(
     "--file", "the team file, instead of .agents/team.yaml", value="path", dest="team_file"
 )
+SINCE = Option(
+    "--since", "count from then: 8h, 2d, today, yesterday, 22:00 or a date", value="when"
+)
 JSON = Option("--json", "print one JSON document", in_usage=False)
 DRY_RUN = Option("--dry-run", "print the plan and every refusal, and change nothing")
 NOTHING_WAS_RUN = "dry run: nothing was run"
