@@ -64,6 +64,30 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     ),
     # 6. Reviews that no seat may do.
     ("ALTER TABLE tasks ADD COLUMN is_for_owner INTEGER NOT NULL DEFAULT 0",),
+    # 7. Usage: each request once, its sums by day, and how far each launch has been read.
+    (
+        """CREATE TABLE usage_requests (
+            id TEXT PRIMARY KEY, at REAL NOT NULL, day TEXT NOT NULL, session TEXT NOT NULL,
+            seat TEXT NOT NULL, task TEXT NOT NULL, model TEXT NOT NULL, input INTEGER NOT NULL,
+            output INTEGER NOT NULL, cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL,
+            cost REAL) WITHOUT ROWID""",
+        "CREATE INDEX usage_requests_by_time ON usage_requests (at)",
+        """CREATE TABLE usage_days (
+            day TEXT NOT NULL, session TEXT NOT NULL, seat TEXT NOT NULL, task TEXT NOT NULL,
+            model TEXT NOT NULL, input INTEGER NOT NULL, output INTEGER NOT NULL,
+            cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, cost REAL,
+            PRIMARY KEY (day, session, seat, task, model)) WITHOUT ROWID""",
+        "CREATE INDEX usage_days_by_task ON usage_days (task)",
+        """CREATE TABLE meters (
+            launch TEXT PRIMARY KEY, host TEXT, session TEXT NOT NULL, seat TEXT NOT NULL,
+            task TEXT, bookmark TEXT NOT NULL DEFAULT '', halted_at REAL)""",
+        """INSERT INTO usage_days SELECT '', session, seat, coalesce(task, ''), '', 0, 0, 0, 0,
+            sum(cost) FROM conversations WHERE cost > 0 GROUP BY session, seat, task""",
+        """INSERT INTO meters (launch, session, seat, task)
+            SELECT launch, session, seat, task FROM conversations WHERE state = 'live' AND launch IN
+            (SELECT launch FROM latest_conversations UNION SELECT launch FROM task_conversations)
+        """,
+    ),
 )
 
 
