@@ -1,3 +1,5 @@
+from contextlib import ExitStack, closing
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -45,3 +47,19 @@ def fake(monkeypatch):
     sandbox = FakeBox(monkeypatch)
     yield sandbox
     sandbox.close()
+
+
+@pytest.fixture
+def make_lab():
+    """Makes the SSH lab of a sandbox, with no host in it yet."""
+    from tests.support import ssh_lab
+
+    if obstacle := ssh_lab.obstacle():
+        pytest.skip(obstacle)
+    with ExitStack() as labs:
+        yield lambda sandbox: labs.enter_context(closing(ssh_lab.SshLab(sandbox)))
+
+
+@pytest.fixture
+def lab(box, make_lab):
+    return make_lab(box)
