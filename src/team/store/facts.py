@@ -100,7 +100,30 @@ class CheckFact(NamedTuple):
     host: str | None = None
 
 
-Fact = LaunchFact | StopFact | WorktreeFact | DelegationFact | SettlementFact | TaskFact | CheckFact
+class RecoveryFact(NamedTuple):
+    """What the watch did for a seat that crashed, or whose turn a limit ended (`continued`).
+
+    A launch that fails counts as a crash. With a field `session`, the index would keep it open.
+    """
+
+    event: Literal["crashed", "restarted", "gave-up", "continued"]
+    seat: str
+    in_session: str
+    task_name: str | None = None
+    cause: str | None = None  # in our own words, such as "it was killed"
+    host: str | None = None
+
+
+Fact = (
+    LaunchFact
+    | StopFact
+    | WorktreeFact
+    | DelegationFact
+    | SettlementFact
+    | TaskFact
+    | CheckFact
+    | RecoveryFact
+)
 
 KINDS: Mapping[str, type[Fact]] = {
     "launch": LaunchFact,
@@ -110,6 +133,7 @@ KINDS: Mapping[str, type[Fact]] = {
     "settlement": SettlementFact,
     "task": TaskFact,
     "check": CheckFact,
+    "recovery": RecoveryFact,
 }
 # The field that names what a fact is about comes right after `event`.
 NAMED_BY = {kind: shape._fields[1] for kind, shape in KINDS.items()}
