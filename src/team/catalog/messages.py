@@ -9,7 +9,7 @@ VERBS = [
         "give seats a message, now if they are free, else as soon as they are",
         Option(
             "seat",
-            "who gets it; a seat that is no lead writes only to a lead",
+            "who gets it, or `owner`; a seat that is no lead writes to a lead or the owner",
             many=True,
             seat=True,
         ),
@@ -25,6 +25,12 @@ VERBS = [
             kind=float,
         ),
         Option(
+            "--reply",
+            "answer this message of the seat's to the owner, instead of its oldest",
+            value="id",
+            right=rights.ANSWER_MAIL,
+        ),
+        Option(
             "--list",
             "list the seats and whether each is free, and send nothing",
             opens_to=rights.ANYONE_IN_OWN_TEAM,
@@ -36,13 +42,14 @@ VERBS = [
             'team send alice "Run the tests"',
             "team send alice bob --file brief.md",
             'team send --role reviewer --wait "Is the branch ready?"',
+            'team send owner --wait "May I drop the old table?"',
         ],
         tool=True,
         falls_back=True,
     ),
     Verb(
         "inbox",
-        "list the mail that is queued, held, uncertain or lately delivered",
+        "list the mail that is unanswered, queued, held, uncertain or lately delivered",
         Option("seat", "only the mail to this seat", seat=True),
         Option("--show", "print this message in full", value="id"),
         Option(

@@ -70,6 +70,7 @@ SAVE_SCREEN = Right(("owner", "script"), "only the owner saves a screen", guards
 
 SEND = Right(_MEMBERS, "only the owner or a seat of this team sends messages")
 SEND_TO_ANY_SEAT = Right((*_LEADS, "script"), "a seat that is no lead writes only to a lead")
+ANSWER_MAIL = Right(("owner", "script"), "only the owner answers the owner's mail")
 READ_MAIL = Right(_MEMBERS, "only the owner or a seat of this team reads mail")
 DECIDE_ON_MAIL = Right(_OWNER, "only the owner releases or drops mail, {outside}")
 STEER_WATCH = Right(_OWNER, "--no-nudge, --no-notify and --file are the owner's, {outside}")

@@ -67,10 +67,11 @@ class _VisibleMail:
 
     def listing(self, seat: str | None) -> list[Message]:
         def wanted(messages: list[Message]) -> list[Message]:
-            return [m for m in messages if self._may_see(m) and seat in (None, m.seat)]
+            return [m for m in messages if self._may_see(m) and seat in (None, m.receiver_name)]
 
-        found = wanted(self.bag.open()) + wanted(self.bag.latest_closed())[-_CLOSED_SHOWN:]
-        if seat and not found:
+        found = wanted(self.bag.open() + self.bag.unanswered())
+        found += wanted(self.bag.latest_closed())[-_CLOSED_SHOWN:]
+        if seat and seat != "owner" and not found:
             self._snapshot.view_of(seat)  # a misspelt name must not pass for an empty inbox
         return sorted(found)
 
@@ -84,7 +85,12 @@ class _VisibleMail:
         starts = self.bag.bodies(messages, _PREVIEW_CHARACTERS + 1) if messages else []
         return [
             MailRow(
-                m.id, m.seat, m.sender or "owner", self._state(m), timestamp(m.sent_at), _cut(s)
+                m.id,
+                m.receiver_name,
+                m.sender or "owner",
+                self._state(m),
+                timestamp(m.sent_at),
+                _cut(s),
             )
             for m, s in zip(messages, starts, strict=True)
         ]
@@ -102,12 +108,14 @@ class _VisibleMail:
 
     def _change(self, release: Sequence[str], drop: Sequence[str]) -> list[Message]:
         changes = {m: self._released(m) for m in self._meant(release, ("held", "uncertain"))}
-        for message in self._meant(drop, ("held", "uncertain", "queued")):
+        for message in self._meant(drop, ("held", "uncertain", "queued", "unanswered")):
             changes[message] = message._replace(state="dropped")
         self._take_back([old for old, new in changes.items() if new.state == "dropped"])
         stored = self.bag.change(list(changes.items()))
         changed = list(compress(changes.values(), stored))
-        self._call.log(*(f"{m.seat}: message {m.id} {m.state} by the owner" for m in changed))
+        self._call.log(
+            *(f"{m.receiver_name}: message {m.id} {m.state} by the owner" for m in changed)
+        )
         if not all(stored):
             raise Refused(
                 "changed", "some of that mail was being delivered just now", TeamCommand("inbox")

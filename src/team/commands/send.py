@@ -1,21 +1,24 @@
-"""`team send`: a message to one or more seats."""
+"""`team send`: a message to one or more seats, or from a seat to the owner."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from team import clock
 from team.catalog import rights
 from team.commands.call import Call, check_timeout
 from team.errors import Refused, TeamCommand, UsageError
-from team.mail import body
+from team.mail import body, owner
 from team.mail.brake import MOST_UNDELIVERED, Brake, Route
-from team.mail.mailbag import WAITING, Mailbag
+from team.mail.mailbag import OWNER, WAITING, Mailbag, Message
 from team.mail.sending import Receipt, Sending
 from team.seats import snapshot
+from team.seats.differences import has_watch
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 
 _DEFAULT_SECONDS = 120
+_OWNERS_NAMES = ("owner", OWNER)  # a seat may have the first
 
 
 class Sent(NamedTuple):
@@ -55,13 +58,14 @@ def run(
     wait: bool,
     timeout: float | None,
     list: bool,
+    reply: str | None,
 ) -> Sent | Directory:
     """Send a message, or list the seats.
 
     From a command line, `seat` holds the message's words too: only the team tells them apart.
     """
     if list:
-        if seat or words or file or all or role or wait:
+        if seat or words or file or all or role or wait or reply:
             raise UsageError("--list sends nothing, so it takes no seat and no message")
         return _directory(call)
     check_timeout(timeout)
@@ -74,13 +78,18 @@ def run(
     if file is None and words is None:
         least = 0 if all or role else 1
         seat, words = body.split_from_seats(seat, () if all else seats, least=least)
-    elif file and len(seat) > 1 and seat[-1] not in seats:
+    elif file and len(seat) > 1 and seat[-1] not in (*seats, *_OWNERS_NAMES):
         raise UsageError(f'"{seat[-1]}" is no seat, and a message is either words or --file')
     text = body.of_file(file) if file else body.of_words(words or "")
     group = _group(call, seats, role) if all or role else []
     names = [*dict.fromkeys([*seat, *group])]
-    seconds = timeout or _DEFAULT_SECONDS
-    receipts = _send(call, names, team, text, seconds if wait else None)
+    seconds = (timeout or _DEFAULT_SECONDS) if wait else None
+    answered = _answered(call, names if reply else seat, reply)
+    if for_owner := [name for name in names if name in _OWNERS_NAMES and name not in seats]:
+        others = [name for name in names if name not in for_owner]
+        receipts = _send_to_owner_and(call, others, team, text, seconds)
+    else:
+        receipts = _send(call, names, team, text, seconds, answered)
     for receipt in receipts:
         if receipt.error:
             call.console.warn(receipt.error)
@@ -89,13 +98,63 @@ def run(
     return Sent(receipts)
 
 
+def _answered(call: Call, names: Sequence[str], reply: str | None) -> list[Message]:
+    """The mail to the owner that this message answers: one from each seat that the owner names."""
+    if reply is None:
+        found = (owner.next_to_answer(call.project, name) for name in dict.fromkeys(names))
+        return [message for message in found if message] if call.caller.is_owner else []
+    message = Mailbag(call.place, call.project.session).find(reply)
+    if message is None or message.seat != OWNER:
+        raise Refused("unknown", f'there is no message "{reply}" to you', TeamCommand("inbox"))
+    if [message.sender] != names:
+        raise UsageError(f"message {reply} is from {message.sender}, so name that seat alone")
+    return [message]
+
+
+def _send_to_owner_and(
+    call: Call, others: list[str], team: Snapshot, text: str, seconds: float | None
+) -> list[Receipt]:
+    project, sender, began = call.project, call.caller.seat, clock.monotonic()
+    bag = Mailbag(call.place, project.session)
+    if sender is None:
+        raise Refused("caller", "only a seat writes to the owner; nothing was sent")
+    if sum(message.sender == sender for message in bag.unanswered()) >= MOST_UNDELIVERED:
+        cause = f"the owner has {MOST_UNDELIVERED} unanswered messages from {sender}"
+        raise Refused("full", f"{cause}; nothing was sent")
+    message = owner.write(project, sender, text)
+    call.log(f"owner: message {message.id} queued")
+    if not has_watch(project):
+        call.console.warn("no watch is running, so the owner is not notified of it yet")
+    receipts = _send(call, others, team, text, seconds)
+    receipt = Receipt("owner", "queued", id=message.id)
+    if seconds is None:
+        return [receipt, *receipts]
+    if answer := owner.await_answer(project, message, began + seconds - clock.monotonic()):
+        receipt = receipt._replace(status="answered", reply=answer)
+    elif bag.reread([message])[0].state == "dropped":
+        receipt = receipt._replace(status="refused", error="the owner dropped the message")
+    else:
+        error = f"no answer within {seconds:g} s; don't ask again: it will come as a message"
+        receipt = receipt._replace(status="timeout", error=error)
+    return [receipt, *receipts]
+
+
 def _send(
-    call: Call, names: list[str], team: Snapshot, text: str, seconds: float | None
+    call: Call,
+    names: list[str],
+    team: Snapshot,
+    text: str,
+    seconds: float | None,
+    answered: Sequence[Message] = (),
 ) -> list[Receipt]:
     receipts = {name: _rejection(call, name, team, waits=bool(seconds)) for name in names}
     if reachable := [team.seats[name] for name in names if receipts[name] is None]:
         sending = Sending(call.project, call.log)
-        sending.store(call.caller.seat, reachable, text)
+        answered = [message for message in answered if receipts[str(message.sender)] is None]
+        sending.store(call.caller.seat, reachable, text, answered)
+        for message in answered:
+            call.log(f"owner: message {message.id} from {message.sender} answered")
+            call.console.warn(f"this answers {message.sender}'s message {message.id}")
         sent = sending.finish(seconds)
         receipts |= {receipt.seat: receipt for receipt in sent}
         queued = (receipt for receipt in sent if receipt.status == "queued")

@@ -3,8 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from team import clock
+from team.agents.signals import Signals
 from team.host.protocol import System
-from team.store import database, log
+from team.store import database, last_turns, log
+from team.store.last_turns import LastTurn
 from team.store.paths import Place
 
 
@@ -57,6 +60,7 @@ def catch_up(place: Place, host: System, launches: Sequence[str]) -> None:
     for launch, (said, faults) in zip(launches, host.last_words(launches), strict=True):
         if lines := [f"launch {launch}: a hook failed: {fault}" for fault in faults]:
             log.write(place, "hook", "seat", *lines)
+        last_turns.keep(place, ended_turns(launch, said))
         if said.conversation or said.cost:
             with database.transaction(place) as connection:
                 query = "UPDATE conversations SET id = coalesce(?, id), cost = ? WHERE launch = ?"
@@ -69,6 +73,15 @@ def spent(place: Place, session: str) -> dict[str, float]:
         WHERE session = ? AND cost IS NOT NULL GROUP BY seat"""
     with database.transaction(place, write=False) as connection:
         return dict(map(tuple, connection.execute(query, [session])))
+
+
+def ended_turns(launch: str, said: Signals) -> list[LastTurn]:
+    """The launch's answers and failures, with their times on this machine's clock."""
+    return [
+        LastTurn(launch, turn.state, turn.text, clock.now() - (said.now - turn.at))
+        for turn in said.turns
+        if (turn.state == "answered" and turn.text) or turn.state == "failed"
+    ]
 
 
 def advance(

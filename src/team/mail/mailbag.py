@@ -12,13 +12,25 @@ from team.store.paths import Place
 
 # typing: its text may be in the seat's input box. uncertain: it may or may not have arrived.
 # refused: a hook of the user's kept it from the model.
-MessageState = Literal["queued", "typing", "delivered", "refused", "uncertain", "held", "dropped"]
+MessageState = Literal[
+    "queued",
+    "typing",
+    "delivered",
+    "refused",
+    "uncertain",
+    "held",
+    "dropped",
+    "unanswered",  # this and the next are for mail to the owner
+    "answered",
+]
+OWNER = "@owner"  # the address of the owner, which no seat's name can be
 
 WAITING: tuple[MessageState, ...] = ("queued", "typing")  # these keep later mail behind them
 # SQLite uses a partial index only for the very condition that `migrations` gave it.
 _WAITING = f"state IN {WAITING}"
 _OPEN = f"state IN {(*WAITING, 'uncertain', 'held')}"
-_LATEST = 200  # how far back a listing looks for mail that is done with
+_UNANSWERED = "state = 'unanswered'"
+_RECENT = "number > (SELECT max(number) FROM mail) - 200"  # how far back mail is looked for
 _CLOCK_TICK = 2  # some file systems date a change no more finely than this
 
 
@@ -40,6 +52,10 @@ class Message(NamedTuple):
     def sender_name(self) -> str:
         return self.sender or "the owner"
 
+    @property
+    def receiver_name(self) -> str:
+        return "owner" if self.seat == OWNER else self.seat
+
 
 _SELECT = f"SELECT {', '.join(Message._fields)} FROM mail"
 _known_heads: dict[tuple[Place, str], tuple[object, dict[str, Message]]] = {}
@@ -52,7 +68,9 @@ class Mailbag:
         self._place = place
         self._session = session
 
-    def add(self, sender: str | None, threads: Mapping[str, str], body: str) -> list[Message]:
+    def add(
+        self, sender: str | None, threads: Mapping[str, str | None], body: str
+    ) -> list[Message]:
         """One message to each seat in `threads`: all are stored, or none."""
         insert = (
             "INSERT INTO mail (id, session, seat, sender, thread, sent_at, body)"
@@ -65,6 +83,23 @@ class Mailbag:
                 number = connection.execute(insert, row).lastrowid
                 messages += _select(connection, "number = ?", number)
         return messages
+
+    def add_for_owner(self, sender: str, body: str) -> Message:
+        with self._writing():
+            (message,) = self.add(sender, {OWNER: None}, body)
+            self.change([(message, stored := message._replace(state="unanswered"))])
+        return stored
+
+    def mark_answered(self, message: Message, answer: Message) -> bool:
+        """False if it has been answered or dropped meanwhile."""
+        update = """UPDATE mail SET (state, answer) = ('answered', ?)
+            WHERE number = ? AND state = 'unanswered'"""
+        with self._writing() as connection:
+            return connection.execute(update, (answer.number, message.number)).rowcount == 1
+
+    def answer_to(self, message: Message) -> Message | None:
+        found = self._read("number = (SELECT answer FROM mail WHERE number = ?)", message.number)
+        return found[0] if found else None
 
     def change(self, changes: Sequence[tuple[Message, Message]]) -> list[bool]:
         """Store each second message, unless another command has moved or released the first."""
@@ -97,12 +132,20 @@ class Mailbag:
             return [row.fetchone()[0] for row in rows]
 
     def open(self) -> list[Message]:
-        """Whatever is neither delivered nor dropped, oldest first."""
+        """The seats' mail that is neither delivered nor dropped, oldest first."""
         return self._read(f"session = ? AND {_OPEN} ORDER BY number", self._session)
 
+    def unanswered(self) -> list[Message]:
+        """The owner's open mail, oldest first."""
+        return self._read(f"session = ? AND {_UNANSWERED} ORDER BY number", self._session)
+
     def latest_closed(self) -> list[Message]:
-        recent = f"number > (SELECT max(number) FROM mail) - {_LATEST}"
-        return self._read(f"{recent} AND session = ? AND NOT {_OPEN}", self._session)
+        closed = f"NOT ({_OPEN} OR {_UNANSWERED})"
+        return self._read(f"{_RECENT} AND session = ? AND {closed}", self._session)
+
+    def last_typed(self, seat: str) -> Message | None:
+        condition = f"{_RECENT} AND session = ? AND seat = ? AND typed_at ORDER BY number DESC"
+        return next(iter(self._read(f"{condition} LIMIT 1", self._session, seat)), None)
 
     def heads(self) -> dict[str, Message]:
         """Each seat's next message. It costs one `stat` for as long as the database lies still."""

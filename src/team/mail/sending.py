@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from team import clock
 from team.catalog import repairs
-from team.errors import Repair, TeamCommand, TeamError, Unreadable
-from team.mail import answers, awaited, courier, envelope
+from team.errors import Refused, Repair, TeamCommand, TeamError, Unreadable
+from team.mail import answers, awaited, courier, envelope, owner
 from team.mail.brake import Brake, Route
 from team.mail.mailbag import WAITING, Mailbag, Message
 from team.project import Project
@@ -75,19 +75,31 @@ class Sending:
         self._views: dict[str, SeatView] = {}
         self._messages: dict[str, Message] = {}  # those with no receipt yet, by seat
         self._whys: dict[str, str] = {}
+        self._waiting: list[str] = []  # the seats with a command that waits for this message
         self._receipts: list[Receipt] = []
 
-    def store(self, sender: str | None, views: Sequence[SeatView], body: str) -> None:
-        """Store a message for each seat.
+    def store(
+        self,
+        sender: str | None,
+        views: Sequence[SeatView],
+        body: str,
+        answered: Sequence[Message] = (),
+    ) -> None:
+        """Store a message for each seat. It is the answer to their mail that is in `answered`.
 
         The views may be unread: the first round of deliveries reads them.
         """
         envelope.drop_folder(self._project.place, body)  # or it would block its queue for ever
         self._views = {view.name: view for view in views}
         threads = {view.name: courier.thread_of(view) for view in views}
+        self._waiting = [str(m.sender) for m in answered if owner.is_awaited(self._project, m)]
         with database.transaction(self._project.place):
-            stored = self._brake.apply(self._bag.add(sender, threads, body))
-        self._messages = {m.seat: m for m in stored}
+            stored = {m.seat: m for m in self._brake.apply(self._bag.add(sender, threads, body))}
+            for message in answered:
+                if not self._bag.mark_answered(message, stored[str(message.sender)]):
+                    cause = f"message {message.id} was answered or dropped already"
+                    raise Refused("state", f"{cause}; nothing was sent", TeamCommand("inbox"))
+        self._messages = stored
 
     def finish(self, seconds: float | None) -> list[Receipt]:
         """Deliver the stored messages, and return the receipts.
@@ -103,6 +115,9 @@ class Sending:
 
     def _deliver(self) -> list[Receipt]:
         """Give each seat its mail up to ours, for as long as it is free to take it."""
+        for seat in self._waiting:
+            if owner.is_taken(self._project, message := self._messages[seat]):
+                self._close(Receipt(seat, "delivered", id=message.id))
         for _ in self._rounds(_TURN_SECONDS):
             for message in list(self._messages.values()):
                 why = self._whys.get(message.seat)

@@ -74,7 +74,7 @@ def first_message(path: Path, rules: str) -> str | None:
 def _built_in(team: Team, seat: Seat) -> Iterator[str]:
     yield "Sign every commit and every pull request body that you write, as shown below."
     if seat.name == team.coordinator:
-        yield "You are the coordinator. Don't halt on a question: note it for the owner, and go on."
+        yield "You are the coordinator. Don't halt on a question: send it to the owner, and go on."
     else:
         yield (
             f"Don't halt on a question: tell the coordinator, {team.coordinator}, and go on with"
@@ -84,6 +84,7 @@ def _built_in(team: Team, seat: Seat) -> Iterator[str]:
         "To reach a teammate, use the `send` tool of your `team` MCP server, or else run"
         " `team send <seat> <words>`. Its tools are all that your seat may do with `team`."
     )
+    yield "For what only the owner can decide, send to `owner`. The answer comes as a message."
     yield "Never run `team approve`, and never edit `trust:` in the team file."
     yield "Never switch branch, reset or commit in a protected checkout."
 

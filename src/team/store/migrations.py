@@ -88,6 +88,14 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             (SELECT launch FROM latest_conversations UNION SELECT launch FROM task_conversations)
         """,
     ),
+    # 8. Mail to the owner, with the number of its answer; and how each seat's last turns ended.
+    (
+        "ALTER TABLE mail ADD COLUMN answer INTEGER",
+        "CREATE INDEX mail_unanswered ON mail (session, number) WHERE state = 'unanswered'",
+        """CREATE TABLE last_turns (
+            session TEXT NOT NULL, seat TEXT NOT NULL, outcome TEXT NOT NULL, launch TEXT NOT NULL,
+            text TEXT NOT NULL, at REAL NOT NULL, PRIMARY KEY (session, seat, outcome))""",
+    ),
 )
 
 

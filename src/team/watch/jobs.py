@@ -11,6 +11,7 @@ from team.host.protocol import Figures
 from team.lifecycle import planners, upkeep
 from team.mail import courier
 from team.mail.brake import Brake, Route
+from team.mail.mailbag import Mailbag, Message
 from team.project import Project
 from team.screens.reading import Reading
 from team.seats.snapshot import Snapshot
@@ -51,8 +52,8 @@ class Jobs:
             deliver = partial(courier.Courier(project).round, snapshot.running)
             self._workers.offer("mail", deliver, partial(self._delivered, project, snapshot))
         if (stamp := stamp_of(database.path_of(project.place))) != self._database_stamp:
-            held = Brake(project.place, project.session).held
-            if self._workers.offer("brake", held, self._braked):
+            read = partial(_mail_for_owner, project)
+            if self._workers.offer("brake", read, self._tell_owner):
                 self._database_stamp = stamp
         running = snapshot.running
         for view in filter(planners.was_answered, running):
@@ -102,7 +103,9 @@ class Jobs:
                 found.append(Condition("mail", f"{seat}/stuck", text, "owner", seat, repair=repair))
         return found
 
-    def _braked(self, routes: set[Route]) -> None:
+    def _tell_owner(self, mail: tuple[set[Route], list[Message]]) -> None:
+        routes, unanswered = mail
+        self._dedup.post("owner's mail", map(_has_written, unanswered))
         found = []
         for sender, seat in sorted(routes):
             text = f"{sender} keeps writing to {seat}, so that mail is held"
@@ -124,6 +127,20 @@ class Jobs:
         lines, unproved = outcome
         self._say(lines)
         self._dedup.post("ends", unproved)
+
+
+def _mail_for_owner(project: Project) -> tuple[set[Route], list[Message]]:
+    """What the brake holds, and what seats have written to the owner."""
+    place, session = project.place, project.session
+    return Brake(place, session).held(), Mailbag(place, session).unanswered()
+
+
+def _has_written(message: Message) -> Condition:
+    """Without the message's words, which stay out of the log and of notifications."""
+    seat, show = str(message.sender), TeamCommand("inbox", "--show", message.id)
+    repair = Repair("{}, then {} <words>", show, TeamCommand("send", seat))
+    text = f"{seat} has written to you (message {message.id})"
+    return Condition("mail", message.id, text, "owner", seat, repair=repair)
 
 
 def _finish_launch(project: Project, seat: str) -> list[str]:

@@ -15,6 +15,7 @@ from team.watch import conditions, singleton
 from team.watch.accounts import Accounts
 from team.watch.conditions import Condition, Dedup, ReadingTimes
 from team.watch.jobs import Jobs
+from team.watch.last_turns import TurnKeeper
 from team.watch.reporter import Reporter, StatusBar
 from team.watch.snapshot_cache import SnapshotCache
 from team.watch.workers import Every, Workers
@@ -56,6 +57,7 @@ class WatchLoop:
         )
         self._accounts = Accounts(project, self._workers, self._watched["marks"])
         self._jobs = Jobs(self._workers, self._dedup, self.reporter)
+        self._turns = TurnKeeper(self._workers)
         self._dispatcher: Dispatcher | None = None
         self._status_bar = StatusBar()
         self._run_lock = locks.run_lock(self._place, self._session)
@@ -130,6 +132,7 @@ class WatchLoop:
         self._readings.follow(snapshot.seats, now)
         readings = self._readings.by_seat
         self._dedup.post("seats", conditions.of_seats(project, snapshot, readings, now))
+        self._turns.follow(project, changed)
         dispatcher = self._dispatcher_for(project)
         has_changed = bool(changed or (dispatcher and dispatcher.has_news()))
         self._jobs.at_each_look(project, snapshot, readings, has_changed=has_changed)

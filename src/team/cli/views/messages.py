@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from team.commands.wait import Waited
 
 _ADVICE = {
+    "unanswered": "unanswered: for the owner. `team inbox --show <id>` prints it,"
+    " `team send <seat> <words>` answers it, and `team inbox --drop <id>` lets it go.",
     "held": "held: written before the seat's fresh start, or its CLI would not take it."
     " The owner runs `team inbox --release <seat>` or `--drop <seat>`.",
     "uncertain": "uncertain: typed, and not seen to arrive. Look at the seat;"
