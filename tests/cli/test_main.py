@@ -115,7 +115,7 @@ def test_the_commands_that_must_feel_instant_import_little(box):
     box.up("a")
     assert "team.cli.help" in (for_help := imported_by(box, "status", "--help"))
     assert not for_help & {"re", "typing", "yaml"}
-    assert "yaml" in (for_status := imported_by(box, "status"))
+    assert "yaml" in (for_status := imported_by(box, "status", "--session", "beacon"))
     assert not for_status & {"psutil", "sqlite3", "rich", "httpx", "asyncio", "dataclasses"}
 
 

@@ -19,6 +19,7 @@ VERBS = [
         ),
         right=rights.ANYONE,
         examples=["team watch", "team watch --no-nudge"],
+        front_end=True,
         falls_back=True,
     ),
     Verb(

@@ -1,6 +1,5 @@
 """Run one verb and print its value. The one place where a failure becomes an exit code."""
 
-import io
 import sys
 from importlib import import_module
 from typing import Any
@@ -18,13 +17,10 @@ class Bug(TeamError):
 
 
 def execute(verb: Verb, words: list[str], *, as_json: bool) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
     terminal = Terminal(verb.message_prefix, quiet=as_json)
     try:
         with terminal:
-            return _run(verb, words, terminal)
+            return show(verb, _result(verb, arguments.parse(verb, words), terminal), terminal)
     except TeamError as error:
         return _report(verb, error, terminal)
     except BrokenPipeError:
@@ -35,12 +31,12 @@ def execute(verb: Verb, words: list[str], *, as_json: bool) -> int:
         return _report(verb, _as_bug(error), terminal)
 
 
-def _run(verb: Verb, words: list[str], terminal: Terminal) -> int:
-    result = _result(verb, arguments.parse(verb, words), terminal)
+def show(verb: Verb, result: Any, terminal: Terminal) -> int:
+    """Print a verb's value, and return its exit code."""
     if result is None:  # the verb had the terminal to itself
         return 0
     if terminal.quiet:
-        json_view.write(json_view.of_result(verb, result, terminal))
+        json_view.write(json_view.of_result(verb, result, terminal), terminal.output)
     elif (piped := views.find(verb, "piped")) and not sys.stdout.isatty():
         terminal.write(piped(result))
     else:
@@ -60,7 +56,7 @@ def _result(verb: Verb, options: dict[str, Any], terminal: Terminal) -> Any:
 
 def _report(verb: Verb, error: TeamError, terminal: Terminal) -> int:
     if terminal.quiet:
-        json_view.write(json_view.of_error(verb, error, terminal.notice))
+        json_view.write(json_view.of_error(verb, error, terminal.notice), terminal.output)
     else:
         prefix, causes = f"team {verb.message_prefix}: ", error.message.split("\n")
         lines = [line if line.startswith(" ") else prefix + line for line in causes]

@@ -1,10 +1,9 @@
 """A command's value, or its failure, as one JSON document."""
 
 import json
-import sys
 from collections.abc import Iterator, Mapping
 from pathlib import PurePath
-from typing import Any
+from typing import Any, TextIO
 
 from team.catalog.verb import Verb
 from team.cli import views
@@ -44,16 +43,16 @@ def of_error(verb: Verb | None, error: TeamError, notice: str | None = None) -> 
     return document
 
 
-def write(document: Mapping[str, Any]) -> None:
+def write(document: Mapping[str, Any], stream: TextIO) -> None:
     """Print it. A field that is an iterator is a list too long to hold, its items JSON already."""
     long = {name: items for name, items in document.items() if isinstance(items, Iterator)}
     rest = {name: value for name, value in document.items() if name not in long}
-    sys.stdout.write(json.dumps(rest, indent=2).removesuffix("\n}"))
+    stream.write(json.dumps(rest, indent=2).removesuffix("\n}"))
     for name, items in long.items():
-        sys.stdout.write(f',\n  "{name}": [')
-        sys.stdout.writelines(f"{',' * bool(at)}\n    {item}" for at, item in enumerate(items))
-        sys.stdout.write("\n  ]")
-    print("\n}")
+        stream.write(f',\n  "{name}": [')
+        stream.writelines(f"{',' * bool(at)}\n    {item}" for at, item in enumerate(items))
+        stream.write("\n  ]")
+    stream.write("\n}\n")
 
 
 def _schema(name: str) -> dict[str, object]:

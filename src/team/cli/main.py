@@ -2,12 +2,14 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 
 from team import __version__
 from team.catalog import VERBS, name_and_rest
 from team.cli import help
+from team.store import status_socket
 from team.text import did_you_mean, printable
 
 EXIT_FAILED = 1
@@ -22,6 +24,9 @@ def main() -> None:
     for stream, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, stream) is None:  # closed by the caller, as in `team up >&-`
             setattr(sys, stream, open(os.devnull, mode))  # noqa: SIM115
+    for output in (sys.stdout, sys.stderr):
+        if isinstance(output, io.TextIOWrapper):
+            output.reconfigure(errors="backslashreplace")
     # Imports make many objects and little garbage; collecting during them costs a tenth of a run.
     gc.set_threshold(100_000)
     # Taking the modules apart at the exit costs as much. Registered first, this runs last: after
@@ -72,6 +77,11 @@ def dispatch(words: list[str]) -> int:
     if wants_help:
         print(help.of_verb(verb))
         return 0
+    is_plain_status = words in (["status"], ["status", "--json"])
+    if is_plain_status and (answer := status_socket.ask(as_json=bool(rest))):
+        code, output = answer
+        sys.stdout.write(output)
+        return code
 
     from team.cli.execute import execute
 
@@ -107,7 +117,7 @@ def _no_such_verb(name: list[str], rest: list[str], *, wants_help: bool) -> int:
         from team.errors import UsageError
 
         verb = family[0] if family else None
-        json_view.write(json_view.of_error(verb, UsageError(message)))
+        json_view.write(json_view.of_error(verb, UsageError(message)), sys.stdout)
     else:
         prefix = f"team {first}" if family else "team"
         hint = usages or "`team --help` lists the commands."

@@ -20,8 +20,9 @@ class Styled(str):
 class Terminal(Console):
     """Prints as the work goes. When `quiet`, it keeps the lines for a JSON document instead."""
 
-    def __init__(self, verb: str, *, quiet: bool) -> None:
+    def __init__(self, verb: str, *, quiet: bool, output: TextIO | None = None) -> None:
         super().__init__()
+        self.output = output or sys.stdout
         self.quiet = quiet
         self._verb = verb
         self._progress: Progress | None = None
@@ -34,7 +35,7 @@ class Terminal(Console):
 
     def print(self, *lines: str, stream: TextIO | None = None) -> None:
         self._hide_progress()
-        stream = stream or sys.stdout
+        stream = stream or self.output
         safe = (line if isinstance(line, Styled) else printable(line) for line in lines)
         stream.write("".join(f"{line}\n" for line in safe))
         stream.flush()

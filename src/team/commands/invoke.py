@@ -14,9 +14,16 @@ if TYPE_CHECKING:
 
 
 def invoke(
-    verb: Verb, options: Mapping[str, Any], console: Console, caller: "Caller | None" = None
+    verb: Verb,
+    options: Mapping[str, Any],
+    console: Console,
+    caller: "Caller | None" = None,
+    **extras: Any,
 ) -> Any:
-    """Check the caller's rights and run the verb. Options that are left out count as not given."""
+    """Check the caller's rights and run the verb.
+
+    Options that are left out count as not given. `extras` are the front end's own keywords.
+    """
     keywords = {option.dest: options.get(option.dest, option.default) for option in verb.options}
     del keywords["json"]
     aim = {name: keywords.pop(name, None) for name in ("team_file", "session")}
@@ -24,7 +31,8 @@ def invoke(
     try:
         call.denials = [each for right in verb.rights_for(options) if (each := call.refusal(right))]
         function = _function_for(verb, call.denials, dry_run=bool(keywords.get("dry_run")))
-        return getattr(import_module(f"team.commands.{verb.module}"), function)(call, **keywords)
+        module = import_module(f"team.commands.{verb.module}")
+        return getattr(module, function)(call, **keywords, **extras)
     except TeamError as error:
         if error.repair:
             error.repair = call.aimed(error.repair)

@@ -1,12 +1,17 @@
 """`team watch`: look after a running team until told to stop."""
 
 import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from team.commands.call import Call
 from team.errors import Refused
 from team.store import state
+from team.store.paths import Place
 from team.watch import singleton
+
+Service = Callable[[Place, str], AbstractContextManager[None]]  # lasts as long as a session's watch
 
 
 class Watched(NamedTuple):
@@ -16,7 +21,7 @@ class Watched(NamedTuple):
     reports: int
 
 
-def run(call: Call, *, no_nudge: bool, no_notify: bool) -> Watched:
+def run(call: Call, *, no_nudge: bool, no_notify: bool, beside: Service) -> Watched:
     pulse, watch = singleton.Pulse(), None
     # `up` has just read the team file, and names the session, so ours can be read later.
     session = call.session if pulse.is_supervised and call.session else call.project.session
@@ -34,7 +39,8 @@ def run(call: Call, *, no_nudge: bool, no_notify: bool) -> Watched:
             watch = WatchLoop(
                 call.project, call.console, pulse, nudges=not no_nudge, notifies=not no_notify
             )
-            watch.run()
+            with beside(call.place, session):
+                watch.run()
     except Refused as refusal:
         # A supervisor would start us again and again beside a watch that was started by hand.
         if not (pulse.is_supervised and refusal.reason == "running"):

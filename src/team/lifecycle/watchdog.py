@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from team.errors import Refused
@@ -17,7 +18,7 @@ from team.scheduler import Deadline, until_idle
 from team.seats import environment
 from team.seats.differences import has_watch, watch_problem
 from team.seats.snapshot import Snapshot, take
-from team.store import locks, state
+from team.store import locks, state, status_socket
 from team.store.state import WatchRecord
 
 _START_SECONDS = 30
@@ -100,6 +101,8 @@ def stop(project: Project, snapshot: Snapshot, journal: Journal) -> Outcome | No
     if _record(project):
         with journal.writing(), state.edit(project.place) as stored:
             state.session_of(stored, project.session).pop("watch", None)
+    with suppress(OSError):  # a watch that was killed has left it
+        os.unlink(status_socket.path_for(project.place.root))
     was_running = process or any(map(_is_supervising, snapshot.watch_panes))
     return Outcome("watch", "stopped", "stopped") if was_running else None
 

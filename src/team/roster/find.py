@@ -27,7 +27,7 @@ def find(file: str | None) -> Place:
         own = _from_file(Path(seat_file))
         return _other_project(own) or own
     seat_root = os.environ.get("TEAM_ROOT") if Path.cwd() == lobby().resolve() else None
-    if place := _from_folder(Path(seat_root or Path.cwd())):
+    if place := from_folder(Path(seat_root or Path.cwd())):
         return place
     if any(os.path.lexists(each / ".git") for each in (Path.cwd(), *Path.cwd().parents)):
         cause = git.run(Path.cwd(), "rev-parse", "--git-dir").cause
@@ -65,13 +65,14 @@ def _from_file(file: Path) -> Place:
 def _other_project(own: Place) -> Place | None:
     """The project that a seat has walked into, if that has a team of its own."""
     with suppress(FileNotFoundError, NoRoot):  # its worktree may have been removed under it
-        here = _from_folder(Path.cwd())
+        here = from_folder(Path.cwd())
         if here and here.file.exists() and not own.root.is_relative_to(here.root):
             return here
     return None
 
 
-def _from_folder(folder: Path) -> Place | None:
+def from_folder(folder: Path) -> Place | None:
+    """The project that a folder belongs to, whatever the variables say."""
     root = folder.resolve()
     file = root / FILE_IN_ROOT
     if all(path.is_file() and path.resolve() == path for path in (file, root / ".git/HEAD")):

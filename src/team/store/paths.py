@@ -6,6 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from team.store import DATA_FOLDER
+
 FILE_IN_ROOT = ".agents/team.yaml"
 RUNTIME_FILES = ("team.state.json", "team.log*", "team.lock", "seat-locks")  # beside the team file
 QUEUE_WORKTREE = "_landing"  # the merge queue's own, beside the tasks'. No task can have this name
@@ -34,7 +36,7 @@ def lobby() -> Path:
 
 def data_folder() -> Path:
     """The folder of databases, ledgers and delegation runs, out of reach of `git clean`."""
-    return _in_home(".local/state/team")
+    return _in_home(DATA_FOLDER)
 
 
 def run_folder() -> Path:

@@ -1,0 +1,69 @@
+"""The watch's side of `store/status_socket.py`: it runs `team status` for whoever asks."""
+
+import io
+import os
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from team.catalog import VERBS
+from team.cli import execute
+from team.cli.terminal import Terminal
+from team.commands.call import Call
+from team.project import Project
+from team.roster.find import from_folder
+from team.store import locks, status_socket
+from team.store.paths import Place
+
+_QUESTION_SECONDS = 1
+_QUESTION_BYTES = 10_000
+
+
+@contextmanager
+def serving(place: Place, session: str) -> Iterator[None]:
+    """Answer from a thread, for the length of the block."""
+    path = Path(status_socket.path_for(place.root))
+    with socket.socket(socket.AF_UNIX) as listener:
+        with suppress(OSError):  # as on a full disk: each command then does its own work
+            path.unlink(missing_ok=True)
+            listener.bind(str(path))
+            listener.listen()
+            threading.Thread(target=_serve, args=(listener, place, session), daemon=True).start()
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                path.unlink()
+
+
+def _serve(listener: socket.socket, place: Place, session: str) -> None:
+    with suppress(OSError):  # the listener was closed
+        while True:
+            asker, _ = listener.accept()
+            # Whatever goes wrong, the command meets it again by itself, and reports it.
+            with asker, suppress(Exception):
+                asker.settimeout(_QUESTION_SECONDS)
+                question = os.fsdecode(asker.makefile("rb").read(_QUESTION_BYTES))
+                asker.sendall(os.fsencode(_answer(place, session, *question.split("\0"))))
+
+
+def _answer(place: Place, session: str, package: str, folder: str, flag: str) -> str:
+    """Empty unless it is just what the command would print by itself."""
+    is_same_code = locks.is_held(locks.watch_code_lock(place, session))
+    if not (is_same_code and package == status_socket.PACKAGE):
+        return ""
+    project = Project(place)
+    # To store a copy of an edited file, `status` must know its caller.
+    if from_folder(Path(folder)) != place or not project.has_fresh_copy:
+        return ""
+
+    from team.commands import status
+
+    verb, output = VERBS["status"], io.StringIO()
+    terminal = Terminal(verb.message_prefix, quiet=bool(flag), output=output)
+    call = Call(verb.name, terminal)
+    call.place, call.project = place, project
+    code = execute.show(verb, status.run(call), terminal)
+    return f"{output.getvalue()}\0{code}"
