@@ -1,12 +1,14 @@
 """A scripted model on loopback, in the four protocols that the real agent CLIs speak.
 
 Run as `model_stand_in.py FOLDER`. It prints its port, and logs each turn to `FOLDER/turns.jsonl`.
-The newest prompt picks the reply:
+`FOLDER/served.jsonl` has a line for each reply that counted tokens. The newest prompt picks the
+reply:
 
     say "TEXT"            that text
     run `COMMAND`         a shell call; `run in the background `COMMAND`` leaves it running,
                           and `run in the sandbox `COMMAND`` does not ask Codex to leave that
     call TOOL {JSON}      a call to that tool: the CLI's own, or the `team` MCP server's
+    start a subagent      a call to the CLI's tool for that, whose prompt is `SUBAGENT_PROMPT`
     hold until NAME       first, nothing until the file `FOLDER/NAME` exists
     stall until NAME      in OpenAI's protocols, a reply's first words, and the rest once it exists
     say nothing           an answer with no text
@@ -31,6 +33,8 @@ from typing import NamedTuple
 from uuid import uuid4
 
 TOKENS_IN, TOKENS_OUT = 24_000, 40
+CACHED, THOUGHT = 6_000, 10  # among those
+SUBAGENT_PROMPT = "Look around, as a helper."
 SESSION_USED, WEEKLY_USED = 12, 40  # percent
 NEARLY_SPENT = 97
 FIRST_WORDS = "To begin with."
@@ -51,7 +55,19 @@ class Turn(NamedTuple):
 
 class Call(NamedTuple):
     tool: str
-    arguments: dict | str  # Codex calls its tools from a script
+    arguments: dict | str  # Codex calls most of its tools from a script
+
+
+_ERRAND = {"description": "Look around", "prompt": SUBAGENT_PROMPT}
+# By a tool that only this CLI has.
+_SUBAGENTS = {
+    "Agent": Call("Agent", _ERRAND),
+    "agent": Call("agent", _ERRAND | {"run_in_background": False}),
+    "spawn_agent": Call("spawn_agent", {"task_name": "look", "message": SUBAGENT_PROMPT}),
+    "invoke_agent": Call("invoke_agent", {"agent_name": "generalist", "prompt": SUBAGENT_PROMPT}),
+    "read_agent": Call("task", _ERRAND | {"name": "look", "agent_type": "explore", "mode": "sync"}),
+    "todowrite": Call("task", _ERRAND | {"subagent_type": "general"}),
+}
 
 
 def read_turn(body):
@@ -91,6 +107,11 @@ def reply_to(turn):
         return '{"title": "Beacon", "next_speaker": "user"}'
     if turn.result is not None:
         return "The tool has answered."
+    if "complete_task" in turn.tools:  # the only way in which Gemini CLI's subagents may end
+        return Call("complete_task", {"result": {"response": "Noted."}})
+    # A subagent of Codex inherits its parent's prompt.
+    if "start a subagent" in turn.prompt and SUBAGENT_PROMPT not in turn.request:
+        return next(call for tool, call in _SUBAGENTS.items() if tool in turn.tools)
     if asked := re.search(r"\bcall (\w+) (\{.*\})", turn.prompt):
         return _tool_call(turn.tools, asked[1], asked[2])
     if asked := re.search(r"\brun (in the background |in the sandbox )?`(.+)`", turn.prompt):
@@ -130,7 +151,8 @@ def _shell_call(turn, command, how):
 
 
 def _anthropic(reply, model):
-    usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
+    usage = {"input_tokens": TOKENS_IN - CACHED, "cache_read_input_tokens": CACHED}
+    at_first, usage = usage | {"output_tokens": 1}, usage | {"output_tokens": TOKENS_OUT}
     if isinstance(reply, Call):
         block = {"type": "tool_use", "id": _id("toolu"), "name": reply.tool, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
@@ -139,7 +161,7 @@ def _anthropic(reply, model):
     message = {"id": _id("msg"), "type": "message", "role": "assistant", "model": model}
     stop = "tool_use" if isinstance(reply, Call) else "end_turn"
     return [
-        {"type": "message_start", "message": message | {"content": [], "usage": usage}},
+        {"type": "message_start", "message": message | {"content": [], "usage": at_first}},
         {"type": "content_block_start", "index": 0, "content_block": block},
         {"type": "content_block_delta", "index": 0, "delta": delta},
         {"type": "content_block_stop", "index": 0},
@@ -149,13 +171,18 @@ def _anthropic(reply, model):
 
 
 def _responses(reply, model):
-    if isinstance(reply, Call):
+    if isinstance(reply, Call) and isinstance(reply.arguments, dict):
+        item = {"type": "function_call", "namespace": "collaboration", "name": reply.tool}
+        item |= {"arguments": json.dumps(reply.arguments), "call_id": _id("call")}
+    elif isinstance(reply, Call):
         item = {"type": "custom_tool_call", "name": reply.tool, "input": reply.arguments}
         item["call_id"] = _id("call")
     else:
         content = [{"type": "output_text", "text": reply}]
         item = {"type": "message", "id": _id("msg"), "role": "assistant", "content": content}
     usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
+    usage["input_tokens_details"] = {"cached_tokens": CACHED}
+    usage["output_tokens_details"] = {"reasoning_tokens": THOUGHT}
     response = {"id": _id("resp"), "usage": usage | {"total_tokens": TOKENS_IN + TOKENS_OUT}}
     return [
         {"type": "response.created", "response": {"id": response["id"]}},
@@ -172,6 +199,9 @@ def _chat(reply, model):
     else:
         choice = {"delta": {"content": reply}, "finish_reason": "stop"}
     usage = {"prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT}
+    usage["total_tokens"] = TOKENS_IN + TOKENS_OUT
+    usage["prompt_tokens_details"] = {"cached_tokens": CACHED}
+    usage["completion_tokens_details"] = {"reasoning_tokens": THOUGHT}
     return [{"id": _id("chat"), "model": model, "choices": [choice | {"index": 0}], "usage": usage}]
 
 
@@ -180,7 +210,10 @@ def _gemini(reply, model):
     if isinstance(reply, Call):
         part = {"functionCall": {"name": reply.tool, "args": reply.arguments}}
     candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
-    return [{"candidates": [candidate], "usageMetadata": {"promptTokenCount": TOKENS_IN}}]
+    usage = {"promptTokenCount": TOKENS_IN, "cachedContentTokenCount": CACHED}
+    usage |= {"candidatesTokenCount": TOKENS_OUT - THOUGHT, "thoughtsTokenCount": THOUGHT}
+    usage["totalTokenCount"] = TOKENS_IN + TOKENS_OUT
+    return [{"candidates": [candidate], "usageMetadata": usage}]
 
 
 def _id(prefix):
@@ -261,6 +294,7 @@ class Handler(BaseHTTPRequestHandler):
             error = {"type": "invalid_request_error", "code": int(asked[1]), "message": FAILURE}
             return self._send("application/json", json.dumps({"error": error}), int(asked[1]))
         events = protocol(reply_to(_as_taught(turn)), body.get("model"))
+        self._log("served.jsonl", {"is_aside": is_aside(turn), "prompt": turn.prompt[:2000]})
         if path.endswith(":generateContent"):
             return self._send("application/json", json.dumps(events[0]))
         stream = "".join(map(_server_sent, events))
@@ -277,10 +311,12 @@ class Handler(BaseHTTPRequestHandler):
         _await_file(name)
         self.wfile.write("".join(map(_server_sent, rest)).encode())
 
+    def _log(self, name, row):
+        with open(Path(sys.argv[1], name), "ab", buffering=0) as log:
+            log.write(json.dumps(row).encode() + b"\n")
+
     def _log_and_hold(self, turn):
-        folder = Path(sys.argv[1])
-        with open(folder / "turns.jsonl", "ab", buffering=0) as log:
-            log.write(json.dumps(turn).encode() + b"\n")
+        self._log("turns.jsonl", turn)
         if held := re.search(r"\bhold until (\w+)", turn.prompt):
             _await_file(held[1])
 

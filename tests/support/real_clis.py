@@ -128,10 +128,16 @@ class Rig(Sandbox):
 
     def turns(self, containing=""):
         """The model's requests so far whose newest prompt holds `containing`."""
-        log = self.base / "turns.jsonl"
-        lines = log.read_bytes().split(b"\n")[:-1] if log.exists() else []
-        turns = (Turn(*json.loads(line)) for line in lines)
+        turns = (Turn(*row) for row in self._logged("turns.jsonl"))
         return [turn for turn in turns if containing in turn.prompt]
+
+    def served(self):
+        """The model's replies so far. Each has counted the same tokens."""
+        return self._logged("served.jsonl")
+
+    def _logged(self, name):
+        log = self.base / name
+        return list(map(json.loads, log.read_bytes().split(b"\n")[:-1] if log.exists() else []))
 
     def turn(self, containing):
         return wait_for(lambda: self.turns(containing), 60)[0]
