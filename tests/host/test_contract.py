@@ -81,7 +81,7 @@ def test_one_call_gives_the_panes_the_screens_the_signals_and_the_time(bench, ho
     cli = tuple(host.identify([read.pid]))
     targets = [Target(read.id, launch, cli, True), Target(unread.id, reads_screen=False)]
 
-    (first, second, gone, heard), panes = host.observe(
+    (first, second, gone, heard), panes, _ = host.observe(
         [*targets, Target("%99"), Target(launch=launch)], True
     )
 

@@ -12,7 +12,8 @@ format: 2
 hosts:
   big: {ssh: dev@big.example}
   pool:
-    kubernetes: {image: example/agents:1, cpu: 2, memory: 4Gi, pod: {priority: 3}}
+    kubernetes: {image: example/agents:1, cpu: 2, memory: 4Gi, pod: {priority: 3},
+      context: work, namespace: agents}
 seats:
   - {name: lead, cli: claude-code}
   - {name: far, cli: codex, host: big, count: 2}
@@ -22,7 +23,9 @@ seats:
 
 def test_seats_share_a_machine_and_each_has_its_own_pod():
     team = parse(FILE, place())
-    cluster = Kubernetes("example/agents:1", cpu="2", memory="4Gi", pod={"priority": 3})
+    cluster = Kubernetes(
+        "example/agents:1", "work", "agents", cpu="2", memory="4Gi", pod={"priority": 3}
+    )
     assert team.hosts == {"big": Ssh("dev@big.example"), "pool": cluster}
     hosts = [seat.host for seat in team.seats.values()]
     assert hosts == [None, "big", "big", "pool/pod", "pool/pod-2"]

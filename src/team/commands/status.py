@@ -55,6 +55,8 @@ def run(call: Call) -> Status:
     call.keep_valid_copy()
     notes = list(_session_notes(project, seen))
     notes += (f"{view.name}: {note}" for view in seen.running if (note := _note(view)))
+    waiting = (view for view in seen.listed if view.is_task_seat and not view.record)
+    notes += (f"{view.name}: {view.cause}" for view in waiting if view.cause)
     notes += (*_mail_notes(project), *_queue_notes(project))
     found = differences.of_team(project, seen)
     return Status(

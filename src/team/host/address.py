@@ -11,11 +11,15 @@ class Ssh(NamedTuple):
 
 
 class Kubernetes(NamedTuple):
-    """A cluster, in which each seat gets a pod. What is None is left to `kubectl`."""
+    """A cluster, in which each seat gets a pod.
+
+    The context and the namespace are always named. With kubectl's current ones, a switch to another
+    cluster would make every pod look deleted.
+    """
 
     image: str
-    context: str | None = None
-    namespace: str | None = None
+    context: str
+    namespace: str
     cpu: str | None = None
     memory: str | None = None
     secrets: tuple[str, ...] = ()  # whose keys become the pod's variables

@@ -18,6 +18,10 @@ class Unreachable(Unreadable):
     """A host or its multiplexer is missing, hangs or answers nonsense. Never taken for absence."""
 
 
+class Absent(Unreachable):
+    """A host that exists only while its seat needs it, as a pod does, is known not to be there."""
+
+
 class Failure(NamedTuple):
     """Why an action on one pane did not happen."""
 

@@ -216,6 +216,8 @@ def _birth_stamp(process: psutil.Process) -> str:
 
 @cache
 def _boot_id() -> str:
+    """A pod shares its node's boot, so its uid is added. A restart in it resets no clock."""
     with suppress(OSError):
-        return Path("/proc/sys/kernel/random/boot_id").read_text()[:8]
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text()
+        return boot[:8] + os.environ.get("TEAM_POD", "")[:8]
     return ""

@@ -129,6 +129,7 @@ class Observation(NamedTuple):
 
     sights: list[Sight]
     panes: list[Pane] | None = None  # None if the session is not running, or was not listed
+    cause: str | None = None  # why no seat can be running there, as when a pod was evicted
 
 
 class LastWords(NamedTuple):

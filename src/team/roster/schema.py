@@ -121,8 +121,8 @@ _LABEL = "[a-z0-9]([a-z0-9.-]*[a-z0-9])?"
 _WORD = r"[^\s-]\S*"  # which no program takes for an option
 KUBERNETES = Section({
     "image": Field(Text("an image's name", _WORD), "What each pod runs.", required=True),
-    "context": Field(TEXT, "Default: kubectl's current one."),
-    "namespace": Field(Text("a namespace's name", _LABEL), "Default: the context's."),
+    "context": Field(TEXT, "One of `kubectl config get-contexts`.", required=True),
+    "namespace": Field(Text("a namespace's name", _LABEL), "Where the pods go.", required=True),
     "cpu": Field(Text("cores, such as 2 or 500m", r"[0-9]+(\.[0-9]+)?m?"), "For each pod."),
     "memory": Field(
         Text("a size such as 4Gi or 512Mi", r"[0-9]+(\.[0-9]+)?([KMGT]i|[kMGT])"), "For each pod."

@@ -75,6 +75,8 @@ def _of_missing(view: SeatView, any_running: bool) -> Iterator[_Found]:
         return
     if view.occupant == "replaced":
         yield "restored", f"{name}: its pane runs a process that team did not launch", _UP
+    elif view.cause and (view.record or not (view.is_task_seat or view.is_marked_stopped)):
+        yield "missing", f"{name} is not running: {view.cause}", _UP
     elif view.is_temporary:
         what = f"{name}: a temporary seat is recorded and is not running"
         repair = TeamCommand("restart", name, "--resume") if any_running else _UP

@@ -18,7 +18,7 @@ from team.seats.view import SeatView
 from team.store import state
 from team.store.seat_record import READY, STARTING, Launched, SeatRecord
 from team.store.state import SessionRecord
-from team.text import did_you_mean
+from team.text import did_you_mean, printable
 
 Answer = TypeVar("Answer")
 
@@ -102,6 +102,8 @@ def take(project: Project, read: Collection[str] | None = None) -> Snapshot:
     seen = [(view, target_of(view)) for view in views.values() if view.pane]
     survey.ask([(view.host, target) for view, target in seen])
     views |= {view.name: survey.sight_of(view, target) for view, target in seen}
+    missing = [view for view in views.values() if view.host in survey.causes and not view.pane]
+    views |= {view.name: view._replace(cause=survey.causes[view.host]) for view in missing}
     views |= {v.name: v.out_of_reach() for v in views.values() if v.host in survey.unreachable}
     watch_panes = [p for p in unclaimed.get(LOCAL, {}).values() if (p.tag or p.label) == WATCH_TAG]
     others = {
@@ -138,6 +140,7 @@ class _Survey:
         self.listed: set[HostName] = set()
         self.panes: dict[HostName, list[Pane]] = {}  # where the session runs
         self.unreachable: dict[HostName, str] = {}
+        self.causes: dict[HostName, str] = {}
         self._hosts = hosts
         self._sights: dict[tuple[HostName, Target], Sight] = {}
 
@@ -154,11 +157,14 @@ class _Survey:
             if isinstance(answer, Unreachable):
                 self.unreachable[name] = answer.with_repair
                 self.panes.pop(name, None)
+                self.causes.pop(name, None)
                 continue
             keys = ((name, target) for target in targets[name])
             self._sights.update(zip(keys, answer.sights, strict=True))
             if answer.panes is not None:
                 self.panes[name] = answer.panes
+            if answer.cause:
+                self.causes[name] = printable(answer.cause)
 
     def sight_of(self, view: SeatView, target: Target) -> SeatView:
         if view.is_unreachable or view.host in self.unreachable:

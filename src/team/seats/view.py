@@ -49,6 +49,7 @@ class SeatView(NamedTuple):
     ignores_limit: bool = False  # one that ended its last turn
     occupancy: Occupancy = Occupancy()
     signals: Signals = Signals()
+    cause: str | None = None  # why it is not running, where its host can tell
 
     @property
     def host(self) -> HostName:

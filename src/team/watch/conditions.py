@@ -133,7 +133,12 @@ def _of_roster(project: Project, snapshot: Snapshot) -> Iterator[Condition]:
         seat = view.name if view else None
         # A restart may cost a conversation, so that is not for an agent to decide.
         audience: Audience = "owner" if check in ("outdated", "unreachable") else "operator"
-        yield Condition(check, str(subject), what, audience, seat, repair=repair, may_pass=True)
+        found = Condition(check, str(subject), what, audience, seat, repair=repair, may_pass=True)
+        if view and view.cause:
+            # A task seat gets a new pod at once, so the loss of its last one can't wait to last.
+            subject = f"{subject}/{view.cause.partition(':')[0]}"
+            found = found._replace(subject=subject, audience="owner", may_pass=view.record is None)
+        yield found
 
 
 def _of_screen(
