@@ -133,6 +133,7 @@ class Sandbox:
         # Short, because a socket's path is limited to about 100 bytes.
         self.base = Path(tempfile.mkdtemp(prefix="team-", dir=parent or "/tmp")).resolve()
         self.home = self.base / "home"
+        self.homes = [self.home]  # with those of its stand-in hosts
         self.root = self.home / "Code/beacon"
         self.bin = self.base / "bin"
         self.file = self.root / ".agents/team.yaml"
@@ -279,12 +280,13 @@ class Sandbox:
         if enter:
             self.tmux("send-keys", "-t", pane, "Enter")
 
-    def processes(self):
-        """Everything that was started with this sandbox's home."""
+    def processes(self, homes=None):
+        """Everything that was started with one of this sandbox's homes."""
+        homes = set(map(str, homes or self.homes))
         return [
             process
             for process in psutil.process_iter(["environ", "status"])
-            if (process.info["environ"] or {}).get("HOME") == str(self.home)
+            if (process.info["environ"] or {}).get("HOME") in homes
             and process.info["status"] != psutil.STATUS_ZOMBIE
             and process.pid != os.getpid()
         ]

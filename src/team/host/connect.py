@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 from typing import TypeVar
 
-from team.host.address import Address, declared_name
+from team.host.address import Address, Ssh, declared_name
 from team.host.local import LocalHost, LocalSystem
 from team.host.multiplexer import Multiplexer, Unreachable
 from team.host.protocol import LOCAL, Host, HostName, System
@@ -42,6 +42,11 @@ def reach(
 
 
 def _far(name: str, address: Address, place: Place, session: str) -> Host:
+    from team.host.far.proxy import FarHost
+    from team.host.far.ssh import SshRoute
+
+    if isinstance(address, Ssh):
+        return FarHost(name, SshRoute(name, address.destination), place, session)
     raise Unreachable("host", f"this version can't reach {name}")
 
 

@@ -31,6 +31,33 @@ def is_team_server(arguments: Sequence[str]) -> bool:
     return words[:1] == ["tmux"] and has_our_socket
 
 
+def commands_for(socket: str) -> dict[str, str]:
+    """`Multiplexer.commands`, for a socket's path as a shell reads it."""
+    tmux = f"tmux -S {socket}".replace("{", "{{").replace("}", "}}")
+    return {
+        "start": f"{tmux} start-server",
+        "open": f"{tmux} new-window -d -n {{label}} -c {{folder}} {{command}}",
+        "type": f"{tmux} send-keys -t {{pane}} {{text}} Enter",
+        "close": f"{tmux} kill-pane -t {{pane}}",
+        "stop": f"{tmux} kill-server",
+        "exited": "has ended",
+    }
+
+
+@contextmanager
+def viewing(attach: Callable[[], subprocess.Popen[bytes]] | None) -> Iterator[Callable[[], bool]]:
+    """Lend this terminal, if we have one, to what `attach` starts. Yields whether it is on."""
+    if attach is None or not os.isatty(1):
+        yield lambda: True
+        return
+    viewer = attach()
+    try:
+        yield lambda: viewer.poll() != 0
+    finally:
+        viewer.terminate()
+        viewer.wait()
+
+
 class Tmux:
     """One tmux server, as a `Multiplexer`."""
 
@@ -42,15 +69,7 @@ class Tmux:
         self.client = TmuxClient(run_folder() / f"team-{place.id_of(session)}.sock")
         self.session = session
         self.socket = str(self.client.socket)
-        tmux = f"tmux -S {shlex.quote(self.socket)}".replace("{", "{{").replace("}", "}}")
-        self.commands: Mapping[str, str] = {
-            "start": f"{tmux} start-server",
-            "open": f"{tmux} new-window -d -n {{label}} -c {{folder}} {{command}}",
-            "type": f"{tmux} send-keys -t {{pane}} {{text}} Enter",
-            "close": f"{tmux} kill-pane -t {{pane}}",
-            "stop": f"{tmux} kill-server",
-            "exited": "has ended",
-        }
+        self.commands: Mapping[str, str] = commands_for(shlex.quote(self.socket))
 
     def version(self) -> str | None:
         if (path := shell.find_program("tmux")) is None:
@@ -149,7 +168,7 @@ class Tmux:
         return [None] * len(names)
 
     def paste(self, texts: Sequence[tuple[Pane, str]]) -> list[Failure | None]:
-        buffer = f"team-{os.getpid()}"
+        buffer = f"team-{os.urandom(5).hex()}"  # a far end pastes for several callers at once
         pastes = [lines.paste(pane, text, buffer) for pane, text in texts]
         return self._confirm([pane for pane, _ in texts], [*pastes, f"delete-buffer -b {buffer}"])
 
@@ -192,21 +211,21 @@ class Tmux:
     @contextmanager
     def shown(self, pane: Pane) -> Iterator[Callable[[], bool]]:
         self.focus(pane)
-        if self._insist(["list-clients -F '#{client_tty}'"]).output.strip() or not os.isatty(1):
-            yield lambda: True
-            return
-        viewer = self._attached()
-        try:
-            yield lambda: viewer.poll() != 0
-        finally:
-            viewer.terminate()
-            viewer.wait()
+        with viewing(None if self.is_attached() else self._attached) as is_shown:
+            yield is_shown
+
+    def is_attached(self) -> bool:
+        return bool(self._insist(["list-clients -F '#{client_tty}'"]).output.strip())
+
+    def viewer(self) -> list[str]:
+        """The command that attaches a terminal, to be run in the socket's folder."""
+        return self.client.command("attach-session", "-t", f"={lines.SESSION}")
 
     def _attached(self) -> subprocess.Popen[bytes]:
         # Inside a tmux of the owner's own, this is another server, so nesting is right.
         environment = {name: value for name, value in os.environ.items() if name != "TMUX"}
         environment.setdefault("TERM", "xterm")  # tmux refuses a terminal that has no name
-        command = self.client.command("attach-session", "-t", f"={lines.SESSION}")
+        command = self.viewer()
         folder = self.client.socket.parent
         return subprocess.Popen(command, executable=program(), cwd=folder, env=environment)
 

@@ -1,0 +1,1 @@
+"""Hosts that are other machines: the same `LocalHost`, served over one byte stream."""

@@ -1,0 +1,154 @@
+"""Make one call on a far host: never late, never twice, and with its answer checked.
+
+An effect carries a deadline on the far clock, which every answer tells. The far end refuses one
+that a cut link has held back. If an effect raises `Unreachable`, it may or may not have happened,
+but its deadline has passed, so it will not begin later.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from team.errors import TeamError
+from team.host.far import link, values
+from team.host.far.calls import (
+    KEYS,
+    LATE,
+    ONE_EACH,
+    QUESTIONS,
+    Answer,
+    Request,
+    one_line,
+    signature,
+)
+from team.host.far.channel import ENDED, SILENT, Channel, Stream
+from team.host.far.route import SILENCE
+from team.host.far.wire import Frame, Garbled, Kind
+from team.host.multiplexer import Failure, Unreachable
+from team.host.protocol import Observation
+
+KEY_SECONDS = 2  # from the last answer, which is the reading that the key was chosen by
+EFFECT_SECONDS = 5
+_SLOWEST_BYTES_PER_SECOND = 100_000
+_FRESH_SECONDS = 1
+# For a far end that lives, but whose call hangs.
+_QUESTION_LIMIT_SECONDS, _EFFECT_LIMIT_SECONDS = 60, 2 * 3600
+
+
+class _Clock(NamedTuple):
+    """The far clock, as the last answer told it."""
+
+    channel: Channel
+    far: float
+    heard_at: float
+
+
+class Caller:
+    """Calls one far host."""
+
+    def __init__(self, destination: link.Destination) -> None:
+        self.destination = destination
+        self._clock: _Clock | None = None
+
+    @property
+    def link(self) -> link.Link:
+        return link.to(self.destination)
+
+    def __call__(self, call: str, *given: Any, **named: Any) -> Any:
+        hints = signature(call).parameters
+        arguments = dict(zip(hints, given, strict=False)) | named
+        items = arguments[next(iter(hints))] if call in ONE_EACH else None
+        try:
+            value = (self._ask if call in QUESTIONS else self._act)(call, arguments)
+        except TeamError as error:
+            if error.reason == LATE and call in KEYS:  # so the keyboard reads the screen again
+                return [Failure("the link held its key back for too long")] * len(items or ())
+            raise
+        answers = value.sights if isinstance(value, Observation) else value
+        if items is not None and len(answers) != len(items):
+            raise self._garbled(Garbled("the wrong number of answers"))
+        return value
+
+    def subscribe(self, call: str) -> Stream:
+        """A call that sends until its stream is closed."""
+        return self.link.channel().open(self._request(Kind.OPEN, call, {}))
+
+    @contextmanager
+    def during(self, call: str, *given: Any) -> Iterator[None]:
+        """An effect that lasts for the block, or until the link ends."""
+        arguments = dict(zip(signature(call).parameters, given, strict=True))
+        channel, far, _ = self._clock_for(call)
+        stream = channel.open(self._request(Kind.OPEN, call, arguments, far + EFFECT_SECONDS))
+        try:
+            frame = stream.next_frame(_QUESTION_LIMIT_SECONDS)
+            if frame is None or frame.is_last:
+                self._value_in(frame, call, channel)
+            yield
+        finally:
+            stream.close()
+
+    def _ask(self, call: str, arguments: dict[str, Any]) -> Any:
+        request = self._request(Kind.ASK, call, arguments)
+        for _ in range(2):  # the watch may end while we borrow its channel
+            channel = self.link.channel()
+            frame = _exchange(channel, request, _QUESTION_LIMIT_SECONDS)
+            if not (channel.cause == ENDED and frame and frame.kind == Kind.LOST):
+                break
+        return self._value_in(frame, call, channel)
+
+    def _act(self, call: str, arguments: dict[str, Any]) -> Any:
+        seconds: float = KEY_SECONDS if call in KEYS else EFFECT_SECONDS
+        seconds += len(self._request(Kind.OPEN, call, arguments).body) / _SLOWEST_BYTES_PER_SECOND
+        channel, far, heard_at = self._clock_for(call)
+        request = self._request(Kind.OPEN, call, arguments, far + seconds)
+        frame = _exchange(channel, request, _EFFECT_LIMIT_SECONDS)
+        if frame and frame.kind == Kind.LOST:
+            time.sleep(max(0, heard_at + seconds - time.monotonic()))
+        return self._value_in(frame, call, channel)
+
+    def _clock_for(self, call: str) -> _Clock:
+        """A key makes do with an old reading of the clock: it is then as late as its screen is."""
+        clock = self._clock
+        is_known = clock and not clock.channel.cause
+        is_fresh = clock and time.monotonic() < clock.heard_at + _FRESH_SECONDS
+        if not (is_known and (is_fresh or call in KEYS)):
+            self._ask("server.ping", {})
+        assert self._clock
+        return self._clock
+
+    def _request(
+        self, kind: Kind, call: str, arguments: dict[str, Any], deadline: float | None = None
+    ) -> Frame:
+        hints = signature(call).parameters
+        written = {name: values.write(value, hints[name]) for name, value in arguments.items()}
+        try:
+            return Frame.of(kind, values.dump(Request(call, written, deadline), Request))
+        except Garbled as error:
+            raise Unreachable("host", f"{self.destination.name} can't be sent {error}") from None
+
+    def _value_in(self, frame: Frame | None, call: str, channel: Channel) -> Any:
+        name = self.destination.name
+        try:
+            if frame is None or frame.kind == Kind.LOST:
+                cause = one_line(frame.data.decode(errors="replace")) if frame else SILENT
+                reason = SILENCE if cause == SILENT else "host"
+                raise Unreachable(reason, f"{name} {cause}", "check that it is up, and its network")
+            answer: Answer = values.load(frame.data, Answer)
+            self._clock = _Clock(channel, frame.at, time.monotonic())
+            if answer.fault:
+                raise answer.fault.error(f"{name}: ")
+            return values.read(answer.value, signature(call).result)
+        except Garbled as error:
+            raise self._garbled(error) from None
+
+    def _garbled(self, error: Garbled) -> Unreachable:
+        return Unreachable("host", f"{self.destination.name} sent {error}")
+
+
+def _exchange(channel: Channel, request: Frame, seconds: float) -> Frame | None:
+    stream = channel.open(request)
+    try:
+        return stream.next_frame(seconds)
+    finally:
+        stream.close()
