@@ -56,6 +56,21 @@ def duration(seconds: float) -> str:
     return f"{hours}h{minutes}m" if minutes else f"{hours}h"
 
 
+def abridged(count: int) -> str:
+    """A large number in a few digits: `950`, `12k`, `3.4M`."""
+    for unit, size in (("G", 1e9), ("M", 1e6), ("k", 1e3)):
+        if count >= 0.9995 * size:
+            return f"{count / size:.{int(count < 9.95 * size)}f}{unit}"
+    return str(count)
+
+
+def spend(tokens: int, dollars: float | None) -> str:
+    """`3.4M tokens, $1.20`, without a cost that nobody has told."""
+    if not (tokens or dollars):
+        return "-"
+    return f"{abridged(tokens)} tokens" + ("" if dollars is None else f", ${dollars:.2f}")
+
+
 def columns(rows: "Sequence[Sequence[str]]", indent: str = "") -> list[str]:
     """Rows as lines, with two spaces between aligned columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -1,7 +1,7 @@
 """Verbs for a team that runs while nobody looks."""
 
 from team.catalog import rights
-from team.catalog.verb import FILE, SESSION, Option, Verb
+from team.catalog.verb import FILE, SESSION, SINCE, Option, Verb
 
 VERBS = [
     Verb(
@@ -20,6 +20,16 @@ VERBS = [
         right=rights.ANYONE,
         examples=["team watch", "team watch --no-nudge"],
         front_end=True,
+        falls_back=True,
+    ),
+    Verb(
+        "recap",
+        "show what waits for you, and what landed, failed and was spent in the last day",
+        SINCE,
+        SESSION,
+        FILE,
+        right=rights.ANYONE,
+        examples=["team recap", "team recap --since 22:00", "team recap --since 7d --json"],
         falls_back=True,
     ),
     Verb(

@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from team.approvals import approval, changes, index
+from team.commands import needs
 from team.commands.call import Call
 from team.errors import TeamError, Unreadable
 from team.host.tags import seat_panes
-from team.project import connect_session, own_session, sessions_in_use
+from team.project import Project, connect_session, own_session, sessions_in_use
 from team.roster.load import parse, read_text
 from team.roster.model import Team
 from team.scheduler import concurrently
+from team.seats import snapshot
 from team.store import state
 from team.store.files import read_json
 from team.store.paths import FILE_IN_ROOT, Place, config_folder
@@ -31,6 +33,7 @@ class TeamRow(NamedTuple):
     seats_running: int | None = None
     seats_declared: int | None = None
     problems: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()  # what waits for the owner
 
 
 class TeamList(NamedTuple):
@@ -122,12 +125,21 @@ def _observed(session: str, row: TeamRow, place: Place, team: Team) -> TeamRow:
     labels = {name: seat.label for name, seat in team.seats.items()}
     found = seat_panes(panes or (), state.seats_of(record), labels)
     live = [each for each in found if each.pane.front and each.proof != "restored"]
-    return row._replace(
+    return _with_needs(row, place)._replace(
         status="not running" if panes is None else "running",
         running=panes is not None,
         multiplexer=mux.name,
         seats_running=len(live),
     )
+
+
+def _with_needs(row: TeamRow, place: Place) -> TeamRow:
+    try:
+        project = Project(place, row.session, fall_back=True)
+        found = needs.of(project, snapshot.take(project))
+    except (TeamError, OSError) as error:
+        return row if row.problems else _unreadable(row, error)
+    return row._replace(needs=tuple(need.what for need in found))
 
 
 def _unreadable(row: TeamRow, error: Exception) -> TeamRow:

@@ -6,15 +6,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from team.approvals import approval
+from team.commands import needs
 from team.commands.call import Call
 from team.project import Project
 from team.screens.reading import Reading
-from team.seats import differences, display, snapshot
+from team.seats import differences, snapshot
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.store import watch_state
 from team.store.paths import tilde
-from team.tasks import board, review
+from team.tasks import board
 from team.tasks.board import TaskRow
 from team.text import plural
 
@@ -47,17 +48,11 @@ def run(call: Call) -> Standing:
 
 def _steps(project: Project, seen: Snapshot, tasks: Sequence[TaskRow]) -> Iterator[str]:
     """The most pressing first."""
-    if unapproved := differences.of_approval(project):
-        yield f"`team approve`, since {unapproved.what}"
-    for view in filter(display.needs_owner, seen.running):
-        yield f"`team attach {view.name}`, since it {view.why_not_free}"
-    for task in tasks:
-        if task.state == "blocked":
-            yield f"`team task show {task.name}`, since it is blocked: {task.cause}"
-        if task.state == "queued" and task.cause and seen.is_running:
-            yield f"`team task show {task.name}`, since {task.cause}"
-        if task.state == "review" and _is_owners_to_review(project, task.name):
-            yield f"`team task diff {task.name}`, then `team task accept {task.name}`"
+    for need in needs.of(project, seen):
+        is_command = need.repair.startswith("team ")
+        yield (
+            f"`{need.repair}`, since {need.what}" if is_command else f"{need.repair} ({need.what})"
+        )
     takes_tasks = bool(project.team.task_seats)
     if not seen.is_running and (tasks or not takes_tasks):
         yield "`team up` starts the team"
@@ -79,8 +74,3 @@ def _is_left_unsent(project: Project, view: SeatView) -> bool:
         watched, view.name, view.require_pane().terminal, Reading.UNSENT
     )
     return lasted is not None and lasted >= _TYPING_SECONDS
-
-
-def _is_owners_to_review(project: Project, name: str) -> bool:
-    team, task = project.team, board.get(project.place, name)
-    return not any(review.may_accept(team, seat, task) for seat in team.seats.values())

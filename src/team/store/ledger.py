@@ -93,6 +93,38 @@ def set_aside(path: Path) -> Path | None:
     return None
 
 
+def facts_since(place: Place, at: float) -> tuple[list[Line], bool]:
+    """The committed facts from that moment on, and whether all could be read.
+
+    Only the audit verifies them.
+    """
+    with database.transaction(place, write=False) as connection:
+        query = "SELECT number, size, head FROM ledger_segments WHERE size ORDER BY number DESC"
+        anchors = [Anchor(*row) for row in connection.execute(query)]
+    start, facts, is_whole = timestamp(at), list[Line](), True
+    for anchor in anchors:
+        try:
+            with _segment(folder_of(place), anchor).open("rb") as file:
+                data = file.read(anchor.size)
+        except OSError:
+            data = b""
+        parsed = list(map(_parsed, data.splitlines()))
+        is_whole &= len(data) == anchor.size and all(parsed)
+        facts[:0] = (fact for fact in parsed if fact and fact["at"] >= start)
+        if parsed and parsed[0] and parsed[0]["at"] < start:
+            break
+    return facts, is_whole
+
+
+def _parsed(text: bytes) -> Line | None:
+    with suppress(ValueError, LookupError, TypeError):
+        line: Line = json.loads(text)
+        key = ledger_index.key_of(line)
+        if all(isinstance(each, str) for each in (line["at"], line["event"], *key)):
+            return line
+    return None
+
+
 def open_launches(place: Place) -> list[OpenLaunch]:
     return _open(place, OpenLaunch)
 

@@ -324,6 +324,13 @@ def outlines(place: Place) -> list[Task]:
         return list(_select(connection, f"number IN ({numbers})", without=("brief", "feedback")))
 
 
+def open_or_changed(place: Place, since: str) -> list[Task]:
+    """The open tasks, and those that have changed since that time. Without long texts."""
+    with database.transaction(place, write=False) as connection:
+        condition = f"{_among(OPEN)} OR changed_at >= ?"
+        return list(_select(connection, condition, since, without=("brief", "feedback")))
+
+
 def has_news(place: Place) -> bool:
     with database.transaction(place, write=False) as connection:
         return bool(connection.execute("SELECT 1 FROM task_news").fetchone())

@@ -1,5 +1,6 @@
 """Keep each seat's last answer as it is given, since a crash or a reboot gives no warning."""
 
+import re
 from collections.abc import Iterable
 from functools import partial
 
@@ -12,7 +13,10 @@ from team.screens.reading import Reading
 from team.seats.view import SeatView
 from team.store import last_turns
 from team.store.last_turns import LastTurn
+from team.watch import nudge
 from team.watch.workers import Workers
+
+_NUDGE = re.compile(f"(?m)^.*{re.escape(nudge.LINE[:20])}")  # it begins a turn, as a message does
 
 
 class TurnKeeper:
@@ -48,7 +52,7 @@ def _keep(project: Project, views: Iterable[SeatView]) -> None:
         if view.signals.turns:
             turns += conversations.ended_turns(launch, view.signals)
         elif message := bag.last_typed(view.name):
-            text = answers.text_after(view, message).text
+            text = _NUDGE.split(answers.text_after(view, message).text)[0].strip()
             turn = LastTurn(launch, "answered", text, clock.now())
             if text and not courier.is_stale(message, view) and turn[:3] not in known:
                 turns.append(turn)

@@ -124,6 +124,9 @@ def list_text(listing: TeamList) -> Iterator[str]:
     for row, line in zip(listing.teams, lines, strict=True):
         yield line
         yield from (f"  {problem}" for problem in row.problems)
+        if row.needs:
+            more = f" (and {len(row.needs) - 1} more)" if row.needs[1:] else ""
+            yield f"  needs you: {row.needs[0]}{more}"
 
 
 def _list_cells(row: TeamRow) -> tuple[str, ...]:

@@ -1,0 +1,128 @@
+"""What waits for the owner. `top`, `recap`, `list` and bare `team` all show this one list."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from team.agents.signals import Request
+from team.catalog import repairs
+from team.commands.call import Call
+from team.errors import Repair, TeamCommand
+from team.mail.mailbag import Mailbag
+from team.project import Project
+from team.seats import differences, display
+from team.seats.snapshot import Snapshot
+from team.seats.view import SeatView
+from team.tasks import board, review
+from team.tasks.board import Task
+from team.watch.dispatch.planner import is_on_duty
+
+Kind = Literal[
+    "approval", "request", "dialog", "mail", "cap", "host", "seat", "review", "blocked", "queue"
+]
+_OF_A_TASK = ("review", "blocked", "queue")
+_OF_A_SEAT = ("request", "dialog", "mail", "seat")
+
+
+class Need(NamedTuple):
+    """One thing that gets no further without the owner."""
+
+    kind: Kind
+    subject: str  # the seat, task, host or cap
+    what: str
+    repair: str
+    id: str | None = None  # of the request, the message or the commit
+    request: Request | None = None
+    text: str | None = None  # a task's title; a message's words, after `with_messages`
+
+    @property
+    def seat(self) -> str | None:
+        return self.subject if self.kind in _OF_A_SEAT else None
+
+    @property
+    def task(self) -> str | None:
+        return self.subject if self.kind in _OF_A_TASK else None
+
+
+def of(project: Project, seen: Snapshot) -> list[Need]:
+    """The most pressing first: what stops everything, then a seat, then a task."""
+    found = _Finder(project, seen)
+    return [*found.approval(), *found.dialogs(), *found.mail(), *found.absent(), *found.tasks()]
+
+
+def with_messages(call: Call, project: Project, needs: Sequence[Need]) -> list[Need]:
+    """These needs with the words of their mail, if the caller is the owner."""
+    if not (any(need.kind == "mail" for need in needs) and call.caller.is_owner):
+        return list(needs)
+    bag = Mailbag(project.place, project.session)
+    mail = bag.unanswered()
+    words = dict(zip((message.id for message in mail), bag.bodies(mail), strict=True))
+    return [n._replace(text=words.get(str(n.id))) if n.kind == "mail" else n for n in needs]
+
+
+class _Finder:
+    """Looks in each place where something may wait."""
+
+    def __init__(self, project: Project, seen: Snapshot) -> None:
+        self._project, self._seen = project, seen
+
+    def approval(self) -> Iterator[Need]:
+        if found := differences.of_approval(self._project):
+            yield self._need("approval", self._project.place.file.name, found.what, found.repair)
+
+    def dialogs(self) -> Iterator[Need]:
+        for view in self._seen.running:
+            if view.request:
+                yield self._request(view, view.request)
+            elif display.needs_owner(view):
+                what = f"{view.name} {view.why_not_free}"
+                yield self._need("dialog", view.name, what, TeamCommand("attach", view.name))
+
+    def mail(self) -> Iterator[Need]:
+        for message in Mailbag(self._project.place, self._project.session).unanswered():
+            seat, show = str(message.sender), TeamCommand("inbox", "--show", message.id)
+            yield self._need("mail", seat, f"{seat} has written to you", show, message.id)
+
+    def absent(self) -> Iterator[Need]:
+        """Hosts that do not answer, and seats that should run and will not come back alone."""
+        seen = self._seen
+        lost = {v.name for v in seen.listed if not v.is_running and display.needs_owner(v)}
+        for check, subject, what, repair in differences.of_seats(self._project, seen):
+            if check == "unreachable":
+                yield self._need("host", str(subject), what, repair)
+            elif seen.is_running and subject in lost:
+                lost.remove(subject)
+                yield self._need("seat", subject, what, repair)
+
+    def tasks(self) -> Iterator[Need]:
+        causes = set()  # one cause may hold up the whole queue
+        for task in board.outlines(self._project.place):
+            show = TeamCommand("task show", task.name)
+            if task.state == "blocked":
+                yield self._task("blocked", task, f"is blocked: {task.cause}", show)
+            elif task.state == "review" and self._is_owners_to_review(task):
+                what = "waits for your review" + (f": {task.cause}" if task.cause else "")
+                yield self._task("review", task, what, TeamCommand("task diff", task.name))
+            elif task.state == "queued" and task.cause and task.cause not in causes:
+                causes.add(task.cause)
+                if self._seen.is_running:
+                    yield self._task("queue", task, f"can't land yet: {task.cause}", show)
+
+    def _is_owners_to_review(self, task: Task) -> bool:
+        team = self._project.team
+        seats = filter(is_on_duty, team.seats.values())
+        return not (task.reviewer or any(review.may_accept(team, seat, task) for seat in seats))
+
+    def _request(self, view: SeatView, request: Request) -> Need:
+        what = "has a question" if request.questions else f"asks to use {request.tool}"
+        repair = TeamCommand("attach" if request.route == "pane" else "answer", view.name)
+        need = self._need("request", view.name, f"{view.name} {what}", repair, request.id)
+        return need._replace(request=request)
+
+    def _task(self, kind: Kind, task: Task, what: str, repair: Repair) -> Need:
+        need = self._need(kind, task.name, f"{task.name} {what}", repair, task.head)
+        return need._replace(text=task.title)
+
+    def _need(
+        self, kind: Kind, subject: str, what: str, repair: Repair | str, id: str | None = None
+    ) -> Need:
+        return Need(kind, subject, what, repairs.for_project(self._project, repair), id)

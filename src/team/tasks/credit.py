@@ -1,0 +1,82 @@
+"""Which seat made which commit. One call of git serves any number of tasks."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from team.project import Project
+from team.signatures.rule import SignatureRule
+from team.tasks.board import Task
+from team.tasks.repository import Repository
+
+_FORMAT = "--format=%H%n%P%n%D%n%B"
+
+
+class Commit(NamedTuple):
+    """A commit that a seat has made."""
+
+    id: str
+    subject: str
+    seat: str
+    task: str | None
+
+
+class _Logged(NamedTuple):
+    """A commit as git lists it."""
+
+    id: str
+    parents: list[str]
+    refs: list[str]
+    lines: list[str]
+
+
+def commits_since(project: Project, at: float, tasks: Sequence[Task]) -> list[Commit]:
+    """Oldest first, without merges and the queue's squashes.
+
+    A commit on a task's branch is its seat's, unless another of its authors has signed it. Any
+    other commit counts only if its signature fits exactly one seat.
+    """
+    logged, team = list(_log(project, at, tasks)), project.team
+    task_of = _tasks_by_commit(logged, tasks)
+    squashes = {task.landed_as for task in tasks if task.landed_as != task.head}
+    rules = {name: SignatureRule(team.identity.commits, [it]) for name, it in team.seats.items()}
+    found = []
+    for commit in (it for it in logged if len(it.parents) < 2 and it.id not in squashes):
+        task = task_of.get(commit.id)
+        asked = rules.keys() & task.authors if task else rules
+        signers = [name for name in asked if any(map(rules[name].accepts, commit.lines))]
+        if seat := signers[0] if len(signers) == 1 else task and task.seat:
+            found.append(Commit(commit.id, commit.lines[0], seat, task.name if task else None))
+    return found
+
+
+def _log(project: Project, at: float, tasks: Sequence[Task]) -> Iterator[_Logged]:
+    """Parents come before their children. A task's commit may have outlived its branch."""
+    starts = {start for task in tasks for start in (task.head, task.base) if start}
+    entries = Repository(project.place.root).names(
+        *("log", "-z", "--topo-order", "--reverse", "--decorate=full", _FORMAT),
+        *(f"--max-age={int(at)}", "--ignore-missing", "--branches", "--stdin"),
+        stdin="".join(f"{start}\n" for start in starts),
+    )
+    for entry in entries:
+        commit, parents, refs, *lines = *entry.split("\n"), ""
+        names = refs.replace(" -> ", ", ").split(", ")
+        yield _Logged(commit, parents.split(), names, [line.rstrip() for line in lines])
+
+
+def _tasks_by_commit(logged: Sequence[_Logged], tasks: Sequence[Task]) -> dict[str, Task]:
+    reach: dict[str | None, int] = {}  # by commit and by ref: a bit for each commit that it holds
+    for number, commit in enumerate(logged):
+        bits = 1 << number
+        for parent in commit.parents:
+            bits |= reach.get(parent, 0)
+        reach |= dict.fromkeys((commit.id, *commit.refs), bits)
+    found: dict[str, Task] = {}
+    for task in tasks:
+        bits = reach.get(task.head, 0) & ~reach.get(task.started_from, 0)
+        if task.state != "landed":
+            bits |= reach.get(f"refs/heads/{task.branch}", 0) & ~reach.get(task.base, 0)
+        while bits:
+            number = bits.bit_length() - 1
+            found.setdefault(logged[number].id, task)
+            bits ^= 1 << number
+    return found

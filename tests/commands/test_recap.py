@@ -1,0 +1,115 @@
+"""`team recap`, and the list of what needs the owner, which other verbs share."""
+
+import shutil
+
+import pytest
+
+from team.agents import tracking
+from team.agents.signals import Turn
+from team.catalog import VERBS
+from team.cli.views import recap as view
+from team.commands.invoke import invoke
+from team.console import Console
+from team.store import ledger
+from team.store.facts import RecoveryFact
+from team.store.paths import scratch_folder
+from tests.mail.test_owner import ask
+from tests.support.mail import make_busy
+from tests.support.tasks import OWNER, SIGNATURE, Board, Caller
+
+
+def recap(since=None, caller=OWNER):
+    return invoke(VERBS["recap"], {"since": since}, Console(), caller)
+
+
+def commits(result):
+    return {it.name: [each.subject for each in it.commits] for it in result.seats if it.commits}
+
+
+@pytest.mark.parametrize("method", ["merge", "squash"])
+def test_it_agrees_with_git_and_the_board(box, monkeypatch, method):
+    board = Board(box, monkeypatch)
+    board.declare(landing={"method": method, "rework": 1})
+    for name, seat, file in (("one", "alice", "a"), ("two", "bob", "b"), ("red", "bob", "bad")):
+        board.finish(name, {file: name}, seat)
+        board.run("accept", name)
+    board.land()
+    board.start("bob")
+    board.run("done", by="bob")
+    board.run("reject", "red", why=["Still red"])
+    board.add("open", seat="alice")
+    board.git("commit", "--allow-empty", "-m", "Begin", cwd=board.start("alice").folder)
+    for signature in (SIGNATURE, "Agent: Practice 1 · lead", ""):  # two seats share the first
+        board.git("commit", "--allow-empty", "-m", f"On main\n\n{signature}")
+
+    result = recap()
+    assert [(it.task, it.seat) for it in result.landed] == [("one", "alice"), ("two", "bob")]
+    assert result.landed[-1].commit == board.tip("main~3")
+    made = {seat: sorted(subjects) for seat, subjects in commits(result).items()}
+    assert made == {"lead": ["On main"], "alice": ["Begin", "Do one"], "bob": ["Do red", "Do two"]}
+    assert [(it.subject, it.event) for it in result.failed] == [
+        ("red", "blocked"),
+        ("red", "sent-back"),
+    ]
+    assert "Still red" in result.failed[0].cause
+    later = recap("0s")
+    assert (later.landed, later.failed) == ([], [])
+    assert [(need.kind, need.subject) for need in later.needs] == [("blocked", "red")]
+
+
+def test_last_answers_and_failures_outlast_the_launch_and_its_files(fake):
+    fake.up("lead", "dev")
+    fake.team("send", "lead", "hello")
+    scratch, now = scratch_folder(fake.record("dev")["launch"]), fake.clock.time()
+    turns = (
+        Turn("1", "answered", now, text="All\ngreen \ud800"),
+        Turn("2", "failed", now, text="500"),
+    )
+    scratch.mkdir(parents=True, exist_ok=True)
+    tracking.update(scratch, lambda said: said._replace(turns=turns))
+    fake.wait(12)
+    shutil.rmtree(scratch)
+    ledger.append(fake.place, [RecoveryFact("crashed", "dev", "beacon", cause="it was killed")] * 2)
+    assert fake.team("down").code == 0
+    assert fake.team("recap").out.splitlines()[1:] == [
+        "Waiting for you: nothing",
+        "Landed: nothing",
+        "Failed (2):",
+        "  dev crashed 2 times: it was killed",
+        "  dev had a turn fail: 500",
+        "Seats (2):",
+        '  lead  0 commits  -  "done"',
+        '  dev   0 commits  -  "All green ?"',
+    ]
+
+
+def test_every_verb_tells_of_the_same_needs(fake):
+    fake.up("lead", "dev")
+    make_busy(fake, "dev")
+    ask("Which key?", by="lead")
+    found = fake.team("recap", "--json").json["needs"]
+    assert [need["subject"] for need in found] == ["dev", "lead"]
+    assert found[1]["text"] == "Which key?"
+    assert recap(caller=Caller("seat", "dev")).needs[1].text is None
+    assert f"needs you: {found[0]['what']} (and 1 more)" in fake.team("list").out
+    assert f"`{found[0]['repair']}`, since {found[0]['what']}" in fake.team().out
+
+
+def test_a_long_night_fits_one_screen(fake, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setenv("LINES", "24")
+    fake.declare(*(f"dev-{number}" for number in range(30)))
+    ledger.append(fake.place, [RecoveryFact("crashed", f"dev-{n}", "beacon") for n in range(30)])
+    for _ in range(9):
+        ask("漢\x1b[2J" * 99, by="dev-1")
+    lines = list(view.text(recap()))
+    assert len(lines) < 24
+    assert max(map(view.cell_len, lines)) == 80
+    assert "Failed (30, 5 shown):" in lines
+
+
+def test_a_damaged_ledger_is_said_to_be(fake):
+    fake.up("lead")
+    (segment,) = ledger.folder_of(fake.place).iterdir()
+    segment.write_bytes(b"[]\n" + segment.read_bytes()[3:])
+    assert "ledger can't be read" in fake.team("recap").err
