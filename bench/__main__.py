@@ -6,7 +6,7 @@ import sys
 import time
 import traceback
 
-from bench.cases import commands, dispatch, large, seats, startup, tasks, watch, year
+from bench.cases import commands, dispatch, large, overhead, seats, startup, tasks, watch, year
 from bench.clock import NotRun
 from bench.report import GOAL_HEADINGS, Table, conditions, without_figures
 
@@ -16,6 +16,7 @@ CASES = {
         *(seats.libtmux, seats.cao, seats.tmuxp, seats.scale, seats.claude, seats.send),
         *(startup.startup, watch.watch, watch.top, large.check, large.worktree, large.fleet),
         *(tasks.landing, tasks.backlog, tasks.taskwarrior, dispatch.first_brief),
+        overhead.overhead,
         *(year.year, commands.commands),
     )
 }

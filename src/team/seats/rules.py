@@ -1,4 +1,4 @@
-"""What a seat is told at its launch."""
+"""What a seat is told at its launch. Every request to its model repeats this, so it is terse."""
 
 import hashlib
 import re
@@ -15,13 +15,13 @@ from team.store.paths import Place, short_hash
 from team.text import some
 
 _POSITIONS = {
-    "trailer": "as a trailer in its final paragraph",
-    "last-line": "as its last line",
+    "trailer": "as a trailer",
+    "last-line": "as the last line",
     "anywhere": "on a line of its own",
 }
 _ON_A_TASK = (
-    "The task board writes to you with your task. Hand in finished work with the `task_done`"
-    " tool, which commits what is left. Never merge into the base or push: the queue does that."
+    "The task board sends your task. Hand in finished work with `task_done`, which commits what"
+    " is left. Never merge into the base or push: the queue does that."
 )
 _ROLES_NAMED = 10
 _PLAIN_PATH = r"[\w./@+ -]+"
@@ -44,9 +44,9 @@ def text(
         rules += _of_lead(team)
     rules += [*team.rules, *_signatures(team, seat)]
     rules += _folders(team, place, seat, worktree)
-    heading = f"Rules for {seat.name}, the {seat.role} seat of the team {team.session}:"
+    heading = f"Rules for {seat.name}, {seat.role} in the team {team.session}:"
     bullets = ("- " + rule.strip().replace("\n", "\n  ") for rule in rules)
-    return "\n".join([heading, *bullets, "These are standing rules, not a task."]) + "\n"
+    return "\n".join([heading, *bullets, "These are not a task."]) + "\n"
 
 
 def file_of(place: Place, seat_name: str) -> Path:
@@ -72,21 +72,14 @@ def first_message(path: Path, rules: str) -> str | None:
 
 
 def _built_in(team: Team, seat: Seat) -> Iterator[str]:
-    yield "Sign every commit and every pull request body that you write, as shown below."
-    if seat.name == team.coordinator:
-        yield "You are the coordinator. Don't halt on a question: send it to the owner, and go on."
-    else:
-        yield (
-            f"Don't halt on a question: tell the coordinator, {team.coordinator}, and go on with"
-            " what you can."
-        )
     yield (
-        "To reach a teammate, use the `send` tool of your `team` MCP server, or else run"
-        " `team send <seat> <words>`. Its tools are all that your seat may do with `team`."
+        "Write to a teammate or `owner` with the `team` server's `send` tool, or `team send`."
+        " Answers come as messages."
     )
-    yield "For what only the owner can decide, send to `owner`. The answer comes as a message."
-    yield "Never run `team approve`, and never edit `trust:` in the team file."
-    yield "Never switch branch, reset or commit in a protected checkout."
+    is_lead = seat.name == team.coordinator
+    whom = "the owner" if is_lead else f"the coordinator, {team.coordinator}"
+    yield "You coordinate. " * is_lead + f"Don't halt on a question: ask {whom}, and go on."
+    yield "Never run `team approve` or edit `trust:`."
 
 
 def _of_lead(team: Team) -> Iterator[str]:
@@ -99,31 +92,27 @@ def _of_lead(team: Team) -> Iterator[str]:
     groups = [f"{some(names)} ({role})" for role, names in by_role.items()]
     yield f"Your teammates: {some(groups, _ROLES_NAMED)}."
     if team.task_seats or any(seat.mode == "worktree" for seat in team.seats.values()):
-        taker = "A free seat takes it" if team.task_seats else "The `seat` that you name takes it"
+        taker = "" if team.task_seats else " and a `seat`"
         yield (
-            "Give out each change with the `task_add` tool: a title, a brief that stands alone,"
-            f" and `after` for the tasks that it needs. {taker}, and it is reviewed, checked and"
-            " merged without you. Don't poll: you are told when a task lands or is blocked."
+            f"Give out each change with `task_add`, with a brief that stands alone{taker}."
+            " Don't poll or merge: you hear when it lands or is blocked."
         )
 
 
 def _signatures(team: Team, seat: Seat) -> Iterator[str]:
     def rule(what: str, signature: Signature) -> str:
         line = signature.lines(seat._asdict())[0]
-        return f"In {what}, put this {_POSITIONS[signature.position]}: {line}"
+        return f"Sign {what}, {_POSITIONS[signature.position]}: {line}"
 
-    yield rule("a commit message", team.identity.commits)
-    yield rule("a pull request body", team.identity.pull_requests)
+    yield rule("every commit", team.identity.commits)
+    yield rule("every pull request body", team.identity.pull_requests)
     if seat.version == ANY_VERSION and seat.display == seat.model:
-        yield (
-            f"In both, replace `{seat.model}` with your model and its version, if the `status`"
-            " tool shows them in your row."
-        )
+        yield (f"Replace `{seat.model}` there with your model, if `status` shows it.")
 
 
 def _folders(team: Team, place: Place, seat: Seat, worktree: Path | str | None) -> Iterator[str]:
-    protected = [str(trust.from_root(place, entry)) for entry in team.workspace.protected]
-    yield f"Protected checkouts: {', '.join(protected) or 'none'}."
+    if protected := [str(trust.from_root(place, entry)) for entry in team.workspace.protected]:
+        yield f"Never switch branch, reset or commit in {', '.join(protected)}."
     if worktree:
         yield f"Work in the worktree {worktree}, and nowhere else."
     elif seat.mode == "shared":
