@@ -203,10 +203,52 @@ def test_a_launch_or_a_setup_that_fails_blocks_the_task(team, fake):
     team.up(team.seat("ann", "--exit-at-once", 3), workspace=workspace)
     team.add("one")
     team.add("two")
-    cause = "ann could not be launched: its launch line ended with exit status 3"
-    assert team.reaches("one", "blocked").cause == cause
+    cause = "ann did not stay up in 4 launches (its launch line ended with exit status 3)"
+    assert team.reaches("one", "blocked").cause == f"{cause}, so the watch gave up"
     assert "setup" in team.reaches("two", "blocked").cause
-    assert len(team.starts("ann")) == 2
+    assert len(team.starts("ann")) == 4
+
+
+@pytest.mark.parametrize(("restart", "launches"), [({}, 4), ({"restart": "never"}, 1)])
+def test_a_task_that_keeps_crashing_its_seat_is_blocked_and_can_be_retried(
+    team, fake, restart, launches
+):
+    team.up("ann", **restart)
+    team.add("one")
+    for launch in range(launches):
+        fake.wait_for(lambda launch=launch: len(team.prompts("ann", "task is one")) > launch)
+        fake.crash("ann")
+    assert "(it was killed)" in team.reaches("one", "blocked").cause
+    assert len(team.starts("ann")) == launches
+    team.do("task", "retry", "one")
+    fake.wait_for(lambda: len(team.prompts("ann", "task is one")) > launches)
+
+
+def test_a_lead_is_restarted_while_it_has_a_task(team, fake):
+    team.up("ann", landing={"review": "lead"})
+    team.add("one")
+    team.finish("ann", "one")
+    team.told("lead", "Review the task one")
+    fake.crash("lead")
+    fake.wait_for(lambda: len(team.prompts("lead", "Review the task one")) == 2)
+
+
+@pytest.mark.parametrize("mode", ["task", "worktree"])
+@pytest.mark.parametrize("closes_pane", [False, True])
+def test_a_seat_that_is_exited_keeps_its_task_and_stays_down(team, fake, mode, closes_pane):
+    team.up(team.seat("ann", mode=mode))
+    team.add("one", "--seat", "ann")
+    team.told("ann", "Your task is one")
+    launches = len(team.starts("ann"))
+    if closes_pane:
+        fake.here.sessions["beacon"].close([fake.pane("ann").seen()])
+    else:
+        fake.type_into("ann", "/exit")
+    fake.reported("ann was exited during the task one, and stays down (for the owner)")
+    fake.wait(20)
+    assert len(team.starts("ann")) == launches and team["one"].state == "working"
+    team.do("up")
+    fake.wait_for(lambda: len(team.prompts("ann", "Your task is one")) == 2)
 
 
 @pytest.mark.parametrize(

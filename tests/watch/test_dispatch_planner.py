@@ -5,7 +5,7 @@ from team.seats.view import SeatView
 from team.store.paths import Place
 from team.tasks.board import Task
 from team.watch.dispatch.briefings import Briefing
-from team.watch.dispatch.planner import Attempts, Situation, plan
+from team.watch.dispatch.planner import Situation, plan
 
 FILE = """
 format: 1
@@ -50,8 +50,7 @@ def refusing(seat):
         ([ONE], {"worktrees": ["a", "b", "c"]}, "wait ann one; wait bob one"),
         ([ONE], {"worktrees": ["a", "b", "one"]}, "claim ann one"),
         ([ANNS], {}, "prepare ann one"),
-        ([ANNS], {"attempts": {"ann": Attempts(True, 1)}}, "launch ann one"),
-        ([ANNS], {"attempts": {"ann": Attempts(True, 2)}}, "block ann one"),
+        ([ANNS], {"prepared": ["ann"]}, "launch ann one"),
         ([ANNS._replace(seat="gone")], {}, "release gone one"),
         ([TWO], {"briefings": {"ann": Briefing("one", "a", None)}}, "forget ann; claim bob two"),
     ],

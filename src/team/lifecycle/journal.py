@@ -71,11 +71,12 @@ class Journal:
         await batched(self._write, entry, slow=True)
         return view._replace(record=record, recovered=False)
 
-    async def drop(self, view: SeatView, fact: StopFact, *, on_purpose: bool) -> None:
-        stopped = view.launch if on_purpose else None
-        entry = JournalEntry(
-            view.name, None, fact=_about(view.require_record(), fact), stopped=stopped
-        )
+    async def drop(
+        self, view: SeatView, fact: StopFact, *, on_purpose: bool, keeps_place: bool
+    ) -> None:
+        record, stopped = view.require_record(), view.launch if on_purpose else None
+        left = record.without_launch() if keeps_place else None
+        entry = JournalEntry(view.name, left, fact=_about(record, fact), stopped=stopped)
         await batched(self._write, entry, slow=True)
 
     def _write(self, entries: list[JournalEntry]) -> list[None]:

@@ -91,6 +91,7 @@ def _first_record(start: Start, built: Invocation, begun: Conversation) -> SeatR
         temporary=start.temporary,
         has_worked=start.has_worked,
         task=start.task,
+        recovery=start.recovery,
     )
 
 

@@ -10,7 +10,7 @@ from team.lifecycle.conversations import Conversation
 from team.roster.model import Seat
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
-from team.store.seat_record import Temporary
+from team.store.seat_record import Recovery, Temporary
 
 AWAITS_TASK = "starts when it has a task"
 
@@ -27,6 +27,7 @@ class Start(NamedTuple):
     without: frozenset[str] = frozenset()  # the parts of its integration that its CLI has refused
     has_worked: bool = False  # a temporary seat that is brought back may have reached its end
     task: str | None = None  # of the board; `worktree` is its worktree
+    recovery: Recovery | None = None  # the watch tries again if this launch fails
 
 
 class SeatPlan(NamedTuple):
@@ -43,6 +44,7 @@ class SeatPlan(NamedTuple):
     awaits_task: bool = False  # its launch is left to the watch
     skip: str | None = None  # why it is left as it is
     refused: str | None = None  # why it can't be launched
+    recovery: Recovery | None = None  # the watch's try that this is
 
     @property
     def name(self) -> str:

@@ -34,6 +34,7 @@ class Run:
         self.keyboard = Keyboard(project)
         self.journal = Journal(project, is_needed=plan.needs_records)
         self.admission = Admission(project, plan.launches)
+        self.retried = {start.seat.name for start in plan.launches if start.recovery}
         self.closed: list[SeatView] = []  # the seats whose panes and processes are gone
         self.is_asking = False  # one seat at a time has the owner's terminal
         self.quitting = False  # the owner chose to stop cleanly

@@ -59,8 +59,16 @@ async def close(
     with run.journal.writing():
         await run.ask_host(run.clear_files, view)
     fact = StopFact("done", how=how, processes=stamps(tree.members))
-    await run.journal.drop(view, fact, on_purpose=on_purpose)
+    await run.journal.drop(view, fact, on_purpose=on_purpose, keeps_place=_is_retried(run, view))
     return Outcome(view.name, "stopped", "stopped", view.pane_id)
+
+
+def _is_retried(run: Run, view: SeatView) -> bool:
+    """Whether the watch goes on trying. It does not once a person has closed a try's pane."""
+    if view.name not in run.retried or view.recovery is None or view.is_stopping:
+        return False
+    was_closed = view.require_record().pane and not view.pane
+    return view.recovery.phase == "due" or (view.recovery.phase == "starting" and not was_closed)
 
 
 async def _exit(run: Run, view: SeatView) -> tuple[SeatView, Outcome | None]:

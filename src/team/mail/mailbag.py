@@ -69,7 +69,7 @@ class Mailbag:
         self._session = session
 
     def add(
-        self, sender: str | None, threads: Mapping[str, str | None], body: str
+        self, sender: str | None, threads: Mapping[str, str | None], body: str, identifier: str = ""
     ) -> list[Message]:
         """One message to each seat in `threads`: all are stored, or none."""
         insert = (
@@ -79,7 +79,8 @@ class Mailbag:
         now, messages = clock.now(), []
         with self._writing() as connection:
             for seat, thread in threads.items():
-                row = (os.urandom(5).hex(), self._session, seat, sender, thread, now, body)
+                chosen = identifier or os.urandom(5).hex()
+                row = (chosen, self._session, seat, sender, thread, now, body)
                 number = connection.execute(insert, row).lastrowid
                 messages += _select(connection, "number = ?", number)
         return messages

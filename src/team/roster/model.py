@@ -35,6 +35,7 @@ class Seat(NamedTuple):
     stopped: bool
     permissions: Literal["default", "unattended"]
     env: tuple[str, ...]  # the team's names, then its own
+    restart: Literal["on-crash", "never"] | None = None  # None is on-crash only with a task
     host: str | None = None  # None is this machine, and `<host>/<seat>` its pod in a cluster
 
 

@@ -12,7 +12,7 @@ PLACEHOLDERS = ("display", "role", "model", "version")  # of a signature's templ
 MINUTE, GB = 60, 1000**3
 OPTIONAL_CHECKS = (
     *("restored", "unsent", "idle", "extra", "team-idle", "load", "memory", "disk"),
-    *("swap-free", "swap-growth", "budget", "limit", "failed"),
+    *("swap-free", "swap-growth", "budget", "limit", "failed", "context"),
 )
 _NOT_IMPLEMENTED = "is a known key that this version does not implement: remove it"
 
@@ -90,6 +90,7 @@ MARKS = ListOf(Positive(100), filled=True)
 SEAT_MODE = Choice("worktree", "shared", "task")
 POSITION = Choice("last-line", "trailer", "anywhere")
 PERMISSIONS = Choice("default", "unattended")
+RESTART = Choice("on-crash", "never")
 
 # fmt: off
 SEAT = Section({
@@ -112,6 +113,7 @@ SEAT = Section({
     "stopped": Field(BOOLEAN, "`up` skips it; `add` starts it.", False),
     "leads": Field(BOOLEAN, "This seat is the coordinator.", False),
     "permissions": Field(PERMISSIONS, "Default: the team's."),
+    "restart": Field(RESTART, "Default: the team's."),
     "env": Field(VARIABLES, "Variables passed to this seat, beside the team's.", ()),
     "host": Field(NAME, "A key of hosts. Default: this machine."),
 }, refused=dict.fromkeys(("nickname", "human"), _NOT_IMPLEMENTED))
@@ -269,6 +271,7 @@ FILE = Section({
     "permissions": Field(PERMISSIONS, "Unattended adds the flags that skip them all.", "default"),
     "env": Field(VARIABLES, "Names of your variables that every seat is given.", ()),
     "resume": Field(BOOLEAN, "`up` after `down` resumes each conversation.", False),
+    "restart": Field(RESTART, "Default: on-crash; in format 1, only for a seat with a task."),
     "rules": Field(PARAGRAPHS, "Added to each seat's launch rules.", ()),
     "tools": Field(MapOf(MapOf(TEXT, needs=["kind"])), "Describes the team's tools.", {}),
     "dialogs": Field(Section({
@@ -295,6 +298,7 @@ FILE_2 = FILE.with_defaults(
         "project": None,
         "operator": None,
         "resume": True,
+        "restart": "on-crash",
         "seats": ListOf(_SEAT_2, filled=True, noun="seat", most=MAX_SEATS),
     }
 )

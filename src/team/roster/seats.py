@@ -50,6 +50,7 @@ def _seat(entry: Fields, file: Fields) -> Seat:
         "account": entry["account"] or entry["vendor"],
         "mode": entry["mode"] or file["workspace"]["mode"],
         "permissions": entry["permissions"] or file["permissions"],
+        "restart": entry["restart"] or file["restart"],
         "env": tuple(dict.fromkeys((file["env"] or ()) + (entry["env"] or ()))),
     }
     return Seat._make(_IN_SEAT_ORDER(values))

@@ -12,7 +12,7 @@ from team.host.multiplexer import Pane, format_command
 from team.host.protocol import HostName, on, title_of
 from team.project import Project
 from team.screens.reading import Reading
-from team.seats import display, drift
+from team.seats import crashes, display, drift
 from team.seats.snapshot import Snapshot, agent_label
 from team.seats.view import SeatView
 from team.store import locks
@@ -77,6 +77,12 @@ def _of_missing(view: SeatView, any_running: bool) -> Iterator[_Found]:
         yield "restored", f"{name}: its pane runs a process that team did not launch", _UP
     elif view.cause and (view.record or not (view.is_task_seat or view.is_marked_stopped)):
         yield "missing", f"{name} is not running: {view.cause}", _UP
+    elif crashes.has_given_up(view):
+        yield "gave-up", crashes.why_given_up(view), _UP
+    elif crashes.is_coming_back(view):
+        yield "restarting", f"{name} is not up, and the watch is to launch it again", _UP
+    elif view.task and crashes.was_exited(view):
+        yield "exited", f"{name} was exited during the task {view.task}, and stays down", _UP
     elif view.is_temporary:
         what = f"{name}: a temporary seat is recorded and is not running"
         repair = TeamCommand("restart", name, "--resume") if any_running else _UP

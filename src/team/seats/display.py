@@ -2,6 +2,7 @@
 
 from team.project import Project
 from team.screens.reading import DIALOGS, Reading
+from team.seats import crashes
 from team.seats.view import SeatView
 from team.store.seat_record import TRUST_SENT
 
@@ -21,6 +22,10 @@ def state_of(project: Project, view: SeatView) -> str:
     if view.occupant == "replaced":
         return "restored, not launched by team"
     if not view.is_running:
+        if crashes.has_given_up(view):
+            return "crashed, given up"
+        if crashes.is_coming_back(view):
+            return "restarting"
         absent = "not running (task seat)" if view.is_task_seat else "missing"
         return "stopped" if view.is_marked_stopped else absent
     if view.progress is TRUST_SENT:
@@ -50,7 +55,9 @@ def needs_owner(view: SeatView) -> bool:
     """Whether the seat will get no further without a person."""
     if view.is_running:
         return view.reading in (*NEEDS_OWNER, Reading.UNKNOWN) or view.status == "blocked"
-    return not (view.is_marked_stopped or view.is_task_seat)
+    if view.task and crashes.was_exited(view):
+        return True
+    return not (view.is_marked_stopped or view.is_task_seat or crashes.is_coming_back(view))
 
 
 def timed_reading(view: SeatView) -> Reading:

@@ -21,6 +21,7 @@ from team.store.seat_record import (
     READY,
     STOPPING,
     Dialog,
+    Recovery,
     SeatRecord,
     SeatState,
     Temporary,
@@ -182,6 +183,10 @@ class SeatView(NamedTuple):
     def dialog(self) -> Dialog | None:
         """What its launch was left at."""
         return self.record.dialog if self.record else None
+
+    @property
+    def recovery(self) -> Recovery | None:
+        return self.record.recovery if self.record else None
 
     @property
     def temporary(self) -> Temporary | None:

@@ -84,6 +84,23 @@ class Dialog(NamedTuple):
     version: str | None = None  # of its CLI
 
 
+Phase = Literal["backoff", "due", "starting", "running", "fatal"]
+
+
+class Recovery(NamedTuple):
+    """How the watch's tries to keep a seat up stand. Each try hands it on to the next launch.
+
+    backoff: this launch has crashed or failed, and the next waits. due: the watch is at the next.
+    starting: this launch is a try. running: it came up. fatal: the watch has given up.
+    """
+
+    phase: Phase
+    tries: int  # the watch's launches in a row
+    since: float  # the date of the crash; once it is running, of the restart
+    cause: str | None = None  # None on a task's first launch
+    is_turn_cut: bool = False
+
+
 class SeatRecord(NamedTuple):
     """Change `state`, `before_stop` and `dialog` only through `change_state`."""
 
@@ -105,6 +122,7 @@ class SeatRecord(NamedTuple):
     has_worked: bool = False
     temporary: Temporary | None = None
     task: str | None = None  # of the board, in whose worktree it was launched
+    recovery: Recovery | None = None
 
     @property
     def progress(self) -> SeatState:
@@ -117,6 +135,11 @@ class SeatRecord(NamedTuple):
         if self.progress is READY:
             return "ready"
         return "launched" if self.progress in NOT_UP_STATES else "named"
+
+    def without_launch(self) -> "SeatRecord":
+        """What keeps the seat's place between two of the watch's tries."""
+        kept = ("host", "cli", "start_cwd", "has_worked", "temporary", "task", "recovery")
+        return SeatRecord(STARTING, **{name: getattr(self, name) for name in kept})
 
     def with_stamps(self, stamps: Mapping[str, str]) -> "SeatRecord":
         return self._replace(launched=self.launched and self.launched._replace(stamps=stamps))
@@ -184,6 +207,14 @@ class StoredWaiting(TypedDict, total=False):
     version: str
 
 
+class StoredRecovery(TypedDict):
+    phase: Phase
+    tries: int
+    since: float
+    cause: str | None
+    is_turn_cut: bool
+
+
 class StoredSeat(TypedDict, total=False):
     stage: Required[Stage]
     waiting: StoredWaiting
@@ -203,6 +234,7 @@ class StoredSeat(TypedDict, total=False):
     worked: bool
     temporary: StoredTemporary
     task: str
+    recovery: StoredRecovery
 
 
 _STATE_OF_STAGE = {"launched": STARTING, "named": NAMED, "ready": READY}
@@ -239,6 +271,7 @@ def decode(stored: StoredSeat) -> SeatRecord:
         stored.get("worked", False),
         decode_temporary(temporary) if temporary else None,
         stored.get("task"),
+        _decode_recovery(stored["recovery"]) if "recovery" in stored else None,
     )
 
 
@@ -263,6 +296,7 @@ def encode(record: SeatRecord, over: Mapping[str, Any] = {}) -> StoredSeat:
         worked=record.has_worked,
         temporary=record.temporary and encode_temporary(record.temporary),
         task=record.task,
+        recovery=record.recovery and record.recovery._asdict(),
     )
     for key in _PARTS.keys() & stored.keys() & over.keys():
         stored[key] |= _unknown(over[key], _PARTS[key])
@@ -282,6 +316,10 @@ def encode_temporary(terms: Temporary) -> dict[str, Any]:
         own_commits=terms.has_own_commits,
         own_tip=terms.own_tip,
     )
+
+
+def _decode_recovery(stored: Mapping[str, Any]) -> Recovery:
+    return Recovery._make(stored[name] for name in Recovery._fields)
 
 
 def _decode_launched(stored: StoredLaunched) -> Launched:

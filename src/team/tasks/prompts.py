@@ -35,8 +35,10 @@ def next_for(task: Task, *, is_resumed: bool, folder: str | None = None) -> str:
     return _joined(opening, task.feedback or "", _MERGE_BEGUN if task.needs_base else "", _FINISH)
 
 
-def of_interruption(task: Task) -> str:
+def of_interruption(task: Task, *, is_turn_cut: bool) -> str:
     opening = f"You were restarted during the task {task.name}, and its files are as you left them."
+    if is_turn_cut:
+        opening += " Your CLI crashed, so your last turn was cut short."
     return _joined(f"{opening} Carry on. {_RECALL}", _how_to_finish(task))
 
 

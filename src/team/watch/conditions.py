@@ -14,7 +14,10 @@ from team.seats.view import SeatView, reset_note
 from team.store.watch_state import Audience, ReadingSince
 from team.text import duration
 
-_FROM_DIFFERENCES = ("missing", "restored", "model-drift", "extra", "outdated", "unreachable")
+# A restart may cost a conversation, or undo what a person meant, so no agent decides on these.
+_FOR_OWNER = ("outdated", "unreachable", "gave-up", "exited")
+_FROM_DIFFERENCES = ("missing", "restored", "model-drift", "extra", *_FOR_OWNER)
+_NEARLY_FULL = 80  # percent of a context window
 _KNOWN_STATUSES = (None, "idle", "done", "working", "blocked")
 _STUCK = {Reading.UNKNOWN: Objection.UNRECOGNISED, Reading.MENU: Objection.MENU}
 _CAUSE_CHARACTERS = 200
@@ -116,6 +119,7 @@ def of_seats(
         if found := _of_screen(project, view, Reading(current["reading"]), now - current["since"]):
             yield found
         yield from _of_turns(project.team, view)
+        yield from _of_context(project.team, view)
     yield from _of_idle_team(project.team, snapshot, readings, now)
 
 
@@ -131,8 +135,7 @@ def _of_roster(project: Project, snapshot: Snapshot) -> Iterator[Condition]:
             # `missing` can't be switched off, so a seat that died is never passed over.
             check = "missing" if "restored" in project.team.watch.off else check
         seat = view.name if view else None
-        # A restart may cost a conversation, so that is not for an agent to decide.
-        audience: Audience = "owner" if check in ("outdated", "unreachable") else "operator"
+        audience: Audience = "owner" if check in _FOR_OWNER else "operator"
         found = Condition(check, str(subject), what, audience, seat, repair=repair, may_pass=True)
         if view and view.cause:
             # A task seat gets a new pod at once, so the loss of its last one can't wait to last.
@@ -192,6 +195,13 @@ def _of_turns(team: Team, view: SeatView) -> Iterator[Condition]:
             continue
         subject, repair = f"{view.launch}/{turn.id}", TeamCommand("peek", view.name)
         yield Condition("failed", subject, text, audience, view.name, repair=repair, may_pass=True)
+
+
+def _of_context(team: Team, view: SeatView) -> Iterator[Condition]:
+    if (used := view.signals.context_used or 0) >= _NEARLY_FULL:
+        text = f"{view.name}'s context is {used:.0f}% full"
+        audience: Audience = "owner" if view.name in team.leads else "operator"
+        yield Condition("context", view.name, text, audience, view.name)
 
 
 def _of_idle_team(

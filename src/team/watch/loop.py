@@ -17,6 +17,7 @@ from team.watch.conditions import Condition, Dedup, ReadingTimes
 from team.watch.jobs import Jobs
 from team.watch.last_turns import TurnKeeper
 from team.watch.reporter import Reporter, StatusBar
+from team.watch.restarter import Restarter
 from team.watch.snapshot_cache import SnapshotCache
 from team.watch.workers import Every, Workers
 
@@ -58,6 +59,9 @@ class WatchLoop:
         self._accounts = Accounts(project, self._workers, self._watched["marks"])
         self._jobs = Jobs(self._workers, self._dedup, self.reporter)
         self._turns = TurnKeeper(self._workers)
+        self._restarter = Restarter(
+            self._workers, self._dedup, self.reporter.say, self._readings.by_seat
+        )
         self._dispatcher: Dispatcher | None = None
         self._status_bar = StatusBar()
         self._run_lock = locks.run_lock(self._place, self._session)
@@ -135,6 +139,8 @@ class WatchLoop:
         self._turns.follow(project, changed)
         dispatcher = self._dispatcher_for(project)
         has_changed = bool(changed or (dispatcher and dispatcher.has_news()))
+        holders = dispatcher.holders if dispatcher else {}
+        self._restarter.at_each_look(project, snapshot, readings, holders)
         self._jobs.at_each_look(project, snapshot, readings, has_changed=has_changed)
         if dispatcher:
             dispatcher.at_each_look(

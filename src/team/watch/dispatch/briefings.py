@@ -42,7 +42,8 @@ def brief(project: Project, view: SeatView, task: Task, folder: str | None) -> N
     earlier = read(project.place, project.session).get(view.name)
     message, record = earlier and earlier.message, view.require_record()
     if message and (message.state, message.thread) == ("delivered", courier.thread_of(view)):
-        text = prompts.of_interruption(task)
+        is_turn_cut = record.recovery is not None and record.recovery.is_turn_cut
+        text = prompts.of_interruption(task, is_turn_cut=is_turn_cut)
     else:
         is_resumed = view.task == task.name and record.thread != record.launch
         text = prompts.next_for(task, is_resumed=is_resumed, folder=folder)

@@ -23,8 +23,8 @@ from team.tasks.work import Workplace
 from team.text import some
 from team.watch.conditions import Dedup
 from team.watch.dispatch import briefings, moves, planner, reports
-from team.watch.dispatch.moves import MoveResult
-from team.watch.dispatch.planner import Attempts, DispatchStep, Situation
+from team.watch.dispatch.planner import DispatchStep, Situation
+from team.watch.launches import Launched
 from team.watch.snapshot_cache import Interruption, Stamp, stamp_of
 from team.watch.workers import Every, Workers
 from team.worktrees import records
@@ -73,10 +73,11 @@ class Dispatcher:
         self._queue_console = Console()
         self._queue, self._queue_pause = Queue(self._queue_console), Every()
         self._tasks: Sequence[Task] = ()
+        self.holders: Mapping[str, str] = {}  # by seat, the task that it has
         self._busy: set[str] = set()
         self._paused_until: dict[str, float] = {}
         self._waits: dict[str, str] = {}
-        self._attempts: dict[str, Attempts] = {}
+        self._prepared: set[str] = set()
         self._workplaces: dict[str, Workplace] = {}
 
     def has_news(self) -> bool:
@@ -119,7 +120,8 @@ class Dispatcher:
             seen.seats if seen.is_running else {},
             (),
             partial(moves.hindrance, project, seen),
-            attempts=dict(self._attempts),
+            prepared=set(self._prepared),
+            date=clock.now(),
             quiet={seat: now - reading["since"] for seat, reading in readings.items()},
             busy=self._busy | paused,
             is_closing=locks.is_held(locks.closing_lock(project.place, project.session)),
@@ -175,9 +177,9 @@ class Dispatcher:
 
     def _planned(self, project: Project, seen: Snapshot, round_: _Round) -> None:
         read, steps = round_.board, round_.steps
-        holders = {task.holder for task in read.tasks} - {None}
-        self._is_active = bool(steps or holders or self._waits) or read.is_landing
-        self._is_active |= any(view.task for view in seen.seats.values())
+        self.holders = {task.holder: task.name for task in read.tasks if task.holder}
+        self._is_active = bool(steps or self.holders or self._waits) or read.is_landing
+        self._is_active |= bool(self._paused_until) or any(v.task for v in seen.seats.values())
         self._is_queue_due |= read.tasks != self._tasks
         self._tasks = read.tasks
         going_on = {*self._busy, *self._paused_until, *(step.seat for step in steps)}
@@ -273,13 +275,13 @@ class Dispatcher:
         self._say(list(done.lines))
         self._note_wait(seat, done.waits)
         if step.kind == "claim":
-            self._attempts.pop(seat, None)
+            self._prepared.discard(seat)
             self._workplaces.pop(seat, None)
         if done.workplace:
             self._workplaces[seat] = done.workplace
-            self._attempts[seat] = self._attempts.get(seat, Attempts())._replace(is_prepared=True)
-        elif step.kind == "brief" and seat in self._attempts and not done.waits:
-            self._attempts[seat] = self._attempts[seat]._replace(is_prepared=False)
+            self._prepared.add(seat)
+        elif step.kind == "brief" and not done.waits:
+            self._prepared.discard(seat)
 
     def _note_wait(self, seat: str, why: str | None) -> None:
         self._waits.pop(seat, None)
@@ -308,18 +310,14 @@ class Dispatcher:
         if steps and self._workers.offer("moves", job, then, always=self._freeing(steps)):
             self._busy |= {step.seat for step in steps}
 
-    def _moved(self, steps: Sequence[DispatchStep], moved: MoveResult) -> None:
+    def _moved(self, steps: Sequence[DispatchStep], moved: Launched) -> None:
         self._say(list(moved.lines))
         for step in steps:
             self._note_wait(step.seat, moved.waits.get(step.seat))
-            if (outcome := moved.outcomes.get(step.seat)) is None:
+            if step.seat not in moved.outcomes:
                 self._pause(step.seat)
-            elif outcome.status == "failed":
-                self._note_wait(step.seat, outcome.detail)
-            elif step.task and outcome.status in ("ready", "left-out"):
-                launches = self._attempts.get(step.seat, Attempts()).launches + 1
-                why = outcome.detail.removeprefix("left out: ") if outcome.falls_short else ""
-                self._attempts[step.seat] = Attempts(False, launches, why)
+            elif step.seat not in moved.waits:
+                self._prepared.discard(step.seat)
 
     # The merge queue
 
@@ -363,13 +361,13 @@ def _unfit_for_reviewer(project: Project, task: Task) -> str | None:
 
 def _move(
     project: Project, steps: Sequence[DispatchStep], workplaces: Mapping[str, Workplace]
-) -> MoveResult:
+) -> Launched:
     try:
         return moves.apply_moves(project, steps, workplaces)
     except Refused as refusal:
         if refusal.reason != "run-lock":
             raise
-        return MoveResult()
+        return Launched()
 
 
 def _explained(error: TeamError | OSError) -> str:

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from team.lifecycle import planners
 from team.roster.model import Seat, Team
+from team.seats import crashes
 from team.seats.view import SeatView
 from team.tasks import review
 from team.tasks.board import Task
@@ -16,7 +17,6 @@ from team.watch.dispatch.briefings import Briefing
 
 REMIND_SECONDS = 3
 BLOCK_SECONDS = 10  # longer, since its CLI may be waiting for a command in the background
-MOST_LAUNCHES = 2  # for one claim: a seat that exits is brought back once
 _LAST_WORDS = 200
 
 StepKind = Literal[
@@ -44,14 +44,6 @@ class DispatchStep(NamedTuple):
     why: str = ""
 
 
-class Attempts(NamedTuple):
-    """What this watch has done for one claim. A new watch begins again."""
-
-    is_prepared: bool = False
-    launches: int = 0
-    last_outcome: str = ""
-
-
 class Situation(NamedTuple):
     """All that the planner decides from."""
 
@@ -61,7 +53,8 @@ class Situation(NamedTuple):
     # Why a seat can't take a task now, given the seats that are about to be launched.
     hindrance: Callable[[SeatView, Sequence[SeatView]], str | None]
     briefings: Mapping[str, Briefing] = {}
-    attempts: Mapping[str, Attempts] = {}
+    prepared: Collection[str] = ()  # this watch has their worktrees ready for a launch or a brief
+    date: float = 0
     quiet: Mapping[str, float] = {}  # by seat, the seconds since its last turn or message
     with_mail: Collection[str] = ()
     busy: Collection[str] = ()  # a step of theirs is under way
@@ -103,34 +96,35 @@ def is_on_duty(seat: Seat) -> bool:
     return not (seat.stopped or seat.parked)
 
 
+def is_held_back(view: SeatView, task: Task, date: float) -> bool:
+    """A launch on the task that has ended or failed is followed by another only when it is due."""
+    if view.task != task.name or view.is_stopping:
+        return False
+    return bool(view.is_ready or view.dialog or view.recovery) and not crashes.is_due(view, date)
+
+
 def _for_holder(now: Situation, name: str, task: Task) -> DispatchStep | None:
     seat, view = now.team.seats.get(name), now.views.get(name)
     if seat is None or view is None or seat.stopped:
         return DispatchStep("release", name, task)
     stays = not moves_in(now.team, seat)
     is_there = view.is_running and not view.is_stopping and (stays or view.task == task.name)
-    briefing, attempts = now.briefings.get(name), now.attempts.get(name, Attempts())
+    briefing = now.briefings.get(name)
     if is_there and briefing and (briefing.task, briefing.launch) == (task.name, view.launch):
         return _for_briefed(now, view, task, briefing)
-    if not attempts.is_prepared and needs_worktree(now.team, seat, task):
+    if (stays or view.task == task.name) and crashes.has_given_up(view):
+        return DispatchStep("block", name, task, crashes.why_given_up(view))
+    if not (is_there and view.is_ready) and is_held_back(view, task, now.date):
+        return None
+    if name not in now.prepared and needs_worktree(now.team, seat, task):
         return DispatchStep("prepare", name, task)
     if is_there and view.is_ready:
         return DispatchStep("brief", name, task)
-    kind: StepKind
     if stays:
         return None
-    if is_there and not view.dialog:
-        kind = "finish"
-    elif not is_there and _can_leave(now, view):
-        kind = "launch"
-    else:
-        return None
-    if attempts.launches < MOST_LAUNCHES:
-        return DispatchStep(kind, name, task)
-    why = f"could not be launched: {attempts.last_outcome}"
-    return DispatchStep(
-        "block", name, task, f"{name} {why if attempts.last_outcome else 'exited twice'}"
-    )
+    if is_there:
+        return None if view.dialog else DispatchStep("finish", name, task)
+    return DispatchStep("launch", name, task) if _can_leave(now, view) else None
 
 
 def _for_briefed(
@@ -187,7 +181,7 @@ def _claims(
 def _may_claim(now: Situation, view: SeatView) -> bool:
     if now.is_closing or view.seat is None or view.is_temporary or not is_on_duty(view.seat):
         return False
-    return _is_free(now, view) or (view.is_task_seat and view.has_left)
+    return _is_free(now, view) or (view.is_task_seat and view.has_left and not view.record)
 
 
 def _is_free(now: Situation, view: SeatView) -> bool:

@@ -1,6 +1,7 @@
 """Asking tmux about panes, and reading its answers."""
 
 import os
+import signal
 from collections.abc import Iterator
 
 from team.host.multiplexer import Pane
@@ -19,7 +20,7 @@ _FIELDS = (
     "#{pane_current_path}",
     "#{window_panes} #{pane_in_mode} #{pane_dead} #{cursor_x} #{cursor_y}"
     " #{&&:#{session_attached},#{&&:#{window_active},#{pane_active}}}",
-    "#{pane_dead_status}",
+    "#{pane_dead_status}/#{pane_dead_signal}",
     "#{pane_title}",
 )
 
@@ -58,11 +59,20 @@ class PaneFormat:
                 programs=() if vacant else (program,),
                 folder=folder,
                 alone=panes == 1,
-                exit_status=int(status or STATUS_NOT_KNOWN) if dead else None,
+                exit_status=_exit_status(status) if dead else None,
                 input_blocked=bool(in_mode),
                 is_viewed=bool(is_viewed),
                 capture=Capture(screens[pane], title, (column, row)) if pane in screens else None,
             )
+
+
+def _exit_status(fields: str) -> int:
+    """As a shell counts it. Before 3.3 tmux names no signal, and on macOS it spells one out."""
+    status, _, name = fields.partition("/")
+    if not name:
+        return int(status or STATUS_NOT_KNOWN)
+    number = int(name) if name.isdecimal() else getattr(signal, f"SIG{name.upper()}", None)
+    return 128 + number if number else STATUS_NOT_KNOWN
 
 
 def _decoded(tag: str) -> str:

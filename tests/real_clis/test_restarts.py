@@ -1,0 +1,62 @@
+"""How each CLI ends when it is killed and when a person leaves it, and what the watch does then."""
+
+import psutil
+import pytest
+
+from team.agents import profiles
+from tests.support.real_clis import real_seat
+from tests.support.sandbox import wait_for
+
+pytestmark = [pytest.mark.real_cli, pytest.mark.slow]
+
+
+def innermost(rig, seat):
+    """The CLI itself, below any wrapper. Of all that has the terminal, it has the most threads."""
+    top = psutil.Process(rig.record(seat)["launched"]["shell"])
+    cli = [p for p in (top, *top.children(recursive=True)) if "python" not in p.name()]
+    return max(cli, key=lambda process: (process.num_threads(), process.pid))
+
+
+def has_ended(rig, seat):
+    return rig.tmux("display", "-p", "-t", rig.record(seat)["pane"], "#{pane_dead}") == "1\n"
+
+
+@pytest.mark.parametrize("is_wrapped", [False, True])
+def test_a_cli_that_is_killed_in_a_turn_comes_back_with_its_conversation(rig, cli, is_wrapped):
+    seat = real_seat("ada", cli)
+    rig.program("launcher", f'#!/bin/sh\n{seat["launch"]} "$@"\nexit $?\n')
+    rig.up("lead", seat | {"launch": "launcher"} if is_wrapped else seat, restart="on-crash")
+    rig.ask("ada", "apricots")
+    rig.tell("ada", "brambles, hold until later")
+    rig.turn("brambles")
+    rig.until("ada", "working")
+    innermost(rig, "ada").kill()
+    wait_for(lambda: "ada: restarted, with its conversation" in rig.log, 120)
+    assert "apricots" in rig.turn("was cut short").request
+
+    rig.until("ada", "idle")
+    innermost(rig, "ada").kill()
+    wait_for(lambda: rig.log.count("ada: restarted, with its conversation") == 2, 120)
+    rig.ask("ada", "cherries")
+    assert rig.log.count("from the watch delivered") == 1
+
+
+@pytest.mark.parametrize("way", ["command", "C-c", "C-d"])
+def test_a_cli_that_a_person_exits_stays_down(rig, cli, way):
+
+    rig.up("lead", real_seat("ada", cli), restart="on-crash")
+    pane, command = rig.record("ada")["pane"], profiles.load(cli).exit_command
+    if way == "command":
+        rig.type_into("ada", command, enter=False)
+        wait_for(lambda: command in rig.screen("ada"))
+    keys = ["Enter"] if way == "command" else [way, way]
+    wait_for(lambda: has_ended(rig, "ada") or rig.tmux("send-keys", "-t", pane, *keys))
+    wait_for(lambda: "missing: ada" in rig.log)
+    assert "crashed" not in rig.log
+
+
+def test_codex_goes_on_after_its_limit(make_rig):
+    rig = make_rig("codex")
+    rig.up("lead", real_seat("ada", "codex"), restart="on-crash")
+    rig.tell("ada", "apricots, hit the limit for 4 s")
+    assert "apricots" in rig.turn("A usage limit ended your turn").request
