@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from team.agents.signals import Signals
@@ -17,7 +18,18 @@ def following(said: Signals, file: str, bytes_back: int = 0) -> Signals:
     if said.notes.get("file") == file:
         return said
     size = os.path.getsize(file) if os.path.exists(file) else 0
-    return said.noting(file=file, offset=max(0, size - bytes_back))
+    return having_held(said, file).noting(file=file, offset=max(0, size - bytes_back))
+
+
+def having_held(said: Signals, *files: str) -> Signals:
+    """Remember these as files of the launch's conversations, whichever it follows later."""
+    return said.noting(held=list(dict.fromkeys([*map(str, followed(said)), *files])))
+
+
+def followed(said: Signals) -> list[Path]:
+    """The file of each conversation that the launch has held."""
+    files = [*said.notes.get("held", ()), said.notes.get("file")]
+    return [Path(file) for file in dict.fromkeys(files) if file]
 
 
 def new_rows(said: Signals, *words: bytes) -> tuple[Signals, list[Row]]:

@@ -27,6 +27,7 @@ A stand-in for a coding agent. It answers `done` to every prompt.
   ask       raises a permission dialog
   /exit     leaves
 With --print it answers one prompt from standard input.
+It tells `team usage` of one token for every four characters, and has no price.
 
 Given a task, it follows these lines of the brief, and hands the task in:
   write PATH TEXT    writes that file
@@ -54,6 +55,15 @@ def order_in(prompt: str) -> tuple[str, float]:
     return "", 0
 
 
+def _count(prompt: str, reply: str) -> None:
+    """Make-believe tokens. The line is put together by hand, since `json` would slow each start."""
+    if journal := os.environ.get("TEAM_PRACTICE_JOURNAL"):
+        request = f'"id": "{os.urandom(12).hex()}", "at": {time.time()}, "model": "practice-1"'
+        tokens = f'"input": {(len(prompt) + 3) // 4}, "output": {(len(reply) + 3) // 4}'
+        with open(journal, "a") as file:
+            file.write(f"{{{request}, {tokens}}}\n")
+
+
 class Agent:
     """The practice agent's state, and what each key does to it."""
 
@@ -63,6 +73,7 @@ class Agent:
         self.queue: list[str] = []  # prompts that wait for their turn
         self.dialog: tuple[str, str] | None = None  # its kind and its question
         self.busy_until: float | None = None
+        self.prompt = ""  # of the turn that is under way
         self.running = True
 
     def run(self) -> None:
@@ -86,6 +97,7 @@ class Agent:
 
     def begin(self, prompt: str) -> None:
         self.terminal.say("\n> " + prompt.replace("\n", "\n  "))
+        self.prompt = prompt
         verb, seconds = order_in(prompt)
         if verb == "work":
             self.busy_until = time.monotonic() + seconds
@@ -102,6 +114,7 @@ class Agent:
 
     def finish(self, reply: str) -> None:
         self.busy_until = None
+        _count(self.prompt, reply)
         self.terminal.say(reply)
 
     def press(self, key: str) -> None:
@@ -161,7 +174,9 @@ class Agent:
 
 
 def _answer_once() -> None:
-    time.sleep(order_in(sys.stdin.buffer.read().decode(errors="replace"))[1])
+    prompt = sys.stdin.buffer.read().decode(errors="replace")
+    time.sleep(order_in(prompt)[1])
+    _count(prompt, "done")
     print("done")
 
 

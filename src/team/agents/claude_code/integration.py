@@ -11,9 +11,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from team.agents import spending
 from team.agents.claude_code import settings, turns
 from team.agents.protocol import LONGEST_WAIT_MILLISECONDS, Additions, Integration, Setup, Startup
 from team.agents.signals import Signals
+from team.agents.spending import Spend
 from team.screens.quota import Quota
 
 _EVENTS = {
@@ -34,6 +36,8 @@ class ClaudeCode(Integration):
         command = {"type": "command", "command": shlex.join(setup.hook)}
         hooks = {"hooks": [command | {"timeout": 15}]}
         events = {event: [{**when, **hooks}] for event, when in _EVENTS.items()}
+        gate = {"type": "command", "command": spending.gate_line(setup), "timeout": 15}
+        events["PreToolUse"] = [{"hooks": [gate]}]
         program, *arguments = setup.server
         server = {"command": program, "args": arguments, "env": {"HOME": setup.home}}
         status_line = _own_status_line(setup, setup.config_folder) | command
@@ -68,7 +72,7 @@ class ClaudeCode(Integration):
     def hear(self, setup: Setup, said: Signals, event: Mapping[str, Any]) -> Signals:
         match event.get("hook_event_name"):
             case None:
-                return _with_usage(said, event)
+                return _with_usage(setup, said, event)
             case "SessionStart":
                 return said._replace(conversation=event["session_id"], is_resumed=True)
         said = _counting(said, event["session_id"], 0)._replace(conversation=event["session_id"])
@@ -92,7 +96,7 @@ class ClaudeCode(Integration):
         return settings.submit_key(setup.config_folder)
 
 
-def _with_usage(said: Signals, status: Mapping[str, Any]) -> Signals:
+def _with_usage(setup: Setup, said: Signals, status: Mapping[str, Any]) -> Signals:
     now, limits = time.time(), status.get("rate_limits") or {}
     quota = tuple(
         Quota("anthropic", window, max(0, 100 - limit["used_percentage"]), limit["resets_at"] - now)
@@ -106,10 +110,12 @@ def _with_usage(said: Signals, status: Mapping[str, Any]) -> Signals:
     if quota and (spent or [q.left for q in quota] != [q.left for q in said.quota]):
         said = said._replace(quota=quota, quota_at=now)
     context_used = status["context_window"].get("used_percentage")
+    model, before = (status.get("model") or {}).get("id"), said.cost or 0
+    if spent:  # if this hook dies before `said` is stored, the next one writes the same id
+        name = (model or "").partition("[")[0]  # the transcript omits a `[1m]`
+        spending.note(setup, Spend(f"{setup.launch} {before}", now, name, cost=spent))
     return said.noting(total=total)._replace(
-        model=(status.get("model") or {}).get("id"),
-        context_used=context_used,
-        cost=(said.cost or 0) + spent,
+        model=model, context_used=context_used, cost=before + spent
     )
 
 

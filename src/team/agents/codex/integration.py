@@ -8,13 +8,14 @@ It gets no `notify` command, which would put each prompt in an argument list.
 
 import hashlib
 import json
+import re
 import shlex
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from team.agents import records
+from team.agents import records, spending
 from team.agents.codex import rollouts, settings
 from team.agents.protocol import Additions, Integration, Setup, Startup
 from team.agents.signals import Signals
@@ -46,7 +47,7 @@ class Codex(Integration):
         given = (text.partition("=")[0].strip() for text in setup.values_of("-c", "--config"))
         if any(key.partition(".")[0] == "hooks" for key in given):
             withheld.append("hooks")
-        words = {"team_mcp": f"{{{server}}}", "team_hooks": _hooks(shlex.join(setup.hook))}
+        words = {"team_mcp": f"{{{server}}}", "team_hooks": _hooks(setup)}
         roots = settings.writable_roots(own, setup.config_folder)
         if setup.worktrees:
             roots.append(setup.worktrees)
@@ -71,17 +72,24 @@ class Codex(Integration):
         return rollouts.conversation_told(setup)
 
 
-def _hooks(command: str) -> str:
-    """Our hook, and the hash by which Codex knows that this launch vouches for that hook alone."""
-    hook = {"async": False, "command": command, "timeout": _HOOK_SECONDS, "type": "command"}
-    identity = {"event_name": "user_prompt_submit", "hooks": [hook]}
-    text = json.dumps(identity, ensure_ascii=False, separators=(",", ":"))
-    digest = hashlib.sha256(text.encode()).hexdigest()
-    handler = f'type="command",command={_toml(command)},timeout={_HOOK_SECONDS}'
-    trust = (
-        f'"/<session-flags>/config.toml:user_prompt_submit:0:0"={{trusted_hash="sha256:{digest}"}}'
-    )
-    return f"{{UserPromptSubmit=[{{hooks=[{{{handler}}}]}}],state={{{trust}}}}}"
+def _hooks(setup: Setup) -> str:
+    """Our hooks, and the hashes by which Codex knows that this launch vouches for them alone."""
+    commands = {
+        "UserPromptSubmit": shlex.join(setup.hook),
+        "PreToolUse": spending.gate_line(setup),
+    }
+    handlers, trusted = [], []
+    for event, command in commands.items():
+        name = re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
+        hook = {"async": False, "command": command, "timeout": _HOOK_SECONDS, "type": "command"}
+        identity = {"event_name": name, "hooks": [hook]}
+        text = json.dumps(identity, ensure_ascii=False, separators=(",", ":"))
+        digest = hashlib.sha256(text.encode()).hexdigest()
+        handler = f'type="command",command={_toml(command)},timeout={_HOOK_SECONDS}'
+        handlers.append(f"{event}=[{{hooks=[{{{handler}}}]}}]")
+        key = f"/<session-flags>/config.toml:{name}:0:0"
+        trusted.append(f'"{key}"={{trusted_hash="sha256:{digest}"}}')
+    return f"{{{','.join(handlers)},state={{{','.join(trusted)}}}}}"
 
 
 def _toml(value: str | list[str]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from team.agents import spending
 from team.agents.copilot import events
 from team.agents.protocol import LONGEST_WAIT_MILLISECONDS, Additions, Integration, Setup, Startup
 from team.agents.signals import Signals
@@ -34,10 +35,12 @@ class Copilot(Integration):
             "timeout": LONGEST_WAIT_MILLISECONDS,
         }
         hook = {"type": "command", "bash": shlex.join(setup.hook), "timeoutSec": 15}
+        hooks = {event: [hook] for event in _EVENTS}
+        hooks["preToolUse"] = [hook | {"bash": spending.gate_line(setup)}]
         files = {
             "mcp.json": {"mcpServers": {"team": server}},
             "plugin/plugin.json": {"name": "team-hooks", "hooks": "hooks.json"},
-            "plugin/hooks.json": {"version": 1, "hooks": {event: [hook] for event in _EVENTS}},
+            "plugin/hooks.json": {"version": 1, "hooks": hooks},
         }
         own = " ".join([*variables, *setup.words, setup.launcher_text(variables)])
         clashes = _INSTRUCTIONS in own or "--no-custom-instructions" in own or "," in setup.scratch

@@ -50,10 +50,12 @@ def catch_up(setup: Setup, said: Signals) -> Signals:
     turn = said.last_turn
     is_missing = turn is not None and turn.state == "submitted"
     is_due = turn and (turn != before.last_turn or time.time() - turn.at < _LAG_SECONDS)
-    if is_missing and is_due and (chat := _chat_in_use(setup, log)):
-        said = said._replace(conversation=chat[0])
-        if str(chat[1]) != said.notes["file"]:
-            said = said.noting(file=str(chat[1]), offset=0)
+    if is_missing and is_due and (chats := list(_chats_used(setup, log))):
+        conversation, chat = chats[0]
+        said = records.having_held(said, *(str(file) for _, file in chats))
+        said = said._replace(conversation=conversation)
+        if str(chat) != said.notes["file"]:
+            said = said.noting(file=str(chat), offset=0)
             return records.apply(*_new_rows(said), _take_in)
     return said
 
@@ -130,8 +132,8 @@ def _text(row: Row) -> str:
     return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
 
 
-def _chat_in_use(setup: Setup, log: Path) -> tuple[str, Path] | None:
-    """A prompt that two sessions were given at once proves nothing, so the one before it counts."""
+def _chats_used(setup: Setup, log: Path) -> Iterator[tuple[str, Path]]:
+    """Each prompt's chat, the latest first. One that two sessions got at once proves nothing."""
     with suppress(OSError, ValueError):
         logged = [p for p in _logged(log) if p.at > setup.began_at and not p.is_command]
         ours = [prompt for prompt in logged if prompt.session == setup.conversation]
@@ -141,8 +143,7 @@ def _chat_in_use(setup: Setup, log: Path) -> tuple[str, Path] | None:
         for prompt in reversed(ours):
             holders = {(each.session, chat) for each, chat in saved if each.is_like(prompt)}
             if len(holders) == 1 and not any(map(prompt.is_like, others)):
-                return holders.pop()
-    return None
+                yield holders.pop()
 
 
 def _changed(folder: Path, pattern: str, since: float) -> list[Path]:

@@ -9,10 +9,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from team.agents import spending
 from team.agents.opencode import settings
 from team.agents.protocol import LONGEST_WAIT_MILLISECONDS, Additions, Integration, Setup, Startup
 from team.agents.signals import Signals
 
+REPLIES_FILE = "replies.jsonl"
 _PLUGIN = Path(__file__).with_name("plugin.js")
 
 
@@ -31,10 +33,14 @@ class OpenCode(Integration):
                 "plugin": [Path(setup.scratch, "plugin.js").as_uri()],
             }
         )
-        files = {
-            "opencode.json": config,
-            "plugin.js": f"const HOOK = {json.dumps(setup.hook)}\n{_PLUGIN.read_text()}",
+        constants = {
+            "HOOK": setup.hook,
+            "GATE": spending.gate(setup),
+            "ALLOWANCE": f"{setup.scratch}/{spending.ALLOWANCE_FILE}",
+            "REPLIES": f"{setup.scratch}/{REPLIES_FILE}",
         }
+        lines = (f"const {name} = {json.dumps(value)}\n" for name, value in constants.items())
+        files = {"opencode.json": config, "plugin.js": "".join(lines) + _PLUGIN.read_text()}
         # Two variables can carry a configuration. Ours takes one that the user has left free.
         carriers = {"config_text": "OPENCODE_CONFIG_CONTENT", "config_file": "OPENCODE_CONFIG"}
         free = [flags for flags, name in carriers.items() if name not in variables]

@@ -1,4 +1,8 @@
-// Tells HOOK, which the launch defines above this line, of each turn's prompts and of its end.
+// Tells HOOK of each turn's prompts and of its end, writes what each reply has used to REPLIES, and
+// asks GATE before a tool call. The launch defines those above this line.
+import { appendFileSync, existsSync } from "node:fs"
+import { dirname } from "node:path"
+
 export const Team = async ({ $, client }) => {
   delete process.env.npm_config_fetch_retries
   const turns = new Map() // the open turn of each session
@@ -25,9 +29,23 @@ export const Team = async ({ $, client }) => {
     await tell({ turn: open.turn, error, finish: info.finish, answer })
   }
 
+  const count = ({ id, time, modelID, cost, tokens }) => {
+    if (!(tokens?.input || tokens?.output) || !existsSync(dirname(REPLIES))) return
+    appendFileSync(REPLIES, `${JSON.stringify({ id, time, modelID, cost, tokens })}\n`)
+  }
+
+  const stopAtCap = async ({ sessionID }) => {
+    const verdict = existsSync(ALLOWANCE) && (await $`${GATE}`.nothrow().text())
+    if (!verdict) return
+    for (const id of new Set([sessionID, ...turns.keys()])) client.session.abort({ path: { id } })
+    throw new Error(JSON.parse(verdict).reason)
+  }
+
   return {
+    "tool.execute.before": stopAtCap,
     "chat.message": ({ sessionID }, output) => begin(sessionID, output).catch(() => {}),
     event: async ({ event: { type, properties } }) => {
+      if (type === "message.updated") count(properties.info)
       const open = turns.get(properties?.sessionID)
       if (open && type === "session.error") open.error = properties.error
       if (open && type === "session.idle") end(properties.sessionID).catch(() => {})

@@ -26,7 +26,8 @@ launch:
   resume: {arguments: [--session, "{conversation}"]}
   # One configuration holds the rules, the tools and the hooks.
   rules: {}
-  headless: {arguments: [run]}
+  # By its title, the run's tokens are found afterwards.
+  headless: {arguments: [run, --title, "team {conversation}"]}
 
 integration:
   config_text: {variables: {OPENCODE_CONFIG_CONTENT: "{config}"}}

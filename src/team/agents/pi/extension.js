@@ -1,8 +1,8 @@
 // Gives Pi the seat's rules and tools, and tells the hook of each run's prompt and of its end.
 // The launch defines TEAM above this line.
-import { spawn } from "node:child_process"
+import { execFile, spawn } from "node:child_process"
 import { randomUUID } from "node:crypto"
-import { readFileSync } from "node:fs"
+import { existsSync, readFileSync } from "node:fs"
 
 const tell = (event) =>
   new Promise((done) => {
@@ -10,6 +10,13 @@ const tell = (event) =>
     const hook = spawn(program, words, { stdio: ["pipe", "ignore", "ignore"], timeout: 15_000 })
     hook.on("error", done).on("close", done)
     hook.stdin.on("error", () => {}).end(JSON.stringify(event))
+  })
+
+// Why a cap forbids the next tool call, if one does.
+const askGate = () =>
+  new Promise((done) => {
+    const [program, ...words] = TEAM.gate
+    execFile(program, words, { timeout: 15_000 }, (_, text) => done(text && JSON.parse(text).reason))
   })
 
 export default (pi) => {
@@ -35,12 +42,19 @@ export default (pi) => {
     systemPromptOptions.sections.team_rules = rules
     run ??= { turn: randomUUID(), cost: 0 }
     const session = context.sessionManager.getSessionId()
-    await tell({ turn: run.turn, session, prompt: prompt ?? "" })
+    const file = context.sessionManager.getSessionFile()
+    await tell({ turn: run.turn, session, file, prompt: prompt ?? "" })
   })
   pi.on("message_end", ({ message }) => {
     if (!run || message.role !== "assistant") return
     run.reply = message
     run.cost += message.usage?.cost?.total ?? 0
+  })
+  pi.on("tool_call", async (_, context) => {
+    const reason = existsSync(TEAM.allowance) && (await askGate())
+    if (!reason) return
+    context.abort()
+    return { block: true, reason }
   })
   // `agent_end` can be followed by a retry.
   pi.on("agent_settled", ({ aborted }, context) => end(aborted, context))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from team.agents import records, spending
 from team.agents.pi import settings
 from team.agents.protocol import LONGEST_WAIT_MILLISECONDS, Additions, Integration, Setup, Startup
 from team.agents.signals import Signals, TurnState
@@ -29,7 +30,9 @@ class Pi(Integration):
             "exposure": "direct",
             "timeout": LONGEST_WAIT_MILLISECONDS // 1000,
         }
-        team = json.dumps({"hook": setup.hook, "server": server, "rules": str(rules)})
+        allowance = f"{setup.scratch}/{spending.ALLOWANCE_FILE}"
+        cap = {"gate": spending.gate(setup), "allowance": allowance}
+        team = json.dumps({"hook": setup.hook, "server": server, "rules": str(rules), **cap})
         return Additions({"team.js": f"const TEAM = {team}\n{_EXTENSION.read_text()}"})
 
     def keys_in_use(self, startup: Startup) -> Iterable[str]:
@@ -39,6 +42,7 @@ class Pi(Integration):
         turn = said.turn(event["turn"], now := time.time())
         if "prompt" in event:
             turn = turn.given(event["prompt"]).moved("running", now)
+            said = records.having_held(said, event["file"]) if event.get("file") else said
             return said.with_turn(turn)._replace(conversation=event["session"])
         state = _ENDINGS.get(event.get("stop"), "interrupted")
         said = said.with_turn(

@@ -12,6 +12,7 @@ enter_pause: 0
 long_enter_pause: 0
 
 launch:
+  always: {variables: {TEAM_PRACTICE_JOURNAL: "{scratch}/spending.jsonl"}}
   rules: {arguments: [--rules, "{rules}"]}
   headless: {arguments: [--print]}
 

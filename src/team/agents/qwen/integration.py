@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from team.agents import spending
 from team.agents.protocol import LONGEST_WAIT_MILLISECONDS, Additions, Integration, Setup, Startup
 from team.agents.qwen import settings, turns
 from team.agents.signals import Signals
@@ -49,6 +50,8 @@ def _with_ours(setup: Setup, defaults: dict[str, Any]) -> dict[str, Any]:
     command = {"type": "command", "command": shlex.join(setup.hook)}
     for event, when in _EVENTS.items():
         defaults.setdefault("hooks", {}).setdefault(event, []).append({**when, "hooks": [command]})
+    gate = {"type": "command", "command": spending.gate_line(setup)}
+    defaults["hooks"].setdefault("PreToolUse", []).append({"hooks": [gate]})
     program, *arguments = setup.server
     defaults.setdefault("mcpServers", {})["team"] = {
         "command": program,

@@ -1,0 +1,1 @@
+"""The practice agent, as one of the CLIs."""
