@@ -8,7 +8,6 @@ from team.errors import Repair, TeamCommand
 from team.host import programs
 from team.host.address import Kubernetes
 from team.host.multiplexer import Unreachable
-from team.host.pods import manifest
 from team.host.pods.pod import Json, Pod, one_line
 from team.host.shell import find_program
 
@@ -46,11 +45,6 @@ class Kubectl:
         except Declined as error:
             if not any(f"({sign})" in error.message for sign in ("NotFound", "Conflict")):
                 raise
-
-    def exec_in(self, pod: Pod, *flags: str) -> list[str]:
-        """The words before a command that is to run in the pod."""
-        where = [f"--container={manifest.CONTAINER}", pod.name]
-        return [*self.words, "exec", "--stdin", *flags, *where, "--", *manifest.entry(pod.uid)]
 
     def may(self, verb: str, resource: str) -> bool:
         kind, _, part = resource.partition("/")

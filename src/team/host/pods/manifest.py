@@ -36,7 +36,6 @@ cd && exec "$@"
 
 
 def manifest(cluster: Kubernetes, pool: str, seat: str) -> dict[str, Any]:
-    """A seat's pod always has the same name, so that the cluster never takes a second one."""
     resources = {
         name: amount for name in ("cpu", "memory") if (amount := getattr(cluster, name)) is not None
     }
@@ -58,14 +57,19 @@ def manifest(cluster: Kubernetes, pool: str, seat: str) -> dict[str, Any]:
         "containers": [container],
         "volumes": [{"name": "team", "emptyDir": {}}],
     }
-    readable = re.sub("[^a-z0-9]+", "-", seat.lower())[:40]
     metadata = {
-        "name": f"team-{readable}-{short_hash(f'{pool}/{seat}')}",
+        "name": name_of(pool, seat),
         "labels": {"app.kubernetes.io/managed-by": "team", POOL_LABEL: pool},
         "annotations": {SEAT_ANNOTATION: seat, SETTINGS_ANNOTATION: digest_of(cluster)},
     }
     spec = _merged(spec, cluster.pod)
     return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
+
+
+def name_of(pool: str, seat: str) -> str:
+    """A seat's pod always has the same name, so that the cluster never takes a second one."""
+    readable = re.sub("[^a-z0-9]+", "-", seat.lower())[:40]
+    return f"team-{readable}-{short_hash(f'{pool}/{seat}')}"
 
 
 def digest_of(cluster: Kubernetes) -> str:

@@ -43,7 +43,7 @@ class Pool:
 
     def __init__(self, cluster: Kubernetes, label: str) -> None:
         self.cluster, self.kubectl = cluster, Kubectl(cluster)
-        self._label = label
+        self.label = label
         self._folder = run_folder() / f"pods-{label}"
         self._lock = threading.Lock()
         self._listing: Mapping[str, Pod] | Unreachable = {}
@@ -68,7 +68,7 @@ class Pool:
 
     def _list(self) -> dict[str, Pod]:
         try:
-            items = self.kubectl.items("pods", f"--selector={manifest.POOL_LABEL}={self._label}")
+            items = self.kubectl.items("pods", f"--selector={manifest.POOL_LABEL}={self.label}")
             pods = list(map(pod.read, items))
             if any(each.state == "starting" for each in pods):
                 warnings = self._warnings()
@@ -92,7 +92,7 @@ class Pool:
 
     def create(self, seat: str) -> None:
         try:
-            self.kubectl.create(manifest.manifest(self.cluster, self._label, seat))
+            self.kubectl.create(manifest.manifest(self.cluster, self.label, seat))
             self._note_absence(seat, None)
         except Declined as error:
             self._note_absence(seat, cause := f"the cluster refused its pod: {error.message}")
@@ -102,7 +102,7 @@ class Pool:
 
     def try_creating(self) -> None:
         """Have the cluster check a pod as if it were to be made."""
-        self.kubectl.create(manifest.manifest(self.cluster, self._label, "_trial"), "dryRun=All")
+        self.kubectl.create(manifest.manifest(self.cluster, self.label, "_trial"), "dryRun=All")
 
     def delete(self, doomed: Pod) -> None:
         """Delete the pod and see it gone."""
