@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from team.host.address import Address, Ssh, declared_name
 from team.host.local import LocalHost, LocalSystem
@@ -14,6 +15,9 @@ from team.host.shell import find_program
 from team.scheduler import concurrently
 from team.store.paths import Place
 from team.store.state import SessionRecord
+
+if TYPE_CHECKING:
+    from team.host.pods.pool import Pool
 
 Answer = TypeVar("Answer")
 
@@ -42,12 +46,25 @@ def reach(
 
 
 def _far(name: str, address: Address, place: Place, session: str) -> Host:
-    from team.host.far.proxy import FarHost
-    from team.host.far.ssh import SshRoute
-
     if isinstance(address, Ssh):
+        from team.host.far.proxy import FarHost
+        from team.host.far.ssh import SshRoute
+
         return FarHost(name, SshRoute(name, address.destination), place, session)
-    raise Unreachable("host", f"this version can't reach {name}")
+
+    from team.host.pods.proxy import PodHost
+
+    return PodHost(name, address, place, session)
+
+
+def pools(addresses: Mapping[str, Address], place: Place, session: str) -> dict[str, "Pool"]:
+    """The session's pods in each cluster among `addresses`."""
+    if not (clusters := {name: it for name, it in addresses.items() if not isinstance(it, Ssh)}):
+        return {}
+
+    from team.host.pods.pool import pool_of
+
+    return {name: pool_of(name, cluster, place, session) for name, cluster in clusters.items()}
 
 
 class Hosts:
@@ -71,6 +88,14 @@ class Hosts:
             session = self.local.mux.session
             self._reached[name] = reach(name, self._place, session, addresses=self.addresses)
         return self._reached[name]
+
+    def with_pods(self) -> set[HostName]:
+        """The hosts that are pods now, though neither the file nor the state may name them."""
+        found: set[HostName] = set()
+        for name, pool in pools(self.addresses, self._place, self.local.mux.session).items():
+            with suppress(Unreachable):  # its seats say so
+                found.update(f"{name}/{seat}" for seat in pool.pods())
+        return found
 
     def tolerated(self, name: HostName) -> tuple[type[Unreachable], ...]:
         """For an `except`: a command goes on without a silent host, unless it is the only one."""

@@ -97,7 +97,8 @@ def take(project: Project, read: Collection[str] | None = None) -> Snapshot:
     survey.ask(expected, lists=project.hosts.names)
     session = state.read(project.place)["sessions"].get(project.session, {})
     records = state.seats_of(session)
-    survey.ask([], lists={record.host for record in records.values()} - survey.listed)
+    in_use = {record.host for record in records.values()} | project.hosts.with_pods()
+    survey.ask([], lists=in_use - survey.listed)
     views, unclaimed = _match(project, records, survey)
     seen = [(view, target_of(view)) for view in views.values() if view.pane]
     survey.ask([(view.host, target) for view, target in seen])

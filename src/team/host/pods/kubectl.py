@@ -46,6 +46,10 @@ class Kubectl:
             if not any(f"({sign})" in error.message for sign in ("NotFound", "Conflict")):
                 raise
 
+    def contexts(self) -> list[str]:
+        answer = self._insist(["config", "get-contexts", "--output=name"])
+        return answer.decode(errors="replace").splitlines()
+
     def may(self, verb: str, resource: str) -> bool:
         kind, _, part = resource.partition("/")
         done = self._run(["auth", "can-i", verb, kind, f"--subresource={part}"])

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
+from typing import NamedTuple
 
 from team import clock
 from team.host.address import Kubernetes
@@ -38,6 +38,12 @@ def _installation() -> str:
     return path.read_text()
 
 
+class _Listing(NamedTuple):
+    pods: Mapping[str, Pod] | Unreachable
+    at: float
+    change: str | None  # the last of ours before it
+
+
 class Pool:
     """Pods are found by their label alone, so none is lost to a crash just after it was made."""
 
@@ -46,25 +52,35 @@ class Pool:
         self.label = label
         self._folder = run_folder() / f"pods-{label}"
         self._lock = threading.Lock()
-        self._listing: Mapping[str, Pod] | Unreachable = {}
-        self._listed_at, self._listed_after = float("-inf"), ""
+        self._listing = _Listing({}, float("-inf"), None)
+        self._retry: threading.Thread | None = None
 
     def pods(self, seconds: float = FRESH_SECONDS) -> Mapping[str, Pod]:
         """By seat, as they were at most so long ago, and since any process of ours changed one."""
         asked_at = clock.monotonic()
         with self._lock:
-            change = _text_of(self._folder / "change")
-            if isinstance(self._listing, Unreachable):
-                seconds = FRESH_SECONDS  # or each seat would wait for the server in its turn
-            if change != self._listed_after or asked_at - self._listed_at > seconds:
-                try:
-                    self._listing = self._list()
-                except Unreachable as error:
-                    self._listing = error
-                self._listed_at, self._listed_after = clock.monotonic(), change
-            if isinstance(self._listing, Unreachable):
-                raise self._listing.with_traceback(None)
-            return self._listing
+            last = self._listing
+            if isinstance(last.pods, Unreachable):
+                self._retry_if_due(asked_at)
+            elif asked_at - last.at > seconds or last.change != self._last_change():
+                self._renew()
+            if isinstance(pods := self._listing.pods, Unreachable):
+                raise pods.with_traceback(None)
+            return pods
+
+    def _retry_if_due(self, now: float) -> None:
+        """In the background, so that a silent server is waited for only once."""
+        is_under_way = self._retry is not None and self._retry.is_alive()
+        if now - self._listing.at > FRESH_SECONDS and not is_under_way:
+            self._retry = threading.Thread(target=self._renew, daemon=True)
+            self._retry.start()
+
+    def _renew(self) -> None:
+        change = self._last_change()
+        try:
+            self._listing = _Listing(self._list(), clock.monotonic(), change)
+        except Unreachable as error:
+            self._listing = _Listing(error, clock.monotonic(), change)
 
     def _list(self) -> dict[str, Pod]:
         try:
@@ -125,6 +141,12 @@ class Pool:
         with suppress(OSError):  # `down` goes on where nothing can be written
             write_atomic(self._folder / "change", os.urandom(8).hex())
 
+    def _last_change(self) -> str:
+        try:
+            return (self._folder / "change").read_text()
+        except FileNotFoundError:
+            return ""
+
     def why_absent(self, seat: str) -> str | None:
         """A recent refusal or eviction of the seat's pod. The cluster keeps no note of either."""
         path = self._folder / f"{seat}.absent"
@@ -137,10 +159,3 @@ class Pool:
         path = self._folder / f"{seat}.absent"
         with suppress(OSError):
             write_atomic(path, cause) if cause else path.unlink()
-
-
-def _text_of(path: Path) -> str:
-    try:
-        return path.read_text()
-    except FileNotFoundError:
-        return ""

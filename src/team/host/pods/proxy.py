@@ -7,14 +7,14 @@ does not run has no panes and no processes, and says why.
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from types import MethodType
-from typing import Any
+from typing import Any, cast
 
 from team import clock
 from team.agents.signals import Signals
 from team.host.address import Kubernetes, declared_name
 from team.host.far.calls import PARTS, declared
 from team.host.far.proxy import FarHost
-from team.host.multiplexer import Events, Failure, Pane, Presence
+from team.host.multiplexer import Events, Failure, Multiplexer, Pane, Presence
 from team.host.mux.tmux import Tmux
 from team.host.pods.pod import DELETED, Pod
 from team.host.pods.pool import pool_of
@@ -71,7 +71,8 @@ class PodHost(_Part):
         pool = pool_of(declared_name(name), cluster, place, session)
         seat_pod = _seat_pods.setdefault((pool, name), SeatPod(name, pool, place, session))
         super().__init__("host", seat_pod)
-        self.name, self.mux = name, PodMux(seat_pod, session)
+        self.name = name
+        self.mux = cast(Multiplexer, PodMux(seat_pod, session))
 
     def observe(self, targets: Sequence[Target], lists: bool = False) -> Observation:
         nothing = Observation([Sight(None, signals=Signals(now=clock.now()))] * len(targets))
@@ -92,7 +93,7 @@ class PodMux(_Part):
 
     def __init__(self, seat_pod: SeatPod, session: str) -> None:
         super().__init__("mux", seat_pod)
-        self.session, self.start, self.stop = session, seat_pod.start, seat_pod.stop
+        self.session = session
 
     @property
     def socket(self) -> str:
@@ -107,6 +108,13 @@ class PodMux(_Part):
 
     def presence(self) -> Presence:
         return "running" if self._pod.pod() else "absent"
+
+    def start(self, environment: Mapping[str, str]) -> None:
+        self._pod.start(environment)
+
+    def stop(self) -> bool:
+        self._pod.stop()
+        return True
 
     def panes(self, read: Sequence[str] = ()) -> list[Pane] | None:
         panes = self._pod.ask(lambda host: host.mux.panes(read), lambda: None)

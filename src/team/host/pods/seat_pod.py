@@ -119,11 +119,10 @@ class SeatPod:
         if pod is None or pod.state == "ended":
             raise self._not_running()
 
-    def stop(self) -> bool:
+    def stop(self) -> None:
         """Delete the pod. The caller has brought its work home, unless that can't be reached."""
         if pod := self.pod(POLL_SECONDS):
             if pod.state == "restarting":
                 raise self._not_running()
             self.pool.delete(pod)
-        self.inside()
-        return True
+        self.inside()  # which ends the channel
