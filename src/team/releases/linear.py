@@ -109,7 +109,8 @@ def _key(service: str) -> str:
     try:
         import keyring
     except ImportError:
-        raise Unknown("reading the Linear key needs the extra: install `team[linear]`") from None
+        need = "reading the Linear key needs the `keyring` library in team's own environment"
+        raise Unknown(f"{need}: `pipx inject team keyring` adds it") from None
     try:
         # Some stores find an item by its service alone. macOS's needs the account as well.
         item = keyring.get_credential(service, None)
