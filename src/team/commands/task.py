@@ -9,8 +9,8 @@ from team.host import git
 from team.mail import body
 from team.tasks import board, review, work
 from team.tasks.board import Task
-from team.tasks.repository import Repository
 from team.text import some
+from team.worktrees.repository import Repository
 
 _MOST_DIFF_BYTES = 5_000_000
 _PATCH = ("diff-tree", "-r", "--patch", "--stat", "--find-renames", "--no-color")

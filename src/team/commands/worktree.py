@@ -12,11 +12,11 @@ from team.host import git
 from team.roster.model import Team
 from team.tasks import base as bases
 from team.tasks import board
-from team.tasks.repository import Repository
 from team.text import did_you_mean
 from team.worktrees import checkouts, creation, naming, records, removal, rescue
 from team.worktrees.records import Worktree
 from team.worktrees.removal import Removal
+from team.worktrees.repository import Repository
 from team.worktrees.rescue import Rescued
 
 

@@ -3,7 +3,7 @@
 import os
 import signal
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,12 +76,14 @@ def read(folder: Path, *words: Word, stdin: str = "", variables: Mapping[str, st
 
 @contextmanager
 def stream(
-    folder: Path, *words: Word, variables: Mapping[str, str] = {}
+    folder: Path, *words: Word, stdin: str = "", variables: Mapping[str, str] = {}
 ) -> Iterator[Iterator[bytes]]:
     """The output piece by piece, for when it may be too long to hold. Git starts at once."""
 
     def pieces() -> Iterator[bytes]:
-        assert process.stdout and process.stderr
+        assert process.stdin and process.stdout and process.stderr
+        with suppress(BrokenPipeError), process.stdin:
+            process.stdin.write(os.fsencode(stdin))
         while piece := process.stdout.read(1 << 16):
             yield piece
         complaint = os.fsdecode(process.stderr.read())

@@ -13,9 +13,9 @@ from typing import Any
 
 from team.errors import Refused
 from team.host import git
-from team.tasks.repository import Repository
 from team.text import some
 from team.worktrees import checkouts
+from team.worktrees.repository import Repository
 
 # The files move, and then git is told to move the branch. It is one process of its own, so that
 # our death can't come between the two.

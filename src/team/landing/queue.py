@@ -13,9 +13,9 @@ from team.store import locks, log
 from team.tasks import base as bases
 from team.tasks import board, commits, prompts, review, work
 from team.tasks.board import Task
-from team.tasks.repository import Repository
 from team.text import some
 from team.worktrees import merges
+from team.worktrees.repository import Repository
 
 BY = "queue"
 MOST_IN_A_BATCH = 32

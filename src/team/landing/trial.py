@@ -23,10 +23,10 @@ from team.store.files import make_private, write_atomic
 from team.store.paths import QUEUE_WORKTREE, Place, scratch_folder, scratch_name
 from team.tasks import commits
 from team.tasks.board import Task
-from team.tasks.repository import Repository
 from team.text import duration, printable
 from team.worktrees import checkouts, naming, records, rescue, setup
 from team.worktrees.records import Worktree
+from team.worktrees.repository import Repository
 
 _LOG_END_BYTES, _LOG_END_LINES = 8000, 60
 _LOGS_KEPT = 50

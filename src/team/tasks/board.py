@@ -29,6 +29,7 @@ _EVENTS: dict[str, tuple[TaskState, ...]] = {
     "freed": ("waiting",),
     "claimed": ("ready", "review"),
     "released": ("working", "review"),
+    "unseated": OPEN,
     "branched": ("working",),
     "handed-in": ("ready", "working", "review", "queued", "blocked"),
     "accepted": ("review",),

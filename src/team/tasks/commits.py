@@ -11,7 +11,7 @@ from team.signatures import forbidden, history, review
 from team.signatures.rule import SignatureRule
 from team.tasks import base as bases
 from team.tasks.board import Task
-from team.tasks.repository import Repository
+from team.worktrees.repository import Repository
 
 _LINES_SHOWN = 30
 

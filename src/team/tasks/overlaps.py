@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.tasks.board import FINISHED, TaskRow
-from team.tasks.repository import MERGE, Repository
+from team.worktrees.repository import MERGE, Repository
 
 MOST_BRANCHES = 100
 MOST_MERGES = 100

@@ -10,7 +10,7 @@ from team.roster.model import Seat, Team
 from team.tasks import base as bases
 from team.tasks import board, commits, prompts
 from team.tasks.board import Task, TaskState
-from team.tasks.repository import Repository
+from team.worktrees.repository import Repository
 from team.worktrees.safety import TASK_REFS
 
 NOBODY = "nobody"  # who accepts under `landing.review: none`

@@ -4,29 +4,30 @@ Whenever one of these is interrupted, running it again finishes the job.
 """
 
 import filecmp
-import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from team.clones.lending import FarCopy
 from team.console import Console
 from team.errors import Refused, TeamCommand
 from team.host import git
+from team.host.multiplexer import Unreachable
 from team.project import Project
 from team.store import state
-from team.store.files import write_atomic
 from team.tasks import base as bases
-from team.tasks import board, commits, review
+from team.tasks import board, commits, far, review
 from team.tasks.board import Task
-from team.tasks.repository import Repository
 from team.text import some
 from team.worktrees import checkouts, creation, naming, records, removal
 from team.worktrees.records import Worktree
+from team.worktrees.repository import Repository
+from team.worktrees.working_copy import WorkingCopy
 
 _KIND = "task"
-_MERGE_FILES = ("MERGE_MSG", "MERGE_MODE", "MERGE_HEAD")
 _MARKER = r"^(<{7}|>{7}) (HEAD|[0-9a-f]{40,})[[:space:]]*$"  # as our merge or the seat's writes it
 
 
@@ -45,18 +46,32 @@ def prepare(project: Project, task: Task, console: Console) -> Workplace:
     """
     if task.state == "working" and (task.branch is None or not _root(project).tip(task.branch)):
         task = _give_branch(project, task)
-    worktree = _made_worktree(project, task, console)
-    if task.state == "working":
-        task = task._replace(needs_base=_begin_merge(project, task, worktree))
-    return Workplace(task, worktree.folder)
+    seat = project.team.seats.get(task.holder or "")
+    host, is_built = seat.host if seat else None, task.state == "working"
+    if is_built:
+        far.call_in(project, task, host, worktree_of(project, task), console)
+    if host:
+        folder = far.folder_for(project, task, host, console)
+        with far.copy_on(project, task, host) as copy_of:
+            needs_base = is_built and _begin_merge(project, task, copy_of)
+    else:
+        worktree = _made_worktree(project, task, console)
+        folder, own_copy = worktree.folder, partial(_copy_of, project, worktree)
+        if is_built:
+            far.take_over_draft(project, task, own_copy, console)
+        needs_base = is_built and _begin_merge(project, task, own_copy)
+    return Workplace(task._replace(needs_base=needs_base) if is_built else task, folder)
 
 
 def edited_among(project: Project, task: Task, pathspecs: Sequence[str]) -> list[str]:
     """Which of these files the task has changed or made in its worktree, ignored ones included."""
-    if not pathspecs or (worktree := worktree_of(project, task)) is None:
+    if not pathspecs:
         return []
-    checkout, _ = _checkout(project, worktree)
     flags = ("-z", "--name-only", "--no-renames", "--ignore-submodules")
+    if (worktree := worktree_of(project, task)) is None:  # a far reviewer gets only the commit
+        span = (str(task.started_from), str(task.head))
+        return _root(project).names("diff", *flags, *span, "--", *pathspecs)
+    checkout = _copy_of(project, worktree).git
     edited = checkout.names("diff", *flags, str(task.started_from), "--", *pathspecs)
 
     def is_made(name: str) -> bool:
@@ -76,7 +91,7 @@ def uncommitted(project: Project, task: Task) -> list[str]:
     if worktree is None or not worktree.folder.exists():
         return []
     try:
-        checkout, _ = _checkout(project, worktree)
+        checkout = _copy_of(project, worktree).git
         flags = ("-z", "--no-renames", "--ignore-submodules", "--untracked-files=normal")
         entries = checkout.names("--no-optional-locks", "status", *flags)
     except Refused:
@@ -89,10 +104,15 @@ def hand_in(project: Project, task: Task, by: str) -> Task:
     board.require(task, "handed-in")
     root, worktree = _root(project), worktree_of(project, task)
     is_vouched = by == "owner" and task.state != "working"
+    with far.lent_copy(project, task) as lent:
+        head = lent and _commit_the_rest(project, task, lent, is_vouched=is_vouched)
+    if head:
+        return review.submit(project, task, head, by)
     if worktree and worktree.folder.exists():
         with records.lock(project.place, worktree.task):
             task = _with_worktree(task, worktree)
-            head = _commit_the_rest(project, task, worktree, is_vouched=is_vouched)
+            copy = _copy_of(project, worktree)
+            head = _commit_the_rest(project, task, copy, is_vouched=is_vouched)
     elif tip := root.tip(task.branch):
         commits.require_sound(project, task, head := tip, is_vouched=is_vouched)
     else:
@@ -110,7 +130,7 @@ def tidy(project: Project, task: Task, by: str, console: Console) -> bool:
     try:
         for line in _remove(project, task):
             console.warn(f"{task.name}: {line}")
-    except Refused as error:
+    except (Refused, Unreachable) as error:
         cause = board.one_line(f"its worktree or branch is kept: {error.with_repair}")
     if cause is None or cause != task.cause:
         if cause:
@@ -121,7 +141,8 @@ def tidy(project: Project, task: Task, by: str, console: Console) -> bool:
 
 
 def _remove(project: Project, task: Task) -> list[str]:
-    root, workspace, lines = _root(project), project.team.workspace, []
+    root, workspace = _root(project), project.team.workspace
+    lines = far.remove(project, task) if workspace.remove == "on-merge" else []
     worktree = worktree_of(project, task) if task.branch else None
     if workspace.remove == "on-merge":
         tip = root.tip(task.branch)
@@ -131,7 +152,7 @@ def _remove(project: Project, task: Task) -> list[str]:
             review.pin(root, task.name, tip)
         if worktree:
             with records.lock(project.place, worktree.task, wait=0):
-                lines = removal.remove(project.place, workspace.base, worktree).rescue_lines
+                lines += removal.remove(project.place, workspace.base, worktree).rescue_lines
         if tip and task.state == "landed" and not checkouts.holding(root.folder, str(task.branch)):
             root.read("update-ref", "-d", f"refs/heads/{task.branch}", tip)
     if task.branch:
@@ -223,101 +244,52 @@ def _made_worktree(project: Project, task: Task, console: Console) -> Worktree:
     return worktree
 
 
-def _checkout(project: Project, worktree: Worktree) -> tuple[Repository, Path]:
-    """The worktree as git's own records have it, with its git folder. It must be on its branch."""
+def _copy_of(project: Project, worktree: Worktree) -> WorkingCopy:
     common = checkouts.common_folder(project.place.root)
-    if (git_folder := checkouts.git_folder_of(common, worktree.folder)) is None:
-        message = f"{worktree.folder} is no worktree of this repository"
-        raise Refused("foreign", message, "git worktree repair")
-    operation = checkouts.operation_in(git_folder)
-    if operation not in (None, checkouts.MERGE):
-        message = f"{operation} is in progress in {worktree.folder}"
-        raise Refused("in-progress", message, "finish it or abort it")
-    if checkouts.branch_of(git_folder) != worktree.branch:
-        message = f"{worktree.folder} is not on the task's branch, {worktree.branch}"
-        raise Refused("branch", message, "bring the work to that branch, and switch to it")
-    return Repository(worktree.folder, git_folder), git_folder
+    return WorkingCopy(common, worktree.folder).on(worktree.branch)
 
 
-def _begin_merge(project: Project, task: Task, worktree: Worktree) -> bool:
+def _begin_merge(
+    project: Project, task: Task, copy_of: Callable[[], WorkingCopy | FarCopy]
+) -> bool:
     """Merge the base into the files, if the task needs it. Says if such a merge is under way."""
     root, place = _root(project), project.place
     ours = str(root.tip(task.branch))
     earlier = filter(None, (board.get(place, name).landed_as for name in task.after))
     if not task.needs_base and all(root.holds(ours, commit) for commit in earlier):
         return False
-    checkout, git_folder = _checkout(project, worktree)
-    if (git_folder / "MERGE_HEAD").exists():
+    copy, base = copy_of(), bases.of_team(place.root, project.require_approved())
+    if isinstance(copy, WorkingCopy) and copy.merging:
         return True
-    base = bases.of_team(place.root, project.require_approved())
     if root.holds(ours, theirs := bases.fetched_tip(place.root, base)):
         return False
-    checkout.run("update-index", "-q", "--ignore-submodules", "--refresh")
-    checkout.read("read-tree", "-m", "-u", ours, root.merge(ours, theirs).tree)
-    write_atomic(git_folder / "MERGE_MSG", f"Merge {base.name} into {task.branch}\n")
-    write_atomic(git_folder / "MERGE_HEAD", f"{theirs}\n")
+    message = f"Merge {base.name} into {task.branch}\n"
+    copy.begin_merge(ours, root.merge(ours, theirs).tree, theirs, message)
     return True
 
 
-def _commit_the_rest(project: Project, task: Task, worktree: Worktree, *, is_vouched: bool) -> str:
+def _commit_the_rest(
+    project: Project, task: Task, copy: WorkingCopy | FarCopy, *, is_vouched: bool
+) -> str:
     """The branch moves only once the commits have passed, so a refusal changes nothing."""
-    checkout, git_folder = _checkout(project, worktree)
-    head = tip = checkout.read("rev-parse", "HEAD")
-    tree = _tree_of_files(project, checkout, git_folder)
-    merging = git_folder / "MERGE_HEAD"
-    merged = merging.read_text().split() if merging.exists() else []
-    if merged or task.needs_base:
-        _refuse_markers(checkout, tree, task)
-    merged = [commit for commit in merged if not checkout.holds(tip, commit)]
-    if merged or tree != checkout.tree(tip):
+    tip, tree, merging = copy.gather(partial(_refuse_filtered, project, copy.git))
+    if merging or task.needs_base:
+        _refuse_markers(copy.git, tree, task)
+    head, merged = tip, [commit for commit in merging if not copy.git.holds(tip, commit)]
+    if merged or tree != copy.git.tree(tip):
         message = commits.of_leftovers(project, task, is_merge=bool(merged))
-        head = checkout.commit(tree, [tip, *merged], message)
+        head = copy.git.commit(tree, [tip, *merged], message)
     commits.require_sound(project, task, head, is_vouched=is_vouched)
-    checkout.read(
-        "update-ref", "-m", "commit: what was left at `team task done`", "HEAD", head, tip
-    )
-    checkout.read("read-tree", "--reset", head)
-    for name in _MERGE_FILES:
-        (git_folder / name).unlink(missing_ok=True)
+    copy.advance(tip, head)
     return head
 
 
-def _tree_of_files(project: Project, checkout: Repository, git_folder: Path) -> str:
-    """What `git add -A` would stage. That command would run git in each submodule."""
-    draft = git_folder / "team-index"
-    shutil.copy2(git_folder / "index", draft)
-    draft.with_suffix(".lock").unlink(missing_ok=True)
-    aside = {"GIT_INDEX_FILE": str(draft)}
-    try:
-        new = checkout.names("ls-files", "-z", "--others", "--exclude-standard")
-        if nested := [name for name in new if name.endswith("/")]:
-            message = f"{nested[0]} is a repository of its own, whose files can't be committed"
-            raise Refused("nested", message, "remove its .git, move it away, or ignore it")
-        _refuse_filtered(project, checkout, new)
-        names = "\0".join(dict.fromkeys((*checkout.names("ls-files", "-z"), *new)))
-        flags = (
-            "--add",
-            "--remove",
-            "--replace",
-            "--ignore-skip-worktree-entries",
-            "-z",
-            "--stdin",
-        )
-        checkout.read("update-index", *flags, stdin=names, more=aside)
-        return checkout.read("write-tree", more=aside)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _refuse_filtered(project: Project, checkout: Repository, new: list[str]) -> None:
+def _refuse_filtered(project: Project, checkout: Repository, names: Sequence[str]) -> None:
     """Without the filter that the owner's checkout asks for, a secret could go in unencrypted."""
-    if not (skipped := checkout.skipped_filters):
-        return
-    touched = checkout.names("diff-files", "-z", "--name-only", "--ignore-submodules")
-    asked = "\0".join((*new, *touched))
+    asked = "\0".join(names)
     fields = _root(project).read("check-attr", "-z", "--stdin", "filter", stdin=asked).split("\0")
     for name, driver in zip(fields[0::3], fields[2::3], strict=False):
-        if driver in skipped:
+        if driver in checkout.skipped_filters:
             message = f"{name} needs this repository's filter {driver}, which `done` does not run"
             raise Refused("filter", message, "commit it with git, then run this again")
 

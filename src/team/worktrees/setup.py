@@ -6,8 +6,9 @@ import shutil
 import stat
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from team.console import Console
 from team.host import git, programs
@@ -16,7 +17,9 @@ from team.store.files import make_private, open_private, read_json, write_atomic
 from team.store.paths import Place
 from team.text import duration
 from team.worktrees import checkouts, ports, rescue
-from team.worktrees.records import Worktree
+
+if TYPE_CHECKING:  # a far host's Python may have no SQLite
+    from team.worktrees.records import Worktree
 
 _Stamps = Mapping[str, str]  # by path within the worktree
 
@@ -35,7 +38,7 @@ def log_of(place: Place, task: str) -> Path:
 def run(
     place: Place,
     workspace: Workspace,
-    worktree: Worktree,
+    worktree: "Worktree",
     console: Console,
     *,
     private: bool,
@@ -46,17 +49,22 @@ def run(
     No file tells who wrote it, and someone may be at work in the folder already. So only what
     appears in a tool's folder is disposable, unless the worktree is `private` to the caller.
     """
-    folder, git_folder = worktree.folder, checkouts.git_folder_in(worktree.folder)
-    _copy(_copy_source(place.root, workspace.base), workspace.copy, folder, console)
-    before = {} if private else _ignored_files(folder)
-    failure = (
-        _run_commands(place, workspace, worktree, console, variables) if workspace.setup else None
-    )
+    _copy(_copy_source(place.root, workspace.base), workspace.copy, worktree.folder, console)
+    with noting_disposable(worktree.folder, private=private):
+        if workspace.setup:
+            return _run_commands(place, workspace, worktree, console, variables)
+    return None
+
+
+@contextmanager
+def noting_disposable(folder: Path, *, private: bool) -> Iterator[None]:
+    """Note which of the ignored files that appear during the block may be deleted."""
+    git_folder, before = checkouts.git_folder_in(folder), {} if private else _ignored_files(folder)
+    yield
     if folder.exists():
         made = {name: it for name, it in _ignored_files(folder).items() if name not in before}
         disposable = made if private else _in_tool_folders(made)
         write_atomic(git_folder / _DISPOSABLE, json.dumps(disposable))
-    return failure
 
 
 def run_lines(
@@ -192,7 +200,7 @@ def _copy_whole(source: Path, target: Path, draft: Path) -> None:
 def _run_commands(
     place: Place,
     workspace: Workspace,
-    worktree: Worktree,
+    worktree: "Worktree",
     console: Console,
     variables: Mapping[str, str],
 ) -> str | None:
@@ -208,8 +216,11 @@ def _run_commands(
 
     failed = run_lines(workspace.setup, worktree.folder, seconds, log, variables, show)
     console.progress(worktree.task, None)
-    if failed is None:
-        return None
+    return f"{failure_of(failed, total, seconds)}; its output is in {log}" if failed else None
+
+
+def failure_of(failed: tuple[int, int | None], total: int, seconds: float) -> str:
+    """What `run_lines` has returned for a setup, in words."""
     number, status = failed
     cause = f"timed out after {duration(seconds)}" if status is None else f"exit status {status}"
-    return f"setup failed on command {number} of {total} ({cause}); its output is in {log}"
+    return f"setup failed on command {number} of {total} ({cause})"

@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any, Literal, NamedTuple, Protocol, get_type_hints
 
 from team.errors import Refused, TeamError, Unreadable, as_our_fault
+from team.host.clones import Clones
 from team.host.multiplexer import Multiplexer, Pane, Unreachable
 from team.host.protocol import Host
 from team.text import printable
@@ -109,8 +110,8 @@ class Signature(NamedTuple):
     result: Any
 
 
-# Any part but the host and the server is the host's attribute of that name.
-PARTS: Mapping[str, type] = {"host": Host, "mux": Multiplexer, "server": End}
+# Any part but the host, the clones and the server is the host's attribute of that name.
+PARTS: Mapping[str, type] = {"host": Host, "mux": Multiplexer, "clones": Clones, "server": End}
 
 
 def declared(call: str) -> Callable[..., Any] | None:

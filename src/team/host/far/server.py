@@ -9,6 +9,7 @@ import signal
 import sys
 import time
 from contextlib import closing, suppress
+from importlib import import_module
 from pathlib import Path
 from threading import Thread
 from typing import Any
@@ -61,6 +62,8 @@ class Server:
         hints, result = signature(request.call)
         part, _, method = request.call.partition(".")
         target = {"host": self.host, "server": _End(self.tmux, stream)}.get(part)
+        if part == "clones":  # by name, since it builds on the worktrees' code, a higher layer
+            target = import_module("team.clones.keeper").Keeper()
         given = {name: values.read(data, hints[name]) for name, data in request.arguments.items()}
         if request.deadline is not None and time.monotonic() > request.deadline:
             raise Unreachable(LATE, "the request came too late, so nothing was done", "try again")

@@ -6,7 +6,8 @@ run outside its sandbox, so none of that may become a command of ours.
 
 import os
 import re
-from collections.abc import Mapping
+import shutil
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +26,7 @@ _SETTINGS = {
 _PROGRAMS = r"^(filter\..*\.(clean|smudge|process|required)|merge\..*\.driver)$"
 _OWNERS_SCOPES = ("system", "global")
 _STAND_INS = {"required": "false", "driver": "git merge-file %A %O %B"}  # any other is emptied
+_PACK_SECONDS = 600
 MERGE = ("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z")
 
 
@@ -89,6 +91,36 @@ class Repository:
             if not git.has_identity(self.folder):
                 error.repair = git.SET_IDENTITY
             raise
+
+    def kinds_of(self, ids: Collection[str]) -> dict[str, str]:
+        """Whether each is a commit, a tree or the like. Those that it lacks are left out."""
+        asked = "".join(f"{each}\n" for each in ids)
+        lines = self.read("cat-file", "--batch-check", stdin=asked).splitlines() if ids else []
+        return {each: kind for each, kind, *size in map(str.split, lines) if size}
+
+    def pack(self, wanted: Iterable[str], held: Collection[str], path: Path) -> None:
+        """Write the objects that someone who has `held` needs, to have `wanted` too."""
+        asked = [*wanted, *(f"^{each}" for each in self.kinds_of(held))]
+        words = ("pack-objects", "--quiet", "--revs", "--delta-base-offset", "--stdout")
+        lines = "".join(f"{line}\n" for line in asked)
+        packing = git.stream(self.folder, *words, stdin=lines, variables=self.variables)
+        with packing as pieces, open(path, "wb") as file:
+            file.writelines(pieces)
+
+    def take_pack(self, path: Path, most_bytes: int | None = None) -> None:
+        """Move a pack into the repository. With `most_bytes` it is a stranger's, and is checked."""
+        pack = path.rename(path.with_suffix(".pack"))
+        checks = ("--strict",) if most_bytes else ()
+        limit = {"GIT_ALLOC_LIMIT": str(most_bytes)} if most_bytes else {}
+        words, variables = ("index-pack", *checks, str(pack)), self.variables | limit
+        answer = git.run(self.folder, *words, timeout=_PACK_SECONDS, variables=variables)
+        if answer.code:
+            raise Refused("pack", answer.cause)
+        packs = self.folder / self.read("rev-parse", "--git-path", "objects/pack")
+        for suffix in (".pack", ".idx"):  # git sees a pack once its index is there
+            arriving = shutil.move(pack.with_suffix(suffix), packs / f"tmp_{path.parent.name}")
+            os.replace(arriving, packs / f"pack-{answer.out.strip()}{suffix}")
+        pack.with_suffix(".rev").unlink(missing_ok=True)
 
     @cached_property
     def variables(self) -> dict[str, str]:
