@@ -3,14 +3,18 @@
 A sequence is written for a single seat and reads top to bottom. Fifty of them still cost one round
 trip to the multiplexer, or one write of the state, for each step. There are no threads, so between
 two `await`s nothing else runs. What may take long waits until every other task is at rest, so it
-never comes between one seat's reading and its key. `concurrently` is for work that blocks.
+never comes between one seat's reading and its key. `concurrently` and `Aside` are for
+work that blocks.
 """
 
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable, Sequence
 from types import MethodType
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from team import clock
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 Item = TypeVar("Item")
 Owner = TypeVar("Owner")
@@ -78,6 +82,43 @@ class Deadline:
             return False
         await sleep(min(0.005 + elapsed / 25, 0.25))
         return True
+
+
+class Aside:
+    """Does long jobs, one at a time, in a thread, so that the other tasks go on meanwhile."""
+
+    def __init__(self) -> None:
+        self._is_busy = False
+
+    async def do(self, job: Callable[[], Result]) -> Result:
+        from concurrent.futures import Future
+        from threading import Thread
+
+        future: Future[Result] = Future()
+
+        def work() -> None:
+            try:
+                future.set_result(job())
+            except Exception as error:
+                future.set_exception(error)
+
+        while self._is_busy:
+            await sleep(0.01)
+        self._is_busy = True
+        try:
+            Thread(target=work, daemon=True).start()  # so Ctrl-C need not wait for it
+            while not await batched(_are_done, future, slow=True):
+                await sleep(0)
+            return future.result()
+        finally:
+            self._is_busy = False
+
+
+def _are_done(futures: "list[Future[Any]]") -> list[bool]:
+    from concurrent.futures import FIRST_COMPLETED, wait
+
+    wait(futures, timeout=0.02, return_when=FIRST_COMPLETED)
+    return [future.done() for future in futures]
 
 
 def run(tasks: Iterable[Routine[Result]]) -> list[Result]:

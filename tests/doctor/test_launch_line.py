@@ -43,7 +43,8 @@ def test_a_line_is_read_from_where_it_starts(scratch_home, launch, level, text):
     root.mkdir()
     (root / "text").touch()
     (root / "run").touch(0o755)
-    found = launch_line.finding(seat(launch), scratch_home / "lobby", root, {"PATH": "/bin"})
+    folder = scratch_home / "lobby"
+    found = launch_line.finding(this_machine(), seat(launch), folder, root, {"PATH": "/bin"})
     if level is None:
         assert found is None
     else:

@@ -6,6 +6,7 @@ import os
 import pytest
 
 from team.agents import profiles
+from team.host.connect import this_machine
 from team.seats import environment
 from tests.support.sandbox import practice_seat
 from tests.support.teams import team_of
@@ -26,7 +27,7 @@ def launch(scratch_home, monkeypatch):
         team = team_of(practice_seat("a", cli=cli, launch=line, env=list(named)))
         values = environment.owner_values(team, dict(held))
         given = environment.for_seat(team.seats["a"], values)
-        return given, environment.lacking(profiles.load(cli), line, scratch_home, given, values)
+        return given, environment.lacking(this_machine(), profiles.load(cli), line, scratch_home, given, values)
 
     return launch
 

@@ -19,7 +19,7 @@ from team.agents import tracking
 from team.agents.signals import Signals
 from team.host.local import LocalSystem
 from team.host.multiplexer import Failure, Pane
-from team.host.protocol import Ancestry, Census, Description, Figures, Observation, Process, Sight
+from team.host.protocol import Ancestry, Census, Description, Figures, Observation, Process, Sight, Site
 from team.host.tags import WATCH_TAG
 from team.practice import agent
 from team.practice.terminal import BACKSPACE, ENTER, ESCAPE, Paste, wrap
@@ -174,6 +174,9 @@ class FakeHost:
 
     def __getattr__(self, name):
         return getattr(self.machine, name)
+
+    def site(self, named):
+        return Site(os.path.expanduser("~"), dict(os.environ), [])
 
     def observe(self, targets, lists=False):
         def sight(target):

@@ -47,7 +47,7 @@ class Startup(NamedTuple):
         variables = line.variables(given)
         name, default = profile.config_folder or ("", "")
         home = variables.get("HOME") or str(Path.home())
-        config_folder = os.path.expanduser(variables.get(name) or default.replace("~", home, 1))
+        config_folder = re.sub(r"\A~(?=/|\Z)", lambda _: home, variables.get(name) or default)
         return Startup(line.words(variables), variables, str(folder), str(folder / config_folder))
 
 
@@ -60,13 +60,14 @@ class Setup(NamedTuple):
     root: str
     file: str
     session: str
-    home: str  # the owner's, which a launch line may change for its CLI
+    home: str  # its host's, which a launch line may change for its CLI
     folder: str
     words: list[str]  # of the launch line
     config_folder: str  # the CLI's, as far as the line and the variables tell
     worktrees: str | None = None  # a folder that the seat must be able to reach
     conversation: str | None = None  # the id that it is given, where its CLI takes one
     rank: str = "seat"
+    relay: str | None = None  # the program that stands for `team` on a far host
 
     @property
     def began_at(self) -> float:
@@ -75,6 +76,8 @@ class Setup(NamedTuple):
     @property
     def server(self) -> list[str]:
         """The command that starts our MCP server. Some CLIs pass no variables to an MCP server."""
+        if self.relay:
+            return [self.relay, "mcp", "--rank", self.rank]
         where = ["--root", self.root, "--team-file", self.file, "--team-session", self.session]
         return [sys.executable, "-P", "-m", "team", "mcp", *where, "--rank", self.rank]
 

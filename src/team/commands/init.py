@@ -149,7 +149,7 @@ def _named(cli: str, candidates: list[_Candidate]) -> _Candidate:
 
 def _account(profile: Profile, place: Place) -> Account:
     given = environment.for_cli(profile, os.environ)
-    used = environment.lacking(profile, profile.init.launch, place.root, given, os.environ)
+    used = environment.lacking(connect.this_machine(), profile, profile.init.launch, place.root, given, os.environ)
     keys = filter(os.environ.get, profile.provider_keys)
     return Account(profile, list(dict.fromkeys((*keys, *used))))
 
@@ -177,7 +177,7 @@ def _login(profile: Profile) -> probes.LoginAnswer:
     variables |= {name: os.environ[name] for name in profile.provider_keys if name in os.environ}
     startup = Startup.of(profile, profile.init.launch, variables, Path.cwd())
     answer = probes.login(connect.this_machine(), profile, variables)
-    return probes.unless_moot(answer, profile, startup)
+    return probes.unless_moot(connect.this_machine(), answer, profile, startup)
 
 
 def _signs_of_account(candidate: _Candidate) -> tuple[bool, ...]:

@@ -11,8 +11,7 @@ from team.host.protocol import Host, HostName
 from team.project import Project
 from team.roster.model import Seat
 from team.screens.profile import Profile
-from team.seats import environment
-from team.seats.folders import start_folder
+from team.seats import environment, sites
 from team.store.paths import Place
 
 _UNTESTED = (
@@ -26,7 +25,7 @@ class Use(NamedTuple):
 
     profile: Profile
     seats: list[Seat]
-    values: Mapping[str, str]  # the owner's variables
+    values: Mapping[str, str]  # the variables that they draw on
     approved: Mapping[str, Seat]
     place: Place
     host: Host
@@ -43,7 +42,7 @@ def uses(project: Project, seats: Iterable[Seat], values: Mapping[str, str]) -> 
         by_cli.setdefault((seat.host, seat.cli), []).append(seat)
     approved = project.approved.seats if project.approved else {}
     return [
-        Use(project.profile(cli), users, values, approved, project.place, project.hosts[host])
+        Use(project.profile(cli), users, sites.values_for(project, users, values), approved, project.place, project.hosts[host])
         for (host, cli), users in by_cli.items()
     ]
 
@@ -66,7 +65,7 @@ def login_findings(use: Use) -> list[DoctorFinding]:
     if not use.is_installed:
         users = f"{profile.cli}: {_names(use.seats)}"
         return [miss(f"install `{profile.binary}`: it is not on the PATH ({users})")]
-    accounts = {s.name: account_finding(use.place, profile, s, use.values) for s in use.seats}
+    accounts = {s.name: account_finding(use, s) for s in use.seats}
     refused = list(filter(None, accounts.values()))
     if all(accounts.values()):
         return refused
@@ -84,12 +83,11 @@ def login_findings(use: Use) -> list[DoctorFinding]:
     return [found, *(refused or map(say, unused_keys(profile, use.seats)))]
 
 
-def account_finding(
-    place: Place, profile: Profile, seat: Seat, values: Mapping[str, str]
-) -> DoctorFinding | None:
+def account_finding(use: Use, seat: Seat) -> DoctorFinding | None:
     """Leaves out a seat that would reach another provider or account than it would by hand."""
-    given = environment.for_seat(seat, values)
-    names = environment.lacking(profile, seat.launch, start_folder(place, seat), given, values)
+    given = environment.for_seat(seat, use.values)
+    folder = sites.folder_to_check(use.place, seat, use.values)
+    names = environment.lacking(use.host, use.profile, seat.launch, folder, given, use.values)
     return miss(f"{seat.name}: {other_account(names)}", blocks=False) if names else None
 
 
@@ -107,7 +105,8 @@ def _logins(use: Use, seats: Sequence[Seat]) -> dict[probes.LoginAnswer, list[Se
     logins: dict[probes.LoginAnswer, list[Seat]] = {}
     for seat in seats:
         given = environment.for_seat(seat, use.values)
-        startup = Startup.of(use.profile, seat.launch, given, start_folder(use.place, seat))
+        folder = sites.folder_to_check(use.place, seat, use.values)
+        startup = Startup.of(use.profile, seat.launch, given, folder)
         # An assignment can load code, so only an approved line's are applied.
         is_approved = seat.name in use.approved and use.approved[seat.name].launch == seat.launch
         variables = startup.variables if is_approved else given
@@ -117,7 +116,7 @@ def _logins(use: Use, seats: Sequence[Seat]) -> dict[probes.LoginAnswer, list[Se
             answers[kind] = (
                 probes.login(use.host, use.profile, variables) if is_known else "unasked"
             )
-        logins.setdefault(probes.unless_moot(answers[kind], use.profile, startup), []).append(seat)
+        logins.setdefault(probes.unless_moot(use.host, answers[kind], use.profile, startup), []).append(seat)
     return logins
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from team.host.protocol import Figures
+from team.host.address import is_pod
+from team.host.protocol import Figures, HostName
 from team.project import Project
 from team.roster.model import Machine, Seat
 from team.roster.schema import MACHINE
@@ -17,6 +18,13 @@ _WAYS_OUT = {
     "swap-free": ("free some memory", "lower `machine.swap_free_min`"),
     "swap-growth": ("free some memory", "raise `machine.swap_growth_max`"),
 }
+
+
+def figures_of(project: Project, host: HostName) -> Figures:
+    """What a host has to spare. Whether a pod has room is for its cluster to judge."""
+    if is_pod(host):
+        return Figures(0)
+    return project.hosts[host].measure("~" if host else str(project.place.root))
 
 
 def refusals(

@@ -3,8 +3,6 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import Literal
 
 from team.agents.protocol import Startup
@@ -33,7 +31,7 @@ def login(host: System, profile: Profile, variables: Mapping[str, str]) -> Login
     return "in" if status == 0 else "out"
 
 
-def unless_moot(answer: LoginAnswer, profile: Profile, startup: Startup) -> LoginAnswer:
+def unless_moot(host: System, answer: LoginAnswer, profile: Profile, startup: Startup) -> LoginAnswer:
     """The answer on a CLI's login, unless it is set up for another provider.
 
     Another provider may need no login. If it does, the seat stops at its sign-in dialog.
@@ -41,11 +39,10 @@ def unless_moot(answer: LoginAnswer, profile: Profile, startup: Startup) -> Logi
     login = profile.login
     if answer != "out" or not login.other_provider:
         return answer
-    texts = list(startup.words)
-    for file in Path(startup.config_folder).glob(login.settings):
-        with suppress(OSError):
-            texts.append(file.read_text(errors="replace"))
-    return "unasked" if re.search(login.other_provider, "\n".join(texts), re.MULTILINE) else "out"
+    if re.search(login.other_provider, "\n".join(startup.words), re.MULTILINE):
+        return "unasked"
+    is_other = host.mentions(startup.config_folder, login.settings, login.other_provider)
+    return "unasked" if is_other else "out"
 
 
 def is_installed(host: System, program: str, environment: Mapping[str, str]) -> bool:

@@ -20,14 +20,15 @@ from team.doctor.finding import DoctorFinding, miss, note, ok, warn
 from team.doctor.probes import against_tested
 from team.errors import TeamError, Unreadable
 from team.host import git
+from team.host.address import is_pod
 from team.host.multiplexer import Unreachable
-from team.host.protocol import title_of
+from team.host.protocol import Host, HostName, title_of
 from team.launch_line import parse
 from team.project import Project
 from team.roster import trust
 from team.roster.model import Seat
 from team.scheduler import concurrently
-from team.seats import environment, snapshot
+from team.seats import environment, sites, snapshot
 from team.seats.differences import watch_problem
 from team.seats.folders import start_folder
 from team.seats.snapshot import Snapshot
@@ -36,27 +37,29 @@ from team.store.paths import tilde
 
 def logins(project: Project) -> list[DoctorFinding]:
     """Check each CLI's login, with one finding for each."""
-    uses = clis.uses(project, _within_reach(project), environment.owner_values(project.written))
-    return [found[0] for found in concurrently([partial(clis.login_findings, use) for use in uses])]
+    seats, unseen = _within_reach(project)
+    uses = clis.uses(project, seats, environment.owner_values(project.written))
+    jobs = [partial(_on_host, clis.login_findings, use) for use in uses]
+    return [*(found[0] for found in concurrently(jobs)), *_unanswered(unseen)]
 
 
 def everything(project: Project, *, for_owner: bool) -> Iterator[DoctorFinding]:
     values = environment.owner_values(project.written)
-    uses = clis.uses(project, _within_reach(project), values)
+    seats, silent = _within_reach(project)
+    uses = clis.uses(project, seats, values)
+    far = [project.hosts[name] for name in dict.fromkeys(seat.host for seat in seats) if name]
     jobs: list[Callable[[], list[DoctorFinding]]] = [
         lambda: list(budgets.findings(project, is_owner=for_owner)),
         partial(multiplexer.findings, project.hosts.local.mux),
-        *(partial(ask, use) for use in uses for ask in (clis.version_findings, _login_and_models)),
+        *(partial(_far_findings, host) for host in far),
+        *(partial(_on_host, ask, use) for use in uses for ask in (clis.version_findings, _login_and_models)),
     ]
     of_budgets, of_multiplexer, *of_clis = concurrently(jobs)
     seen, unseen = snapshot.NOTHING_SEEN, []
     if not any(finding.blocks for finding in of_multiplexer):
         try:
             seen = snapshot.take(project)
-            unseen = [
-                miss(f"{title_of(host)}: {cause}", blocks=False)
-                for host, cause in seen.unreachable.items()
-            ]
+            unseen = _unanswered({**seen.unreachable, **silent})
         except Unreadable as error:
             unseen = [miss(error.with_repair)]
 
@@ -69,7 +72,7 @@ def everything(project: Project, *, for_owner: bool) -> Iterator[DoctorFinding]:
     yield from (finding for findings in of_clis for finding in findings)
     if for_owner:
         yield from _unset_variables(project, values)
-    yield from _launch_lines(project, uses, values)
+    yield from _launch_lines(project, uses)
     starts = (trust.protected_start(project.written, project.place, s) for s in _unstopped(project))
     yield from map(miss, filter(None, starts))
     yield from launched.launch_findings(project, seen)
@@ -86,11 +89,30 @@ def _unstopped(project: Project) -> list[Seat]:
     return [seat for seat in project.written.seats.values() if not seat.stopped]
 
 
-def _within_reach(project: Project) -> list[Seat]:
-    """A host that does not answer is one finding, and hides none about the others."""
-    seats = _unstopped(project)
-    answers = project.hosts.ask((seat.host for seat in seats), lambda host: host.cores())
-    return [seat for seat in seats if not isinstance(answers[seat.host], Unreachable)]
+def _within_reach(project: Project) -> tuple[list[Seat], dict[HostName, str]]:
+    """The seats whose hosts answer, and why the others don't. One host hides nothing of another."""
+    seats = [seat for seat in _unstopped(project) if not is_pod(seat.host)]
+    far = (seat.host for seat in seats if seat.host)
+    answers = project.hosts.ask(far, lambda host: sites.site_of(project, str(host.name)))
+    silent = {host: it.with_repair for host, it in answers.items() if isinstance(it, Unreachable)}
+    return [seat for seat in seats if seat.host not in silent], silent
+
+
+def _unanswered(causes: Mapping[HostName, str]) -> list[DoctorFinding]:
+    return [miss(f"{title_of(host)}: {cause}", blocks=False) for host, cause in causes.items()]
+
+
+def _on_host(ask: Callable[[clis.Use], list[DoctorFinding]], use: clis.Use) -> list[DoctorFinding]:
+    return _placed(use.host, ask(use))
+
+
+def _placed(host: Host, findings: list[DoctorFinding]) -> list[DoctorFinding]:
+    prefix = f"on {host.name}: " if host.name else ""
+    return [finding._replace(text=prefix + finding.text) for finding in findings]
+
+
+def _far_findings(host: Host) -> list[DoctorFinding]:
+    return _placed(host, multiplexer.findings(host.mux))
 
 
 def _old_git() -> Iterator[DoctorFinding]:
@@ -121,16 +143,17 @@ def _unset_variables(project: Project, values: Mapping[str, str]) -> Iterator[Do
 
 
 def _launch_lines(
-    project: Project, uses: list[clis.Use], values: Mapping[str, str]
+    project: Project, uses: list[clis.Use]
 ) -> Iterator[DoctorFinding]:
     place = project.place
-    named_already = {use.profile.binary for use in uses if not use.is_installed}
-    for seat in _unstopped(project):
-        folder = start_folder(place, seat)
+    use_of = {seat.name: use for use in uses for seat in use.seats}
+    named_already = {(use.host.name, use.profile.binary) for use in uses if not use.is_installed}
+    for seat in (seat for seat in _unstopped(project) if seat.name in use_of):
+        folder, use = start_folder(place, seat), use_of[seat.name]
         if seat.mode == "shared" and not os.path.isdir(folder):
             yield miss(f"{seat.name}: its cwd {tilde(folder)} is not a folder", blocks=False)
-        found = launch_line.finding(seat, folder, place.root, values)
-        if found and parse(seat.launch).command.program not in named_already:
+        found = launch_line.finding(use.host, seat, folder, place.root, use.values)
+        if found and (seat.host, parse(seat.launch).command.program) not in named_already:
             yield found
 
 

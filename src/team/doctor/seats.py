@@ -25,7 +25,7 @@ def rules_findings(project: Project, snapshot: Snapshot) -> Iterator[DoctorFindi
     if (approved := project.approved) is None:
         return
     for name, seat in approved.seats.items():
-        if seat.stopped or "rules" in project.profile(seat.cli).launch:
+        if seat.stopped or seat.host or "rules" in project.profile(seat.cli).launch:
             continue
         path = rules.file_of(project.place, name)
         is_launched = name in snapshot.seats and snapshot.seats[name].record is not None

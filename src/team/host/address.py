@@ -35,6 +35,11 @@ def declared_name(host: str) -> str:
     return host.partition("/")[0]
 
 
+def is_pod(host: str | None) -> bool:
+    """A pod exists only from its seat's launch to its stop, so nothing is asked of it before."""
+    return host is not None and "/" in host
+
+
 def host_of(seat: str, host: str | None, addresses: Addresses) -> str | None:
     """The host of a seat that is placed on `host`. A pod is a host of its own: `pool/<seat>`."""
     if host and isinstance(addresses.get(name := declared_name(host)), Kubernetes):

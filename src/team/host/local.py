@@ -5,13 +5,16 @@ Importing psutil is slow, so the process table is loaded only once it is asked a
 """
 
 import os
+import re
 import time
 from collections.abc import Mapping, Sequence
-from functools import partial
+from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from team.agents import protocol, tracking
-from team.agents.protocol import Additions, Setup
+from team.agents.protocol import Additions, Setup, Startup
 from team.agents.signals import Signals
 from team.host import programs, shell
 from team.host.multiplexer import Failure, Multiplexer, Pane
@@ -22,19 +25,26 @@ from team.host.protocol import (
     Figures,
     HostName,
     LastWords,
+    LineCheck,
+    LineFault,
     Lobby,
     Observation,
     Occupancy,
     Process,
     Program,
     ProgramOutput,
+    SeatCall,
     Sight,
+    Site,
     Target,
     Tree,
 )
 from team.scheduler import concurrently
 from team.store.files import make_private, write_atomic
 from team.store.paths import scratch_folder
+
+if TYPE_CHECKING:
+    from team.host.switchboard import Switchboard
 
 _REPLY_BYTES = 4096
 _UUID_LENGTH = 36
@@ -112,7 +122,7 @@ class LocalSystem:
     def measure(self, folder: str) -> Figures:
         from team.host import resources
 
-        return resources.measure(Path(folder))
+        return resources.measure(Path(folder).expanduser())
 
     def mount_points(self) -> list[str]:
         from team.host import resources
@@ -127,6 +137,22 @@ class LocalSystem:
     def integrate(self, setup: Setup, variables: Mapping[str, str], rules: str) -> Additions:
         integration = protocol.load(setup.cli)
         return integration.prepare(setup, variables, Path(rules)) if integration else Additions()
+
+    def check_lines(self, checks: Sequence[LineCheck]) -> list[LineFault | None]:
+        from team.host import line_check
+
+        return list(map(line_check.fault_of, checks))
+
+    def keys_in_use(self, cli: str, startup: Startup) -> list[str]:
+        integration = protocol.load(cli)
+        return list(integration.keys_in_use(startup)) if integration else []
+
+    def mentions(self, folder: str, files: str, pattern: str) -> bool:
+        for file in Path(folder).glob(files):
+            with suppress(OSError):
+                if re.search(pattern, file.read_text(errors="replace"), re.MULTILINE):
+                    return True
+        return False
 
     def put(self, folders: Sequence[str], files: Mapping[str, str]) -> None:
         for folder in folders:
@@ -171,6 +197,23 @@ class LocalHost(LocalSystem):
             seen, listed = found, [pane._replace(capture=None) for pane in found]
         panes: dict[str | None, Pane] = {pane.id: pane for pane in seen if pane}
         return Observation([_sight(target, panes.get(target.pane)) for target in targets], listed)
+
+    def site(self, named: Sequence[str]) -> Site:
+        from team.host import site
+
+        return site.survey(named, self._switchboard.path)
+
+    def calls(self, seconds: float) -> list[SeatCall]:
+        return self._switchboard.calls(seconds)
+
+    def reply(self, call: str, text: str) -> None:
+        self._switchboard.reply(call, text)
+
+    @cached_property
+    def _switchboard(self) -> "Switchboard":
+        from team.host.switchboard import Switchboard
+
+        return Switchboard(self.mux)
 
 
 def _sight(target: Target, pane: Pane | None) -> Sight:

@@ -6,9 +6,9 @@ the host that gave them, and mean nothing on another. Any call may raise `Unreac
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
-from team.agents.protocol import Additions, Setup
+from team.agents.protocol import Additions, Setup, Startup
 from team.agents.signals import Signals
 from team.host.multiplexer import Failure, Multiplexer, Pane
 from team.text import epoch_of
@@ -96,6 +96,40 @@ class Lobby(NamedTuple):
     path: str  # as people write it
     fault: str | None  # why no seat may start there, with the repair
     holds: Sequence[str] | None = None  # the allowed files in it; None if it is yet to be made
+
+
+class Site(NamedTuple):
+    """What a far host gives a launch in place of the owner's home and shell."""
+
+    home: str
+    variables: Mapping[str, str]  # of a login shell there, but for the secrets that nobody named
+    names: Sequence[str]  # of all that shell's variables
+    relay: str | None = None  # the program that stands for `team` there
+
+
+class LineCheck(NamedTuple):
+    """A launch line, and where it would run."""
+
+    line: str
+    binary: str  # its CLI's
+    path: str  # its `PATH`
+    folder: str | None  # None if that is yet to be made
+    root: str | None = None  # the project's, where its author may have meant it to run
+
+
+class LineFault(NamedTuple):
+    """What is wrong with a launch line, or why that can't be told."""
+
+    level: Literal["miss", "warn", "note"]
+    text: str
+
+
+class SeatCall(NamedTuple):
+    """What a far seat's `team` asks of the owner's."""
+
+    id: str
+    terminal: str  # of the pane that it was asked from
+    request: str | None  # None once the caller has left
 
 
 class Target(NamedTuple):
@@ -192,6 +226,15 @@ class System(Protocol):
     def integrate(self, setup: Setup, variables: Mapping[str, str], rules: str) -> Additions:
         """What the CLI's integration adds to a launch, given the user's own settings there."""
 
+    def check_lines(self, checks: Sequence[LineCheck]) -> list[LineFault | None]:
+        """Read each launch line against the disk. None of them is run."""
+
+    def keys_in_use(self, cli: str, startup: Startup) -> list[str]:
+        """The variables from which the CLI would take its account, given its settings there."""
+
+    def mentions(self, folder: str, files: str, pattern: str) -> bool:
+        """Whether a regular expression is found in any of the `files`, a glob in `folder`."""
+
     def put(self, folders: Sequence[str], files: Mapping[str, str]) -> None:
         """Make private folders, then write each file whole."""
 
@@ -216,6 +259,15 @@ class Host(System, Protocol):
 
     def observe(self, targets: Sequence[Target], lists: bool = False) -> Observation:
         """All that decides how these seats read. With `lists`, every pane of the session too."""
+
+    def site(self, named: Sequence[str]) -> Site:
+        """Ask a login shell for its variables, and write the relay. Only a far host is asked."""
+
+    def calls(self, seconds: float) -> list[SeatCall]:
+        """Wait up to `seconds` for calls through the relay. Each is handed out once."""
+
+    def reply(self, call: str, text: str) -> None:
+        """Answer the call with this id, if its caller still waits."""
 
 
 def stamps(members: Iterable[Process]) -> dict[str, str]:

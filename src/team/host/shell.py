@@ -23,3 +23,9 @@ def command_line(launch: "Launch") -> str:
     from team.launch_line import parse
 
     return parse(launch.line).filled(launch.arguments)
+
+
+def sounds_secret(variable: str) -> bool:
+    """Whether a variable's name says that its value is a secret."""
+    words = ("TOKEN", "KEY", "SECRET", "PASSWORD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS", "HEADERS")
+    return any(word in words for word in variable.split("_"))

@@ -25,11 +25,11 @@ class Admission:
         self._figures: dict[HostName, list[Figures]] = {}
         self._cores = cache(lambda host: project.hosts[host].cores())
         # Seats of one account would all refresh its token at once, and log each other out.
-        self._first_of_account: dict[tuple[str, str], str] = {}
+        self._first_of_account: dict[tuple[HostName, str, str], str] = {}
         for start in starts:
             if project.profile(start.seat.cli).shares_login:
                 self._first_of_account.setdefault(
-                    (start.seat.cli, start.seat.account), start.seat.name
+                    (start.seat.host, start.seat.cli, start.seat.account), start.seat.name
                 )
 
     @property
@@ -39,7 +39,7 @@ class Admission:
     async def enter(self, start: Start) -> str | None:
         """Wait for the seat's turn. Returns why the machine can't take it, if it can't."""
         seat = start.seat
-        first = self._first_of_account.get((seat.cli, seat.account), seat.name)
+        first = self._first_of_account.get((seat.host, seat.cli, seat.account), seat.name)
         profile = self._project.profile(seat.cli)
         while first != seat.name and first not in self._signed_in:
             await sleep(0.01)
@@ -70,7 +70,7 @@ class Admission:
 
     def _check_machine(self, host: Host, seats: list[Seat]) -> list[str | None]:
         # The load was judged before the run. Since then it is the run's own.
-        now = host.measure(str(self._project.place.root))._replace(load=None)
+        now = machine.figures_of(self._project, host.name)._replace(load=None)
         earlier = self._figures.setdefault(host.name, [])
         refusals = [machine.refusals(self._project, [seat], now, earlier) for seat in seats]
         earlier.append(now)

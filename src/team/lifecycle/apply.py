@@ -70,6 +70,8 @@ def apply(
     elif plan.watch == "stop":
         report.tell(session.shut_down(project, run.journal))
     else:
+        used = {*(view.host for view in run.closed), *(each.seat.host for each in plan.launches)}
+        session.leave_hosts(project, used, console)
         report.tell(watch)
     report.tell(_unrecorded(run))
     return report.outcomes

@@ -13,8 +13,9 @@ from team.doctor import (
     multiplexer,
     probes,
 )
+from team.host.address import is_pod
 from team.host.multiplexer import Unreachable
-from team.host.protocol import Host, on
+from team.host.protocol import LOCAL, Host, on
 from team.project import Project
 from team.roster import placement, trust
 from team.roster.load import InvalidFile, parse
@@ -27,7 +28,7 @@ def refusals(project: Project, seats: Sequence[Seat], environment: Mapping[str, 
     """Every reason to launch none of `seats`. `environment` holds the owner's variables."""
     reasons = [finding.text for finding in approvals.overrides_findings(project)]
     of_hosts = project.hosts.ask(
-        (seat.host for seat in seats),
+        (seat.host for seat in seats if not is_pod(seat.host)),
         lambda host: _of_host(
             project, host, [s for s in seats if s.host == host.name], environment
         ),
@@ -41,21 +42,22 @@ def refusals(project: Project, seats: Sequence[Seat], environment: Mapping[str, 
     )
     if advice := legacy_trust.advice(project.written, project.place):
         reasons.append(advice)
-    lobbies = project.hosts.ask(answered if project.team.needs_lobby else (), lobby.problem).items()
-    return reasons + [on(host, problem) for host, problem in lobbies if isinstance(problem, str)]
+    if LOCAL in answered and project.team.needs_lobby:
+        reasons += filter(None, [lobby.problem(project.hosts.local)])
+    return reasons
 
 
 def _of_host(
     project: Project, host: Host, seats: Sequence[Seat], environment: Mapping[str, str]
 ) -> list[str]:
     reasons = []
-    if not probes.is_installed(host, host.mux.name, environment):
+    if not (host.mux.version() if host.name else probes.is_installed(host, host.mux.name, environment)):
         reasons.append(multiplexer.not_installed(host.mux).text)
     uses = clis.uses(project, seats, environment)
     for findings in concurrently([partial(clis.login_findings, use) for use in uses]):
         if any(finding.blocks for finding in findings):
             reasons.append("; ".join(finding.text for finding in findings))
-    return reasons + machine.refusals(project, seats, host.measure(str(project.place.root)))
+    return reasons + machine.refusals(project, seats, machine.figures_of(project, host.name))
 
 
 def _misplaced(project: Project) -> list[str]:
@@ -70,8 +72,14 @@ def _misplaced(project: Project) -> list[str]:
 
 def launch_line_problem(project: Project, seat: Seat, environment: Mapping[str, str]) -> str | None:
     """Why this one seat can't start, without the seat's name."""
+    if is_pod(seat.host):
+        return None
     folder = start_folder(project.place, seat)
-    found = launch_line.finding(seat, folder, project.place.root, environment)
-    if not (found and found.level == "miss"):
-        found = clis.account_finding(project.place, project.profile(seat.cli), seat, environment)
+    try:
+        (use,) = clis.uses(project, [seat], environment)
+        found = launch_line.finding(use.host, seat, folder, project.place.root, use.values)
+        if not (found and found.level == "miss"):
+            found = clis.account_finding(use, seat)
+    except project.hosts.tolerated(seat.host) as error:
+        return f"it is on a host that does not answer: {error.with_repair}"
     return found.text.removeprefix(f"{seat.name}: ") if found else None

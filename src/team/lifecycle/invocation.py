@@ -12,7 +12,7 @@ from team.agents.protocol import Additions, Setup, Startup
 from team.authority.ranks import rank_of
 from team.host import connect, shell
 from team.host.multiplexer import Launch
-from team.host.protocol import System
+from team.host.protocol import Site, System
 from team.host.tags import Tag
 from team.launch_line import parse
 from team.lifecycle.plan import Start
@@ -20,8 +20,8 @@ from team.project import Project
 from team.roster import trust
 from team.roster.model import PLACEHOLDER_VERSION, Seat, Team
 from team.screens.profile import SITUATIONS, Flags, Profile
-from team.seats import environment, folders, rules
-from team.store.paths import Place, lobby, scratch_folder
+from team.seats import environment, folders, rules, sites
+from team.store.paths import Place, lobby
 
 
 class Invocation(NamedTuple):
@@ -47,8 +47,15 @@ def build(
     *,
     headless: bool = False,
 ) -> Invocation:
-    host, team, place = project.hosts[start.seat.host], project.team, project.place
-    return _Builder(host, team, place, project.session, profile, start, headless).build(values)
+    name, team, place = start.seat.host, project.team, project.place
+    site = sites.site_of(project, name) if name else None
+    builder = _Builder(project.hosts[name], team, place, project.session, profile, start, headless, site)
+    return builder.build(sites.values_for(project, [start.seat], values))
+
+
+def sketch(team: Team, place: Place, session: str, profile: Profile, start: Start) -> Invocation:
+    """A launch that is only shown. It asks no far host, so it goes by this machine's settings."""
+    return _Builder(connect.this_machine(), team, place, session, profile, start).build(os.environ)
 
 
 def put_files(host: System, invocations: list[Invocation]) -> list[None]:
@@ -68,8 +75,7 @@ def shown(invocation: Invocation) -> str:
 
 def preview(team: Team, place: Place, profile: Profile, seat: Seat) -> str:
     """What a fresh launch of `seat` would run."""
-    here, start = connect.this_machine(), Start(seat, "<id>")
-    return shown(_Builder(here, team, place, team.session, profile, start).build(os.environ))
+    return shown(sketch(team, place, team.session, profile, Start(seat, "<id>")))
 
 
 class _Builder:
@@ -84,16 +90,18 @@ class _Builder:
         profile: Profile,
         start: Start,
         headless: bool = False,
+        site: Site | None = None,
     ) -> None:
         self._host, self._team, self._place, self._session = host, team, place, session
         self._profile, self._start, self._headless = profile, start, headless
         self._seat = seat = start.seat
-        self._scratch = scratch_folder(start.id)
-        self._folder = str(start.worktree or folders.start_folder(place, seat))
+        self._site, self._scratch = site, sites.scratch_of(site, start.id)
+        self._folder = str(start.far_folder or start.worktree or folders.start_folder(place, seat))
         self._conversation = str(start.resumes.id if start.resumes else start.id)
         self._rules = rules.text(team, place, seat, start.worktree, start.task)
-        self._rules_file = rules.file_of(place, seat.name)
-        self._worktrees = trust.worktrees_folder(team, place) if seat.mode == "worktree" else None
+        self._rules_file = sites.rules_file(place, site, seat.name, start.id)
+        has_worktrees = seat.mode == "worktree" and not seat.host
+        self._worktrees = trust.worktrees_folder(team, place) if has_worktrees else None
         self._needs_folder = self._worktrees is not None and start.worktree is None
         self._line = parse(seat.launch, profile.binary)
 
@@ -101,7 +109,7 @@ class _Builder:
         seat, start, scratch = self._seat, self._start, self._scratch
         variables = environment.for_seat(seat, values, has_task=start.worktree is not None)
         variables |= environment.team_variables(self._place, self._session)
-        variables |= {"TMUX_TMPDIR": str(scratch)}
+        variables |= {**start.far_variables, "TMUX_TMPDIR": str(scratch)}
         startup = Startup.of(self._profile, seat.launch, variables, Path(self._folder))
         added = self._additions(startup)
         by_message = self._needs_message(added)
@@ -140,13 +148,14 @@ class _Builder:
             root=str(self._place.root),
             file=str(self._place.file),
             session=self._session,
-            home=str(Path.home()),
+            home=self._site.home if self._site else str(Path.home()),
             folder=startup.folder,
             words=startup.words,
             config_folder=startup.config_folder,
             worktrees=str(self._worktrees) if self._needs_folder and not self._headless else None,
             conversation=self._conversation,
             rank=rank_of(self._team, self._seat.name),
+            relay=self._site.relay if self._site else None,
         )
         added = self._host.integrate(setup, dict(startup.variables), str(self._rules_file))
         # Without the variables' values, since a line such as `--api-key "$KEY"` holds a secret.

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from team.catalog import repairs
 from team.errors import Refused, TeamCommand
-from team.lifecycle import dialog, invocation, process_tree
+from team.lifecycle import dialog, far_start, invocation, process_tree
 from team.lifecycle.opening import open_pane
 from team.lifecycle.plan import Outcome, Start
 from team.lifecycle.run import Run
@@ -14,7 +14,7 @@ from team.lifecycle.standstill import Standstill, show_last_lines
 from team.lifecycle.stop import close
 from team.scheduler import Deadline, batched, sleep
 from team.screens.reading import START_DIALOGS, Reading
-from team.seats import rules
+from team.seats import rules, sites
 from team.seats.display import NEEDS_OWNER
 from team.seats.view import SeatView
 from team.store.facts import LaunchFact
@@ -33,12 +33,14 @@ _IN_USE = (NEEDS_OWNER - START_DIALOGS) | {Reading.WORKING, Reading.UNSENT, Read
 async def launch(run: Run, view: SeatView, start: Start) -> Outcome:
     run.console.progress(view.name, "queued")
     try:
+        if start.seat.host:
+            start = await far_start.prepare(run, start)
         breach = await run.admission.enter(start)
         if run.quitting or breach:
             return left_out(view, breach or "stopped cleanly")
         return await _launch(run, start)
     except Refused as refusal:
-        if refusal.reason != "lobby":
+        if refusal.reason != "lobby" and not start.seat.host:
             raise
         return left_out(view, refusal.message)
     finally:
@@ -212,7 +214,7 @@ async def _deliver_rules(run: Run, view: SeatView) -> str | None:
     run.console.progress(view.name, "delivering its rules")
     place = run.project.place
     text = rules.text(run.project.team, place, view.require_seat(), view.worktree, view.task)
-    path = rules.file_of(place, view.name)
+    path = sites.rules_file_of(run.project, view)
     if (line := rules.first_message(path, text)) is None:
         return f"the path {path} holds characters that a CLI could misread"
     run.hosts[view.host].put([], {str(path): text})

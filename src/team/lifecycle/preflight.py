@@ -53,7 +53,7 @@ def starter(project: Project, policy: planners.ResumePolicy) -> planners.Starter
             return start_on_task(project, view, view.task, Path(view.worktree), policy)
         seat, temporary = view.require_seat(), view.temporary
         worktree = worktree_folder(project, temporary.task if temporary else None)
-        folder = str(worktree or folders.start_folder(project.place, seat))
+        folder = folders.home_of_conversation(project.place, seat, worktree)
         view = view._replace(profile=project.profile(seat.cli))
         last = None if view.is_unreachable else caught_up(view.host).get(view.name)
         start = planners.start_of(view, str(uuid4()), folder, last, policy)
@@ -75,7 +75,8 @@ def start_on_task(
     if earlier := conversations.of_task(project.place, task, view.name):
         earlier = conversations.caught_up(project.hosts[view.host], earlier)
     last = earlier.get(view.name)
-    start = planners.start_of(view, str(uuid4()), str(worktree), last, policy if last else "fresh")
+    folder = folders.home_of_conversation(project.place, view.require_seat(), worktree)
+    start = planners.start_of(view, str(uuid4()), folder, last, policy if last else "fresh")
     return start._replace(task=task, worktree=worktree)
 
 

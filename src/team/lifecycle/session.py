@@ -1,27 +1,41 @@
 """The multiplexer's session around the seats."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
+from team.console import Console
 from team.errors import Refused
+from team.host.address import is_pod
 from team.host.multiplexer import Unreachable, format_command
 from team.host.protocol import LOCAL, Host, HostName, on
 from team.lifecycle import process_tree, watchdog
 from team.lifecycle.journal import Journal
 from team.lifecycle.plan import Outcome, Plan
 from team.project import Project
-from team.seats import environment, snapshot
+from team.seats import environment, sites, snapshot
 from team.seats.snapshot import Snapshot
+from team.store import state
 from team.text import plural
 
 
 def prepare(project: Project, plan: Plan) -> None:
-    """Start the session where the plan needs it, and keep the owner's variables in ours."""
-    # Every pane inherits the server's variables, so it gets only what every seat may have.
-    variables = environment.common(plan.values) | {"TERM": os.environ.get("TERM", "xterm-256color")}
-    project.hosts.ask(plan.starts_session_on, lambda host: host.mux.start(variables))
+    """Start the session here if the plan needs it, and keep the owner's variables in it."""
+    if LOCAL in plan.starts_session_on:
+        project.hosts.ask([LOCAL], lambda host: host.mux.start(server_variables(plan.values)))
     if plan.values and LOCAL in (*plan.starts_session_on, *plan.snapshot.running_on):
         project.hosts.ask([LOCAL], lambda host: host.mux.hold(plan.values))
+
+
+def start_far(project: Project, host: str) -> None:
+    """Start the session on a far host, unless it runs. In a cluster, this makes the pod."""
+    # A pod is not there to be asked yet, and hands its session its own variables.
+    variables = {} if is_pod(host) else sites.site_of(project, host).variables
+    project.hosts[host].mux.start(server_variables(variables))
+
+
+def server_variables(values: Mapping[str, str]) -> dict[str, str]:
+    """Every pane inherits the server's variables, so it gets only what every seat may have."""
+    return environment.common(values) | {"TERM": os.environ.get("TERM", "xterm-256color")}
 
 
 def foreign_seats(project: Project, seen: Snapshot) -> list[Refused]:
@@ -53,6 +67,20 @@ def shut_down(project: Project, journal: Journal) -> list[Outcome]:
     return outcomes
 
 
+def leave_hosts(project: Project, hosts: Collection[HostName], console: Console) -> None:
+    """Stop the session on those of these far hosts that no seat is recorded on any more."""
+    if not (vacant := set(filter(None, hosts))):
+        return
+    recorded = state.seats_of(state.read(project.place)["sessions"].get(project.session, {}))
+    if vacant := vacant - {record.host for record in recorded.values()}:
+        now = snapshot.take(project, read=[])
+        for host, end in project.hosts.ask(vacant, lambda it: _stop(project, now, it)).items():
+            if isinstance(end, Unreachable):
+                console.warn(f"{title(project, host)}: not stopped: {end.with_repair}")
+            elif end.status != "stopped":
+                console.warn(str(end))
+
+
 def _stop(project: Project, now: Snapshot, host: Host) -> Outcome:
     session = title(project, host.name)
     if why := why_kept(now, host, leaving=()):
@@ -72,7 +100,9 @@ def why_kept(seen: Snapshot, host: Host, leaving: Collection[str]) -> str | None
 
     Stopping the session on a host would end whatever else runs in it, so anything keeps it.
     """
-    seats = [view for view in seen.seats.values() if view.host == host.name and not view.has_left]
+    own = [view for view in seen.seats.values() if view.host == host.name]
+    # A far seat keeps its record until its work has come home.
+    seats = [view for view in own if not view.has_left or (view.host and view.record)]
     unmanaged = [pane for where, pane in seen.unmanaged if where == host.name]
     if agents := sum(view.name not in leaving for view in seats) + len(unmanaged):
         return f"{plural(agents, 'agent')} left in it"

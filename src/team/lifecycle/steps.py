@@ -67,7 +67,12 @@ def _stop_seat(mux: Multiplexer, seat: SeatPlan, pane: Pane) -> Iterator[Step]:
 def _start_seat(project: Project, plan: Plan, start: Start) -> Iterator[Step]:
     name, profile = start.seat.name, project.profile(start.seat.cli)
     mux = project.hosts[start.seat.host].mux
-    built = invocation.build(project, profile, start, plan.values)
+    if host := start.seat.host:
+        yield Step("note", f"on {host}, in a clone of the project that is made there")
+        start = start._replace(far_folder="<clone>")
+        built = invocation.sketch(project.team, project.place, project.session, profile, start)
+    else:
+        built = invocation.build(project, profile, start, plan.values)
     yield from _open(mux, "launch", built.launch, invocation.shown(built), name)
     if start.why_fresh:
         yield Step("note", f"a fresh conversation: {start.why_fresh}")

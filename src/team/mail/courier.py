@@ -20,7 +20,7 @@ from team.mail.mailbag import Mailbag, Message, MessageState
 from team.project import Project
 from team.scheduler import Deadline, batched, batched_on
 from team.screens.reading import Reading
-from team.seats import rules, snapshot
+from team.seats import rules, sites, snapshot
 from team.seats.keyboard import Keyboard, box_of
 from team.seats.objection import Objection
 from team.seats.view import SeatView
@@ -168,7 +168,7 @@ class Courier:
 
     async def _repeat_rules(self, view: SeatView) -> Delivery:
         """Rules that came as a message are cleared with the conversation, so they come again."""
-        path = rules.file_of(self._project.place, view.name)
+        path = sites.rules_file_of(self._project, view)
         text = await batched(self._project.hosts[view.host].read, str(path))
         if isinstance(text, Failure):
             return Delivery(view.name, f"can't be given its rules again: {path}: {text.cause}")

@@ -3,13 +3,15 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from pathlib import Path
 
 from team.agents import profiles, protocol
 from team.agents.protocol import Startup
+from team.host.protocol import Site, System
+from team.host.shell import sounds_secret
 from team.launch_line import parse
 from team.roster.model import Seat, Team
 from team.roster.secrets import credential_in
@@ -55,7 +57,6 @@ _SET_IN_A_PANE = ("PWD", "SHLVL", "TERM")
 # Among the owner's values: the names of all the variables of their shell, and none of the values.
 _SHELL_NAMES = "TEAM_SHELL_NAMES"
 
-_SECRET_NAME = r"(?:\A|_)(?:TOKEN|KEY|SECRET|PASSWORD|PASSPHRASE|CREDENTIALS?|HEADERS)(?:_|\Z)"
 _SECRET_VALUE = (
     r"(?i)https?://[^/\s]*@|\A[^\s/:]+:[^\s/@]+@"  # before a host
     r"""|(?:key|token|secret|password|authorization|[?&]sig)(?:=|["']\s*:\s*)["']?[^\s"'{]"""
@@ -112,13 +113,24 @@ def owner_values(team: Team, held: Mapping[str, str] = {}) -> dict[str, str]:
     return values | {"PATH": os.pathsep.join(folders), _SHELL_NAMES: names}
 
 
+def on_site(site: Site, seats: Sequence[Seat], values: Mapping[str, str]) -> dict[str, str]:
+    """The values for far seats: their host's own, and of the owner's only those that are named."""
+    named = _among(values, (name for seat in seats for name in seat.env))
+    found = dict(site.variables)
+    for profile in map(profiles.load, {seat.cli for seat in seats}):
+        if any(map(named.get, profile.provider_keys)):  # it goes where the owner's shell sends it
+            routes = _passing(found, profile.variables)
+            found = _among(found, found.keys() - routes) | _passing(values, profile.variables)
+    return found | named | {_SHELL_NAMES: " ".join(site.names)}
+
+
 def without_accounts(values: Mapping[str, str]) -> dict[str, str]:
     """What one seat's environment can lend another: nothing that picks or opens an account."""
     return _passing(values, _COMMON)
 
 
 def lacking(
-    profile: Profile, launch: str, folder: Path, given: Mapping[str, str], values: Mapping[str, str]
+    host: System, profile: Profile, launch: str, folder: Path, given: Mapping[str, str], values: Mapping[str, str]
 ) -> list[str]:
     """The owner's variables that `launch` would use if typed by hand, and that are not `given`."""
     in_shell = {*filter(values.get, values), *values.get(_SHELL_NAMES, "").split()}
@@ -128,7 +140,7 @@ def lacking(
     by_hand = line.variables({**dict.fromkeys(withheld, ""), **given})
     used = set(profile.provider_keys)
     if integration := protocol.load(profile.cli):
-        used = set(integration.keys_in_use(Startup.of(profile, launch, given, folder)))
+        used = set(host.keys_in_use(profile.cli, Startup.of(profile, launch, given, folder)))
     if used or integration:
         # These route its requests, and so were withheld only for a secret in the value.
         used |= {name for name in withheld if _is_listed(name, (*_PROXY, *profile.variables))}
@@ -157,7 +169,7 @@ def _passing(values: Mapping[str, str], listed: tuple[str, ...]) -> dict[str, st
 def _is_listed(name: str, listed: tuple[str, ...]) -> bool:
     """A pattern with `*` never stands for a name that sounds like a secret's."""
     matches = (fnmatchcase(name, each) for each in listed if "*" in each)
-    return name in listed or (any(matches) and not re.search(_SECRET_NAME, name))
+    return name in listed or (any(matches) and not sounds_secret(name))
 
 
 @lru_cache(maxsize=256)  # and about the same values

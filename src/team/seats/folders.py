@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from team.host.protocol import on
 from team.roster.model import Seat
 from team.roster.trust import from_root
 from team.store.paths import Place, lobby
@@ -17,3 +18,8 @@ def start_folder(place: Place, seat: Seat) -> Path:
     if seat.mode == "task":
         return place.root
     return from_root(place, seat.cwd) if seat.mode == "shared" else lobby()
+
+
+def home_of_conversation(place: Place, seat: Seat, worktree: Path | None) -> str:
+    """What must be the same for a conversation to be resumed: its folder and its host."""
+    return on(seat.host, str(worktree or start_folder(place, seat)))
