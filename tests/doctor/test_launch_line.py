@@ -2,6 +2,7 @@ import pytest
 
 from team.agents import profiles
 from team.doctor import launch_line, models
+from team.host.connect import this_machine
 from team.screens.reading import Model
 from tests.support.sandbox import practice_seat
 from tests.support.teams import team_of

@@ -27,7 +27,9 @@ def launch(scratch_home, monkeypatch):
         team = team_of(practice_seat("a", cli=cli, launch=line, env=list(named)))
         values = environment.owner_values(team, dict(held))
         given = environment.for_seat(team.seats["a"], values)
-        return given, environment.lacking(this_machine(), profiles.load(cli), line, scratch_home, given, values)
+        return given, environment.lacking(
+            this_machine(), profiles.load(cli), line, scratch_home, given, values
+        )
 
     return launch
 

@@ -22,6 +22,7 @@ from team.roster.load import parse
 from team.store import locks
 from team.store.paths import Place
 from team.watch import singleton, workers
+from team.watch.far_calls import FarCalls
 from team.watch.loop import WatchLoop
 from tests.support.fake_host import FakeClock, FakeMachine
 from tests.support.link import Link
@@ -46,6 +47,7 @@ class FakeBox(Sandbox):
         monkeypatch.setattr(connect, "this_machine", lambda: Link(self.here))
         monkeypatch.setattr(connect, "reach", self._reach)
         monkeypatch.setattr(project, "parse", self._parse)
+        monkeypatch.setattr(FarCalls, "follow", lambda *_: None)  # a fake seat has no relay
         monkeypatch.setattr(workers, "Thread", _Inline)
 
     def add_host(self, name, *seats):

@@ -19,7 +19,16 @@ from team.agents import tracking
 from team.agents.signals import Signals
 from team.host.local import LocalSystem
 from team.host.multiplexer import Failure, Pane
-from team.host.protocol import Ancestry, Census, Description, Figures, Observation, Process, Sight, Site
+from team.host.protocol import (
+    Ancestry,
+    Census,
+    Description,
+    Figures,
+    Observation,
+    Process,
+    Sight,
+    Site,
+)
 from team.host.tags import WATCH_TAG
 from team.practice import agent
 from team.practice.terminal import BACKSPACE, ENTER, ESCAPE, Paste, wrap

@@ -20,6 +20,7 @@ class Caller(NamedTuple):
     seat: str | None = None
     why: str = ""  # why it is unplaced, or why a lead's seat does not count as one
     multiplexer: str | None = "tmux"  # None for a script, whose rights seldom need the project read
+    host: str | None = None  # of a call that came from another machine
 
     @property
     def is_owner(self) -> bool:
@@ -72,6 +73,16 @@ def trace() -> Lineage:
         if names := agents.intersection(ancestor.names):
             return Lineage(pids, agent=min(names))
     return Lineage(pids)
+
+
+def on_far_host(project: "Project", host: str, terminal: str) -> Caller:
+    """The seat whose launch the ledger has open in that terminal. A host can name no other."""
+    from team.store import ledger
+
+    for launch in ledger.open_launches(project.place):
+        if (launch.session, launch.host, launch.terminal) == (project.session, host, terminal):
+            return Caller(rank_of(project.team, launch.seat), launch.seat, host=host)
+    return Caller("unplaced", why=f"it runs on {host}, in a pane that is no seat's", host=host)
 
 
 def multiplexer_in_use(load_project: Callable[[], "Project"]) -> str:

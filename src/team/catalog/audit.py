@@ -23,6 +23,7 @@ VERBS: list[Verb] = [
             "team delegate --like alice --worktree fix-login --file brief.md --timeout 3600",
         ),
         tool=True,
+        near_only=True,  # it runs a CLI among the owner's files
     ),
     Verb(
         "audit",

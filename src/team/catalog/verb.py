@@ -56,6 +56,10 @@ class Option:
         return None if self.value else False
 
     @property
+    def is_path(self) -> bool:
+        return self.value in ("path", "file", "folder", "dir")
+
+    @property
     def spelling(self) -> str:
         if self.positional:
             return f"<{self.value}>..." if self.many else f"<{self.value}>"
@@ -98,6 +102,7 @@ class Verb:
         view: str | None = None,
         front_end: bool = False,
         tool: bool = False,
+        near_only: bool = False,
         hidden: bool = False,
         falls_back: bool = False,
         unreadable_exit: int = 2,
@@ -119,6 +124,7 @@ class Verb:
         self.front_end = front_end
         self.view = view or self.module
         self.tool = tool  # offered over MCP to the seats whose rights allow it
+        self.is_for_far_seats = tool and not near_only
         self.hidden = hidden  # for our own programs, so left out of the help
         self.falls_back = falls_back  # works from a stored copy when the team file is broken
         self.unreadable_exit = unreadable_exit

@@ -2,12 +2,15 @@
 
 import sys
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from team.catalog.verb import Verb
 from team.cli import arguments, json_view, views
 from team.cli.terminal import Terminal
 from team.errors import TeamError, Unreadable, UsageError, as_our_fault, of_system
+
+if TYPE_CHECKING:
+    from team.authority.caller import Caller
 
 
 class Bug(TeamError):
@@ -16,19 +19,21 @@ class Bug(TeamError):
     exit_code = 3
 
 
-def execute(verb: Verb, words: list[str], *, as_json: bool) -> int:
+def execute(verb: Verb, words: list[str], *, as_json: bool, caller: "Caller | None" = None) -> int:
+    """A `caller` is a far seat, for which no front end is ever started."""
     terminal = Terminal(verb.message_prefix, quiet=as_json)
     try:
         with terminal:
-            return show(verb, _result(verb, arguments.parse(verb, words), terminal), terminal)
+            options = arguments.parse(verb, words)
+            return show(verb, _result(verb, options, terminal, caller), terminal)
     except TeamError as error:
-        return _report(verb, error, terminal)
+        return report(verb, error, terminal)
     except BrokenPipeError:
         raise
     except OSError as error:
-        return _report(verb, of_system(error), terminal)
+        return report(verb, of_system(error), terminal)
     except Exception as error:
-        return _report(verb, _as_bug(error), terminal)
+        return report(verb, _as_bug(error), terminal)
 
 
 def show(verb: Verb, result: Any, terminal: Terminal) -> int:
@@ -44,17 +49,19 @@ def show(verb: Verb, result: Any, terminal: Terminal) -> int:
     return int(getattr(result, "exit_code", 0))
 
 
-def _result(verb: Verb, options: dict[str, Any], terminal: Terminal) -> Any:
-    if verb.front_end:
+def _result(
+    verb: Verb, options: dict[str, Any], terminal: Terminal, caller: "Caller | None"
+) -> Any:
+    if verb.front_end and caller is None:
         del options["json"]
         return import_module(f"team.cli.fronts.{verb.module}").run(terminal, **options)
 
     from team.commands.invoke import invoke
 
-    return invoke(verb, options, terminal)
+    return invoke(verb, options, terminal, caller)
 
 
-def _report(verb: Verb, error: TeamError, terminal: Terminal) -> int:
+def report(verb: Verb, error: TeamError, terminal: Terminal) -> int:
     if terminal.quiet:
         json_view.write(json_view.of_error(verb, error, terminal.notice), terminal.output)
     else:

@@ -149,7 +149,9 @@ def _named(cli: str, candidates: list[_Candidate]) -> _Candidate:
 
 def _account(profile: Profile, place: Place) -> Account:
     given = environment.for_cli(profile, os.environ)
-    used = environment.lacking(connect.this_machine(), profile, profile.init.launch, place.root, given, os.environ)
+    used = environment.lacking(
+        connect.this_machine(), profile, profile.init.launch, place.root, given, os.environ
+    )
     keys = filter(os.environ.get, profile.provider_keys)
     return Account(profile, list(dict.fromkeys((*keys, *used))))
 

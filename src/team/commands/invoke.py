@@ -24,6 +24,8 @@ def invoke(
 
     Options that are left out count as not given. `extras` are the front end's own keywords.
     """
+    if caller and caller.host:
+        options = _confined(verb, options, caller)
     keywords = {option.dest: options.get(option.dest, option.default) for option in verb.options}
     del keywords["json"]
     aim = {name: keywords.pop(name, None) for name in ("team_file", "session")}
@@ -41,6 +43,20 @@ def invoke(
         raise
     except OSError as error:
         raise of_system(error) from error
+
+
+def _confined(verb: Verb, options: Mapping[str, Any], caller: "Caller") -> Mapping[str, Any]:
+    """A far seat has its tools alone, and can name none of the owner's files and sessions."""
+    if caller.seat is None:
+        raise Refused("caller", f"this call is {caller}")
+    if not verb.is_for_far_seats:
+        raise Refused("far", f"a seat on another machine can't run `{verb.name}`: ask the owner")
+    for option in verb.options:
+        is_aimed = option.is_path or option.dest == "session"
+        if is_aimed and option.dest != "file" and options.get(option.dest):
+            raise Refused("far", f"a seat on another machine can't give {option.name}")
+    # Its host has read the file, and what that held is our input.
+    return {**options, "file": "-"} if options.get("file") else options
 
 
 def _function_for(verb: Verb, denials: list[Refused], *, dry_run: bool) -> str:

@@ -42,7 +42,14 @@ def uses(project: Project, seats: Iterable[Seat], values: Mapping[str, str]) -> 
         by_cli.setdefault((seat.host, seat.cli), []).append(seat)
     approved = project.approved.seats if project.approved else {}
     return [
-        Use(project.profile(cli), users, sites.values_for(project, users, values), approved, project.place, project.hosts[host])
+        Use(
+            project.profile(cli),
+            users,
+            sites.values_for(project, users, values),
+            approved,
+            project.place,
+            project.hosts[host],
+        )
         for (host, cli), users in by_cli.items()
     ]
 
@@ -116,7 +123,9 @@ def _logins(use: Use, seats: Sequence[Seat]) -> dict[probes.LoginAnswer, list[Se
             answers[kind] = (
                 probes.login(use.host, use.profile, variables) if is_known else "unasked"
             )
-        logins.setdefault(probes.unless_moot(use.host, answers[kind], use.profile, startup), []).append(seat)
+        logins.setdefault(
+            probes.unless_moot(use.host, answers[kind], use.profile, startup), []
+        ).append(seat)
     return logins
 
 

@@ -31,7 +31,9 @@ def login(host: System, profile: Profile, variables: Mapping[str, str]) -> Login
     return "in" if status == 0 else "out"
 
 
-def unless_moot(host: System, answer: LoginAnswer, profile: Profile, startup: Startup) -> LoginAnswer:
+def unless_moot(
+    host: System, answer: LoginAnswer, profile: Profile, startup: Startup
+) -> LoginAnswer:
     """The answer on a CLI's login, unless it is set up for another provider.
 
     Another provider may need no login. If it does, the seat stops at its sign-in dialog.

@@ -52,7 +52,11 @@ def everything(project: Project, *, for_owner: bool) -> Iterator[DoctorFinding]:
         lambda: list(budgets.findings(project, is_owner=for_owner)),
         partial(multiplexer.findings, project.hosts.local.mux),
         *(partial(_far_findings, host) for host in far),
-        *(partial(_on_host, ask, use) for use in uses for ask in (clis.version_findings, _login_and_models)),
+        *(
+            partial(_on_host, ask, use)
+            for use in uses
+            for ask in (clis.version_findings, _login_and_models)
+        ),
     ]
     of_budgets, of_multiplexer, *of_clis = concurrently(jobs)
     seen, unseen = snapshot.NOTHING_SEEN, []
@@ -142,9 +146,7 @@ def _unset_variables(project: Project, values: Mapping[str, str]) -> Iterator[Do
             yield note(f"{name} is named under `env`, and is not set in this shell")
 
 
-def _launch_lines(
-    project: Project, uses: list[clis.Use]
-) -> Iterator[DoctorFinding]:
+def _launch_lines(project: Project, uses: list[clis.Use]) -> Iterator[DoctorFinding]:
     place = project.place
     use_of = {seat.name: use for use in uses for seat in use.seats}
     named_already = {(use.host.name, use.profile.binary) for use in uses if not use.is_installed}

@@ -24,7 +24,9 @@ def fault(project: Project, view: SeatView) -> str | None:
         return "this version has no trust answer"
     if not classify.trust_marked(profile, pane.capture):
         return _OTHER_SCREEN
-    if view.host or not (_is_lobby(classify.trust_folder(profile, pane.capture)) and _is_lobby(pane.folder)):
+    if view.host or not (
+        _is_lobby(classify.trust_folder(profile, pane.capture)) and _is_lobby(pane.folder)
+    ):
         return "the folder is not the lobby"
     entries = (trust.folder_of(entry, project.place) for entry in project.team.trust)
     return None if any(map(_is_lobby, map(str, entries))) else "`trust` does not list the lobby"

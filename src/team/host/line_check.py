@@ -49,9 +49,7 @@ def _unchecked(why: str) -> LineFault:
     return LineFault("note", f"its launch line was not checked: {why}")
 
 
-def _dropping_script(
-    program: str, binary: str, folder: Path, search: str
-) -> Path | None:
+def _dropping_script(program: str, binary: str, folder: Path, search: str) -> Path | None:
     """The program's file, if it is a shell script that names `binary` and uses no argument."""
     path = _seen_from(folder, program) if "/" in program else shutil.which(program, path=search)
     with suppress(OSError), open(path or "", "rb") as file:

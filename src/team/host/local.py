@@ -203,7 +203,7 @@ class LocalHost(LocalSystem):
 
         return site.survey(named, self._switchboard.path)
 
-    def calls(self, seconds: float) -> list[SeatCall]:
+    def await_calls(self, seconds: float) -> list[SeatCall]:
         return self._switchboard.calls(seconds)
 
     def reply(self, call: str, text: str) -> None:

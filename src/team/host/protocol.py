@@ -263,7 +263,7 @@ class Host(System, Protocol):
     def site(self, named: Sequence[str]) -> Site:
         """Ask a login shell for its variables, and write the relay. Only a far host is asked."""
 
-    def calls(self, seconds: float) -> list[SeatCall]:
+    def await_calls(self, seconds: float) -> list[SeatCall]:
         """Wait up to `seconds` for calls through the relay. Each is handed out once."""
 
     def reply(self, call: str, text: str) -> None:

@@ -27,5 +27,14 @@ def command_line(launch: "Launch") -> str:
 
 def sounds_secret(variable: str) -> bool:
     """Whether a variable's name says that its value is a secret."""
-    words = ("TOKEN", "KEY", "SECRET", "PASSWORD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS", "HEADERS")
+    words = (
+        "TOKEN",
+        "KEY",
+        "SECRET",
+        "PASSWORD",
+        "PASSPHRASE",
+        "CREDENTIAL",
+        "CREDENTIALS",
+        "HEADERS",
+    )
     return any(word in words for word in variable.split("_"))

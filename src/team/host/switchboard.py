@@ -12,12 +12,13 @@ from contextlib import chdir, suppress
 from pathlib import Path
 from uuid import uuid4
 
+from team.clock import wait_until
 from team.errors import Refused
 from team.host.multiplexer import Multiplexer, Unreachable
 from team.host.protocol import SeatCall
 from team.store.files import make_private
 
-MOST_REQUEST_BYTES = 3 * 1024 * 1024  # the longest message, with its escapes
+MOST_REQUEST_BYTES = 8 << 20  # the longest message, with each of its bytes escaped
 _ANSWER_SECONDS = 10
 _TRANSFER_SECONDS = 2
 _GO_AHEAD, _NO_SEAT = b"+\n", b"-\n"
@@ -32,8 +33,9 @@ def ask(path: Path, request: str) -> str:
         link.settimeout(_ANSWER_SECONDS)
         greeting = reply = b""
         with suppress(OSError), chdir(path.parent):  # the whole path may be too long for a socket
-            link.connect(path.name)
-            greeting = lines.readline()
+            # The watch may be on its way, as just after a launch.
+            if wait_until(lambda: link.connect_ex(path.name) == 0, _ANSWER_SECONDS, pause=0.1):
+                greeting = lines.readline()
         if greeting == _NO_SEAT:
             raise Refused("caller", "on this machine, only a seat's own pane reaches the team")
         if greeting != _GO_AHEAD:
@@ -78,7 +80,7 @@ class Switchboard:
     def reply(self, call: str, text: str) -> None:
         if link := self._waiting.pop(call, None):
             with link, suppress(OSError):
-                link.shutdown(socket.SHUT_RD)
+                link.settimeout(_ANSWER_SECONDS)
                 link.sendall(text.encode() + b"\n")
 
     def _listening(self) -> socket.socket:

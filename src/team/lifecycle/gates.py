@@ -51,7 +51,9 @@ def _of_host(
     project: Project, host: Host, seats: Sequence[Seat], environment: Mapping[str, str]
 ) -> list[str]:
     reasons = []
-    if not (host.mux.version() if host.name else probes.is_installed(host, host.mux.name, environment)):
+    if not (
+        host.mux.version() if host.name else probes.is_installed(host, host.mux.name, environment)
+    ):
         reasons.append(multiplexer.not_installed(host.mux).text)
     uses = clis.uses(project, seats, environment)
     for findings in concurrently([partial(clis.login_findings, use) for use in uses]):

@@ -49,7 +49,9 @@ def build(
 ) -> Invocation:
     name, team, place = start.seat.host, project.team, project.place
     site = sites.site_of(project, name) if name else None
-    builder = _Builder(project.hosts[name], team, place, project.session, profile, start, headless, site)
+    builder = _Builder(
+        project.hosts[name], team, place, project.session, profile, start, headless, site
+    )
     return builder.build(sites.values_for(project, [start.seat], values))
 
 

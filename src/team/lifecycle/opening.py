@@ -12,7 +12,7 @@ from team.lifecycle.plan import Start
 from team.lifecycle.run import Run
 from team.lifecycle.stop import withdraw
 from team.scheduler import batched, batched_on
-from team.seats import drift, rules, snapshot
+from team.seats import drift, folders, rules, snapshot
 from team.seats.view import SeatView
 from team.store.facts import LaunchFact
 from team.store.seat_record import STARTING, SeatRecord
@@ -64,12 +64,13 @@ def _completed(run: Run, start: Start, launch: Launch) -> Launch:
     """With what a dry run leaves out."""
     origin = drift.origin_of(run.project, start.seat, start.worktree, start.task)
     tag = Tag(start.seat.name, start.seat.cli, start.id, start.temporary, origin, start.seat.host)
-    port = ports.variables(start.worktree) if start.worktree else {}
+    port = ports.variables(start.worktree) if start.worktree and not start.seat.host else {}
     return launch._replace(tag=str(tag), environment={**launch.environment, **port})
 
 
 def _conversation(run: Run, start: Start, built: Invocation) -> Conversation:
-    seat, folder, digest = start.seat, built.launch.folder, rules.digest(built.rules)
+    seat, digest = start.seat, rules.digest(built.rules)
+    folder = folders.home_of_conversation(run.project.place, seat, start.worktree)
     if start.resumes:
         return start.resumes._replace(launch=start.id, rules=digest, state="live")
     chosen = start.id if "fresh" in run.project.profile(seat.cli).launch else None
@@ -86,7 +87,7 @@ def _first_record(start: Start, built: Invocation, begun: Conversation) -> SeatR
         thread=begun.thread,
         host=start.seat.host,
         cli=start.seat.cli,
-        start_cwd=built.launch.folder,
+        start_cwd=str(start.worktree or built.launch.folder),
         rules="message" if built.rules_by_message else "option",
         temporary=start.temporary,
         has_worked=start.has_worked,

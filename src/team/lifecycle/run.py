@@ -1,17 +1,18 @@
 """What the seats of one run share."""
 
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Literal, TypeVar
 
 from team.console import Console
-from team.host.protocol import Host
+from team.host.protocol import Host, HostName
 from team.lifecycle import conversations
 from team.lifecycle.admission import Admission
 from team.lifecycle.journal import Journal
 from team.lifecycle.plan import Plan
 from team.project import Project
-from team.scheduler import batched_on
+from team.scheduler import Aside, batched_on
 from team.seats import rules
 from team.seats.keyboard import Keyboard
 from team.seats.view import SeatView
@@ -38,6 +39,11 @@ class Run:
         self.closed: list[SeatView] = []  # the seats whose panes and processes are gone
         self.is_asking = False  # one seat at a time has the owner's terminal
         self.quitting = False  # the owner chose to stop cleanly
+        self._asides: dict[HostName, Aside] = defaultdict(Aside)
+
+    def aside(self, host: HostName, work: Callable[[], Answer]) -> Awaitable[Answer]:
+        """Long `work` on a host, after that of its other seats."""
+        return self._asides[host].do(work)
 
     def ask_host(
         self, question: Callable[[Host, list[SeatView]], Sequence[Answer]], view: SeatView
@@ -49,7 +55,8 @@ class Run:
         """Remove what these closed seats had on their host, once their conversations are kept."""
         place, launches = self.project.place, [view.launch for view in views if view.launch]
         conversations.catch_up(place, host, launches)
-        host.remove(launches, [str(rules.file_of(place, v.name)) for v in views if v.is_temporary])
+        temporary = [view.name for view in views if view.is_temporary and not view.host]
+        host.remove(launches, [str(rules.file_of(place, name)) for name in temporary])
         return [None] * len(views)
 
     @cached_property

@@ -1,8 +1,5 @@
 """The requests that need the team to be read, and so are answered in a process of their own."""
 
-import json
-from collections.abc import Iterator
-
 from team.authority.caller import Caller
 from team.authority.ranks import rank_of
 from team.commands.call import Call
@@ -10,7 +7,7 @@ from team.commands.invoke import invoke
 from team.console import Console
 from team.errors import TeamError
 from team.mcp import tools
-from team.mcp.protocol import INVALID_PARAMS, Params, ProtocolError, RpcResult, View
+from team.mcp.protocol import INVALID_PARAMS, Params, ProtocolError, RpcResult, View, tool_result
 
 
 def list_tools() -> RpcResult:
@@ -25,7 +22,7 @@ def list_tools() -> RpcResult:
     return tools.listing(rank_of(call.project.team, caller.seat) if caller.seat else caller.rank)
 
 
-def call_tool(params: Params, view: View) -> RpcResult:
+def call_tool(params: Params, view: View, caller: Caller | None = None) -> RpcResult:
     """Run one tool.
 
     A verb that fails is a result, so that the model reads why; it is no protocol error.
@@ -37,19 +34,14 @@ def call_tool(params: Params, view: View) -> RpcResult:
         raise ProtocolError(INVALID_PARAMS, "arguments must be an object")
     verb, console = tools.TOOLS[name], Console()
     try:
-        value = invoke(verb, tools.keywords(verb, arguments), console, _caller(_own_call()))
+        value = invoke(
+            verb, tools.keywords(verb, arguments), console, caller or _caller(_own_call())
+        )
         document = view.of_result(verb, value, console)
         has_failed = bool(getattr(value, "exit_code", 0))
     except TeamError as error:
         document, has_failed = view.of_error(verb, error, console.notice), True
-    text = json.dumps(document, ensure_ascii=False, default=_long_list)
-    text = text.encode(errors="replace").decode()
-    return {"content": [{"type": "text", "text": text}], "isError": has_failed}
-
-
-def _long_list(items: Iterator[str]) -> list[object]:
-    """A view gives one as an iterator, its items JSON already."""
-    return [json.loads(item) for item in items]
+    return tool_result(document, has_failed=has_failed)
 
 
 def _own_call() -> Call:

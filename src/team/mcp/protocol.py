@@ -1,7 +1,7 @@
 """MCP's messages: JSON-RPC, one a line."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from team import __version__
@@ -45,6 +45,17 @@ def greeting(params: Params) -> RpcResult:
         "capabilities": {"tools": {}},
         "serverInfo": {"name": "team", "version": __version__},
     }
+
+
+def tool_result(document: Mapping[str, Any], *, has_failed: bool) -> RpcResult:
+    text = json.dumps(document, ensure_ascii=False, default=_long_list)
+    text = text.encode(errors="replace").decode()
+    return {"content": [{"type": "text", "text": text}], "isError": has_failed}
+
+
+def _long_list(items: Iterator[str]) -> list[object]:
+    """A view gives one as an iterator, its items JSON already."""
+    return [json.loads(item) for item in items]
 
 
 def parse(line: bytearray) -> dict[str, Any]:

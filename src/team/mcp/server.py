@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from team.authority.ranks import Rank
 from team.mcp import protocol, tools
-from team.mcp.protocol import Id, ProtocolError, RpcResult, View, failure, response
+from team.mcp.protocol import Id, Params, ProtocolError, RpcResult, View, failure, response
 
 _MOST_CALLS = 64
 _GRACE_SECONDS = 20  # for calls in progress, once the client has closed our input
@@ -32,8 +32,14 @@ class _Worker(NamedTuple):
 class Server:
     """Reads requests, and writes each response as it is ready."""
 
-    def __init__(self, view: View, rank: Rank | None) -> None:
-        """With `rank`, the tools are listed without a look at the team."""
+    def __init__(
+        self, view: View, rank: Rank | None, relay: Callable[[Params], RpcResult] | None = None
+    ) -> None:
+        """With `rank`, the tools are listed without a look at the team.
+
+        On a far host, the `relay` has each call run on the owner's machine.
+        """
+        self._relay = relay
         self._view = view
         self._rank = rank
         self._selector = selectors.SelectSelector()  # the one kind that takes a file as input too
@@ -98,7 +104,9 @@ class Server:
             case "ping":
                 _write(response(id, dict))
             case "tools/list" if self._rank:
-                _write(response(id, partial(tools.listing, self._rank)))
+                _write(response(id, partial(tools.listing, self._rank, is_far=bool(self._relay))))
+            case "tools/call" if self._relay:
+                self._start(id, partial(self._relay, params))
             case "tools/list" | "tools/call":
                 from team.mcp import calls  # most of `team`, which a seat may never need
 

@@ -10,17 +10,15 @@ from team.errors import UsageError
 
 TOOLS = {name.replace(" ", "_"): verb for name, verb in VERBS.items() if verb.tool}
 
-# The server runs outside the seat's sandbox, so it must not open a file that the seat names.
-_PATH_VALUES = ("path", "file", "folder", "dir")
 _LEFT_OUT = ("json", "session")
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 
-def listing(rank: Rank) -> dict[str, Any]:
+def listing(rank: Rank, *, is_far: bool = False) -> dict[str, Any]:
     described = [
         {"name": name, "description": verb.summary, "inputSchema": _input_schema(verb, rank)}
         for name, verb in TOOLS.items()
-        if rank in verb.right.ranks
+        if rank in verb.right.ranks and (verb.is_for_far_seats or not is_far)
     ]
     return {"tools": described}
 
@@ -38,10 +36,11 @@ def keywords(verb: Verb, arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _inputs(verb: Verb) -> dict[str, Option]:
+    # The server runs outside the seat's sandbox, so it must not open a file that the seat names.
     return {
         _name(option): option
         for option in verb.options
-        if option.value not in _PATH_VALUES and option.dest not in _LEFT_OUT
+        if not option.is_path and option.dest not in _LEFT_OUT
     }
 
 

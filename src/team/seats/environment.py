@@ -130,7 +130,12 @@ def without_accounts(values: Mapping[str, str]) -> dict[str, str]:
 
 
 def lacking(
-    host: System, profile: Profile, launch: str, folder: Path, given: Mapping[str, str], values: Mapping[str, str]
+    host: System,
+    profile: Profile,
+    launch: str,
+    folder: Path,
+    given: Mapping[str, str],
+    values: Mapping[str, str],
 ) -> list[str]:
     """The owner's variables that `launch` would use if typed by hand, and that are not `given`."""
     in_shell = {*filter(values.get, values), *values.get(_SHELL_NAMES, "").split()}

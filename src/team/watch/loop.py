@@ -14,6 +14,7 @@ from team.store.files import write_atomic
 from team.watch import conditions, singleton
 from team.watch.accounts import Accounts
 from team.watch.conditions import Condition, Dedup, ReadingTimes
+from team.watch.far_calls import FarCalls
 from team.watch.jobs import Jobs
 from team.watch.last_turns import TurnKeeper
 from team.watch.reporter import Reporter, StatusBar
@@ -63,6 +64,7 @@ class WatchLoop:
             self._workers, self._dedup, self.reporter.say, self._readings.by_seat
         )
         self._dispatcher: Dispatcher | None = None
+        self._far_calls = FarCalls()
         self._status_bar = StatusBar()
         self._run_lock = locks.run_lock(self._place, self._session)
         self._heartbeat, self._reopening = Every(), Every()
@@ -133,6 +135,7 @@ class WatchLoop:
         project, snapshot, now = self._cache.project, self._cache.snapshot, clock.monotonic()
         if not self._has_looked or (snapshot.is_running and not was_running):
             self._forget_other_team()
+        self._far_calls.follow(project, snapshot)
         self._readings.follow(snapshot.seats, now)
         readings = self._readings.by_seat
         self._dedup.post("seats", conditions.of_seats(project, snapshot, readings, now))
@@ -219,6 +222,7 @@ class WatchLoop:
     def _end(self) -> None:
         if self._dispatcher:
             self._dispatcher.stop()
+        self._far_calls.close()
         self._cache.close()
         self._workers.join(_FINISH_SECONDS, "mail", "nudge", "heartbeat", "watch state")
         programs.end_all()
