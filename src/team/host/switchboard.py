@@ -70,7 +70,7 @@ class Switchboard:
         stirring = {descriptor for descriptor, _ in poll.poll(seconds * 1000)}
         found = []
         for call, link in waiting.items():  # a caller says no more, so this is its end
-            if link.fileno() in stirring and self._waiting.pop(call, None):
+            if link.fileno() in stirring and self._waiting.pop(call, None) is not None:
                 link.close()
                 found.append(SeatCall(call, "", None))
         if listener.fileno() in stirring and (taken := self._take(listener.accept()[0])):

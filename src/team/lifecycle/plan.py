@@ -28,6 +28,8 @@ class Start(NamedTuple):
     has_worked: bool = False  # a temporary seat that is brought back may have reached its end
     task: str | None = None  # of the board; `worktree` is its worktree
     recovery: Recovery | None = None  # the watch tries again if this launch fails
+    far_folder: str | None = None  # where a far seat starts
+    far_variables: Mapping[str, str] = {}  # those that go with that folder
 
 
 class SeatPlan(NamedTuple):

@@ -106,7 +106,8 @@ class _Listener:
             reply = _failure("it was run, and its output is over the 2 MB that a far seat is sent")
         for _ in range(_REPLY_TRIES):  # a call takes one reply, so a second does no harm
             with suppress(TeamError, OSError):
-                return host.reply(call.id, reply)
+                host.reply(call.id, reply)
+                return
             time.sleep(_RETRY_SECONDS)
 
     def _interrupt(self, call: str) -> None:
