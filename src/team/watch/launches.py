@@ -63,7 +63,10 @@ def _admitted(project: Project, plan: SeatPlan) -> SeatPlan:
     if plan.start is None:
         return plan
     seat = plan.start.seat
-    figures = project.hosts[seat.host].measure(str(project.place.root))._replace(load=None)
+    try:
+        figures = machine.figures_of(project, seat.host)._replace(load=None)
+    except project.hosts.tolerated(seat.host):
+        return SeatPlan(plan.view, refused=f"it {plan.view.out_of_reach().objection}")
     reasons = [each.message for each in preflight.approval_refusals(project, project.unapproved)]
     reasons += machine.refusals(project, [seat], figures)
     return SeatPlan(plan.view, refused="; ".join(reasons)) if reasons else plan
