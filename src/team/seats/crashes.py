@@ -16,9 +16,8 @@ _KILLED = (-1, 128 + 9)
 
 def is_restarted(view: SeatView, *, has_task: bool) -> bool:
     """Whether the watch carries this seat on by itself, after a crash or a limit."""
-    if view.seat is None or view.is_marked_stopped:
-        return False
-    return view.seat.restart == "on-crash" if view.seat.restart else has_task
+    policy = view.seat and view.seat.restart
+    return _should_run(view) and (policy == "on-crash" if policy else has_task)
 
 
 def new_crash(view: SeatView) -> str | None:
@@ -35,7 +34,7 @@ def is_coming_back(view: SeatView) -> bool:
     """Whether the watch owes the seat a launch, or the rest of one."""
     if (recovery := view.recovery) is None or view.is_stopping or view.dialog:
         return False
-    if not (view.has_left or (view.is_running and not view.is_ready)):
+    if not _is_down(view):
         return False
     if recovery.phase == "backoff":  # unless a person has closed its pane since
         return bool(view.pane or not view.require_record().pane)
@@ -50,8 +49,7 @@ def is_due(view: SeatView, now: float) -> bool:
 
 
 def has_given_up(view: SeatView) -> bool:
-    is_fatal = view.recovery is not None and view.recovery.phase == "fatal"
-    return is_fatal and not (view.is_unreachable or (view.is_running and view.is_ready))
+    return view.recovery is not None and view.recovery.phase == "fatal" and _is_down(view)
 
 
 def was_exited(view: SeatView) -> bool:
@@ -84,3 +82,12 @@ def why_given_up(view: SeatView) -> str:
     if tries <= RETRIES:
         return f"{view.name} is down ({cause}), and has `restart: never`"
     return f"{view.name} did not stay up in {tries} launches ({cause}), so the watch gave up"
+
+
+def _should_run(view: SeatView) -> bool:
+    return view.seat is not None and not view.is_marked_stopped
+
+
+def _is_down(view: SeatView) -> bool:
+    """It should be up, and is known not to be."""
+    return _should_run(view) and (view.has_left or (view.is_running and not view.is_ready))

@@ -116,8 +116,7 @@ def _next(view: SeatView, holders: Holders) -> _Step | None:
         return None
     if view.is_running and view.is_ready:
         return "note restart" if recovery.cause and recovery.phase != "running" else None
-    is_ours = not view.task and crashes.is_restarted(view, has_task=True)
-    return "launch" if is_ours and crashes.is_due(view, clock.now()) else None
+    return "launch" if not view.task and crashes.is_due(view, clock.now()) else None
 
 
 def _may_act(project: Project) -> bool:
