@@ -12,7 +12,7 @@ from team.commands.action import (
 from team.commands.call import Call
 from team.errors import Refused
 from team.lifecycle import planners, preflight, session
-from team.lifecycle.plan import Plan
+from team.lifecycle.plan import Plan, SeatPlan
 from team.lifecycle.steps import Step
 from team.project import Project
 from team.roster import edit
@@ -40,6 +40,8 @@ def run(call: Call, *, name: str, keep: bool, abandon: bool, dry_run: bool) -> A
             repair = planners.abandon_advice(view, "remove", *["--keep"] * keep)
             refusals.append(Refused("busy", f"{name} {seats[0].skip}; left as it is", repair))
             seats = []
+        elif not seats and seen.has_pod(view):
+            seats = [SeatPlan(view, vacates=True)]
         action = apply_or_print(call, project, Plan(seen, seats, refusals), dry_run=dry_run)
         action = action._replace(seat=name)
         if action.plan is not None:

@@ -9,6 +9,7 @@ from team.doctor import (
     approvals,
     budgets,
     clis,
+    clusters,
     launch_line,
     legacy_trust,
     lobby,
@@ -52,6 +53,7 @@ def everything(project: Project, *, for_owner: bool) -> Iterator[DoctorFinding]:
         lambda: list(budgets.findings(project, is_owner=for_owner)),
         partial(multiplexer.findings, project.hosts.local.mux),
         *(partial(_far_findings, host) for host in far),
+        partial(clusters.findings, project),
         *(
             partial(_on_host, ask, use)
             for use in uses

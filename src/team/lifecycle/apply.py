@@ -8,6 +8,7 @@ from team import scheduler
 from team.catalog import repairs
 from team.console import Console
 from team.errors import Refused, Repair, TeamCommand
+from team.host.address import is_pod
 from team.host.protocol import LOCAL, HostName
 from team.lifecycle import launch, planners, process_tree, session, upkeep, watchdog
 from team.lifecycle.opening import adopt
@@ -65,13 +66,18 @@ def apply(
     for line in snapshot.ask_hosts(project.hosts, run.closed, process_tree.daemons):
         console.warn(line)
     is_new = plan.launches and not (plan.snapshot.is_running or project.team.task_seats)
-    if is_new and not any(outcome.pane for outcome in report.outcomes):
+    # A pod that is still on its way is kept for the next launch, and says what holds it up.
+    failed = {outcome.seat for outcome in report.outcomes if outcome.status == "failed"}
+    awaited = {it.seat.host for it in plan.launches if it.seat.name in failed}
+    awaited = set(filter(is_pod, awaited))
+    if is_new and not (awaited or any(outcome.pane for outcome in report.outcomes)):
         session.shut_down(project, run.journal)  # it was made for seats that did not come up
     elif plan.watch == "stop":
         report.tell(session.shut_down(project, run.journal))
     else:
         used = {*(view.host for view in run.closed), *(each.seat.host for each in plan.launches)}
-        session.leave_hosts(project, used, console)
+        used |= {each.view.host for each in plan.seats if each.vacates}
+        session.leave_hosts(project, used - awaited, console)
         report.tell(watch)
     report.tell(_unrecorded(run))
     return report.outcomes

@@ -44,6 +44,7 @@ class SeatPlan(NamedTuple):
     finish: bool = False  # carry on a launch that an earlier run left half done
     adopt: bool = False  # bring the state and the ledger in line with a running seat
     awaits_task: bool = False  # its launch is left to the watch
+    vacates: bool = False  # it has a pod that it never ran in, and no longer needs
     skip: str | None = None  # why it is left as it is
     refused: str | None = None  # why it can't be launched
     recovery: Recovery | None = None  # the watch's try that this is

@@ -47,6 +47,8 @@ def _of_seat(project: Project, plan: Plan, seat: SeatPlan) -> Iterator[Step]:
         yield Step("skip", f"{seat.name}: would refuse: {seat.refused}", "skip")
     if seat.stop and seat.view.pane:
         yield from _stop_seat(project.hosts[seat.view.host].mux, seat, seat.view.pane)
+    if seat.vacates:
+        yield from _command(project.hosts[seat.view.host].mux, "stop", "stop")
     if seat.start:
         yield from _start_seat(project, plan, seat.start)
     elif seat.finish and seat.view.profile:

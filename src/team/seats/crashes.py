@@ -23,10 +23,13 @@ def is_restarted(view: SeatView, *, has_task: bool) -> bool:
 def new_crash(view: SeatView) -> str | None:
     """How a ready seat's CLI has crashed, unless its record tells of that already."""
     status = view.pane.exit_status if view.pane and view.has_left else None
-    if status is None or status in _EXITS_ON_PURPOSE or view.is_stopping or not view.is_ready:
+    has_crashed = view.cause or (status is not None and status not in _EXITS_ON_PURPOSE)
+    if not has_crashed or view.is_stopping or not view.is_ready:
         return None
     if view.recovery and view.recovery.phase not in ("starting", "running"):
         return None
+    if view.cause:  # as when its pod was evicted
+        return view.cause
     return "it was killed" if status in _KILLED else f"it ended with exit status {status}"
 
 
@@ -37,7 +40,7 @@ def is_coming_back(view: SeatView) -> bool:
     if not _is_down(view):
         return False
     if recovery.phase == "backoff":  # unless a person has closed its pane since
-        return bool(view.pane or not view.require_record().pane)
+        return bool(view.pane or view.cause or not view.require_record().pane)
     return recovery.phase == "due" or (recovery.phase == "starting" and not view.is_ready)
 
 

@@ -75,10 +75,10 @@ def _of_missing(view: SeatView, any_running: bool) -> Iterator[_Found]:
         return
     if view.occupant == "replaced":
         yield "restored", f"{name}: its pane runs a process that team did not launch", _UP
-    elif view.cause and (view.record or not (view.is_task_seat or view.is_marked_stopped)):
-        yield "missing", f"{name} is not running: {view.cause}", _UP
     elif crashes.has_given_up(view):
         yield "gave-up", crashes.why_given_up(view), _UP
+    elif view.cause and (view.record or not (view.is_task_seat or view.is_marked_stopped)):
+        yield "missing", f"{name} is not running: {view.cause}", _UP
     elif crashes.is_coming_back(view):
         yield "restarting", f"{name} is not up, and the watch is to launch it again", _UP
     elif view.task and crashes.was_exited(view):

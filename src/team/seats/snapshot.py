@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 from team.agents import profiles, shipped
 from team.agents.signals import Signals
 from team.errors import Refused
+from team.host.address import is_pod
 from team.host.connect import Hosts
 from team.host.multiplexer import Pane, Unreachable
 from team.host.protocol import LOCAL, Host, HostName, Sight, Target, title_of
@@ -49,6 +50,10 @@ class Snapshot(NamedTuple):
         if (view := self.view_of(name)).is_unreachable:
             raise Unreachable("host", f"{name} {view.why_not_free}: {self.unreachable[view.host]}")
         return view
+
+    def has_pod(self, view: SeatView) -> bool:
+        """Whether the seat has a pod, though it may not run in it."""
+        return is_pod(view.host) and view.host in self.running_on
 
     @property
     def listed(self) -> list[SeatView]:

@@ -169,7 +169,7 @@ def _is_turn_cut(view: SeatView, in_turn: Collection[str]) -> bool:
     turn = view.signals.last_turn
     if turn and turn.state != "interrupted":
         return turn.is_open or turn.retry_at is not None
-    return view.require_pane().terminal in in_turn
+    return view.pane is None or view.pane.terminal in in_turn  # a lost pod tells nothing
 
 
 def _failed_long_enough_ago(view: SeatView) -> Turn | None:

@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Mapping
 from contextlib import closing, suppress
 from importlib import import_module
 from pathlib import Path
@@ -30,11 +31,18 @@ _EVENT_SECONDS = 0.5
 _KNOWN_TERM = "xterm-256color"
 
 
+class _TmuxInPod(Tmux):
+    """A pod's variables are all meant for its one seat, and its secrets need never leave it."""
+
+    def start(self, environment: Mapping[str, str]) -> None:
+        super().start({**os.environ, **environment})
+
+
 class Server:
     """Answers each call on a thread of its own."""
 
     def __init__(self, name: str, place: Place, session: str, reading: int, writing: int) -> None:
-        self.tmux = Tmux(place, session)
+        self.tmux = (_TmuxInPod if "TEAM_POD" in os.environ else Tmux)(place, session)
         self.host = LocalHost(name, self.tmux)
         self._threads: list[Thread] = []
         self.channel = Channel(reading, writing, SERVING, self._accept)

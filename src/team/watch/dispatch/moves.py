@@ -87,7 +87,7 @@ def _plan(
     if plan.skip:
         return None
     if view.seat is None or view.is_marked_stopped or (view.is_task_seat and not held):
-        return plan
+        return plan._replace(vacates=seen.has_pod(view))
     if held and workplace:
         start = preflight.start_on_task(project, view, held.name, workplace.folder)
         is_first = view.task != held.name or not crashes.is_coming_back(view)
