@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from team.commands.call import Call
 from team.errors import Refused
+from team.host import far
 from team.store import state
 from team.store.paths import Place
 from team.watch import singleton
@@ -23,6 +24,7 @@ class Watched(NamedTuple):
 
 def run(call: Call, *, no_nudge: bool, no_notify: bool, beside: Service) -> Watched:
     pulse, watch = singleton.Pulse(), None
+    far.is_holder = True
     # `up` has just read the team file, and names the session, so ours can be read later.
     session = call.session if pulse.is_supervised and call.session else call.project.session
     stored = state.read(call.place)  # now: damage must not end a watch that `up` called started

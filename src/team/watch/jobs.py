@@ -23,6 +23,7 @@ from team.watch.reporter import Reporter
 from team.watch.snapshot_cache import Stamp, stamp_of
 from team.watch.workers import Every, Workers
 
+COURIERS = ("mail", "mail (2)", "mail (3)")  # workers
 _MAIL_SECONDS = 0.7
 _END_SECONDS = 2
 _ANSWERED_SECONDS = 3  # an owner who runs `team up` right after answering gets there first
@@ -36,6 +37,7 @@ class Jobs:
         self._dedup = dedup
         self._say, self._report = reporter.say, reporter.report
         self._mail, self._results = Every(), Every()
+        self._round_at = 0.0
         self._database_stamp: Stamp = None
         self._stuck_since: dict[str, float] = {}
         self._figures: deque[Figures] = deque()
@@ -50,7 +52,13 @@ class Jobs:
     ) -> None:
         if self._mail.is_due(0 if has_changed else _MAIL_SECONDS):
             deliver = partial(courier.Courier(project).round, snapshot.running)
-            self._workers.offer("mail", deliver, partial(self._delivered, project, snapshot))
+            # A round that waits for a far host is overtaken. Each seat's lock keeps them apart.
+            is_held_up = project.hosts.addresses and clock.monotonic() > self._round_at + 1
+            delivered = partial(self._delivered, project, snapshot)
+            for worker in COURIERS if is_held_up else COURIERS[:1]:
+                if self._workers.offer(worker, deliver, delivered):
+                    self._round_at = clock.monotonic()
+                    break
         if (stamp := stamp_of(database.path_of(project.place))) != self._database_stamp:
             read = partial(_mail_for_owner, project)
             if self._workers.offer("brake", read, self._tell_owner):

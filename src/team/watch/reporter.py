@@ -14,6 +14,8 @@ from team.host.multiplexer import Pane
 from team.host.protocol import Host, HostName
 from team.project import Project
 from team.screens.reading import Reading
+from functools import partial
+from team.scheduler import lane_of
 from team.seats.display import NEEDS_OWNER
 from team.seats.snapshot import Snapshot
 from team.store import log
@@ -140,10 +142,14 @@ class Reporter:
         self.report(project, Condition("nudge", name, text, "owner", name))
 
 
+Marks = list[tuple[Pane, str]]
+
+
 class StatusBar:
     """Marks in the multiplexer's own status bar, on the seats that need a person."""
 
-    def __init__(self) -> None:
+    def __init__(self, workers: Workers) -> None:
+        self._workers = workers
         self._shown: dict[HostName, dict[str, str]] = {}  # by terminal
 
     def update(
@@ -153,15 +159,23 @@ class StatusBar:
 
         A host's first update also takes off the marks of an earlier watch.
         """
-        wanted: dict[HostName, list[tuple[Pane, str]]] = {name: [] for name in snapshot.running_on}
+        wanted: dict[HostName, Marks] = {name: [] for name in snapshot.running_on}
         for name, view in snapshot.seats.items():
             if view.pane:
                 word = reading if (reading := readings[name]["reading"]) in _MARKED else ""
                 wanted.setdefault(view.host, []).append((view.pane, word))
-        hosts.ask(wanted, lambda host: self._mark(host, wanted[host.name]))
+        for host, marks in wanted.items():
+            shown = self._shown.get(host)
+            stale = [(p, w) for p, w in marks if shown is None or shown.get(p.terminal, "") != w]
+            if not stale:
+                self._shown[host] = {pane.terminal: word for pane, word in marks}
+                continue
+            mark = partial(hosts.ask, [host], partial(self._mark, stale, marks))
+            if lane_of(hosts[host]) is None:
+                mark()
+            else:
+                self._workers.offer(f"marks on {host}", mark)
 
-    def _mark(self, host: Host, wanted: list[tuple[Pane, str]]) -> None:
-        shown = self._shown.get(host.name)
-        if stale := [(p, w) for p, w in wanted if shown is None or shown.get(p.terminal, "") != w]:
-            host.mux.mark(stale)
+    def _mark(self, stale: Marks, wanted: Marks, host: Host) -> None:
+        host.mux.mark(stale)
         self._shown[host.name] = {pane.terminal: word for pane, word in wanted}

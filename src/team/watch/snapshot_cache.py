@@ -1,25 +1,28 @@
 """The project and its snapshot, kept current by reading only what has changed."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from team import clock
 from team.errors import TeamError
+from team.host.connect import Hosts
 from team.host.multiplexer import Events, Unreachable
 from team.host.protocol import LOCAL, Host, HostName
 from team.project import Project
 from team.seats import snapshot
 from team.seats.view import SeatView
 from team.store import state
+from team.watch.laggards import Laggards
 from team.watch.workers import Every
 
 Stamp = tuple[int, int, int] | None
 PaneKey = tuple[HostName, str]
 
 _RETRY_SECONDS = 2  # for a host that does not answer
+_FAR_GLANCE_SECONDS = 0.05  # between two looks at what far hosts have sent
 _QUIET_SECONDS = 3  # with no screen changed for this long, the CLIs have little more to say
 _QUIET_HEARING_SECONDS = 10  # between two readings of their word then
 
@@ -40,6 +43,7 @@ class SnapshotCache:
         self.notice = project.notice  # why the team file is not the one in use
         self._session = project.session
         self._events: dict[HostName, Events] = {}
+        self._laggards = Laggards()
         self._retry, self._hearing = Every(), Every()
         self._last_change_at = clock.monotonic()
         self._approvals = project.place.approval_store(project.team.project)
@@ -50,28 +54,32 @@ class SnapshotCache:
 
     def wait(self, seconds: float, until: Interruption | None = None) -> None:
         """Wait until a pane changes, or the time is up."""
-        names = [LOCAL, *self.snapshot.running_on]
-        for changed in self.project.hosts.ask(
-            names, partial(self._changes_on, seconds, until)
-        ).values():
-            if changed is None or isinstance(changed, Unreachable):
+        far = [name for name in self.snapshot.running_on if name != LOCAL]
+        glance = min(until.pause if until else seconds, _FAR_GLANCE_SECONDS if far else seconds)
+        while True:  # only this machine is waited for, so that no other holds up the rest's news
+            news = [self._changes_on(LOCAL, min(glance, seconds))]
+            news += [self._changes_on(name, 0) for name in far]
+            seconds -= glance
+            has_news = any(changed != set() for changed in news) or self._laggards.has_news
+            if has_news or seconds <= 0 or (until and until.holds()):
+                break
+        for changed in news:
+            if changed is None:
                 self._changed = None
             elif self._changed is not None:
                 self._changed |= changed
 
-    def _changes_on(
-        self, seconds: float, until: Interruption | None, host: Host
-    ) -> set[PaneKey] | None:
-        """Only this machine is waited for, so that no other holds up the news of the rest."""
-        if host.name not in self._events:
-            self._events[host.name] = host.mux.events()
-            return None  # they know nothing of what changed since the snapshot
-        events, left = self._events[host.name], seconds if host.name == LOCAL else 0
-        glance = until.pause if until else left
-        while (changed := events.changed(min(glance, left))) == set():
-            if (left := left - glance) <= 0 or (until and until.holds()):
-                break
-        return None if changed is None else {(host.name, pane) for pane in changed}
+    def _changes_on(self, name: HostName, seconds: float) -> set[PaneKey] | None:
+        hosts = self.project.hosts
+        try:
+            if name not in self._events:
+                self._events[name] = hosts[name].mux.events()
+                return None  # they know nothing of what changed since the snapshot
+            changed = self._events[name].changed(seconds)
+        except hosts.tolerated(name):
+            clock.sleep(seconds or _FAR_GLANCE_SECONDS)
+            return None
+        return None if changed is None else {(name, pane) for pane in changed}
 
     def expire_roster(self) -> None:
         self._roster_stamps = []
@@ -115,15 +123,30 @@ class SnapshotCache:
         """Bring the snapshot up to date. Returns the seats whose screens were read."""
         if self.snapshot.unreachable and self._retry.is_due(_RETRY_SECONDS):
             self._changed = None
+        self._laggards.outdate(None if self._changed is None else {h for h, _ in self._changed})
         if self._changed is None and not self._is_state_damaged:
-            self.snapshot = snapshot.take(self.project)
+            self.snapshot = self._take()
             views = list(self.snapshot.seats.values())
         else:
             views = self._read_some(self._changed)
+        before = self.snapshot.seats
+        self.snapshot = self._laggards.read(self.project, self.snapshot)
+        if self.snapshot.seats is not before:
+            views += [v for name, v in self.snapshot.seats.items() if v is not before.get(name)]
         # Only a whole snapshot tells why a host that has just been lost does not answer.
-        is_lost = any(v.is_unreachable and v.host not in self.snapshot.unreachable for v in views)
-        self._changed = None if is_lost else set()
+        lost = {view.host for view in views if view.is_unreachable} - set(self.snapshot.unreachable)
+        self._laggards.outdate(lost)
+        is_behind = self._laggards.caught_up() or any(host not in self._laggards for host in lost)
+        self._changed = None if is_behind else set()
         return views
+
+    def _take(self, read: Collection[str] | None = None) -> snapshot.Snapshot:
+        fresh = snapshot.take(self._laggards.without_them(self.project), read)
+        return self._laggards.carried_over(fresh, self.snapshot)
+
+    @property
+    def _prompt_hosts(self) -> Hosts:
+        return self._laggards.without_them(self.project).hosts
 
     def _read_some(self, changed: set[PaneKey] | None) -> list[SeatView]:
         if changed:
@@ -134,11 +157,12 @@ class SnapshotCache:
             return []
         known = {(v.host, v.pane.id): v for v in self.snapshot.seats.values() if v.pane}
         stale = [view for pane, view in known.items() if changed is None or pane in changed]
-        self._keep(views := snapshot.refresh(self.project.hosts, stale))
+        self._laggards.outdate({view.host for view in stale})
+        views = snapshot.refresh(self._prompt_hosts, stale)
+        self._keep(views := [view for view in views if view.host not in self._laggards])
         ours = known.keys() | {(LOCAL, pane.id) for pane in self.snapshot.watch_panes}
         if changed and changed - ours and not self._is_state_damaged:
-            others = snapshot.take(self.project, read=()).others
-            self.snapshot = self.snapshot._replace(others=others)
+            self.snapshot = self.snapshot._replace(others=self._take(read=()).others)
         return views
 
     def _changed_unseen(self, changed: set[PaneKey]) -> set[PaneKey]:
@@ -147,7 +171,7 @@ class SnapshotCache:
         turns = {view.name: view.signals.turns for view in running}
         is_quiet = clock.monotonic() - self._last_change_at > _QUIET_SECONDS
         if self._hearing.is_due(_QUIET_HEARING_SECONDS if is_quiet else 0):
-            self._keep(heard := snapshot.ask_hosts(self.project.hosts, running, _hearing))
+            self._keep(heard := snapshot.ask_hosts(self._prompt_hosts, running, _hearing))
             turns = {view.name: view.signals.turns for view in heard}
         return {
             (view.host, view.require_pane().id)

@@ -8,9 +8,13 @@ but its deadline has passed, so it will not begin later.
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from threading import Lock
 from typing import Any, NamedTuple
 
 from team.errors import TeamError
+from team.host import far
 from team.host.far import link, values
 from team.host.far.calls import (
     KEYS,
@@ -35,6 +39,9 @@ _FRESH_SECONDS = 1
 # For a far end that lives, but whose call hangs.
 _QUESTION_LIMIT_SECONDS, _EFFECT_LIMIT_SECONDS = 60, 2 * 3600
 
+_links: dict[Path, link.Link] = {}  # one for each host, however often the project is loaded
+_linking = Lock()
+
 
 class _Clock(NamedTuple):
     """The far clock, as the last answer told it."""
@@ -51,9 +58,20 @@ class Caller:
         self.destination = destination
         self._clock: _Clock | None = None
 
-    @property
-    def link(self) -> link.Link:
-        return link.to(self.destination)
+    def disconnect(self) -> None:
+        """End this process's channel, and forget why the last attempt failed."""
+        if known := _links.pop(self._key, None):
+            known.close()
+
+    @cached_property
+    def _key(self) -> Path:
+        return self.destination.socket
+
+    def _channel(self) -> Channel:
+        with _linking:
+            if (known := _links.get(self._key)) is None or known.is_closed:
+                known = _links[self._key] = _new_link(self.destination)
+        return known.channel()
 
     def __call__(self, call: str, *given: Any, **named: Any) -> Any:
         hints = signature(call).parameters
@@ -72,14 +90,14 @@ class Caller:
 
     def subscribe(self, call: str) -> Stream:
         """A call that sends until its stream is closed."""
-        return self.link.channel().open(self._request(Kind.OPEN, call, {}))
+        return self._channel().open(self._request(Kind.OPEN, call, {}))
 
     @contextmanager
     def during(self, call: str, *given: Any) -> Iterator[None]:
         """An effect that lasts for the block, or until the link ends."""
         arguments = dict(zip(signature(call).parameters, given, strict=True))
-        channel, far, _ = self._clock_for(call)
-        stream = channel.open(self._request(Kind.OPEN, call, arguments, far + EFFECT_SECONDS))
+        channel, now, _ = self._clock_for(call)
+        stream = channel.open(self._request(Kind.OPEN, call, arguments, now + EFFECT_SECONDS))
         try:
             frame = stream.next_frame(_QUESTION_LIMIT_SECONDS)
             if frame is None or frame.is_last:
@@ -91,7 +109,7 @@ class Caller:
     def _ask(self, call: str, arguments: dict[str, Any]) -> Any:
         request = self._request(Kind.ASK, call, arguments)
         for _ in range(2):  # the watch may end while we borrow its channel
-            channel = self.link.channel()
+            channel = self._channel()
             frame = _exchange(channel, request, _QUESTION_LIMIT_SECONDS)
             if not (channel.cause == ENDED and frame and frame.kind == Kind.LOST):
                 break
@@ -100,8 +118,8 @@ class Caller:
     def _act(self, call: str, arguments: dict[str, Any]) -> Any:
         seconds: float = KEY_SECONDS if call in KEYS else EFFECT_SECONDS
         seconds += len(self._request(Kind.OPEN, call, arguments).body) / _SLOWEST_BYTES_PER_SECOND
-        channel, far, heard_at = self._clock_for(call)
-        request = self._request(Kind.OPEN, call, arguments, far + seconds)
+        channel, told, heard_at = self._clock_for(call)
+        request = self._request(Kind.OPEN, call, arguments, told + seconds)
         frame = _exchange(channel, request, _EFFECT_LIMIT_SECONDS)
         if frame and frame.kind == Kind.LOST:
             time.sleep(max(0, heard_at + seconds - time.monotonic()))
@@ -132,8 +150,7 @@ class Caller:
         try:
             if frame is None or frame.kind == Kind.LOST:
                 cause = one_line(frame.data.decode(errors="replace")) if frame else SILENT
-                reason = SILENCE if cause == SILENT else "host"
-                raise Unreachable(reason, f"{name} {cause}", "check that it is up, and its network")
+                raise link.lost(name, cause)
             answer: Answer = values.load(frame.data, Answer)
             self._clock = _Clock(channel, frame.at, time.monotonic())
             if answer.fault:
@@ -144,6 +161,15 @@ class Caller:
 
     def _garbled(self, error: Garbled) -> Unreachable:
         return Unreachable("host", f"{self.destination.name} sent {error}")
+
+
+def _new_link(destination: link.Destination) -> link.Link:
+    if not far.is_holder:
+        return link.Link(destination)
+
+    from team.host.far.lending import HeldLink
+
+    return HeldLink(destination)
 
 
 def _exchange(channel: Channel, request: Frame, seconds: float) -> Frame | None:

@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
@@ -11,7 +10,7 @@ from typing import NamedTuple
 from team.host import protocol
 from team.host.far import sockets, values
 from team.host.far.calls import Fault
-from team.host.far.channel import ASKING, Channel
+from team.host.far.channel import ASKING, ENDED, SILENT, Channel
 from team.host.far.route import SILENCE, Route
 from team.host.far.wire import Garbled
 from team.host.multiplexer import Unreachable
@@ -55,6 +54,7 @@ class Link:
         self._channel: Channel | None = None
         self._failure: Unreachable | None = None
         self._retry_at = 0.0
+        self.is_closed = False
         self._lock = Lock()
 
     def channel(self) -> Channel:
@@ -62,7 +62,7 @@ class Link:
             if self._channel and not self._channel.has_ended.is_set():
                 return self._channel
             if self._failure and time.monotonic() < self._retry_at:
-                raise self._failure.with_traceback(None)
+                raise Fault.of(self._failure).error()
             try:
                 self._channel = _borrow(self._destination.socket) or self._destination.dial()
             except Unreachable as error:
@@ -72,27 +72,15 @@ class Link:
             return self._channel
 
     def close(self) -> None:
+        self.is_closed = True
         if self._channel:
             self._channel.close()
 
 
-_links: dict[Path, Link] = {}
-kind: Callable[[Destination], Link] = Link  # the watch puts its own here
-
-
-def to(destination: Destination) -> Link:
-    """This process's one link to `destination`, however often its project is loaded anew."""
-    return _links.get(key := destination.socket) or _links.setdefault(key, kind(destination))
-
-
-def drop(destination: Destination) -> None:
-    if link := _links.pop(destination.socket, None):
-        link.close()
-
-
-def close_all() -> None:
-    while _links:
-        _links.popitem()[1].close()
+def lost(host: str, cause: str = ENDED) -> Unreachable:
+    """The failure of a channel that has ended or gone quiet."""
+    reason = SILENCE if cause == SILENT else "host"
+    return Unreachable(reason, f"{host} {cause}", "check that it is up, and its network")
 
 
 def _borrow(path: Path) -> Channel | None:

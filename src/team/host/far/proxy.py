@@ -56,7 +56,7 @@ class FarHost(_Part):
 
     def disconnect(self) -> None:
         """End this process's channel, and forget why the last attempt failed."""
-        link.drop(self.caller.destination)
+        self.caller.disconnect()
 
 
 class FarMux(_Part):

@@ -28,6 +28,8 @@ def listening(path: Path) -> Iterator[socket.socket]:
             with suppress(OSError):
                 if os.path.samestat(path.stat(), ours):
                     path.unlink()
+            with suppress(OSError):
+                listener.shutdown(socket.SHUT_RDWR)  # which wakes a thread in `accept`
 
 
 def connect(path: Path, seconds: float | None = None) -> socket.socket:
