@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -94,3 +96,48 @@ def test_a_call_that_raises_fails_only_the_tasks_that_were_in_it():
     hosts = ["cut", "sound", "cut", "sound"]
     assert run(map(task, hosts, range(4))) == [None, 1, None, 3]
     assert calls == [("cut", [0, 2]), ("sound", [1, 3])]
+
+
+class Far:
+    lane = "far"
+
+    def __init__(self):
+        self.may_answer, self.calls = threading.Event(), []
+
+    def ask(self, items):
+        self.calls.append(items)
+        assert self.may_answer.wait(30)
+        return items
+
+
+def test_a_far_host_holds_up_only_its_own_seats():
+    cut, well = Far(), Far()
+    well.may_answer.set()
+
+    async def behind_the_cut(number):
+        return await batched(cut.ask, number)
+
+    async def elsewhere():
+        await batched(well.ask, 0)
+        await sleep(0.001)
+        await batched(lambda items: items, 0, slow=True)
+        cut.may_answer.set()
+
+    assert run([behind_the_cut(1), behind_the_cut(2), elsewhere()]) == [1, 2, None]
+    assert cut.calls == [[1, 2]]
+
+
+def test_nothing_blocks_between_a_far_reading_and_its_key():
+    far, steps = Far(), []
+    threading.Timer(0.4, far.may_answer.set).start()
+
+    async def typist():
+        steps.append(await batched(far.ask, "read"))
+        steps.append(await batched(far.ask, "key"))
+
+    async def blocker():
+        await until_idle()
+        steps.append("blocks")
+
+    run([typist(), blocker()])
+    assert steps == ["read", "key", "blocks"]

@@ -1,13 +1,15 @@
 """Run one coroutine for each seat, and merge what they ask for at the same time into one call.
 
 A sequence is written for a single seat and reads top to bottom. Fifty of them still cost one round
-trip to the multiplexer, or one write of the state, for each step. There are no threads, so between
-two `await`s nothing else runs. What may take long waits until every other task is at rest, so it
-never comes between one seat's reading and its key. `concurrently` and `Aside` are for
-work that blocks.
+trip to the multiplexer, or one write of the state, for each step. Between two `await`s no other
+task runs. What may take long waits until every other task is at rest, so it never comes between one
+seat's reading and its key. A far host's batches wait in threads, so it holds up only its own seats.
+`concurrently` and `Aside` are for work that blocks.
 """
 
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable, Sequence
+from queue import Empty, SimpleQueue
+from threading import Thread
 from types import MethodType
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
@@ -20,7 +22,9 @@ Item = TypeVar("Item")
 Owner = TypeVar("Owner")
 Result = TypeVar("Result")
 Routine = Coroutine[Any, Any, Result]
+_Batch = Callable[..., Sequence[Any]]
 
+_FAR_PATIENCE, _IDLE_PATIENCE = 0.25, 10  # seconds
 _SLACK = 0.002  # oversleeping this much lets seats that fell asleep together wake together
 
 
@@ -29,6 +33,7 @@ class _Request(Generic[Result]):
         self.function = function  # None asks to be woken at the time `item`
         self.item = item
         self.slow = slow
+        self.is_near = bool(function) and lane_of(getattr(function, "__self__", None)) is None
 
     def __await__(self) -> Generator["_Request[Result]", Result, Result]:
         return (yield self)
@@ -92,7 +97,6 @@ class Aside:
 
     async def do(self, job: Callable[[], Result]) -> Result:
         from concurrent.futures import Future
-        from threading import Thread
 
         future: Future[Result] = Future()
 
@@ -130,6 +134,7 @@ def run(tasks: Iterable[Routine[Result]]) -> list[Result]:
     results: dict[int, Result] = {}
     waiting: dict[int, _Request[Any]] = {}
     answers: dict[int, Any] = dict.fromkeys(range(len(tasks)))
+    far = _FarCalls()
     try:
         while True:
             for index, answer in sorted(answers.items()):
@@ -143,29 +148,98 @@ def run(tasks: Iterable[Routine[Result]]) -> list[Result]:
                     results[index] = finished.value
             if not waiting:
                 return [results[index] for index in range(len(tasks))]
-            answers = _serve(waiting)
+            answers = _serve(waiting, far)
+    except Exception:
+        far.finish()  # before the tasks let go of their locks
+        raise
     finally:
         for task in tasks:
             task.close()
 
 
-def _serve(waiting: dict[int, _Request[Any]]) -> dict[int, Any]:
+def lane_of(owner: object) -> object | None:
+    """What a far host and its parts have in common. None for anything on this machine."""
+    return getattr(owner, "lane", None)
+
+
+def _serve(waiting: dict[int, _Request[Any]], far: "_FarCalls") -> dict[int, Any]:
     """Answer the oldest request with all its like, and wake every sleeper whose time has come."""
     alarms = {index: request.item for index, request in waiting.items() if not request.function}
-    requests = sorted((r for r in waiting.values() if r.function), key=lambda r: r.slow)
-    answers: dict[int, Any] = {}
+    far.begin(waiting)
+    if answers := far.collect(0):
+        return answers
+    requests = sorted((r for r in waiting.values() if r.is_near), key=lambda r: r.slow)
+    if requests and requests[0].slow and (pause := far.holds_back(requests[0])) > 0:
+        return far.collect(pause)
     if requests and (function := requests[0].function):
-        items = {index: r.item for index, r in waiting.items() if r.function == function}
-        try:
-            answers = dict(zip(items, function(list(items.values())), strict=True))
-        except Exception as error:
-            answers = dict.fromkeys(items, _Raised(error))
+        answers = _answers(function, _batch_of(function, waiting))
         if requests[-1].slow:  # sleepers who woke now would put it off for ever
             return answers
     else:
-        clock.sleep(max(0, min(alarms.values()) - clock.monotonic()) + _SLACK)
+        pause = min(alarms.values(), default=clock.monotonic() + 1) - clock.monotonic()
+        if far.is_busy:
+            answers = far.collect(max(0, pause) + _SLACK)
+        else:
+            clock.sleep(max(0, pause) + _SLACK)
+    return answers | _woken(alarms)
+
+
+def _woken(alarms: dict[int, float]) -> dict[int, None]:
     now = clock.monotonic()
-    return answers | {index: None for index, alarm in alarms.items() if alarm <= now}
+    return {index: None for index, alarm in alarms.items() if alarm <= now}
+
+
+def _batch_of(function: _Batch, waiting: dict[int, _Request[Any]]) -> dict[int, Any]:
+    return {index: r.item for index, r in waiting.items() if r.function == function}
+
+
+def _answers(function: _Batch, items: dict[int, Any]) -> dict[int, Any]:
+    try:
+        return dict(zip(items, function(list(items.values())), strict=True))
+    except Exception as error:
+        return dict.fromkeys(items, _Raised(error))
+
+
+class _FarCalls:
+    """The batches that far hosts are working on, each in a thread, and one for each function."""
+
+    def __init__(self) -> None:
+        self._began: dict[_Batch, float | None] = {}  # None for a slow one
+        self._ended: SimpleQueue[tuple[_Batch, dict[int, Any]]] = SimpleQueue()
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._began)
+
+    def begin(self, waiting: dict[int, _Request[Any]]) -> None:
+        for request in waiting.values():
+            if (function := request.function) and not (request.is_near or function in self._began):
+                self._began[function] = None if request.slow else clock.monotonic()
+                batch = function, _batch_of(function, waiting)
+                Thread(target=self._call, args=batch, daemon=True).start()
+
+    def holds_back(self, slow: _Request[Any]) -> float:
+        """How long a slow request yet waits for far readings. Only `until_idle` outwaits a cut."""
+        if (latest := max(filter(None, self._began.values()), default=None)) is None:
+            return 0
+        patience = _IDLE_PATIENCE if slow.function is list else _FAR_PATIENCE
+        return latest + patience - clock.monotonic()
+
+    def collect(self, seconds: float) -> dict[int, Any]:
+        """The answers of the next batch to end, if one does in time."""
+        try:
+            function, answers = self._ended.get(timeout=seconds)
+        except Empty:
+            return {}
+        del self._began[function]
+        return answers
+
+    def finish(self) -> None:
+        while self._began:
+            self.collect(1)
+
+    def _call(self, function: _Batch, items: dict[int, Any]) -> None:
+        self._ended.put((function, _answers(function, items)))
 
 
 def concurrently(jobs: Sequence[Callable[[], Result]]) -> list[Result]:

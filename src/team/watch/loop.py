@@ -15,7 +15,7 @@ from team.watch import conditions, singleton
 from team.watch.accounts import Accounts
 from team.watch.conditions import Condition, Dedup, ReadingTimes
 from team.watch.far_calls import FarCalls
-from team.watch.jobs import Jobs
+from team.watch.jobs import COURIERS, Jobs
 from team.watch.last_turns import TurnKeeper
 from team.watch.reporter import Reporter, StatusBar
 from team.watch.restarter import Restarter
@@ -65,7 +65,7 @@ class WatchLoop:
         )
         self._dispatcher: Dispatcher | None = None
         self._far_calls = FarCalls()
-        self._status_bar = StatusBar()
+        self._status_bar = StatusBar(self._workers)
         self._run_lock = locks.run_lock(self._place, self._session)
         self._heartbeat, self._reopening = Every(), Every()
         self._clock_offset = clock.now() - clock.monotonic()
@@ -224,7 +224,7 @@ class WatchLoop:
             self._dispatcher.stop()
         self._far_calls.close()
         self._cache.close()
-        self._workers.join(_FINISH_SECONDS, "mail", "nudge", "heartbeat", "watch state")
+        self._workers.join(_FINISH_SECONDS, *COURIERS, "nudge", "heartbeat", "watch state")
         programs.end_all()
         if self._place.root.is_dir():
             self._save()

@@ -13,9 +13,8 @@ from team.host.connect import Hosts
 from team.host.multiplexer import Pane
 from team.host.protocol import Host, HostName
 from team.project import Project
-from team.screens.reading import Reading
-from functools import partial
 from team.scheduler import lane_of
+from team.screens.reading import Reading
 from team.seats.display import NEEDS_OWNER
 from team.seats.snapshot import Snapshot
 from team.store import log

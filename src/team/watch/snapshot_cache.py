@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Callable, Collection
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from team import clock
 from team.errors import TeamError
 from team.host.connect import Hosts
-from team.host.multiplexer import Events, Unreachable
+from team.host.multiplexer import Events
 from team.host.protocol import LOCAL, Host, HostName
 from team.project import Project
 from team.seats import snapshot

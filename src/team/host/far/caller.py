@@ -27,7 +27,6 @@ from team.host.far.calls import (
     signature,
 )
 from team.host.far.channel import ENDED, SILENT, Channel, Stream
-from team.host.far.route import SILENCE
 from team.host.far.wire import Frame, Garbled, Kind
 from team.host.multiplexer import Failure, Unreachable
 from team.host.protocol import Observation

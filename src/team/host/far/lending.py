@@ -72,7 +72,9 @@ class HeldLink(Link):
             self._channel, self._failure = (channel := self._destination.dial()), None
         except Exception as error:
             self._failure = (
-                error if isinstance(error, Unreachable) else Unreachable('host', as_our_fault(error))
+                error
+                if isinstance(error, Unreachable)
+                else Unreachable("host", as_our_fault(error))
             )
             return 0
         finally:
