@@ -178,6 +178,13 @@ def fetch(project: Project, host: str) -> list[str]:
     return []
 
 
+def fetch_branch(project: Project, branch: str) -> None:
+    """Bring the branch up to date, if it is lent to a host."""
+    for host, held in loans.everywhere(project.place).items():
+        if any(loan.branch == branch for loan in held.values()):
+            fetch(project, host)
+
+
 def remove(project: Project, host: str, name: str) -> list[str]:
     """Bring a folder home and delete it. If anything fails, it stays."""
     with loans.turn(project.place, host):

@@ -97,7 +97,13 @@ class Remote:
             try:
                 with tarfile.open(folder / "in", "r:") as archive:
                     count = _unpack(archive, make_private(folder / "files").resolve())
-            except (tarfile.TarError, ValueError, KeyError) as error:
+            except (
+                tarfile.TarError,
+                ValueError,
+                KeyError,
+                FileExistsError,
+                RecursionError,
+            ) as error:
                 raise self.refusal(f"files that can't be unpacked ({error})") from None
             make_private(destination.parent)
             shutil.move(folder / "files", destination)

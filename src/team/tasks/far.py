@@ -15,7 +15,6 @@ from team.console import Console
 from team.errors import Refused
 from team.host.multiplexer import Absent
 from team.project import Project
-from team.store.paths import Place
 from team.tasks import board
 from team.tasks.board import Task
 from team.worktrees import checkouts, safety
@@ -85,12 +84,6 @@ def lent_copy(project: Project, task: Task) -> Iterator[FarCopy | None]:
             yield copy if copy and copy.exists else None
             return
     yield None
-
-
-def where(place: Place, task: Task) -> str | None:
-    """The builder's folder, as `host:path`."""
-    lent = loans.hosts_with(place, _built(task)).items()
-    return next((f"{host}:{loan.path}" for host, loan in lent if loan.path), None)
 
 
 def remove(project: Project, task: Task) -> list[str]:

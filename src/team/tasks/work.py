@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from team.clones.lending import FarCopy
 from team.console import Console
-from team.errors import Refused, TeamCommand
+from team.errors import Refused, TeamCommand, of_system
 from team.host import git
 from team.host.multiplexer import Unreachable
 from team.project import Project
@@ -130,8 +130,9 @@ def tidy(project: Project, task: Task, by: str, console: Console) -> bool:
     try:
         for line in _remove(project, task):
             console.warn(f"{task.name}: {line}")
-    except (Refused, Unreachable) as error:
-        cause = board.one_line(f"its worktree or branch is kept: {error.with_repair}")
+    except (Refused, Unreachable, OSError) as error:
+        failure = of_system(error) if isinstance(error, OSError) else error
+        cause = board.one_line(f"its worktree or branch is kept: {failure.with_repair}")
     if cause is None or cause != task.cause:
         if cause:
             console.warn(f"{task.name}: {cause}")
