@@ -10,6 +10,8 @@ from team.roster import seats as seating
 from team.roster.model import (
     Account,
     Budgets,
+    Cap,
+    Caps,
     Derived,
     Identity,
     Landing,
@@ -163,7 +165,18 @@ def _budgets(budgets: Fields, watch: Fields, report: FileReport) -> Budgets:
         name: _account(f"budgets.accounts.{name}", account, report)
         for name, account in (budgets["accounts"] or {}).items()
     }
-    return _fill(Budgets, budgets, marks=marks, accounts=accounts)
+    caps = Caps(*(_cap(budgets["caps"][scope]) for scope in Caps._fields))
+    return _fill(Budgets, budgets, marks=marks, accounts=accounts, caps=caps)
+
+
+def _cap(text: str | None) -> Cap | None:
+    if text is None:
+        return None
+    amounts = {}
+    for number, unit in map(str.split, text.split(" or ")):
+        amounts[unit] = float(number.replace("k", "e3").replace("M", "e6").replace("G", "e9"))
+    tokens = amounts.get("tokens")
+    return Cap(None if tokens is None else max(1, round(tokens)), amounts.get("USD"))
 
 
 def _account(where: str, account: Fields, report: FileReport) -> Account:

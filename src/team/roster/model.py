@@ -147,13 +147,28 @@ class Account(NamedTuple):
     shared: bool
 
 
+class Cap(NamedTuple):
+    """The most that may be used. Whichever is reached first counts."""
+
+    tokens: int | None
+    cost: float | None  # US dollars
+
+
+class Caps(NamedTuple):
+    """The caps on each task, and on the whole team's day."""
+
+    task: Cap | None
+    day: Cap | None
+
+
 class Budgets(NamedTuple):
-    """The accounts, and how often their figures are read."""
+    """The accounts, how often their figures are read, and the caps."""
 
     stale_after: float
     check_every: float
     marks: tuple[float, ...]
     accounts: Mapping[str, Account]
+    caps: Caps
 
 
 class Release(NamedTuple):

@@ -232,11 +232,22 @@ ACCOUNT = Section({
     "shared": Field(BOOLEAN, "Other projects draw on it too.", False),
 })
 
+_AMOUNT = r"(?=[0.]*[1-9])[0-9]{1,12}(\.[0-9]{1,4})?"  # above zero
+_TOKENS, _DOLLARS = f"{_AMOUNT}[kMG]? tokens", f"{_AMOUNT} USD"
+CAP = Text(
+    'an amount above 0, such as "5M tokens", "20 USD" or "20 USD or 5M tokens"',
+    f"{_TOKENS}( or {_DOLLARS})?|{_DOLLARS}( or {_TOKENS})?",
+)
+
 BUDGETS = Section({
     "stale_after": Field(DURATION, "The age at which a reading is stale.", 30 * MINUTE),
     "check_every": Field(PERIOD, "Between runs of each check.", 10 * MINUTE),
     "marks": Field(MARKS, "Percentages used that are reported.", (50, 75, 90)),
     "accounts": Field(MapOf(ACCOUNT), "The budgeted accounts, by name.", {}),
+    "caps": Field(Section({
+        "task": Field(CAP, "The most that all seats may use on one task."),
+        "day": Field(CAP, "The most that the team may use from midnight to midnight."),
+    }), "What stops the seats' work once it is used up."),
 })
 
 _PACKAGE = "(@[a-z0-9][a-z0-9._-]*/)?[a-z0-9][a-z0-9._-]*"

@@ -59,6 +59,7 @@ class Situation(NamedTuple):
     with_mail: Collection[str] = ()
     busy: Collection[str] = ()  # a step of theirs is under way
     worktrees: Collection[str] = ()  # their names
+    capped: Mapping[str, str] = {}  # by task, the cap that keeps every seat from taking it
     is_closing: bool = False  # `down --wait` is waiting for the seats to finish
 
 
@@ -162,8 +163,11 @@ def _claims(
     for view in free:
         if not (offered := offered_to(view)):
             continue
-        fitting = (task for task in offered if len(worktrees) < limit or task.name in worktrees)
-        if (task := next(fitting, None)) is None:
+        allowed = [task for task in offered if task.name not in now.capped]
+        fitting = (task for task in allowed if len(worktrees) < limit or task.name in worktrees)
+        if not allowed:
+            waiting.append((view, now.capped[offered[0].name]))
+        elif (task := next(fitting, None)) is None:
             why = f"workspace.limit allows {limit} worktrees, and all are in use"
             waiting.append((view, why))
         elif hindrance := now.hindrance(view, coming):
