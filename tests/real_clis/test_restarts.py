@@ -5,7 +5,8 @@ import pytest
 
 from team.agents import profiles
 from tests.support.real_clis import real_seat
-from tests.support.sandbox import wait_for
+from tests.support.sandbox import practice_seat, wait_for
+from tests.support.tasks import TASK_TEAM
 
 pytestmark = [pytest.mark.real_cli, pytest.mark.slow]
 
@@ -53,6 +54,18 @@ def test_a_cli_that_a_person_exits_stays_down(rig, cli, way):
     wait_for(lambda: has_ended(rig, "ada") or rig.tmux("send-keys", "-t", pane, *keys))
     wait_for(lambda: "missing: ada" in rig.log)
     assert "crashed" not in rig.log
+
+
+@pytest.mark.parametrize("cli", ["claude-code", "codex"])
+def test_a_cli_that_is_killed_on_a_task_is_told_so_once(rig, cli):
+    rig.up(practice_seat("lead", mode="shared"), real_seat("ada", cli, mode="task"), **TASK_TEAM)
+    rig.team("task", "add", "Pick", "--brief", "apricots, hold until later")
+    rig.turn("apricots")
+    wait_for(lambda: rig.has_saved("apricots") and "board delivered" in rig.log)
+    innermost(rig, "ada").kill()
+    turn = rig.turn("was cut short")
+    assert "apricots" in turn.request and "during the task pick" in turn.prompt
+    assert "from the watch" not in rig.log
 
 
 def test_codex_goes_on_after_its_limit(make_rig):

@@ -1,0 +1,67 @@
+"""The watch is killed at each effect of a restart, and the next one finishes it, exactly once."""
+
+import os
+import signal
+import sys
+from contextlib import suppress
+from itertools import count
+
+import pytest
+
+from team.store import locks
+from team.store.paths import Place
+from tests.support import cut_short, herdr_double
+from tests.support.sandbox import wait_for
+from tests.support.seats import crash, faulty_seat, journal
+
+
+def is_back(box):
+    recovery = box.state["sessions"]["beacon"]["seats"]["ann"].get("recovery", {})
+    return recovery.get("phase") == "running"
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(3600)
+def test_a_restart_killed_at_each_effect(box, monkeypatch):
+    monkeypatch.setenv("HOME", str(box.home))
+    lock = locks.watch_lock(Place(box.root, box.file), "beacon")
+    box.up("lead", faulty_seat(box, "ann"), restart="on-crash")
+
+    def stop_watch():
+        os.kill(wait_for(lambda: locks.holder(lock)), signal.SIGTERM)
+        wait_for(lambda: not locks.is_held(lock))
+
+    def cut_at(effect):
+        assert box.team("restart", "ann").code == 0  # which clears its count
+        before = len(journal(box, "ann", "start"))
+        crash(box, "ann")
+        watch = box.start(cut_short.__file__, "kill", effect, "watch", program=sys.executable)
+        wait_for(lambda: watch.has_ended or is_back(box), 90)
+        if not watch.has_ended:
+            with suppress(ProcessLookupError):
+                os.kill(watch.pid, signal.SIGTERM)
+        was_killed = watch.wait().code == -signal.SIGKILL and not is_back(box)
+        if was_killed:
+            watch = box.start("watch")
+            wait_for(lambda: is_back(box), 90)
+            stop_watch()
+            watch.wait()
+        story = f"killed at effect {effect}:\n{box.log[-2000:]}"
+        assert len(journal(box, "ann", "start")) == before + 1, story
+        assert box.reading("ann") == "idle", story
+        return was_killed
+
+    stop_watch()
+    assert next(effect for effect in count(1) if not cut_at(effect)) > 20
+    box.up()
+    audit = box.team("audit")
+    assert "findings:\n  none" in audit.out, audit.session
+
+
+@pytest.mark.slow
+def test_a_seat_on_herdr_comes_back_too(box):
+    herdr_double.install(box)
+    box.up("lead", faulty_seat(box, "ann"), restart="on-crash", multiplexer="herdr")
+    os.kill(journal(box, "ann", "start")[0]["pid"], signal.SIGKILL)
+    wait_for(lambda: is_back(box))
+    assert box.reading("ann") == "idle" and len(journal(box, "ann", "start")) == 2
