@@ -6,7 +6,18 @@ import sys
 import time
 import traceback
 
-from bench.cases import commands, dispatch, large, overhead, seats, startup, tasks, watch, year
+from bench.cases import (
+    answer,
+    commands,
+    dispatch,
+    large,
+    overhead,
+    seats,
+    startup,
+    tasks,
+    watch,
+    year,
+)
 from bench.clock import NotRun
 from bench.report import GOAL_HEADINGS, Table, conditions, without_figures
 
@@ -17,6 +28,7 @@ CASES = {
         *(startup.startup, watch.watch, watch.top, large.check, large.worktree, large.fleet),
         *(tasks.landing, tasks.backlog, tasks.taskwarrior, dispatch.first_brief),
         overhead.overhead,
+        answer.answer,
         *(year.year, commands.commands),
     )
 }

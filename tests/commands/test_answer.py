@@ -45,6 +45,7 @@ def test_a_key_that_was_sent_is_never_sent_again(box):
     assert journal(box, "b", "key") == []
 
 
-def test_no_other_dialog_is_answered(box):
-    result = box.team("answer", "b", "permission", "--json")
+def test_no_other_dialog_is_answered(fake):
+    fake.up("a", "b")
+    result = fake.team("answer", "b", "permission", "--json")
     assert (result.json["error"]["code"], result.code) == ("usage", 2)

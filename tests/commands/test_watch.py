@@ -89,13 +89,14 @@ def test_a_dialog_is_reported_everywhere_and_left_unanswered(box):
     notifications = desktop(box)
     box.up("a", faulty(box, "b"), watch={"notify": "cat >> ~/chat"})
     box.type_into("b", "ask")
-    reported(box, "attention: b is waiting at a dialog: permission (for the owner)")
+    wait_for(lambda: box.reading("b") == "permission")
+    request = box.team("status", "--json").json["rows"][1]["request"]["id"]
+    report = f"attention: b is waiting at a dialog: permission, for practice, request {request}"
+    reported(box, f"{report} (for the owner)")
     (line,) = wait_for(lambda: lines_of(box.home / "chat"))
     fields = {"check": "attention", "seat": "b", "reading": "permission", "audience": "owner"}
     assert json.loads(line).items() >= (fields | {"session": "beacon"}).items()
-    assert wait_for(lambda: lines_of(notifications)) == [
-        "Team watch: attention: b is waiting at a dialog: permission"
-    ]
+    assert wait_for(lambda: lines_of(notifications)) == [f"Team watch: {report}"]
 
     def mark():
         return box.tmux("display", "-p", "-t", box.record("b")["pane"], "#{@team-attention}")

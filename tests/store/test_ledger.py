@@ -85,6 +85,7 @@ def test_each_kind_of_fact_is_named_by_the_field_that_stored_ledgers_use():
         "settlement": "finding",
         "task": "task_name",
         "check": "commit",
+        "answer": "request",
         "recovery": "seat",
     }
 

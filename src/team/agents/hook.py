@@ -1,10 +1,10 @@
-"""What a CLI's hooks run. It prints nothing of its own, and no fault of ours reaches the CLI."""
+"""What a CLI's hooks run. It prints only the owner's answers; no fault of ours reaches the CLI."""
 
 import json
 import sys
 from pathlib import Path
 
-from team.agents import protocol, tracking
+from team.agents import protocol, requests, tracking
 
 
 def main(scratch: Path) -> None:
@@ -13,7 +13,11 @@ def main(scratch: Path) -> None:
         return
     setup, integration = launch
     with tracking.logging_faults(scratch):
-        tracking.hear(setup, integration, json.loads(event))
+        told = json.loads(event)
+        if asked := integration.asked(setup, tracking.stored(scratch), told):
+            requests.keep(scratch, asked)
+        else:
+            tracking.hear(setup, integration, told)
     with tracking.logging_faults(scratch):
         integration.pass_on(setup, event)
 

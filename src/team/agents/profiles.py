@@ -12,6 +12,7 @@ from team.agents.shipped import names as names
 from team.errors import Unreadable
 from team.screens.additions import Overrides
 from team.screens.box import BoxShape
+from team.screens.dialogs import Answering
 from team.screens.models import Models
 from team.screens.profile import (
     PARTS,
@@ -35,6 +36,7 @@ _RECORDS: Mapping[str, type[NamedTuple]] = {
     "init": StarterSeat,
     "login": Login,
     "trust_answer": TrustAnswer,
+    "answering": Answering,
     "models": Models,
     "box": BoxShape,
 }

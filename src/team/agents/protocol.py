@@ -15,7 +15,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from team.agents.signals import Signals
+from team.agents.signals import Decision, Fate, Request, Signals
 from team.launch_line import parse, values_of
 
 if TYPE_CHECKING:
@@ -116,6 +116,15 @@ class Additions(NamedTuple):
     rules_at: str | None = None  # a path in the scratch folder that gets the rules too
 
 
+class Asked(NamedTuple):
+    """A request as its hook has told of it."""
+
+    request: Request
+    at: float
+    notes: Mapping[str, Any]  # the integration's own
+    hides_dialog: bool = False  # the pane shows none while the hook waits
+
+
 class Integration:
     """What `team` asks of one CLI's code. A CLI overrides the methods that it can offer."""
 
@@ -132,6 +141,16 @@ class Integration:
     def hear(self, setup: Setup, said: Signals, event: Mapping[str, Any]) -> Signals:
         """Take in an event that the CLI has given to `Setup.hook`."""
         return said
+
+    def asked(self, setup: Setup, said: Signals, event: Mapping[str, Any]) -> Asked | None:
+        """The request that an event tells of. `hear` does not get such an event."""
+        return None
+
+    def reply(self, asked: Asked, decision: Decision) -> Any:
+        """What the hook that waits is to print, as JSON."""
+
+    def fate(self, setup: Setup, said: Signals, asked: Asked) -> Fate:
+        return Fate("open")
 
     def pass_on(self, setup: Setup, event: str) -> None:
         """Run the user's own command, if ours stands in its place. It takes over the process."""

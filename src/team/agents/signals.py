@@ -67,8 +67,29 @@ class Request(NamedTuple):
     command: str  # all that would be done or is asked
     questions: tuple[Question, ...] = ()
     details: str = ""  # the rest of the tool's input, a line for each part
-    # How an answer gets there: through the CLI's own channel, by a key, or only in the pane.
-    route: Literal["channel", "key", "pane"] = "channel"
+    route: Literal["channel", "key"] = "channel"  # by which an answer gets to the CLI
+    is_whole: bool = True  # if not, it can only be denied
+
+
+class Decision(NamedTuple):
+    """The owner's answer to one request."""
+
+    request: str  # its id
+    allows: bool
+    why: str = ""
+    answers: tuple[tuple[str, ...], ...] = ()  # to each question, the choices or the owner's words
+
+    @property
+    def reason(self) -> str:
+        """What the agent is told of a denial."""
+        return f"The owner denied this request{f': {self.why}' if self.why else '.'}"
+
+
+class Fate(NamedTuple):
+    """What has become of a request. running: its tool is at work. closed: we can't tell how."""
+
+    state: Literal["open", "closed", "running", "allowed", "denied"]
+    in_pane: bool = False  # it was not decided through the CLI's channel
 
 
 class Signals(NamedTuple):
@@ -81,7 +102,6 @@ class Signals(NamedTuple):
     cost: float | None = None  # US dollars spent in this launch, by the CLI's own estimate
     quota: tuple[Quota, ...] = ()  # `resets_in` counts from `quota_at`
     quota_at: float | None = None
-    requests: tuple[Request, ...] = ()  # those that are open, oldest first
     is_resumed: bool = False  # its screen may show turns from before this launch
     has_lost_rules: bool = False  # they came as a prompt, and its conversation was cleared since
     notes: Mapping[str, Any] = {}  # the integration's own, such as how far it has read
@@ -91,6 +111,8 @@ class Signals(NamedTuple):
     is_expected: bool = False  # the launch has an integration, so its CLI should tell of turns
     is_busy: bool = False  # a turn is under way, whatever the screen shows
     submit_key: str | None = "enter"
+    requests: tuple[Request, ...] = ()  # those that are open, oldest first
+    fates: Mapping[str, Fate] = {}  # of those that `team answer` has just answered, by id
 
     @property
     def last_turn(self) -> Turn | None:

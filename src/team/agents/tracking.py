@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from team.agents import protocol
+from team.agents import protocol, requests
 from team.agents.protocol import Integration, Setup
-from team.agents.signals import Signals, Turn
+from team.agents.signals import Decision, Signals, Turn
 from team.screens.quota import Quota
 from team.store import locks
 from team.store.files import open_private, write_atomic
@@ -23,10 +23,11 @@ _MOST_FAULT_BYTES = 10_000
 _START_SECONDS = 3
 
 
-def read(scratch: Path, *, is_final: bool = False) -> Signals:
+def read(scratch: Path, *, is_final: bool = False, is_viewed: bool = False) -> Signals:
     """All that the launch's CLI has said so far, caught up with the CLI's own records.
 
     With `is_final`, a conversation that no hook has named is searched for, which is slow.
+    `is_viewed` says that a person may be at the pane, who must then be shown its dialogs.
     """
     said = stored(scratch)
     if (launch := protocol.launch_in(scratch)) is None:
@@ -37,6 +38,7 @@ def read(scratch: Path, *, is_final: bool = False) -> Signals:
         began_at = setup.began_at
         said = _caught_up(setup, integration, said)
         said = said._replace(submit_key=integration.submit_key(setup))
+        said = requests.follow(setup, integration, said, is_viewed)
         if is_final and said.conversation is None:
             said = said._replace(conversation=integration.find_conversation(setup))
     now, turn = time.time(), said.last_turn
@@ -47,6 +49,12 @@ def read(scratch: Path, *, is_final: bool = False) -> Signals:
     return said._replace(
         now=now, age=now - began_at, is_expected=True, is_busy=is_busy, is_resumed=is_resumed
     )
+
+
+def decide(scratch: Path, decision: Decision) -> bool:
+    """See `requests.decide`."""
+    launch = protocol.launch_in(scratch)
+    return launch is not None and requests.decide(*launch, decision)
 
 
 def refusal(scratch: Path, has_output: bool) -> str | None:

@@ -65,6 +65,7 @@ RESTART = Right(
     names_caller=False,
 )
 ANSWER = Right(("owner", "coordinator"), "only the owner or the coordinator answers")
+DECIDE = Right(("owner", "script"), "only the owner answers a request, {outside}")
 ATTACH = Right(_OWNER, "only the owner attaches, {outside}", guards_flags=False)
 SAVE_SCREEN = Right(("owner", "script"), "only the owner saves a screen", guards_flags=False)
 

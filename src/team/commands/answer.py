@@ -1,38 +1,224 @@
-"""`team answer`: the one dialog that `team` may answer, and only where the owner has allowed it."""
+"""`team answer`: carry out the owner's decision on one request, or trust the lobby."""
 
+import os
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from team.commands.action import launching
+from team.agents.signals import Decision, Question, Request
+from team.catalog import rights
 from team.commands.call import Call
-from team.errors import Refused
-from team.lifecycle import preflight, trust_answer
-from team.seats import snapshot
+from team.errors import Refused, TeamCommand, UsageError
+from team.screens.reading import Reading
+from team.seats import answering, requests, snapshot
+from team.seats.view import SeatView
+from team.store.facts import AnswerFact
+from team.text import printable
+
+_MOST_CHARACTERS = 10_000
+_SUCCESSES = ("allowed", "denied", "answered", "sent")
+_TRUST_LINES = {
+    "answered": "trust answered; ready",
+    "dry-run": "trust would be answered",
+    "recovery": "trust sent; recovery required",
+}
 
 
 class Answered(NamedTuple):
-    """The result of `team answer`."""
+    """The result of `team answer`. It never holds the request's command."""
 
     seat: str
-    dialog: str
-    status: Literal["answered", "dry-run", "refused", "recovery"]
+    dialog: str  # trust, permission or question
+    status: answering.Status | Literal["dry-run", "refused", "recovery"]
     state: str | None = None
     reason: str | None = None
     dry_run: bool = False
+    request: str | None = None  # its id
+    tool: str | None = None
 
     @property
     def exit_code(self) -> int:
-        return int(not self.dry_run and self.status != "answered")
+        return int(not self.dry_run and self.status not in _SUCCESSES)
+
+    @property
+    def summary(self) -> str:
+        if self.dialog == "trust":
+            return f"{self.seat}: {_TRUST_LINES.get(self.status, self.reason)}"
+        which = f" ({self.tool}, request {self.request})" if self.request else ""
+        return f"{self.seat}: {self.reason or self.status}{which}"
 
 
-def refused(call: Call, *, seat: str, dialog: str, dry_run: bool) -> Answered:
-    return Answered(seat, dialog, "refused", reason=call.denials[0].message, dry_run=dry_run)
-
-
-def run(call: Call, *, seat: str, dialog: str, dry_run: bool) -> Answered:
-    answer = Answered(seat, dialog, "answered", "ready", dry_run=dry_run)
-    if call.denials:
-        return refused(call, seat=seat, dialog=dialog, dry_run=dry_run)
+def run(
+    call: Call,
+    *,
+    seat: str,
+    dialog: str | None,
+    words: Sequence[str],
+    request: str | None,
+    dry_run: bool,
+) -> Answered:
+    """`dialog` is the first word of the answer, and `request` the id that it is meant for."""
+    if dialog == "trust" and not request:
+        if words:
+            raise UsageError(f'unexpected "{words[0]}"')
+        return _trust(call, seat, dry_run=dry_run)
+    given = [] if dialog is None else [dialog, *words]
+    answer = Answered(seat, "permission", "refused", dry_run=dry_run)
     try:
+        if refusal := call.refusal(rights.DECIDE):
+            raise refusal
+        view = snapshot.take(call.project, read=[seat]).reachable(seat)
+        asked = _meant(view, request, dialog)
+        kind = "question" if asked.questions else "permission"
+        answer = answer._replace(dialog=kind, request=asked.id, tool=asked.tool)
+        decision = _decision(seat, asked, *given) if given else None
+        if dry_run or not (request and decision):
+            _show(call, seat, asked)
+        if dry_run:
+            action = _in_words(decision) if decision else "ask for your answer"
+            return answer._replace(status="dry-run", reason=f"would {action}")
+        if decision is None:
+            decision = _decision(seat, asked, *_typed_answer(call, asked))
+        elif not request:
+            _confirm(call, decision)
+        status, why = _give(call, view, asked, decision)
+    except Refused as refusal:
+        repair = f"; repair: {call.aimed(refusal.repair)}" if refusal.repair else ""
+        return answer._replace(reason=refusal.message + repair)
+    return answer._replace(status=status, reason=why)
+
+
+# Which right a caller needs depends on the answer, so `run` checks it again in any case.
+refused = run
+
+
+def _meant(view: SeatView, request_id: str | None, first_word: str | None) -> Request:
+    """The open request with that id, or else the one that the seat has waited at longest."""
+    for request in view.requests:
+        if request_id in (None, request.id):
+            return request
+    if request_id:
+        raise answering.gone(request_id)
+    if view.reading in (Reading.PERMISSION, Reading.QUESTION):
+        why = "its dialog can be answered only in its pane; nothing was sent"
+        raise Refused("pane-only", why, TeamCommand("attach", view.name))
+    if first_word not in (None, "allow", "deny"):
+        raise UsageError(f"{view.name} asks no question, so the answer is allow, deny or trust")
+    raise Refused("not-waiting", "it is not waiting at a request; nothing was sent")
+
+
+def _decision(seat: str, request: Request, first: str, *rest: str) -> Decision:
+    if sum(map(len, (first, *rest))) > _MOST_CHARACTERS:
+        raise UsageError(f"an answer has at most {_MOST_CHARACTERS:,} characters")
+    if first == "deny":
+        return Decision(request.id, False, " ".join(rest).strip())
+    if not request.is_whole:
+        why = "only a part of the request can be shown here, so it can only be denied"
+        raise Refused("pane-only", why, TeamCommand("attach", seat))
+    if not (questions := request.questions):
+        if first != "allow" or rest:
+            raise UsageError(f"{seat} asks for permission, so the answer is allow, or deny [why]")
+        return Decision(request.id, True)
+    given = [" ".join((first, *rest))] if len(questions) == 1 else [first, *rest]
+    if len(given) != len(questions):
+        raise UsageError(f"{seat} asks {len(questions)} questions: give one quoted answer to each")
+    return Decision(request.id, True, answers=tuple(map(_chosen, questions, given)))
+
+
+def _chosen(question: Question, words: str) -> tuple[str, ...]:
+    """The choices that `words` name by number or by label, or else the words themselves."""
+    known = {label.casefold(): label for label in question.choices}
+    known |= {str(number): label for number, label in enumerate(question.choices, 1)}
+    if (whole := words.strip().casefold()) in known:
+        return (known[whole],)
+    parts = [part.strip() for part in whole.split(",")]
+    if question.takes_many and all(part in known for part in parts):
+        return tuple(dict.fromkeys(known[part] for part in parts))
+    is_slip = whole in ("", "allow") or (known and all(p.isdigit() and len(p) == 1 for p in parts))
+    if is_slip or not question.takes_text:
+        choice = f"a choice from 1 to {len(question.choices)}" * bool(known)
+        ways = filter(None, (choice, "your own words" * question.takes_text, "deny"))
+        raise UsageError(f"that is a question, so the answer is {', or '.join(ways)}")
+    return (words,)
+
+
+def _show(call: Call, seat: str, request: Request) -> None:
+    width = None
+    with suppress(OSError):
+        width = os.get_terminal_size(0).columns
+    for line in (f"{seat} asks ({requests.title(request)}):", *requests.lines(request, width)):
+        call.console.say(line)
+
+
+def _typed_answer(call: Call, request: Request) -> list[str]:
+    """The words that would have followed the seat's name."""
+    if not request.questions:
+        return _ask(call, "Type allow, or deny and why: ").split(maxsplit=1)
+    numbers = range(1, len(request.questions) + 1)
+    return [_ask(call, f"Your answer to question {number}: ") for number in numbers]
+
+
+def _confirm(call: Call, decision: Decision) -> None:
+    action = _in_words(decision)
+    if _ask(call, f"{action[0].upper()}{action[1:]}? [y/N] ").lower() not in ("y", "yes"):
+        raise Refused("declined", "nothing was sent")
+
+
+def _ask(call: Call, prompt: str) -> str:
+    if not call.console.can_ask:
+        why = "without a terminal, give the answer and --request <id>; nothing was sent"
+        raise Refused("no-terminal", why)
+    call.console.drop_typed_ahead()
+    if typed := (call.console.ask(prompt) or "").strip():
+        return typed
+    raise Refused("declined", "nothing was sent")
+
+
+def _in_words(decision: Decision) -> str:
+    if decision.answers:
+        return "answer " + " and ".join(f'"{", ".join(each)}"' for each in decision.answers)
+    return "allow it once" if decision.allows else "deny it"
+
+
+def _give(call: Call, view: SeatView, request: Request, decision: Decision) -> answering.Outcome:
+    """The record has the tool and the id. The command and the owner's words may hold a secret."""
+    verb = "answer" if decision.answers else "allow" if decision.allows else "deny"
+    subject = f"{view.name}: {requests.title(request)}"
+    call.log(f"{subject}: the owner's decision is {verb}")
+    try:
+        outcome = answering.give(call.project, view, request, decision)
+    except Refused:
+        call.log(f"{subject}: nothing was sent")
+        raise
+    call.log(f"{subject}: {outcome.status}")
+
+    from team.store import ledger  # only now, since the agent waits and the database loads slowly
+
+    fact = AnswerFact(outcome.status, request.id, view.name, request.tool, verb, view.host)
+    ledger.append(call.place, [fact])
+    if decision.why and request.route == "key" and outcome.status in _SUCCESSES:
+        _send_why(call, view, decision)
+    return outcome
+
+
+def _send_why(call: Call, view: SeatView, decision: Decision) -> None:
+    """A key carries no words, so they follow as a message."""
+    from team.mail.sending import Sending
+
+    sending = Sending(call.project, call.log)
+    sending.store(None, [view], printable(decision.reason))
+    for receipt in sending.finish(None):
+        call.console.say(f"{view.name}: your reason goes as a message: {receipt.status}")
+
+
+def _trust(call: Call, seat: str, *, dry_run: bool) -> Answered:
+    from team.commands.action import launching
+    from team.lifecycle import preflight, trust_answer
+
+    answer = Answered(seat, "trust", "answered", "ready", dry_run=dry_run)
+    try:
+        if call.denials:
+            raise call.denials[0]
         project = call.project
         if refusals := preflight.approval_refusals(project, project.unapproved):
             raise refusals[0]

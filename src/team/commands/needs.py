@@ -114,7 +114,7 @@ class _Finder:
 
     def _request(self, view: SeatView, request: Request) -> Need:
         what = "has a question" if request.questions else f"asks to use {request.tool}"
-        repair = TeamCommand("attach" if request.route == "pane" else "answer", view.name)
+        repair = TeamCommand("answer", view.name)
         need = self._need("request", view.name, f"{view.name} {what}", repair, request.id)
         return need._replace(request=request)
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from team.agents.signals import Request
 from team.catalog import repairs
 from team.commands.call import Call
 from team.errors import Repair, TeamCommand
@@ -11,7 +12,7 @@ from team.project import Project
 from team.roster.model import ANY_VERSION
 from team.screens import classify
 from team.screens.reading import Reading
-from team.seats import differences, display, snapshot
+from team.seats import differences, display, requests, snapshot
 from team.seats.differences import Difference
 from team.seats.snapshot import Snapshot
 from team.seats.view import SUSPENDED, SeatView
@@ -31,6 +32,7 @@ class SeatRow(NamedTuple):
     reading: Reading | None
     stored: str | None  # how far its launch came
     start_cwd: str | None
+    request: Request | None
 
 
 class Status(NamedTuple):
@@ -55,6 +57,7 @@ def run(call: Call) -> Status:
     call.keep_valid_copy()
     notes = list(_session_notes(project, seen))
     notes += (f"{view.name}: {note}" for view in seen.running if (note := _note(view)))
+    notes += (_request_note(call, view.name, view.request) for view in seen.running if view.request)
     waiting = (view for view in seen.listed if view.is_task_seat and not view.record)
     notes += (f"{view.name}: {view.cause}" for view in waiting if view.cause)
     notes += (*_mail_notes(project), *_queue_notes(project))
@@ -90,7 +93,7 @@ def _session_notes(project: Project, seen: Snapshot) -> Iterator[str]:
 def row_of(project: Project, view: SeatView) -> SeatRow:
     stage, folder = (view.record.stage, view.record.start_cwd) if view.record else (None, None)
     state, pane = display.state_of(project, view), view.pane_id or "-"
-    return SeatRow(view.name, state, _model(view), pane, view.reading, stage, folder)
+    return SeatRow(view.name, state, _model(view), pane, view.reading, stage, folder, view.request)
 
 
 def _model(view: SeatView) -> str:
@@ -115,6 +118,11 @@ def _note(view: SeatView) -> str | None:
     if view.verdict and view.verdict.model is None and is_pinned and not view.is_temporary:
         return "its screen does not name its model now, so that is not checked"
     return None
+
+
+def _request_note(call: Call, seat: str, request: Request) -> str:
+    step = call.aimed(TeamCommand("answer", seat))
+    return f"{seat} waits for the owner ({requests.title(request)}); `{step}` shows it and asks"
 
 
 def _mail_notes(project: Project) -> list[str]:

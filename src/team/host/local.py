@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from team.agents import protocol, tracking
 from team.agents.protocol import Additions, Setup, Startup
-from team.agents.signals import Signals
+from team.agents.signals import Decision, Signals
 from team.host import programs, shell
 from team.host.multiplexer import Failure, Multiplexer, Pane
 from team.host.protocol import (
@@ -163,6 +163,9 @@ class LocalSystem:
     def read(self, files: Sequence[str]) -> list[str | Failure]:
         return list(map(_text_of, files))
 
+    def decide(self, launch: str, decision: Decision) -> bool:
+        return tracking.decide(scratch_folder(launch), decision)
+
     def last_words(self, launches: Sequence[str]) -> list[LastWords]:
         return [
             LastWords(tracking.read(scratch, is_final=True), tracking.faults(scratch))
@@ -196,7 +199,9 @@ class LocalHost(LocalSystem):
         elif (found := self.mux.panes(wanted)) is not None:
             seen, listed = found, [pane._replace(capture=None) for pane in found]
         panes: dict[str | None, Pane] = {pane.id: pane for pane in seen if pane}
-        return Observation([_sight(target, panes.get(target.pane)) for target in targets], listed)
+        tells_viewers = self.mux.name != "herdr"
+        sights = [_sight(target, panes.get(target.pane), tells_viewers) for target in targets]
+        return Observation(sights, listed)
 
     def site(self, named: Sequence[str]) -> Site:
         from team.host import site
@@ -216,11 +221,12 @@ class LocalHost(LocalSystem):
         return Switchboard(self.mux)
 
 
-def _sight(target: Target, pane: Pane | None) -> Sight:
+def _sight(target: Target, pane: Pane | None, tells_viewers: bool) -> Sight:
     occupancy = _occupancy(target, pane) if pane and pane.exit_status is None else Occupancy()
     if target.launch is None:
         return Sight(pane, occupancy, Signals(now=time.time()))
-    return Sight(pane, occupancy, tracking.read(scratch_folder(target.launch)))
+    is_viewed = not tells_viewers or (pane is not None and pane.is_viewed)
+    return Sight(pane, occupancy, tracking.read(scratch_folder(target.launch), is_viewed=is_viewed))
 
 
 def _occupancy(target: Target, pane: Pane) -> Occupancy:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from team.agents.protocol import Additions, Setup, Startup
-from team.agents.signals import Signals
+from team.agents.signals import Decision, Signals
 from team.host.multiplexer import Failure, Multiplexer, Pane
 from team.text import epoch_of
 
@@ -239,6 +239,12 @@ class System(Protocol):
         """Make private folders, then write each file whole."""
 
     def read(self, files: Sequence[str]) -> list[str | Failure]: ...
+
+    def decide(self, launch: str, decision: Decision) -> bool:
+        """Claim a request that the CLI has told of, and answer its hook, if one waits.
+
+        False if the request is no longer open.
+        """
 
     def last_words(self, launches: Sequence[str]) -> list[LastWords]:
         """Unlike `Host.observe`, this searches for a conversation that no hook has named."""

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from team.launch_line import values_of
 from team.screens.additions import DialogRule
 from team.screens.box import BoxShape
+from team.screens.dialogs import Answering
 from team.screens.models import Models
 from team.screens.quota import QuotaRule
 from team.screens.reading import Model, Reading
@@ -134,6 +135,7 @@ class Profile(NamedTuple):
     herdr_status: Literal["reliable", "unreliable"] = "reliable"
     starts_on_last_model: bool = False
     trust_answer: TrustAnswer | None = None
+    answering: Answering | None = None
     quota: tuple[QuotaRule, ...] = ()
     added_dialogs: tuple[DialogRule, ...] = ()
     hatch: str | None = None

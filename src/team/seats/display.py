@@ -44,6 +44,8 @@ def state_of(project: Project, view: SeatView) -> str:
 
 def _word(view: SeatView) -> str:
     """herdr's word, unless the screen knows better: it calls a dialog that it can't read idle."""
+    if view.reading not in DIALOGS and (request := view.request):  # a subagent's, with no dialog
+        return Reading.QUESTION if request.questions else Reading.PERMISSION
     if view.status in ("working", "blocked"):
         return view.status
     if view.reading in (Reading.IDLE, Reading.UNSENT):
@@ -54,7 +56,8 @@ def _word(view: SeatView) -> str:
 def needs_owner(view: SeatView) -> bool:
     """Whether the seat will get no further without a person."""
     if view.is_running:
-        return view.reading in (*NEEDS_OWNER, Reading.UNKNOWN) or view.status == "blocked"
+        is_stuck = view.reading in (*NEEDS_OWNER, Reading.UNKNOWN) or view.status == "blocked"
+        return is_stuck or view.request is not None
     if view.task and crashes.was_exited(view):
         return True
     return not (view.is_marked_stopped or view.is_task_seat or crashes.is_coming_back(view))

@@ -222,6 +222,31 @@ class Keyboard:
             view = await self.look(view)
         return "its screen changed before the key"
 
+    async def press_while(
+        self, view: SeatView, key: str, holds: Callable[[SeatView], bool]
+    ) -> tuple[SeatView, str | None]:
+        """Press a request's key once, if `holds` at the last look, for `team answer` alone.
+
+        Returns that look, and the cause of a failure. A key that a person has just pressed gets
+        time to show, since ours would otherwise go to whatever dialog comes next.
+        """
+        deadline = Deadline(_ECHO_SECONDS)
+        async with self._holding_keys(view := await self.look(view)):
+            if view.pane and view.pane.is_viewed:
+                await sleep(view.require_profile().settle)
+                view = await self.look(view)
+            while view.pane and holds(view):
+                failure = await batched(self._mux_of(view).press, (view.pane, key))
+                if not (failure and await deadline.lasts()):
+                    return view, failure.cause if failure else None
+                view = await self.look(view)
+        return view, None
+
+    async def take_back_key(self, view: SeatView, key: str) -> None:
+        """Erase a request's key from the box, where it lands if the dialog has just closed."""
+        if view.holds(key):
+            await batched(self._mux_of(view).erase, (view.require_pane(), 1))
+
     async def until(
         self, view: SeatView, condition: Callable[[SeatView], bool], seconds: float
     ) -> tuple[SeatView, bool]:

@@ -14,6 +14,7 @@ from team.screens import classify
 from team.screens.profile import Profile
 from team.screens.reading import Model, Reading, Verdict
 from team.screens.screen import Capture, Screen
+from team.seats import requests
 from team.seats.objection import OF_OCCUPANT, OF_READING, OF_STATUS, Objection
 from team.seats.occupancy import Occupant, cli_of, is_suspended, occupant_of
 from team.store.seat_record import (
@@ -215,8 +216,20 @@ class SeatView(NamedTuple):
 
     @property
     def request(self) -> Request | None:
-        """What it waits for its owner to decide."""
-        return next(iter(self.signals.requests), None) if self.is_running else None
+        """What it waits for its owner to decide first."""
+        return next(iter(self.requests), None)
+
+    @property
+    def requests(self) -> list[Request]:
+        """All that can be answered now. A subagent may ask while the screen shows no dialog."""
+        if not (self.is_running and self.profile):
+            return []
+        found = [each for each in self.signals.requests if each.route == "channel"]
+        answering = self.profile.answering
+        if answering and self.reading in (Reading.PERMISSION, Reading.QUESTION):
+            shown = requests.on_screen(answering, self.text, self.signals, self.launch or "")
+            return [shown, *found] if shown else found
+        return found
 
     @property
     def is_running(self) -> bool:

@@ -114,8 +114,20 @@ class RecoveryFact(NamedTuple):
     host: str | None = None
 
 
+class AnswerFact(NamedTuple):
+    """The owner's answer to a request. It holds no command and no words, which may be secret."""
+
+    event: str  # what became of it, as `team answer` says
+    request: str
+    seat: str
+    tool: str
+    decision: str  # allow, deny or answer
+    host: str | None = None
+
+
 Fact = (
-    LaunchFact
+    AnswerFact
+    | LaunchFact
     | StopFact
     | WorktreeFact
     | DelegationFact
@@ -133,6 +145,7 @@ KINDS: Mapping[str, type[Fact]] = {
     "settlement": SettlementFact,
     "task": TaskFact,
     "check": CheckFact,
+    "answer": AnswerFact,
     "recovery": RecoveryFact,
 }
 # The field that names what a fact is about comes right after `event`.

@@ -7,7 +7,7 @@ from team.errors import Repair, TeamCommand
 from team.project import Project
 from team.roster.model import Team, Watch
 from team.screens.reading import DIALOGS, Reading
-from team.seats import differences, display
+from team.seats import differences, display, requests
 from team.seats.objection import Objection
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView, reset_note
@@ -155,9 +155,17 @@ def _of_screen(
         text = f"{view.name} {what}"
         return Condition(check, subject, text, audience, view.name, reading, repair)
 
+    if request := view.request:
+        kind = Reading.QUESTION if request.questions else Reading.PERMISSION
+        what = f"is waiting at a dialog: {kind}, for {requests.title(request)}"
+        found = condition("attention", what, "owner")._replace(reading=kind)
+        return found._replace(subject=request.id, repair=TeamCommand("answer", view.name))
     if reading in DIALOGS:
         audience: Audience = "operator" if reading == Reading.QUESTION else "owner"
-        return condition("attention", f"is waiting at a dialog: {reading}", audience)
+        found = condition("attention", f"is waiting at a dialog: {reading}", audience)
+        # A hook tells of a request a moment after the screen shows it.
+        is_request = reading in (Reading.PERMISSION, Reading.QUESTION)
+        return found._replace(may_pass=is_request and view.signals.is_expected)
     if reading == Reading.LIMIT:
         # Its CLI tells of the reset a moment after the screen shows the limit.
         said = view.signals

@@ -12,9 +12,16 @@ from pathlib import Path
 from typing import Any
 
 from team.agents import spending
-from team.agents.claude_code import settings, turns
-from team.agents.protocol import LONGEST_WAIT_MILLISECONDS, Additions, Integration, Setup, Startup
-from team.agents.signals import Signals
+from team.agents.claude_code import permissions, settings, turns
+from team.agents.protocol import (
+    LONGEST_WAIT_MILLISECONDS,
+    Additions,
+    Asked,
+    Integration,
+    Setup,
+    Startup,
+)
+from team.agents.signals import Decision, Fate, Signals
 from team.agents.spending import Spend
 from team.screens.quota import Quota
 
@@ -26,6 +33,7 @@ _EVENTS = {
     "Stop": {},
     "StopFailure": {},
 }
+_REQUEST_SECONDS = 7 * 86_400  # for which a hook waits; its dialog stays after that
 _WINDOWS = {"five_hour": "session", "seven_day": "weekly"}
 
 
@@ -38,6 +46,9 @@ class ClaudeCode(Integration):
         events = {event: [{**when, **hooks}] for event, when in _EVENTS.items()}
         gate = {"type": "command", "command": spending.gate_line(setup), "timeout": 15}
         events["PreToolUse"] = [{"hooks": [gate]}]
+        # With `exec`, no shell stays behind for as long as the hook waits.
+        waits = {"command": f"exec {command['command']}", "timeout": _REQUEST_SECONDS}
+        events["PermissionRequest"] = [{"hooks": [command | waits]}]
         program, *arguments = setup.server
         server = {"command": program, "args": arguments, "env": {"HOME": setup.home}}
         status_line = _own_status_line(setup, setup.config_folder) | command
@@ -77,6 +88,16 @@ class ClaudeCode(Integration):
                 return said._replace(conversation=event["session_id"], is_resumed=True)
         said = _counting(said, event["session_id"], 0)._replace(conversation=event["session_id"])
         return turns.hear(said, event)
+
+    def asked(self, setup: Setup, said: Signals, event: Mapping[str, Any]) -> Asked | None:
+        is_request = event.get("hook_event_name") == "PermissionRequest"
+        return permissions.asked(setup, said, event) if is_request else None
+
+    def reply(self, asked: Asked, decision: Decision) -> Any:
+        return permissions.reply(asked, decision)
+
+    def fate(self, setup: Setup, said: Signals, asked: Asked) -> Fate:
+        return permissions.fate(setup, said, asked)
 
     def pass_on(self, setup: Setup, event: str) -> None:
         if "hook_event_name" in json.loads(event):

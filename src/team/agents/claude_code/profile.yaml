@@ -73,6 +73,14 @@ entry: '^(?!✻ \S+ for \d)\S'
 decoration: ['^●(?= )', '^✻ \S+ for \d[\s\S]*']
 failed_turn: '\A(?:∷\s+(?:API Error|Operation stopped by hook)|(?:●|❯[^⎿]*⎿)\s+API Error: )'
 
+# Only for a subagent's request, once its hook has made way for a person at the pane.
+answering:
+  only_if_told: true
+  allow: "1"
+  margin: '^ (?:│ )?'
+  dialogs:
+    Bash: '^─+\n Bash command.*\n(?:.*\n)*?╌+\n(?P<command>(?:.*\n)+?)╌+\n(?:(?: .*)?\n)*? [❯ ] 1\. Yes\n(?:(?: .*)?\n)+ .*tab to amend.*\Z'
+
 box:
   frame: '^(?:─+(?: .* ─+)?\n❯|─+ ↑ .*\n)(?P<input>.*(?:\n(?:  .*)?)*?)\n─+(?: ↓ .*)?(?=(?:\n(?: .*)?)*\Z)'
   placeholder: 'Try ".*'

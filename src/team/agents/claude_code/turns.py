@@ -46,7 +46,7 @@ def catch_up(setup: Setup, said: Signals) -> Signals:
     said = records.apply(said, records.since(setup.began_at, rows), _take_in)
     turn = said.last_turn
     if turn and turn.is_open:
-        said, session = _session(setup, said)
+        said, session = session_of(setup, said)
         # Esc before the first word of a reply leaves no other trace.
         idle_since = session["statusUpdatedAt"] / 1000 if session.get("status") == "idle" else 0
         if turn.at < idle_since < time.time() - _LATE_SECONDS:
@@ -56,7 +56,7 @@ def catch_up(setup: Setup, said: Signals) -> Signals:
 
 def _finding_transcript(setup: Setup, said: Signals) -> Signals:
     """Follow the conversation that the process has now, which `/clear` changes."""
-    said, session = _session(setup, said)
+    said, session = session_of(setup, said)
     name = f"{session.get('sessionId') or said.conversation or setup.conversation}.jsonl"
     is_unprompted = session and "promptedAt" not in session
     if is_unprompted or Path(said.notes.get("file", "")).name == name:
@@ -123,7 +123,7 @@ def _text(row: Row) -> str:
     return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
 
 
-def _session(setup: Setup, said: Signals) -> tuple[Signals, Row]:
+def session_of(setup: Setup, said: Signals) -> tuple[Signals, Row]:
     """The file in which the running Claude Code keeps its status, beside its transcripts."""
     transcript, known = said.notes.get("file"), said.notes.get("session_file")
     folder = Path(transcript).parents[2] if transcript else Path(setup.config_folder)

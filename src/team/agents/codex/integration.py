@@ -1,6 +1,6 @@
 """How a launch ties Codex to `team`.
 
-One hook names each prompt's turn and rollout, and the rollout tells the rest.
+Its hooks name each prompt's turn and rollout, and each request. The rollout tells the rest.
 
 Where the hook does not run, the rollout is known by the launch's id in its instructions.
 It gets no `notify` command, which would put each prompt in an argument list.
@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import Any
 
 from team.agents import records, spending
-from team.agents.codex import rollouts, settings
-from team.agents.protocol import Additions, Integration, Setup, Startup
-from team.agents.signals import Signals
+from team.agents.codex import permissions, rollouts, settings
+from team.agents.protocol import Additions, Asked, Integration, Setup, Startup
+from team.agents.signals import Fate, Signals
 
 _LONGEST_WAIT_SECONDS = 86_460  # `team wait` may take a day; Codex would allow a tool a minute
 _HOOK_SECONDS = 15
@@ -65,6 +65,13 @@ class Codex(Integration):
         said = records.following(said, event["transcript_path"]).noting(has_hooks=True)
         return said.with_turn(turn)._replace(conversation=event["session_id"])
 
+    def asked(self, setup: Setup, said: Signals, event: Mapping[str, Any]) -> Asked | None:
+        is_request = event.get("hook_event_name") == "PermissionRequest"
+        return permissions.asked(event) if is_request else None
+
+    def fate(self, setup: Setup, said: Signals, asked: Asked) -> Fate:
+        return permissions.fate(asked)
+
     def catch_up(self, setup: Setup, said: Signals) -> Signals:
         return rollouts.catch_up(setup, said)
 
@@ -76,6 +83,7 @@ def _hooks(setup: Setup) -> str:
     """Our hooks, and the hashes by which Codex knows that this launch vouches for them alone."""
     commands = {
         "UserPromptSubmit": shlex.join(setup.hook),
+        "PermissionRequest": shlex.join(setup.hook),
         "PreToolUse": spending.gate_line(setup),
     }
     handlers, trusted = [], []

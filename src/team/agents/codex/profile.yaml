@@ -79,6 +79,16 @@ entry: '^(?:[◦■›]|•(?! Queued| Messages to)|\w.*\(\d+[hms][\dms ]* •)'
 decoration: ['^─+\s*\Z']
 failed_turn: '\A■ '
 
+answering:
+  allow: "y"
+  margin: '^  (?:\[… \d+ lines?\].*)?'
+  cut: '^  \[… \d+ lines?\]'
+  outcome: '^(?:(?P<allowed>✔ You approved)|✗ You (?:canceled|did not approve)).*'
+  dialogs:
+    Bash: '^  Would you like to run the following\s+command\?\n+(?:  Environment: local\n)?(?P<details>(?:(?:  .*)?\n)*?)  \$ (?P<command>.*\n(?:(?:  .*)?\n)*)[› ] 1\. Yes, proceed \(y\)\n(?:(?:[› ] .*)?\n)+  Press enter to confirm.*\Z'
+    apply_patch: '^  Would you like to make the following\s+edits\?\n(?P<details>(?:(?:  .*)?\n)*)[› ] 1\. Yes, proceed \(y\)\n(?:(?:[› ] .*)?\n)+  Press enter to confirm.*\Z'
+    question: '^(?:  Question 1/1 .*|• Queued follow-up inputs\n+)\n(?P<command>(?:  .+\n)+)\n(?P<choices>(?:  [› ] .*\n)+)  [› ] \d\. (?:Other|None of the).*\n(?: {4}.*\n)*\n  (?:tab to add notes|enter submit).*(?:\n  .*)*\Z'
+
 box:
   # A rule or a blank row ends the box, and the status rows end the screen. A dialog's choices
   # look the same, but are followed by hints about Enter and Escape.

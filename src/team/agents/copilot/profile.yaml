@@ -41,6 +41,13 @@ models:
 entry: '^ {1,2}[❯●✗!$○] '
 decoration: ['^ *●(?= )', ' +┃$', '^ *[▀▄]+$', '^ *[~/].*\Z']
 
+answering:
+  allow: "1"
+  margin: '^│ │ | *│ │$'
+  cut: '\d+ (?:more )?lines?|[█┃] ?│|…  *│ │$'
+  dialogs:
+    Shell: '^╭─+╮\n(?:│.*\n)*?│ ╭─+╮ │\n(?P<command>(?:│ │.*\n)+)│ ╰─+╯ │\n(?:│.*\n)*?│ Do you want to run this command\?.*\n│ +│\n│ [❯ ] 1\. Yes +│\n(?:│.*\n)+╰─+╯\Z'
+
 box:
   # Two rules and `❯`; or, where the terminal tells its colours, a bar between two edges.
   frame: '^(?:─+\n❯|╻▄+\n┃)(?P<input>.*(?:\n(?:[ ┃](?: .*)?)?)*?)\n(?:─+|╹▀+)(?=(?:\n \S.*(?:\n(?: .*)?)*)?\Z)'

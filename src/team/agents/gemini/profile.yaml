@@ -49,6 +49,16 @@ entry: '^ ?[╭✦>✕ℹ]'
 decoration: ['^✦(?= )', '^[▀▄]+$']
 failed_turn: '\A ?(?:✕ |ℹ This request failed)'
 
+answering:
+  allow: "1"
+  margin: '^│ (?:[╭╰]─+[╮╯]|│ )?|(?: *│)? *│$'
+  cut: '\d+ (?:lines? )?hidden|(?i:ctrl\+o to show more)'
+  outcome: '^(?:[│ ] (?P<allowed>[✓⊶⊷x]) +\S.*|ℹ Request cancelled\.)'
+  dialogs:
+    Shell: '^╭─+╮\n│ \? Shell .*\n(?:│.*\n)*?│ ╭─+╮ │\n(?P<command>(?:│ │.*\n)+)│ ╰─+╯ │\n(?:│.*\n)*│ [● ] 1\. Allow once.*\n(?:│.*\n)+╰─+╯\Z'
+    tool: '^╭─+╮\n│ \? (?P<tool>\w+) +(?P<command>.*\n(?:│.*\n)*)│ [● ] 1\. Allow once.*\n(?:│.*\n)+╰─+╯\Z'
+    question: '^╭─+╮\n│ Answer Questions +│\n│ +│\n(?P<command>(?:│ [^←\s].*\n)+)│ +│\n(?P<choices>(?:│ [● ] (?:\d\.  [^\[]| {4}).*\n)+)│   \d\.  Enter a custom.*\n(?:│.*\n)+╰─+╯\Z'
+
 box:
   # A rule, the mode, then the box, which has edges only in true colour.
   frame: '^(?: {2,}\? for shortcuts\n)?─+\n(?:(?: .*)?\n){0,6}?(?:[▄─]+\n)? [>*](?P<input>.*(?:\n(?:   .*)?)*)(?:\n[▀─]*(?=(?:\n(?: .*)?)+\Z)|(?:\n[▀─]+)?\Z)'

@@ -9,13 +9,21 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from team.agents import spending
+from team.agents import requests, spending
 from team.agents.opencode import settings
-from team.agents.protocol import LONGEST_WAIT_MILLISECONDS, Additions, Integration, Setup, Startup
-from team.agents.signals import Signals
+from team.agents.protocol import (
+    LONGEST_WAIT_MILLISECONDS,
+    Additions,
+    Asked,
+    Integration,
+    Setup,
+    Startup,
+)
+from team.agents.signals import Decision, Fate, Signals
 
 REPLIES_FILE = "replies.jsonl"
 _PLUGIN = Path(__file__).with_name("plugin.js")
+_FATES_KEPT = 8
 
 
 class OpenCode(Integration):
@@ -51,6 +59,10 @@ class OpenCode(Integration):
         return settings.keys_in_use(startup)
 
     def hear(self, setup: Setup, said: Signals, event: Mapping[str, Any]) -> Signals:
+        if "replied" in event:
+            fate = Fate("denied" if event["is_rejected"] else "allowed", event["in_pane"])
+            fates = [*said.notes.get("fates", {}).items(), (event["replied"], list(fate))]
+            return said.noting(fates=dict(fates[-_FATES_KEPT:]))
         turn = said.turn(event["turn"], now := time.time())
         if "prompt" in event:
             turn = turn.given(event["prompt"]).moved("running", now)
@@ -62,6 +74,30 @@ class OpenCode(Integration):
         if error or event.get("finish") in (None, "tool-calls"):  # as when a tool is declined
             return said.with_turn(turn.moved("interrupted", now))
         return said.with_turn(turn.moved("answered", now, event["answer"]))
+
+    def asked(self, setup: Setup, said: Signals, event: Mapping[str, Any]) -> Asked | None:
+        if (told := event.get("asked")) is None:
+            return None
+        if "questions" in told:
+            request = requests.of_questions("question", told["questions"], many="multiple")
+        else:
+            given = {k: v for k, v in told["metadata"].items() if k != "description"}
+            is_shell = told["permission"] == "bash" and "command" in given
+            patterns = {} if is_shell else {"patterns": told["patterns"]}
+            request = requests.of_tool(told["permission"], patterns | given)
+        return Asked(request, time.time(), {"id": told["id"]})
+
+    def reply(self, asked: Asked, decision: Decision) -> Any:
+        """The request that the plugin is to make of OpenCode."""
+        if asked.request.questions:
+            url = f"/question/{asked.notes['id']}/{'reply' if decision.allows else 'reject'}"
+            return {"url": url, "body": {"answers": decision.answers}}
+        denial = {"reply": "reject", "message": decision.reason}
+        url = f"/permission/{asked.notes['id']}/reply"
+        return {"url": url, "body": {"reply": "once"} if decision.allows else denial}
+
+    def fate(self, setup: Setup, said: Signals, asked: Asked) -> Fate:
+        return Fate(*said.notes.get("fates", {}).get(asked.notes["id"], ["open"]))
 
 
 INTEGRATION: Integration = OpenCode()

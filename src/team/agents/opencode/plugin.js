@@ -1,5 +1,6 @@
 // Tells HOOK of each turn's prompts and of its end, writes what each reply has used to REPLIES, and
 // asks GATE before a tool call. The launch defines those above this line.
+// For a request, HOOK waits beside the dialog, and prints the owner's answer if that comes first.
 import { appendFileSync, existsSync } from "node:fs"
 import { dirname } from "node:path"
 
@@ -41,11 +42,38 @@ export const Team = async ({ $, client }) => {
     throw new Error(JSON.parse(verdict).reason)
   }
 
+  const pending = new Map() // the requests that have no reply yet, by id
+
+  const ask = async (asked) => {
+    const request = { session: asked.sessionID }
+    pending.set(asked.id, request)
+    await Bun.sleep(50) // under `--auto`, OpenCode replies by itself at once
+    if (!pending.has(asked.id)) return
+    const stdin = new Blob([JSON.stringify({ asked })])
+    request.hook = Bun.spawn(HOOK, { stdin, stderr: "ignore" })
+    const { url, body } = await new Response(request.hook.stdout).json()
+    const isFirst = pending.has(asked.id) && !(await client._client.post({ url, body })).error
+    const is_rejected = request.isRejected ?? (body.reply ?? url).endsWith("reject")
+    await tell({ replied: asked.id, is_rejected, in_pane: !isFirst })
+  }
+
+  const close = (id, isRejected) => {
+    const request = pending.get(id)
+    if (!pending.delete(id)) return
+    request.isRejected = isRejected
+    request.hook?.kill()
+  }
+
   return {
     "tool.execute.before": stopAtCap,
     "chat.message": ({ sessionID }, output) => begin(sessionID, output).catch(() => {}),
     event: async ({ event: { type, properties } }) => {
       if (type === "message.updated") count(properties.info)
+      if (/^(permission|question)\.asked$/.test(type)) ask(properties).catch(() => {})
+      if (/^(permission|question)\.(replied|rejected)$/.test(type))
+        close(properties.requestID, type === "question.rejected" || properties.reply === "reject")
+      if (type === "session.idle")
+        for (const [id, { session }] of pending) if (session === properties.sessionID) close(id, true)
       const open = turns.get(properties?.sessionID)
       if (open && type === "session.error") open.error = properties.error
       if (open && type === "session.idle") end(properties.sessionID).catch(() => {})

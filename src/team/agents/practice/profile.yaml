@@ -25,6 +25,14 @@ trust_answer:
   folder: '^Trust this folder\?\n((?:.+\n)+?)(?=[❯ ] 1\. )'
   marked: '^❯ 1\. Yes'
 
+answering:
+  allow: "1"
+  deny: "2"
+  outcome: '^(?:(?P<allowed>done)|denied)$'
+  dialogs:
+    practice: '^─+\n(?P<command>(?:[^─\n].*\n)+)❯ 1\. Yes\n  2\. No\n  Practice 1 · permission\Z'
+    question: '^─+\n(?P<command>(?:[^─\n].*\n)+)(?P<choices>❯ 1\. Yes\n  2\. No)\n  Practice 1 · question\Z'
+
 box:
   frame: '^↑?─+\n❯(?P<input>.*(?:\n(?:  .*)?)*?)\n─+(?=\n  Practice.*\Z)'
   chip: '\[Pasted (?P<chars>\d+) characters\]'

@@ -46,6 +46,15 @@ models:
 entry: '^  [>◆✕●?△] ?'
 decoration: ['^ *◆\ufe0e?(?= )', ' +[█│]$']
 
+answering:
+  allow: "1"
+  margin: '^ {3,5}| *[█│]$'
+  cut: '\d+ lines? hidden'
+  outcome: '^  (?:(?P<allowed>[✓✗⊶⊷x])|-) +[A-Z].*'
+  dialogs:
+    Shell: '^  \? Shell .*\n(?:.*\n)*? *[█│]?\n(?P<command>(?:(?: {5}.*)?\n)+?)   Allow execution of.*\n(?:(?:   .*)?\n)*?   [› ] 1\. Yes, allow once.*\n(?:(?:   .*)?\n)+  . Waiting for user.*\Z'
+    question: '^  \? AskUserQuestion Ask user 1 question.*\n(?P<command>(?:(?:   .*)?\n)+?)(?P<choices>   [❯ ] 1\. .*\n(?:   .*\n)*) {5}\d\. Type something.*\n(?:(?:   .*)?\n)+  . Waiting for user.*\Z'
+
 box:
   frame: '^─+(?: .* ─+)?\n[>*](?P<input>.*(?:\n(?:  .*)?)*?)\n─+(?=(?:\n(?: .*)?)*\Z)'
   # Its scroll bar, and the mark that it keeps after the cursor.

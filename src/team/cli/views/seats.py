@@ -19,14 +19,9 @@ if TYPE_CHECKING:
     from team.commands.log import Log
     from team.commands.peek import Peek
     from team.commands.screen import Classified
-    from team.commands.status import Status
+    from team.commands.status import SeatRow, Status
 
 _STEP_FORMS = {"wait": "  wait {}", "note": "    ({})", "skip": "  skip {}", "refuse": "! {}"}
-_ANSWER_LINES = {
-    "answered": "trust answered; ready",
-    "dry-run": "trust would be answered",
-    "recovery": "trust sent; recovery required",
-}
 _LIST_HEADING = ("project", "session", "status", "seats", "on", "folder")
 
 
@@ -73,9 +68,21 @@ def status_text(status: Status) -> Iterator[str]:
 
 def status_document(status: Status) -> dict[str, object]:
     fields = status._asdict() | {"notice": None}
+    fields["rows"] = list(map(_row_document, status.rows))
     fields["differences"] = [{"what": d.what, "repair": d.repair} for d in status.differences]
     if not status.budgets:
         del fields["budgets"]
+    return fields
+
+
+def _row_document(row: SeatRow) -> dict[str, object]:
+    """Only a seat that waits has a `request`, and that has only the parts that say something."""
+    fields = row._asdict()
+    if request := fields.pop("request"):
+        fields["request"] = {"id": request.id, "tool": request.tool, "command": request.command}
+        more = {"details": request.details, "questions": request.questions}
+        more["partial"] = not request.is_whole
+        fields["request"] |= {name: value for name, value in more.items() if value}
     return fields
 
 
@@ -105,7 +112,7 @@ def screen_text(result: Classified) -> Iterator[str]:
 
 
 def answer_text(answer: Answered) -> Iterator[str]:
-    yield f"{answer.seat}: {_ANSWER_LINES.get(answer.status, answer.reason)}"
+    yield answer.summary
     if answer.dry_run:
         yield NOTHING_WAS_RUN
 
