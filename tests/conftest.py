@@ -49,6 +49,15 @@ def fake(monkeypatch):
     sandbox.close()
 
 
+@pytest.fixture(scope="module")
+def cluster():
+    """A real Kubernetes. Only slow tests may ask for it."""
+    from tests.support.cluster import Cluster
+
+    with closing(Cluster()) as started:
+        yield started
+
+
 @pytest.fixture
 def make_lab():
     """Makes the SSH lab of a sandbox, with no host in it yet."""

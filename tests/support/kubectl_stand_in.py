@@ -75,9 +75,10 @@ class StandInCluster:
                 if f"HOME={home}".encode() in variables.read_bytes().split(b"\0"):
                     os.kill(int(variables.parent.name), signal.SIGKILL)
 
-    def close(self):
-        for seat in self.pods:
-            self.become(seat, None)
+    def hand_over(self, box):
+        """Make no more pods, and leave the processes of all for the sandbox to end."""
+        self.set(outage=True)
+        box.homes += self.folder.iterdir()
 
     def serve(self, words):
         with open(self.folder / "calls", "a") as calls:

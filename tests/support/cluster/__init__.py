@@ -88,5 +88,31 @@ class Namespace:
     def pods(self):
         return json.loads(self.kubectl("get", "pods", "-o", "json"))["items"]
 
+    def pod_of(self, seat):
+        """The name of the seat's pod."""
+        accounts = (pod["metadata"] for pod in self.pods())
+        (name,) = (it["name"] for it in accounts if it.get("annotations", {}).get("team.seat") == seat)
+        return name
+
+    def run(self, seat, script):
+        """The output of a shell script in the seat's pod."""
+        return self.kubectl("exec", self.pod_of(seat), "--", "sh", "-c", script)
+
     def close(self):
+        self.kubectl("delete", "rolebinding", "team")  # or a watch would make its pods again
         self.kubectl("delete", "pods", "--all", "--now")
+
+
+def mounting(*mounts):
+    """The `pod` setting that mounts each volume, given with its path in the container."""
+    named = {f"volume-{number}": each for number, each in enumerate(mounts)}
+    paths = [{"name": name, "mountPath": str(path)} for name, (_, path) in named.items()]
+    return {
+        "volumes": [{"name": name, **volume} for name, (volume, _) in named.items()],
+        "containers": [{"name": "seat", "volumeMounts": paths}],
+    }
+
+
+def from_node(path):
+    """A volume that shows a file or a folder of this machine."""
+    return {"hostPath": {"path": str(path)}}
