@@ -91,7 +91,9 @@ class Namespace:
     def pod_of(self, seat):
         """The name of the seat's pod."""
         accounts = (pod["metadata"] for pod in self.pods())
-        (name,) = (it["name"] for it in accounts if it.get("annotations", {}).get("team.seat") == seat)
+        (name,) = (
+            it["name"] for it in accounts if it.get("annotations", {}).get("team.seat") == seat
+        )
         return name
 
     def run(self, seat, script):
