@@ -125,7 +125,7 @@ def test_each_obstacle_to_a_start_is_named(box, namespace):
     up, status = box.team("up"), box.team("status")
 
     for name, (_, cause) in obstacles.items():
-        assert f"{name}: left out: {cause}" in up.session
+        assert f"{name}: not started: {cause}" in up.session
         assert f"{name} is not running: {cause}" in status.out
         logged(box, f"{name} is not running: {cause}")
     before = {pod["metadata"]["uid"] for pod in namespace.pods()}

@@ -9,6 +9,7 @@ from team.catalog import repairs
 from team.console import Console
 from team.errors import Refused, Repair, TeamCommand
 from team.host.address import is_pod
+from team.host.multiplexer import Absent
 from team.host.protocol import LOCAL, HostName
 from team.lifecycle import launch, planners, process_tree, session, upkeep, watchdog
 from team.lifecycle.opening import adopt
@@ -170,12 +171,16 @@ def _contained(run: Run, host: HostName, name: str, outcomes: list[Outcome]) -> 
     """A host that stops answering ends its own part of the run, which is left as a crash would."""
     try:
         yield
+    except Absent as error:
+        outcomes.append(Outcome(name, "failed", f"not started: {error.with_repair}"))
     except run.hosts.tolerated(host) as error:
         outcomes.append(Outcome(name, "failed", f"unreachable: {error.with_repair}"))
 
 
 async def _take_steps(run: Run, plan: SeatPlan, outcomes: list[Outcome]) -> None:
     view = await adopt(run, plan.view) if plan.adopt else plan.view
+    if view.cause and view.record:
+        run.console.warn(f"{view.name}: was not running: {view.cause}")
     if plan.stop:
         stopped = await stop(run, plan)
         if stopped.status != "stopped" and plan.start:

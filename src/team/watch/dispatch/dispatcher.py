@@ -124,6 +124,7 @@ class Dispatcher:
             date=clock.now(),
             quiet={seat: now - reading["since"] for seat, reading in readings.items()},
             busy=self._busy | paused,
+            with_pods={name for name, view in seen.seats.items() if seen.has_pod(view)},
             is_closing=locks.is_held(locks.closing_lock(project.place, project.session)),
         )
         job, then = (

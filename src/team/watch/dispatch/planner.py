@@ -59,6 +59,7 @@ class Situation(NamedTuple):
     with_mail: Collection[str] = ()
     busy: Collection[str] = ()  # a step of theirs is under way
     worktrees: Collection[str] = ()  # their names
+    with_pods: Collection[str] = ()  # a pod may have outlasted the task that it was made for
     capped: Mapping[str, str] = {}  # by task, the cap that keeps every seat from taking it
     is_closing: bool = False  # `down --wait` is waiting for the seats to finish
 
@@ -78,7 +79,8 @@ def plan(now: Situation) -> list[DispatchStep]:
         for view in others
         # An author stays while a seat reviews its work, so that the two can write to each other.
         if view.name not in held and not (view.task in in_review and view.is_running)
-        if (view.task or (view.is_task_seat and view.record)) and _can_leave(now, view)
+        if view.task or (view.is_task_seat and (view.record or view.name in now.with_pods))
+        if _can_leave(now, view)
     )
     return [step for step in steps if step and step.seat not in now.busy]
 
