@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 
 from bench import teams
 from bench.clock import BENCH, QUICK, Clock, fewer, peer, run
@@ -30,8 +31,9 @@ def scale(rounds: int) -> Iterator[Row]:
                 teams.time_down(clock, box, seats)
     for verb, floor in (("status", "raw capture"), ("up", "raw start")):
         for seats in sizes:
-            work = f"`{verb}`, {plural(seats, 'seat')}"
-            yield Row(work, clock[verb, seats], "floor", clock[floor, seats])
+            row = f"`{verb}`, {plural(seats, 'seat')}", clock[verb, seats], "floor"
+            has_goal = (verb, seats) == ("up", 50)
+            yield (partial(at_most, 1.2) if has_goal else Row)(*row, clock[floor, seats])
     yield at_most(1, "`down`, 50 seats", clock["down", 50], "`up`", clock["up", 50])
     for verb in ("status", "up", "down"):
         yield at_most(12, f"`{verb}`, 500 seats", clock[verb, 500], "50 seats", clock[verb, 50])
@@ -43,8 +45,11 @@ def libtmux(rounds: int) -> Iterator[Row]:
         box.up(*teams.names(50))
         for _ in range(rounds):
             _time_status_beside(clock, box, 50, "libtmux", script)
+            for _ in range(QUICK):  # the watch answers only a `status` that names no session
+                clock.time("alone", box, "team status --session beacon", shows="idle", times=50)
     ours, theirs = clock["status", 50], clock["libtmux", 50]
-    yield at_most(1 / 2, "`status`, 50 seats", ours, "libtmux", theirs)
+    yield at_most(1 / 3, "`status`, 50 seats", ours, "libtmux", theirs)
+    yield Row("`status`, 50 seats, without the watch's help", clock["alone"], "libtmux", theirs)
 
 
 def cao(rounds: int) -> Iterator[Row]:

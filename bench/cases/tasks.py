@@ -81,6 +81,10 @@ def taskwarrior(rounds: int) -> Iterator[Row]:
     yield from _beside("Taskwarrior", 10, 10_000, rounds, fill, add, list_)
 
 
+def fill_board(box: Sandbox, count: int) -> None:
+    run(box, ["python", "-c", _FILL, count], shows="")
+
+
 def _beside(
     peer: str,
     factor: int,
@@ -93,7 +97,7 @@ def _beside(
     clock, listed = Clock(), {"shows": "Task number", "times": count}
     with sandbox() as box:
         box.declare("alice")
-        run(box, ["python", "-c", _FILL, count], shows="")
+        fill_board(box, count)
         fill(box, count)
         for n in range(rounds):
             clock.time("list", box, "team task list", **listed)

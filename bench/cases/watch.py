@@ -13,9 +13,11 @@ from typing import NamedTuple
 import psutil
 
 from bench import teams
+from bench.cases.tasks import fill_board
 from bench.report import Row, at_most, within
 from team.text import epoch_of
-from tests.support.sandbox import Sandbox, wait_for
+from tests.support.sandbox import Sandbox, practice_seat, wait_for
+from tests.support.tasks import TASK_TEAM
 
 FRAMES_A_SECOND = 10
 SECONDS_A_ROUND = 2  # of idling, and of streaming
@@ -32,6 +34,8 @@ class Figures(NamedTuple):
 
 def watch(rounds: int) -> Iterator[Row]:
     few, many = _measure(50, rounds), _measure(500, rounds)
+    work = "watch, 50 seats and 10,000 tasks: idle, with the tmux server"
+    yield within(0.5, work, _idle_with_tasks(rounds), PERCENT)
     for work, limit, unit, at_50, at_500 in [
         ("a dialog is logged, p95", 1, "s", few.dialog, many.dialog),
         ("idle, with the tmux server", 1, PERCENT, few.idle, many.idle),
@@ -72,17 +76,34 @@ def _measure(seats: int, rounds: int) -> Figures:
     names, seconds = teams.names(seats), rounds * SECONDS_A_ROUND
     with teams.sandbox() as box:
         box.up(*names)
-        watcher = psutil.Process(box.state["sessions"]["beacon"]["watch"]["pid"])
-        supervisor = watcher.parent()
-        assert supervisor
-        server = psutil.Process(int(box.tmux("display", "-p", "#{pid}")))
-        time.sleep(5)  # its start is no part of its idling
-        idle = _percent([watcher, supervisor, server], lambda: time.sleep(seconds))
+        watcher, supervisor, _ = _watchers(box)
+        idle = _idle(box, seconds)
         delays = [_dialog_delay(box, name) for name in names[: rounds * DIALOGS_A_ROUND]]
         streaming = _percent([watcher], lambda: _stream(box, seconds))
         # The supervisor shares the interpreter's pages with the watch, so they count once.
         memory = watcher.memory_info().rss + supervisor.memory_full_info().uss
         return Figures(_p95(delays), idle, streaming, memory / 1e6)
+
+
+def _idle_with_tasks(rounds: int) -> float:
+    """The one task seat is a reviewer, so the watch minds the board and has nothing to hand out."""
+    with teams.sandbox() as box:
+        seats = [practice_seat(name, mode="shared") for name in teams.names(50)]
+        box.declare(*seats, practice_seat("reviewer", role="reviewer", mode="task"), **TASK_TEAM)
+        fill_board(box, 10_000)
+        box.up()
+        return _idle(box, max(15, rounds * SECONDS_A_ROUND))
+
+
+def _watchers(box: Sandbox) -> list[psutil.Process]:
+    """The watch, its supervisor and the tmux server."""
+    watcher = psutil.Process(box.state["sessions"]["beacon"]["watch"]["pid"])
+    return [watcher, watcher.parent(), psutil.Process(int(box.tmux("display", "-p", "#{pid}")))]
+
+
+def _idle(box: Sandbox, seconds: float) -> float:
+    time.sleep(5)  # its start is no part of its idling
+    return _percent(_watchers(box), lambda: time.sleep(seconds))
 
 
 def _p95(samples: list[float]) -> float:
