@@ -23,7 +23,7 @@ VERBS: list[Verb] = [
             "team delegate --like alice --worktree fix-login --file brief.md --timeout 3600",
         ),
         tool=True,
-        near_only=True,  # it runs a CLI among the owner's files
+        far=False,  # it runs a CLI among the owner's files
     ),
     Verb(
         "audit",
@@ -42,8 +42,8 @@ VERBS: list[Verb] = [
     ),
     Verb(
         "settle",
-        "accept a finding, end its stray processes, or start a new chain after a broken ledger",
-        Option("finding", "the start of its id, or its subject", required=True),
+        "accept a finding, end its stray processes, give up a lost host, or mend a broken ledger",
+        Option("finding", "the start of its id, its subject, or a host's name", required=True),
         Option("--kill", "end the processes that the finding names"),
         Option("--why", "the reason, which the ledger keeps", value="text", required=True),
         FILE,
@@ -51,6 +51,7 @@ VERBS: list[Verb] = [
         examples=(
             'team settle 3f9c2a81d04e --why "the laptop lost power during the run"',
             'team settle 7b20e4c95a1f --kill --why "a dev server that nobody uses"',
+            'team settle big --why "its disk has failed"',
         ),
         falls_back=True,
     ),

@@ -168,5 +168,6 @@ VERBS = [
         FILE,
         right=rights.ANYONE,
         examples=["team log", "team log --follow reviewer"],
+        far=True,  # an operator has no other way to the watch's reports
     ),
 ]

@@ -102,7 +102,7 @@ class Verb:
         view: str | None = None,
         front_end: bool = False,
         tool: bool = False,
-        near_only: bool = False,
+        far: bool | None = None,
         hidden: bool = False,
         falls_back: bool = False,
         unreadable_exit: int = 2,
@@ -124,7 +124,7 @@ class Verb:
         self.front_end = front_end
         self.view = view or self.module
         self.tool = tool  # offered over MCP to the seats whose rights allow it
-        self.is_for_far_seats = tool and not near_only
+        self.is_for_far_seats = tool if far is None else far
         self.hidden = hidden  # for our own programs, so left out of the help
         self.falls_back = falls_back  # works from a stored copy when the team file is broken
         self.unreadable_exit = unreadable_exit

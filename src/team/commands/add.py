@@ -44,6 +44,12 @@ def run(
         project = call.project
         approved = project.require_approved()
         model = preflight.approved_seat(approved, str(name or like))
+        if model.host and worktree:
+            message = f"{model.name} runs on another machine, which has no worktree {worktree}"
+            raise Refused("far", message, "give it the work with `team task add`")
+        if end.kind == "result" and (model.host or call.caller.host):
+            message = "a result is a file on the owner's machine, which a far seat has no part in"
+            raise Refused("far", message, "end the seat with --until merged:<branch>")
         if name:
             project = project.edited(_with_seat_on(project, name), name)
             refusals += amendment.refusals(call.project, project)

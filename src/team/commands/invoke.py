@@ -52,8 +52,8 @@ def _confined(verb: Verb, options: Mapping[str, Any], caller: "Caller") -> Mappi
     if not verb.is_for_far_seats:
         raise Refused("far", f"a seat on another machine can't run `{verb.name}`: ask the owner")
     for option in verb.options:
-        is_aimed = option.is_path or option.dest == "session"
-        if is_aimed and option.dest != "file" and options.get(option.dest):
+        is_barred = option.is_path or option.dest in ("session", "follow")
+        if is_barred and option.dest != "file" and options.get(option.dest):
             raise Refused("far", f"a seat on another machine can't give {option.name}")
     # Its host has read the file, and what that held is our input.
     return {**options, "file": "-"} if options.get("file") else options

@@ -1,5 +1,6 @@
 """`team settle`: the owner's word on a finding that no other command repairs."""
 
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from team.evidence.examine import Examination, examine
 from team.evidence.launches import Strays
 from team.evidence.scope import Scope
 from team.evidence.sources import STATE
+from team.host.protocol import title_of
 from team.store import database, ledger, locks
 from team.store.facts import Remedy, SettlementFact
 
@@ -37,10 +39,15 @@ def run(call: Call, *, finding: str, kill: bool, why: str) -> Settled:
     if not why.strip() or len(why) > _LONGEST_WHY:
         raise UsageError(f"--why needs a reason, of at most {_LONGEST_WHY} characters")
     with locks.hold(locks.lock_path(call.place, "settle"), "the audit's findings"):
-        scan, strays = _examine_for(call, finding)
-        found = _choose(scan.findings, finding)
+        scan, strays, unreachable = _examine_for(call, finding)
+        hosts = {title_of(host): host for host in unreachable if host}
+        found = _choose(scan.findings, finding, hosts)
         ended = _end(audit.scope_of(call), found, strays) if kill else []
-        remedy, kept = _settle(call, found, why, has_killed=kill)
+        kept: list[Path | None] = []
+        if host := hosts.get(found.subject_id):
+            remedy = _give_up(call, found, why, host)
+        else:
+            remedy, kept = _settle(call, found, why, has_killed=kill)
     call.log(f"settled {found.classification} {found.subject_id}")
     set_aside = [path for path in kept if path]
     return Settled(found.id, found.classification, found.subject_id, remedy, set_aside, ended)
@@ -59,18 +66,22 @@ def _examine_for(call: Call, word: str) -> Examination:
 
 def _named(findings: list[Finding], word: str) -> list[Finding]:
     is_id = len(word) >= _SHORTEST_ID
-    named = {f.id: f for f in findings if f.subject_id == word or (is_id and f.id.startswith(word))}
+    named = {
+        f.id: f
+        for f in findings
+        if f.subject_id in (word, title_of(word)) or (is_id and f.id.startswith(word))
+    }
     return list(named.values())
 
 
-def _choose(findings: list[Finding], word: str) -> Finding:
+def _choose(findings: list[Finding], word: str, hosts: Collection[str]) -> Finding:
     if len(named := _named(findings, word)) != 1:
         count = "several findings have" if named else "no finding has"
         raise Refused(
             "finding", f'{count} the id or subject "{word}"', TeamCommand("audit", "--json")
         )
     (found,) = named
-    if not can_be_settled(found):
+    if not (can_be_settled(found) or found.subject_id in hosts):
         message = f"{found.subject_id} was not read, and settling that would hide all it holds"
         raise Refused("unread", message, found.owner_command)
     if (broken := next(filter(breaks_the_chain, findings), found)) != found:
@@ -87,6 +98,17 @@ def _end(scope: Scope, found: Finding, strays: Strays) -> list[int]:
         message = f"pid {survivors[0].pid} did not end, even on SIGKILL"
         raise Refused("survived", message, "end it yourself, or settle without --kill")
     return [process.pid for process in processes]
+
+
+def _give_up(call: Call, found: Finding, why: str, host: str) -> Remedy:
+    from team.lifecycle.giving_up import give_up
+
+    fact = SettlementFact("given-up", found.id, found.subject_id, why, host=host)
+    for line in give_up(call.project, fact):
+        call.console.say(line)
+    if any(seat.host == host for seat in call.project.team.seats.values()):
+        call.console.warn(f"the file still has seats on {host}: move them, then run `team approve`")
+    return fact.event
 
 
 def _settle(

@@ -18,6 +18,7 @@ from team.evidence import advice, landings, launches, pods, sources, worktrees
 from team.evidence.chain import LEDGER, Chain
 from team.evidence.history import History, Summary, collect_history
 from team.evidence.scope import Scope
+from team.host.protocol import HostName
 from team.store import ledger_index
 from team.store.state import State
 from team.text import plural
@@ -45,6 +46,7 @@ class Examination(NamedTuple):
 
     scan: Scan
     strays: launches.Strays
+    unreachable: list[HostName]
 
 
 def examine(
@@ -64,13 +66,13 @@ def examine(
             if history and _catch_up(scan, history, chain):
                 strays = _judge(scan, scope, ours, history, seen)
             if history:
-                sources.reject_unreachable(scan, history)
+                sources.reject_unreachable(scan, scope, history)
             first, first_finding = len(scan.sources), len(scan.findings)
             stores.examine(scan, repo, sagas, seen.worktrees, root)
             scan.sources[first:] = [s for s in scan.sources[first:] if s.verdict != "absent"]
             scan.findings[first_finding:] = map(advice.for_saga, scan.findings[first_finding:])
     advice.conclude(scan, settled=history.settled if history else {})
-    return Examination(scan, strays)
+    return Examination(scan, strays, list(history.unreachable) if history else [])
 
 
 def _locate(scan: Scan, root: Path, known: tuple[Store, ...]) -> Repo | None:

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from team.audit.scan import BadEvidence, Collected
 from team.evidence.chain import LEDGER, Chain
 from team.evidence.scope import Scope
+from team.host.address import declared_name
 from team.host.multiplexer import Unreachable
 from team.host.protocol import LOCAL, Census, HostName, Process, System
 from team.store import ledger_index
@@ -57,6 +58,7 @@ class History:
         self.busy: set[EntryKey] = set()  # a command is at work on these, so they can't be judged
         self.landed: dict[str, LandedClaim] = {}  # by task
         self.settled: dict[str, set[str]] = {}  # the ids of the accepted findings on each subject
+        self.given_up: set[HostName] = set()  # and not launched on since
 
     def ask(self, host: HostName, question: Callable[[System], Answer]) -> Answer | None:
         """The host's answer. None from one that gives none, which is noted and not asked again."""
@@ -91,6 +93,10 @@ class History:
             elif topic == "task":  # its name may by now stand for another worktree
                 self.settled.pop(name, None)
             host = fact.get("host") or (known.get("host") if known else LOCAL)
+            if event == "given-up":
+                self.given_up.add(host)
+            elif host and (fact["kind"], event) == ("launch", "intent"):
+                self.given_up -= {host, declared_name(host)}
             if "multiplexer" in fact:
                 self.sessions.add(Session(fact["session"], fact["multiplexer"], host))
             for pid, stamp in fact.get("processes", {}).items():

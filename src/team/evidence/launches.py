@@ -29,6 +29,7 @@ class ListedSeat(NamedTuple):
     launch: str | None  # None if the original tool opened it and `up` has not adopted it
     pane: Pane
     is_temporary: bool = False
+    host: HostName = None
 
 
 def check_seats(
@@ -87,8 +88,9 @@ def check_survivors(scan: Scan, history: History, alive: Alive) -> Strays:
         starter = history.suspects[host][processes[0]]
         subject = _subject(starter.session, starter.seat, key[1])
         is_over = key in history.ended and key not in history.open and key not in history.busy
-        if is_over and subject not in reported:
+        if is_over and (host or subject not in reported):
             strays[subject] = host, processes
+        if is_over and subject not in reported:
             claim, witness = "team-ledger: its stop is done", _living(history, host, processes)
             scan.find(LEAKED, "process-outlived-stop", subject, KILL, claim, witness)
     return strays
@@ -120,16 +122,18 @@ def _has_terminal(history: History, host: HostName, processes: list[Process]) ->
 
 
 def _check_pane(scan: Scan, scope: Scope, history: History, sighted: ListedSeat) -> None:
-    session, seat, launch, pane, _ = sighted
+    session, seat, launch, pane, _, host = sighted
     if ("launch", launch) in history.open:
         return
     subject = _subject(session, seat, launch or pane.terminal)
-    witness = f"team-panes: {pane.id} is open"
+    witness = f"team-panes: {on(host, pane.id)} is open"
     if ("launch", launch) in history.ended:
-        advice, claim = scope.command(session, "down"), "team-ledger: its stop is done"
+        # No command takes a far pane for a seat once its launch has ended.
+        advice = KILL if host and pane.front else scope.command(session, "down")
+        claim = "team-ledger: its launch has ended" if host else "team-ledger: its stop is done"
         scan.find(LEAKED, "pane-outlived-stop", subject, advice, claim, witness)
     elif pane.front:
-        advice, claim = _take_in(scope, sighted), "team-ledger: no launch"
+        advice, claim = SETTLE if host else _take_in(scope, sighted), "team-ledger: no launch"
         scan.find(UNLEDGERED, "observed-without-spawn-fact", subject, advice, claim, witness)
 
 
@@ -145,7 +149,7 @@ def _sightings(
         for pane in listed:
             found = matched.get(pane.id)
             if found and (tag := found.tag):
-                yield ListedSeat(session, found.seat, tag.launch, pane, bool(tag.temporary))
+                yield ListedSeat(session, found.seat, tag.launch, pane, bool(tag.temporary), host)
             elif opened := adopted.get((host, pane.terminal)):
                 yield ListedSeat(session, opened.seat, opened.launch, pane)
             elif found and found.proof != "restored":

@@ -14,6 +14,7 @@ from team.errors import TeamError
 from team.evidence.history import History, Session
 from team.evidence.scope import Scope
 from team.host import connect, git
+from team.host.address import declared_name
 from team.host.multiplexer import Pane, Unreachable
 from team.host.protocol import HostName, Process, System, title_of
 from team.store.ledger_index import EntryKey
@@ -100,9 +101,20 @@ def _living(history: History, owners: Mapping[Process, EntryKey], system: System
     return sorted(system.living(list(owners)))
 
 
-def reject_unreachable(scan: Scan, history: History) -> None:
-    """A host that could not be looked at may hold any leak, so the audit is not complete."""
+def reject_unreachable(scan: Scan, scope: Scope, history: History) -> None:
+    """A host that could not be looked at may hold any leak, so the audit is not complete.
+
+    That is only a warning once the owner has given it up, or taken it out of the file unused.
+    """
+    in_use = {launch.host for launch in history.launches}
     for host, error in history.unreachable.items():
         cause = f"could not look at its panes and processes: {error.message}"
-        repair = str(error.repair or "team audit")
-        scan.reject(BadEvidence("config-error", title_of(host), cause, repair))
+        name = declared_name(host or "")
+        if history.given_up & {host, name}:
+            scan.warnings.append(f"{title_of(host)} was given up; {cause}")
+        elif host and host not in in_use and scope.is_approved and name not in scope.team.hosts:
+            scan.warnings.append(f"{title_of(host)} has left the team file; {cause}")
+        else:
+            repair = str(error.repair or "team audit")
+            repair += f"; if it is gone for good, run `team settle {host} --why TEXT`" * bool(host)
+            scan.reject(BadEvidence("config-error", title_of(host), cause, repair))

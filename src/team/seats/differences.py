@@ -170,6 +170,9 @@ def stop_and_start(project: Project, name: str, *up_flags: str) -> tuple[TeamCom
 def _of_unmanaged(host: HostName, pane: Pane, snapshot: Snapshot) -> Difference:
     name, where = agent_label(pane), on(host, pane.id)
     fault = "was not launched by team" if name in snapshot.seats else "is not in the file"
+    if host and pane.tag:
+        what = f"{name} ({where}) is left from a launch that was given up"
+        return Difference("extra", where, what, TeamCommand("audit"))
     repair = Repair("declare it in the file and run {}, or close it", _APPROVE)
     return Difference("extra", where, f"{name} ({where}) is running and {fault}", repair)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from team.agents import profiles, shipped
 from team.agents.signals import Signals
 from team.errors import Refused
-from team.host.address import is_pod
+from team.host.address import declared_name, is_pod
 from team.host.connect import Hosts
 from team.host.multiplexer import Pane, Unreachable
 from team.host.protocol import LOCAL, Host, HostName, Sight, Target, title_of
@@ -196,7 +196,8 @@ def agent_label(pane: Pane) -> str:
 
 
 def temporary_seat(like: Seat, name: str) -> Seat:
-    seat = like._replace(name=name, label=name, parked=False, stopped=False)
+    host = f"{declared_name(str(like.host))}/{name}" if is_pod(like.host) else like.host
+    seat = like._replace(name=name, label=name, parked=False, stopped=False, host=host)
     return seat._replace(mode="worktree") if like.mode == "task" else seat
 
 
@@ -228,12 +229,33 @@ def _seat_panes(
     labels = {name: seat.label for name, seat in project.team.seats.items()}
     unseen = {name: it.launch for name, it in records.items() if it.host in survey.unreachable}
     found: dict[str, SeatPane] = {}
+    is_launched = _launch_check(project, records)
     for host, panes in survey.panes.items():
         for each in seat_panes(panes, records, labels, host):
+            if host and each.tag and not is_launched(each.tag):
+                continue
             is_rival = each.tag and unseen.get(each.seat, each.tag.launch) != each.tag.launch
             if (each.tag or each.seat not in found) and not is_rival:
                 found[each.seat] = each
     return found
+
+
+def _launch_check(project: Project, records: Mapping[str, SeatRecord]) -> Callable[[Tag], bool]:
+    """Whether we know of a far pane's launch. A host can't name a seat, or revive one given up."""
+
+    @cache
+    def in_ledger() -> set[tuple[str, str, HostName]]:
+        from team.store import ledger
+
+        launches = ledger.open_launches(project.place)
+        return {(it.seat, it.launch, it.host) for it in launches if it.session == project.session}
+
+    def is_launched(tag: Tag) -> bool:
+        record = records.get(tag.seat)
+        is_recorded = record is not None and (record.launch, record.host) == (tag.launch, tag.host)
+        return is_recorded or (tag.seat, tag.launch, tag.host) in in_ledger()
+
+    return is_launched
 
 
 def _cli_of(seat: Seat | None, record: SeatRecord | None) -> str | None:

@@ -11,7 +11,7 @@ SCHEMA = "team_fact.v1"
 Line = Mapping[str, Any]  # a fact as it is stored
 Stamps = Mapping[str, str]  # pid to start stamp
 WorktreeEvent = Literal["intent", "created", "failed", "removing", "removed"]
-Remedy = Literal["accepted", "killed", "new-chain", "set-aside"]
+Remedy = Literal["accepted", "killed", "new-chain", "set-aside", "given-up"]
 
 
 class LaunchFact(NamedTuple):
@@ -35,7 +35,7 @@ class StopFact(NamedTuple):
 
     event: Literal["intent", "left", "done"]
     launch: str = ""
-    how: Literal["exit", "closed", "gone"] | None = None
+    how: Literal["exit", "closed", "gone", "given-up"] | None = None
     processes: Stamps | None = None
     host: str | None = None
 

@@ -7,7 +7,9 @@ from team import clock
 from team.console import Console
 from team.doctor import machine
 from team.errors import Repair, TeamCommand
-from team.host.protocol import Figures
+from team.host.address import is_pod
+from team.host.multiplexer import Unreachable
+from team.host.protocol import Figures, HostName, on
 from team.lifecycle import planners, upkeep
 from team.mail import courier
 from team.mail.brake import Brake, Route
@@ -40,7 +42,7 @@ class Jobs:
         self._round_at = 0.0
         self._database_stamp: Stamp = None
         self._stuck_since: dict[str, float] = {}
-        self._figures: deque[Figures] = deque()
+        self._figures: dict[HostName, deque[Figures]] = {}
 
     def at_each_look(
         self,
@@ -80,8 +82,9 @@ class Jobs:
         self._workers.offer("git", partial(_close_merged, project, snapshot), self._closed_merged)
 
     def check_machine(self, project: Project) -> None:
-        measure = partial(project.hosts.local.measure, str(project.place.root))
-        self._workers.offer("machine", measure, partial(self._measured, project))
+        for host in (name for name in project.hosts.names if not is_pod(name)):
+            measure, then = partial(_measure, project, host), partial(self._measured, project, host)
+            self._workers.offer(on(host, "machine"), measure, then)
 
     def _delivered(
         self, project: Project, snapshot: Snapshot, steps: list[courier.Delivery]
@@ -122,14 +125,16 @@ class Jobs:
             found.append(Condition("brake", f"{sender}/{seat}", text, "owner", seat, repair=repair))
         self._dedup.post("brake", found)
 
-    def _measured(self, project: Project, now: Figures) -> None:
-        limits = project.team.machine
-        breaches = machine.watch_breaches(now, limits, self._figures)
-        found = [Condition(check, "", text, "owner") for check, text in breaches.items()]
-        self._dedup.post("machine", found)
-        self._figures.append(now)
-        while abs(now.at - self._figures[0].at) > limits.swap_growth_window:
-            self._figures.popleft()
+    def _measured(self, project: Project, host: HostName, now: Figures | None) -> None:
+        if now is None:
+            return
+        limits, earlier = project.team.machine, self._figures.setdefault(host, deque())
+        breaches = machine.watch_breaches(now, limits, earlier).items()
+        found = [Condition(check, host or "", on(host, text), "owner") for check, text in breaches]
+        self._dedup.post(on(host, "machine"), found)
+        earlier.append(now)
+        while abs(now.at - earlier[0].at) > limits.swap_growth_window:
+            earlier.popleft()
 
     def _closed_merged(self, outcome: tuple[list[str], list[Condition]]) -> None:
         lines, unproved = outcome
@@ -149,6 +154,13 @@ def _has_written(message: Message) -> Condition:
     repair = Repair("{}, then {} <words>", show, TeamCommand("send", seat))
     text = f"{seat} has written to you (message {message.id})"
     return Condition("mail", message.id, text, "owner", seat, repair=repair)
+
+
+def _measure(project: Project, host: HostName) -> Figures | None:
+    try:
+        return machine.figures_of(project, host)
+    except Unreachable:  # which has its own report
+        return None
 
 
 def _finish_launch(project: Project, seat: str) -> list[str]:

@@ -28,7 +28,8 @@ def line_for(project: Project, operator: SeatView) -> str:
     The log's path is given only to an operator from whose folder it leads to the log.
     """
     folder = operator.require_record().start_cwd or project.place.root
-    return LINE if Path(folder, ".agents/team.log") == project.place.log else LINE_WITHOUT_PATH
+    is_near = not operator.host and Path(folder, ".agents/team.log") == project.place.log
+    return LINE if is_near else LINE_WITHOUT_PATH
 
 
 def deliver(project: Project, operator: SeatView) -> bool:
