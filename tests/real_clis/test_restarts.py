@@ -68,6 +68,25 @@ def test_a_cli_that_is_killed_on_a_task_is_told_so_once(rig, cli):
     assert "from the watch" not in rig.log
 
 
+@pytest.mark.parametrize(
+    ("cli", "file", "old", "new"),
+    [
+        ("codex", ".codex/config.toml", "", "model_context_window = 30000\n"),
+        (
+            "opencode",
+            ".config/opencode/opencode.json",
+            '"scripted": {}',
+            '"scripted": {"limit": {"context": 29000, "output": 100}}',
+        ),
+    ],
+)
+def test_a_nearly_full_context_is_reported(rig, cli, file, old, new):
+    rig.configure(file, (rig.home / file).read_text().replace(old, new, 1))
+    rig.up("lead", real_seat("ada", cli))
+    rig.ask("ada", "apricots")
+    wait_for(lambda: "context: ada's context is 8" in rig.log)
+
+
 def test_codex_goes_on_after_its_limit(make_rig):
     rig = make_rig("codex")
     rig.up("lead", real_seat("ada", "codex"), restart="on-crash")

@@ -67,6 +67,7 @@ class OpenCode(Integration):
         if "prompt" in event:
             turn = turn.given(event["prompt"]).moved("running", now)
             return said.with_turn(turn)._replace(conversation=event["session"])
+        said = said._replace(context_used=event.get("context", said.context_used))
         error = event.get("error")
         if error and error["name"] != "MessageAbortedError":
             cause = error.get("data", {}).get("message") or error["name"]

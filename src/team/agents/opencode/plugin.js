@@ -7,6 +7,7 @@ import { dirname } from "node:path"
 export const Team = async ({ $, client }) => {
   delete process.env.npm_config_fetch_retries
   const turns = new Map() // the open turn of each session
+  const windows = new Map() // the size of each model's context, or 0 if OpenCode does not know it
   const textOf = (parts) =>
     parts.filter((part) => part.type === "text").map((part) => part.text).join("\n")
   const tell = (event) => $`${HOOK} < ${new Response(JSON.stringify(event))}`.quiet()
@@ -27,7 +28,12 @@ export const Team = async ({ $, client }) => {
     // An error that OpenCode got over, as by compacting, is followed by a finished reply.
     const error = info.error ?? (info.finish ? undefined : open.error)
     const answer = info.role === "assistant" ? textOf(parts) : ""
-    await tell({ turn: open.turn, error, finish: info.finish, answer })
+    await tell({ turn: open.turn, error, finish: info.finish, answer, context: shareOf(info) })
+  }
+
+  const shareOf = ({ modelID, tokens }) => {
+    const used = tokens && tokens.input + tokens.output + tokens.cache.read + tokens.cache.write
+    return used && windows.get(modelID) ? (100 * used) / windows.get(modelID) : undefined
   }
 
   const count = ({ id, time, modelID, cost, tokens }) => {
@@ -66,6 +72,7 @@ export const Team = async ({ $, client }) => {
 
   return {
     "tool.execute.before": stopAtCap,
+    "chat.params": async ({ model }) => void windows.set(model.id, model.limit?.context),
     "chat.message": ({ sessionID }, output) => begin(sessionID, output).catch(() => {}),
     event: async ({ event: { type, properties } }) => {
       if (type === "message.updated") count(properties.info)
