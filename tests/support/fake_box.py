@@ -14,6 +14,7 @@ from team import project
 from team.approvals import approval
 from team.cli.main import dispatch
 from team.cli.terminal import Terminal
+from team.clones import homecoming, lending
 from team.console import Console
 from team.host import connect
 from team.host.multiplexer import Unreachable
@@ -49,6 +50,9 @@ class FakeBox(Sandbox):
         monkeypatch.setattr(project, "parse", self._parse)
         monkeypatch.setattr(FarCalls, "follow", lambda *_: None)  # a fake seat has no relay
         monkeypatch.setattr(workers, "Thread", _Inline)
+        # A fake host has no clone: its seats start in the home, and leave nothing to fetch.
+        monkeypatch.setattr(lending, "for_launch", lambda *_: lending.FarFolder(str(self.home), {}))
+        monkeypatch.setattr(homecoming, "before_stop", lambda *_: [])
 
     def add_host(self, name, *seats):
         """Another machine, on which these seats are launched."""

@@ -13,7 +13,7 @@ from team.clones import loans
 from team.clones.loans import Loan
 from team.clones.parcels import Remote
 from team.errors import Refused
-from team.host.address import declared_name
+from team.host.address import is_pod
 from team.host.clones import TOP, Survey
 from team.host.multiplexer import Absent
 from team.project import Project
@@ -213,10 +213,6 @@ def give_up(project: Project, host: str) -> None:
     with loans.turn(project.place, host):
         for name in loans.read(project.place, host):
             loans.save(project.place, host, name, None)
-
-
-def is_pod(host: str) -> bool:
-    return declared_name(host) != host
 
 
 def _fit_for_ref(name: str) -> str:

@@ -16,6 +16,7 @@ from team.host.clones import Gathered, Opening, Survey
 from team.project import Project
 from team.roster import trust
 from team.roster.model import Seat
+from team.seats import rules
 from team.store.files import write_atomic
 from team.text import printable
 from team.worktrees import base as bases
@@ -35,11 +36,6 @@ class Start(NamedTuple):
 
     name: str
     tip: str
-
-
-def branch_of(seat: str) -> str:
-    """The branch on which a far seat works while it has no task."""
-    return f"far/{seat}"
 
 
 def start_of(project: Project) -> Start:
@@ -62,7 +58,7 @@ def for_launch(project: Project, seat: Seat, folder: Path | None, console: Conso
         if (loan := loans.read(project.place, host).get(name)) is None:
             raise Refused("worktree", f"{folder} is no folder that `team` has made on {host}")
         return lend(project, host, name, loan.branch, console, at=loan.agreed)
-    name, branch = f"seats/{seat.name}", branch_of(seat.name)
+    name, branch = f"seats/{seat.name}", rules.far_branch(seat.name)
     for other in loans.hosts_with(project.place, name).keys() - {host}:
         _end_loan(project, other, name, console)
     lent = lend(project, host, name, branch, console)

@@ -5,7 +5,6 @@ from functools import partial
 from team.lifecycle import session
 from team.lifecycle.plan import Start
 from team.lifecycle.run import Run
-from team.seats import sites
 
 
 async def prepare(run: Run, start: Start) -> Start:
@@ -14,6 +13,9 @@ async def prepare(run: Run, start: Start) -> Start:
 
 
 def _prepare(run: Run, start: Start) -> Start:
+    from team.clones import lending
+
     project, host = run.project, str(start.seat.host)
     session.start_far(project, host)
-    return start._replace(far_folder=sites.site_of(project, host).home)
+    folder = lending.for_launch(project, start.seat, start.worktree, run.console)
+    return start._replace(far_folder=folder.path, far_variables=folder.variables)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Mapping
 
 from team.console import Console
-from team.errors import Refused
+from team.errors import Refused, TeamError, of_system
 from team.host.address import is_pod
 from team.host.multiplexer import Unreachable, format_command
 from team.host.protocol import LOCAL, Host, HostName, on
@@ -14,7 +14,7 @@ from team.lifecycle.plan import Outcome, Plan
 from team.project import Project
 from team.seats import environment, sites, snapshot
 from team.seats.snapshot import Snapshot
-from team.store import state
+from team.store import log, state
 from team.text import plural
 
 
@@ -85,10 +85,28 @@ def _stop(project: Project, now: Snapshot, host: Host) -> Outcome:
     session = title(project, host.name)
     if why := why_kept(now, host, leaving=()):
         return Outcome(session, "skipped", f"not stopped, {why}")
-    if host.mux.stop():
-        return Outcome(session, "stopped", "stopped and cleared")
-    detail = f"stopped; it did not clear, run `{format_command(host.mux, 'clear')}`"
-    return Outcome(session, "stopped", detail)
+    try:
+        notes = _bring_home(project, host.name) if host.name else []
+    except Unreachable:
+        raise
+    except (TeamError, OSError) as error:
+        cause = (of_system(error) if isinstance(error, OSError) else error).with_repair
+        if is_pod(host.name):
+            return Outcome(session, "failed", f"not stopped, since its work would be lost: {cause}")
+        notes = [f"not all of its work was fetched, and the clone still has it: {cause}"]
+    detail = "stopped and cleared"
+    if not host.mux.stop():
+        detail = f"stopped; it did not clear, run `{format_command(host.mux, 'clear')}`"
+    return Outcome(session, "stopped", "; ".join([detail, *notes]))
+
+
+def _bring_home(project: Project, host: str) -> list[str]:
+    from team.clones import homecoming
+
+    lines = homecoming.before_stop(project, host)
+    for line in lines:
+        log.write(project.place, "clone", "team", line)
+    return lines if len(lines) < 3 else [f"kept {len(lines)} pieces of work, which the log names"]
 
 
 def title(project: Project, host: HostName) -> str:

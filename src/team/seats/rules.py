@@ -60,6 +60,11 @@ def file_of(place: Place, seat_name: str) -> Path:
     return store / f"rules{index.suffix(place, store)}/{stem}.md"
 
 
+def far_branch(seat_name: str) -> str:
+    """The branch on which a far seat works while it has no task."""
+    return f"far/{seat_name}"
+
+
 def digest(rules: str) -> str:
     return hashlib.sha256(rules.encode()).hexdigest()[:12]
 
@@ -111,7 +116,15 @@ def _signatures(team: Team, seat: Seat) -> Iterator[str]:
 
 
 def _folders(team: Team, place: Place, seat: Seat, worktree: Path | str | None) -> Iterator[str]:
-    if protected := [str(trust.from_root(place, entry)) for entry in team.workspace.protected]:
+    if seat.host and not worktree:
+        yield (
+            "Work in the folder that you started in, or in the one that a task names. Commit on"
+            f" its branch, {far_branch(seat.name)}, which is fetched for you: there is nothing to"
+            " push to. To have those commits merged, call `task_add` with that branch."
+        )
+        return
+    protected = [str(trust.from_root(place, entry)) for entry in team.workspace.protected]
+    if protected and not seat.host:
         yield f"Never switch branch, reset or commit in {', '.join(protected)}."
     if worktree:
         yield f"Work in the worktree {worktree}, and nowhere else."
