@@ -17,6 +17,7 @@ from team.cli.terminal import Terminal
 from team.clones import homecoming, lending
 from team.console import Console
 from team.host import connect
+from team.host.clones import Comparison
 from team.host.multiplexer import Unreachable
 from team.practice.terminal import ENTER
 from team.roster.load import parse
@@ -53,6 +54,7 @@ class FakeBox(Sandbox):
         # A fake host has no clone: its seats start in the home, and leave nothing to fetch.
         monkeypatch.setattr(lending, "for_launch", lambda *_: lending.FarFolder(str(self.home), {}))
         monkeypatch.setattr(homecoming, "before_stop", lambda *_: [])
+        monkeypatch.setattr(homecoming, "compare", lambda *_: Comparison())
 
     def add_host(self, name, *seats):
         """Another machine, on which these seats are launched."""

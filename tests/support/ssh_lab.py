@@ -138,6 +138,14 @@ class SshHost:
         """From now on nothing crosses the link, and neither side is told."""
         self._order("cut")
 
+    def cut_after(self, pieces):
+        """Cut once so many more pieces of data have crossed. `heal` calls that off."""
+        self._order(f"cut_after {pieces}")
+
+    @property
+    def is_cut(self):
+        return self._order("is_cut")
+
     def heal(self):
         """All that was sent into the cut arrives now."""
         self._order("heal")
@@ -156,7 +164,8 @@ class SshHost:
 
     def _order(self, order):
         print(order, file=self._machine.stdin, flush=True)
-        assert self._machine.stdout.readline() == f"{order}\n"
+        assert (answer := self._machine.stdout.readline()), "the host has ended"
+        return answer == "True\n"
 
     def run(self, *words, cwd=None):
         """The output of a command that is run at the host's own keyboard, so also during a cut."""

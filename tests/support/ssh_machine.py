@@ -2,7 +2,8 @@
 
 Run as `ssh_machine.py FOLDER DELAY SSHD HIDDEN...` in new namespaces. Each connection to the socket
 `FOLDER/link` gets an sshd, and its bytes take DELAY seconds each way. Each line of input is an
-order, `cut`, `heal` or `drop`, and is echoed once it holds. When the input ends, so does the host.
+order, which is a method of `Link` with its arguments, and is answered once it holds. When the
+input ends, so does the host.
 """
 
 import asyncio
@@ -37,10 +38,18 @@ class Link:
         self._is_whole, self._ends = asyncio.Event(), set()
         self.heal()
 
+    def cut_after(self, pieces):
+        """Let only so many more pieces through, whichever way they go."""
+        self._left = int(pieces)
+
+    def is_cut(self):
+        return not self._is_whole.is_set()
+
     def cut(self):
         self._is_whole.clear()
 
     def heal(self):
+        self._left = float("inf")
         self._is_whole.set()
 
     def drop(self):
@@ -73,6 +82,9 @@ class Link:
             while True:
                 due, piece = await under_way.get()
                 await asyncio.sleep(due - now())
+                self._left -= 1
+                if self._left < 0:
+                    self.cut()
                 await self._is_whole.wait()
                 if not piece or sink.is_closing():
                     return sink.close()
@@ -85,9 +97,8 @@ async def serve(folder, delay, sshd):
     link = Link(delay, [sshd, "-i", "-f", folder / "sshd_config", "-E", folder / "sshd.log"])
     await asyncio.start_unix_server(link.connect, folder / "link")
     print("up", flush=True)
-    while order := (await asyncio.to_thread(sys.stdin.readline)).strip():
-        getattr(link, order)()
-        print(order, flush=True)
+    while order := (await asyncio.to_thread(sys.stdin.readline)).split():
+        print(getattr(link, order[0])(*order[1:]), flush=True)
     os._exit(0)
 
 

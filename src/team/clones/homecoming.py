@@ -14,7 +14,7 @@ from team.clones.loans import Loan
 from team.clones.parcels import Remote
 from team.errors import Refused
 from team.host.address import is_pod
-from team.host.clones import TOP, Survey
+from team.host.clones import TOP, Comparison, Survey
 from team.host.multiplexer import Absent
 from team.project import Project
 from team.store import state
@@ -206,6 +206,22 @@ def before_stop(project: Project, host: str) -> list[str]:
                 visit.fetch_files(name)
         return visit.lines
     return []
+
+
+def compare(project: Project, host: str) -> Comparison:
+    """For the audit. It fetches nothing, and leaves out a folder that is being made or removed."""
+    before, remote = loans.read(project.place, host), Remote(project, host)
+    there, after = remote.survey(), loans.read(project.place, host)
+    ours = [name for name in there.folders if not name.startswith("others/")]
+    made = [name for name, loan in after.items() if loan.path and before.get(name) == loan]
+    is_quiet = not loans.is_in_turn(project.place, host)
+    fetched = remote.root.kinds_of({*there.refs.values()})
+    return Comparison(
+        there.path,
+        [name for name in ours if name not in before | after],
+        [name for name in made if name not in ours and is_quiet],
+        [ref.partition("/")[2] for ref, commit in there.refs.items() if commit not in fetched],
+    )
 
 
 def give_up(project: Project, host: str) -> None:

@@ -58,6 +58,10 @@ def turn(place: Place, host: str) -> Iterator[None]:
         yield
 
 
+def is_in_turn(place: Place, host: str) -> bool:
+    return locks.is_held(locks.lock_path(place, "clone", host))
+
+
 def save(place: Place, host: str, name: str, loan: Loan | None) -> None:
     """Write one folder's entry, or drop it."""
     before = read(place, host)

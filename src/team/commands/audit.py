@@ -3,10 +3,12 @@
 from functools import partial
 
 from team.audit.scan import Scan
+from team.clones import loans
 from team.commands.call import Call
 from team.errors import TeamError, UsageError
 from team.evidence.examine import DEFAULT_RECORDS, examine
 from team.evidence.scope import Scope
+from team.host.clones import Comparison
 from team.host.connect import default_name
 from team.project import Project
 
@@ -26,7 +28,15 @@ def scope_of(call: Call) -> Scope:
         is_approved=not (call.project.approval.problem or call.project.unapproved),
         removal_refusal=partial(_removal_refusal, call.project),
         has_rewritten=partial(_has_rewritten, call.project),
+        lent_to=partial(loans.everywhere, place),
+        compare_clone=partial(_compare_clone, call.project),
     )
+
+
+def _compare_clone(project: Project, host: str) -> Comparison:
+    from team.clones import homecoming
+
+    return homecoming.compare(project, host)
 
 
 def _has_rewritten(project: Project, tip: str, commit: str) -> bool:

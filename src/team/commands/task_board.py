@@ -43,6 +43,7 @@ class Shown(NamedTuple):
 
     task: Task
     folder: str | None
+    host: str | None = None  # on which that folder is
 
 
 class TaskList(NamedTuple):
@@ -102,11 +103,15 @@ def list_(call: Call, *, state: list[TaskState]) -> TaskList:
 
 
 def show(call: Call, *, task: str | None) -> Shown:
+    from team.clones import loans
+
     found = named(call, task)
     records = _worktrees(call.place).values()
     path = next((each["path"] for each in records if each["branch"] == found.branch), None)
-    folder = str((call.place.root / path).resolve()) if path else None
-    return Shown(found, _far_folder(call.place, found) or folder)
+    for host, loan in loans.hosts_with(call.place, f"tasks/{found.name}").items():
+        if loan.path:
+            return Shown(found, loan.path, host)
+    return Shown(found, str((call.place.root / path).resolve()) if path else None)
 
 
 def named(call: Call, name: str | None) -> Task:
@@ -156,14 +161,6 @@ def _worktrees(place: Place) -> "dict[str, WorktreeRecord]":
 
     sessions = state.read(place)["sessions"].values()
     return {name: it for session in sessions for name, it in session.get("worktrees", {}).items()}
-
-
-def _far_folder(place: Place, task: Task) -> str | None:
-    """As `host:path`."""
-    from team.clones import loans
-
-    lent = loans.hosts_with(place, f"tasks/{task.name}").items()
-    return next((f"{host}:{loan.path}" for host, loan in lent if loan.path), None)
 
 
 def _require_taker(call: Call, seat: str | None, role: str | None) -> None:

@@ -1,10 +1,11 @@
 """What the audit is told of the project, and how it words the commands that it advises."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from team.host import connect
+from team.host.clones import Comparison
 from team.host.protocol import LOCAL, HostName, System
 from team.roster.model import Team
 from team.store.paths import Place
@@ -21,6 +22,8 @@ class Scope(NamedTuple):
     removal_refusal: Callable[[str, str], str | None] = lambda session, task: None
     # Given two commits, whether the first has the changes of the second under other ids.
     has_rewritten: Callable[[str, str], bool] = lambda tip, commit: False
+    lent_to: Callable[[], Collection[str]] = tuple  # the hosts on which folders are recorded
+    compare_clone: Callable[[str], Comparison] = lambda host: Comparison()
 
     def system_of(self, host: HostName) -> System:
         if host == LOCAL:

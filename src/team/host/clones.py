@@ -36,6 +36,15 @@ class Survey(NamedTuple):
     loose: Mapping[str, str] = {}  # what each commit is that no branch or tag leads to
 
 
+class Comparison(NamedTuple):
+    """Where a clone and the owner's record of it differ."""
+
+    path: str = ""
+    unrecorded: Sequence[str] = ()  # folders
+    missing: Sequence[str] = ()
+    unfetched: Sequence[str] = ()  # branches and tags
+
+
 class Parcel(NamedTuple):
     """A file that waits on the host to be fetched."""
 

@@ -40,7 +40,7 @@ def document(result: TaskResult) -> dict[str, Any]:
     task = result.task
     fields = {name: value for name, value in task._asdict().items() if name not in _INTERNAL}
     fields["seat"] = task.seat or task.for_seat
-    return fields | {"folder": result.folder} if isinstance(result, Shown) else fields
+    return fields | {"folder": result.folder, "host": result.host} if isinstance(result, Shown) else fields
 
 
 def _state_line(task: Task) -> str:
@@ -60,6 +60,7 @@ def _shown(result: Shown) -> Iterator[str]:
         "role": task.for_role,
         "reviewer": task.reviewer,
         "branch": task.branch,
+        "host": result.host,
         "folder": result.folder,
         "commit": task.head,
         "accepted by": task.accepted_by,
