@@ -144,7 +144,12 @@ class SshHost:
 
     @property
     def is_cut(self):
-        return self._order("is_cut")
+        return self._order("is_cut") == "True"
+
+    @property
+    def pieces(self):
+        """How many have crossed so far."""
+        return int(self._order("pieces"))
 
     def heal(self):
         """All that was sent into the cut arrives now."""
@@ -164,8 +169,9 @@ class SshHost:
 
     def _order(self, order):
         print(order, file=self._machine.stdin, flush=True)
-        assert (answer := self._machine.stdout.readline()), "the host has ended"
-        return answer == "True\n"
+        answer = self._machine.stdout.readline()
+        assert answer, "the host has ended"
+        return answer.strip()
 
     def run(self, *words, cwd=None):
         """The output of a command that is run at the host's own keyboard, so also during a cut."""
@@ -173,6 +179,11 @@ class SshHost:
         enter = self._enter("--pid", "--mount", "--uts")
         command = [*enter, "env", "-C", cwd or self.home, *map(str, words)]
         return subprocess.check_output(command, env=env, text=True)
+
+    def tmux(self, *words):
+        """A command to the team's tmux server on this host."""
+        (socket,) = (self.home / ".local/state/team/run").glob("team-*.sock")
+        return self.run("tmux", "-u", "-S", socket, *words)
 
     def processes(self):
         """Those of its user, as this machine numbers them."""

@@ -36,11 +36,15 @@ class Link:
     def __init__(self, delay, server):
         self._delay, self._server = delay, server
         self._is_whole, self._ends = asyncio.Event(), set()
+        self._pieces = 0
         self.heal()
 
     def cut_after(self, pieces):
         """Let only so many more pieces through, whichever way they go."""
-        self._left = int(pieces)
+        self._last = self._pieces + int(pieces)
+
+    def pieces(self):
+        return self._pieces
 
     def is_cut(self):
         return not self._is_whole.is_set()
@@ -49,7 +53,7 @@ class Link:
         self._is_whole.clear()
 
     def heal(self):
-        self._left = float("inf")
+        self._last = float("inf")
         self._is_whole.set()
 
     def drop(self):
@@ -82,8 +86,8 @@ class Link:
             while True:
                 due, piece = await under_way.get()
                 await asyncio.sleep(due - now())
-                self._left -= 1
-                if self._left < 0:
+                self._pieces += 1
+                if self._pieces > self._last:
                     self.cut()
                 await self._is_whole.wait()
                 if not piece or sink.is_closing():

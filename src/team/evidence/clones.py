@@ -8,8 +8,8 @@ from team.evidence.advice import SETTLE
 from team.evidence.history import History
 from team.evidence.scope import Scope
 from team.host.address import Ssh
-from team.host.protocol import System, on, title_of
 from team.host.clones import Comparison
+from team.host.protocol import System, on, title_of
 from team.text import some
 
 
@@ -45,4 +45,10 @@ def _judge(scan: Scan, scope: Scope, host: str, found: Comparison, *, is_in_use:
         scan.find(LEAKED, "dangling-registry", on(host, name), SETTLE, evidence)
     if found.unfetched and not is_in_use:
         evidence = f"team-clones: only {found.path} has the commits of {some(found.unfetched)}"
-        scan.find(LEAKED, "unfetched-work", title_of(host), scope.command(scope.team.session, "up"), evidence)
+        scan.find(
+            LEAKED,
+            "unfetched-work",
+            title_of(host),
+            scope.command(scope.team.session, "up"),
+            evidence,
+        )

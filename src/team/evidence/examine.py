@@ -14,7 +14,7 @@ from team.audit.repo import WORKTREE_LIST, Repo, locate
 from team.audit.saga import stores
 from team.audit.scan import BadEvidence, Caps, Scan, bulk_reading
 from team.audit.strict import Store, changed
-from team.evidence import advice, landings, launches, pods, sources, worktrees
+from team.evidence import advice, clones, landings, launches, pods, sources, worktrees
 from team.evidence.chain import LEDGER, Chain
 from team.evidence.history import History, Summary, collect_history
 from team.evidence.scope import Scope
@@ -105,6 +105,7 @@ def _judge(
         worktrees.check_worktrees(scan, scope, history, seen.state, seen.worktrees)
     if seen.state is not None:
         pods.check_pods(scan, scope, history)
+    clones.check_clones(scan, scope, history)
     if seen.runs is not None:
         _check_receipts(scan, ours, history, seen.runs)
     if history.landed:

@@ -21,6 +21,7 @@ from team.store import database
 from team.store.watch_state import ReadingSince
 from team.watch import ends
 from team.watch.conditions import Condition, Dedup
+from team.watch.fetching import Fetching
 from team.watch.reporter import Reporter
 from team.watch.snapshot_cache import Stamp, stamp_of
 from team.watch.workers import Every, Workers
@@ -40,6 +41,7 @@ class Jobs:
         self._say, self._report = reporter.say, reporter.report
         self._mail, self._results = Every(), Every()
         self._round_at = 0.0
+        self._fetching = Fetching(workers, reporter.say)
         self._database_stamp: Stamp = None
         self._stuck_since: dict[str, float] = {}
         self._figures: dict[HostName, deque[Figures]] = {}
@@ -75,9 +77,11 @@ class Jobs:
             self._workers.offer("work", partial(ends.record_work, project, begun))
         if (done := ends.with_result(project, snapshot)) and self._results.is_due(_END_SECONDS):
             self._workers.offer("results", partial(ends.close, project, done), self._say)
+        self._fetching.at_each_look(project, snapshot, readings)
 
     def at_each_heartbeat(self, project: Project, snapshot: Snapshot) -> None:
         self._database_stamp = None
+        self._fetching.at_each_heartbeat()
         self._workers.offer("upkeep", partial(upkeep.refresh, project, snapshot))
         self._workers.offer("git", partial(_close_merged, project, snapshot), self._closed_merged)
 

@@ -11,6 +11,7 @@ from team import clock
 from team.console import Console
 from team.errors import Refused, TeamError, of_system
 from team.landing.queue import Queue, QueueStep
+from team.lifecycle import session
 from team.mail import awaited
 from team.mail.mailbag import Mailbag
 from team.project import Project
@@ -33,7 +34,7 @@ BY = "watch"
 _PAUSE_SECONDS = 2  # before a step that got nowhere is tried again, and between the queue's steps
 _GLANCE, _BRISK_GLANCE, _BRISK_SECONDS = 0.03, 0.004, 0.3  # between two looks at the database
 _CLOCK_TICK = 2  # some file systems date a change no more finely than this
-_PASSING = ("limit", "locked", "fetch", "changed", "unreachable")  # no task's fault
+_PASSING = ("limit", "locked", "fetch", "changed", "changing", "unreachable")  # no task's fault
 
 
 class _Board(NamedTuple):
@@ -253,6 +254,8 @@ class Dispatcher:
     def _prepare(self, project: Project, task: Task) -> _Done:
         console = Console()
         try:
+            if (seat := project.team.seats.get(task.holder or "")) and seat.host:
+                session.start_far(project, seat.host)  # a pod has to be there to get a folder
             workplace = work.prepare(project, task, console)
             if why := _unfit_for_reviewer(project, task):
                 review.leave_to_owner(project, task, BY, why)
