@@ -102,15 +102,20 @@ def test_two_status_lines_that_agree_count(box, monkeypatch):
 
 def test_what_a_cli_tells_of_itself(box):
     box.up("a", "b", budgets={"accounts": {"practice": PLAN}}, watch={"interval": "0.5s"})
-    said = {"context_used": 41.6, "cost": 1.5, "quota_at": time.time()}
+    said = {"context_used": 41.6, "quota_at": time.time()}
     said["quota"] = [["practice", "session", 8, 7200]]
     scratch = box.home / ".local/state/team/run" / box.record("b")["launch"][:8]
     write_atomic(scratch / "signals.json", json.dumps(said))
+    spend = {"id": "1", "at": time.time(), "model": "m", "input": 1200, "cost": 1.5}
+    write_atomic(scratch / "spending.jsonl", json.dumps(spend) + "\n")
     lines = [" ".join(line.split()) for line in box.team("usage").out.splitlines()]
     assert lines[1].startswith("practice session left 8% used 92% resets in 1h5")
     assert lines[2:] == [
         "seats:",
         "a practice context - cost -",
         "b practice context 42% used cost 1.50 USD",
+        "used:",
+        "seat input output cache read cache write tokens cost",
+        "b 1,200 0 0 0 1,200 1.50 USD",
     ]
     wait_for(lambda: "practice session left 8%, inside its 10% reserve" in box.log)

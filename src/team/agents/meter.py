@@ -108,10 +108,11 @@ def uncounted(scratch: Path, bookmark: str) -> list[Spend]:
 
 def allow(scratch: Path, allowance: Allowance) -> float | None:
     """Leave the allowance for the launch's hook. Returns when that last stopped a tool call."""
+    file, text = scratch / ALLOWANCE_FILE, json.dumps(allowance)
     if not allowance.remainders:
-        (scratch / ALLOWANCE_FILE).unlink(missing_ok=True)
-    elif scratch.is_dir():  # else the launch is over
-        write_atomic(scratch / ALLOWANCE_FILE, json.dumps(allowance))
+        file.unlink(missing_ok=True)
+    elif scratch.is_dir() and not (file.exists() and file.read_text() == text):
+        write_atomic(file, text)
     with suppress(OSError):
         return (scratch / HALTED_FILE).stat().st_mtime
     return None

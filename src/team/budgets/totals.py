@@ -64,10 +64,14 @@ def on_task(place: Place, task: str) -> list[Total]:
 
 def by(heading: Heading, totals: Iterable[Total]) -> dict[str, Amount]:
     """The sum for each seat, task, model or day, in the order of their names."""
+    return {name: sum_of(group) for name, group in grouped(heading, totals).items()}
+
+
+def grouped(heading: Heading, totals: Iterable[Total]) -> dict[str, list[Total]]:
     groups: dict[str, list[Total]] = {}
     for total in totals:
         groups.setdefault(getattr(total, heading), []).append(total)
-    return {name: sum_of(groups[name]) for name in sorted(groups)}
+    return dict(sorted(groups.items()))
 
 
 def sum_of(totals: Iterable[Total]) -> Amount:

@@ -34,11 +34,18 @@ VERBS = [
     ),
     Verb(
         "usage",
-        "show what each account has left, and each seat's context and cost",
+        "show the tokens and money that were used, and what each account has left",
+        SINCE,
+        Option(
+            "--by",
+            "what to add up by; seat unless given",
+            value="what",
+            choices=("seat", "task", "day", "model"),
+        ),
         SESSION,
         FILE,
         right=rights.ANYONE,
-        examples=["team usage", "team usage --json"],
+        examples=["team usage", "team usage --since today --by task", "team usage --json"],
         tool=True,
     ),
 ]

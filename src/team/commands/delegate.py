@@ -1,17 +1,20 @@
 """`team delegate`: one headless run of an approved seat's CLI."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 from uuid import uuid4
 
 from team.agents import tracking
 from team.agents.protocol import SETUP_FILE
+from team.budgets import caps, metering
+from team.budgets.metering import Metered
 from team.commands.action import refuse
 from team.commands.call import Call, check_timeout
 from team.delegation import checkout, process, record
 from team.doctor import lobby
-from team.errors import Refused, UsageError
+from team.errors import Refused, TeamError, UsageError
 from team.host import connect
 from team.host.protocol import LOCAL
 from team.lifecycle import invocation, preflight, process_tree
@@ -103,6 +106,7 @@ def _carry_out(
             if interrupts:
                 raise KeyboardInterrupt
             record.intend(job)
+            metering.begin(call.place, [Metered(job.id, LOCAL, job.session, _name(job), None)])
         ending = _perform(job, built, prompt, seconds, interrupts)
         record.ended(job, ending)
     for survivor in ending.survivors:
@@ -113,8 +117,10 @@ def _carry_out(
 def _admit(call: Call, job: record.Delegation) -> Invocation:
     """Pass the gates as a temporary seat would, behind the runs that are under way."""
     project = call.project
+    if cap := caps.holding(project, [job.id]).get(job.id):
+        raise Refused("cap", cap.text, cap.repair)
     seen, approved = snapshot.take(project, read=[]), project.require_approved()
-    seat = snapshot.temporary_seat(job.like, f"{job.like.name}-delegate")._replace(host=LOCAL)
+    seat = snapshot.temporary_seat(job.like, _name(job))._replace(host=LOCAL)
     folder = preflight.worktree_folder(project, job.task)
     start = Start(seat, job.id, temporary=Temporary(job.like.name), worktree=folder)
     own = SeatPlan(SeatView(seat.name, seat, None, job.profile), start=start)
@@ -149,4 +155,10 @@ def _perform(
         record.never_started(job)
         raise
     finally:
-        connect.this_machine().remove([job.id], [])
+        with suppress(TeamError):  # the answer counts for more, and the next reader tries again
+            metering.end(job.place, connect.this_machine(), [job.id])
+            connect.this_machine().remove([job.id], [])
+
+
+def _name(job: record.Delegation) -> str:
+    return f"{job.like.name}-delegate"

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from team.budgets import totals
+from team.budgets import metering, totals
 from team.commands import needs
 from team.commands import since as moments
 from team.commands.call import Call
@@ -83,6 +83,8 @@ class Recap(NamedTuple):
 def run(call: Call, *, since: str | None) -> Recap:
     at, project = moments.parse(since or _DEFAULT_SPAN), call.project
     seen = snapshot.take(project)
+    for fault in metering.refresh(project):
+        call.console.warn(fault)
     facts, is_whole = ledger.facts_since(call.place, at)
     if not is_whole:
         call.console.warn("some of the ledger can't be read, so this may lack events: `team audit`")

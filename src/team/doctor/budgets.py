@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from team.budgets import checks, status_lines
+from team.budgets import caps, checks, status_lines
 from team.budgets.readings import CHECK, Balance, Figure, money
 from team.doctor.finding import DoctorFinding, note, ok, warn
 from team.project import Project
@@ -26,6 +26,7 @@ def findings(project: Project, *, is_owner: bool) -> Iterator[DoctorFinding]:
     elif runnable:
         jobs = [partial(checks.run, project, name, time.time()) for name in runnable]
         yield from map(_of_outcome, concurrently(jobs))
+    yield from (warn(text) for _, text in caps.blind_spots(project))
     readable = status_lines.readable_accounts(project)
     for name, account in project.team.budgets.accounts.items():
         if CHECK not in account.sources and name not in readable:

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 from team.agents import protocol, tracking
 from team.agents.protocol import Additions, Setup, Startup
 from team.agents.signals import Decision, Signals
+from team.agents.spending import Allowance, Spending
 from team.host import programs, shell
 from team.host.multiplexer import Failure, Multiplexer, Pane
 from team.host.protocol import (
@@ -171,6 +172,19 @@ class LocalSystem:
             LastWords(tracking.read(scratch, is_final=True), tracking.faults(scratch))
             for scratch in map(scratch_folder, launches)
         ]
+
+    def spending(self, bookmarks: Sequence[tuple[str, str]], is_final: bool) -> list[Spending]:
+        from team.agents import meter
+
+        return [
+            meter.read(scratch_folder(launch), bookmark, is_final=is_final)
+            for launch, bookmark in bookmarks
+        ]
+
+    def allow(self, allowances: Sequence[Allowance]) -> list[float | None]:
+        from team.agents import meter
+
+        return [meter.allow(scratch_folder(each.launch), each) for each in allowances]
 
     def remove(self, launches: Sequence[str], files: Sequence[str]) -> None:
         import shutil

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from team.agents.protocol import Additions, Setup, Startup
 from team.agents.signals import Decision, Signals
+from team.agents.spending import Allowance, Spending
 from team.host.multiplexer import Failure, Multiplexer, Pane
 from team.text import epoch_of
 
@@ -248,6 +249,12 @@ class System(Protocol):
 
     def last_words(self, launches: Sequence[str]) -> list[LastWords]:
         """Unlike `Host.observe`, this searches for a conversation that no hook has named."""
+
+    def spending(self, bookmarks: Sequence[tuple[str, str]], is_final: bool) -> list[Spending]:
+        """What each launch has used beyond its bookmark, which is empty at first."""
+
+    def allow(self, allowances: Sequence[Allowance]) -> list[float | None]:
+        """Leave each for its launch's hook. Returns when that last stopped a tool call."""
 
     def remove(self, launches: Sequence[str], files: Sequence[str]) -> None:
         """Remove these launches' scratch folders, and these files."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from team import clock
 from team.agents.signals import Signals
+from team.budgets import metering
 from team.host.protocol import System
 from team.store import database, last_turns, log
 from team.store.last_turns import LastTurn
@@ -61,18 +62,11 @@ def catch_up(place: Place, host: System, launches: Sequence[str]) -> None:
         if lines := [f"launch {launch}: a hook failed: {fault}" for fault in faults]:
             log.write(place, "hook", "seat", *lines)
         last_turns.keep(place, ended_turns(launch, said))
-        if said.conversation or said.cost:
+        if said.conversation:
             with database.transaction(place) as connection:
-                query = "UPDATE conversations SET id = coalesce(?, id), cost = ? WHERE launch = ?"
-                connection.execute(query, [said.conversation, said.cost, launch])
-
-
-def spent(place: Place, session: str) -> dict[str, float]:
-    """By seat, the US dollars that its ended launches have spent, where their CLI told."""
-    query = """SELECT seat, sum(cost) FROM conversations
-        WHERE session = ? AND cost IS NOT NULL GROUP BY seat"""
-    with database.transaction(place, write=False) as connection:
-        return dict(map(tuple, connection.execute(query, [session])))
+                query = "UPDATE conversations SET id = ? WHERE launch = ?"
+                connection.execute(query, [said.conversation, launch])
+    metering.end(place, host, launches)
 
 
 def ended_turns(launch: str, said: Signals) -> list[LastTurn]:

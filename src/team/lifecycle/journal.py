@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from team.budgets import metering
+from team.budgets.metering import Metered
 from team.errors import TeamError, of_system
 from team.host.multiplexer import Unreachable
 from team.lifecycle import conversations
@@ -88,12 +90,19 @@ class Journal:
         if facts or begun or ready or stopped:
             with self.writing(), ledger.recording(place, facts):
                 conversations.advance(place, begun, ready, stopped)
+                metering.begin(place, filter(None, map(_metered, entries)))
         with self.writing(), state.edit(place) as stored:
             session = state.session_of(stored, self._project.session)
             session["multiplexer"] = self._project.hosts.local.mux.name
             for entry in entries:
                 _apply(entry, stored, self._project.session)
         return [None] * len(entries)
+
+
+def _metered(entry: JournalEntry) -> Metered | None:
+    if not ((begun := entry.begun) and entry.record):
+        return None
+    return Metered(begun.launch, entry.record.host, begun.session, begun.seat, begun.task)
 
 
 def _about(record: SeatRecord, fact: LaunchFact | StopFact | None) -> LaunchFact | StopFact | None:

@@ -137,6 +137,8 @@ class Courier:
                 return Delivery(view.name, "has started afresh", held)
             if why := self._hindrance(view, head):
                 return Delivery(view.name, why)
+            if any(self._project.team.budgets.caps) and await batched(self._are_capped, view):
+                return Delivery(view.name, Objection.CAPPED)
             if view.reading == Reading.UNSENT and not _is_amid_rules(view):
                 return await self._free_box(view, head)
             if view.signals.has_lost_rules:  # the watch's view may be older than the last repeat
@@ -159,6 +161,12 @@ class Courier:
         if any(number < head.number for number in awaited.of(self._project, view.name)):
             return "has an answer that another command is waiting for"
         return None
+
+    def _are_capped(self, views: list[SeatView]) -> list[bool]:
+        from team.budgets import caps
+
+        held = caps.holding(self._project, {view.launch for view in views})
+        return [view.launch in held for view in views]
 
     def _reread(self, views: list[SeatView]) -> list[SeatView]:
         return reread(self._project, views)

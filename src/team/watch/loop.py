@@ -17,6 +17,7 @@ from team.watch.conditions import Condition, Dedup, ReadingTimes
 from team.watch.far_calls import FarCalls
 from team.watch.jobs import COURIERS, Jobs
 from team.watch.last_turns import TurnKeeper
+from team.watch.meters import Meters
 from team.watch.reporter import Reporter, StatusBar
 from team.watch.restarter import Restarter
 from team.watch.snapshot_cache import SnapshotCache
@@ -59,6 +60,7 @@ class WatchLoop:
         )
         self._accounts = Accounts(project, self._workers, self._watched["marks"])
         self._jobs = Jobs(self._workers, self._dedup, self.reporter)
+        self._meters = Meters(self._workers, self._dedup)
         self._turns = TurnKeeper(self._workers)
         self._restarter = Restarter(
             self._workers, self._dedup, self.reporter.say, self._readings.by_seat
@@ -140,6 +142,7 @@ class WatchLoop:
         readings = self._readings.by_seat
         self._dedup.post("seats", conditions.of_seats(project, snapshot, readings, now))
         self._turns.follow(project, changed)
+        self._meters.follow(project, snapshot, changed)
         dispatcher = self._dispatcher_for(project)
         has_changed = bool(changed or (dispatcher and dispatcher.has_news()))
         holders = dispatcher.holders if dispatcher else {}
@@ -187,7 +190,8 @@ class WatchLoop:
         for condition in [*news, *(mark for mark in marks if mark.check not in off)]:
             self.reporter.report(project, condition)
         if self._has_looked:  # until then, the wait for the operator may be an earlier team's
-            self.reporter.nudge(project, snapshot, may_type=not in_flux)
+            may_type = not (in_flux or self._meters.is_day_capped)
+            self.reporter.nudge(project, snapshot, may_type=may_type)
         self.reporter.notifier.send()
 
     def _save(self) -> None:

@@ -30,13 +30,14 @@ QUESTIONS = frozenset(
     | {"host.observe", "host.identify", "host.describe", "host.ancestry", "host.trees"}
     | {"host.on_terminals", "host.census", "host.by_launch", "host.working_in", "host.locate"}
     | {"host.cores", "host.measure", "host.mount_points", "host.read", "host.last_words"}
+    | {"host.spending"}
 )
 KEYS = frozenset({"mux.paste", "mux.press", "mux.erase"})
 # These answer once for each item of their first argument.
 ONE_EACH = KEYS | frozenset(
     {"mux.look", "mux.open", "mux.name_agents", "mux.close", "host.observe", "host.identify"}
     | {"host.describe", "host.trees", "host.end", "host.locate", "host.run", "host.read"}
-    | {"host.last_words"}
+    | {"host.spending", "host.allow", "host.last_words"}
 )
 
 _LONGEST_TEXT = 2000

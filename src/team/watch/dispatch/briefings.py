@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from team.budgets import metering
 from team.mail import courier
 from team.mail.mailbag import Mailbag, Message
 from team.project import Project
@@ -39,6 +40,8 @@ def brief(project: Project, view: SeatView, task: Task, folder: str | None) -> N
 
     `folder` is the task's, for a seat that does not run there.
     """
+    if view.task is None:  # what it has used so far is not this task's
+        metering.collect(project, [view.launch])
     earlier = read(project.place, project.session).get(view.name)
     message, record = earlier and earlier.message, view.require_record()
     if message and (message.state, message.thread) == ("delivered", courier.thread_of(view)):
@@ -54,8 +57,22 @@ def remind(project: Project, view: SeatView, task: Task) -> None:
     _store(project, view, task, prompts.of_reminder(task), is_reminder=True)
 
 
+def carry_on(project: Project, view: SeatView, task: str, text: str) -> None:
+    """Tell a seat to go on after a turn that was ended for it, and so counts as no stop."""
+    earlier = read(project.place, project.session)[view.name]
+    if earlier.is_reminder or not (earlier.message and earlier.message.state == "queued"):
+        _store(project, view, board.get(project.place, task), text, is_reminder=False)
+
+
 def forget(project: Project, seat: str) -> None:
-    """Also withdraws the message, if it has not reached the seat."""
+    """The seat no longer has its task. Until now, what it has used was that task's."""
+    if earlier := read(project.place, project.session).get(seat):
+        metering.collect(project, [earlier.launch])
+    _withdraw(project, seat)
+
+
+def _withdraw(project: Project, seat: str) -> None:
+    """Drop the briefing, and its message if that has not reached the seat."""
     with database.transaction(project.place) as connection:
         earlier = read(project.place, project.session).get(seat)
         if (message := earlier and earlier.message) and message.state in ("queued", "held"):
@@ -76,7 +93,7 @@ def _store(project: Project, view: SeatView, task: Task, text: str, *, is_remind
         held = board.held_by(project.place, view.name)
         if held is None or held.name != task.name:
             return
-        forget(project, view.name)
+        _withdraw(project, view.name)
         row = {"seat": view.name, "task": task.name, "launch": view.launch}
         told = {"message": _send(project, view, text).id, "is_reminder": is_reminder}
         database.insert(connection, "briefings", row | told)
