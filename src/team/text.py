@@ -77,6 +77,14 @@ def columns(rows: "Sequence[Sequence[str]]", indent: str = "") -> list[str]:
     return [(indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows]
 
 
+def shares(wanted: "Sequence[int]", rows: int) -> list[int]:
+    """A screen's rows in equal shares, of which a short section leaves the rest to the others."""
+    given = [0] * len(wanted)
+    for done, index in enumerate(sorted(range(len(wanted)), key=wanted.__getitem__)):
+        given[index] = min(wanted[index], (rows - sum(given)) // (len(wanted) - done))
+    return given
+
+
 def did_you_mean(word: str, known: "Sequence[str]") -> str:
     """A suffix that names the closest known word, or nothing."""
     from difflib import get_close_matches

@@ -6,6 +6,7 @@ from team.catalog.verb import FILE, Option, Verb
 _STATES = ("waiting", "ready", "working", "review", "queued", "landed", "blocked", "dropped")
 _TASK = Option("task", "the task's name", required=True)
 _OWN_TASK = Option("task", "the task's name; a seat may leave out the one that it has")
+_COMMIT = Option("--commit", "refuse unless this is the commit that was handed in", value="id")
 
 VERBS: list[Verb] = [
     Verb(
@@ -84,7 +85,7 @@ VERBS: list[Verb] = [
         "task accept",
         "accept the commit that was handed in, so that the queue checks it and lands it",
         _OWN_TASK,
-        Option("--commit", "refuse unless this is the commit that was handed in", value="id"),
+        _COMMIT,
         FILE,
         right=rights.WORK_ON_TASKS,
         examples=("team task accept fix-the-login", "team task accept login --commit 4f2a9c1"),
@@ -95,6 +96,7 @@ VERBS: list[Verb] = [
         "send a task back to its seat, with what must change",
         _TASK,
         Option("why", "what must change", many=True, required=True),
+        _COMMIT,
         FILE,
         right=rights.WORK_ON_TASKS,
         examples=('team task reject fix-the-login "An empty password gets in"',),

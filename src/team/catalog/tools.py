@@ -6,7 +6,7 @@ from team.catalog.verb import FILE, SESSION, Option, Verb
 VERBS = [
     Verb(
         "top",
-        "open a live dashboard of seats, budgets and reports",
+        "open the dashboard, to answer seats, review tasks and see the team at work",
         SESSION,
         FILE,
         right=rights.ANYONE,

@@ -4,17 +4,26 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from team.budgets import rows
+from team.budgets import rows, totals
 from team.catalog import repairs
+from team.commands import needs
+from team.commands.call import Call
+from team.commands.needs import Need
 from team.commands.status import row_of
 from team.errors import Repair, TeamCommand
 from team.project import Project
 from team.screens.reading import Reading
-from team.seats import differences, display
+from team.seats import differences
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.store import watch_state
 from team.store.watch_state import Report, WatchState
+from team.tasks import board
+from team.tasks.board import Task, TaskState
+from team.text import timestamp
+
+TASK_ORDER: tuple[TaskState, ...] = ("blocked", "review", "working", "ready", "waiting", "landed")
+_LANDED_SECONDS = 24 * 3600  # for which a landed task is still listed
 
 
 class SeatSummary(NamedTuple):
@@ -29,6 +38,22 @@ class SeatSummary(NamedTuple):
     needs_owner: bool
     pane: str | None
     task: str | None = None
+    context_used: float | None = None  # percent
+    tokens: int = 0  # today's, as is the cost
+    cost_usd: float | None = None
+
+
+class TaskSummary(NamedTuple):
+    """One task as the dashboard shows it."""
+
+    name: str
+    state: TaskState
+    title: str
+    seat: str | None = None
+    holder: str | None = None  # the seat that is building or reviewing it now
+    commit: str | None = None  # the one that was handed in
+    cause: str | None = None
+    after: Sequence[str] = ()
 
 
 class Overview(NamedTuple):
@@ -42,24 +67,51 @@ class Overview(NamedTuple):
     budgets: Sequence[rows.BudgetRow]
     reports: Sequence[Report]  # newest first
     notes: Sequence[str]
+    needs: Sequence[Need] = ()
+    tasks: Sequence[TaskSummary] = ()  # in `TASK_ORDER`
+    queue: Sequence[TaskSummary] = ()
 
 
-def survey(project: Project, seen: Snapshot) -> Overview:
+def survey(call: Call, project: Project, seen: Snapshot) -> Overview:
     watched = watch_state.read(project.place, project.session)
-    seats = [_seat(project, seen, watched, view) for view in seen.listed]
+    now, waiting = time.time(), needs.with_messages(call, project, needs.of(project, seen))
+    tasks = list(map(_task, board.open_or_changed(project.place, timestamp(now - _LANDED_SECONDS))))
+    held = {task.holder: task.name for task in tasks}
+    spent = totals.by("seat", totals.on_day(project.place, totals.day_of(now)))
+    wanting = {need.seat for need in waiting if need.kind != "mail"}
+    seats = []
+    for view in seen.listed:
+        used = spent.get(view.name, totals.Amount())
+        seat = _seat(project, watched, view, view.name in wanting, held.get(view.name))
+        seats.append(seat._replace(tokens=used.tokens, cost_usd=used.cost))
     return Overview(
         project.team.project,
         project.session,
         project.hosts.local.mux.name,
         seen.is_running,
         sorted(seats, key=lambda seat: not seat.needs_owner),
-        rows.of(project.team, project.state, time.time()),
+        rows.of(project.team, project.state, now),
         watched["reports"][::-1],
         _notes(project, seen),
+        waiting,
+        [task for state in TASK_ORDER for task in tasks if task.state == state],
+        [task for task in tasks if task.state == "queued"],
     )
 
 
-def _seat(project: Project, seen: Snapshot, watched: WatchState, view: SeatView) -> SeatSummary:
+def _task(task: Task) -> TaskSummary:
+    seat, commit = (
+        task.seat or task.for_seat,
+        task.landed_as if task.state == "landed" else task.head,
+    )
+    return TaskSummary(
+        task.name, task.state, task.title, seat, task.holder, commit, task.cause, task.after
+    )
+
+
+def _seat(
+    project: Project, watched: WatchState, view: SeatView, needs_owner: bool, task: str | None
+) -> SeatSummary:
     row, seconds = row_of(project, view), None
     if view.pane and view.reading:
         seconds = watch_state.seconds_in(watched, view.name, view.pane.terminal, view.reading)
@@ -70,9 +122,10 @@ def _seat(project: Project, seen: Snapshot, watched: WatchState, view: SeatView)
         view.reading,
         row.model,
         None if seconds is None else int(seconds),
-        seen.is_running and display.needs_owner(view),
+        needs_owner or view.is_unreachable,
         view.pane_id,
-        view.task if view.is_running else None,
+        task or (view.task if view.is_running else None),
+        view.signals.context_used,
     )
 
 

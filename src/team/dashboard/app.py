@@ -1,29 +1,33 @@
-"""The dashboard's layout and keys."""
+"""The dashboard's layout, and the way from a key to its action."""
 
 import asyncio
 import os
 import signal
 import time
 from collections.abc import Callable
-from functools import partial
+from typing import Any
 
 from rich.text import Text
 from textual.app import App, ComposeResult
 from textual.binding import Binding
 from textual.containers import Container, Vertical
+from textual.events import Key
 from textual.screen import Screen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
-from team.dashboard import actions, styled
-from team.dashboard.actions import Aim, Feedback
-from team.dashboard.dialogs import Compose, ConfirmRestart
+from team.commands.top import SeatSummary
+from team.dashboard import pages, sections, styled
+from team.dashboard.actions import Action, Actions, Aim
+from team.dashboard.dialogs import Dialog
 from team.dashboard.feed import Crashed, Feed, ReadFailed, SeatRead, TeamRead
-from team.dashboard.seat_list import SeatList
+from team.dashboard.listing import Listing
+from team.dashboard.pages import Page
+from team.errors import TeamError
 from team.seats.view import SeatView
-from team.text import duration, printable
+from team.text import duration, plural, printable
 
-_SHOWN_REPORTS = 5
 _STALE_SECONDS = 5
+_ROWS_BESIDE_DETAIL = 10  # its border, the heading, the keys and the least of the listing
 
 
 def show(aim: Aim) -> None:
@@ -35,13 +39,31 @@ def show(aim: Aim) -> None:
         raise fault
 
 
+class Detail(Static):
+    """The selected row in full, as far as it fits."""
+
+    page: Page | None = None
+
+    def show(self, page: Page | None) -> None:
+        self.page, self.display = page, page is not None
+        lines = page.lines(max(self.size.width, 10)) if page else []
+        room = max(self.screen.size.height - _ROWS_BESIDE_DETAIL, 1)
+        more = len(lines[room:])
+        self.border_title = styled.plain(page.title if page else "")
+        self.border_subtitle = f"{plural(more, 'more line')}: press space" if more else ""
+        self.update(Text("\n").join(Text(*line) for line in lines[:room]))
+
+    def on_resize(self) -> None:
+        self.show(self.page)
+
+
 class Preview(Static):
-    """The selected seat's screen."""
+    """The screen of the selected row's seat."""
 
     view: SeatView | None = None
 
     def show(self, view: SeatView | None) -> None:
-        self.view = view
+        self.view, self.visible = view, view is not None
         self.border_title = styled.plain(view.name if view else "")
         self.border_subtitle = styled.plain(view.seat.role if view and view.seat else "")
         self.update(styled.screen(view, max(self.size.height, 1)), layout=False)
@@ -51,45 +73,37 @@ class Preview(Static):
 
 
 class Home(Screen[None]):
-    """The main screen. Its keys are off while a dialog is open."""
+    """The main screen, and the actions' `Desk`. Its keys are off while a dialog is open."""
 
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]
-    VERTICAL_BREAKPOINTS = [(0, "-tiny"), (18, "-short"), (30, "-tall")]
-    BINDINGS = [
-        Binding("a,enter", "attach", "attach"),
-        Binding("s", "send", "send"),
-        Binding("r", "restart", "restart"),
-        Binding("q", "app.quit", "quit"),
-        Binding("ctrl+c", "app.quit", show=False),
-    ]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-tiny"), (18, "-tall")]
+    BINDINGS = [Binding("q,ctrl+c", "app.quit")]
 
     def __init__(self, aim: Aim) -> None:
         super().__init__()
-        self._aim = aim
         self._feed = Feed(aim, self.post_message)
+        self._actions = Actions(aim, self)
+        self._offered: dict[str, Action] = {}  # for the row that is shown as selected
         self._views: dict[str, SeatView] = {}
         self._heard_at = time.monotonic()
-        self._unsent: dict[str, str] = {}  # by seat, a message that could not be sent
-        self._under_way: str | None = None
+        self._is_acting = False
+        self._doing: str | None = None
         self._heading = Static("Reading the team…", id="heading")
         self._notes = Static(id="notes")
-        self._seats = SeatList()
-        self._budgets = Static(id="budgets")
-        self._preview = Preview(id="preview")
-        self._reports = Static(id="reports")
+        self._listing = Listing()
+        self._detail = Detail()
+        self._preview = Preview()
+        self._keys = Static(id="keys")
 
     def compose(self) -> ComposeResult:
-        self._seats.border_title = "Seats"
-        self._budgets.border_title = "Budgets"
-        self._reports.border_title = "Reports"
-        self._notes.display = self._budgets.display = False
+        self._notes.display = False
         yield self._heading
         yield self._notes
-        yield Container(Vertical(self._seats, self._budgets, id="left"), self._preview, id="body")
-        yield self._reports
-        yield Footer()
+        yield Container(self._listing, Vertical(self._detail, self._preview, id="side"), id="body")
+        yield self._keys
 
     def on_mount(self) -> None:
+        self.on_listing_moved()
         self._feed.start()
         self.set_interval(1, self._notice_silence)
 
@@ -100,16 +114,13 @@ class Home(Screen[None]):
         overview, self._views = message.overview, dict(message.views)
         self._heard(*overview.notes)
         self._heading.update(styled.heading(overview), layout=False)
-        self._seats.show(overview.seats)
-        self._budgets.display = bool(overview.budgets)
-        self._budgets.update(styled.budgets(overview.budgets))
-        self._reports.update(styled.reports(overview.reports[:_SHOWN_REPORTS]), layout=False)
-        self.on_seat_list_moved()
+        self._listing.show(sections.of(overview))
+        self.on_listing_moved()
 
     def on_seat_read(self, message: SeatRead) -> None:
         self._heard_at = time.monotonic()
         self._views[message.view.name] = message.view
-        if message.view.name == self._seats.selected and message.view != self._preview.view:
+        if message.view.name == self._feed.selected and message.view != self._preview.view:
             self._preview.show(message.view)
 
     def on_read_failed(self, message: ReadFailed) -> None:
@@ -118,9 +129,20 @@ class Home(Screen[None]):
     def on_crashed(self, crashed: Crashed) -> None:
         self.app.exit(crashed.error)
 
-    def on_seat_list_moved(self) -> None:
-        self._feed.selected = self._seats.selected
-        self._preview.show(self._views.get(self._seats.selected or ""))
+    def on_listing_moved(self) -> None:
+        row = self._listing.selected
+        page = pages.of(row.item) if row else None
+        self._feed.selected = row.seat if row else None
+        self._offered = self._actions.of(row)
+        self.set_class(page is not None or self._feed.selected is None, "-no-preview")
+        self._detail.show(page)
+        self._preview.show(self._views.get(self._feed.selected or ""))
+        self._show_keys()
+
+    def _show_keys(self) -> None:
+        labels = {key: action.label for key, action in self._offered.items()} | {"q": "quit"}
+        doing = self._doing and styled.plain(f"{self._doing}…", styled.AMBER)
+        self._keys.update(doing or styled.keys(labels), layout=False)
 
     def _heard(self, *notes: str, is_blind: bool = False) -> None:
         self._heard_at = time.monotonic()
@@ -135,61 +157,59 @@ class Home(Screen[None]):
         self._notes.display = bool(notes)
         self._notes.update(Text(printable("\n".join(notes))))
 
-    def action_attach(self) -> None:
-        if seat := self._target():
-            with self._feed.paused(), self.app.suspend():
-                feedback = actions.attach(self._aim, seat)
-            self._finish(feedback)
+    def on_key(self, pressed: Key) -> None:
+        """Commands run one at a time."""
+        row, self._listing.used_at = self._listing.selected, time.monotonic()
+        is_on_seat = row and isinstance(row.item, SeatSummary)
+        key = "a" if pressed.key == "enter" and is_on_seat else pressed.key
+        if (action := self._actions.of(row).get(key)) is None:
+            return
+        if self._is_acting:
+            self.notify(f"Still {self._doing or 'at it'}.", severity="warning", markup=False)
+        elif self._listing.has_just_slipped and key != "t":
+            self.notify("The list has just changed. Look again.", severity="warning")
+        else:
+            self._is_acting = True
+            self.run_worker(self._act(action))
 
-    def action_send(self) -> None:
-        def send(seat: str, words: str) -> Feedback:
-            feedback = actions.send(self._aim, seat, words)
-            self._unsent[seat] = words if feedback.failed and not feedback.is_stored else ""
-            return feedback
-
-        def composed(words: str | None) -> None:
-            if seat and words:
-                self._begin(f"sending to {seat}", partial(send, seat, words))
-
-        if seat := self._target():
-            self.app.push_screen(Compose(seat, self._unsent.get(seat, "")), composed)
-
-    def action_restart(self) -> None:
-        def answered(is_confirmed: bool | None) -> None:
-            if seat and is_confirmed:
-                self._begin(f"restarting {seat}", partial(actions.restart, self._aim, seat))
-
-        if seat := self._target():
-            self.app.push_screen(ConfirmRestart(seat), answered)
-
-    def _target(self) -> str | None:
-        """The seat that a key acts on. Commands run one at a time."""
-        if self._under_way:
-            self.notify(f"Still {self._under_way}.", severity="warning", markup=False)
-            return None
-        return self._seats.selected
-
-    def _begin(self, doing: str, action: Callable[[], Feedback]) -> None:
-        """Leaving the dashboard waits for the order, so that no seat is left half restarted."""
-
-        def work() -> None:
-            try:
-                self.call_later(self._finish, action())
-            except Exception as error:
-                self.post_message(Crashed(error))
-
-        self._under_way = doing
-        self._seats.border_subtitle = styled.plain(f"{doing}…")
-        self.run_worker(work, thread=True)
-
-    def _finish(self, feedback: Feedback | None) -> None:
-        self._under_way = self._seats.border_subtitle = None
-        self._heard_at = time.monotonic()
+    async def _act(self, action: Action) -> None:
+        try:
+            await action.run()
+        except TeamError as error:
+            repair = f"\nrepair: {error.repair}" if error.repair else ""
+            self.tell(error.message + repair, failed=True)
+        except Exception as error:
+            self.post_message(Crashed(error))
+        self._is_acting = False
+        self._heard_at = self._listing.used_at = time.monotonic()
         self._feed.hurry()
-        if feedback and feedback.failed:
-            self.notify(printable(feedback.words), severity="error", timeout=15, markup=False)
-        elif feedback:
-            self.notify(printable(feedback.words), markup=False)
+
+    async def ask(self, dialog: Dialog) -> str | None:
+        self.app.clear_notifications()  # they would lie over it
+        return await self.app.push_screen_wait(dialog)
+
+    async def wait_for(self, doing: str, work: Callable[[], Any]) -> Any:
+        """Leaving the dashboard waits for the thread, so that no seat is left half restarted."""
+        self._doing = doing
+        self._show_keys()
+        try:
+            return await asyncio.to_thread(work)
+        finally:
+            self._doing = None
+            self._show_keys()
+
+    def hand_over(self, work: Callable[[], object]) -> None:
+        with self._feed.paused(), self.app.suspend():
+            try:  # Textual takes the terminal back only from a block that ends well
+                work()
+            except TeamError as error:
+                self.tell(error.with_repair, failed=True)
+
+    def tell(self, words: str, *, failed: bool = False) -> None:
+        if failed:
+            self.notify(printable(words), severity="error", timeout=15, markup=False)
+        else:
+            self.notify(printable(words), timeout=3, markup=False)
 
 
 class Dashboard(App[Exception]):

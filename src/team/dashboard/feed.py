@@ -8,7 +8,9 @@ from dataclasses import dataclass
 
 from textual.message import Message
 
+from team.commands.call import Call
 from team.commands.top import Overview, survey
+from team.console import Console
 from team.dashboard.actions import Aim
 from team.errors import TeamError
 from team.project import Project
@@ -57,6 +59,7 @@ class Feed:
     def __init__(self, aim: Aim, post: Callable[[Message], object]) -> None:
         self.selected: str | None = None
         self._aim = aim
+        self._call = Call("top", Console(), **aim._asdict(), falls_back=True)  # knows who looks
         self._post = post
         self._ended = threading.Event()
         self._outdated = threading.Event()
@@ -93,7 +96,7 @@ class Feed:
         began = time.monotonic()
         project = Project(find(self._aim.team_file), self._aim.session, fall_back=True)
         seen = snapshot.take(project)
-        overview = survey(project, seen)
+        overview = survey(self._call, project, seen)
         notes = [project.notice, *overview.notes] if project.notice else overview.notes
         self._post(TeamRead(overview._replace(notes=notes), seen.seats))
         now = time.monotonic()

@@ -3,7 +3,7 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from rich.color import Color
@@ -11,13 +11,16 @@ from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
 from team.budgets.rows import BudgetRow as Budget
-from team.commands.top import Overview, SeatSummary
+from team.commands.needs import Need
+from team.commands.top import Overview, SeatSummary, TaskSummary
+from team.dashboard.sections import Item, Row, Section
 from team.screens.reading import Reading
 from team.seats.view import SeatView
 from team.store.watch_state import Report
-from team.text import duration, epoch_of, printable
+from team.text import abridged, duration, epoch_of, printable
 
 RED, AMBER, GREEN, BLUE, GREY = "#f7768e", "#e0af68", "#9ece6a", "#7aa2f7", "#8089b3"
+BRIGHT, _FAINT, _SELECTED = "#c0caf5", "#414868", "on #2f3549"
 THEME = "tokyo-night"
 # A seat's default and 16 named colours, in that theme.
 PANE_COLOURS = TerminalTheme(
@@ -25,7 +28,7 @@ PANE_COLOURS = TerminalTheme(
     (169, 177, 214),
     [
         Color.parse(colour).get_truecolor()
-        for colour in ("#414868", RED, GREEN, AMBER, BLUE, "#bb9af7", "#7dcfff", "#c0caf5")
+        for colour in (_FAINT, RED, GREEN, AMBER, BLUE, "#bb9af7", "#7dcfff", BRIGHT)
     ],
 )
 # Each kind has a sign as well as a colour, for NO_COLOR.
@@ -36,7 +39,16 @@ _KINDS = {
     "other": ("◌", AMBER),
     "not running": ("·", GREY),
 }
+_TASK_SIGNS = {
+    "blocked": ("▲", RED),
+    "review": ("◆", AMBER),
+    "working": ("●", BLUE),
+    "queued": ("»", GREEN),
+    "ready": ("○", GREY),
+    "landed": ("✓", GREEN),
+}
 _BAR_CELLS = 10
+_LEAST_CUT, _LEAST_CELLS, _LONGEST_CELL = 14, 8, 500
 _ESCAPE = re.compile(r"(\x1b\[[0-9;:]*m)|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\r\x0e\x0f]")
 
 
@@ -55,13 +67,80 @@ def heading(overview: Overview) -> Text:
     return Text("   ").join([plain(f"team {overview.project}", "bold"), *tally, where])
 
 
-def seat_cells(seat: SeatSummary) -> list[Text]:
-    """Name, state, time in it and model."""
+def keys(labels: Mapping[str, str]) -> Text:
+    return Text("  ").join(
+        Text.assemble((key, f"bold {AMBER}"), f" {label}") for key, label in labels.items()
+    )
+
+
+def rule(section: Section, hidden: int, width: int) -> Text:
+    """A section's heading, with how many of its rows are out of sight."""
+    is_pressing = bool(section.rows) and isinstance(section.rows[0].item, Need)
+    title = Text(section.title, f"bold {RED if is_pressing else BRIGHT}")
+    more = Text(f" {hidden} more" if hidden else "", GREY)
+    line = Text(" ").join(filter(None, [title, plain(section.remark, GREY)])) + " "
+    line.truncate(max(width - more.cell_len, 1), overflow="ellipsis")
+    return line + Text("─" * (width - line.cell_len - more.cell_len), _FAINT) + more
+
+
+def table(rows: Sequence[Row], selected: Row | None, width: int) -> list[Text]:
+    """Rows in aligned columns. An empty column takes no room, and the last ones may be cut off."""
+    cells = [_cells(row.item) for row in rows]
+    widths = [max(cell.cell_len for cell in column) for column in zip(*cells, strict=True)]
+    widths[:-1] = (min(each, max(width // 3, _LEAST_CUT)) for each in widths[:-1])
+    lines = []
+    for row, own in zip(rows, cells, strict=True):
+        line = Text("▸ " if row is selected else "  ")
+        for cell, cell_width in zip(own, widths, strict=True):
+            if cell_width and line.cell_len + min(cell_width, _LEAST_CELLS) <= width:
+                cell.truncate(min(cell_width, width - line.cell_len), overflow="ellipsis", pad=True)
+                line += cell + "  "
+            elif cell_width:
+                break
+        line.truncate(width, overflow="crop", pad=True)
+        line.stylize_before(_SELECTED if row is selected else "")
+        lines.append(line)
+    return lines
+
+
+def _cells(item: Item) -> list[Text]:
+    match item:
+        case Need():
+            return _need_cells(item)
+        case TaskSummary():
+            sign, colour = _TASK_SIGNS.get(item.state, ("·", GREY))
+            about = plain(item.cause, AMBER) if item.cause else plain(item.title)
+            state = Text(f"{sign} {item.state}", colour)
+            return [plain(item.name), state, plain(item.holder or item.seat or "", GREY), about]
+        case SeatSummary():
+            return _seat_cells(item)
+        case Budget():
+            return [plain(f"{item.account} {item.window or ''}"), _budget(item)]
+    return [_report(item)]
+
+
+def _need_cells(need: Need) -> list[Text]:
+    if need.request:
+        kind = "question" if need.request.questions else need.request.tool
+        words = need.request.command
+    else:
+        kind = need.kind
+        words = need.what.removeprefix(need.subject)
+        words = need.text or words if kind in ("mail", "review") else words
+    return [plain(need.subject, "bold"), plain(f"▲ {kind}", RED), plain(words[:_LONGEST_CELL])]
+
+
+def _seat_cells(seat: SeatSummary) -> list[Text]:
     sign, colour = _KINDS[_kind(seat)]
+    used, cost = seat.context_used, seat.cost_usd
     return [
         plain(seat.name, "bold" if seat.needs_owner else ""),
-        plain(f"{sign} {seat.state}", colour),
-        plain("-" if seat.seconds is None else duration(seat.seconds)),
+        plain(f"{sign} {seat.state.removesuffix(f', on {seat.task}')}", colour),
+        plain("" if seat.seconds is None else duration(seat.seconds), GREY),
+        plain(seat.task or ""),
+        Text("" if used is None else f"ctx {used:2.0f}%", AMBER if (used or 0) >= 80 else GREY),
+        Text(f"{abridged(seat.tokens):>4} tok" if seat.tokens else ""),
+        Text("" if cost is None else f"${cost:.2f}"),
         plain(seat.model, GREY),
     ]
 
@@ -72,14 +151,6 @@ def _kind(seat: SeatSummary) -> str:
     if seat.reading in (Reading.WORKING, Reading.IDLE):
         return seat.reading
     return "not running" if seat.reading in (None, Reading.EXITED) else "other"
-
-
-def budgets(rows: Sequence[Budget]) -> Text:
-    names = [plain(f"{row.account} {row.window or ''}") for row in rows]
-    longest = max((name.cell_len for name in names), default=0)
-    for name in names:
-        name.truncate(longest + 1, pad=True)
-    return Text("\n").join(name + _budget(row) for name, row in zip(names, rows, strict=True))
 
 
 def _budget(row: Budget) -> Text:
@@ -106,16 +177,12 @@ def _bar(percent: float | None, colour: str) -> Text:
     return Text.assemble(("━" * full, colour), ("┄" * (_BAR_CELLS - full), GREY))
 
 
-def reports(latest: Sequence[Report]) -> Text:
-    return Text("\n").join(map(_report, latest)) or Text("Nothing to report.", GREY)
-
-
 def _report(report: Report) -> Text:
     age = "?"
     with suppress(ValueError):
         age = duration(time.time() - epoch_of(report["at"]))
     sign, colour = _KINDS["for you" if report["audience"] == "owner" else "other"]
-    return Text.assemble((f"{age:>6} ago ", GREY), (f"{sign} ", colour), plain(report["text"]))
+    return Text.assemble((f"{age:>5} ago ", GREY), (f"{sign} ", colour), plain(report["text"]))
 
 
 def screen(view: SeatView | None, height: int) -> Text:

@@ -18,9 +18,10 @@ def run(terminal: Terminal, *, team_file: str | None, session: str | None) -> to
         )
         raise Refused("no-terminal", "the dashboard needs a terminal", repair)
     # Read here, so that a wrong folder or flag is an ordinary error.
-    project = Call("top", terminal, team_file=team_file, session=session, falls_back=True).project
+    call = Call("top", terminal, team_file=team_file, session=session, falls_back=True)
+    project = call.project
     if terminal.quiet:
-        return top.survey(project, snapshot.take(project))
+        return top.survey(call, project, snapshot.take(project))
 
     from team.dashboard.actions import Aim
     from team.dashboard.app import show

@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 
 from team.commands.needs import Need
 from team.commands.recap import Failure, Recap, SeatRecap
-from team.text import columns, epoch_of, plural, printable, spend
+from team.text import columns, epoch_of, plural, printable, shares, spend
 
 _LEAST_SIZE = (60, 20)
 _OTHER_ROWS = 8  # the headings, the last line and the shell's prompt
@@ -31,7 +31,7 @@ def text(recap: Recap) -> Iterator[str]:
         "Failed": list(map(_failure, recap.failed)),
         "Seats": columns(list(map(_seat, busiest))),
     }
-    rooms = _shares([len(rows) for rows in sections.values()], height - _OTHER_ROWS)
+    rooms = shares([len(rows) for rows in sections.values()], height - _OTHER_ROWS)
     state = "running" if recap.running else "not running"
     yield _cut(f"team {recap.project} since {start}: {state}; {_total(recap.seats)}", width)
     for (heading, rows), room in zip(sections.items(), rooms, strict=True):
@@ -40,14 +40,6 @@ def text(recap: Recap) -> Iterator[str]:
         yield from (_cut(f"  {row}", width) for row in rows[:room])
     if sum(rooms) < sum(map(len, sections.values())):
         yield "`team recap --json` has all of it."
-
-
-def _shares(wanted: Sequence[int], rows: int) -> list[int]:
-    """Equal shares, of which a short section leaves the rest to the others."""
-    shares = [0] * len(wanted)
-    for done, index in enumerate(sorted(range(len(wanted)), key=wanted.__getitem__)):
-        shares[index] = min(wanted[index], (rows - sum(shares)) // (len(wanted) - done))
-    return shares
 
 
 def _need(need: Need, width: int) -> str:
