@@ -1,24 +1,33 @@
 import asyncio
 import os
+import re
 import signal
 import time
 
 import pytest
 from textual import events
 
+from team.agents.signals import Question, Request
 from team.authority.caller import OWNER, Caller
 from team.budgets.rows import BudgetRow as Budget
 from team.commands.call import Call
-from team.commands.top import Overview, SeatSummary
-from team.dashboard import actions, styled
+from team.commands.needs import Need
+from team.commands.task_board import Diff
+from team.commands.top import Overview, SeatSummary, TaskSummary
+from team.console import Console
+from team.dashboard import listing, pages, styled
 from team.dashboard import app as app_module
 from team.dashboard.actions import Aim
 from team.dashboard.app import Dashboard
 from team.dashboard.feed import Feed, TeamRead
+from team.dashboard.sections import Row
+from team.errors import Refused
 from team.host.multiplexer import Pane
 from team.screens.screen import Capture
 from team.seats.view import SeatView
 from team.text import timestamp
+from tests.mail.test_owner import ask
+from tests.support.tasks import Board
 
 HOSTILE = "[red]x[/] [@click=app.quit]y[/bold] \x1b]52;c;eA==\x07\x1b[2J\x9b"
 
@@ -40,9 +49,21 @@ class Viewer:
             assert time.monotonic() < deadline, f"{words!r} is not in:\n{self.text}"
             await self.pilot.pause(0.05)
 
-    async def is_shown(self, seats, views=(), **fields):
+    async def select(self, name, state):
+        """Move down to that row, once it is there."""
+        await self.sees(state)
+        await self.press("home")
+        deadline = time.monotonic() + 60
+        while not re.search(f"▸ {name} .*{state}", self.text):
+            assert time.monotonic() < deadline, self.text
+            before = self.text
+            await self.press("down")
+            if self.text == before:
+                await self.press("home")
+
+    async def is_shown(self, seats, views=(), to=None, **fields):
         overview = Overview("beacon", "beacon", "tmux", True, seats, [], [], [])
-        self.app.screen.post_message(TeamRead(overview._replace(**fields), dict(views)))
+        (to or self.app.screen).post_message(TeamRead(overview._replace(**fields), dict(views)))
         await self.pilot.pause()
 
 
@@ -76,24 +97,161 @@ def team(box, monkeypatch):
     for name, value in box.env.items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(box.root)
+    monkeypatch.setattr(listing, "_NOTICE_SECONDS", 0)
     monkeypatch.setattr(Call, "caller", OWNER)
     return box
 
 
-def test_a_message_raises_a_dialog_and_its_seat_moves_to_the_top(team):
+def test_a_request_comes_first_and_is_allowed_and_the_next_denied(team):
     async def scenario(viewer):
         await viewer.sees("▸ lead")
-        await viewer.press("down", "s", *"ask", "enter")
+        for keys, outcome in ((["y", "enter"], "allowed"), (["n", "enter"], "denied")):
+            await viewer.select("dev", "idle")
+            await viewer.press("s", *"ask", "enter")
+            await viewer.sees("dev: delivered")
+            await viewer.sees("Needs you 1")
+            await viewer.press("home")
+            await viewer.sees("y allow  n deny")
+            for key in keys:
+                await viewer.press(key)
+                await viewer.pilot.pause()
+            await viewer.sees(f"dev: {outcome}")
+            await viewer.sees("Needs you nothing")
+
+    visit(scenario, (80, 24))
+    assert "denied" in team.screen("dev")
+
+
+def test_mail_is_answered_and_dropped(team):
+    first, second = ask("Which port?", by="dev"), ask("And which host?", by="dev")
+
+    async def scenario(viewer):
+        await viewer.sees("▸ dev  ▲ mail  Which port?")
+        await viewer.press("down", "s", *"a.test", "enter")
         await viewer.sees("dev: delivered")
-        await viewer.sees("dev is waiting at a dialog")
-        await viewer.sees("Do you want to proceed?")
-        await viewer.sees("▸ dev   ▲ permission")
-        assert "dev" in viewer.text.splitlines()[2]
-        await viewer.press("r", "y")
-        await viewer.sees("blocked")
+        await viewer.sees("Needs you 1")
+        await viewer.press("x")
+        await viewer.sees("drop it unanswered")
+        await viewer.press("enter")
+        await viewer.sees(f"message {first.id} dropped")
 
     visit(scenario)
-    assert team.reading("dev") == "permission"
+    assert "answered" in team.team("inbox", "--show", second.id).out.split()
+
+
+def test_a_task_is_added_and_only_the_commit_that_was_shown_is_decided(box, monkeypatch):
+    board = Board(box, monkeypatch)
+    monkeypatch.setattr(Call, "caller", OWNER)
+    monkeypatch.setattr(listing, "_NOTICE_SECONDS", 0)
+    board.finish("login", {"a": "one\n"})
+
+    def rework(text):
+        board.run("reject", "login", why=["again"])
+        board.write(board.start().folder / "a", text)
+        board.run("done", by="alice")
+
+    async def scenario(viewer):
+        for keys, word in ((["y", "enter"], "accepted"), (["n", "!", "enter"], "rejected")):
+            await viewer.sees(f"login at {board['login'].head[:10]}")
+            await viewer.select("login", "▲ review")
+            await viewer.press("d")
+            await viewer.sees("+++ b/a")
+            rework(f"not to be {word}\n")
+            await viewer.press(*keys)
+            await viewer.sees(f"nothing was {word}")
+            assert board["login"].state == "review"
+        await viewer.sees(f"login at {board['login'].head[:10]}")
+        await viewer.press("y", "enter")
+        await viewer.sees("Queue 1 to land")
+        await viewer.press("t", *"Docs", "enter", *"All", "enter")
+        await viewer.sees("docs: ready")
+
+    visit(scenario)
+    assert (board["login"].accepted_by, board["docs"].brief) == ("owner", "All")
+
+
+def asking(request_id, command="make deploy", **fields):
+    request = Request(request_id, "Bash", command, **fields)
+    return Need("request", "dev", "dev asks to use Bash", "", request_id, request)
+
+
+@pytest.fixture
+def commands(unfed, monkeypatch):
+    """The options of each command that a key has run."""
+    ran = []
+
+    def run(aim, verb, console, **options):
+        ran.append(options)
+        raise Refused("test", f"ran {verb}")
+
+    monkeypatch.setattr(Aim, "run", run)
+    return ran
+
+
+def test_a_key_never_reaches_a_request_that_has_slipped_under_it(commands, monkeypatch):
+    monkeypatch.setattr(listing, "_NOTICE_SECONDS", 1e9)
+
+    async def scenario(viewer):
+        home = viewer.app.screen
+        await viewer.is_shown([], needs=[asking("1")])
+        await viewer.is_shown([], needs=[asking("0"), asking("1")])
+        await viewer.press("y")
+        await viewer.sees("allow it once")
+        await viewer.is_shown([], needs=[asking("2", "rm -r /")], to=home)
+        await viewer.press("enter")
+        await viewer.sees("ran answer")
+        await viewer.press("y", "enter")
+        await viewer.sees("The list has just changed")
+
+    visit(scenario)
+    assert [(each["dialog"], each["request"]) for each in commands] == [("allow", "1")]
+
+
+def test_a_request_is_whole_at_80_by_24_or_else_is_paged_to_its_end(commands):
+    command = " ".join(f"word{number}" for number in range(100))
+    tasks = [TaskSummary(f"task-{number}", "ready", "Do it") for number in range(50)]
+
+    async def scenario(viewer):
+        await viewer.is_shown([seat("dev")], needs=[asking("1", command)], tasks=tasks)
+        await viewer.sees("word99")
+        rows = re.findall(r"│ [│┆] (.*) │", viewer.text)
+        assert "".join(rows).replace(" ", "") == command.replace(" ", "")
+        assert all(title in viewer.text for title in ("Needs you 1", "Tasks 50 ready", "Seats"))
+        await viewer.is_shown([], needs=[asking("1", "true\n" * 25 + "the end")])
+        await viewer.sees("more lines: press space")
+        await viewer.press("y")
+        await viewer.sees("allow it once")
+        await viewer.press("enter")
+        await viewer.sees("the end")
+        assert commands == []
+        await viewer.press("enter")
+        await viewer.sees("ran answer")
+
+    visit(scenario, (80, 24))
+
+
+def test_each_question_gets_its_answer(commands):
+    questions = (Question("Which?", ("red", "blue")), Question("Why?"))
+
+    async def scenario(viewer):
+        await viewer.is_shown([], needs=[asking("7", "Which? Why?", questions=questions)])
+        await viewer.press("y", "s", "2", "enter", *"quiet", "enter")
+        await viewer.sees("ran answer")
+
+    visit(scenario)
+    assert commands == [{"seat": "dev", "dialog": "2", "words": ["quiet"], "request": "7"}]
+
+
+def test_a_diff_is_coloured_and_stays_text():
+    patch = "diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n--- old\n+\x1b[2J\r" + "y" * 20
+    assert pages.of_diff(Diff("t", "abc", patch), []).lines(20)[1:] == [
+        ("--- a/x", styled.GREY),
+        ("+++ b/x", styled.GREY),
+        ("@@ -1 +1 @@", styled.BLUE),
+        ("--- old", styled.RED),
+        ("+�[2J␍" + "y" * 14, styled.GREEN),
+        ("y" * 6, styled.GREEN),
+    ]
 
 
 def test_a_restart_needs_a_yes(team):
@@ -154,7 +312,7 @@ def test_it_outlives_a_silent_multiplexer_a_broken_file_and_state_and_a_stop(tea
 
 def test_a_message_goes_to_the_session_that_the_dashboard_shows(team):
     assert team.team("up", "--session", "night").code == 0
-    assert actions.send(Aim(str(team.file), "night"), "dev", "hello").words == "dev: delivered"
+    assert not Aim(str(team.file), "night").run("send", Console(), seat=["dev", "hello"]).exit_code
     assert "hello" in team.team("inbox", "--session", "night").out
     assert team.team("inbox").out == "No mail.\n"
 
@@ -188,8 +346,14 @@ def test_what_seats_and_files_say_stays_text(unfed):
         await viewer.pilot.pause()
         assert viewer.text.count("[red]x[/]") == 5
         assert not {"\x1b", "\x07", "\x9b"} & set(viewer.text)
+        needs = [asking("1", HOSTILE), Need("mail", "dev", "", "", "2", text=HOSTILE)]
+        await viewer.is_shown([], needs=needs, tasks=[TaskSummary("a", "ready", HOSTILE)])
+        for _ in range(3):
+            assert viewer.text.count("[red]x[/]") == 4
+            assert not {"\x1b", "\x07", "\x9b"} & set(viewer.text)
+            await viewer.press("down")
 
-    visit(scenario)
+    visit(scenario, (200, 32))
 
 
 @pytest.mark.parametrize("size", [(80, 24), (40, 16), (30, 8)])
@@ -228,8 +392,9 @@ def test_budget_bars():
         Budget("api", balance="7.50 USD", floor="5.00 USD", state="fresh"),
         Budget("google"),
     ]
-    assert [line.rstrip() for line in styled.budgets(rows).plain.splitlines()] == [
-        "openai weekly ━┄┄┄┄┄┄┄┄┄  9% left  in reserve, stale, resets 2h",
-        "api           7.50 USD left",
-        "google        unknown",
+    lines = styled.table([Row((), row) for row in rows], None, 80)
+    assert [line.plain.strip() for line in lines] == [
+        "openai weekly  ━┄┄┄┄┄┄┄┄┄  9% left  in reserve, stale, resets 2h",
+        "api            7.50 USD left",
+        "google         unknown",
     ]

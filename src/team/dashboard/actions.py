@@ -95,9 +95,9 @@ class Actions:
         return {}
 
     def _of_request(self, seat: str, request: Request, page: Page) -> dict[str, Action]:
-        if request.route == "pane":
-            return {}
         deny = Action("deny", partial(self._deny, seat, request, page))
+        if not request.is_whole:
+            return {"n": deny}
         if request.questions:
             return {"s": Action("answer", partial(self._choose, seat, request, page)), "n": deny}
         return {"y": Action("allow", partial(self._allow, seat, request, page)), "n": deny}

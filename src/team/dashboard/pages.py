@@ -41,9 +41,9 @@ def of(item: Item) -> Page | None:
             parts = (item.text, BRIGHT), (item.what, AMBER), (f"→ {item.repair}", GREY)
             return of_text(_at(item.subject, item.id), *parts)
         case TaskSummary():
-            after = item.after and f"It comes after {', '.join(item.after)}."
-            parts = (item.title, BRIGHT), (item.cause, AMBER), (after or None, GREY)
-            return of_text(_at(item.name, item.commit), *parts)
+            after = f"It comes after {', '.join(item.after)}." if item.after else None
+            title = _at(item.name, item.commit)
+            return of_text(title, (item.title, BRIGHT), (item.cause, AMBER), (after, GREY))
         case dict():
             repair = item["repair"] and f"→ {item['repair']}"
             return of_text(f"Report: {item['check']}", (item["text"], ""), (repair, GREY))
