@@ -1,69 +1,97 @@
-"""Draw docs/images/top.svg: the real dashboard, fed an example team and a recorded screen.
+"""Photograph `team top` in a terminal, with the real Claude Code and Codex at work.
 
-Run `python scripts/screenshot.py [COLUMNS ROWS] > docs/images/top.svg`.
+Their model is the tests' stand-in, so it needs no account, but it does need `scripts/setup-clis`.
+Run `python -m scripts.screenshot FOLDER [COLUMNSxROWS[:KEY,...]]...`. The README's picture is
+`python -m scripts.screenshot docs/images`.
 """
 
-import asyncio
+import io
+import json
 import re
 import sys
 import time
 from pathlib import Path
-from unittest.mock import patch
 
-from team.budgets.rows import BudgetRow as Budget
-from team.commands.top import Aim, Overview, SeatSummary
-from team.dashboard.app import Dashboard
-from team.dashboard.feed import Feed, TeamRead
-from team.host.multiplexer import Pane
-from team.screens.screen import Capture
-from team.seats.view import SeatView
-from team.text import timestamp
+from rich.console import Console
+from rich.text import Text
 
-SCREENS = Path(__file__).parents[1] / "tests/fixtures/screens"
-SEATS = [
-    ("reviewer", "permission", 42, "Claude Opus 5.5"),
-    ("lead", "working", 190, "Claude Opus 5.5"),
-    ("builder", "working", 1260, "GPT Sol 6"),
-    ("builder-2", "working", 480, "GPT Sol 6"),
-    ("tester", "idle", 660, "Claude Sonnet 5"),
-    ("docs", "unsent", 75, "Gemini Pro 3"),
-]
-BUDGETS = [
-    Budget("anthropic", "session", 64, resetsIn="2h10m", state="fresh"),
-    Budget("anthropic", "weekly", 81, resetsIn="114h", state="fresh"),
-    Budget("openai", "weekly", 9, state="fresh", inside=True),
-]
-REPORTS = [
-    (42, "owner", "reviewer is waiting at a dialog: permission"),
-    (60, "operator", "tester has been idle for 10m"),
-    (900, "operator", "builder-2 is stopped at a usage limit"),
-    (1500, "operator", "openai weekly: 90% used"),
-]
+from team.dashboard.styled import PANE_COLOURS
+from tests.support.own_terminal import OwnTerminal
+from tests.support.real_clis import Rig, real_seat
+from tests.support.sandbox import wait_for
+from tests.support.tasks import TASK_TEAM
+
+README_SIZE = "124x30"
+QUESTION = "The old /v1 routes still get traffic. Keep them for one more release?"
+COMMAND = "npm install p-retry@6 && npm test -- --grep 'retries a failed upload'"
+BY_HAND = {  # each with the file that it adds
+    "Fix the login redirect": "login.js",
+    "Cache the status page": "cache.js",
+    "Rate-limit the API": "limits.js",
+}
+CODE = "export function handle(request, next) {\n  return next(request);\n}\n"
 
 
-def example():
-    seats = [
-        SeatSummary(name, None, state, state, model, seconds, state == "permission", None)
-        for name, state, seconds, model in SEATS
-    ]
-    reports = [
-        {"at": timestamp(time.time() - age), "audience": audience, "text": text}
-        for age, audience, text in REPORTS
-    ]
-    capture = Capture(max(SCREENS.glob("claude-code/*/permission--edit--53x23.ansi")).read_text())
-    pane = Pane("%1", "@1", "", "", "", 0, (), (), "", capture=capture)
-    overview = Overview("beacon", "beacon", "tmux", True, seats, BUDGETS, reports, [])
-    return TeamRead(overview, {"reviewer": SeatView("reviewer", None, None, None, pane)})
+def stage(rig):
+    rig.configure(".claude/settings.json", {"permissions": {"defaultMode": "default"}})
+    rig.teach(
+        (
+            "Plan the release",
+            "",
+            [f"call send {json.dumps({'seat': ['owner'], 'words': QUESTION})}"],
+        ),
+        ("Your task is retry-uploads", "", [f"run `{COMMAND}`"]),
+        ("Your task is export-csv", "", ["run in the sandbox `ls`", "hold until the-end"]),
+    )
+    rig.up(
+        real_seat("lead", "claude-code", role="lead"),
+        real_seat("ada", "claude-code", mode="task"),
+        real_seat("bob", "codex", mode="task"),
+        landing={"check": ["test ! -e cache.js || sleep 600"]},
+        **TASK_TEAM,
+    )
+    for title, file in BY_HAND.items():
+        branch = file.removesuffix(".js")
+        rig.git("switch", "-qc", branch)
+        (rig.root / file).write_text(CODE)
+        rig.git("add", file)
+        rig.git("commit", "-qm", title)
+        rig.git("switch", "-q", "main")
+    for title, file in BY_HAND.items():
+        add(rig, title, file.removesuffix(".js"), "--branch", file.removesuffix(".js"))
+    rig.team("task", "accept", "login")
+    wait_for(lambda: rig.team("recap", "--json").json["landed"], 120)
+    rig.team("task", "accept", "cache")
+    rig.tell("lead", "Plan the release")
+    add(rig, "Retry failed uploads", "retry-uploads", "--seat", "ada")
+    add(rig, "Export reports as CSV", "export-csv", "--seat", "bob")
+    add(rig, "Document the CSV export", "csv-docs", "--after", "export-csv")
+    wait_for(lambda: is_set(rig.team("top", "--json").json), 180)
 
 
-async def draw(columns=116, rows=30):
-    app = Dashboard(Aim(None, None))
-    with patch.object(Feed, "start"):
-        async with app.run_test(size=(columns, rows)) as pilot:
-            app.screen.post_message(example())
-            await pilot.pause()
-            await pilot.pause()
-            return app.export_screenshot()
+def add(rig, title, name, *flags):
+    result = rig.team("task", "add", title, "--name", name, *flags)
+    assert result.code == 0, result.session
+
+
+def is_set(shown):
+    kinds = {need["kind"] for need in shown["needs"]}
+    return {"request", "mail"} <= kinds and all(seat["tokens"] for seat in shown["seats"])
+
+
+def photograph(rig, shot):
+    size, _, keys = shot.partition(":")
+    columns, rows = map(int, size.split("x"))
+    terminal = OwnTerminal(rig, "COLORTERM=truecolor team top", columns, rows)
+    terminal.shows("Needs you")
+    for key in filter(None, keys.split(",")):
+        terminal.press(key)
+        time.sleep(2)
+    time.sleep(2)
+    console = Console(record=True, width=columns, file=io.StringIO(), color_system="truecolor")
+    console.print(Text.from_ansi(terminal.styled_text), no_wrap=True)
+    terminal.close()
+    return self_contained(console.export_svg(title="team top", theme=PANE_COLOURS))
 
 
 def self_contained(svg):
@@ -73,5 +101,17 @@ def self_contained(svg):
     return svg.replace("Fira Code,", "Menlo, Consolas, 'DejaVu Sans Mono',")
 
 
+def main(folder, *shots):
+    rig = Rig("claude-code", "codex")
+    try:
+        stage(rig)
+        for shot in shots or [README_SIZE]:
+            Path(folder, f"top-{shot}.svg" if shots else "top.svg").write_text(
+                photograph(rig, shot)
+            )
+    finally:
+        rig.close()
+
+
 if __name__ == "__main__":
-    print(self_contained(asyncio.run(draw(*map(int, sys.argv[1:])))), end="")
+    main(*sys.argv[1:])

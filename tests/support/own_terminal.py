@@ -16,6 +16,10 @@ class OwnTerminal:
         return self._tmux("capture-pane", "-p").strip()
 
     @property
+    def styled_text(self):
+        return self._tmux("capture-pane", "-p", "-e", "-N").removesuffix("\n")
+
+    @property
     def clipboard(self):
         return self._tmux("list-buffers", "-F", "#{buffer_sample}").strip()
 
@@ -27,6 +31,10 @@ class OwnTerminal:
 
     def press(self, *keys):
         self._tmux("send-keys", *keys)
+
+    def close(self):
+        self._tmux("set", "-s", "exit-empty", "off")  # the next terminal would race its exit
+        self._tmux("kill-session")
 
     def _tmux(self, *words):
         command = ["tmux", "-u", "-S", self._box.base / "own.sock", "-f", "/dev/null", *words]
