@@ -48,14 +48,17 @@ def done(call: Call, *, task: str | None) -> Moved:
 
 
 def accept(call: Call, *, task: str | None, commit: str | None) -> Moved:
-    if commit and not re.fullmatch("[0-9a-f]{7,64}", commit):
-        raise UsageError("--commit is a commit's id, with at least 7 digits")
+    _check_commit(commit)
     return _moved(call, review.accept(call.project, named(call, task), call.caller.seat, commit))
 
 
-def reject(call: Call, *, task: str, why: list[str]) -> Moved:
-    reason = body.of_words(" ".join(why))
-    return _moved(call, review.reject(call.project, named(call, task), call.caller.seat, reason))
+def reject(call: Call, *, task: str, why: list[str], commit: str | None) -> Moved:
+    _check_commit(commit)
+    reason, found = body.of_words(" ".join(why)), named(call, task)
+    if commit and not (found.head or "").startswith(commit):
+        message = f'the work of "{found.name}" is no longer at {commit[:10]}: nothing was rejected'
+        raise Refused("moved", message, TeamCommand("task diff", found.name))
+    return _moved(call, review.reject(call.project, found, call.caller.seat, reason))
 
 
 def retry(call: Call, *, task: str) -> Moved:
@@ -80,6 +83,11 @@ def drop(call: Call, *, task: str) -> Moved:
         call.console.warn(f"its pull request is left as it is: {dropped.pull_request}")
     work.tidy(project, dropped, by, call.console)
     return _moved(call, dropped)
+
+
+def _check_commit(commit: str | None) -> None:
+    if commit and not re.fullmatch("[0-9a-f]{7,64}", commit):
+        raise UsageError("--commit is a commit's id, with at least 7 digits")
 
 
 def _moved(call: Call, task: Task) -> Moved:
