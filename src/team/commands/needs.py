@@ -19,6 +19,7 @@ from team.watch.dispatch.planner import is_on_duty
 Kind = Literal[
     "approval", "request", "dialog", "mail", "cap", "host", "seat", "review", "blocked", "queue"
 ]
+_LONGEST_MESSAGE = 20_000
 _OF_A_TASK = ("review", "blocked", "queue")
 _OF_A_SEAT = ("request", "dialog", "mail", "seat")
 
@@ -55,7 +56,12 @@ def with_messages(call: Call, project: Project, needs: Sequence[Need]) -> list[N
         return list(needs)
     bag = Mailbag(project.place, project.session)
     mail = bag.unanswered()
-    words = dict(zip((message.id for message in mail), bag.bodies(mail), strict=True))
+    words = {
+        message.id: f"{body}… `team inbox --show {message.id}` has the rest."
+        if len(body) == _LONGEST_MESSAGE
+        else body
+        for message, body in zip(mail, bag.bodies(mail, _LONGEST_MESSAGE), strict=True)
+    }
     return [n._replace(text=words.get(str(n.id))) if n.kind == "mail" else n for n in needs]
 
 
