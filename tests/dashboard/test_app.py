@@ -29,6 +29,7 @@ from team.text import timestamp
 from tests.mail.test_owner import ask
 from tests.support.tasks import Board
 
+OWNER_UNLESS_GIVEN = property(lambda call: call._caller or OWNER)
 HOSTILE = "[red]x[/] [@click=app.quit]y[/bold] \x1b]52;c;eA==\x07\x1b[2J\x9b"
 
 
@@ -98,7 +99,7 @@ def team(box, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(box.root)
     monkeypatch.setattr(listing, "_NOTICE_SECONDS", 0)
-    monkeypatch.setattr(Call, "caller", OWNER)
+    monkeypatch.setattr(Call, "caller", OWNER_UNLESS_GIVEN)
     return box
 
 
@@ -141,7 +142,7 @@ def test_mail_is_answered_and_dropped(team):
 
 def test_a_task_is_added_and_only_the_commit_that_was_shown_is_decided(box, monkeypatch):
     board = Board(box, monkeypatch)
-    monkeypatch.setattr(Call, "caller", OWNER)
+    monkeypatch.setattr(Call, "caller", OWNER_UNLESS_GIVEN)
     monkeypatch.setattr(listing, "_NOTICE_SECONDS", 0)
     board.finish("login", {"a": "one\n"})
 
