@@ -17,7 +17,7 @@ from rich.text import Text
 
 from team.dashboard.styled import PANE_COLOURS
 from tests.support.own_terminal import OwnTerminal
-from tests.support.real_clis import Rig, real_seat
+from tests.support.real_clis import Rig
 from tests.support.sandbox import wait_for
 from tests.support.tasks import TASK_TEAM
 
@@ -41,12 +41,13 @@ def stage(rig):
             [f"call send {json.dumps({'seat': ['owner'], 'words': QUESTION})}"],
         ),
         ("Your task is retry-uploads", "", [f"run `{COMMAND}`"]),
-        ("Your task is export-csv", "", ["run in the sandbox `ls`", "hold until the-end"]),
+        ("Your task is export-csv", "", ["run in the sandbox `sleep 9`"] * 50),
     )
     rig.up(
-        real_seat("lead", "claude-code", role="lead"),
-        real_seat("ada", "claude-code", mode="task"),
-        real_seat("bob", "codex", mode="task"),
+        seat("lead", "claude-code", role="lead"),
+        seat("ada", "claude-code", mode="task"),
+        seat("bob", "codex", mode="task"),
+        format=2,
         landing={"check": ["test ! -e cache.js || sleep 600"]},
         **TASK_TEAM,
     )
@@ -67,6 +68,10 @@ def stage(rig):
     add(rig, "Export reports as CSV", "export-csv", "--seat", "bob")
     add(rig, "Document the CSV export", "csv-docs", "--after", "export-csv")
     wait_for(lambda: is_set(rig.team("top", "--json").json), 180)
+
+
+def seat(name, cli, **fields):
+    return {"name": name, "cli": cli, **fields}
 
 
 def add(rig, title, name, *flags):

@@ -58,6 +58,7 @@ def plain(words: str, style: str = "") -> Text:
 
 def heading(overview: Overview) -> Text:
     counts = Counter(map(_kind, overview.seats))
+    counts["for you"] = len(overview.needs)
     tally = [
         Text(f"{sign} {counts[kind]} {kind}", colour)
         for kind, (sign, colour) in _KINDS.items()
@@ -87,7 +88,7 @@ def table(rows: Sequence[Row], selected: Row | None, width: int) -> list[Text]:
     """Rows in aligned columns. An empty column takes no room, and the last ones may be cut off."""
     cells = [_cells(row.item) for row in rows]
     widths = [max(cell.cell_len for cell in column) for column in zip(*cells, strict=True)]
-    widths[:-1] = (min(each, max(width // 3, _LEAST_CUT)) for each in widths[:-1])
+    widths[:-1] = _narrowed(widths[:-1], width)
     lines = []
     for row, own in zip(rows, cells, strict=True):
         line = Text("▸ " if row is selected else "  ")
@@ -101,6 +102,15 @@ def table(rows: Sequence[Row], selected: Row | None, width: int) -> list[Text]:
         line.stylize_before(_SELECTED if row is selected else "")
         lines.append(line)
     return lines
+
+
+def _narrowed(widths: list[int], width: int) -> list[int]:
+    """None takes over a third, and the widest give way until all are in sight."""
+    for most in range(max(width // 3, _LEAST_CUT), _LEAST_CUT - 1, -1):
+        narrowed = [min(each, most) for each in widths]
+        if sum(each + 2 for each in narrowed if each) <= width:
+            break
+    return narrowed
 
 
 def _cells(item: Item) -> list[Text]:
@@ -125,17 +135,18 @@ def _need_cells(need: Need) -> list[Text]:
         words = need.request.command
     else:
         kind = need.kind
-        words = need.what.removeprefix(need.subject)
+        words = need.what.removeprefix(need.subject).removeprefix(" is blocked:")
         words = need.text or words if kind in ("mail", "review") else words
     return [plain(need.subject, "bold"), plain(f"▲ {kind}", RED), plain(words[:_LONGEST_CELL])]
 
 
 def _seat_cells(seat: SeatSummary) -> list[Text]:
     sign, colour = _KINDS[_kind(seat)]
+    state = seat.state.removesuffix(f", on {seat.task}").removesuffix(" (task seat)")
     used, cost = seat.context_used, seat.cost_usd
     return [
         plain(seat.name, "bold" if seat.needs_owner else ""),
-        plain(f"{sign} {seat.state.removesuffix(f', on {seat.task}')}", colour),
+        plain(f"{sign} {state}", colour),
         plain("" if seat.seconds is None else duration(seat.seconds), GREY),
         plain(seat.task or ""),
         Text("" if used is None else f"ctx {used:2.0f}%", AMBER if (used or 0) >= 80 else GREY),
