@@ -15,8 +15,8 @@ from team.commands.needs import Need
 from team.commands.task_board import Diff
 from team.commands.top import Overview, SeatSummary, TaskSummary
 from team.console import Console
-from team.dashboard import listing, pages, styled
 from team.dashboard import app as app_module
+from team.dashboard import listing, pages, styled
 from team.dashboard.actions import Aim
 from team.dashboard.app import Dashboard
 from team.dashboard.feed import Feed, TeamRead
