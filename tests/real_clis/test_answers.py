@@ -164,6 +164,7 @@ def test_a_subagents_request_is_answered_unseen_and_shown_to_one_who_attaches(ri
 ATTACH = "import pty; pty.spawn(['team', 'attach', 'ada'])"
 
 
+@pytest.mark.timeout(1800)
 @pytest.mark.parametrize("cli", RACED)
 @pytest.mark.parametrize("seeds", [range(1), pytest.param(range(1, 71), marks=pytest.mark.slow)])
 def test_an_answer_that_races_the_pane_runs_nothing_else(rig, cli, seeds):
