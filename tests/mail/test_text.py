@@ -98,7 +98,8 @@ def place(tmp_path):
 
 
 def prepare(place, message, body):
-    (text, *_) = envelope.pastes(place, message, body, box_of(seat_showing("")))
+    view = seat_showing("")
+    (text, *_) = envelope.pastes(envelope.folder_for(place, view), message, body, box_of(view))
     envelope.store(place, message, body, text)
     return text
 

@@ -18,6 +18,7 @@ from team.clones import homecoming, lending
 from team.console import Console
 from team.host import connect
 from team.host.clones import Comparison
+from team.host.address import Ssh
 from team.host.multiplexer import Unreachable
 from team.practice.terminal import ENTER
 from team.roster.load import parse
@@ -72,7 +73,8 @@ class FakeBox(Sandbox):
             name: seat._replace(host=self._homes.get(name, seat.host))
             for name, seat in team.seats.items()
         }
-        return team._replace(seats=seats)
+        hosts = {name: Ssh(name) for name in self.machines if name}
+        return team._replace(seats=seats, hosts=hosts | team.hosts)
 
     def team(self, *words, program="team", terminal=True, env=None, keys=""):
         """`keys` are the owner's answers to a launch's questions. Then the input ends."""

@@ -46,12 +46,16 @@ class Lineage(NamedTuple):
     pids: frozenset[int] | None  # None if the walk was cut short
     inside: str | None = None  # the multiplexer above us; a tmux of the owner's own doesn't count
     agent: str | None = None
+    agents_ssh: int | None = None
 
     def caller(self, load_project: Callable[[], "Project"]) -> Caller:
         if self.pids is None:
             return Caller("unplaced", why="its parent processes can't be read")
         if self.inside:
             return _caller_in_pane(self.inside, self.pids, load_project)
+        if self.agents_ssh:
+            why = f"its SSH login began with an agent's ssh, pid {self.agents_ssh}"
+            return Caller("unplaced", why=f"{why}; if you are the owner, log in again")
         is_unattended = "AGENT_UNATTENDED" in os.environ
         if not self.agent and not is_unattended:
             return OWNER if os.isatty(0) else _SCRIPT
@@ -72,7 +76,7 @@ def trace() -> Lineage:
     for ancestor in ancestry.chain:
         if names := agents.intersection(ancestor.names):
             return Lineage(pids, agent=min(names))
-    return Lineage(pids)
+    return Lineage(pids, agents_ssh=ancestry.agents_ssh)
 
 
 def on_far_host(project: "Project", host: str, terminal: str) -> Caller:

@@ -14,7 +14,7 @@ from team.commands.action import refuse
 from team.commands.call import Call, check_timeout
 from team.delegation import checkout, process, record
 from team.doctor import lobby
-from team.errors import Refused, TeamError, UsageError
+from team.errors import Refused, TeamCommand, TeamError, UsageError
 from team.host import connect
 from team.host.protocol import LOCAL
 from team.lifecycle import invocation, preflight, process_tree
@@ -69,6 +69,9 @@ def run(
     prompt = body.of_file(file) if file else body.of_words(" ".join(words))
     project, seconds = call.project, timeout or _DEFAULT_SECONDS
     model = preflight.approved_seat(project.require_approved(), like)
+    if model.host:
+        message = f"{like} runs on another machine, and a delegation runs only on this one"
+        raise Refused("far", message, TeamCommand("send", like, "--wait", "WORDS"))
     profile = project.profile(model.cli)
     if "headless" not in profile.launch:
         message = f"{like} runs {model.cli}, which has no headless mode that team knows"

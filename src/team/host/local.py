@@ -65,11 +65,12 @@ class LocalSystem:
         return list(map(processes.describe, pids))
 
     def ancestry(self, pid: int) -> Ancestry | None:
-        from team.host import processes
+        from team.host import logins, processes
 
         if (chain := processes.ancestors(pid)) is None:
             return None
-        return Ancestry(chain, next(filter(None, map(_multiplexer_of, chain)), None))
+        multiplexer = next(filter(None, map(_multiplexer_of, chain)), None)
+        return Ancestry(chain, multiplexer, logins.agents_client(chain))
 
     def trees(self, roots: Sequence[int]) -> list[list[Process]]:
         from team.host import processes

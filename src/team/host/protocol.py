@@ -45,6 +45,7 @@ class Ancestry(NamedTuple):
 
     chain: list[Description]  # a process, its parent and so on to the top
     multiplexer: str | None  # the one among them; a tmux of the user's own doesn't count
+    agents_ssh: int | None = None  # the pid of an agent's `ssh`, if they began with its login
 
 
 class Census(NamedTuple):

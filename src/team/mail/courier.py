@@ -205,9 +205,13 @@ class Courier:
         if not (box := box_of(view)):
             return Delivery(view.name, view.why_not_free or "")
         body = await batched(self._bag.bodies, message)
-        for text in envelope.pastes(self._project.place, message, body, box):
+        folder = envelope.folder_for(self._project.place, view)
+        for text in envelope.pastes(folder, message, body, box):
             try:
-                envelope.store(self._project.place, message, body, text)
+                if view.host:
+                    envelope.send(self._project.hosts[view.host], folder, message, body, text)
+                else:
+                    envelope.store(self._project.place, message, body, text)
             except OSError as error:
                 why = f"can't be given the file {error.filename}: {error.strerror}"
                 return Delivery(view.name, why)

@@ -11,9 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from team.agents.signals import MESSAGE_END
+from team.host.protocol import System
 from team.mail.mailbag import Message
 from team.screens.box import Box
 from team.screens.screen import pattern
+from team.seats.view import SeatView
 from team.store.files import write_atomic
 from team.store.paths import Place
 
@@ -43,14 +45,14 @@ def ids_in(words: str) -> list[str]:
     return pattern(r"(?:\(|message)([0-9a-f]{10})").findall("".join(words.split()))
 
 
-def pastes(place: Place, message: Message, body: str, box: Box) -> list[str]:
+def pastes(folder: Path, message: Message, body: str, box: Box) -> list[str]:
     """Every text that may carry a message, with the one that `box` is likeliest to prove first.
 
     A text that the box would scroll or draw in its own way is made to show as one chip. The last
-    resort is a line that names a file, which `store` writes.
+    resort is a line that names a file in `folder`, which `store` or `send` writes.
     """
     longest = LONGEST_PASTE if box.shape.chip else _LONGEST_UNFOLDED
-    pointer = f"it has {len(body):,} characters, so read it in {_file_of(place, message)}"
+    pointer = f"it has {len(body):,} characters, so read it in {_file_of(folder, message)}"
     texts = []
     for words in [body, pointer] if len(body) <= longest else [pointer]:
         plain = box.shape.without_attachments(wrap(message, words))
@@ -65,9 +67,20 @@ def pastes(place: Place, message: Message, body: str, box: Box) -> list[str]:
 
 def store(place: Place, message: Message, body: str, text: str) -> None:
     """Write the message to a private file, if `text` names that."""
-    if str(path := _file_of(place, message)) in text:
+    if str(path := _file_of(_folder(place), message)) in text:
         _remove_old_files(_made_folder(place))
         write_atomic(path, wrap(message, body) + "\n")
+
+
+def send(host: System, folder: Path, message: Message, body: str, text: str) -> None:
+    """`store`, for a seat on a far host."""
+    if str(path := _file_of(folder, message)) in text:
+        host.put([], {str(folder / ".gitignore"): "*\n", str(path): wrap(message, body) + "\n"})
+
+
+def folder_for(place: Place, view: SeatView) -> Path:
+    """Where the seat finds its long messages: for a far one, in its clone."""
+    return Path(view.require_pane().folder, ".agents/send-drops") if view.host else _folder(place)
 
 
 def drop_folder(place: Place, body: str) -> Path | None:
@@ -75,8 +88,8 @@ def drop_folder(place: Place, body: str) -> Path | None:
     return _made_folder(place) if len(body) > LONGEST_PASTE else None
 
 
-def _file_of(place: Place, message: Message) -> Path:
-    return _folder(place) / f"{message.id}.txt"
+def _file_of(folder: Path, message: Message) -> Path:
+    return folder / f"{message.id}.txt"
 
 
 def _folder(place: Place) -> Path:

@@ -38,8 +38,9 @@ def find(project: Project, view: SeatView) -> Leftover | None:
     in_hand = head if head and head.typed_at else None
     turn = view.signals.last_turn if box.shape.counts_blank_lines else None
     cut_off = turn.messages if turn and turn.state in ("interrupted", "refused") else ()
+    folder = envelope.folder_for(project.place, view)
     for message in filter(None, [in_hand, *map(bag.find, [*cut_off, *envelope.ids_in(box.words)])]):
-        for text in envelope.pastes(project.place, message, bag.bodies([message])[0], box):
+        for text in envelope.pastes(folder, message, bag.bodies([message])[0], box):
             is_shown = view.holds(text)
             is_put_back = message.id in cut_off and is_shown and text.endswith("\n")
             is_ours = message == in_hand or is_put_back or box.is_part_of(text)
