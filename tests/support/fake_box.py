@@ -17,8 +17,8 @@ from team.cli.terminal import Terminal
 from team.clones import homecoming, lending
 from team.console import Console
 from team.host import connect
-from team.host.clones import Comparison
 from team.host.address import Ssh
+from team.host.clones import Comparison
 from team.host.multiplexer import Unreachable
 from team.practice.terminal import ENTER
 from team.roster.load import parse

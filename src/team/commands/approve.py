@@ -14,9 +14,9 @@ from team.approvals.approval import ApprovalStatus
 from team.approvals.record import ApprovalRecord, PinnedCheck
 from team.commands.call import Call
 from team.doctor import models
-from team.errors import Refused
+from team.errors import Refused, Unreadable
 from team.host import git
-from team.host.address import Ssh, declared_name
+from team.host.address import Address, Kubernetes, Ssh, declared_name
 from team.lifecycle.invocation import preview
 from team.roster import derive, trust
 from team.roster.document import BOM, compose
@@ -79,6 +79,9 @@ def run(call: Call, *, show: bool, full: bool, confirm: bool) -> Approval:
     base, common = team.workspace.base, git_common_folder(place.file.parent)
     if base and common and not derive.has_branch(place.root, base):
         call.console.warn(f'warning, workspace.base "{base}" is no local branch')
+    for host in _left_behind(team, status.record, place):
+        lost = f"seats were launched on {host}, and team will not look at its old address again"
+        call.console.warn(f"warning, {lost}: stop them first, unless it is the same machine")
     store = _safe_store(team, place)
     proposal = _Proposal(text, team, checks.pin_all(team, place), overrides.read(place))
     signer = key.read()
@@ -123,6 +126,24 @@ def _still_derived(record: ApprovalRecord | None, place: Place) -> Derived | Non
     """What the last approval took from the machine stands for as long as its base branch exists."""
     derived = record.derived if record else None
     return derived if derived and derive.has_branch(place.root, derived.base) else None
+
+
+def _left_behind(team: Team, record: ApprovalRecord | None, place: Place) -> list[str]:
+    """The hosts with open launches whose address this file changes or drops."""
+    with suppress(Unreadable):  # the summary and the audit report these
+        before = record.team(place).hosts if record else {}
+        if moved := {
+            name for name in before if _way_to(before[name]) != _way_to(team.hosts.get(name))
+        }:
+            from team.store import ledger
+
+            in_use = {declared_name(each.host or "") for each in ledger.open_launches(place)}
+            return sorted(moved & in_use)
+    return []
+
+
+def _way_to(address: Address | None) -> object:
+    return (address.context, address.namespace) if isinstance(address, Kubernetes) else address
 
 
 def _safe_store(team: Team, place: Place) -> Path:

@@ -98,10 +98,17 @@ def _unstopped(project: Project) -> list[Seat]:
 def _within_reach(project: Project) -> tuple[list[Seat], dict[HostName, str]]:
     """The seats whose hosts answer, and why the others don't. One host hides nothing of another."""
     seats = [seat for seat in _unstopped(project) if not is_pod(seat.host)]
+    seats = [_with_approved_env(project, seat) if seat.host else seat for seat in seats]
     far = (seat.host for seat in seats if seat.host)
     answers = project.hosts.ask(far, lambda host: sites.site_of(project, str(host.name)))
     silent = {host: it.with_repair for host, it in answers.items() if isinstance(it, Unreachable)}
     return [seat for seat in seats if seat.host not in silent], silent
+
+
+def _with_approved_env(project: Project, seat: Seat) -> Seat:
+    """A login check takes the seat's values to its host, so an edit alone must send none."""
+    approved = project.team.seats.get(seat.name)
+    return seat._replace(env=approved.env if approved and approved.host == seat.host else ())
 
 
 def _unanswered(causes: Mapping[HostName, str]) -> list[DoctorFinding]:

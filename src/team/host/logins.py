@@ -20,9 +20,7 @@ _LOGIN_SECONDS = 15  # from a client's start to its login's
 
 def agents_client(chain: Sequence[Description]) -> int | None:
     """The pid of the agent's SSH client that this chain of parents comes from."""
-    below = [
-        child for child, parent in pairwise(chain) if parent.goes_by(_SERVERS)
-    ]
+    below = [child for child, parent in pairwise(chain) if parent.goes_by(_SERVERS)]
     if not below:
         return None
     table = {each.pid: each for each in psutil.process_iter(["name", "ppid", "create_time"])}

@@ -99,6 +99,8 @@ class _Builder:
         self._seat = seat = start.seat
         self._site, self._scratch = site, sites.scratch_of(site, start.id)
         self._folder = str(start.far_folder or start.worktree or folders.start_folder(place, seat))
+        in_clone = self._folder.removesuffix(f"/{os.path.normpath(seat.cwd)}")
+        self._root = in_clone if site else str(place.root)
         self._conversation = str(start.resumes.id if start.resumes else start.id)
         self._rules = rules.text(team, place, seat, start.worktree, start.task)
         self._rules_file = sites.rules_file(place, site, seat.name, start.id)
@@ -112,6 +114,8 @@ class _Builder:
         variables = environment.for_seat(seat, values, has_task=start.worktree is not None)
         variables |= environment.team_variables(self._place, self._session)
         variables |= {**start.far_variables, "TMUX_TMPDIR": str(scratch)}
+        if self._site and self._site.relay:
+            variables["TEAM_RELAY"] = self._site.relay
         startup = Startup.of(self._profile, seat.launch, variables, Path(self._folder))
         added = self._additions(startup)
         by_message = self._needs_message(added)
@@ -147,7 +151,7 @@ class _Builder:
             cli=self._profile.cli,
             launch=self._start.id,
             scratch=str(self._scratch),
-            root=str(self._place.root),
+            root=self._root,
             file=str(self._place.file),
             session=self._session,
             home=self._site.home if self._site else str(Path.home()),

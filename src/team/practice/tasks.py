@@ -1,6 +1,7 @@
 """The practice agent's way with a task: it follows the script in the brief. `--help` has it."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -46,7 +47,8 @@ def _edit(folder: Path, line: str) -> bool:
 
 
 def _team(*words: str) -> subprocess.CompletedProcess[str]:
-    command = [sys.executable, "-P", "-m", "team", *words]
+    relay = os.environ.get("TEAM_RELAY")  # it stands for `team` on a far host
+    command = [relay, *words] if relay else [sys.executable, "-P", "-m", "team", *words]
     return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
 
 

@@ -75,6 +75,8 @@ def _settings(
         "rank": rank_of(project.team, seat.name),
         "rules": told,
     }
+    if seat.host:
+        values["host"] = seat.host
     return {name: short_hash(value) for name, value in values.items()}
 
 
