@@ -194,6 +194,7 @@ class _Clone:
         rescue.erase(draft := checkouts.staging_path(self.top))
         flags = ("--quiet", f"--object-format={object_format}", "--initial-branch=team-no-branch")
         git.read(make_private(draft), "init", *flags)
+        git.exclude(draft / ".git", ["**/.agents/send-drops/"])  # or `done` would commit the mail
         write_atomic(draft / _OWNER, owner)
         draft.rename(self.top)
 

@@ -128,7 +128,7 @@ with_box:
 without_box:
   shell-mode: {reads: unsent, screen: '^─.*\n!.*(?:\n(?:  .*)?)*\n─+(?:\n .*)*\Z'}
   goodbye: {reads: exited, screen: '^Resume this session with:\n(?:.*\n){0,4}.*\Z'}
-  trust: {reads: trust, latest: '\A(?![●✻∷▔╌])[\s\S]*^[ ❯\d.]*Yes, (?:I trust this folder|proceed$|add (?:it|them)$)'}
+  trust: {reads: trust, latest: '\A(?![●✻∷▔╌])[\s\S]*^[ ❯\d.]*Yes, (?:I trust this (?:folder|repository)|proceed$|add (?:it|them)$)'}
   exit-question: {reads: exit-question, latest: '^[ ❯]+1\. Exit and stop tasks'}
   keep-worktree: {reads: exit-question, latest: '^[ ❯]+\d\. Keep worktree'}
   sign-in: {reads: login, latest: 'Select login method|Paste code here|Browser didn.t open'}
