@@ -114,6 +114,7 @@ def main(mark: str, name: str, root: str, session: str) -> None:
         os.chdir(Path.home())
     # No stray print may reach the link, and no program that we start may keep it open.
     reading, writing, nothing = os.dup(0), os.dup(1), os.open(os.devnull, os.O_RDWR)
+    os.dup(2)  # kept open, since containerd closes a command's input once its errors have ended
     for standard in range(3):
         os.dup2(nothing, standard)
     os.write(writing, f"\n{mark} ready\n".encode())

@@ -17,13 +17,14 @@ NO_HOME = 73  # the exit status of a container that could not make its home
 # The home is a copy of the image's, in a volume that outlasts a restart of the container. After
 # that, the container's first process only has to collect the processes that end in it. Told
 # to end, it ends the others and lingers, so that the watch can still read why the pod has to go.
+# Kubernetes would turn `$$` into `$`.
 _FIRST_PROCESS = f"""\
 if [ ! -d {HOME} ]; then
   rm -rf {HOME}.new && mkdir -m 700 {HOME}.new || exit {NO_HOME}
   if [ "$HOME" != / ] && [ -d "$HOME" ]; then cp -RP "$HOME/." {HOME}.new || exit {NO_HOME}; fi
   mv {HOME}.new {HOME}
 fi
-trap '[ $$ != 1 ] || kill -TERM -1; sleep 4; exit' TERM
+trap '[ ${{$}} != 1 ] || kill -TERM -1; sleep 4; exit' TERM
 while :; do sleep 3600 & wait; done
 """
 # `kubectl exec` can only name a pod, so the pod itself checks that it is the one that was meant.
