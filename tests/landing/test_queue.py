@@ -277,3 +277,17 @@ def test_another_base_signing_and_an_identity_that_comes_from_the_environment(re
         monkeypatch.setenv(f"GIT_CONFIG_VALUE_{number}", value)
     repo.land()
     assert repo.git("log", "-1", "--format=%an: %s") == "Zoë: Merge one: Do one\n"
+
+
+def test_down_finishes_a_removal_that_ended_with_the_watch(repo, monkeypatch):
+    def end_the_watch(*_, **__):
+        raise KeyboardInterrupt
+
+    repo.finish("one", {"one": "1\n"})
+    repo.run("accept", "one")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("team.worktrees.removal.remove", end_the_watch)
+        repo.land()
+    assert repo.states == {"one": "landed"} and repo.folder("one").exists()
+    assert repo.box.team("down").code == 0
+    assert not repo.folder("one").exists() and repo.findings() == []

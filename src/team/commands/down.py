@@ -16,7 +16,6 @@ from team.seats.differences import has_watch
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.store import ledger, locks
-from team.store.paths import QUEUE_WORKTREE, Place
 
 _WAIT_SECONDS = 120
 # A CLI can show its prompt for a moment in the middle of a turn.
@@ -36,7 +35,7 @@ def run(call: Call, *, dry_run: bool, wait: bool, abandon: bool) -> Action:
         plan = Plan(seen, seats, refusals, watch="stop", needs_records=False)
         action = apply_or_print(call, project, plan, dry_run=dry_run)
     if not (dry_run or has_watch(project)):
-        _clear_landing(call.place)
+        _finish_tidying(call)
         for line in left_queued(project):
             call.console.warn(line)
     if seen.is_running:
@@ -47,14 +46,13 @@ def run(call: Call, *, dry_run: bool, wait: bool, abandon: bool) -> Action:
     return action.concluded(action.status if dry_run else "not-running", summary)
 
 
-def _clear_landing(place: Place) -> None:
-    """Remove the worktree of a check that ended with the watch. A running `land` keeps its own."""
+def _finish_tidying(call: Call) -> None:
+    """The watch may have ended amid a check or a removal. A running `land` does its own tidying."""
     with suppress(TeamError, OSError):  # what is left is for the audit to report
-        if any(each.task == QUEUE_WORKTREE for each in ledger.open_worktrees(place)):
-            from team.landing import trial
+        if ledger.open_worktrees(call.place):
+            from team.landing.queue import Queue
 
-            with locks.hold(locks.lock_path(place, "queue"), "the merge queue", wait=0):
-                trial.recover(place)
+            Queue(call.console).tidy(call.project)
 
 
 @contextmanager

@@ -1,7 +1,8 @@
 """The queue. Each step starts from the board and from git, so it may be killed at any instant."""
 
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from team.console import Console
@@ -58,12 +59,15 @@ class Queue:
         It takes as long as the checks do, and may run on a thread. While another process runs the
         queue, it waits for `wait` seconds and then raises `Refused` with the reason `locked`.
         """
-        place = project.place
-        with locks.hold(locks.lock_path(place, "queue"), "the merge queue", wait=wait):
-            trial.recover(place)
+        with _alone(project, wait):
             step = self._land(project)
             self._tidy(project)
         return step
+
+    def tidy(self, project: Project) -> None:
+        """A step that lands nothing."""
+        with _alone(project, wait=0):
+            self._tidy(project)
 
     def stop(self) -> None:
         """Call this before another thread ends a step's check, or a task gets the blame."""
@@ -97,6 +101,14 @@ class Queue:
             is_due = time.monotonic() >= self._next_tidy.get(task.name, 0)
             if is_due and not work.tidy(project, task, BY, self._console):
                 self._next_tidy[task.name] = time.monotonic() + _TIDY_SECONDS
+
+
+@contextmanager
+def _alone(project: Project, wait: float) -> Iterator[None]:
+    """Hold the queue's lock, and clear away any check that its last holder left."""
+    with locks.hold(locks.lock_path(project.place, "queue"), "the merge queue", wait=wait):
+        trial.recover(project.place)
+        yield
 
 
 def _show_why(project: Project, waits: str | None) -> None:

@@ -182,6 +182,10 @@ class Courier:
             return Delivery(view.name, f"can't be given its rules again: {path}: {text.cause}")
         line = rules.first_message(path, text) or ""
         typed = await self._keyboard.submit(view, line, may_be_typed=True)
+        # Until the CLI has told of this prompt, the next courier would repeat it.
+        word, view = Deadline(_WORD_SECONDS), typed.view
+        while typed.outcome == "submitted" and view.signals.has_lost_rules and await word.lasts():
+            view = await self._keyboard.look(view)
         return Delivery(view.name, typed.why or "is reading its rules again")
 
     async def _free_box(self, view: SeatView, head: Message) -> Delivery:

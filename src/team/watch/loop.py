@@ -76,8 +76,8 @@ class WatchLoop:
     def run(self) -> None:
         """Loop until `Shutdown`, or until the project or the session that it runs in is gone."""
         interval = self._cache.project.team.watch.interval
-        self.reporter.say([f'watching the session "{self._session}" every {interval:g}s'])
         try:
+            self.reporter.say([f'watching the session "{self._session}" every {interval:g}s'])
             while not self._is_over():
                 self.turn()
         finally:
