@@ -1,0 +1,202 @@
+"""The link to a real SSH host is cut at seeded points: no late or doubled key, no doubled seat,
+and no lost commit.
+
+A cut falls after a seeded number of the pieces of data that the same step took when it was not cut.
+"""
+
+import random
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from tests.support import mail
+from tests.support.audits import assert_clean
+from tests.support.faulty_agent import journal_of, launch_line
+from tests.support.sandbox import practice_seat, wait_for
+from tests.support.tasks import TASK_TEAM
+
+PAST_A_KEYS_DEADLINE = 3.5  # seconds
+
+
+class Trial:
+    """`ada` and the task seat `bob` are on the host. In each cut, ada's folder gets a commit."""
+
+    def __init__(self, box, lab, seed, *, is_watched):
+        self.box, self.host, self.dice = box, lab.add("big"), random.Random(seed)
+        self.journal = self.host.base / "journal"
+        self.is_watched, self.span, self.cuts, self.commits = is_watched, None, 0, []
+        self.steps = 0
+        line = launch_line("--journal", self.journal)
+        box.up(
+            practice_seat("lead", mode="shared"),
+            practice_seat("ada", mode="shared", host="big", launch=line),
+            practice_seat("bob", mode="task", host="big"),
+            hosts=lab.declared,
+            landing={"review": "none", "check": ["true"]},
+            **TASK_TEAM,
+        )
+        self.folder = journal_of(self.journal, "start")[0]["folder"]
+        wait_for(lambda: mail.watch_is_up(box))
+        if not is_watched:
+            mail.kill_watch(box)
+
+    def command(self, *words):
+        running = self.box.start(*words)
+        self.cut_during(lambda: running.has_ended)
+        result = running.wait()
+        assert result.code in (0, 1, 2) and "Traceback" not in result.err, result.session
+        return result
+
+    def cut_during(self, has_ended):
+        """The first step is not cut, and gives the measure. A later one may end before its cut."""
+        if self.span is None:
+            before = self.host.pieces
+            wait_for(has_ended, 120)
+            self.span = self.host.pieces - before
+            return
+        self.host.cut_after(self.dice.randrange(self.span))
+        wait_for(lambda: self.host.is_cut or has_ended(), 120)
+        if not self.host.is_cut:
+            self.host.heal()
+            return
+        self.cuts += 1
+        self._commit()
+        if self.dice.random() < 0.3:
+            self.host.drop()
+        if self.is_watched:
+            time.sleep(self.dice.choice([0.3, PAST_A_KEYS_DEADLINE, 3 * PAST_A_KEYS_DEADLINE]))
+            self.host.heal()
+        else:
+            self._heal_after_the_command(has_ended)
+
+    def _heal_after_the_command(self, has_ended):
+        """With no watch, nobody is left to type, so any key that comes now is a late one."""
+        wait_for(has_ended, 120)
+        before = self._screen(), journal_of(self.journal)
+        self.host.heal()
+        wait_for(lambda: not self._running("team.host.far.server"), 60)
+        assert (self._screen(), journal_of(self.journal)) == before
+
+    def _commit(self):
+        rewrites = ["--amend"] * bool(self.commits and self.dice.random() < 0.3)
+        message = f"Cut {self.cuts}"
+        self.box.git("commit", "-q", "--allow-empty", *rewrites, "-m", message, cwd=self.folder)
+        self.commits.append(self.box.git("rev-parse", "HEAD", cwd=self.folder).strip())
+
+    def _screen(self):
+        return self.host.tmux("capture-pane", "-p", "-t", self.box.record("ada")["pane"])
+
+    def _running(self, word):
+        found = []
+        for process in self.host.processes():
+            with suppress(psutil.Error):
+                found += [process] * (word in process.cmdline())
+        return found
+
+    def until(self, reading):
+        wait_for(lambda: self.box.reading("ada") == reading, 120)
+
+    def launch(self, number):
+        self.command("restart", "ada")
+        wait_for(lambda: self.box.team("up").code == 0 and self.box.reading("ada") == "idle", 120)
+        starts = [entry["pid"] for entry in journal_of(self.journal, "start")]
+        writers = [entry["pid"] for entry in journal_of(self.journal)]
+        assert writers == sorted(writers, key=starts.index), "two launches lived at once"
+        assert len(self._running(str(self.journal))) == 1
+
+    def mail(self, number):
+        text = f"message {number}."
+
+        def arrivals():
+            return sum(each["text"].count(text) for each in journal_of(self.journal, "prompt"))
+
+        result = self.command("send", "ada", text)
+        if not self.is_watched:  # the next sender carries what is left
+            wait_for(lambda: self.box.team("send", "ada", "next").code == 0, 120)
+        if result.code == 0:
+            wait_for(lambda: arrivals() or self._nudged(), 120)
+        self.until("idle")
+        assert arrivals() <= 1 and not journal_of(self.journal, "key")
+
+    def _nudged(self):
+        if not self.is_watched:
+            self.box.team("send", "ada", "next")
+
+    def answer(self, number):
+        def keys():
+            return len(journal_of(self.journal, "key"))
+
+        before = keys()
+        assert self.box.team("send", "ada", "ask").code == 0
+        self.until("permission")
+        result = self.command("answer", "ada", "allow", "--request", self._request())
+        assert result.code or keys() == before + 1
+        wait_for(lambda: self.box.reading("ada") in ("idle", "permission"), 120)
+        if keys() == before:
+            wait_for(
+                lambda: (
+                    not self.box.team("answer", "ada", "allow", "--request", self._request()).code
+                ),
+                120,
+            )
+        self.until("idle")
+        assert keys() == before + 1
+
+    def _request(self):
+        rows = self.box.team("status", "--json").json["rows"]
+        return (next(row for row in rows if row["name"] == "ada").get("request") or {}).get("id")
+
+    def landing(self, number):
+        name, top = f"task-{number}", self.host.home / ".local/state/team/clones/beacon"
+
+        def is_over():
+            assert f"{name} is blocked" not in self.box.log, self.box.log
+            return f"{name}: landed as" in self.box.log
+
+        self.box.team("task", "add", f"write {name} text", "--name", name)
+        self.cut_during(is_over)
+        wait_for(is_over, 180)
+        assert self.box.git("log", "--format=%s", "main", "--", name) == f"write {name} text\n"
+        assert len([it for it in self.host.processes() if is_seat(it, top / "tasks")]) <= 1
+
+    def finish(self):
+        self.until("idle")
+        wait_for(lambda: self.box.team("down", "--wait").code == 0, 120)
+        at_home = self.box.git("rev-list", "--all").split()
+        assert set(self.commits) <= set(at_home)
+        assert_clean(self.box)
+
+
+def is_seat(process, folder):
+    with suppress(psutil.Error):
+        return process.name() == "team-practice" and process.cwd().startswith(str(folder))
+    return False
+
+
+STEPS = [("launch", True), ("mail", True), ("mail", False), ("answer", True)]
+STEPS += [("answer", False), ("landing", True), ("launch", True), ("landing", True)]
+
+
+def run(box, lab, seed, steps, is_watched, cuts):
+    trial = Trial(box, lab, seed, is_watched=is_watched)
+    for step in steps:
+        goal, trial.span = trial.cuts + cuts, None
+        while trial.cuts < goal:
+            trial.steps += 1
+            getattr(trial, step)(trial.steps)
+    trial.finish()
+
+
+@pytest.mark.timeout(600)
+def test_one_cut_in_each_kind_of_step(box, lab):
+    run(box, lab, 100, ["launch", "mail", "answer", "landing"], True, cuts=1)
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(3600)
+@pytest.mark.parametrize(("seed", "case"), list(enumerate(STEPS)))
+def test_two_hundred_cuts(box, lab, seed, case):
+    step, is_watched = case
+    run(box, lab, seed, [step], is_watched, cuts=25)
