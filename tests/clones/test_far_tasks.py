@@ -171,6 +171,7 @@ def test_the_owners_own_commits_on_the_branch_are_never_overwritten(repo):
     assert repo.files("one") == {"mine", "file"}
 
 
+@slow
 def test_a_host_that_is_given_up_frees_its_task_and_moves_its_branch_no_more(repo):
     repo.add("one", seat="alice")
     folder = repo.start().folder
@@ -222,3 +223,12 @@ def test_a_shallow_project_and_a_history_of_many_pieces_travel(repo):
     task = repo.finish("one", {"larger": random.Random(2).randbytes(1_200_000).hex()})
     assert repo.files(task.head) == {"large", "larger"}
     repo.git("fsck", "--no-dangling")
+
+
+@slow
+def test_a_task_is_tidied_though_its_host_has_left_the_file(repo):
+    repo.finish("one", {"file": "text\n"})
+    repo.declare(seats=[SEATS[0]], hosts={"other": {"ssh": "other"}})
+    repo.run("accept", "one")
+    repo.land()
+    assert repo["one"].is_tidy and not repo.lent

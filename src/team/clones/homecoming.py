@@ -13,7 +13,7 @@ from team.clones import loans
 from team.clones.loans import Loan
 from team.clones.parcels import Remote
 from team.errors import Refused
-from team.host.address import is_pod
+from team.host.address import declared_name, is_pod
 from team.host.clones import TOP, Comparison, Survey
 from team.host.multiplexer import Absent
 from team.project import Project
@@ -51,11 +51,11 @@ class Homecoming:
             wanted = {*there.refs.values(), *extras} - {*seen.values()}
             self.remote.fetch(wanted, [*seen.values(), *self._root.kinds_of(there.received)])
             self._mirror(there.refs, seen)
-            self._keep(extras)
+            self._keep(extras, unless_in=["--branches"])
         for name, loan in loans.read(self._place, self._host).items():
             if loan.branch and (tip := there.refs.get(f"heads/{loan.branch}")):
                 self._follow(name, loan, tip)
-            if loan.branch and name in there.folders and there.folders[name].head:
+            if loan.branch and loan.path and name in there.folders and there.folders[name].head:
                 set_draft(self._root, name, there.folders[name].draft)
         return there
 
@@ -100,7 +100,7 @@ class Homecoming:
         self._update({ref: None for ref in seen if ref not in refs})
         self._update({ref: commit for ref, commit in refs.items() if seen.get(ref) != commit})
 
-    def _keep(self, labels: Mapping[str, str], unless_in: Sequence[str] = ()) -> None:
+    def _keep(self, labels: Mapping[str, str], unless_in: Sequence[str]) -> None:
         kept = {*self._refs("kept").values()} if labels else set()
         new = {
             f"kept/{_fit_for_ref(label)}-{commit[:12]}": commit
@@ -189,6 +189,9 @@ def remove(project: Project, host: str, name: str) -> list[str]:
     """Bring a folder home and delete it. If anything fails, it stays."""
     with loans.turn(project.place, host):
         loan = loans.read(project.place, host).get(name)
+        if declared_name(host) not in project.require_approved().hosts:
+            loans.save(project.place, host, name, None)
+            return [f"{name} stays in the clone on {host}, which has left the team file"]
         try:
             (visit := Homecoming(project, host)).remove(name, loan.branch if loan else None)
         except Absent:

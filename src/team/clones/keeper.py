@@ -132,11 +132,9 @@ class Keeper:
 
     def begin_merge(
         self, clone: CloneId, name: str, ours: str, merged: str, theirs: str, message: str
-    ) -> None:
+    ) -> bool:
         with (it := self._clone(clone)).lock(name):
-            if (copy := it.copy(name)).head != ours:
-                raise Refused("changed", f"{copy.folder} has left the commit {ours[:10]}")
-            copy.begin_merge(ours, merged, theirs, message)
+            return it.copy(name).begin_merge(ours, merged, theirs, message)
 
     def require_unused(self, clone: CloneId, name: str) -> None:
         folder = self._clone(clone).path_of(name)

@@ -11,8 +11,8 @@ from team.clones.loans import Loan
 from team.console import Console
 from team.errors import Refused
 from team.host import git
-from team.host.address import declared_name
 from team.host.clones import Gathered, Opening, Survey
+from team.host.multiplexer import Unreachable
 from team.project import Project
 from team.roster import trust
 from team.roster.model import Seat
@@ -66,11 +66,14 @@ def for_launch(project: Project, seat: Seat, folder: Path | None, console: Conso
 
 
 def _end_loan(project: Project, host: str, name: str, console: Console) -> None:
-    """The seat has moved, and its old host may have left the file."""
-    if declared_name(host) not in project.team.hosts:
-        homecoming.give_up(project, host)
-        return
-    for line in homecoming.remove(project, host, name):
+    """The seat has moved. A host that does not answer keeps the folder, and holds nobody up."""
+    try:
+        lines = homecoming.remove(project, host, name)
+    except Unreachable:
+        with loans.turn(project.place, host):
+            loans.save(project.place, host, name, None)
+        lines = [f"{name} stays in the clone on {host}, which does not answer"]
+    for line in lines:
         console.warn(line)
 
 
@@ -150,8 +153,9 @@ def _passed_on(project: Project) -> dict[str, str]:
 
 def _require_plain(visit: Homecoming, name: str, path: str, variables: Mapping[str, str]) -> None:
     """The path goes into messages and rules, and the variables into a launch."""
+    is_port = variables.keys() == {"TEAM_PORT"} and variables["TEAM_PORT"].isdecimal()
     is_path = path.startswith("/") and path.endswith(f"/{name}") and printable(path) == path
-    if not is_path or len(path) > 1024 or "\n" in path or variables.keys() != {"TEAM_PORT"}:
+    if not is_path or len(path) > 1024 or "\n" in path or not is_port:
         raise visit.remote.refusal("a folder that is not the one that was asked for")
 
 
@@ -180,9 +184,10 @@ class FarCopy:
         self._there = self._visit.fetch()
         self._require_in_step(head)
 
-    def begin_merge(self, ours: str, merged: str, theirs: str, message: str) -> None:
+    def begin_merge(self, ours: str, merged: str, theirs: str, message: str) -> bool:
         self._send(merged, theirs)
-        self._remote.clones.begin_merge(self._remote.id, self._name, ours, merged, theirs, message)
+        clones, clone = self._remote.clones, self._remote.id
+        return clones.begin_merge(clone, self._name, ours, merged, theirs, message)
 
     def _send(self, *objects: str) -> None:
         branches = {self._start.name: self._start.tip}

@@ -129,7 +129,9 @@ class Remote:
 
     def _download(self, parcel: Parcel, path: Path) -> None:
         if parcel.size > MOST_BYTES:
-            raise self.refusal(f"{parcel.size:,} bytes at once, and the limit is {MOST_BYTES:,}")
+            refusal = self.refusal(f"{parcel.size:,} bytes, and the limit is {MOST_BYTES:,}")
+            refusal.repair = "delete the large files there, or copy them yourself first"
+            raise refusal
         with path.open("wb") as file:
             for offset in range(0, parcel.size, PIECE_BYTES):
                 piece = self.clones.take_piece(parcel.id, offset)

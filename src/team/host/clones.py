@@ -127,7 +127,7 @@ class Clones(Protocol):
 
     def begin_merge(
         self, clone: CloneId, name: str, ours: str, merged: str, theirs: str, message: str
-    ) -> None: ...
+    ) -> bool: ...
 
     def require_unused(self, clone: CloneId, name: str) -> None:
         """Refuse if a process works in the folder."""

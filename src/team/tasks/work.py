@@ -64,13 +64,14 @@ def prepare(project: Project, task: Task, console: Console) -> Workplace:
 
 
 def edited_among(project: Project, task: Task, pathspecs: Sequence[str]) -> list[str]:
-    """Which of these files the task has changed or made in its worktree, ignored ones included."""
+    """Which of these files the task has committed, changed or made, ignored ones included."""
     if not pathspecs:
         return []
     flags = ("-z", "--name-only", "--no-renames", "--ignore-submodules")
-    if (worktree := worktree_of(project, task)) is None:  # a far reviewer gets only the commit
-        span = (str(task.started_from), str(task.head))
-        return _root(project).names("diff", *flags, *span, "--", *pathspecs)
+    span = (str(task.started_from), str(task.head))
+    committed = _root(project).names("diff", *flags, *span, "--", *pathspecs)
+    if (worktree := worktree_of(project, task)) is None:
+        return committed  # which is all that a far reviewer gets
     checkout = _copy_of(project, worktree).git
     edited = checkout.names("diff", *flags, str(task.started_from), "--", *pathspecs)
 
@@ -82,7 +83,7 @@ def edited_among(project: Project, task: Task, pathspecs: Sequence[str]) -> list
         return True
 
     untracked = checkout.names("ls-files", "-z", "--others", "--", *pathspecs)
-    return sorted({*edited, *filter(is_made, untracked)})
+    return sorted({*committed, *edited, *filter(is_made, untracked)})
 
 
 def uncommitted(project: Project, task: Task) -> list[str]:
@@ -265,8 +266,7 @@ def _begin_merge(
     if root.holds(ours, theirs := bases.fetched_tip(place.root, base)):
         return False
     message = f"Merge {base.name} into {task.branch}\n"
-    copy.begin_merge(ours, root.merge(ours, theirs).tree, theirs, message)
-    return True
+    return copy.begin_merge(ours, root.merge(ours, theirs).tree, theirs, message)
 
 
 def _commit_the_rest(

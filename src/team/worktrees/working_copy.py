@@ -72,12 +72,13 @@ class WorkingCopy:
         self.git.read("read-tree", "--reset", head)
         self._forget_merge()
 
-    def begin_merge(self, ours: str, merged: str, theirs: str, message: str) -> None:
-        """Put the tree `merged` into the files, as `git merge` would. A merge under way stays."""
-        if not self.merging:
+    def begin_merge(self, ours: str, merged: str, theirs: str, message: str) -> bool:
+        """Put the tree `merged` into the files of `ours`. Says if a merge is now under way."""
+        if not self.merging and self.head == ours:
             self._carry(ours, merged)
             write_atomic(self.git_folder / "MERGE_MSG", message)
             write_atomic(self.git_folder / "MERGE_HEAD", f"{theirs}\n")
+        return bool(self.merging)
 
     def follow(self, old: str, new: str) -> None:
         """Move to another commit, and keep what is uncommitted, or else refuse."""
