@@ -87,9 +87,10 @@ def current(project: Project) -> list[Standing]:
     return standings(project, (each.held_task for each in meters))
 
 
-def reached_for(found: Iterable[Standing], task: str | None) -> Standing | None:
-    """The cap that stops work on this task, or work without a task."""
-    return next((each for each in _over(found, task) if each.is_reached), None)
+def over_tasks(project: Project, tasks: Collection[str]) -> dict[str, str]:
+    """By task, which cap keeps it from being given out."""
+    found = [each for each in standings(project, tasks) if each.is_reached]
+    return {task: f"{cap.name} is reached" for task in tasks if (cap := _reached_for(found, task))}
 
 
 def holding(project: Project, launches: Collection[str | None]) -> dict[str | None, Standing]:
@@ -146,12 +147,17 @@ def _holding(project: Project, launches: Collection[str | None]) -> dict[str | N
     tasks: dict[str | None, str | None] = dict.fromkeys(launches)
     tasks |= {each.launch: each.held_task for each in metering.metered(project.place, launches)}
     found = standings(project, tasks.values())
-    return {launch: cap for launch, task in tasks.items() if (cap := reached_for(found, task))}
+    return {launch: cap for launch, task in tasks.items() if (cap := _reached_for(found, task))}
 
 
 def _allowance(metered: Metered, found: Iterable[Standing]) -> Allowance:
     remainders = [each.left for each in _over(found, metered.held_task)]
     return Allowance(metered.launch, metered.bookmark, remainders)
+
+
+def _reached_for(found: Iterable[Standing], task: str | None) -> Standing | None:
+    """The cap that stops work on this task, or work without a task."""
+    return next((each for each in _over(found, task) if each.is_reached), None)
 
 
 def _over(found: Iterable[Standing], task: str | None) -> list[Standing]:

@@ -47,7 +47,8 @@ class Need(NamedTuple):
 def of(project: Project, seen: Snapshot) -> list[Need]:
     """The most pressing first: what stops everything, then a seat, then a task."""
     found = _Finder(project, seen)
-    return [*found.approval(), *found.dialogs(), *found.mail(), *found.absent(), *found.tasks()]
+    finders = found.approval, found.dialogs, found.mail, found.caps, found.absent, found.tasks
+    return [need for find in finders for need in find()]
 
 
 def with_messages(call: Call, project: Project, needs: Sequence[Need]) -> list[Need]:
@@ -87,6 +88,14 @@ class _Finder:
         for message in Mailbag(self._project.place, self._project.session).unanswered():
             seat, show = str(message.sender), TeamCommand("inbox", "--show", message.id)
             yield self._need("mail", seat, f"{seat} has written to you", show, message.id)
+
+    def caps(self) -> Iterator[Need]:
+        if any(self._project.team.budgets.caps):
+            from team.budgets import caps
+
+            for cap in caps.current(self._project):
+                if cap.is_reached:
+                    yield self._need("cap", cap.subject, cap.text, cap.repair)
 
     def absent(self) -> Iterator[Need]:
         """Hosts that do not answer, and seats that should run and will not come back alone."""

@@ -14,6 +14,7 @@ from team.mail.mailbag import OWNER, WAITING, Mailbag, Message
 from team.mail.sending import Receipt, Sending
 from team.seats import snapshot
 from team.seats.differences import has_watch
+from team.seats.objection import Objection
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 
@@ -156,6 +157,8 @@ def _send(
             call.log(f"owner: message {message.id} from {message.sender} answered")
             call.console.warn(f"this answers {message.sender}'s message {message.id}")
         sent = sending.finish(seconds)
+        for seat in sending.capped:
+            call.console.warn(f"{seat} {Objection.CAPPED}; the message waits until that is raised")
         receipts |= {receipt.seat: receipt for receipt in sent}
         queued = (receipt for receipt in sent if receipt.status == "queued")
         call.log(*(f"{receipt.seat}: message {receipt.id} queued" for receipt in queued))

@@ -181,6 +181,11 @@ class Sending:
         self._receipts.append(receipt)
         awaited.give_up(self._project, self._messages.pop(receipt.seat))
 
+    @property
+    def capped(self) -> list[str]:
+        """The seats whose message waits for the owner to raise a cap."""
+        return [seat for seat, why in self._whys.items() if why is Objection.CAPPED]
+
     def _receipt_now(self, message: Message) -> Receipt:
         seat, state = message.seat, message.state
         why = f"{seat} {self._whys.get(seat) or 'has earlier mail to take'}"

@@ -18,7 +18,7 @@ class Objection(StrEnum):
     EXIT_QUESTION = "sits at its own exit question"
     MENU = "has a menu open"
     LIMIT = "is stopped at a usage limit"
-    CAPPED = "is stopped at a cap, which `team usage` shows"
+    CAPPED = "is stopped at a cap on usage"
     RETRYING = "is retrying a request that failed"
     NO_SUBMIT_KEY = (
         "has no key for sending a prompt that team can press (bind one to that: Enter, alone or"

@@ -16,6 +16,7 @@ from team.mail.brake import Brake, Route
 from team.mail.mailbag import Mailbag, Message
 from team.project import Project
 from team.screens.reading import Reading
+from team.seats.objection import Objection
 from team.seats.snapshot import Snapshot
 from team.store import database
 from team.store.watch_state import ReadingSince
@@ -109,6 +110,7 @@ class Jobs:
         """Mail that waits for a seat that reads idle. Every other reading has its own report."""
         now = clock.monotonic()
         idle = {view.name for view in snapshot.running if view.reading == Reading.IDLE}
+        idle -= {step.seat for step in steps if step.why == Objection.CAPPED}
         whys = {seat: why for seat, why, changed in steps if why and not changed and seat in idle}
         self._stuck_since = {seat: self._stuck_since.get(seat, now) for seat in whys}
         found = []

@@ -6,6 +6,9 @@ class ClaudeCode(Kit):
     saves_in = ".claude/projects"
     packages = PACKAGES
     is_slow = False
+    lacks = {
+        "aside_tokens": "record of the tokens of a title's request",
+    }
 
     def set_up(self, rig):
         projects = {str(folder): {"hasTrustDialogAccepted": True} for folder in rig.trusted}

@@ -10,6 +10,11 @@ class Codex(Kit):
     packages = PACKAGES
     is_slow = False
     resumes_with_new_rules = False
+    lacks = {
+        "cost": "cost in money",
+        "halt": "hook that ends a turn",
+        "aside_tokens": "record of the tokens of a title's request",
+    }
 
     def set_up(self, rig):
         rig.configure(".codex/auth.json", {"OPENAI_API_KEY": FAKE_KEY})

@@ -6,7 +6,11 @@ from tests.support.clis import Kit
 class Copilot(Kit):
     seat = {"vendor": "github", "model": "Claude Sonnet", "launch": "copilot"}
     saves_in = ".copilot/session-state"
-    lacks = {"empty_answer": "empty answer: it ends such a turn with an error"}
+    lacks = {
+        "empty_answer": "empty answer: it ends such a turn with an error",
+        "cost": "cost in money",
+        "halt": "hook that ends a turn",
+    }
 
     def set_up(self, rig):
         rig.configure(".copilot/config.json", {"trustedFolders": list(map(str, rig.trusted))})

@@ -9,6 +9,8 @@ class Gemini(Kit):
     lacks = {
         "tools": "MCP server for one launch",
         "empty_answer": "empty answer: it asks again until the model says something",
+        "cost": "cost in money",
+        "aside_tokens": "record of the tokens of a title's request",
     }
 
     def set_up(self, rig):

@@ -17,13 +17,14 @@ class OpenCode(Kit):
         "trust": "trust dialog",
         "refusal": "word of a prompt that another plugin has refused",
         "conversation_file": "file for each conversation: they are rows of one database",
+        "aside_tokens": "record of the tokens of a title's request",
     }
 
     def set_up(self, rig):
         provider = {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": f"{rig.url}/v1", "apiKey": FAKE_KEY},
-            "models": {"scripted": {}},
+            "models": {"scripted": {"cost": {"input": 1, "output": 1}}},
         }
         settings = {"model": "stand-in/scripted", "provider": {"stand-in": provider}}
         settings |= {"permission": {"bash": "ask"}, "autoupdate": False}

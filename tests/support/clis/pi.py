@@ -12,6 +12,7 @@ class Pi(Kit):
     lacks = {
         "permission": "permission dialog",
         "refusal": "word of a prompt that another extension has taken",
+        "subagent": "subagent",
     }
 
     def set_up(self, rig):

@@ -4,12 +4,16 @@ from tests.support.clis import FAKE_KEY, Kit, claude_style_hooks
 class Qwen(Kit):
     seat = {"vendor": "alibaba", "model": "Qwen Coder Plus", "launch": "qwen"}
     saves_in = ".qwen/projects"
-    lacks = {"empty_answer": "empty answer: it asks again until the model says something"}
+    lacks = {
+        "empty_answer": "empty answer: it asks again until the model says something",
+        "cost": "cost in money",
+    }
 
     def set_up(self, rig):
         settings = {
             "security": {"auth": {"selectedType": "openai"}, "folderTrust": {"enabled": True}},
             "tools": {"approvalMode": "default", "useRipgrep": False},
+            "permissions": {"allow": ["agent"]},
             "general": {"enableAutoUpdate": False},
             "privacy": {"usageStatisticsEnabled": False},
             "memory": {"enableManagedAutoMemory": False},  # its requests would quote each prompt

@@ -8,6 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from team import clock
+from team.budgets import caps
 from team.console import Console
 from team.errors import Refused, TeamError, of_system
 from team.landing.queue import Queue, QueueStep
@@ -154,7 +155,8 @@ class Dispatcher:
         now = now._replace(tasks=read.tasks, briefings=told, quiet=quiet, with_mail=with_mail)
         if read.tasks:  # the limit counts every session's
             recorded = records.recorded(project.place, state.read(project.place))
-            now = now._replace(worktrees=[each.task for each in recorded])
+            capped = caps.over_tasks(project, [t.name for t in read.tasks if not t.holder])
+            now = now._replace(worktrees=[each.task for each in recorded], capped=capped)
         steps = planner.plan(now) if now.views else []
         self._has_steps = any(
             step.kind != "wait" and (step.kind not in planner.MOVES or can_move) for step in steps
