@@ -1,11 +1,9 @@
 """A host as it would be seen over a byte stream: every argument and result passes through JSON."""
 
-import json
-from collections.abc import Collection, Mapping
 from functools import cache
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import get_type_hints
 
+from team.host.far import values
 from team.host.multiplexer import Multiplexer, Unreachable
 from team.host.protocol import Host
 
@@ -41,46 +39,10 @@ class Link:
                 self._machine.calls.append(name)
             if name in NOT_DATA:
                 return method(*arguments)
-            return through_json(method(*map(through_json, arguments, hints.values())), returns)
+            return carried(method(*map(carried, arguments, hints.values())), returns)
 
         return call
 
 
-def through_json(value, hint):
-    return _decoded(json.loads(json.dumps(_encoded(value), allow_nan=False)), hint)
-
-
-def _encoded(value):
-    if hasattr(value, "_fields"):
-        return _encoded(value._asdict())
-    if isinstance(value, dict):
-        return {key: _encoded(each) for key, each in value.items()}
-    return list(map(_encoded, value)) if isinstance(value, list | tuple) else value
-
-
-def _decoded(data, hint):
-    origin, parts = get_origin(hint), get_args(hint)
-    if origin in (Union, UnionType):
-        return _decoded(data, next(part for part in parts if _fits(data, part)))
-    assert _fits(data, hint), f"{data!r} is no {hint}"
-    if hasattr(hint, "_fields"):
-        return hint(**{name: _decoded(data[name], part) for name, part in hints_of(hint).items()})
-    if origin is tuple:
-        parts = parts[:1] * len(data) if parts[-1] is ... else parts
-        return tuple(_decoded(each, part) for each, part in zip(data, parts, strict=True))
-    if origin in (None, Literal):
-        return data
-    if issubclass(origin, Mapping):
-        return {_decoded(key, parts[0]): _decoded(each, parts[1]) for key, each in data.items()}
-    return [_decoded(each, parts[0]) for each in data]
-
-
-def _fits(data, hint):
-    origin = get_origin(hint)
-    if hasattr(hint, "_fields"):
-        return isinstance(data, dict) and tuple(data) == hint._fields
-    if origin is Literal:
-        return data in get_args(hint)
-    if origin and issubclass(origin, Collection):
-        return isinstance(data, dict if issubclass(origin, Mapping) else list)
-    return hint is Any or isinstance(data, {float: int | float, None: NoneType}.get(hint, hint))
+def carried(value, hint):
+    return values.load(values.dump(value, hint), hint)

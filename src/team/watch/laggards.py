@@ -72,7 +72,7 @@ class Laggards:
     def _ask(
         self, hosts: Hosts, names: list[HostName], question: Callable[[Host], Answer]
     ) -> dict[HostName, Answer | Unreachable]:
-        far = [name for name in names if _is_far(hosts, name)]
+        far = [name for name in names if is_far(hosts, name)]
         jobs = {n: _Job(partial(hosts.ask, [n], question)) for n in far if n not in self}
         began = time.monotonic()
         answers = hosts.ask([name for name in names if name not in far], question)
@@ -126,7 +126,7 @@ def _ask_only(
     return {name: _slow(name) for name in names} | hosts.ask({host} & set(names), question)
 
 
-def _is_far(hosts: Hosts, name: HostName) -> bool:
+def is_far(hosts: Hosts, name: HostName) -> bool:
     try:
         return lane_of(hosts[name]) is not None
     except Unreachable:

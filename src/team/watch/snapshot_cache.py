@@ -14,11 +14,11 @@ from team.project import Project
 from team.seats import snapshot
 from team.seats.view import SeatView
 from team.store import state
-from team.watch.laggards import Laggards
+from team.watch.far_news import FarNews, PaneKey
+from team.watch.laggards import Laggards, is_far
 from team.watch.workers import Every
 
 Stamp = tuple[int, int, int] | None
-PaneKey = tuple[HostName, str]
 
 _RETRY_SECONDS = 2  # for a host that does not answer
 _FAR_GLANCE_SECONDS = 0.05  # between two looks at what far hosts have sent
@@ -42,7 +42,7 @@ class SnapshotCache:
         self.notice = project.notice  # why the team file is not the one in use
         self._session = project.session
         self._events: dict[HostName, Events] = {}
-        self._laggards = Laggards()
+        self._laggards, self._far_news = Laggards(), FarNews()
         self._retry, self._hearing = Every(), Every()
         self._last_change_at = clock.monotonic()
         self._approvals = project.place.approval_store(project.team.project)
@@ -53,11 +53,13 @@ class SnapshotCache:
 
     def wait(self, seconds: float, until: Interruption | None = None) -> None:
         """Wait until a pane changes, or the time is up."""
-        far = [name for name in self.snapshot.running_on if name != LOCAL]
+        hosts, others = self.project.hosts, set(self.snapshot.running_on) - {LOCAL}
+        far = {name for name in others if is_far(hosts, name)}
+        self._far_news.follow([hosts[name] for name in far])
         glance = min(until.pause if until else seconds, _FAR_GLANCE_SECONDS if far else seconds)
         while True:  # only this machine is waited for, so that no other holds up the rest's news
             news = [self._changes_on(LOCAL, min(glance, seconds))]
-            news += [self._changes_on(name, 0) for name in far]
+            news += [*(self._changes_on(name, 0) for name in others - far), *self._far_news.take()]
             seconds -= glance
             has_news = any(changed != set() for changed in news) or self._laggards.has_news
             if has_news or seconds <= 0 or (until and until.holds()):
@@ -76,7 +78,7 @@ class SnapshotCache:
                 return None  # they know nothing of what changed since the snapshot
             changed = self._events[name].changed(seconds)
         except hosts.tolerated(name):
-            clock.sleep(seconds or _FAR_GLANCE_SECONDS)
+            clock.sleep(seconds)
             return None
         return None if changed is None else {(name, pane) for pane in changed}
 
@@ -99,7 +101,7 @@ class SnapshotCache:
         except TeamError as error:
             self.notice = f"{error.message.splitlines()[0]}; using the file as it was last read"
             return True
-        if has_moved:
+        if has_moved or project.hosts.addresses != self.project.hosts.addresses:
             self.close()
         self.project, self.notice = project, project.notice
         self._approvals = place.approval_store(project.team.project)
@@ -183,6 +185,7 @@ class SnapshotCache:
         self.snapshot = self.snapshot._replace(seats=seats)
 
     def close(self) -> None:
+        self._far_news.follow(())
         while self._events:
             self._events.popitem()[1].close()
 
