@@ -10,6 +10,7 @@ from bench.cases import (
     answer,
     commands,
     dispatch,
+    hosts,
     large,
     overhead,
     seats,
@@ -29,6 +30,7 @@ CASES = {
         *(tasks.landing, tasks.backlog, tasks.taskwarrior, dispatch.first_brief),
         overhead.overhead,
         answer.answer,
+        hosts.hosts,
         *(year.year, commands.commands),
     )
 }

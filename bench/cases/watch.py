@@ -8,6 +8,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from typing import NamedTuple
 
 import psutil
@@ -69,7 +70,7 @@ def top(rounds: int) -> Iterator[Row]:
             _fall_out_of_step()
             keys.append(seconds_to_preview("send-keys", "Down", after=previewed()))
     yield Row("`top`, 500 seats: until the first preview", opening)
-    yield within(0.2, "`top`, 500 seats: from a key to the next preview, p95", _p95(keys))
+    yield within(0.2, "`top`, 500 seats: from a key to the next preview, p95", p95(keys))
 
 
 def _measure(seats: int, rounds: int) -> Figures:
@@ -78,11 +79,12 @@ def _measure(seats: int, rounds: int) -> Figures:
         box.up(*names)
         watcher, supervisor, _ = _watchers(box)
         idle = _idle(box, seconds)
-        delays = [_dialog_delay(box, name) for name in names[: rounds * DIALOGS_A_ROUND]]
+        ask = partial(box.type_into, text="ask")
+        delays = [dialog_delay(box, name, ask) for name in names[: rounds * DIALOGS_A_ROUND]]
         streaming = _percent([watcher], lambda: _stream(box, seconds))
         # The supervisor shares the interpreter's pages with the watch, so they count once.
         memory = watcher.memory_info().rss + supervisor.memory_full_info().uss
-        return Figures(_p95(delays), idle, streaming, memory / 1e6)
+        return Figures(p95(delays), idle, streaming, memory / 1e6)
 
 
 def _idle_with_tasks(rounds: int) -> float:
@@ -106,7 +108,7 @@ def _idle(box: Sandbox, seconds: float) -> float:
     return _percent(_watchers(box), lambda: time.sleep(seconds))
 
 
-def _p95(samples: list[float]) -> float:
+def p95(samples: list[float]) -> float:
     return statistics.quantiles(samples, n=20, method="inclusive")[-1]
 
 
@@ -124,10 +126,10 @@ def _percent(processes: list[psutil.Process], meanwhile: Callable[[], None]) -> 
     return 100 * (used() - before) / (time.monotonic() - began)
 
 
-def _dialog_delay(box: Sandbox, seat: str) -> float:
+def dialog_delay(box: Sandbox, seat: str, ask: Callable[[str], None]) -> float:
     _fall_out_of_step()
     began = time.time()
-    box.type_into(seat, "ask")
+    ask(seat)
     report = f"attention: {seat} "
     line = wait_for(lambda: next((ln for ln in box.log.splitlines() if report in ln), None))
     return epoch_of(line.split()[0]) - began

@@ -14,30 +14,25 @@ from team.host.multiplexer import Multiplexer, Pane, Unreachable
 from team.host.protocol import Host
 from team.text import printable
 
+
+def _calls(**methods: str) -> frozenset[str]:
+    return frozenset(f"{part}.{name}" for part in methods for name in methods[part].split())
+
+
 LATE = "late"  # the reason of a call that was refused at its deadline, and so did nothing
 
 # These change nothing, so they may be given up, and asked again. Any other call is an effect.
-QUESTIONS = frozenset(
-    {
-        "server.ping",
-        "server.viewer",
-        "mux.version",
-        "mux.presence",
-        "mux.held",
-        "mux.panes",
-        "mux.look",
-    }
-    | {"host.observe", "host.identify", "host.describe", "host.ancestry", "host.trees"}
-    | {"host.on_terminals", "host.census", "host.by_launch", "host.working_in", "host.locate"}
-    | {"host.cores", "host.measure", "host.mount_points", "host.read", "host.last_words"}
-    | {"host.spending"}
+QUESTIONS = _calls(
+    host="observe identify describe ancestry trees on_terminals census by_launch working_in locate"
+    " cores measure mount_points read last_words check_lines keys_in_use mentions spending",
+    mux="version presence held panes look",
+    server="ping viewer",
 )
-KEYS = frozenset({"mux.paste", "mux.press", "mux.erase"})
+KEYS = _calls(mux="paste press erase")
 # These answer once for each item of their first argument.
-ONE_EACH = KEYS | frozenset(
-    {"mux.look", "mux.open", "mux.name_agents", "mux.close", "host.observe", "host.identify"}
-    | {"host.describe", "host.trees", "host.end", "host.locate", "host.run", "host.read"}
-    | {"host.spending", "host.allow", "host.last_words"}
+ONE_EACH = KEYS | _calls(
+    host="observe identify describe trees end locate run read last_words check_lines spending allow",
+    mux="look open name_agents close",
 )
 
 _LONGEST_TEXT = 2000
