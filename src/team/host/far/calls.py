@@ -31,7 +31,8 @@ QUESTIONS = _calls(
 KEYS = _calls(mux="paste press erase")
 # These answer once for each item of their first argument.
 ONE_EACH = KEYS | _calls(
-    host="observe identify describe trees end locate run read last_words check_lines spending allow",
+    host="observe identify describe trees end locate run read last_words check_lines"
+    " spending allow",
     mux="look open name_agents close",
 )
 
