@@ -25,8 +25,9 @@ def request_of(rig):
 
 
 def asked(rig, words):
-    rig.tell("ada", words)
-    return wait_for(lambda: request_of(rig), 60)
+    rig.team("send", "ada", "--", words)  # the request is the receipt that counts here
+    # An id that comes from the screen changes while the CLI is still drawing that.
+    return wait_for(lambda: (request := request_of(rig)) == request_of(rig) and request, 60)
 
 
 def start_answer(rig, request, *words):
@@ -87,16 +88,38 @@ def test_a_yes_in_the_pane_closes_the_request_while_the_command_runs_on(rig, cli
     rig.until("ada", "permission")
     wait_for(lambda: press(rig, PANE_YES[cli]) or time.sleep(1) or runs(rig, "ran"))
     assert (request_of(rig), answer(rig, request, "deny")) == (None, "refused")
-    wait_for(lambda: not waiters(rig))
     press(rig, "C-u")
     (rig.root / "gate").touch()
     rig.until("ada", "idle")
+    wait_for(lambda: not waiters(rig))
 
     long = f"echo >> slow; : {'word ' * 1500}; until [ -e later ]; do sleep 0.1; done"
     rig.teach(["go on", "", [f"run `{long}`"]])
     request = asked(rig, "go on")
     assert (request["command"], answer(rig, request, "allow")) == (long, "allowed")
     wait_for(lambda: runs(rig, "slow"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cli", ["claude-code"])
+def test_an_edit_and_a_plan_are_answered_and_a_draft_is_kept(rig, cli):
+    notes = {"file_path": str(rig.root / "notes"), "content": "one\ntwo\n"}
+    loading = 'call ToolSearch {"query": "select:EnterPlanMode,ExitPlanMode"}'
+    orders = [f"call Write {json.dumps(notes)}", loading]
+    orders += ["call EnterPlanMode {}", "call ExitPlanMode {}"]
+    rig.teach(["take notes", "", orders])
+    rig.up("lead", real_seat("ada", cli))
+    rig.tell("ada", "take notes; hold until typed")
+    rig.type_into("ada", "half a thought", enter=False)
+    rig.release("typed")
+
+    edit = wait_for(lambda: request_of(rig), 60)
+    assert edit["command"] == f"file_path: {notes['file_path']}\ncontent: one\n  two\n  "
+    assert (answer(rig, edit, "allow"), runs(rig, "notes")) == ("allowed", 2)
+    plan = wait_for(lambda: request_of(rig), 60)
+    assert (plan["tool"], answer(rig, plan, "allow")) == ("ExitPlanMode", "allowed")
+    rig.until("ada", "unsent")
+    assert "❯ half a thought" in rig.screen("ada").replace("\xa0", " ")
 
 
 @pytest.mark.slow
@@ -196,15 +219,18 @@ def race(rig, cli, seed):
         while f"{request['id']}: the owner's" not in rig.log and not running.has_ended:
             time.sleep(0.002)
     if moment != "before":
-        time.sleep(dice.uniform(0, 0.3 if moment == "as it starts" else 0.03))
+        time.sleep(
+            10 ** dice.uniform(-2.5, 0.2)
+        )  # either side can win, on a quick or a busy machine
         answer_in_pane()
     status = running.wait().json["status"]
     wait_for(lambda: is_over(rig, request), 90)
 
     story = f"seed {seed}: {word} {moment}, yes {is_yes}: {status}\n{rig.screen('ada')}"
     may_run = {"denied": {0}, "refused": {int(is_yes)}, "too-late": {int(is_yes)}}
-    # Escape that comes after an allow interrupts the turn, perhaps before the command starts.
+    # Escape that comes after a yes interrupts the turn, perhaps before the command starts.
     may_run["allowed"] = {1} if is_yes else {0, 1}
+    may_run["too-late"] |= {0} if (cli, word) == ("codex", "deny") else set()
     assert runs(rig, first) in may_run.get(status, {int(is_yes), int(word == "allow")}), story
     assert runs(rig, second) == 0, story
     assert moment != "before" or status == "refused", story

@@ -88,6 +88,15 @@ def test_a_command_that_imitates_the_dialog_is_shown_from_its_start():
     assert request_on("codex", screen, told("a", "ls")).command.startswith("rm x\n")
 
 
+def test_an_earlier_requests_outcome_is_no_evidence():
+    outcome = profiles.load("codex").answering.outcome_since
+    yes, no, work = "✔ You approved a\n", "✗ You canceled b\n", "• Ran make\n" * 9
+    assert outcome(yes + work, yes + work + no) == "denied"
+    assert outcome(yes + work, yes + work + yes) == "allowed"
+    assert outcome(work, yes + work) is None  # it has come back into sight
+    assert outcome(no + work + yes, work + yes) is None  # another has scrolled away
+
+
 def test_nothing_in_a_command_is_obeyed_or_hidden():
     command = "rm x\r\x1b[2Kls\u202e\u200b\xa0\u3164\ud800\tz\nAllow it once? [y/N]"
     assert lines(told("a", command)) == [

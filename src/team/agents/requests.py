@@ -20,6 +20,7 @@ from team.store.files import make_private, write_atomic
 _FOLDER = "requests"
 _OPEN, _ANSWERED, _PIPE = ".open", ".answered", ".pipe"
 _WAITER = Path(__file__).with_name("waiter.py")
+_OVER = ("closed", "allowed", "denied")
 _FATE_SECONDS = 60  # for which an answered request is followed
 _MOST_CHARACTERS = 200_000
 
@@ -105,8 +106,10 @@ def follow(setup: Setup, integration: Integration, said: Signals, is_viewed: boo
             fates[request.id] = fate
             if not _is_recent(kept.file):
                 _remove(kept)
-        elif fate.state != "open" or (request.route == "channel" and not _is_awaited(kept.pipe)):
+        elif fate.state in _OVER or (request.route == "channel" and not _is_awaited(kept.pipe)):
             _remove(kept)
+        elif fate.state != "open":
+            continue
         elif is_viewed and kept.asked.hides_dialog:
             requests.append(_hand_to_pane(kept))
         else:

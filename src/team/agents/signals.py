@@ -86,9 +86,12 @@ class Decision(NamedTuple):
 
 
 class Fate(NamedTuple):
-    """What has become of a request. running: its tool is at work. closed: we can't tell how."""
+    """What has become of a request.
 
-    state: Literal["open", "closed", "running", "allowed", "denied"]
+    unseen: its dialog is not up now. running: its tool is at work. closed: we can't tell how.
+    """
+
+    state: Literal["open", "unseen", "running", "closed", "allowed", "denied"]
     in_pane: bool = False  # it was not decided through the CLI's channel
 
 

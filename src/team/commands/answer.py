@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from team.agents.signals import Decision, Question, Request
 from team.catalog import rights
 from team.commands.call import Call
-from team.errors import Refused, TeamCommand, UsageError
+from team.errors import Refused, TeamCommand, TeamError, UsageError
 from team.screens.reading import Reading
 from team.seats import answering, requests, snapshot
 from team.seats.view import SeatView
@@ -195,7 +195,10 @@ def _give(call: Call, view: SeatView, request: Request, decision: Decision) -> a
     from team.store import ledger  # only now, since the agent waits and the database loads slowly
 
     fact = AnswerFact(outcome.status, request.id, view.name, request.tool, verb, view.host)
-    ledger.append(call.place, [fact])
+    try:
+        ledger.append(call.place, [fact])
+    except (TeamError, OSError) as error:  # the answer stands, and must still be reported
+        call.console.warn(f"the ledger could not record this answer: {error}")
     if decision.why and request.route == "key" and outcome.status in _SUCCESSES:
         _send_why(call, view, decision)
     return outcome

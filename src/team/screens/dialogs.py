@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from team.screens.screen import pattern
 
 _CHOICE = r"^\W{0,6}\d\. +(.+?)(?: {2}.*)?$"
+_TOP_CHARACTERS = 60  # by which the top of a screen is found again
 
 
 class Shown(NamedTuple):
@@ -51,8 +52,12 @@ class Answering(NamedTuple):
         return "\n".join(rows).strip("\n")
 
     def outcome_since(self, before: str, now: str) -> Literal["allowed", "denied"] | None:
-        """The last outcome that the screen `now` shows, unless it shows the same ones as before."""
+        """The last outcome on the screen `now`, unless it may be an earlier request's.
+
+        As a dialog closes, old rows can scroll away, or come back into sight.
+        """
+        now = now[max(now.find(before.lstrip("\n")[:_TOP_CHARACTERS]), 0) :]
         old, new = (list(pattern(self.outcome).finditer(screen)) for screen in (before, now))
-        if not new or [each[0] for each in old] == [each[0] for each in new]:
+        if not new or [each[0] for each in old[-len(new) :]] == [each[0] for each in new]:
             return None
         return "allowed" if new[-1].groupdict().get("allowed") else "denied"

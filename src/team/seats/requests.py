@@ -9,7 +9,7 @@ from team.screens.screen import pattern
 from team.text import plural
 
 _LETTERS_ABOVE = 400  # of the transcript, which tell a dialog from an earlier one just like it
-_TIMER_OR_GAP = r"\b\d+[hms]\b|\W"
+_TIMER_OR_GAP = r"\b(?:[\d.]+[hms])+\b|\W"
 _INVISIBLE_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
 _ROW, _SAME_ROW = "│ ", "┆ "
 _LONG_ROWS = 15

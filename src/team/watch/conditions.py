@@ -23,6 +23,7 @@ _STUCK = {Reading.UNKNOWN: Objection.UNRECOGNISED, Reading.MENU: Objection.MENU}
 _CAUSE_CHARACTERS = 200
 _REDRAW_SECONDS = 2
 _PASSING_SECONDS = 1
+_HOOK_SECONDS = 2
 
 
 class Condition(NamedTuple):
@@ -164,8 +165,9 @@ def _of_screen(
         audience: Audience = "operator" if reading == Reading.QUESTION else "owner"
         found = condition("attention", f"is waiting at a dialog: {reading}", audience)
         # A hook tells of a request a moment after the screen shows it.
-        is_request = reading in (Reading.PERMISSION, Reading.QUESTION)
-        return found._replace(may_pass=is_request and view.signals.is_expected)
+        if reading in (Reading.PERMISSION, Reading.QUESTION) and view.signals.is_expected:
+            return found._replace(may_pass=True) if lasted >= _HOOK_SECONDS else None
+        return found
     if reading == Reading.LIMIT:
         # Its CLI tells of the reset a moment after the screen shows the limit.
         said = view.signals

@@ -85,12 +85,14 @@ def fate(setup: Setup, said: Signals, asked: Asked) -> Fate:
         return recorded
     if "status" not in session:
         return Fate("open")
-    since = session["statusUpdatedAt"] / 1000
-    if session["status"] == "waiting" and since <= asked.at:
+    status, since = session["status"], session["statusUpdatedAt"] / 1000
+    if status == "idle" or (asked.notes["call"] is None and since > asked.at):
+        return Fate("closed")
+    if status == "waiting":
         return Fate("open")
     # A refusal is recorded at once, but leave to run only when the tool has ended.
-    is_running = session["status"] == "busy" and time.time() - since > _LATE_SECONDS
-    return Fate("running" if is_running and asked.notes["call"] else "closed")
+    is_running = since > asked.at and time.time() - since > _LATE_SECONDS
+    return Fate("running" if is_running else "unseen")
 
 
 def _recorded(asked: Asked) -> Fate | None:

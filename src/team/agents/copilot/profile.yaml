@@ -45,6 +45,7 @@ answering:
   allow: "1"
   margin: '^│ │ | *│ │$'
   cut: '\d+ (?:more )?lines?|[█┃] ?│|…  *│ │$'
+  outcome: '^ ✗ .*Operation aborted by user'
   dialogs:
     Shell: '^╭─+╮\n(?:│.*\n)*?│ ╭─+╮ │\n(?P<command>(?:│ │.*\n)+)│ ╰─+╯ │\n(?:│.*\n)*?│ Do you want to run this command\?.*\n│ +│\n│ [❯ ] 1\. Yes +│\n(?:│.*\n)+╰─+╯\Z'
 
