@@ -21,7 +21,7 @@ from tests.support.real_clis import Rig
 from tests.support.sandbox import wait_for
 from tests.support.tasks import TASK_TEAM
 
-README_SIZE = "124x30"
+README_SIZE = "124x35"
 QUESTION = "The old /v1 routes still get traffic. Keep them for one more release?"
 COMMAND = "npm install p-retry@6 && npm test -- --grep 'retries a failed upload'"
 BY_HAND = {  # each with the file that it adds

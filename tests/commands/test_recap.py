@@ -113,3 +113,11 @@ def test_a_damaged_ledger_is_said_to_be(fake):
     (segment,) = ledger.folder_of(fake.place).iterdir()
     segment.write_bytes(b"[]\n" + segment.read_bytes()[3:])
     assert "ledger can't be read" in fake.team("recap").err
+
+
+def test_a_host_that_does_not_answer_needs_the_owner_and_stops_no_recap(fake):
+    far = fake.add_host("far", "c")
+    fake.up("a", "c")
+    far.answers = False
+    assert [need.kind for need in recap().needs] == ["host"]
+    assert "needs you: " in fake.team("list").out
