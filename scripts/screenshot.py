@@ -34,6 +34,9 @@ CODE = "export function handle(request, next) {\n  return next(request);\n}\n"
 
 def stage(rig):
     rig.configure(".claude/settings.json", {"permissions": {"defaultMode": "default"}})
+    # Killed during a command, Codex's sandbox leaves its mount points in each writable folder.
+    with (rig.home / ".codex/config.toml").open("a") as config:
+        config.write("\n[sandbox_workspace_write]\nexclude_slash_tmp = true\n")
     rig.teach(
         (
             "Plan the release",

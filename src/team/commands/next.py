@@ -49,10 +49,12 @@ def run(call: Call) -> Standing:
 def _steps(project: Project, seen: Snapshot, tasks: Sequence[TaskRow]) -> Iterator[str]:
     """The most pressing first."""
     for need in needs.of(project, seen):
-        is_command = need.repair.startswith("team ")
-        yield (
-            f"`{need.repair}`, since {need.what}" if is_command else f"{need.repair} ({need.what})"
-        )
+        if need.kind == "review":
+            yield f"`{need.repair}`, then `team task accept {need.subject}`"
+        elif need.repair.startswith("team "):
+            yield f"`{need.repair}`, since {need.what}"
+        else:
+            yield f"{need.repair} ({need.what})"
     takes_tasks = bool(project.team.task_seats)
     if not seen.is_running and (tasks or not takes_tasks):
         yield "`team up` starts the team"
