@@ -5,6 +5,7 @@ A cut falls after a seeded number of the pieces of data that the same step took 
 """
 
 import random
+import re
 import time
 from contextlib import suppress
 
@@ -17,7 +18,14 @@ from tests.support.faulty_agent import journal_of, launch_line
 from tests.support.sandbox import practice_seat, wait_for
 from tests.support.tasks import TASK_TEAM
 
-PAST_A_KEYS_DEADLINE = 3.5  # seconds
+HOLDS = [
+    0.3,
+    0.3,
+    1,
+    3.5,
+    3.5,
+    9,
+]  # seconds: a blink, past a key's deadline, and past ssh's patience
 
 
 class Trial:
@@ -27,7 +35,7 @@ class Trial:
         self.box, self.host, self.dice = box, lab.add("big"), random.Random(seed)
         self.journal = self.host.base / "journal"
         self.is_watched, self.span, self.cuts, self.commits = is_watched, None, 0, []
-        self.steps = 0
+        self.steps = self.goal = 0
         line = launch_line("--journal", self.journal)
         box.up(
             practice_seat("lead", mode="shared"),
@@ -66,7 +74,7 @@ class Trial:
         if self.dice.random() < 0.3:
             self.host.drop()
         if self.is_watched:
-            time.sleep(self.dice.choice([0.3, PAST_A_KEYS_DEADLINE, 3 * PAST_A_KEYS_DEADLINE]))
+            time.sleep(self.dice.choice(HOLDS))
             self.host.heal()
         else:
             self._heal_after_the_command(has_ended)
@@ -99,12 +107,16 @@ class Trial:
         wait_for(lambda: self.box.reading("ada") == reading, 120)
 
     def launch(self, number):
-        self.command("restart", "ada")
-        wait_for(lambda: self.box.team("up").code == 0 and self.box.reading("ada") == "idle", 120)
+        if self.command("restart", "ada").code:
+            wait_for(lambda: not self.box.team("restart", "ada").code or self._comes_up(), 180)
         starts = [entry["pid"] for entry in journal_of(self.journal, "start")]
         writers = [entry["pid"] for entry in journal_of(self.journal)]
         assert writers == sorted(writers, key=starts.index), "two launches lived at once"
         assert len(self._running(str(self.journal))) == 1
+
+    def _comes_up(self):
+        """A seat that was stopped and not launched again is one for `up`."""
+        return not self._running(str(self.journal)) and self.box.team("up").code == 0
 
     def mail(self, number):
         text = f"message {number}."
@@ -112,36 +124,31 @@ class Trial:
         def arrivals():
             return sum(each["text"].count(text) for each in journal_of(self.journal, "prompt"))
 
-        result = self.command("send", "ada", text)
-        if not self.is_watched:  # the next sender carries what is left
-            wait_for(lambda: self.box.team("send", "ada", "next").code == 0, 120)
-        if result.code == 0:
-            wait_for(lambda: arrivals() or self._nudged(), 120)
-        self.until("idle")
-        assert arrivals() <= 1 and not journal_of(self.journal, "key")
+        def is_settled():
+            """The owner is told of a message of which `team` can't know whether it arrived."""
+            return arrivals() or self.box.log.count("uncertain") > uncertain
 
-    def _nudged(self):
-        if not self.is_watched:
-            self.box.team("send", "ada", "next")
+        uncertain = self.box.log.count("uncertain")
+        is_accepted = self.command("send", "ada", text).code == 0
+        if not (self.is_watched or arrivals()):  # the next sender carries what is left
+            wait_for(lambda: self.box.team("send", "ada", "next").code == 0, 120)
+        if is_accepted:
+            wait_for(is_settled, 120)
+        texts = re.findall(r"message \d+\.", str(journal_of(self.journal, "prompt")))
+        assert len(texts) == len(set(texts)) and not journal_of(self.journal, "key")
 
     def answer(self, number):
         def keys():
             return len(journal_of(self.journal, "key"))
 
+        def is_answered():
+            return keys() > before or not self.box.team(*words).code
+
         before = keys()
-        assert self.box.team("send", "ada", "ask").code == 0
-        self.until("permission")
-        result = self.command("answer", "ada", "allow", "--request", self._request())
-        assert result.code or keys() == before + 1
-        wait_for(lambda: self.box.reading("ada") in ("idle", "permission"), 120)
-        if keys() == before:
-            wait_for(
-                lambda: (
-                    not self.box.team("answer", "ada", "allow", "--request", self._request()).code
-                ),
-                120,
-            )
-        self.until("idle")
+        wait_for(lambda: self.box.team("send", "ada", "ask").code == 0, 120)
+        words = ("answer", "ada", "allow", "--request", wait_for(self._request, 120))
+        assert self.command(*words).code or keys() > before
+        wait_for(is_answered, 120)
         assert keys() == before + 1
 
     def _request(self):
@@ -156,8 +163,12 @@ class Trial:
             return f"{name}: landed as" in self.box.log
 
         self.box.team("task", "add", f"write {name} text", "--name", name)
-        self.cut_during(is_over)
-        wait_for(is_over, 180)
+        deadline = time.monotonic() + 600
+        while not is_over():  # it takes long enough for several cuts
+            assert time.monotonic() < deadline, self.box.log
+            self.cut_during(is_over)
+            if self.cuts >= self.goal:
+                wait_for(is_over, 180)
         assert self.box.git("log", "--format=%s", "main", "--", name) == f"write {name} text\n"
         assert len([it for it in self.host.processes() if is_seat(it, top / "tasks")]) <= 1
 
@@ -175,15 +186,16 @@ def is_seat(process, folder):
     return False
 
 
-STEPS = [("launch", True), ("mail", True), ("mail", False), ("answer", True)]
-STEPS += [("answer", False), ("landing", True), ("launch", True), ("landing", True)]
+# Each with whether a watch runs.
+STEPS = [("landing", True), ("mail", True), ("launch", True), ("answer", True)]
+STEPS += [("landing", True), ("answer", False), ("launch", True), ("mail", False)]
 
 
 def run(box, lab, seed, steps, is_watched, cuts):
     trial = Trial(box, lab, seed, is_watched=is_watched)
     for step in steps:
-        goal, trial.span = trial.cuts + cuts, None
-        while trial.cuts < goal:
+        trial.goal, trial.span = trial.cuts + cuts, None
+        while trial.cuts < trial.goal:
             trial.steps += 1
             getattr(trial, step)(trial.steps)
     trial.finish()
