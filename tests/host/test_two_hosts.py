@@ -2,7 +2,9 @@
 
 import pytest
 
+from team.authority.caller import on_far_host
 from team.host.multiplexer import Unreachable
+from team.host.tags import Tag
 from team.practice.terminal import Paste
 from team.project import Project
 from team.seats import snapshot
@@ -76,6 +78,32 @@ def test_nothing_relaunches_or_forgets_an_unreachable_seat(fake, far, words):
     assert (fake.record("c"), fake.file.read_text()) == (record, text)
     far.answers = True
     assert rows(fake)["c"] == "idle" and len(journal(fake, "c", "start")) == 1
+
+
+def test_a_host_cannot_name_a_seat_that_was_not_launched_on_it(fake, far):
+    pane = fake.pane("c")
+    claim = Tag("a", "practice", fake.record("a")["launch"], host="far")
+    far.sessions["beacon"].open([pane.launch._replace(tag=str(claim), line="team-practice")])
+    assert snapshot.take(Project(fake.place)).seats["a"].host is None
+    assert on_far_host(Project(fake.place), "far", fake.pane("c").terminal).seat == "c"
+    assert on_far_host(Project(fake.place), "far", fake.pane("b").terminal + "x").seat is None
+
+
+def test_a_host_is_given_up_only_while_it_does_not_answer(fake, far):
+    assert "can't be given up" in fake.team("settle", "far", "--why", "lost").err
+    far.answers = False
+    assert fake.team("settle", "far", "--why", "lost").out.startswith("c: given up")
+    assert findings(fake) == [] and "c" not in fake.state["sessions"]["beacon"]["seats"]
+    far.answers = True
+    assert ("pane-outlived-stop", "beacon/c") in findings(fake)
+    assert fake.team("send", "c", "hi").code == 1 and bodies(fake, "c") == []
+
+
+def test_each_host_is_held_to_the_limits_by_its_own_figures(fake, far):
+    far.figures = far.figures._replace(disk=0)
+    assert fake.team("restart", "b").code == 0
+    assert "free disk is 0 MB" in fake.team("restart", "c").err
+    fake.reported("free disk is 0 MB, below 1 MB on far")
 
 
 def test_the_other_hosts_seats_carry_on(fake, far):

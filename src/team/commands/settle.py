@@ -41,6 +41,9 @@ def run(call: Call, *, finding: str, kill: bool, why: str) -> Settled:
     with locks.hold(locks.lock_path(call.place, "settle"), "the audit's findings"):
         scan, strays, unreachable = _examine_for(call, finding)
         hosts = {title_of(host): host for host in unreachable if host}
+        if finding in call.project.team.hosts and title_of(finding) not in hosts:
+            message = f"the audit has no trouble looking at {finding}, so it can't be given up"
+            raise Refused("finding", message, "stop its seats with `team remove` or `team down`")
         found = _choose(scan.findings, finding, hosts)
         ended = _end(audit.scope_of(call), found, strays) if kill else []
         kept: list[Path | None] = []
@@ -66,11 +69,9 @@ def _examine_for(call: Call, word: str) -> Examination:
 
 def _named(findings: list[Finding], word: str) -> list[Finding]:
     is_id = len(word) >= _SHORTEST_ID
-    named = {
-        f.id: f
-        for f in findings
-        if f.subject_id in (word, title_of(word)) or (is_id and f.id.startswith(word))
-    }
+    if lost := [f for f in findings if f[1:3] == ("config-error", title_of(word))]:
+        return lost[:1]
+    named = {f.id: f for f in findings if f.subject_id == word or (is_id and f.id.startswith(word))}
     return list(named.values())
 
 

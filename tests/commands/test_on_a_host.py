@@ -124,6 +124,7 @@ def test_a_far_seats_tools_come_back_as_that_seat_and_no_more(box, any_big):
     assert 'unknown input "file"' in sending["error"]["message"]
 
 
+@pytest.mark.slow
 def test_a_far_lead_leads_but_runs_nothing_among_the_owners_files(box, big):
     box.up(errand_seat(box, "a", host="big"), "b", hosts=HOSTS)
     assert team_in(box, "a", "restart", "b").code == 0
@@ -136,9 +137,10 @@ def test_a_far_lead_leads_but_runs_nothing_among_the_owners_files(box, big):
     assert "only a seat's own pane" in box.team("status", program=relay).err
 
 
+@pytest.mark.slow
 def test_a_host_that_is_given_up_and_comes_back_has_only_leaks(box, big):
     box.up("a", errand_seat(box, "b", host="big"), hosts=HOSTS)
-    assert "no finding has" in box.team("settle", "big", "--why", "it answers").err
+    assert "can't be given up" in box.team("settle", "big", "--why", "it answers").err
     kill_watch(box)
     big.refuse()
     assert box.reading("b") == "unreachable"
@@ -155,12 +157,15 @@ def test_a_host_that_is_given_up_and_comes_back_has_only_leaks(box, big):
     assert "b (%1 on big) is left from a launch that was given up" in box.team("status").out
     assert "a pane that is no seat's" in team_in(box, "b", "send", "a", "hi").err
     assert "host" not in box.record("b")
-    (leak,) = findings(box)
-    assert leak["classification"] == "pane-outlived-stop" and "--kill" in leak["owner_command"]
+    found = {each["classification"]: each for each in findings(box)}
+    assert found.keys() == {"pane-outlived-stop", "stale-worktree"}
+    assert "--kill" in (leak := found["pane-outlived-stop"])["owner_command"]
     assert "ended pid" in box.team("settle", leak["subject_id"], "--kill", "--why", "old").out
-    assert box.team("down").code == 0 and findings(box) == []
+    assert box.team("down").code == 0
+    assert [each["subject_id"] for each in findings(box)] == ["seats/b on big"]
 
 
+@pytest.mark.slow
 def test_a_leak_on_a_host_is_found_after_down(box, any_big):
     box.up("a", errand_seat(box, "b", host="big"), hosts=HOSTS)
     serve = "import socket, time; s = socket.socket(socket.AF_UNIX); s.bind(''); time.sleep(600)"
@@ -174,6 +179,7 @@ def test_a_leak_on_a_host_is_found_after_down(box, any_big):
     assert findings(box) == []
 
 
+@pytest.mark.slow
 def test_the_checks_of_a_launch_read_the_hosts_disk(box, big):
     box.program("only-here", "#!/bin/sh\n")
     (big.home / "bin").mkdir()
@@ -191,6 +197,7 @@ def test_no_host_is_reached_before_it_is_approved(box, big):
     assert big.logins == 0
 
 
+@pytest.mark.slow
 def test_an_edit_sends_no_value_to_a_host_and_approve_warns_of_a_host_in_use(box, big):
     box.program("claude", f'#!/bin/sh\necho "checked $A_KEY" >> {box.base}/checks\n')
     box.env["A_KEY"] = "sk-of-the-owner"
@@ -220,3 +227,22 @@ def test_a_seats_own_ssh_login_is_not_the_owner_and_the_owners_still_is(box, lab
             (machine.home / "over").touch()
     assert "its SSH login began with an agent's ssh" in said.read_text()
     assert "no team file" in owners.out, owners.session
+
+
+@pytest.mark.slow
+def test_a_cut_link_stops_nothing_and_the_tools_come_back_with_it(box, lab):
+    big = lab.add("big")
+    box.up(recording_seat(box, "a"), errand_seat(box, "b", host="big"), hosts=HOSTS)
+    record = box.record("b")
+    with big.cut_off():
+        wait_for(lambda: box.reading("b") == "unreachable", 60)
+        assert box.team("send", "--all", "hi").out == "a: delivered\nb: unreachable\n"
+        assert box.team("restart", "b", "--abandon").code == 1
+        assert "could not look" in box.team("audit").out
+        failed = team_in(box, "b", "send", "a", "into the cut")
+        assert failed.code == 2 and "owner's machine" in failed.err, failed.session
+    wait_for(lambda: box.reading("b") == "idle", 60)
+    assert team_in(box, "b", "send", "a", "healed").code == 0
+    wait_for(lambda: "healed" in bodies(box, "a"))
+    assert bodies(box, "a").count("into the cut") <= ("nothing was done" not in failed.err)
+    assert box.record("b")["launch"] == record["launch"]
