@@ -4,6 +4,7 @@ import json
 import random
 import time
 from collections import Counter
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -49,10 +50,8 @@ def press(rig, key):
 def waiters(rig):
     found = []
     for process in rig.processes():
-        try:
+        with suppress(psutil.NoSuchProcess):
             found += [process] * any(word.endswith("waiter.py") for word in process.cmdline())
-        except psutil.NoSuchProcess:
-            continue
     return found
 
 
@@ -105,9 +104,9 @@ def test_a_yes_in_the_pane_closes_the_request_while_the_command_runs_on(rig, cli
 def test_an_edit_and_a_plan_are_answered_and_a_draft_is_kept(rig, cli):
     notes = {"file_path": str(rig.root / "notes"), "content": "one\ntwo\n"}
     loading = 'call ToolSearch {"query": "select:EnterPlanMode,ExitPlanMode"}'
+    planning = ["call EnterPlanMode {}", "call ExitPlanMode {}"]
     orders = [f"call Write {json.dumps(notes)}", loading]
-    orders += ["call EnterPlanMode {}", "call ExitPlanMode {}"]
-    rig.teach(["take notes", "", orders])
+    rig.teach(["take notes", "", orders], ["Tool loaded", "", planning])
     rig.up("lead", real_seat("ada", cli))
     rig.tell("ada", "take notes; hold until typed")
     rig.type_into("ada", "half a thought", enter=False)
@@ -224,15 +223,18 @@ def race(rig, cli, seed):
         )  # either side can win, on a quick or a busy machine
         answer_in_pane()
     status = running.wait().json["status"]
-    wait_for(lambda: is_over(rig, request), 90)
+    if status == "uncertain":  # Escape and a letter at once read as one key, which does nothing
+        answer_in_pane()
+    has_ended = False
+    with suppress(AssertionError):  # so that the failure tells the story
+        has_ended = wait_for(lambda: is_over(rig, request), 40)
 
     story = f"seed {seed}: {word} {moment}, yes {is_yes}: {status}\n{rig.screen('ada')}"
     may_run = {"denied": {0}, "refused": {int(is_yes)}, "too-late": {int(is_yes)}}
     # Escape that comes after a yes interrupts the turn, perhaps before the command starts.
     may_run["allowed"] = {1} if is_yes else {0, 1}
-    may_run["too-late"] |= {0} if (cli, word) == ("codex", "deny") else set()
     assert runs(rig, first) in may_run.get(status, {int(is_yes), int(word == "allow")}), story
-    assert runs(rig, second) == 0, story
+    assert has_ended and runs(rig, second) == 0, story
     assert moment != "before" or status == "refused", story
     return status
 

@@ -6,6 +6,7 @@ from team import scheduler
 from team.agents.signals import Decision, Fate, Request
 from team.errors import Refused, TeamCommand
 from team.project import Project
+from team.screens.dialogs import Answering
 from team.seats.keyboard import Keyboard
 from team.seats.view import SeatView
 
@@ -59,9 +60,7 @@ async def _by_key(
 ) -> Outcome:
     answering, keyboard = view.require_profile().answering, Keyboard(project)
     assert answering
-    key = answering.allow if decision.allows else answering.deny
-    if decision.answers:
-        key = str(request.questions[0].choices.index(decision.answers[0][0]) + 1)
+    key = _key_for(answering, request, decision)
 
     def fate(now: SeatView) -> Fate:
         if request in now.requests:
@@ -88,6 +87,14 @@ async def _by_key(
             )
             await keyboard.take_back_key(last, key)
     return _outcome(last, decision, fate(last), is_taken=is_taken)
+
+
+def _key_for(answering: Answering, request: Request, decision: Decision) -> str:
+    if decision.answers:
+        return str(request.questions[0].choices.index(decision.answers[0][0]) + 1)
+    if request.questions:
+        return "esc"
+    return answering.allow if decision.allows else answering.deny
 
 
 def _claim(project: Project, view: SeatView, decision: Decision) -> bool:

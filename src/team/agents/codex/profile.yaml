@@ -81,6 +81,7 @@ failed_turn: '\A■ '
 
 answering:
   allow: "y"
+  deny: "n"  # Escape would interrupt a command that a person has just allowed
   margin: '^  (?:\[… \d+ lines?\].*)?'
   cut: '^  \[… \d+ lines?\]'
   outcome: '^(?:(?P<allowed>✔ You approved)|✗ You (?:canceled|did not approve)).*'
