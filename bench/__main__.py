@@ -16,6 +16,7 @@ from bench.cases import (
     seats,
     startup,
     tasks,
+    usage,
     watch,
     year,
 )
@@ -31,7 +32,7 @@ CASES = {
         overhead.overhead,
         answer.answer,
         hosts.hosts,
-        *(year.year, commands.commands),
+        *(usage.ccusage, year.year, commands.commands),
     )
 }
 

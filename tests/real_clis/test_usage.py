@@ -21,6 +21,13 @@ def used(rig):
     return rig.team("usage", "--json").json["total"]
 
 
+def converse(rig, words):
+    """One turn. A slow CLI may leave the receipt uncertain, and only the tokens matter here."""
+    rig.team("send", "ada", words)
+    rig.turn(words)
+    rig.until("ada", "idle")
+
+
 def expect_as_served(rig, cli):
     """Returns the tokens of each kind."""
 
@@ -32,7 +39,7 @@ def expect_as_served(rig, cli):
         return list(map(used(rig).get, KINDS))
 
     try:
-        wait_for(lambda: counted() == served(), 15)
+        wait_for(lambda: counted() == served())
     except AssertionError:
         assert counted() == served(), rig.served()
     return served()
@@ -42,7 +49,6 @@ def by_ccusage(rig, cli):
     program, name = PACKAGES / "slow/node_modules/.bin/ccusage", cli.removesuffix("-code")
     command = [*rig.enter, program, name, "daily", "--offline", "--json"]
     totals = json.loads(subprocess.check_output(command, env=rig.env))["totals"]
-    print("CCUSAGE", cli, totals)
     names = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheCreationTokens")
     return [totals.get(name, 0) for name in names]
 
@@ -50,21 +56,21 @@ def by_ccusage(rig, cli):
 def test_tokens_are_those_served_through_a_subagent_a_kill_a_resume_and_a_clear(rig, cli):
     rig.up("lead", real_seat("ada", cli))
     if offers(cli, "subagent"):
-        rig.ask("ada", "start a subagent")
+        converse(rig, "start a subagent")
         wait_for(lambda: any(SUBAGENT_PROMPT in turn.request for turn in rig.turns()))
         wait_for(lambda: len(rig.turns()) >= 3)
-    rig.ask("ada", "apricots")
+    converse(rig, "apricots")
     wait_for(lambda: rig.has_saved("apricots"))
     expect_as_served(rig, cli)
 
-    rig.ask("ada", "brambles")
+    converse(rig, "brambles")
     wait_for(lambda: rig.has_saved("brambles"))
     crash(rig)
     expect_as_served(rig, cli)
     assert "resumed its conversation" in rig.up().err
-    rig.ask("ada", "cherries")
+    converse(rig, "cherries")
     clear(rig, cli, "ada", "cherries")
-    rig.ask("ada", "damsons")
+    converse(rig, "damsons")
     assert rig.team("down").code == 0
     expect_as_served(rig, cli)
     assert (used(rig)["cost_usd"] is not None) == offers(cli, "cost")
@@ -81,15 +87,14 @@ def test_a_cap_stops_the_tool_calls_and_raising_it_carries_on(rig, cli):
     if not offers(cli, "tools"):
         pytest.skip("this CLI takes no hook for one launch")
     seats = "lead", real_seat("ada", cli)
-    calls = [f'call send {{"seat": "owner", "words": "step {n}"}}' for n in range(5)]
+    calls = [f'call send {{"seat": ["owner"], "words": "step {n}"}}' for n in range(5)]
     rig.teach(("apricots", "", calls))
     rig.up(*seats, budgets={"caps": {"day": f"{2 * ONE_REQUEST + 1} tokens"}})
-    rig.tell("ada", "apricots")
+    rig.team("send", "ada", "apricots")
     wait_for(lambda: "today's cap is reached" in rig.log, 60)
     wait_for(lambda: "the watch" in rig.team("inbox", "ada").out, 60)
     rig.until("ada", "idle")
     steps = len(rig.team("inbox", "owner", "--json").json["messages"])
-    print("CAP", cli, steps, len(rig.turns("apricots")), rig.screen("ada"))
     # The third request passes the cap, and a CLI may record it only after its tool call.
     assert 1 <= steps <= 3
     if offers(cli, "halt"):

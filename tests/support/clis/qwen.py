@@ -6,6 +6,7 @@ class Qwen(Kit):
     saves_in = ".qwen/projects"
     lacks = {
         "empty_answer": "empty answer: it asks again until the model says something",
+        "halt": "hook that ends a turn",
         "cost": "cost in money",
     }
 

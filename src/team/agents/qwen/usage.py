@@ -29,7 +29,8 @@ class QwenMeter(Meter):
         return Spend(row["uuid"], at, event["model"], max(0, given - cached), output, cached)
 
     def halt(self, reason: str) -> Row:
-        return {"continue": False, "stopReason": reason, **denial(reason)}
+        """It takes `continue: false` as a refusal of this one call."""
+        return denial(reason)
 
 
 METER: Meter = QwenMeter()
