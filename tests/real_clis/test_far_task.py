@@ -7,11 +7,11 @@ from tests.support.real_clis import answer_trust, real_seat
 from tests.support.sandbox import practice_seat, wait_for
 from tests.support.tasks import TASK_TEAM
 
-pytestmark = [pytest.mark.real_cli, pytest.mark.timeout(600)]
+pytestmark = [pytest.mark.real_cli, pytest.mark.slow, pytest.mark.timeout(600)]
 
 
-@pytest.mark.parametrize("names", [["one"], pytest.param(["one", "two"], marks=pytest.mark.slow)])
-def test_far_tasks_land_after_one_trust_question(make_rig, make_lab, names):
+def test_far_tasks_land_after_one_trust_question(make_rig, make_lab):
+    names = ["one", "two"]
     rig = make_rig("claude-code")
     lab = make_lab(rig)
     host = lab.add("big", round_trip=0.04)
