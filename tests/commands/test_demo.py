@@ -45,14 +45,14 @@ def test_an_agent_without_a_terminal_sees_the_whole_show_and_its_own_team_is_unt
     for line in (
         "tester: ready",
         "0 difference(s)",
-        "builder: answered\ndone",
-        "builder: queued",
-        "tester is waiting at a dialog: permission",
-        "repair: team up",
-        "removed health-check",
+        "Merge write-news-hello",
+        "lead: answered\ndone",
+        "lead: queued",
+        "tester: allowed",
+        "tester: crashed: it was killed",
         "welcome: sent back: it conflicts with main in greeting.txt",
         "count: sent back: ",
-        "3 landed",
+        "4 landed",
         "session beacon: stopped and cleared",
         "findings:\n  none\n\nwarnings:\n  none",
     ):
@@ -63,7 +63,7 @@ def test_an_agent_without_a_terminal_sees_the_whole_show_and_its_own_team_is_unt
 
 @pytest.mark.parametrize(
     ("moment", "number", "code"),
-    [("$ team up", signal.SIGINT, 130), ("builder: queued", signal.SIGTERM, 143)],
+    [("$ team up", signal.SIGINT, 130), ("has started on it", signal.SIGTERM, 143)],
 )
 def test_a_signal_leaves_nothing_behind(box, scratch, moment, number, code):
     demo = box.start("demo")

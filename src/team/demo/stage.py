@@ -72,7 +72,8 @@ class DemoStage:
 
     def shell(self, *words: str) -> None:
         self._tell(Cue("command", shlex.join(words)))
-        subprocess.run(["/bin/sh", "-c", shlex.join(words)], check=True, capture_output=True)
+        for line in subprocess.check_output(shlex.join(words), shell=True, text=True).splitlines():
+            self._tell(Cue("output", line))
 
     def _invoke(self, line: str, console: Console) -> tuple[Verb, Any]:
         """Whoever runs the demo owns the practice team, and gains no right over any other."""
@@ -95,6 +96,10 @@ class _Transcript(Console):
         self._tell(Cue("output", line))
 
     warn = say
+
+    @property
+    def can_ask(self) -> bool:
+        return bool(self._typing)
 
     def ask(self, prompt: str) -> str:
         self.say(prompt + self._typing)
