@@ -204,5 +204,7 @@ def _in_ledger(place: Place) -> Mapping[str, str]:
     from team.store import ledger
 
     with suppress(Unreadable):  # `team audit` reports a damaged database
-        return {each.session: each.multiplexer for each in ledger.open_launches(place)}
+        # This machine's come last and so count: a far host has tmux, whatever we use.
+        launches = sorted(ledger.open_launches(place), key=lambda each: each.host is None)
+        return {each.session: each.multiplexer for each in launches}
     return {}

@@ -30,7 +30,8 @@ def origin_of(project: Project, seat: Seat, worktree: Path | None, task: str | N
 
 def of_seat(project: Project, view: SeatView) -> str | None:
     """Why a running seat needs a restart, in words that follow its name."""
-    return _drift_in(project)(view.require_pane().tag, view.seat, view.worktree, view.task)
+    tag = view.require_pane().tag
+    return _drift_in(project)(tag, view.seat, view.worktree, view.task, view.host)
 
 
 @lru_cache(maxsize=1)  # the watch asks at every pass, of a project that it renews each heartbeat
@@ -45,12 +46,15 @@ def _drift(
     seat: Seat | None,
     worktree: str | None,
     task: str | None,
+    host: str | None,
 ) -> str | None:
     if (tag := Tag.parse(text)) is None or seat is None:  # the original tool's seats carry no tag
         return None
     if tag.origin is None:
         return "was launched by an earlier version of team, whose hooks and tools are gone"
-    if any(stamp_of(path) != stamp for path, stamp in tag.origin["install"].items()):
+    # A far seat's hooks run from a copy on its host, and no path in its tag is ours to look at.
+    install = {} if host else tag.origin["install"]
+    if any(stamp_of(path) != stamp for path, stamp in install.items()):
         return "has hooks and tools from an install of team that was moved or replaced since"
     if project.approved is None:
         return None
