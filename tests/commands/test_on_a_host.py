@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support import herdr_double
 from tests.support.mail import bodies, journal, kill_watch, recording_seat
 from tests.support.own_terminal import OwnTerminal
 from tests.support.sandbox import BIN, practice_seat, wait_for
@@ -246,3 +247,13 @@ def test_a_cut_link_stops_nothing_and_the_tools_come_back_with_it(box, lab):
     wait_for(lambda: "healed" in bodies(box, "a"))
     assert bodies(box, "a").count("into the cut") <= ("nothing was done" not in failed.err)
     assert box.record("b")["launch"] == record["launch"]
+
+
+@pytest.mark.slow
+def test_a_host_has_tmux_though_the_owner_has_herdr(box, big):
+    herdr_double.install(box, grace=0)
+    box.up("a", practice_seat("b", host="big"), hosts=HOSTS, multiplexer="herdr")
+    assert box.team("status", "--json").json["multiplexer"]["name"] == "herdr"
+    assert list(big.home.glob(".local/state/team/run/team-*.sock"))
+    assert box.team("send", "b", "hello").out == "b: delivered\n"
+    assert box.team("down").code == 0 and findings(box) == []
