@@ -93,13 +93,15 @@ class Home(Screen[None]):
         self._listing = Listing()
         self._detail = Detail()
         self._preview = Preview()
+        self._outcome = Static(id="outcome")  # of the last command, until the next key
         self._keys = Static(id="keys")
 
     def compose(self) -> ComposeResult:
-        self._notes.display = False
+        self._notes.display = self._outcome.display = False
         yield self._heading
         yield self._notes
         yield Container(self._listing, Vertical(self._detail, self._preview, id="side"), id="body")
+        yield self._outcome
         yield self._keys
 
     def on_mount(self) -> None:
@@ -159,6 +161,7 @@ class Home(Screen[None]):
 
     def on_key(self, pressed: Key) -> None:
         """Commands run one at a time."""
+        self._outcome.display = False
         row, self._listing.used_at = self._listing.selected, time.monotonic()
         is_on_seat = row and isinstance(row.item, SeatSummary)
         key = "a" if pressed.key == "enter" and is_on_seat else pressed.key
@@ -209,7 +212,8 @@ class Home(Screen[None]):
         if failed:
             self.notify(printable(words), severity="error", timeout=15, markup=False)
         else:
-            self.notify(printable(words), timeout=3, markup=False)
+            self._outcome.update(styled.plain(words, styled.GREEN))
+            self._outcome.display = True
 
 
 class Dashboard(App[Exception]):
