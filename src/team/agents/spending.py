@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -76,7 +77,7 @@ def note(setup: Setup, spend: Spend) -> None:
 
 def gate(setup: Setup) -> list[str]:
     """The program that prints why a tool call must not run, if a cap says so."""
-    return [*setup.hook[:3], "team.agents.gate", setup.scratch]
+    return [sys.executable, "-P", "-m", "team.agents.gate", setup.scratch]
 
 
 def gate_line(setup: Setup) -> str:
