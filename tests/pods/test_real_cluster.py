@@ -136,6 +136,15 @@ def test_each_obstacle_to_a_start_is_named(box, namespace):
     assert_nothing_is_left(box, namespace)
 
 
+@pytest.mark.parametrize(("program", "name"), [("python3", "Python 3.11"), ("git", "git")])
+def test_an_image_that_lacks_a_program_leaves_no_pod(box, namespace, program, name):
+    (empty := box.base / "empty").touch()
+    without = mounting((from_node(empty), f"/usr/bin/{program}"))
+    box.declare(LEAD, ADA, hosts={"pool": namespace.host(pod=without)})
+    assert f"ada: left out: the image {image.IMAGE} lacks {name}" in box.team("up").session
+    assert not namespace.pods()
+
+
 def test_a_spent_quota_is_named(box, namespace):
     namespace.kubectl("create", "quota", "few", "--hard=pods=0")
     wait_for(lambda: "used" in namespace.kubectl("get", "quota", "few", "-o", "json"))

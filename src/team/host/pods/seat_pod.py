@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from team import clock
+from team.errors import Refused
 from team.host.far.proxy import FarHost
 from team.host.multiplexer import Absent, Unreachable
 from team.host.pods import manifest
@@ -19,6 +20,8 @@ Answer = TypeVar("Answer")
 
 START_SECONDS = 120  # which leaves time to pull an image
 _STUCK_SECONDS = 3  # for a hitch that passes by itself
+_NEEDED = ("tmux", "git")
+_NO_PYTHON = "python"  # the reason of a host that has none
 _KEEPS_TRYING = "Kubernetes keeps trying, and the next launch takes the pod up"
 
 
@@ -75,8 +78,11 @@ class SeatPod:
         if host := self.inside():
             try:
                 return question(host)
-            except Unreachable:
-                if self.inside(POLL_SECONDS) is host:
+            except Unreachable as error:
+                if error.reason == _NO_PYTHON:  # so no seat has ever run in it
+                    if otherwise is None:
+                        raise Absent(error.reason, error.message) from None
+                elif self.inside(POLL_SECONDS) is host:
                     raise
         if otherwise is None:
             raise self._not_running()
@@ -100,6 +106,9 @@ class SeatPod:
             self.pool.create(self.seat)
         self._await_running(is_new=pod is None)
         self.pool.note_change()
+        if (lacking := self.ask(_lacking, lambda: "Python 3.11 or later")) and self.inside():
+            self.stop()
+            raise Refused("image", f"the image {self.pool.cluster.image} lacks {lacking}")
         self.ask(lambda host: host.mux.start(environment))
 
     def _is_useless(self, pod: Pod) -> bool:
@@ -126,3 +135,9 @@ class SeatPod:
                 raise self._not_running()
             self.pool.delete(pod)
         self.inside()  # which ends the channel
+
+
+def _lacking(host: FarHost) -> str:
+    """The programs that every seat needs, and that are not in the pod."""
+    found = host.locate(_NEEDED, host.site([]).variables["PATH"])
+    return " and ".join(name for name, path in zip(_NEEDED, found, strict=True) if not path)
