@@ -15,7 +15,7 @@ from team.agents import tracking
 from team.agents.protocol import Setup
 from team.agents.signals import Turn
 from team.host import connect
-from team.host.address import Ssh
+from team.host.address import Kubernetes, Ssh, is_pod
 from team.host.far.loader import CODE_FOLDER
 from team.host.multiplexer import Failure, Launch, Multiplexer
 from team.host.protocol import (
@@ -32,6 +32,7 @@ from team.screens.quota import Quota
 from team.store.paths import Place, lobby, scratch_folder, scratch_name
 from team.text import timestamp
 from tests.support import faulty_agent
+from tests.support.cluster import Namespace
 from tests.support.fake_host import FakeMachine
 from tests.support.link import Link
 from tests.support.sandbox import wait_for
@@ -102,7 +103,19 @@ def over_ssh(request, box):
     return Bench.far(box, host)
 
 
-@pytest.fixture(params=[on_this_machine, on_a_fake, over_ssh])
+def in_a_pod(request, box):
+    namespace = Namespace(request.getfixturevalue("cluster"), box)
+    request.addfinalizer(namespace.close)
+    host = reach(box, "pool/a", pool=Kubernetes(**namespace.host()["kubernetes"]))
+    request.addfinalizer(host.mux.stop)
+    assert host.observe([Target("%1")], True).panes is None
+    host.mux.start({})  # nothing else of a pod is there before its session
+    return Bench.far(box, host)
+
+
+@pytest.fixture(
+    params=[on_this_machine, on_a_fake, over_ssh, pytest.param(in_a_pod, marks=pytest.mark.slow)]
+)
 def bench(request, box, monkeypatch):
     for name, value in box.env.items():
         monkeypatch.setenv(name, value)
@@ -115,7 +128,7 @@ def host(bench):
 
 
 def test_one_call_gives_the_panes_the_screens_the_signals_and_the_time(bench, host):
-    assert host.observe([Target("%1")], True).panes is None
+    assert host.observe([Target("%1")], True).panes == ([] if is_pod(host.name) else None)
     (read, launch), (unread, _) = bench.open(), bench.open()
     (said := bench.box.base / "said").mkdir()
     turn, quota = Turn("1", "answered", 5.0, ("ab12",), "é"), Quota("one", "weekly", 40, 60)

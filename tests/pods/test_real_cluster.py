@@ -95,6 +95,7 @@ def test_a_pod_holds_no_token_and_no_env_value_and_gets_its_secrets(box, namespa
     ada = ADA | {"launch": 'env > "$HOME/seen"; team-practice', "env": ["WORD"]}
     box.declare(LEAD, ada, hosts={"pool": namespace.host(secrets=["keys"])})
     assert "pool: you may run seats in the namespace" in box.team("doctor").out
+    assert not namespace.pods()
     box.up()
 
     seen = namespace.run("ada", "cat /team/home/seen").splitlines()

@@ -1,7 +1,4 @@
-"""A `kubectl` whose pods are folders, and whose `exec` runs the command on this machine.
-
-Its words are those that the real one has printed in `tests/pods/test_real_cluster.py`.
-"""
+"""A `kubectl` whose pods are folders, and whose `exec` runs the command on this machine."""
 
 import json
 import os

@@ -11,6 +11,7 @@ from typing import Any, cast
 
 from team import clock
 from team.agents.signals import Signals
+from team.agents.spending import Spending
 from team.host.address import Kubernetes, declared_name
 from team.host.far.calls import PARTS, declared
 from team.host.far.proxy import FarHost
@@ -24,11 +25,13 @@ from team.store.paths import Place
 
 _GONE = Failure("its pod is not running")
 # What a pod that does not run answers for each item, and what it answers as a whole.
-_FOR_EACH: Mapping[str, Any] = {
-    **dict.fromkeys(("host.identify", "host.describe", "mux.look", "mux.close")),
-    **dict.fromkeys(("host.trees", "host.end"), ()),
-    **dict.fromkeys(("host.read", "mux.paste", "mux.press", "mux.erase"), _GONE),
-    "host.last_words": LastWords(Signals(), []),
+_FOR_EACH: Mapping[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("host.identify", "host.describe", "host.allow"), lambda _: None),
+    **dict.fromkeys(("mux.look", "mux.close"), lambda _: None),
+    **dict.fromkeys(("host.trees", "host.end"), lambda _: []),
+    **dict.fromkeys(("host.read", "mux.paste", "mux.press", "mux.erase"), lambda _: _GONE),
+    "host.last_words": lambda _: LastWords(Signals(), []),
+    "host.spending": lambda launch_and_bookmark: Spending([], launch_and_bookmark[1]),
 }
 _AS_A_WHOLE: Mapping[str, Callable[[], Any]] = {
     **dict.fromkeys(("host.living", "host.on_terminals", "host.kill", "host.working_in"), list),
@@ -60,7 +63,7 @@ class _Part:
             return getattr(part, name)(*given, **named)
 
         if (key := f"{self._part}.{name}") in _FOR_EACH:
-            return self._pod.ask(call, lambda: [_FOR_EACH[key]] * len(given[0]))
+            return self._pod.ask(call, lambda: list(map(_FOR_EACH[key], given[0])))
         return self._pod.ask(call, _AS_A_WHOLE.get(key))
 
 
