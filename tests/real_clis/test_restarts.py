@@ -18,10 +18,6 @@ def innermost(rig, seat):
     return max(cli, key=lambda process: (process.num_threads(), process.pid))
 
 
-def has_ended(rig, seat):
-    return rig.tmux("display", "-p", "-t", rig.record(seat)["pane"], "#{pane_dead}") == "1\n"
-
-
 @pytest.mark.parametrize("is_wrapped", [False, True])
 def test_a_cli_that_is_killed_in_a_turn_comes_back_with_its_conversation(rig, cli, is_wrapped):
     seat = real_seat("ada", cli)
@@ -51,7 +47,8 @@ def test_a_cli_that_a_person_exits_stays_down(rig, cli, way):
         rig.type_into("ada", command, enter=False)
         wait_for(lambda: command in rig.screen("ada"))
     keys = ["Enter"] if way == "command" else [way, way]
-    wait_for(lambda: has_ended(rig, "ada") or rig.tmux("send-keys", "-t", pane, *keys))
+    # Each reading takes a moment, which keeps a repeated Enter from passing for part of a paste.
+    wait_for(lambda: rig.reading("ada") == "exited" or rig.tmux("send-keys", "-t", pane, *keys), 90)
     wait_for(lambda: "missing: ada" in rig.log)
     assert "crashed" not in rig.log
 
