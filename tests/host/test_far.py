@@ -163,7 +163,7 @@ def test_what_is_sent_into_a_cut_is_refused_and_not_run_late(lab, reach, monkeyp
 def test_an_effect_whose_answer_is_lost_is_not_sent_again(box, reach):
     big, host = StandInHost(box, "big"), reach()
     ends_the_far_end = Program(["sh", "-c", "echo >> runs; kill $PPID"], PATH, 30)
-    with pytest.raises(Unreachable, match="big closed the link"):
+    with pytest.raises(Unreachable, match="big closed the link, so it is not known whether"):
         host.run([ends_the_far_end])
     assert host.read([str(big.home / "runs")]) == ["\n"]
 

@@ -1,5 +1,9 @@
 """The watch holds one channel a host and lends it, and a host that is cut off holds up no other."""
 
+import time
+
+import pytest
+
 from tests.support.sandbox import practice_seat, wait_for
 from tests.support.ssh_stand_in import StandInHost
 
@@ -19,4 +23,25 @@ def test_commands_borrow_the_watchs_channel_which_is_opened_again_when_it_ends(b
     wait_for(lambda: big.far_ends(box) not in ([], [first]))
     wait_for(borrows)
     assert box.team("send", "far", "ask").code == 0
-    wait_for(lambda: "far" in box.log and "permission" in box.log)
+    wait_for(lambda: "attention: far " in box.log)
+
+
+@pytest.mark.slow
+def test_a_cut_host_and_a_slow_one_hold_up_no_others_reports(box, lab):
+    cut, _, _ = lab.add("cut"), lab.add("slow", round_trip=0.4), lab.add("well")
+    box.up("lead", *(practice_seat(name, host=name) for name in lab.hosts), hosts=lab.declared)
+    wait_for(lambda: box.team("status").code == 0)
+
+    with cut.cut_off():
+        for seat in ("well", "slow"):
+            assert box.team("send", seat, "ask").code == 0
+            wait_for(lambda seat=seat: f"attention: {seat} " in box.log)
+        wait_for(lambda: "cut can't be reached" in box.team("status").out)  # its channel has ended
+        began = time.monotonic()
+        assert "cut can't be reached" in box.team("peek", "cut").err
+        assert time.monotonic() - began < 5  # ssh's own time-out
+
+    wait_for(lambda: box.reading("cut") == "idle", 60)
+    assert box.team("send", "cut", "ask").code == 0
+    wait_for(lambda: "attention: cut " in box.log)
+    assert "slow to answer" not in box.log

@@ -120,8 +120,11 @@ class Caller:
         channel, told, heard_at = self._clock_for(call)
         request = self._request(Kind.OPEN, call, arguments, told + seconds)
         frame = _exchange(channel, request, _EFFECT_LIMIT_SECONDS)
-        if frame and frame.kind == Kind.LOST:
+        if frame is None or frame.kind == Kind.LOST:
             time.sleep(max(0, heard_at + seconds - time.monotonic()))
+            lost = link.lost(self.destination.name, channel.cause or SILENT)
+            cause = f"{lost.message}, so it is not known whether the last step was done there"
+            raise Unreachable(lost.reason, cause, lost.repair)
         return self._value_in(frame, call, channel)
 
     def _clock_for(self, call: str) -> _Clock:

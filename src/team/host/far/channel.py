@@ -176,10 +176,11 @@ class Channel:
 
     def _dispatch(self, frame: Frame) -> None:
         if frame.kind in (Kind.OPEN, Kind.ASK):
-            if frame.stream in self.streams or len(self.streams) >= _MOST_STREAMS:
-                raise Garbled("a stream too many")
+            is_room = frame.stream not in self.streams and len(self.streams) < _MOST_STREAMS
+            if not (self._accept and is_room):
+                raise Garbled("a request that it may not make")
             opened = self.streams[frame.stream] = Stream(self, frame.stream)
-            self._accept(opened, frame) if self._accept else opened.close()
+            self._accept(opened, frame)
         elif frame.kind != Kind.BEAT:
             find = self.streams.pop if frame.is_last else self.streams.get
             if stream := find(frame.stream, None):
