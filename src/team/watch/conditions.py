@@ -13,6 +13,7 @@ from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView, reset_note
 from team.store.watch_state import Audience, ReadingSince
 from team.text import duration
+from team.watch.laggards import SLOW
 
 # A restart may cost a conversation, or undo what a person meant, so no agent decides on these.
 _FOR_OWNER = ("outdated", "unreachable", "gave-up", "exited")
@@ -125,6 +126,8 @@ def of_seats(
 
 
 def _of_roster(project: Project, snapshot: Snapshot) -> Iterator[Condition]:
+    lost = {host: cause for host, cause in snapshot.unreachable.items() if cause != SLOW}
+    snapshot = snapshot._replace(unreachable=lost)
     for check, subject, what, repair in differences.of_seats(project, snapshot):
         view = snapshot.seats.get(str(subject))
         if check not in _FROM_DIFFERENCES:

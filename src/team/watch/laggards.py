@@ -17,8 +17,10 @@ from team.seats.snapshot import Snapshot
 
 Answer = TypeVar("Answer")
 
+SLOW = "it is slow to answer"  # the cause of a host whose first reading is still under way
+_LEFT_OUT = Unreachable("host", SLOW)
 _PATIENCE_SECONDS = 0.3
-_FIRST_PATIENCE_SECONDS = 3  # the first question also waits for the connection
+_FIRST_PATIENCE_SECONDS = 1  # the first question also waits for the connection
 
 
 class Laggards:
@@ -85,7 +87,7 @@ class Laggards:
                 self._outdated.add(name)
             else:
                 answers |= job.result()
-        return {name: answers.get(name, _slow(name)) for name in names}
+        return {name: answers.get(name, _LEFT_OUT) for name in names}
 
 
 class _Job(Thread, Generic[Answer]):
@@ -123,7 +125,7 @@ def _asking_by(project: Project, ask: Callable[..., object]) -> Project:
 def _ask_only(
     host: HostName, hosts: Hosts, names: list[HostName], question: Callable[[Host], Answer]
 ) -> dict[HostName, Answer | Unreachable]:
-    return {name: _slow(name) for name in names} | hosts.ask({host} & set(names), question)
+    return {name: _LEFT_OUT for name in names} | hosts.ask({host} & set(names), question)
 
 
 def is_far(hosts: Hosts, name: HostName) -> bool:
@@ -131,10 +133,6 @@ def is_far(hosts: Hosts, name: HostName) -> bool:
         return lane_of(hosts[name]) is not None
     except Unreachable:
         return False
-
-
-def _slow(host: HostName) -> Unreachable:
-    return Unreachable("host", f"{host} is slow to answer")
 
 
 def _grafted(base: Snapshot, other: Snapshot, hosts: Collection[HostName]) -> Snapshot:
