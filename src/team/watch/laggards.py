@@ -125,7 +125,7 @@ def _asking_by(project: Project, ask: Callable[..., object]) -> Project:
 def _ask_only(
     host: HostName, hosts: Hosts, names: list[HostName], question: Callable[[Host], Answer]
 ) -> dict[HostName, Answer | Unreachable]:
-    return {name: _LEFT_OUT for name in names} | hosts.ask({host} & set(names), question)
+    return dict.fromkeys(names, _LEFT_OUT) | hosts.ask({host} & set(names), question)
 
 
 def is_far(hosts: Hosts, name: HostName) -> bool:
