@@ -18,6 +18,7 @@ class FarBoard(Board):
     def __init__(self, box, monkeypatch):
         self.big, self.other = StandInHost(box, "big"), StandInHost(box, "other")
         super().__init__(box, monkeypatch)
+        self._hosts = self.project.hosts
 
     def declare(self, workspace=None, landing=None, **sections):
         hosts = {name: {"ssh": name} for name in ("big", "other")}
@@ -53,4 +54,4 @@ class FarBoard(Board):
 
     def close(self):
         for name in ("big", "other"):
-            self.project.hosts[name].disconnect()
+            self._hosts[name].disconnect()
