@@ -162,10 +162,11 @@ def test_a_task_goes_on_from_its_last_commit_when_its_pod_is_lost(box, pool):
     assert (audit := box.team("audit")).code == 0, audit.session
 
 
+@pytest.mark.slow
 def test_the_watch_says_why_a_task_waits_and_gives_up_the_pod_with_the_task(box, pool):
     pool.set(status=NO_IMAGE)
     seats = practice_seat("lead", mode="shared"), practice_seat("ada", host="pool", mode="task")
-    box.up(*seats, hosts={"pool": HOST}, **TASK_TEAM)
+    box.up(*seats, hosts={"pool": HOST}, watch={"interval": "5s"}, **TASK_TEAM)
     box.team("task", "add", "One")
     wait_for(lambda: re.search("ada has to wait: .*its image can't be pulled", box.log), 90)
     assert "ada: its image can't be pulled: not found" in box.team("status").out

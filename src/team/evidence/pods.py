@@ -34,7 +34,9 @@ def _without_seat(scope: Scope, history: History, session: str, name: str, pool:
 
 def _report(scan: Scan, scope: Scope, session: str, name: str, pod: Pod) -> None:
     witness = f"team-pods: {pod.name} is in {name}, and {pod.cause}"
-    is_awaited = pod.state in ("starting", "stuck") and pod.seat in scope.team.seats
+    seat = scope.team.seats.get(pod.seat)
+    # The watch makes a task's pod before the launch, and deletes it if the task has gone.
+    is_awaited = seat and (seat.mode == "task" or pod.state in ("starting", "stuck"))
     if is_awaited and locks.is_held(locks.watch_lock(scope.place, session)):
         scan.warnings.append(witness)
     else:

@@ -4,6 +4,7 @@ The rules are Supervisor's: a seat that had been up for a while comes back at on
 try waits a second longer, and after three retries the watch gives up.
 """
 
+from team.host.address import is_pod
 from team.seats.view import SeatView
 from team.store.seat_record import Recovery
 
@@ -39,8 +40,8 @@ def is_coming_back(view: SeatView) -> bool:
         return False
     if not _is_down(view):
         return False
-    if recovery.phase == "backoff":  # unless a person has closed its pane since
-        return bool(view.pane or view.cause or not view.require_record().pane)
+    if recovery.phase == "backoff":  # unless a person has closed its pane since. A new pod has none
+        return bool(view.pane or is_pod(view.host) or not view.require_record().pane)
     return recovery.phase == "due" or (recovery.phase == "starting" and not view.is_ready)
 
 
