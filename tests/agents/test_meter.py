@@ -77,6 +77,14 @@ def test_each_line_is_read_once_unless_the_file_is_written_anew(launch, tmp_path
     assert [spend.id for spend in meter.read(tmp_path, third.bookmark).spends] == ["anew"]
 
 
+def test_a_record_that_cannot_be_read_is_a_fault_and_hides_no_other(launch, tmp_path):
+    setup = launch("claude-code", bad := tmp_path / "bad.jsonl", good := tmp_path / "good.jsonl")
+    bad.symlink_to(bad)
+    append(good, reply("a"), reply("a", 1))
+    assert counts(setup) == {"a": (7, 40, 100, 0)}
+    assert tracking.faults(tmp_path)[0].startswith("OSError")
+
+
 def test_codex_counts_requests_and_not_its_running_sums(launch, tmp_path):
     def request(name):
         usage = {"input_tokens": 100, "cached_input_tokens": 60, "output_tokens": 10}

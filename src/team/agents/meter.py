@@ -8,11 +8,10 @@ import json
 import os
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
-from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -31,6 +30,7 @@ from team.agents.spending import (
 from team.store.files import write_atomic
 
 _MOST_AT_ONCE = 2000
+_BUFFER_BYTES = 2**16
 _TAIL_BYTES = 200  # a row ends with ids and times, so that much tells it from another
 _ODD_ROW = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
 
@@ -38,15 +38,21 @@ _ODD_ROW = (AttributeError, LookupError, TypeError, ValueError, OverflowError, R
 class Meter:
     """How one CLI records what it uses. Every launch's journal is read besides."""
 
-    marks: tuple[bytes, ...] = ()  # only the lines that hold one of these are parsed
+    mark = b"{"  # only the lines that hold this are parsed
     gives_cost = False
+    first_file: str | None = None  # a pattern in its config folder; {} is the id that we gave it
 
     def files(self, setup: Setup, said: Signals, since: float) -> Iterable[Path]:
         """The records of each conversation that the launch has held, and of their subagents.
 
         It may leave out those that it has named at a reading before `since`.
         """
-        return records.followed(said)
+        return records.followed(said) or self.first_files(setup)
+
+    def first_files(self, setup: Setup) -> list[Path]:
+        """The record of the conversation that the launch began, found without a hook's word."""
+        pattern = self.first_file and self.first_file.format(setup.conversation)
+        return list(Path(setup.config_folder).glob(pattern)) if pattern else []
 
     def spend_in(self, row: Row) -> Spend | None:
         """The request that a row tells of. A row of another shape may raise."""
@@ -86,18 +92,31 @@ def load(cli: str) -> Meter | None:
 
 def read(scratch: Path, bookmark: str, *, is_final: bool = False) -> Spending:
     """The next requests. One may come again, and its highest figures are then the true ones."""
-    since, stored = json.loads(bookmark or "[0, {}]")
-    before = {file: _Position(*position) for file, position in stored.items()}
-    positions, now = dict(before), time.time()
-    spends = list(islice(_spends(scratch, positions, since, is_final), _MOST_AT_ONCE))
-    if positions != before:
-        bookmark = json.dumps([now, positions])
-    return Spending(spends, bookmark, len(spends) == _MOST_AT_ONCE)
+    since, before = _parsed(bookmark)
+    batch, now = _Batch(dict(before)), time.time()
+    journal = str(scratch / JOURNAL_FILE)
+    with tracking.logging_faults(scratch):
+        batch.read(journal, _Journal(), 0)
+    if (launch := protocol.launch_in(scratch)) and (meter := load(launch[0].cli)):
+        setup, said = launch[0], tracking.read(scratch)
+        with tracking.logging_faults(scratch):
+            for path in meter.files(setup, said, max(since, setup.began_at)):
+                batch.positions.setdefault(str(path), _Position())
+        for file in [file for file in batch.positions if file != journal]:
+            with tracking.logging_faults(scratch):
+                batch.read(file, meter, setup.began_at)
+        if is_final and not batch.is_full:
+            with tracking.logging_faults(scratch):
+                for spend in meter.at_the_end(setup, said):
+                    batch.add(spend)
+    if batch.positions != before:
+        bookmark = json.dumps([now, batch.positions])
+    return Spending(list(batch.spends.values()), bookmark, batch.is_full)
 
 
 def uncounted(scratch: Path, bookmark: str) -> list[Spend]:
     """All the requests after a bookmark, each once."""
-    known = {_Position(*each).last for each in json.loads(bookmark or "[0, {}]")[1].values()}
+    known = {position.last for position in _parsed(bookmark)[1].values()}
     spending = Spending([], bookmark, has_more=True)
     found: dict[str, Spend] = {}
     while spending.has_more:
@@ -121,56 +140,54 @@ def allow(scratch: Path, allowance: Allowance) -> float | None:
 class _Journal(Meter):
     """The lines that our own hooks and plugins write, and the practice agent."""
 
-    marks = (b"{",)
-
     def spend_in(self, row: Row) -> Spend:
         return Spend(**row)
 
 
-def _spends(
-    scratch: Path, positions: dict[str, _Position], since: float, is_final: bool
-) -> Iterator[Spend]:
-    """`positions` moves on with each that is taken."""
-    journal = str(scratch / JOURNAL_FILE)
-    yield from _new_in(journal, positions, _Journal(), 0)
-    if not ((launch := protocol.launch_in(scratch)) and (meter := load(launch[0].cli))):
-        return
-    setup, said = launch[0], tracking.read(scratch)
-    with tracking.logging_faults(scratch):
-        for path in meter.files(setup, said, max(since, setup.began_at)):
-            positions.setdefault(str(path), _Position())
-    with tracking.logging_faults(scratch):
-        for file in [file for file in positions if file != journal]:
-            yield from _new_in(file, positions, meter, setup.began_at)
-        if is_final:
-            yield from (spend for spend in meter.at_the_end(setup, said) if spend.is_sound)
+class _Batch:
+    """The requests of one reading, and how far each file has been read with them."""
+
+    def __init__(self, positions: dict[str, _Position]) -> None:
+        self.positions = positions
+        self.spends: dict[str, Spend] = {}  # by id
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.spends) >= _MOST_AT_ONCE
+
+    def add(self, spend: Spend) -> bool:
+        """False for one that has no figures, or unsound ones."""
+        if not (spend.is_sound and (any(spend.counts) or spend.cost)):
+            return False
+        known = self.spends.get(spend.id)
+        self.spends[spend.id] = known.merged(spend) if known else spend
+        return True
+
+    def read(self, path: str, meter: Meter, began_at: float) -> None:
+        """A resumed or forked conversation's file also holds requests from before `began_at`."""
+        offset, tail, last = self.positions.get(path, _Position())
+        with suppress(FileNotFoundError):
+            if self.is_full or os.path.getsize(path) == offset:
+                return
+            with open(path, "rb", _BUFFER_BYTES) as file:
+                if _tail_of(file, offset) != tail:
+                    offset = file.seek(0)
+                for line in file:
+                    if self.is_full or not line.endswith(b"\n"):  # it is still being written
+                        break
+                    offset += len(line)
+                    if meter.mark in line:
+                        with suppress(*_ODD_ROW):
+                            spend = meter.spend_in(json.loads(line))
+                            if spend and spend.at >= began_at and self.add(spend):
+                                last = spend.id
+                self.positions[path] = _Position(offset, _tail_of(file, offset), last)
 
 
-def _new_in(
-    path: str, positions: dict[str, _Position], meter: Meter, began_at: float
-) -> Iterator[Spend]:
-    """A resumed or forked conversation's file also holds requests from before `began_at`."""
-    offset, tail, last = positions.get(path, _Position())
-    with suppress(OSError):
-        if os.path.getsize(path) == offset:
-            return
-        with open(path, "rb") as file:
-            if _tail_of(file, offset) != tail:
-                offset = file.seek(0)
-            while (line := file.readline()).endswith(b"\n"):  # else it is still being written
-                offset += len(line)
-                if (spend := _spend_in(line, meter)) and spend.at >= began_at:
-                    positions[path] = _Position(offset, _tail_of(file, offset), last := spend.id)
-                    yield spend
-            positions[path] = _Position(offset, _tail_of(file, offset), last)
-
-
-def _spend_in(line: bytes, meter: Meter) -> Spend | None:
-    if any(mark in line for mark in meter.marks):
-        with suppress(*_ODD_ROW):
-            spend = meter.spend_in(json.loads(line))
-            return spend if spend and spend.is_sound and (any(spend.counts) or spend.cost) else None
-    return None
+def _parsed(bookmark: str) -> tuple[float, dict[str, _Position]]:
+    """When a reading last moved on, and how far each file was read then."""
+    since, positions = json.loads(bookmark or "[0, {}]")
+    return since, {file: _Position(*position) for file, position in positions.items()}
 
 
 def _tail_of(file: BinaryIO, offset: int) -> int:

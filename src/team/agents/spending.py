@@ -14,7 +14,8 @@ JOURNAL_FILE = "spending.jsonl"  # a `Spend` a line, for what is in no file of t
 ALLOWANCE_FILE = "allowance.json"  # there only while a cap applies to the launch
 HALTED_FILE = "halted"  # touched when a cap stops a tool call
 _MOST = 10**12  # of anything, in one request
-_LONGEST_NAME = 300
+_LATEST = 10**10  # seconds since the epoch
+_LONGEST_NAMES = 600
 
 
 class Spend(NamedTuple):
@@ -36,12 +37,22 @@ class Spend(NamedTuple):
     @property
     def is_sound(self) -> bool:
         """Values come from the CLI as they are, and a new version may change their kind."""
-        names, figures = (self.id, self.model), (self.at * 100, self.cost or 0, *self.counts)
+        if type(self.id) is not str or type(self.model) is not str:
+            return False
+        names, counts = self.id + self.model, self.counts
         return (
-            all(type(n) is str and n.isprintable() and len(n) < _LONGEST_NAME for n in names)
-            and all(type(count) is int for count in self.counts)
-            and all(0 <= figure < _MOST for figure in figures)
+            names.isprintable()
+            and len(names) < _LONGEST_NAMES
+            and set(map(type, counts)) == {int}
+            and 0 <= min(counts) <= max(counts) < _MOST
+            and 0 <= (self.cost or 0) < _MOST
+            and 0 <= self.at < _LATEST
         )
+
+    def merged(self, again: "Spend") -> "Spend":
+        """This request with a later record of it. The highest figures are the true ones."""
+        cost = again.cost if self.cost is None else max(self.cost, again.cost or 0)
+        return Spend._make((*self[:3], *map(max, self.counts, again.counts), cost))
 
 
 class Spending(NamedTuple):

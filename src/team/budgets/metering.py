@@ -6,6 +6,7 @@ one transaction with the requests before it, so whoever is killed, nothing is sk
 
 import sqlite3
 from collections.abc import Collection, Iterable, Sequence
+from operator import sub
 from typing import NamedTuple
 
 from team.agents.spending import Spend, Spending
@@ -19,8 +20,9 @@ from team.store.paths import Place
 # A lead or a shared seat takes a task where it is, so only its briefing tells which one it has.
 _OPEN = """SELECT meters.launch, host, session, meters.seat, meters.task, briefings.task, bookmark,
     halted_at FROM meters LEFT JOIN briefings USING (seat, launch)"""
-_KNOWN = """SELECT at, day, session, seat, task, model, input, output, cache_read, cache_write, cost
-    FROM usage_requests WHERE id = ?"""
+_KNOWN = """SELECT id, at, model, input, output, cache_read, cache_write, cost,
+    day, session, seat, task, model FROM usage_requests WHERE id = ?"""
+_KEEP = "REPLACE INTO usage_requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _ADD = """INSERT INTO usage_days VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
     input = input + excluded.input, output = output + excluded.output,
     cache_read = cache_read + excluded.cache_read, cache_write = cache_write + excluded.cache_write,
@@ -113,16 +115,13 @@ def _goes_on(meter: Metered, new: Spending) -> bool:
 def _store(connection: sqlite3.Connection, meter: Metered, spend: Spend) -> None:
     """A request that is known stays whose it was, and only gains what its figures have grown by."""
     task = meter.launched_for or meter.held_task or ""
-    unseen = (spend.at, day_of(spend.at), meter.session, meter.seat, task, spend.model)
-    known = connection.execute(_KNOWN, [spend.id]).fetchone() or (*unseen, 0, 0, 0, 0, None)
-    at, whose, before = known[0], known[1:6], known[6:]
-    after = list(map(_higher, before, (*spend.counts, spend.cost)))
-    if after != list(before):
-        query = "REPLACE INTO usage_requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        connection.execute(query, [spend.id, at, *whose, *after])
-        gains = (new and new - (old or 0) for old, new in zip(before, after, strict=True))
-        connection.execute(_ADD, [*whose, *gains])
-
-
-def _higher(old: float | None, new: float | None) -> float | None:
-    return new if old is None else max(old, new or 0)
+    whose = (day_of(spend.at), meter.session, meter.seat, task, spend.model)
+    gains: tuple[float | None, ...] = (*spend.counts, spend.cost)
+    if row := connection.execute(_KNOWN, [spend.id]).fetchone():
+        known, whose = Spend(*row[:8]), row[8:]
+        if (spend := known.merged(spend)) == known:
+            return
+        cost = spend.cost and spend.cost - (known.cost or 0)
+        gains = (*map(sub, spend.counts, known.counts), cost)
+    connection.execute(_KEEP, [spend.id, spend.at, *whose, *spend.counts, spend.cost])
+    connection.execute(_ADD, [*whose, *gains])

@@ -13,15 +13,21 @@ from team.agents.records import Row
 from team.agents.signals import Signals
 from team.agents.spending import Spend
 
+_COUNTS = (
+    *("input_tokens", "output_tokens"),
+    *("cache_read_input_tokens", "cache_creation_input_tokens"),
+)
+
 
 class ClaudeCodeMeter(Meter):
     """Each block of a reply has a row, and only the last has the whole output."""
 
-    marks = (b'"input_tokens"',)
+    mark = b'"input_tokens"'
     gives_cost = True
+    first_file = "projects/*/{}.jsonl"
 
     def files(self, setup: Setup, said: Signals, since: float) -> Iterator[Path]:
-        for transcript in records.followed(said) or _first_transcript(setup):
+        for transcript in super().files(setup, said, since):
             yield transcript
             yield from transcript.with_suffix("").glob("subagents/**/agent-*.jsonl")
 
@@ -29,8 +35,7 @@ class ClaudeCodeMeter(Meter):
         reply = row["message"]
         if row["type"] != "assistant" or reply["model"] == "<synthetic>":
             return None
-        kinds = ("input", "output", "cache_read_input", "cache_creation_input")
-        counts = (reply["usage"].get(f"{kind}_tokens") or 0 for kind in kinds)
+        counts = [reply["usage"].get(name) or 0 for name in _COUNTS]
         return Spend(reply["id"], records.time_of(row), reply["model"], *counts)
 
     def at_the_end(self, setup: Setup, said: Signals) -> Iterator[Spend]:
@@ -40,7 +45,7 @@ class ClaudeCodeMeter(Meter):
         """
         if said.cost is not None or said.is_resumed:
             return
-        for transcript in _first_transcript(setup):
+        for transcript in self.first_files(setup):
             with suppress(OSError, ValueError), transcript.open("rb") as file:
                 for row in (json.loads(line) for line in file if b'"type":"cost-state"' in line):
                     for model, used in row["modelUsage"].items():
@@ -49,10 +54,6 @@ class ClaudeCodeMeter(Meter):
 
     def halt(self, reason: str) -> Row:
         return {"continue": False, "stopReason": reason, **denial(reason)}
-
-
-def _first_transcript(setup: Setup) -> list[Path]:
-    return list(Path(setup.config_folder).glob(f"projects/*/{setup.conversation}.jsonl"))
 
 
 METER: Meter = ClaudeCodeMeter()

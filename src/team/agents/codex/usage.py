@@ -19,7 +19,7 @@ _OPENING_SECONDS = 60  # by which that line may trail the file's creation
 class CodexMeter(Meter):
     """`token_count` events repeat, and forks replay them, so only the requests' own rows count."""
 
-    marks = (b'"token_usage_record"',)
+    mark = b'"token_usage_record"'
 
     def files(self, setup: Setup, said: Signals, since: float) -> Iterator[Path]:
         """A subagent has a rollout like any other, in the folder of the day that it began."""

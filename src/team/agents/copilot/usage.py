@@ -15,7 +15,7 @@ from team.agents.spending import Spend
 class CopilotMeter(Meter):
     """A subagent's requests are among its conversation's events."""
 
-    marks = (b'"session.usage_record"',)
+    mark = b'"session.usage_record"'
 
     def files(self, setup: Setup, said: Signals, since: float) -> Iterable[Path]:
         return [events.file_of(setup, str(setup.conversation)), *records.followed(said)]

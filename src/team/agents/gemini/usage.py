@@ -14,7 +14,7 @@ from team.agents.spending import Spend
 class GeminiMeter(Meter):
     """A reply's row is written again each time that one of its tool calls moves on."""
 
-    marks = (b'"tokens":{',)
+    mark = b'"tokens":{'
 
     def files(self, setup: Setup, said: Signals, since: float) -> Iterator[Path]:
         """A chat's name ends with the start of its id, and its subagents' folder has all of it."""

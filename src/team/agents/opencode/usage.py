@@ -26,7 +26,7 @@ _MESSAGES = """WITH RECURSIVE ours(id) AS (
 class OpenCodeMeter(Meter):
     """A reply gets its figures only once its tool calls have ended."""
 
-    marks = (b'"tokens":{',)
+    mark = b'"tokens":{'
     gives_cost = True
 
     def files(self, setup: Setup, said: Signals, since: float) -> Iterator[Path]:

@@ -1,24 +1,16 @@
 """Qwen Code's tokens, from its chat files. It gives no cost."""
 
-from collections.abc import Iterable
-from pathlib import Path
-
 from team.agents import records
 from team.agents.meter import Meter, denial
-from team.agents.protocol import Setup
 from team.agents.records import Row
-from team.agents.signals import Signals
 from team.agents.spending import Spend
 
 
 class QwenMeter(Meter):
     """A chat has an event for each request, also for those of its subagents."""
 
-    marks = (b'"qwen-code.api_response"',)
-
-    def files(self, setup: Setup, said: Signals, since: float) -> Iterable[Path]:
-        first = Path(setup.config_folder).glob(f"projects/*/chats/{setup.conversation}.jsonl")
-        return records.followed(said) or first
+    mark = b'"qwen-code.api_response"'
+    first_file = "projects/*/chats/{}.jsonl"
 
     def spend_in(self, row: Row) -> Spend:
         event = row["systemPayload"]["uiEvent"]
