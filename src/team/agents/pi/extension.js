@@ -25,12 +25,11 @@ export default (pi) => {
 
   const end = async (aborted, context) => {
     if (!run) return
-    const { turn, cost, reply } = run
+    const { turn, reply } = run
     run = undefined
     const texts = reply?.content.filter((part) => part.type === "text").map((part) => part.text)
     await tell({
       turn,
-      cost,
       context: context.getContextUsage()?.percent,
       stop: aborted ? "aborted" : reply?.stopReason,
       text: reply?.errorMessage ?? texts?.join("\n"),
@@ -40,15 +39,13 @@ export default (pi) => {
   pi.registerMcpServer("team", TEAM.server)
   pi.on("before_agent_start", async ({ prompt, systemPromptOptions }, context) => {
     systemPromptOptions.sections.team_rules = rules
-    run ??= { turn: randomUUID(), cost: 0 }
+    run ??= { turn: randomUUID() }
     const session = context.sessionManager.getSessionId()
     const file = context.sessionManager.getSessionFile()
     await tell({ turn: run.turn, session, file, prompt: prompt ?? "" })
   })
   pi.on("message_end", ({ message }) => {
-    if (!run || message.role !== "assistant") return
-    run.reply = message
-    run.cost += message.usage?.cost?.total ?? 0
+    if (run && message.role === "assistant") run.reply = message
   })
   pi.on("tool_call", async (_, context) => {
     const reason = existsSync(TEAM.allowance) && (await askGate())

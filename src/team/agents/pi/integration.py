@@ -48,8 +48,7 @@ class Pi(Integration):
         said = said.with_turn(
             turn.moved(state, now, None if state == "interrupted" else event.get("text"))
         )
-        cost = (said.cost or 0) + event["cost"]  # 0 for a model whose prices it lacks
-        return said._replace(cost=cost or None, context_used=event.get("context"))
+        return said._replace(context_used=event.get("context"))
 
 
 INTEGRATION: Integration = Pi()
