@@ -19,7 +19,7 @@ _COST_LAG_SECONDS = 30  # by which a CLI may tell a cost later than its tokens
 _HALT = "{} is reached. Call no more tools, and end your turn. You will be told when to go on."
 
 
-class Standing(NamedTuple):
+class CapStatus(NamedTuple):
     """How near the team is to one cap."""
 
     scope: Literal["day", "task"]
@@ -63,7 +63,7 @@ class Standing(NamedTuple):
         return Repair("raise budgets.caps.{}, then {}", self.scope, TeamCommand("approve"))
 
 
-def standings(project: Project, tasks: Iterable[str | None] = ()) -> list[Standing]:
+def statuses(project: Project, tasks: Iterable[str | None] = ()) -> list[CapStatus]:
     """Today's, and each of these tasks', as far as there are caps for them."""
     caps, place, today = project.team.budgets.caps, project.place, totals.day_of(clock.now())
     if not any(caps):
@@ -72,28 +72,28 @@ def standings(project: Project, tasks: Iterable[str | None] = ()) -> list[Standi
         found = []
         if caps.day:
             used = totals.sum_of(totals.on_day(place, today))
-            found.append(Standing("day", today, caps.day, used))
+            found.append(CapStatus("day", today, caps.day, used))
         if caps.task:
             for task in dict.fromkeys(filter(None, tasks)):
                 used = totals.sum_of(totals.on_task(place, task))
-                found.append(Standing("task", task, caps.task, used))
+                found.append(CapStatus("task", task, caps.task, used))
         return found
 
 
-def current(project: Project) -> list[Standing]:
+def current(project: Project) -> list[CapStatus]:
     """Today's, and those of the tasks that seats have now."""
     is_capped = any(project.team.budgets.caps)
     meters = metering.metered(project.place) if is_capped else []
-    return standings(project, (each.held_task for each in meters))
+    return statuses(project, (each.held_task for each in meters))
 
 
 def over_tasks(project: Project, tasks: Collection[str]) -> dict[str, str]:
     """By task, which cap keeps it from being given out."""
-    found = [each for each in standings(project, tasks) if each.is_reached]
+    found = [each for each in statuses(project, tasks) if each.is_reached]
     return {task: f"{cap.name} is reached" for task in tasks if (cap := _reached_for(found, task))}
 
 
-def holding(project: Project, launches: Collection[str | None]) -> dict[str | None, Standing]:
+def holding(project: Project, launches: Collection[str | None]) -> dict[str | None, CapStatus]:
     """By launch, the cap that keeps mail from it. One that seems free is first read afresh."""
     if not any(project.team.budgets.caps):
         return {}
@@ -108,7 +108,7 @@ def enforce(project: Project) -> list[Metered]:
     """Tell each seat's hook what is left. Returns the seats that a hook has stopped lately."""
     with database.transaction(project.place, write=False):  # so sums and bookmarks agree
         meters = [m for m in metering.metered(project.place) if m.session == project.session]
-        found = standings(project, (each.held_task for each in meters))
+        found = statuses(project, (each.held_task for each in meters))
     own = metering.by_host(project, meters)
 
     def allow(host: Host) -> list[Metered]:
@@ -143,22 +143,22 @@ def blind_spots(project: Project) -> Iterator[tuple[str, str]]:
             yield name, f"{' and '.join(in_money)} can't count what {name} uses: {cause}; {repair}"
 
 
-def _holding(project: Project, launches: Collection[str | None]) -> dict[str | None, Standing]:
+def _holding(project: Project, launches: Collection[str | None]) -> dict[str | None, CapStatus]:
     tasks: dict[str | None, str | None] = dict.fromkeys(launches)
     tasks |= {each.launch: each.held_task for each in metering.metered(project.place, launches)}
-    found = standings(project, tasks.values())
+    found = statuses(project, tasks.values())
     return {launch: cap for launch, task in tasks.items() if (cap := _reached_for(found, task))}
 
 
-def _allowance(metered: Metered, found: Iterable[Standing]) -> Allowance:
+def _allowance(metered: Metered, found: Iterable[CapStatus]) -> Allowance:
     remainders = [each.left for each in _over(found, metered.held_task)]
     return Allowance(metered.launch, metered.bookmark, remainders)
 
 
-def _reached_for(found: Iterable[Standing], task: str | None) -> Standing | None:
+def _reached_for(found: Iterable[CapStatus], task: str | None) -> CapStatus | None:
     """The cap that stops work on this task, or work without a task."""
     return next((each for each in _over(found, task) if each.is_reached), None)
 
 
-def _over(found: Iterable[Standing], task: str | None) -> list[Standing]:
+def _over(found: Iterable[CapStatus], task: str | None) -> list[CapStatus]:
     return [each for each in found if each.scope == "day" or each.subject == task]

@@ -71,6 +71,7 @@ class _Finder:
 
     def __init__(self, project: Project, seen: Snapshot) -> None:
         self._project, self._seen = project, seen
+        self._tasks = board.outlines(project.place)
 
     def approval(self) -> Iterator[Need]:
         if found := differences.of_approval(self._project):
@@ -93,7 +94,8 @@ class _Finder:
         if any(self._project.team.budgets.caps):
             from team.budgets import caps
 
-            for cap in caps.current(self._project):
+            wanted = [task.name for task in self._tasks if self._is_for_a_seat(task)]
+            for cap in caps.statuses(self._project, wanted):
                 if cap.is_reached:
                     yield self._need("cap", cap.subject, cap.text, cap.repair)
 
@@ -110,7 +112,7 @@ class _Finder:
 
     def tasks(self) -> Iterator[Need]:
         causes = set()  # one cause may hold up the whole queue
-        for task in board.outlines(self._project.place):
+        for task in self._tasks:
             show = TeamCommand("task show", task.name)
             if task.state == "blocked":
                 yield self._task("blocked", task, f"is blocked: {task.cause}", show)
@@ -121,6 +123,12 @@ class _Finder:
                 causes.add(task.cause)
                 if self._seen.is_running:
                     yield self._task("queue", task, f"can't land yet: {task.cause}", show)
+
+    def _is_for_a_seat(self, task: Task) -> bool:
+        """Whether a seat has the task, or is to be given it."""
+        if task.state == "review":
+            return not self._is_owners_to_review(task)
+        return task.state in ("ready", "working")
 
     def _is_owners_to_review(self, task: Task) -> bool:
         team = self._project.team

@@ -103,7 +103,7 @@ def _used(name: str, group: Sequence[Total]) -> Used:
     return Used(name or None, *amount[:4], amount.tokens, amount.cost, is_partial)
 
 
-def _of_cap(each: caps.Standing) -> CapUsage:
+def _of_cap(each: caps.CapStatus) -> CapUsage:
     used = each.used
     return CapUsage(
         each.scope, each.subject, *each.cap, used.tokens, used.cost, each.is_reached, each.figures

@@ -54,13 +54,16 @@ class Meters:
 def _read(
     project: Project, seen: Snapshot, launches: Collection[str | None], enforces: bool
 ) -> list[Condition]:
-    metering.collect(project, launches)
     if not enforces:
+        metering.collect(project, launches)
         return []
 
     from team.budgets import caps
 
+    # A delegated run, or another session's seat, has no screen here that would show it at work.
     views = {view.launch: view for view in seen.running}
+    unseen = [each.launch for each in metering.metered(project.place) if each.launch not in views]
+    metering.collect(project, {*launches, *unseen})
     for halted in caps.enforce(project):
         if view := views.get(halted.launch):
             _queue_carry_on(project, view, halted)

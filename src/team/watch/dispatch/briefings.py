@@ -59,7 +59,8 @@ def remind(project: Project, view: SeatView, task: Task) -> None:
 
 def carry_on(project: Project, view: SeatView, task: str, text: str) -> None:
     """Tell a seat to go on after a turn that was ended for it, and so counts as no stop."""
-    earlier = read(project.place, project.session)[view.name]
+    if (earlier := read(project.place, project.session).get(view.name)) is None:
+        return  # it has handed the task in meanwhile
     if earlier.is_reminder or not (earlier.message and earlier.message.state == "queued"):
         _store(project, view, board.get(project.place, task), text, is_reminder=False)
 
