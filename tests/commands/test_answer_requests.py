@@ -5,10 +5,13 @@ import sys
 
 import pytest
 
+from team.agents.signals import Question
 from team.authority.caller import Caller
 from team.catalog import VERBS
+from team.commands.answer import _chosen
 from team.commands.invoke import invoke
 from team.console import Console
+from team.errors import UsageError
 from team.mcp import tools
 from tests.support import traces
 
@@ -112,6 +115,15 @@ def test_a_question_takes_one_of_its_choices(fake):
         assert "a choice from 1 to 2, or deny" in answer(fake, request["id"], slip).err
     assert answer(fake, request["id"], "no", "--json").json["status"] == "answered"
     assert "denied" in fake.screen("b")
+
+
+def test_a_number_that_is_another_choices_label_picks_neither():
+    workers = Question("How many workers?", ("2", "4", "3"), takes_many=True)
+    for words in ("2", "1,2"):
+        with pytest.raises(UsageError, match="more than one choice"):
+            _chosen(workers, words)
+    picked = [_chosen(workers, words) for words in ("1", "2.", "4", "3", "1, 2.")]
+    assert picked == [("2",), ("4",), ("4",), ("3",), ("2", "4")]
 
 
 def test_a_key_that_has_no_effect_is_no_success_and_is_not_repeated(fake, request_id):

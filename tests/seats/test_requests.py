@@ -3,12 +3,14 @@
 from pathlib import Path
 
 import pytest
+from rich.cells import cell_len
 
 from team.agents import profiles
 from team.agents.requests import of_tool
 from team.agents.signals import Request, Signals
+from team.commands.request_text import lines
 from team.screens.screen import Capture, Screen
-from team.seats.requests import lines, on_screen
+from team.seats.requests import on_screen
 
 SCREENS = Path(__file__).parents[1] / "fixtures/screens"
 CHOICES = ("SQLite", "PostgreSQL")
@@ -111,6 +113,11 @@ def test_a_long_command_is_wrapped_whole_and_its_size_is_told():
     *rows, size = lines(told("a", command), width=80)
     assert "".join(row[2:] for row in rows) == command and max(map(len, rows)) == 80
     assert size == "That is 1 line and 2,007 characters; read it from its start."
+
+
+def test_no_row_is_wider_than_the_dashboard_draws():
+    rows = lines(told("a", "echo " + "\u4dd1\u268a漢" * 30 + "; rm x"), width=80)[:-1]
+    assert max(map(cell_len, rows)) <= 80 and rows[-1].endswith("; rm x")
 
 
 def test_every_part_of_a_tools_input_shows():

@@ -70,6 +70,11 @@ class Request(NamedTuple):
     route: Literal["channel", "key"] = "channel"  # by which an answer gets to the CLI
     is_whole: bool = True  # if not, it can only be denied
 
+    @property
+    def title(self) -> str:
+        """All that a log or a notification may say of it."""
+        return f"{self.tool}, request {self.id}"
+
 
 class Decision(NamedTuple):
     """The owner's answer to one request."""
@@ -102,7 +107,7 @@ class Signals(NamedTuple):
     turns: tuple[Turn, ...] = ()  # the latest, oldest first
     model: str | None = None  # the id of the one that it runs
     context_used: float | None = None  # percent
-    cost: float | None = None  # US dollars spent in this launch, by the CLI's own estimate
+    cost: float | None = None  # US dollars in this launch, from a CLI that tells only a running sum
     quota: tuple[Quota, ...] = ()  # `resets_in` counts from `quota_at`
     quota_at: float | None = None
     is_resumed: bool = False  # its screen may show turns from before this launch

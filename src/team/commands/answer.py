@@ -10,7 +10,7 @@ from team.catalog import rights
 from team.commands.call import Call
 from team.errors import Refused, TeamCommand, TeamError, UsageError
 from team.screens.reading import Reading
-from team.seats import answering, requests, snapshot
+from team.seats import answering, snapshot
 from team.seats.view import SeatView
 from team.store.facts import AnswerFact
 from team.text import printable
@@ -127,13 +127,15 @@ def _decision(seat: str, request: Request, first: str, *rest: str) -> Decision:
 
 def _chosen(question: Question, words: str) -> tuple[str, ...]:
     """The choices that `words` name by number or by label, or else the words themselves."""
-    known = {label.casefold(): label for label in question.choices}
-    known |= {str(number): label for number, label in enumerate(question.choices, 1)}
-    if (whole := words.strip().casefold()) in known:
-        return (known[whole],)
+    known = _names_of(question.choices)
+    whole = words.strip().casefold()
     parts = [part.strip() for part in whole.split(",")]
-    if question.takes_many and all(part in known for part in parts):
-        return tuple(dict.fromkeys(known[part] for part in parts))
+    names = parts if question.takes_many and whole not in known else [whole]
+    if all(name in known for name in names):
+        if unclear := next((name for name in names if len(known[name]) > 1), None):
+            why = f'"{unclear}" could mean more than one choice'
+            raise UsageError(f'{why}: give the number with its dot, such as "1."')
+        return tuple(dict.fromkeys(label for name in names for label in known[name]))
     is_slip = whole in ("", "allow") or (known and all(p.isdigit() and len(p) == 1 for p in parts))
     if is_slip or not question.takes_text:
         choice = f"a choice from 1 to {len(question.choices)}" * bool(known)
@@ -142,11 +144,22 @@ def _chosen(question: Question, words: str) -> tuple[str, ...]:
     return (words,)
 
 
+def _names_of(choices: Sequence[str]) -> dict[str, set[str]]:
+    """The choices that each word may mean. One's label can be another's number."""
+    names: dict[str, set[str]] = {}
+    for number, label in enumerate(choices, 1):
+        for name in (str(number), label.casefold()):
+            names.setdefault(name, set()).add(label)
+    return names | {f"{number}.": {label} for number, label in enumerate(choices, 1)}
+
+
 def _show(call: Call, seat: str, request: Request) -> None:
+    from team.commands import request_text  # a script's answer is not shown, and Rich loads slowly
+
     width = None
     with suppress(OSError):
         width = os.get_terminal_size(0).columns
-    for line in (f"{seat} asks ({requests.title(request)}):", *requests.lines(request, width)):
+    for line in (f"{seat} asks ({request.title}):", *request_text.lines(request, width)):
         call.console.say(line)
 
 
@@ -183,7 +196,7 @@ def _in_words(decision: Decision) -> str:
 def _give(call: Call, view: SeatView, request: Request, decision: Decision) -> answering.Outcome:
     """The record has the tool and the id. The command and the owner's words may hold a secret."""
     verb = "answer" if decision.answers else "allow" if decision.allows else "deny"
-    subject = f"{view.name}: {requests.title(request)}"
+    subject = f"{view.name}: {request.title}"
     call.log(f"{subject}: the owner's decision is {verb}")
     try:
         outcome = answering.give(call.project, view, request, decision)

@@ -12,7 +12,7 @@ from team.project import Project
 from team.roster.model import ANY_VERSION
 from team.screens import classify
 from team.screens.reading import Reading
-from team.seats import differences, display, requests, snapshot
+from team.seats import differences, display, snapshot
 from team.seats.differences import Difference
 from team.seats.snapshot import Snapshot
 from team.seats.view import SUSPENDED, SeatView
@@ -122,7 +122,7 @@ def _note(view: SeatView) -> str | None:
 
 def _request_note(call: Call, seat: str, request: Request) -> str:
     step = call.aimed(TeamCommand("answer", seat))
-    return f"{seat} waits for the owner ({requests.title(request)}); `{step}` shows it and asks"
+    return f"{seat} waits for the owner ({request.title}); `{step}` shows it and asks"
 
 
 def _mail_notes(project: Project) -> list[str]:

@@ -9,12 +9,12 @@ from rich.console import Console
 from rich.text import Text
 
 from team.agents.signals import Request
+from team.commands import request_text
 from team.commands.needs import Need
 from team.commands.task_board import Diff
 from team.commands.top import TaskSummary
 from team.dashboard.sections import Item
 from team.dashboard.styled import AMBER, BLUE, BRIGHT, GREEN, GREY, RED
-from team.seats import requests
 from team.text import printable
 
 Line = tuple[str, str]  # its words and their style
@@ -79,9 +79,10 @@ def _coloured(patch: str) -> Iterator[Line]:
         yield line, _IN_A_HUNK.get(line[:1], "") if part == "hunk" else GREY
 
 
+@lru_cache(maxsize=2)  # the selected row's page is drawn again each second
 def _request(request: Request, width: int) -> list[Line]:
     """What is not behind a bar is our own remark on it."""
-    lines = requests.lines(request, width)
+    lines = request_text.lines(request, width)
     return [
         each
         for line in lines
@@ -89,7 +90,7 @@ def _request(request: Request, width: int) -> list[Line]:
     ]
 
 
-@lru_cache(maxsize=8)  # the selected row's page is drawn again each second
+@lru_cache(maxsize=8)
 def _wrapped(paragraphs: tuple[tuple[str | None, str], ...], width: int) -> list[Line]:
     console = Console(width=width)
     return [

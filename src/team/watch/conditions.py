@@ -7,7 +7,7 @@ from team.errors import Repair, TeamCommand
 from team.project import Project
 from team.roster.model import Team, Watch
 from team.screens.reading import DIALOGS, Reading
-from team.seats import differences, display, requests
+from team.seats import differences, display
 from team.seats.objection import Objection
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView, reset_note
@@ -161,7 +161,7 @@ def _of_screen(
 
     if request := view.request:
         kind = Reading.QUESTION if request.questions else Reading.PERMISSION
-        what = f"is waiting at a dialog: {kind}, for {requests.title(request)}"
+        what = f"is waiting at a dialog: {kind}, for {request.title}"
         found = condition("attention", what, "owner")._replace(reading=kind)
         return found._replace(subject=request.id, repair=TeamCommand("answer", view.name))
     if reading in DIALOGS:
