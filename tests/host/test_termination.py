@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import pytest
 
@@ -83,3 +84,17 @@ def test_we_never_signal_ourselves_or_a_process_above_us(monkeypatch):
     pids = [os.getpid(), *(each.pid for each in processes.ancestors(os.getppid()))]
     termination.send_signal(map(processes.identify, pids), signal.SIGCONT)
     assert sent == []
+
+
+def test_a_terminal_is_known_though_it_was_made_after_the_first_question():
+    enter = "import os; os.login_tty(0); print(flush=True); input()"
+    with ExitStack() as stack:
+        for _ in range(3):
+            person, terminal = os.openpty()
+            stack.callback(os.close, terminal), stack.callback(os.close, person)
+            child = stack.enter_context(
+                subprocess.Popen([sys.executable, "-c", enter], stdin=terminal)
+            )
+            stack.callback(child.kill)
+            os.read(person, 1)
+            assert processes.has_terminal(processes.identify(child.pid))

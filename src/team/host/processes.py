@@ -12,6 +12,7 @@ from typing import TypeVar
 
 import psutil
 
+from team.host import programs
 from team.host.protocol import Census, Description, Process
 
 Answer = TypeVar("Answer")
@@ -49,7 +50,15 @@ def has_terminal(process: Process) -> bool:
 
     A process loses its terminal when its pane is closed or its multiplexer ends.
     """
-    return is_alive(process) and _ask(process.pid, psutil.Process.terminal) is not None
+    return is_alive(process) and bool(_ask(process.pid, _has_terminal))
+
+
+def _has_terminal(process: psutil.Process) -> bool:
+    """psutil lists the terminals only once, so in a long run it would miss the newer ones."""
+    if psutil.LINUX:
+        return Path(f"/proc/{process.pid}/stat").read_bytes().rpartition(b")")[2].split()[4] != b"0"
+    listed = programs.run(["/bin/ps", "-o", "tty=", "-p", str(process.pid)], seconds=5, keep=64)
+    return bool(listed.output.strip(b"? \n"))
 
 
 def may_serve(process: Process) -> bool:
