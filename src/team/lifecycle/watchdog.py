@@ -48,10 +48,13 @@ def process_of(project: Project, snapshot: Snapshot) -> Process | None:
 
 
 def is_sound(project: Project, snapshot: Snapshot) -> bool:
-    """Whether a watch runs, from the same code as we do, and has not fallen silent."""
+    """Whether a watch runs and has not fallen silent, with our code and, for hosts, our agent."""
     if watch_problem(project, snapshot):  # first, since the other question looks at every source
         return False
-    return locks.is_held(locks.watch_code_lock(project.place, project.session))
+    wanted = [locks.watch_code_lock]
+    if project.team.hosts and os.path.exists(os.environ.get("SSH_AUTH_SOCK", "")):
+        wanted.append(locks.watch_agent_lock)
+    return all(locks.is_held(lock(project.place, project.session)) for lock in wanted)
 
 
 async def start(project: Project, snapshot: Snapshot, values: Mapping[str, str]) -> Outcome:

@@ -75,6 +75,11 @@ def watch_code_lock(place: Place, session: str) -> Path:
     return lock_path(place, "watch", session, *versions)
 
 
+def watch_agent_lock(place: Place, session: str) -> Path:
+    """The lock that the watch also holds if it has the same SSH agent as we do."""
+    return lock_path(place, "watch-agent", session, os.environ.get("SSH_AUTH_SOCK", ""))
+
+
 def is_held(path: Path) -> bool:
     """Whether someone holds the lock.
 

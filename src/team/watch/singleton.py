@@ -105,6 +105,7 @@ def _alone(place: Place, session: str, wait: float) -> Iterator[None]:
         with (
             locks.hold(lock, "the watch", wait=wait, reason="running"),
             locks.hold(locks.watch_code_lock(place, session), "the watch"),
+            locks.hold(locks.watch_agent_lock(place, session), "the watch"),
         ):
             yield
     except Refused as refusal:
