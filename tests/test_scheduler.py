@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from team.scheduler import batched, batched_on, run, sleep, until_idle
+from team.scheduler import batched, batched_on, call_on, run, sleep, until_idle
 
 
 @given(st.lists(st.integers(0, 4), max_size=30))
@@ -125,6 +125,23 @@ def test_a_far_host_holds_up_only_its_own_seats():
 
     assert run([behind_the_cut(1), behind_the_cut(2), elsewhere()]) == [1, 2, None]
     assert cut.calls == [[1, 2]]
+
+
+def test_a_job_on_a_far_host_holds_up_and_fails_only_its_own_task():
+    cut = Far()
+
+    async def on_the_host(job):
+        try:
+            return await call_on(cut, job)
+        except ZeroDivisionError:
+            return "failed"
+
+    async def elsewhere():
+        await sleep(0.001)
+        await call_on(object(), cut.may_answer.set)
+
+    tasks = [on_the_host(lambda: cut.ask(1)), on_the_host(lambda: 1 / 0), elsewhere()]
+    assert run(tasks) == [1, "failed", None]
 
 
 def test_nothing_blocks_between_a_far_reading_and_its_key():

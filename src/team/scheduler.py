@@ -61,6 +61,13 @@ def batched_on(
     return _Request(MethodType(function, owner), item, slow)  # unlike partials, these compare equal
 
 
+async def call_on(owner: object, job: Callable[[], Result]) -> Result:
+    """`job()`, which asks `owner` something. Only the task that asks waits for a far host."""
+    if lane_of(owner) is None:
+        return job()
+    return await batched_on(owner, lambda _owner, _items: [job()], None)
+
+
 def until_idle() -> Awaitable[None]:
     """Wait for a moment at which this task may block."""
     return batched(list, None, slow=True)

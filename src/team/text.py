@@ -22,6 +22,15 @@ def printable(text: str) -> str:
     return re.sub(_CONTROLS_AND_DIRECTION_MARKS, "\N{REPLACEMENT CHARACTER}", text)
 
 
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def excerpt(text: str, longest: int = 2000) -> str:
+    """Another machine's words, as one line that is fit to be shown and stored."""
+    return printable(one_line(text)[:longest]).encode(errors="replace").decode()
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 

@@ -12,6 +12,7 @@ from tests.support.own_terminal import OwnTerminal
 from tests.support.sandbox import BIN, practice_seat, wait_for
 from tests.support.seats import environment_of, errand_seat, inside
 from tests.support.ssh_stand_in import StandInHost
+from tests.support.tasks import TASK_TEAM
 
 HOSTS = {"big": {"ssh": "big"}}
 CLONE = ".local/state/team/clones/beacon"
@@ -164,6 +165,38 @@ def test_a_host_that_is_given_up_and_comes_back_has_only_leaks(box, big):
     assert "ended pid" in box.team("settle", leak["subject_id"], "--kill", "--why", "old").out
     assert box.team("down").code == 0
     assert [each["subject_id"] for each in findings(box)] == ["seats/b on big"]
+
+
+@pytest.mark.slow
+def test_a_task_of_a_host_that_is_given_up_goes_on_from_its_last_fetched_commit(box, big):
+    lead, far = practice_seat("a", mode="shared"), practice_seat("b", host="big", mode="task")
+    box.up(lead, far, hosts=HOSTS, **TASK_TEAM)
+    box.team("task", "add", "One", "--brief", "Think it over.")
+    wait_for(lambda: "from the task board delivered" in box.log, 90)
+    box.git("commit", "--allow-empty", "-m", "Halfway", cwd=big.home / CLONE / "tasks/one")
+    assert box.team("send", "b", "work 1").code == 0
+    wait_for(lambda: "Halfway" in box.git("log", "--branches", "--format=%s"), 60)
+
+    big.refuse()
+    for far_end in big.far_ends(box):
+        far_end.kill()
+    wait_for(lambda: box.reading("b") == "unreachable")
+    assert "working" in box.team("task", "show", "one").out
+    settled = box.team("settle", "big", "--why", "it burnt")
+    assert "one: ready, with the commits that were fetched" in settled.out, settled.session
+
+    box.up(lead, practice_seat("c", mode="task"), hosts=HOSTS, **TASK_TEAM)
+    wait_for(lambda: box.log.count("from the task board delivered") == 2, 90)
+    assert box.git("log", "-1", "--format=%s", cwd=box.record("c")["start_cwd"]) == "Halfway\n"
+
+
+@pytest.mark.slow
+def test_a_host_whose_disk_refuses_a_launch_holds_up_no_other_seat(box, big):
+    (big.home / ".local/state/team").mkdir(parents=True)
+    (big.home / ".local/state/team/clones").write_text("no folder")
+    box.declare(practice_seat("b", host="big"), "a", hosts=HOSTS)
+    up = box.team("up")
+    assert up.code == 1 and "a: ready" in up.out and f"b: big: {big.home}" in up.out, up.session
 
 
 @pytest.mark.slow

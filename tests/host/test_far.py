@@ -6,6 +6,7 @@ import sys
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from io import BytesIO
 from pathlib import Path
 from uuid import uuid4
@@ -166,6 +167,26 @@ def test_an_effect_whose_answer_is_lost_is_not_sent_again(box, reach):
     with pytest.raises(Unreachable, match="big closed the link, so it is not known whether"):
         host.run([ends_the_far_end])
     assert host.read([str(big.home / "runs")]) == ["\n"]
+
+
+def test_a_key_is_not_sent_on_a_newer_link_than_its_screen_came_by(box, reach):
+    big, host = StandInHost(box, "big"), reach()
+    pane = open_cat(host, big.home)
+    host.disconnect()
+    assert host.mux.press([(pane, "x")]) == [Failure("the link held its key back for too long")]
+    wait_for(lambda: host.mux.press([(host.mux.look([pane.id])[0], "enter")]) == [None])
+    assert wait_for((big.home / "typed").read_text) == "\n"
+
+
+def test_the_watch_lets_go_of_a_host_that_nobody_asks_for(box, reach, monkeypatch):
+    monkeypatch.setattr("team.host.far.is_holder", True)
+    monkeypatch.setattr("team.host.far.lending._UNWANTED_SECONDS", 0.5)
+    big, host = StandInHost(box, "big"), reach()
+    with closing(host.mux.events()) as events:
+        events.changed(0)
+        assert big.far_ends(box)
+    wait_for(lambda: not big.far_ends(box))
+    assert big.logins == 1
 
 
 @pytest.mark.slow

@@ -180,11 +180,23 @@ def test_too_few_answers_are_refused():
 
 def test_a_hosts_error_is_short_printable_text():
     fault = Fault("refused", "no word", "\x1b]52;c;x\x07\n" + "a" * 99_999, "{0.__class__}\r")
+    answers = iter([Answer(), Answer(fault=fault)])  # the first tells the clock
+
+    def respond(stream, _):
+        stream.forward(Frame.of(Kind.CLOSE, values.dump(next(answers), Answer)))
+
     with pytest.raises(Refused) as raised:
-        answering(values.dump(Answer(fault=fault), Answer))(lambda host: host.cores())
+        host_that_answers(respond)(lambda host: host.put([], {}))
     error: TeamError = raised.value
     assert error.with_repair.isprintable() and len(error.message) < 2100
     assert (error.reason, error.repair) == ("host", "{0.__class__}")
+
+
+@pytest.mark.parametrize("error", [OSError(13, "No right", "/run"), Refused("x", "No right")])
+def test_a_question_that_fails_there_makes_only_its_host_unreachable(error):
+    answer = values.dump(Answer(fault=Fault.of(error)), Answer)
+    with pytest.raises(Unreachable, match=r"^big: .*No right"):
+        answering(answer)(lambda host: host.observe([]))
 
 
 def test_a_stream_that_is_flooded_is_given_up():

@@ -77,3 +77,10 @@ def test_a_warning_counts_only_for_its_own_pod_and_only_until_that_runs():
 
     assert cause({}, "u") == "its pod is pending: no such volume"
     assert "volume" not in cause({}, "an earlier pod") + cause(RUNNING, "u")
+
+
+@pytest.mark.parametrize("seat", ["../../ada", "ada\x1b[2J", ""])
+def test_a_pod_can_name_no_path_as_its_seat(seat):
+    annotations = METADATA["annotations"] | {"team.seat": seat}
+    with pytest.raises(ValueError, match="no seat has such a name"):
+        read({"metadata": METADATA | {"annotations": annotations}})

@@ -102,6 +102,22 @@ def test_a_pod_whose_files_are_out_of_reach_is_not_deleted(pool, reach):
     assert "ada" in pool.pods
 
 
+def test_a_pod_that_restarts_as_its_image_is_checked_keeps_its_files(pool, reach, monkeypatch):
+    def restart(*_):
+        pool.become("ada", restarted("OOMKilled", 137))
+        listing.note_change()
+        raise Unreachable("host", "pool/ada closed the link")
+
+    stuck(pool, host := reach("ada"))
+    listing = host._pod.pool
+    pool.become("ada", RUNNING)
+    listing.note_change()
+    monkeypatch.setattr(FarHost, "site", restart, raising=False)
+    with pytest.raises(Unreachable, match="ran out of memory"):
+        host.mux.start({})
+    assert "ada" in pool.pods
+
+
 def test_a_silent_api_server_is_asked_once_and_no_pod_is_taken_for_absent(pool, reach):
     pool.set(outage=True)
     for host in map(reach, ("ada", "bob")):

@@ -15,6 +15,7 @@ from team.evidence.examine import Examination, examine
 from team.evidence.launches import Strays
 from team.evidence.scope import Scope
 from team.evidence.sources import STATE
+from team.host.address import declared_name
 from team.host.protocol import title_of
 from team.store import database, ledger, locks
 from team.store.facts import Remedy, SettlementFact
@@ -107,7 +108,8 @@ def _give_up(call: Call, found: Finding, why: str, host: str) -> Remedy:
     fact = SettlementFact("given-up", found.id, found.subject_id, why, host=host)
     for line in give_up(call.project, fact):
         call.console.say(line)
-    if any(seat.host == host for seat in call.project.team.seats.values()):
+    placed = {seat.host for seat in call.project.team.seats.values() if seat.host}
+    if host in placed | set(map(declared_name, placed)):
         call.console.warn(f"the file still has seats on {host}: move them, then run `team approve`")
     return fact.event
 

@@ -9,7 +9,7 @@ from team.mail import body
 from team.store.paths import Place
 from team.tasks import board
 from team.tasks.board import Task, TaskRow, TaskState
-from team.text import LONGEST_TASK_NAME, NAME_PATTERN, did_you_mean, printable
+from team.text import LONGEST_TASK_NAME, NAME_PATTERN, did_you_mean, one_line, printable
 
 if TYPE_CHECKING:
     from team.store.state import WorktreeRecord
@@ -149,7 +149,7 @@ def _require_name(name: str) -> None:
 
 
 def _title(given: str) -> str:
-    if not (title := printable(board.one_line(clean(given)))):
+    if not (title := printable(one_line(clean(given)))):
         raise UsageError("the title is empty")
     if len(title) > _LONGEST_TITLE:
         raise UsageError(f"the title is over {_LONGEST_TITLE} characters: put the rest in --brief")

@@ -14,7 +14,7 @@ from team.store import locks, log
 from team.tasks import base as bases
 from team.tasks import board, commits, prompts, review, work
 from team.tasks.board import Task
-from team.text import some
+from team.text import one_line, some
 from team.worktrees import merges
 from team.worktrees.repository import Repository
 
@@ -116,7 +116,7 @@ def _show_why(project: Project, waits: str | None) -> None:
     for task in board.in_states(project.place, "queued"):
         cause = task.pull_request and f"its pull request is open: {task.pull_request}"
         if waits:
-            cause = board.one_line(f"the queue waits: {waits}")
+            cause = one_line(f"the queue waits: {waits}")
         if cause != task.cause:
             with suppress(board.Changed):
                 board.move(project.place, BY, task, "held", cause=cause)

@@ -1,14 +1,14 @@
 """How many seats start at once, and which go first."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 from team.doctor import machine
 from team.host.protocol import Figures, Host, HostName
 from team.lifecycle.plan import Start
 from team.project import Project
 from team.roster.model import Seat
-from team.scheduler import batched_on, sleep
+from team.scheduler import batched_on, call_on, sleep
 from team.screens.profile import Profile
 
 _MEGABYTES_STARTING_PER_CORE = 1000
@@ -40,13 +40,14 @@ class Admission:
         """Wait for the seat's turn. Returns why the machine can't take it, if it can't."""
         seat = start.seat
         first = self._first_of_account.get((seat.host, seat.cli, seat.account), seat.name)
-        profile = self._project.profile(seat.cli)
+        host, profile = self._project.hosts[seat.host], self._project.profile(seat.cli)
         while first != seat.name and first not in self._signed_in:
             await sleep(0.01)
-        while not self._has_room_for(seat.host, profile):
+        cores = await call_on(host, partial(self._cores, seat.host))
+        while not self._has_room_for(seat.host, cores, profile):
             await sleep(0.01)
         self._starting[seat.name] = seat.host, profile
-        return await batched_on(self._project.hosts[seat.host], self._check_machine, seat)
+        return await batched_on(host, self._check_machine, seat)
 
     def opened(self, name: str) -> None:
         self._waiting.discard(name)
@@ -61,12 +62,11 @@ class Admission:
         self._starting.pop(name, None)
         self._signed_in.add(name)
 
-    def _has_room_for(self, host: HostName, profile: Profile) -> bool:
+    def _has_room_for(self, host: HostName, cores: int, profile: Profile) -> bool:
         starting = [other for where, other in self._starting.values() if where == host]
         if profile.starts_alone and any(other.cli == profile.cli for other in starting):
             return False
-        room = _MEGABYTES_STARTING_PER_CORE * self._cores(host)
-        return sum(other.megabytes for other in starting) < room
+        return sum(other.megabytes for other in starting) < _MEGABYTES_STARTING_PER_CORE * cores
 
     def _check_machine(self, host: Host, seats: list[Seat]) -> list[str | None]:
         # The load was judged before the run. Since then it is the run's own.

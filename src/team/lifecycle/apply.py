@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from team import scheduler
 from team.catalog import repairs
 from team.console import Console
-from team.errors import Refused, Repair, TeamCommand
+from team.errors import Refused, Repair, TeamCommand, of_system
 from team.host.address import is_pod
 from team.host.multiplexer import Absent
 from team.host.protocol import LOCAL, HostName
@@ -168,13 +168,17 @@ async def _apply_to_seat(run: Run, plan: SeatPlan, report: _Report) -> None:
 
 @contextmanager
 def _contained(run: Run, host: HostName, name: str, outcomes: list[Outcome]) -> Iterator[None]:
-    """A host that stops answering ends its own part of the run, which is left as a crash would."""
+    """A host that fails ends only its own part of the run, which is left as a crash would."""
     try:
         yield
     except Absent as error:
         outcomes.append(Outcome(name, "failed", f"not started: {error.with_repair}"))
     except run.hosts.tolerated(host) as error:
         outcomes.append(Outcome(name, "failed", f"unreachable: {error.with_repair}"))
+    except OSError as error:  # as when its disk is full
+        if host is LOCAL:
+            raise
+        outcomes.append(Outcome(name, "failed", of_system(error).with_repair))
 
 
 async def _take_steps(run: Run, plan: SeatPlan, outcomes: list[Outcome]) -> None:

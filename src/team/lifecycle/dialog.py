@@ -43,10 +43,10 @@ async def meet(run: Run, view: SeatView, *, is_new: bool) -> tuple[SeatView, str
     if run.at_dialog == "close" and may_close:
         return await _give_up(run, view, why, may_close)
     dialog = (view.dialog or Dialog())._replace(kind=kind)
-    if view.reading == Reading.TRUST and profile.trust_answer:
+    if view.reading == Reading.TRUST and profile.trust_answer and not view.host:
         await until_idle()
-        # `team answer` knows a dialog only on the versions where it was recorded.
-        version = probes.version(run.hosts[view.host], profile, environment.common(run.values))
+        # `team answer` knows a dialog only in the lobby, on the versions where it was recorded.
+        version = probes.version(run.hosts.local, profile, environment.common(run.values))
         dialog = dialog._replace(version=version)
     launched = await run.ask_host(process_tree.identify, view)
     state = TRUST_SENT if view.state is TRUST_SENT else AT_DIALOG  # no key is sent twice

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from uuid import uuid4
 
 from team.catalog import repairs
@@ -12,7 +13,7 @@ from team.lifecycle.plan import Outcome, Start
 from team.lifecycle.run import Run
 from team.lifecycle.standstill import Standstill, show_last_lines
 from team.lifecycle.stop import close
-from team.scheduler import Deadline, batched, sleep
+from team.scheduler import Deadline, batched, call_on, sleep
 from team.screens.reading import START_DIALOGS, Reading
 from team.seats import rules, sites
 from team.seats.display import NEEDS_OWNER
@@ -42,14 +43,15 @@ async def launch(run: Run, view: SeatView, start: Start) -> Outcome:
     except Refused as refusal:
         if refusal.reason != "lobby" and not start.seat.host:
             raise
-        return left_out(view, refusal.message)
+        return left_out(view, refusal.with_repair if start.seat.host else refusal.message)
     finally:
         run.admission.leave(view.name)
 
 
 async def _launch(run: Run, start: Start) -> Outcome:
     run.console.progress(start.seat.name, "starting")
-    built = invocation.build(run.project, run.project.profile(start.seat.cli), start, run.values)
+    host, profile = run.hosts[start.seat.host], run.project.profile(start.seat.cli)
+    built = await call_on(host, partial(invocation.build, run.project, profile, start, run.values))
     view, failure = await open_pane(run, start, built)
     if failure:
         await close(run, view, "gone", on_purpose=False)
@@ -212,12 +214,12 @@ async def _name(run: Run, view: SeatView) -> None:
 async def _deliver_rules(run: Run, view: SeatView) -> str | None:
     """Type the line that points at the rules' file. Returns the fault, if there is one."""
     run.console.progress(view.name, "delivering its rules")
-    place = run.project.place
+    place, host = run.project.place, run.hosts[view.host]
     text = rules.text(run.project.team, place, view.require_seat(), view.worktree, view.task)
-    path = sites.rules_file_of(run.project, view)
+    path = await call_on(host, partial(sites.rules_file_of, run.project, view))
     if (line := rules.first_message(path, text)) is None:
         return f"the path {path} holds characters that a CLI could misread"
-    run.hosts[view.host].put([], {str(path): text})
+    await call_on(host, partial(host.put, [], {str(path): text}))
     view, _ = await run.keyboard.until(view, lambda v: not v.other_objection, _STATUS_LAG_SECONDS)
     typed = await run.keyboard.submit(view, line, may_be_typed=True)
     return None if typed.outcome == "submitted" else f"it {typed.why}"

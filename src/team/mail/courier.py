@@ -7,6 +7,7 @@ have taken it back out of the box.
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from team.mail import answers, awaited, envelope, leftovers
 from team.mail.leftovers import mail_lock
 from team.mail.mailbag import Mailbag, Message, MessageState
 from team.project import Project
-from team.scheduler import Deadline, batched, batched_on
+from team.scheduler import Deadline, batched, batched_on, call_on
 from team.screens.reading import Reading
 from team.seats import rules, sites, snapshot
 from team.seats.keyboard import Keyboard, box_of
@@ -176,8 +177,9 @@ class Courier:
 
     async def _repeat_rules(self, view: SeatView) -> Delivery:
         """Rules that came as a message are cleared with the conversation, so they come again."""
-        path = sites.rules_file_of(self._project, view)
-        text = await batched(self._project.hosts[view.host].read, str(path))
+        host = self._project.hosts[view.host]
+        path = await call_on(host, partial(sites.rules_file_of, self._project, view))
+        text = await batched(host.read, str(path))
         if isinstance(text, Failure):
             return Delivery(view.name, f"can't be given its rules again: {path}: {text.cause}")
         line = rules.first_message(path, text) or ""
@@ -209,13 +211,14 @@ class Courier:
         if not (box := box_of(view)):
             return Delivery(view.name, view.why_not_free or "")
         body = await batched(self._bag.bodies, message)
-        folder = envelope.folder_for(self._project.place, view)
+        place, host = self._project.place, self._project.hosts[view.host]
+        folder = envelope.folder_for(place, view)
         for text in envelope.pastes(folder, message, body, box):
             try:
                 if view.host:
-                    envelope.send(self._project.hosts[view.host], folder, message, body, text)
+                    await call_on(host, partial(envelope.send, host, folder, message, body, text))
                 else:
-                    envelope.store(self._project.place, message, body, text)
+                    envelope.store(place, message, body, text)
             except OSError as error:
                 why = f"can't be given the file {error.filename}: {error.strerror}"
                 return Delivery(view.name, why)

@@ -7,7 +7,7 @@ refuses never reached the CLI, so the pane is read again and, if it still allows
 import os
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -17,7 +17,7 @@ from team.agents.signals import message_in
 from team.clock import wait_until
 from team.host.multiplexer import Multiplexer
 from team.project import Project
-from team.scheduler import Deadline, batched, batched_on, sleep
+from team.scheduler import Deadline, batched, batched_on, call_on, sleep
 from team.screens import classify
 from team.screens.box import Box
 from team.screens.reading import DIALOGS, Reading
@@ -158,10 +158,10 @@ class Keyboard:
     @asynccontextmanager
     async def _holding_keys(self, view: SeatView) -> AsyncIterator[None]:
         """The keys of a person who looks at the pane wait, so that none joins our text."""
-        if not (view.pane and view.pane.is_viewed):
-            yield
-            return
-        with self._mux_of(view).holding_keys(view.pane):
+        with ExitStack() as held:
+            if (pane := view.pane) and pane.is_viewed:
+                mux = self._mux_of(view)
+                await call_on(mux, lambda: held.enter_context(mux.holding_keys(pane)))
             yield
 
     async def _paste(self, view: SeatView, text: str) -> Typed:

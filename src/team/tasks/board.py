@@ -15,7 +15,7 @@ from team.errors import Refused, TeamCommand
 from team.store import database, ledger
 from team.store.facts import Fact, TaskFact
 from team.store.paths import Place
-from team.text import did_you_mean, timestamp
+from team.text import did_you_mean, one_line, timestamp
 
 TaskState = Literal[
     "waiting", "ready", "working", "review", "queued", "landed", "blocked", "dropped"
@@ -279,10 +279,6 @@ def lacks(dropped: str) -> str:
     """Why a task is blocked that comes after a dropped one."""
     choice = f"retry {dropped} to wait for it again, or this task to go on without it"
     return f"it comes after {dropped}, which was dropped; {choice}"
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
 
 
 # Questions

@@ -11,6 +11,7 @@ from team.roster.model import Seat, Team
 from team.tasks import base as bases
 from team.tasks import board, commits, prompts
 from team.tasks.board import Task, TaskState
+from team.text import one_line
 from team.worktrees.repository import Repository
 from team.worktrees.safety import TASK_REFS
 
@@ -54,7 +55,7 @@ def may_accept(team: Team, seat: Seat, task: Task) -> bool:
 
 def leave_to_owner(project: Project, task: Task, by: str, cause: str) -> Task:
     """Take a review from the seats, until another commit is handed in."""
-    changes = {"reviewer": None, "is_for_owner": True, "cause": board.one_line(cause)}
+    changes = {"reviewer": None, "is_for_owner": True, "cause": one_line(cause)}
     return board.move(project.place, by, task, "released", None, **changes)
 
 
@@ -182,7 +183,7 @@ def reject(project: Project, task: Task, seat: str | None, why: str) -> Task:
     if seat is None and task.state in ("review", "queued"):
         with suppress(Refused):  # so that the seat is not asked to sign what the owner has added
             task = _submit_tip(project, task, by)
-    cause = f"rejected by {by}: {board.one_line(why)[:200]}"
+    cause = f"rejected by {by}: {one_line(why)[:200]}"
     return send_back(project, task, by, cause, prompts.of_rejection(by, why), is_rejected=True)
 
 
@@ -201,7 +202,7 @@ def send_back(
         state = "ready"
     return board.move(
         *(project.place, by, task, "sent-back", state),
-        cause=board.one_line(cause),
+        cause=one_line(cause),
         feedback=feedback,
         needs_base=not is_rejected,
         reworks=task.reworks + 1,

@@ -21,7 +21,7 @@ from team.store import state
 from team.tasks import base as bases
 from team.tasks import board, commits, far, review
 from team.tasks.board import Task
-from team.text import some
+from team.text import one_line, some
 from team.worktrees import checkouts, creation, naming, records, removal
 from team.worktrees.records import Worktree
 from team.worktrees.repository import Repository
@@ -133,7 +133,7 @@ def tidy(project: Project, task: Task, by: str, console: Console) -> bool:
             console.warn(f"{task.name}: {line}")
     except (Refused, Unreachable, OSError) as error:
         failure = of_system(error) if isinstance(error, OSError) else error
-        cause = board.one_line(f"its worktree or branch is kept: {failure.with_repair}")
+        cause = one_line(f"its worktree or branch is kept: {failure.with_repair}")
     if cause is None or cause != task.cause:
         if cause:
             console.warn(f"{task.name}: {cause}")

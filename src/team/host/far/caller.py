@@ -13,7 +13,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, NamedTuple
 
-from team.errors import TeamError
+from team.errors import TeamError, of_system
 from team.host import far
 from team.host.far import link, values
 from team.host.far.calls import (
@@ -23,13 +23,13 @@ from team.host.far.calls import (
     QUESTIONS,
     Answer,
     Request,
-    one_line,
     signature,
 )
 from team.host.far.channel import ENDED, SILENT, Channel, Stream
 from team.host.far.wire import Frame, Garbled, Kind
 from team.host.multiplexer import Failure, Unreachable
 from team.host.protocol import Observation
+from team.text import excerpt
 
 KEY_SECONDS = 2  # from the last answer, which is the reading that the key was chosen by
 EFFECT_SECONDS = 5
@@ -112,7 +112,11 @@ class Caller:
             frame = _exchange(channel, request, _QUESTION_LIMIT_SECONDS)
             if not (channel.cause == ENDED and frame and frame.kind == Kind.LOST):
                 break
-        return self._value_in(frame, call, channel)
+        try:
+            return self._value_in(frame, call, channel)
+        except (TeamError, OSError) as error:  # any other kind would end a look at all hosts
+            failure = of_system(error) if isinstance(error, OSError) else error
+            raise Unreachable(failure.reason, failure.message, failure.repair) from None
 
     def _act(self, call: str, arguments: dict[str, Any]) -> Any:
         seconds: float = KEY_SECONDS if call in KEYS else EFFECT_SECONDS
@@ -128,11 +132,13 @@ class Caller:
         return self._value_in(frame, call, channel)
 
     def _clock_for(self, call: str) -> _Clock:
-        """A key makes do with an old reading of the clock: it is then as late as its screen is."""
+        """A key is as late as the screen that it was chosen by, so it never gets a newer clock."""
         clock = self._clock
-        is_known = clock and not clock.channel.cause
-        is_fresh = clock and time.monotonic() < clock.heard_at + _FRESH_SECONDS
-        if not (is_known and (is_fresh or call in KEYS)):
+        if clock and call in KEYS:
+            if clock.channel.cause:
+                raise Unreachable(LATE, "the link was lost since the screen was read")
+            return clock
+        if not clock or clock.channel.cause or time.monotonic() > clock.heard_at + _FRESH_SECONDS:
             self._ask("server.ping", {})
         assert self._clock
         return self._clock
@@ -151,7 +157,7 @@ class Caller:
         name = self.destination.name
         try:
             if frame is None or frame.kind == Kind.LOST:
-                cause = one_line(frame.data.decode(errors="replace")) if frame else SILENT
+                cause = excerpt(frame.data.decode(errors="replace")) if frame else SILENT
                 raise link.lost(name, cause)
             answer: Answer = values.load(frame.data, Answer)
             self._clock = _Clock(channel, frame.at, time.monotonic())

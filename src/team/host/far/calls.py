@@ -12,7 +12,7 @@ from team.errors import Refused, TeamError, Unreadable, as_our_fault
 from team.host.clones import Clones
 from team.host.multiplexer import Multiplexer, Pane, Unreachable
 from team.host.protocol import Host
-from team.text import printable
+from team.text import excerpt
 
 
 def _calls(**methods: str) -> frozenset[str]:
@@ -35,8 +35,6 @@ ONE_EACH = KEYS | _calls(
     " spending allow",
     mux="look open name_agents close",
 )
-
-_LONGEST_TEXT = 2000
 
 
 class Viewer(NamedTuple):
@@ -89,7 +87,7 @@ class Fault(NamedTuple):
         return Fault("unreadable" if isinstance(error, Unreadable) else "refused", *words)
 
     def error(self, prefix: str = "") -> Exception:
-        reason, message, repair = map(one_line, (self.reason, self.message, self.repair))
+        reason, message, repair = map(excerpt, (self.reason, self.message, self.repair))
         if self.kind == "system":
             return OSError(self.number, message, f"{prefix}{reason}")
         kind = {"unreachable": Unreachable, "unreadable": Unreadable, "refused": Refused}[self.kind]
@@ -124,8 +122,3 @@ def signature(call: str) -> Signature:
         raise Unreachable("host", f"there is no call {call}")
     parameters = get_type_hints(method)
     return Signature(parameters, parameters.pop("return"))
-
-
-def one_line(text: str) -> str:
-    """A host's words, fit to be shown."""
-    return printable(" ".join(text[:_LONGEST_TEXT].split())).encode(errors="replace").decode()

@@ -13,10 +13,10 @@ from pathlib import Path
 from threading import Thread
 
 from team.host.far import loader, parcel
-from team.host.far.calls import one_line
 from team.host.far.channel import ASKING, Channel
 from team.host.far.route import SILENCE, Route
 from team.host.multiplexer import Unreachable
+from team.text import excerpt
 
 _STEP_SECONDS = 20  # for a login with its profile, and for each later step
 _MOST_GREETING_BYTES = 1 << 18
@@ -82,7 +82,7 @@ class _Carrier:
             repair = "install it there, on the PATH of a login shell"
             raise Unreachable("python", f"{self._host} has no Python 3.11 or later", repair)
         if word != "ready":
-            cause = f"{self._host} could not install team's code: {one_line(detail)}"
+            cause = f"{self._host} could not install team's code: {excerpt(detail)}"
             raise Unreachable("host", cause, f"make {loader.CODE_FOLDER} writable there")
 
     def end_with(self, channel: Channel) -> None:

@@ -19,9 +19,10 @@ from team.host.multiplexer import Unreachable
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 8.0
 _LONGEST_PAUSE_AFTER_A_REFUSAL = 120.0  # a server may ban a client that keeps failing to log in
 _STEADY_SECONDS = 10  # a channel that has lasted so long starts the pauses afresh
-_UNWANTED_SECONDS = 300  # a lost host that nobody asks for is given up until somebody does
+_UNWANTED_SECONDS = 300  # a host that nobody asks for is left alone until somebody does
 _FIRST_ATTEMPT_SECONDS = 0.7  # for a borrower, which waits a second for our offer
 _GLANCE_SECONDS = 1
+_OLD_AGENT = "If `ssh` works in your shell, run `team up` there, to give the watch its SSH agent"
 
 
 class HeldLink(Link):
@@ -55,7 +56,7 @@ class HeldLink(Link):
         pause = _FIRST_PAUSE
         while not self.is_closed:
             lasted = self._hold_one()
-            if time.monotonic() > self._wanted_at + _UNWANTED_SECONDS and not lasted:
+            if not self._is_wanted():
                 break
             is_refused = self._failure and self._failure.reason in ("login", "host-key")
             longest = _LONGEST_PAUSE_AFTER_A_REFUSAL if is_refused else _LONGEST_PAUSE
@@ -66,23 +67,24 @@ class HeldLink(Link):
         self._has_tried.set()
         self.close()
 
+    def _is_wanted(self) -> bool:
+        return time.monotonic() < self._wanted_at + _UNWANTED_SECONDS
+
     def _hold_one(self) -> float:
         """Open a channel and wait for its end. Returns how long it has lasted."""
         try:
             self._channel, self._failure = (channel := self._destination.dial()), None
         except Exception as error:
-            self._failure = (
-                error
-                if isinstance(error, Unreachable)
-                else Unreachable("host", as_our_fault(error))
-            )
+            self._failure = _as_failure(error)
             return 0
         finally:
             self._has_tried.set()
         began = time.monotonic()
         if self.is_closed:
             channel.close()
-        channel.has_ended.wait()
+        while not channel.has_ended.wait(_UNWANTED_SECONDS):
+            if not (self._is_wanted() or channel.streams):  # as when it has left the team file
+                self.close()
         self._failure = lost(self._destination.name, channel.cause)
         return time.monotonic() - began
 
@@ -103,6 +105,14 @@ class HeldLink(Link):
             self._hurry.set()
             if failure and failure.reason == SILENCE:
                 borrower.sendall(values.dump(Fault.of(failure), Fault))
+
+
+def _as_failure(error: Exception) -> Unreachable:
+    if not isinstance(error, Unreachable):
+        return Unreachable("host", as_our_fault(error))
+    if error.reason == "login":  # the watch outlives the login that it was started from
+        error.repair = f"{error.repair}. {_OLD_AGENT}"
+    return error
 
 
 def _carry(borrower: socket.socket, channel: Channel) -> None:

@@ -12,10 +12,10 @@ from pathlib import Path
 
 from team.host import programs
 from team.host.far import loader
-from team.host.far.calls import one_line
 from team.host.multiplexer import Unreachable
 from team.store.files import make_private
 from team.store.paths import data_folder
+from team.text import excerpt
 
 _OURS = Path(__file__).parents[2]
 _DOWNLOAD_SECONDS = 60
@@ -68,7 +68,7 @@ def _psutil_for(host: str, platform: str) -> Path:
     from importlib.metadata import version
 
     if (tag := _WHEEL_TAGS.get(platform)) is None:
-        cause = f"{host} is a {one_line(platform)[:40]} machine, for which psutil is not built"
+        cause = f"{host} is a {excerpt(platform, 40)} machine, for which psutil is not built"
         raise Unreachable("platform", cause, "use a Linux or macOS host on x86-64 or ARM64")
     release = version("psutil")
     folder = make_private(data_folder() / "wheels") / f"psutil-{release}-{tag}"
@@ -82,7 +82,7 @@ def _psutil_for(host: str, platform: str) -> Path:
             draft.rename(folder)
         shutil.rmtree(draft, ignore_errors=True)
         if not folder.is_dir():
-            why = one_line(done.errors.decode(errors="replace").strip().rpartition("\n")[2])
+            why = excerpt(done.errors.decode(errors="replace").strip().rpartition("\n")[2])
             cause = f"psutil for {host} ({platform}) could not be fetched: {why or 'pip timed out'}"
             raise Unreachable("platform", cause, "let pip reach its index from this machine, once")
     return folder / "psutil"

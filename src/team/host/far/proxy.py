@@ -22,27 +22,23 @@ from team.store.paths import Place, tilde
 _FLOOD_SECONDS = 0.1  # for taking in changes that have piled up
 
 
-class _Part:
-    """Has each method of its protocol that it does not define itself."""
+class Proxy:
+    """A part of a host. Each method of its protocol that it does not define goes to `forward`."""
 
-    def __init__(self, part: str, caller: Caller) -> None:
-        self._part, self.caller = part, caller
-
-    @property
-    def lane(self) -> object:
-        """Has the scheduler wait for this host on a thread of its own."""
-        return self.caller
+    def __init__(self, part: str, forward: Callable[..., Any]) -> None:
+        self._part, self._forward = part, forward
+        self.lane = forward  # the scheduler waits for this host on a thread of its own
 
     def __getattr__(self, name: str) -> Any:
         if self._part == "host" and name in PARTS:
-            return vars(self).setdefault(name, _Part(name, self.caller))
+            return vars(self).setdefault(name, Proxy(name, self._forward))
         if declared(call := f"{self._part}.{name}") is None:
             raise AttributeError(name)
-        method = MethodType(lambda _, *given, **named: self.caller(call, *given, **named), self)
+        method = MethodType(lambda _, *given, **named: self._forward(call, *given, **named), self)
         return vars(self).setdefault(name, method)  # the scheduler batches calls of one function
 
 
-class FarHost(_Part):
+class FarHost(Proxy):
     """Another machine, with one session of tmux."""
 
     def __init__(
@@ -50,7 +46,8 @@ class FarHost(_Part):
     ) -> None:
         """Nothing is connected before the first call."""
         root = f"{place.root}@{name}"  # two hosts may be one account, and each has its own session
-        super().__init__("host", Caller(link.Destination(name, route, root, session, incarnation)))
+        self.caller = Caller(link.Destination(name, route, root, session, incarnation))
+        super().__init__("host", self.caller)
         self.name = name
         self.mux: Multiplexer = FarMux(self.caller)
 
@@ -59,13 +56,14 @@ class FarHost(_Part):
         self.caller.disconnect()
 
 
-class FarMux(_Part):
+class FarMux(Proxy):
     """A far host's tmux. Its `socket` and `commands` are as one would type them on that host."""
 
     name, oldest, newest = Tmux.name, Tmux.oldest, Tmux.newest
 
     def __init__(self, caller: Caller) -> None:
         super().__init__("mux", caller)
+        self._caller = caller
         _, self._route, root, self.session, _ = caller.destination
         self.socket = tilde(Tmux(Place(Path(root), Path(root)), self.session).socket)
         self.commands: Mapping[str, str] = commands_for(self.socket)
@@ -74,11 +72,11 @@ class FarMux(_Part):
         return None
 
     def events(self) -> Events:
-        return _Events(self.caller)
+        return _Events(self._caller)
 
     @contextmanager
     def holding_keys(self, pane: Pane) -> Iterator[None]:
-        with self.caller.during("server.holding_keys", pane):
+        with self._caller.during("server.holding_keys", pane):
             yield
 
     def attach(self) -> int:
@@ -92,7 +90,7 @@ class FarMux(_Part):
             yield is_shown
 
     def _viewer(self) -> Viewer:
-        viewer: Viewer = self.caller("server.viewer", os.environ.get("TERM", "xterm"))
+        viewer: Viewer = self._caller("server.viewer", os.environ.get("TERM", "xterm"))
         return viewer
 
     def _attached(self, viewer: Viewer) -> subprocess.Popen[bytes]:

@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from team.host.far.calls import one_line
 from team.host.far.route import SILENCE
 from team.host.multiplexer import Unreachable
+from team.text import excerpt
 
 # These come before the user's configuration, and so outrank it.
 _OPTIONS = (
@@ -69,7 +69,7 @@ class SshRoute(NamedTuple):
         return ["ssh", mode, *options, "--", self.destination, shlex.join(words)]
 
     def explain(self, errors: str) -> Unreachable:
-        last = one_line(errors.strip().rpartition("\n")[2]) or "its shell ended at once"
+        last = excerpt(errors.strip().rpartition("\n")[2]) or "its shell ended at once"
         other = "host", last, "check that `{ssh} sh` gives you a shell"
         reason, cause, repair = next((trap[1:] for trap in _TRAPS if trap[0] in errors), other)
         repair = repair.format(ssh=shlex.join(["ssh", self.destination]))

@@ -8,8 +8,9 @@ from team.errors import Repair, TeamCommand
 from team.host import programs
 from team.host.address import Kubernetes
 from team.host.multiplexer import Unreachable
-from team.host.pods.pod import Json, Pod, one_line
+from team.host.pods.pod import Json, Pod
 from team.host.shell import find_program
+from team.text import excerpt
 
 ANSWER_SECONDS = 10
 _MOST_BYTES = 64 << 20  # a pod is listed in under 10 kB
@@ -79,6 +80,6 @@ def _failure(done: programs.Ended) -> Unreachable:
     for number, line in enumerate(lines):
         if line.startswith(("Error from server", "The Pod ", "The request is invalid")):
             said = " ".join(lines[number:]).removeprefix("Error from server ")
-            return Declined("host", one_line(said), _ASK_THE_DOCTOR)
-    cause = one_line(lines[-1]) if lines else f"it ended with exit status {done.status}"
+            return Declined("host", excerpt(said), _ASK_THE_DOCTOR)
+    cause = excerpt(lines[-1]) if lines else f"it ended with exit status {done.status}"
     return Unreachable("host", f"kubectl: {cause}", _ASK_THE_DOCTOR)

@@ -1,10 +1,11 @@
 """What the API server's account of a pod means for its seat. Pure."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from team.host.pods.manifest import CONTAINER, NO_HOME, SEAT_ANNOTATION, SETTINGS_ANNOTATION
-from team.text import printable
+from team.text import NAME_PATTERN, excerpt
 
 Json = Mapping[str, Any]
 PodState = Literal[
@@ -37,6 +38,8 @@ class Pod(NamedTuple):
 def read(item: Json, warnings: Mapping[str, str] = {}) -> Pod:
     """`warnings` are the pods' latest, by uid. Only they tell of a volume that is missing."""
     metadata, status = item["metadata"], item.get("status", {})
+    if not re.fullmatch(NAME_PATTERN, seat := metadata["annotations"][SEAT_ANNOTATION]):
+        raise ValueError("no seat has such a name")  # which would go into paths and refs
     container = _among(status.get("containerStatuses", ()), "name", CONTAINER)
     is_deleted = "deletionTimestamp" in metadata
     state, cause = _judged(status, container, warnings.get(metadata["uid"]))
@@ -46,20 +49,15 @@ def read(item: Json, warnings: Mapping[str, str] = {}) -> Pod:
     elif is_deleted:
         cause = DELETED
     return Pod(
-        metadata["annotations"][SEAT_ANNOTATION],
+        seat,
         metadata["name"],
         metadata["uid"],
         metadata["annotations"][SETTINGS_ANNOTATION],
         container.get("restartCount", 0),
         is_deleted,
         "ended" if is_deleted and state != "running" else state,
-        one_line(cause),
+        excerpt(cause, _CAUSE_CHARACTERS),
     )
-
-
-def one_line(text: str) -> str:
-    """A cluster's words, fit to print."""
-    return printable(" ".join(text.split()))[:_CAUSE_CHARACTERS]
 
 
 def _judged(status: Json, container: Json, warning: str | None) -> tuple[PodState, str]:

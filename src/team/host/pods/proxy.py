@@ -6,15 +6,14 @@ does not run has no panes and no processes, and says why.
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from types import MethodType
+from operator import attrgetter
 from typing import Any, cast
 
 from team import clock
 from team.agents.signals import Signals
 from team.agents.spending import Spending
 from team.host.address import Kubernetes, declared_name
-from team.host.far.calls import PARTS, declared
-from team.host.far.proxy import FarHost
+from team.host.far.proxy import FarHost, Proxy
 from team.host.multiplexer import Events, Failure, Multiplexer, Pane, Presence
 from team.host.mux.tmux import Tmux
 from team.host.pods.pod import DELETED, Pod
@@ -42,39 +41,23 @@ _AS_A_WHOLE: Mapping[str, Callable[[], Any]] = {
 _seat_pods: dict[tuple[object, str], SeatPod] = {}
 
 
-class _Part:
-    """Passes each call that it does not define itself on to the pod."""
+def _forward(seat_pod: SeatPod, call: str, *given: Any, **named: Any) -> Any:
+    def ask(host: FarHost) -> Any:
+        return attrgetter(call.removeprefix("host."))(host)(*given, **named)
 
-    def __init__(self, part: str, seat_pod: SeatPod) -> None:
-        self._part, self._pod = part, seat_pod
-        self.lane = seat_pod  # the scheduler waits for each pod on a thread of its own
-
-    def __getattr__(self, name: str) -> Any:
-        if self._part == "host" and name in PARTS:
-            return vars(self).setdefault(name, _Part(name, self._pod))
-        if declared(f"{self._part}.{name}") is None:
-            raise AttributeError(name)
-        method = MethodType(lambda _, *given, **named: self._call(name, given, named), self)
-        return vars(self).setdefault(name, method)  # the scheduler batches calls of one function
-
-    def _call(self, name: str, given: Sequence[Any], named: Mapping[str, Any]) -> Any:
-        def call(host: FarHost) -> Any:
-            part = host if self._part == "host" else getattr(host, self._part)
-            return getattr(part, name)(*given, **named)
-
-        if (key := f"{self._part}.{name}") in _FOR_EACH:
-            return self._pod.ask(call, lambda: list(map(_FOR_EACH[key], given[0])))
-        return self._pod.ask(call, _AS_A_WHOLE.get(key))
+    if call in _FOR_EACH:
+        return seat_pod.ask(ask, lambda: list(map(_FOR_EACH[call], given[0])))
+    return seat_pod.ask(ask, _AS_A_WHOLE.get(call))
 
 
-class PodHost(_Part):
+class PodHost(Proxy):
     """The pod of the seat that `name` ends in."""
 
     def __init__(self, name: str, cluster: Kubernetes, place: Place, session: str) -> None:
         pool = pool_of(declared_name(name), cluster, place, session)
         seat_pod = _seat_pods.setdefault((pool, name), SeatPod(name, pool, place, session))
-        super().__init__("host", seat_pod)
-        self.name = name
+        super().__init__("host", partial(_forward, seat_pod))
+        self.name, self._pod = name, seat_pod
         self.mux = cast(Multiplexer, PodMux(seat_pod, session))
 
     def observe(self, targets: Sequence[Target], lists: bool = False) -> Observation:
@@ -89,14 +72,14 @@ class PodHost(_Part):
         return seen._replace(cause=cause or (DELETED if had_pod else None))
 
 
-class PodMux(_Part):
+class PodMux(Proxy):
     """The tmux in a pod. Starting it makes the pod, and stopping it deletes the pod."""
 
     name, oldest, newest = Tmux.name, Tmux.oldest, Tmux.newest
 
     def __init__(self, seat_pod: SeatPod, session: str) -> None:
-        super().__init__("mux", seat_pod)
-        self.session = session
+        super().__init__("mux", partial(_forward, seat_pod))
+        self.session, self._pod = session, seat_pod
 
     @property
     def socket(self) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from team.host.multiplexer import Unreachable
 from team.host.pods import manifest
-from team.host.pods.pod import one_line
+from team.text import excerpt
 
 
 class PodRoute(NamedTuple):
@@ -24,6 +24,6 @@ class PodRoute(NamedTuple):
 
     def explain(self, errors: str) -> Unreachable:
         lines = (line for line in errors.splitlines()[::-1] if "terminated with exit" not in line)
-        cause = one_line(next(lines, "")) or "its shell ended at once"
+        cause = excerpt(next(lines, "")) or "its shell ended at once"
         look = shlex.join([*self.kubectl, "describe", "pod", self.pod])
         return Unreachable("host", f"{self.name} can't be reached: {cause}", f"see `{look}`")

@@ -106,10 +106,20 @@ class SeatPod:
             self.pool.create(self.seat)
         self._await_running(is_new=pod is None)
         self.pool.note_change()
-        if (lacking := self.ask(_lacking, lambda: "Python 3.11 or later")) and self.inside():
+        if lacking := self._lacking():
             self.stop()
             raise Refused("image", f"the image {self.pool.cluster.image} lacks {lacking}")
         self.ask(lambda host: host.mux.start(environment))
+
+    def _lacking(self) -> str:
+        """What every seat needs, and the image does not have."""
+        try:
+            found = self.ask(lambda it: it.locate(_NEEDED, it.site([]).variables.get("PATH", "")))
+        except Absent as error:
+            if error.reason != _NO_PYTHON:
+                raise
+            return "Python 3.11 or later"
+        return " and ".join(name for name, path in zip(_NEEDED, found, strict=True) if not path)
 
     def _is_useless(self, pod: Pod) -> bool:
         """However long a pod takes to start, only a change to the team file makes it so."""
@@ -135,9 +145,3 @@ class SeatPod:
                 raise self._not_running()
             self.pool.delete(pod)
         self.inside()  # which ends the channel
-
-
-def _lacking(host: FarHost) -> str:
-    """The programs that every seat needs, and that are not in the pod."""
-    found = host.locate(_NEEDED, host.site([]).variables["PATH"])
-    return " and ".join(name for name, path in zip(_NEEDED, found, strict=True) if not path)
