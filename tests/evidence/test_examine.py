@@ -73,7 +73,7 @@ def test_the_source_matrix_names_every_collector_and_a_test_that_exists(place, m
 
     monkeypatch.setattr(Scan, "collect", spy)
     audit(place, lambda *_: None)
-    page = (TESTS.parent / "docs/audit.md").read_text(encoding="utf-8")
+    page = (TESTS.parent / "docs/contributing/audit-sources.md").read_text(encoding="utf-8")
     rows = re.findall(r"(?m)^\| `(\S+)` \| .+ \| `(team\.\S+)` \| `(\S+)::(\w+)\[?([\w-]*)", page)
     assert {kind: collector for kind, collector, *_ in rows} == used
     for *_, file, test, case in rows:
