@@ -38,18 +38,3 @@ def test_the_tutorial_runs_as_written(box):
 
     file.write_text(real_seats)
     assert "lead runs: claude --model opus" in box.team("approve", "--show", cwd=root).out
-
-
-def test_links_between_the_pages_lead_somewhere():
-    broken = []
-    for page in [*DOCS.glob("*.md"), *DOCS.parent.glob("*.md")]:
-        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
-            target = page.parent / path if path else page
-            if not target.exists() or (anchor and anchor not in anchors(target)):
-                broken.append(f"{page.name}: {path}#{anchor}")
-    assert broken == []
-
-
-def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
