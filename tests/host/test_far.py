@@ -19,7 +19,8 @@ from team.host.far import caller, copies, loader, parcel
 from team.host.far.ssh import SshRoute
 from team.host.multiplexer import Failure, Launch, Unreachable
 from team.host.protocol import Program
-from team.store.paths import Place, run_folder
+from team.store.files import write_atomic
+from team.store.paths import Place, data_folder, run_folder
 from tests.support.sandbox import wait_for
 from tests.support.ssh_stand_in import StandInHost
 
@@ -232,12 +233,14 @@ raise SystemExit(connect.reach("big", place, "beacon", addresses=hosts).mux.atta
 
 def test_an_old_copy_of_the_code_stays_for_as_long_as_something_names_it():
     folder = Path(loader.CODE_FOLDER).expanduser()
-    names = {use: f"{use}-{uuid4().hex}" for use in ("unused", "recent", "hooked", "running")}
+    uses = "unused", "recent", "hooked", "relay", "running"
+    names = {use: f"{use}-{uuid4().hex}" for use in uses}
     for use, name in names.items():
         (folder / name / "bin").mkdir(parents=True)
         os.utime(folder / name, None if use == "recent" else (0, 0))
     (run_folder() / "launch").mkdir(parents=True)
     (run_folder() / "launch/settings.json").write_text(f"{folder}/{names['hooked']}/bin/python")
+    write_atomic(data_folder() / "bin/session/team", f"exec {folder}/{names['relay']}/bin/python")
     env = {"PATH": f"{folder}/{names['running']}/bin"}
     with subprocess.Popen(["/bin/cat"], stdin=subprocess.PIPE, env=env):
         copies.tidy()

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from team.host.far.loader import CODE_FOLDER
-from team.store.paths import run_folder
+from team.store.paths import data_folder, run_folder
 
 _UNUSED_SECONDS = 24 * 3600  # the loader touches a copy before it starts a far end in it
 _LONGEST_FILE_BYTES = 1 << 20
@@ -26,13 +26,13 @@ def tidy() -> None:
 
 
 def _mentions() -> Iterator[str]:
-    """Where a copy that is in use is named: by a process, or by the hooks of a launch."""
+    """Where a copy that is in use is named: by a process, a launch's hooks or the seats' `team`."""
     import psutil
 
     for process in psutil.process_iter(["cmdline", "environ"]):
         yield from process.info["cmdline"] or ()
         yield (process.info["environ"] or {}).get("PATH", "")
-    for file in run_folder().glob("*/*"):
+    for file in (*run_folder().glob("*/*"), *data_folder().glob("bin/*/team")):
         with suppress(OSError):
             if file.is_file() and file.stat().st_size < _LONGEST_FILE_BYTES:
                 yield file.read_text(errors="replace")
