@@ -1,7 +1,9 @@
 """The watch holds one channel a host and lends it, and a host that is cut off holds up no other."""
 
 import time
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from tests.support.sandbox import practice_seat, wait_for
@@ -22,6 +24,28 @@ def test_commands_borrow_the_watchs_channel_which_is_opened_again_when_it_ends(b
     first.kill()
     wait_for(lambda: big.far_ends(box) not in ([], [first]))
     wait_for(borrows)
+    assert box.team("send", "far", "ask").code == 0
+    wait_for(lambda: "attention: far " in box.log)
+
+
+@pytest.mark.slow
+def test_a_watch_whose_ssh_agent_is_gone_says_so_and_up_gives_it_the_new_one(box):
+    big, old, new = StandInHost(box, "big"), box.base / "old-agent", box.base / "new-agent"
+    ssh = box.bin / "ssh"
+    check = '[ -e "$SSH_AUTH_SOCK" ] || { echo "Permission denied (publickey)." >&2; exit 255; }'
+    ssh.write_text(ssh.read_text().replace("\n", f"\n{check}\n", 1))
+    old.touch()
+    box.env["SSH_AUTH_SOCK"] = str(old)
+    box.up("lead", practice_seat("far", host="big"), hosts={"big": {"ssh": "big"}})
+    assert "watch:" not in box.team("up").out
+
+    box.env["SSH_AUTH_SOCK"] = str(old.rename(new))
+    for far_end in big.far_ends(box):
+        with suppress(psutil.NoSuchProcess):
+            far_end.kill()
+    wait_for(lambda: "run `team up` there" in box.team("status").out, 60)
+    assert "the watch has another SSH agent" in box.team("doctor").out
+    assert "watch: replaced" in box.team("up").out
     assert box.team("send", "far", "ask").code == 0
     wait_for(lambda: "attention: far " in box.log)
 

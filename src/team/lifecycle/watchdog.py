@@ -16,7 +16,7 @@ from team.lifecycle.plan import Outcome
 from team.project import Project
 from team.scheduler import Deadline, until_idle
 from team.seats import environment
-from team.seats.differences import has_watch, watch_problem
+from team.seats.differences import has_watch, watch_lacks_our_agent, watch_problem
 from team.seats.snapshot import Snapshot, take
 from team.store import locks, state, status_socket
 from team.store.state import WatchRecord
@@ -48,13 +48,10 @@ def process_of(project: Project, snapshot: Snapshot) -> Process | None:
 
 
 def is_sound(project: Project, snapshot: Snapshot) -> bool:
-    """Whether a watch runs and has not fallen silent, with our code and, for hosts, our agent."""
-    if watch_problem(project, snapshot):  # first, since the other question looks at every source
+    """Whether a watch runs and has not fallen silent, with our code and our SSH agent."""
+    if watch_problem(project, snapshot) or watch_lacks_our_agent(project):
         return False
-    wanted = [locks.watch_code_lock]
-    if project.team.hosts and os.path.exists(os.environ.get("SSH_AUTH_SOCK", "")):
-        wanted.append(locks.watch_agent_lock)
-    return all(locks.is_held(lock(project.place, project.session)) for lock in wanted)
+    return locks.is_held(locks.watch_code_lock(project.place, project.session))  # the slow question
 
 
 async def start(project: Project, snapshot: Snapshot, values: Mapping[str, str]) -> Outcome:

@@ -1,5 +1,6 @@
 """How the running team differs from the roster. `status` prints these; the watch reports them."""
 
+import os
 import shlex
 import time
 from collections.abc import Iterator
@@ -204,6 +205,13 @@ def _of_watch(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
 
 def has_watch(project: Project) -> bool:
     return locks.is_held(locks.watch_lock(project.place, project.session))
+
+
+def watch_lacks_our_agent(project: Project) -> bool:
+    """A watch keeps the SSH agent of the login that started it, which may have ended since."""
+    if not (project.team.hosts and os.path.exists(os.environ.get("SSH_AUTH_SOCK", ""))):
+        return False
+    return not locks.is_held(locks.watch_agent_lock(project.place, project.session))
 
 
 def watch_problem(project: Project, snapshot: Snapshot) -> str | None:
