@@ -84,6 +84,13 @@ def test_a_cli_that_needs_a_repository_gets_a_worktree_which_stays_only_with_wor
     assert_clean(box)
 
 
+def test_a_task_seat_of_such_a_cli_gets_a_worktree_too(box):
+    box.program("codex", '#!/bin/sh\ncase "$*" in *"exec -") exec sh ;; esac')
+    box.declare("lead", real_seat("ann", "codex", mode="task"), workspace=WORKSPACE, trust=TRUST)
+    result = box.team("delegate", "--like", "ann", "pwd")
+    assert result.out.startswith(f"{box.home}/Code/worktrees/beacon/delegate-"), result.session
+
+
 def test_a_failure_shows_the_clis_last_words(box):
     declare(box, f"{DAEMON}; sleep 600 & echo 'no credit' >&2; exit 7")
     assert box.team("delegate", "--like", "ann", "hi").session == (

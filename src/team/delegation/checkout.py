@@ -16,7 +16,7 @@ _KIND = "delegate"
 
 
 def is_needed(like: Seat, profile: Profile) -> bool:
-    return like.mode == "worktree" and profile.headless_needs_git
+    return like.mode != "shared" and profile.headless_needs_git
 
 
 @contextmanager
