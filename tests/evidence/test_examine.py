@@ -32,7 +32,7 @@ def place(tmp_path):
 
 
 def audit(place, list_panes):
-    def reach(name, place, session, multiplexer):
+    def reach(name, place, session, multiplexer, hosts):
         mux = SimpleNamespace(panes=lambda: list_panes(session, multiplexer))
         return LocalHost(name, mux)
 
