@@ -37,7 +37,7 @@ def audit(place, list_panes):
         return LocalHost(name, mux)
 
     with mock.patch.object(connect, "reach", reach):
-        scan, _ = examine(Scope(place, team_of(), "tmux"))
+        scan, *_ = examine(Scope(place, team_of(), "tmux"))
     return [(found.classification, found.owner_command) for found in scan.findings]
 
 
