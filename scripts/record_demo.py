@@ -20,7 +20,8 @@ def timed_lines(commands):
     now = 0.0
     for command in commands:
         yield f"$ {command['command']}", now
-        yield from ((line, now + TYPING) for line in command["output"] if line)
+        lines = "\n".join(command["output"]).splitlines()
+        yield from ((line, now + TYPING) for line in lines if line)
         now += TYPING + READING
 
 

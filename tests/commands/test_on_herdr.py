@@ -437,3 +437,28 @@ def test_a_pane_id_alone_makes_no_lead(box, herdr):
     launch_as_the_original_did(herdr, with_pids=False)
     herdr.call("agent.rename", target="w1:p1", name="visitor")
     assert "this call is visitor" in in_pane(herdr, "w1:p1", "team down")
+
+
+def test_a_task_lands_and_a_request_is_answered(box):
+    def task_is(state):
+        return box.team("task", "show", "note", "--json").json["state"] == state
+
+    herdr_double.install(box, grace=0)
+    seats = "[{name: lead, cli: practice}, {name: builder, cli: practice, mode: task}]"
+    box.write(f"format: 2\nmachine: {ROOMY_MACHINE}\nseats: {seats}\n")
+    box.approve()
+    box.up()
+    assert box.team("status", "--json").json["multiplexer"]["name"] == "herdr"
+    assert box.team("task", "add", "Note", "--brief", "write note Hello").code == 0
+    wait_for(lambda: task_is("review"), 60)
+    assert box.team("task", "accept", "note").code == 0
+    wait_for(lambda: task_is("landed"), 60)
+    assert (box.root / "note").read_text() == "Hello\n"
+
+    box.team("send", "lead", "ask")
+    request = wait_for(lambda: box.team("status", "--json").json["rows"][0].get("request"))
+    assert box.team("answer", "lead", "allow", "--request", request["id"]).out.startswith(
+        "lead: allowed"
+    )
+    assert box.team("down", "--wait").code == 0
+    assert_clean(box)

@@ -31,6 +31,8 @@ def dialog(above=""):
 class ScriptedPane:
     """Shows the next screen at each look, and the last one from then on."""
 
+    name = "tmux"
+
     def __init__(self, screens, refusals):
         self.screens, self.refusals, self.keys = list(screens), iter(refusals), []
         self.pane = Pane("%1", "@1", "t", "", "", 1, (1,), ("team-practice",), "/")
