@@ -95,10 +95,11 @@ def read(scratch: Path, bookmark: str, *, is_final: bool = False) -> Spending:
     since, before = _parsed(bookmark)
     batch, now = _Batch(dict(before)), time.time()
     journal = str(scratch / JOURNAL_FILE)
+    said = tracking.read(scratch)  # first, since catching up may add to the journal
     with tracking.logging_faults(scratch):
         batch.read(journal, _Journal(), 0)
     if (launch := protocol.launch_in(scratch)) and (meter := load(launch[0].cli)):
-        setup, said = launch[0], tracking.read(scratch)
+        setup = launch[0]
         with tracking.logging_faults(scratch):
             for path in meter.files(setup, said, max(since, setup.began_at)):
                 batch.positions.setdefault(str(path), _Position())
