@@ -27,7 +27,7 @@ def one_line(text: str) -> str:
 
 
 def excerpt(text: str, longest: int = 2000) -> str:
-    """Another machine's words, as one line that is fit to be shown and stored."""
+    """An agent's or another machine's words, as one line that is fit to be shown and stored."""
     return printable(one_line(text)[:longest]).encode(errors="replace").decode()
 
 
@@ -73,11 +73,13 @@ def abridged(count: int) -> str:
     return str(count)
 
 
-def spend(tokens: int, dollars: float | None) -> str:
-    """`3.4M tokens, $1.20`, without a cost that nobody has told."""
-    if not (tokens or dollars):
-        return "-"
-    return f"{abridged(tokens)} tokens" + ("" if dollars is None else f", ${dollars:.2f}")
+def spend(uses: "Sequence[tuple[int, float | None]]") -> str:
+    """The sum of tokens and dollars: `3.4M tokens, $1.20`, or `over $1.20` if some have no cost."""
+    known = [dollars for _, dollars in uses if dollars is not None]
+    if not ((total := sum(tokens for tokens, _ in uses)) or any(known)):
+        return ""
+    over = "over " * any(tokens and dollars is None for tokens, dollars in uses)
+    return f"{abridged(total)} tokens" + (f", {over}${sum(known):.2f}" if known else "")
 
 
 def columns(rows: "Sequence[Sequence[str]]", indent: str = "") -> list[str]:

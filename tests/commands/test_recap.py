@@ -13,6 +13,7 @@ from team.console import Console
 from team.store import ledger
 from team.store.facts import RecoveryFact
 from team.store.paths import scratch_folder
+from tests.budgets.test_caps import spend
 from tests.mail.test_owner import ask
 from tests.support.mail import make_busy
 from tests.support.tasks import OWNER, SIGNATURE, Board, Caller
@@ -106,6 +107,14 @@ def test_a_long_night_fits_one_screen(fake, monkeypatch):
     assert len(lines) < 24
     assert max(map(view.cell_len, lines)) == 80
     assert "Failed (30, 5 shown):" in lines
+
+
+def test_a_sum_that_lacks_a_seats_cost_says_so(fake):
+    fake.up("a", "b", "c")
+    spend(fake, "a", 1000, cost=2)
+    assert "running; 1.0k tokens, $2.00\n" in fake.team("recap").out
+    spend(fake, "b", 500)
+    assert "running; 1.5k tokens, over $2.00\n" in fake.team("recap").out
 
 
 def test_a_damaged_ledger_is_said_to_be(fake):

@@ -58,6 +58,5 @@ def _of_tasks(tasks: Sequence[TaskSummary]) -> list[Row]:
 
 
 def _spent(seats: Sequence[SeatSummary]) -> str:
-    costs = [seat.cost_usd for seat in seats if seat.cost_usd is not None]
-    tokens = sum(seat.tokens for seat in seats)
-    return f"today {spend(tokens, sum(costs) if costs else None)}" if tokens else ""
+    total = spend([(seat.tokens, seat.cost_usd) for seat in seats])
+    return total and f"today {total}"

@@ -2,13 +2,13 @@
 
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from rich.cells import cell_len, set_cell_size
 
 from team.commands.needs import Need
 from team.commands.recap import Failure, Recap, SeatRecap
-from team.text import columns, epoch_of, plural, printable, shares, spend
+from team.text import columns, epoch_of, excerpt, plural, shares, spend
 
 _LEAST_SIZE = (60, 20)
 _OTHER_ROWS = 8  # the headings, the last line and the shell's prompt
@@ -33,7 +33,8 @@ def text(recap: Recap) -> Iterator[str]:
     }
     rooms = shares([len(rows) for rows in sections.values()], height - _OTHER_ROWS)
     state = "running" if recap.running else "not running"
-    yield _cut(f"team {recap.project} since {start}: {state}; {_total(recap.seats)}", width)
+    total = spend([(it.tokens, it.cost_usd) for it in recap.seats]) or "no usage recorded"
+    yield _cut(f"team {recap.project} since {start}: {state}; {total}", width)
     for (heading, rows), room in zip(sections.items(), rooms, strict=True):
         shown = f", {room} shown" if room < len(rows) else ""
         yield f"{heading} ({len(rows)}{shown}):" if rows else f"{heading}: nothing"
@@ -45,29 +46,20 @@ def text(recap: Recap) -> Iterator[str]:
 def _need(need: Need, width: int) -> str:
     words = need.request.command if need.request else need.kind == "mail" and need.text
     repair = f"  → {need.repair}"
-    what = _one_line(f"{need.what}: {words}" if words else need.what)
+    what = excerpt(f"{need.what}: {words}" if words else need.what)
     return _cut(what, max(width - 2 - len(repair), width // 2)) + repair
 
 
 def _failure(failure: Failure) -> str:
     times = f" {failure.times} times" if failure.times > 1 else ""
-    cause = f": {_one_line(failure.cause)}" if failure.cause else ""
+    cause = f": {excerpt(failure.cause)}" if failure.cause else ""
     return f"{failure.subject} {_EVENTS.get(failure.event, failure.event)}{times}{cause}"
 
 
 def _seat(seat: SeatRecap) -> tuple[str, ...]:
-    answer = f'"{_one_line(seat.last_answer)}"' if seat.last_answer else ""
-    return seat.name, plural(len(seat.commits), "commit"), spend(seat.tokens, seat.cost_usd), answer
-
-
-def _total(seats: Sequence[SeatRecap]) -> str:
-    costs = [seat.cost_usd for seat in seats if seat.cost_usd is not None]
-    tokens = sum(seat.tokens for seat in seats)
-    return spend(tokens, sum(costs) if costs else None) if tokens else "no usage recorded"
-
-
-def _one_line(words: str) -> str:
-    return " ".join(printable(words).split())
+    answer = f'"{excerpt(seat.last_answer)}"' if seat.last_answer else ""
+    used = spend([(seat.tokens, seat.cost_usd)]) or "-"
+    return seat.name, plural(len(seat.commits), "commit"), used, answer
 
 
 def _cut(line: str, width: int) -> str:
