@@ -27,6 +27,7 @@ from team.screens.screen import Capture
 from team.seats.view import SeatView
 from team.text import timestamp
 from tests.mail.test_owner import ask
+from tests.support.seats import faulty_seat
 from tests.support.tasks import Board
 
 OWNER_UNLESS_GIVEN = property(lambda call: call._caller or OWNER)
@@ -94,7 +95,7 @@ def unfed(monkeypatch):
 @pytest.fixture
 def team(box, monkeypatch):
     """A running team, whose owner this process is."""
-    box.up("lead", "dev")
+    box.up("lead", faulty_seat(box, "dev"))
     for name, value in box.env.items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(box.root)
@@ -103,16 +104,20 @@ def team(box, monkeypatch):
     return box
 
 
-def test_a_request_comes_first_and_is_allowed_and_the_next_denied(team):
+def test_a_request_comes_first_and_is_allowed_denied_or_answered(team):
+    rounds = (
+        ("ask", "y allow  n deny", ["y", "enter"], "allowed"),
+        ("ask", "y allow  n deny", ["n", "enter"], "denied"),
+        ("question", "s answer  n deny", ["s", "2", "enter"], "answered"),
+    )
+
     async def scenario(viewer):
         await viewer.sees("▸ lead")
-        for keys, outcome in ((["y", "enter"], "allowed"), (["n", "enter"], "denied")):
-            await viewer.select("dev", "idle")
-            await viewer.press("s", *"ask", "enter")
-            await viewer.sees("dev: delivered")
+        for prompt, offer, keys, outcome in rounds:
+            team.type_into("dev", prompt)
             await viewer.sees("Needs you 1")
             await viewer.press("home")
-            await viewer.sees("y allow  n deny")
+            await viewer.sees(offer)
             for key in keys:
                 await viewer.press(key)
                 await viewer.pilot.pause()
@@ -120,7 +125,7 @@ def test_a_request_comes_first_and_is_allowed_and_the_next_denied(team):
             await viewer.sees("Needs you nothing")
 
     visit(scenario, (80, 24))
-    assert "denied" in team.screen("dev")
+    assert team.screen("dev").count("denied") == 2  # its word for a no, and for the second choice
 
 
 def test_mail_is_answered_and_dropped(team):
@@ -129,7 +134,7 @@ def test_mail_is_answered_and_dropped(team):
     async def scenario(viewer):
         await viewer.sees("▸ dev  ▲ mail  Which port?")
         await viewer.press("down", "s", *"a.test", "enter")
-        await viewer.sees("dev: delivered")
+        await viewer.sees(f"dev: delivered; this answers dev's message {second.id}")
         await viewer.sees("Needs you 1")
         await viewer.press("x")
         await viewer.sees("drop it unanswered")

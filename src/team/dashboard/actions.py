@@ -30,7 +30,7 @@ class Aim(NamedTuple):
         return invoke(VERBS[verb], options | self._asdict(), console)
 
 
-class Desk(Protocol):
+class Ui(Protocol):
     """What an action needs of the dashboard."""
 
     async def ask(self, dialog: Dialog) -> str | None: ...
@@ -56,12 +56,18 @@ class _OwnTerminal(Console):
         return True
 
 
+class _WarningsOnly(Console):
+    def say(self, line: str) -> None:
+        """The command's result tells as much."""
+
+
 class Actions:
     """The actions that each row offers. A `TeamError` ends one, and is the dashboard's to show."""
 
-    def __init__(self, aim: Aim, desk: Desk) -> None:
-        self._aim, self._desk = aim, desk
+    def __init__(self, aim: Aim, ui: Ui) -> None:
+        self._aim, self._ui = aim, ui
         self._drafts: dict[str, str] = {}  # by dialog, what was typed and could not be used
+        self._warnings: list[str] = []  # of the last command
 
     def of(self, row: Row | None) -> dict[str, Action]:
         """By key."""
@@ -117,11 +123,11 @@ class Actions:
     # Requests and mail
 
     async def _allow(self, seat: str, request: Request, page: Page) -> None:
-        if await self._desk.ask(Dialog(page, {"enter": "allow it once"}, must_be_read=True)):
+        if await self._ui.ask(Dialog(page, {"enter": "allow it once"}, must_be_read=True)):
             await self._answer(seat, request, "allow")
 
     async def _deny(self, seat: str, request: Request, page: Page) -> None:
-        why = await self._desk.ask(Prompt(page, "deny", "Why, if the agent should know"))
+        why = await self._ui.ask(Prompt(page, "deny", "Why, if the agent should know"))
         if why is not None:
             await self._answer(seat, request, "deny", *filter(None, [why]))
 
@@ -132,7 +138,7 @@ class Actions:
             kinds = kinds * bool(question.choices) + ["your own words"] * question.takes_text
             if len(request.questions) > 1:
                 page = page._replace(title=question.text)
-            if not (answer := await self._desk.ask(Prompt(page, "answer", ", or ".join(kinds)))):
+            if not (answer := await self._ui.ask(Prompt(page, "answer", ", or ".join(kinds)))):
                 return
             answers.append(answer)
         await self._answer(seat, request, *answers)
@@ -140,7 +146,7 @@ class Actions:
     async def _answer(self, seat: str, request: Request, decision: str, *words: str) -> None:
         options = {"seat": seat, "dialog": decision, "words": list(words), "request": request.id}
         answered = await self._run(f"answering {seat}", "answer", **options)
-        self._desk.tell(answered.summary, failed=bool(answered.exit_code))
+        self._tell(answered.summary, failed=bool(answered.exit_code))
 
     async def _send(self, seat: str, page: Page, reply: str | None) -> None:
         if words := await self._type(page, "send", "Your answer" if reply else "Your message"):
@@ -149,27 +155,25 @@ class Actions:
             if receipt.id:  # it is stored, so sending it again would double it
                 del self._drafts[page.title]
             said = receipt.error or f"{seat}: {receipt.status}"
-            self._desk.tell(said, failed=bool(receipt.error))
+            self._tell(said, failed=bool(receipt.error))
 
     async def _drop_mail(self, message: str, page: Page) -> None:
-        if await self._desk.ask(Dialog(page, {"enter": "drop it unanswered"})):
+        if await self._ui.ask(Dialog(page, {"enter": "drop it unanswered"})):
             await self._run("dropping it", "inbox", drop=[message])
-            self._desk.tell(f"message {message} dropped")
+            self._tell(f"message {message} dropped")
 
     # Tasks
 
     async def _diff(self, name: str, *, is_review: bool) -> None:
-        console = Console()
-        work = partial(self._aim.run, "task diff", console, task=name)
-        diff = await self._desk.wait_for(f"reading {name}", work)
+        diff = await self._run(f"reading {name}", "task diff", task=name)
         keys = {"y": "accept", "n": "reject"} if is_review else {}
-        if key := await self._desk.ask(Dialog(pages.of_diff(diff, console.notes), keys)):
+        if key := await self._ui.ask(Dialog(pages.of_diff(diff, self._warnings), keys)):
             await (self._accept if key == "y" else self._reject)(name, diff.commit)
 
     async def _accept(self, name: str, commit: str) -> None:
         what = "The queue then checks that commit, and lands it."
         page = pages.of_text(f"Accept {name} at {commit[:10]}?", (what, ""))
-        if await self._desk.ask(Dialog(page, {"enter": "accept"})):
+        if await self._ui.ask(Dialog(page, {"enter": "accept"})):
             await self._move(f"accepting {name}", "task accept", task=name, commit=commit)
 
     async def _reject(self, name: str, commit: str) -> None:
@@ -181,7 +185,7 @@ class Actions:
 
     async def _retry(self, name: str) -> None:
         page = pages.of_text(f"Retry {name}?", ("It goes on from where it stopped.", ""))
-        if await self._desk.ask(Dialog(page, {"y": "retry"})):
+        if await self._ui.ask(Dialog(page, {"y": "retry"})):
             await self._move(f"retrying {name}", "task retry", task=name)
 
     async def _add_task(self) -> None:
@@ -195,29 +199,34 @@ class Actions:
 
     async def _move(self, doing: str, verb: str, **options: object) -> None:
         task = (await self._run(doing, verb, **options)).task
-        self._desk.tell(f"{task.name}: {task.state}")
+        self._tell(f"{task.name}: {task.state}")
 
     # Seats
 
     async def _restart(self, seat: str) -> None:
         what = "It starts a new conversation. A seat that is busy is left as it is."
         page = pages.of_text(f"Restart {seat}?", (what, ""))
-        if await self._desk.ask(Dialog(page, {"y": "restart"})):
+        if await self._ui.ask(Dialog(page, {"y": "restart"})):
             restarted = await self._run(f"restarting {seat}", "restart", seat=seat)
-            self._desk.tell(restarted.action_summary)
+            self._tell(restarted.action_summary)
 
     async def _attach(self, seat: str) -> None:
-        self._desk.hand_over(partial(self._aim.run, "attach", _OwnTerminal(), seat=seat))
+        self._ui.hand_over(partial(self._aim.run, "attach", _OwnTerminal(), seat=seat))
 
     async def _read(self, page: Page) -> None:
-        await self._desk.ask(Dialog(page, {}))
+        await self._ui.ask(Dialog(page, {}))
 
     async def _type(self, page: Page, verb: str, hint: str) -> str | None:
         """Ask for a line. It is offered again until its action has used it."""
-        words = await self._desk.ask(Prompt(page, verb, hint, self._drafts.get(page.title, "")))
+        words = await self._ui.ask(Prompt(page, verb, hint, self._drafts.get(page.title, "")))
         if words is not None:
             self._drafts[page.title] = words
         return words
 
     async def _run(self, doing: str, verb: str, **options: object) -> Any:
-        return await self._desk.wait_for(doing, partial(self._aim.run, verb, Console(), **options))
+        console = _WarningsOnly()
+        self._warnings = console.notes
+        return await self._ui.wait_for(doing, partial(self._aim.run, verb, console, **options))
+
+    def _tell(self, outcome: str, *, failed: bool = False) -> None:
+        self._ui.tell("; ".join(dict.fromkeys([outcome, *self._warnings])), failed=failed)

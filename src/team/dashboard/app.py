@@ -73,7 +73,7 @@ class Preview(Static):
 
 
 class Home(Screen[None]):
-    """The main screen, and the actions' `Desk`. Its keys are off while a dialog is open."""
+    """The main screen, and the actions' `Ui`. Its keys are off while a dialog is open."""
 
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-tiny"), (18, "-tall")]
@@ -169,7 +169,7 @@ class Home(Screen[None]):
             return
         if self._is_acting:
             self.notify(f"Still {self._doing or 'at it'}.", severity="warning", markup=False)
-        elif self._listing.has_just_slipped and key != "t":
+        elif self._listing.has_just_jumped and key != "t":
             self.notify("The list has just changed. Look again.", severity="warning")
         else:
             self._is_acting = True

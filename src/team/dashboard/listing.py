@@ -43,16 +43,16 @@ class Listing(Widget, can_focus=True):
         self._index = 0
         self._tops: dict[str, int] = {}  # by section, its first row in sight
         self._drawn: list[Row | None] = []  # by line
-        self._slipped_at = self.used_at = float("-inf")
+        self._jumped_at = self.used_at = float("-inf")
 
     @property
     def selected(self) -> Row | None:
         return self._rows[self._index] if self._rows else None
 
     @property
-    def has_just_slipped(self) -> bool:
+    def has_just_jumped(self) -> bool:
         """Whether a key pressed now may be meant for the row that was selected a moment ago."""
-        return time.monotonic() - self._slipped_at < _NOTICE_SECONDS
+        return time.monotonic() - self._jumped_at < _NOTICE_SECONDS
 
     def show(self, sections: Sequence[Section]) -> None:
         """Replace the rows. The pointer stays on its own when the order changes."""
@@ -71,7 +71,7 @@ class Listing(Widget, can_focus=True):
         if is_away and is_new and self._index >= len(sections[0].rows):
             self._index = 0
         if before and keys and before.key != keys[self._index]:
-            self._slipped_at = time.monotonic()
+            self._jumped_at = time.monotonic()
         self.refresh()
 
     def action_move(self, rows: int) -> None:
