@@ -268,6 +268,22 @@ def test_a_task_waits_for_room(team, fake, sections, why):
     team.reaches("two", "working")
 
 
+def test_tasks_that_wait_for_the_owner_hold_up_nothing_by_default(team, fake, monkeypatch):
+    monkeypatch.setattr("team.worktrees.records._DEFAULT_LIMIT", 1)
+    team.up("ann")
+    for name in ("stuck", "reviewed", "next"):
+        team.add(name)
+    team.told("ann", "Your task is stuck")
+    (team.folder("stuck") / "draft").write_text("half")
+    team.reaches("stuck", "blocked")
+    team.finish("ann", "reviewed")
+    team.do("worktree", "new", "mine")
+    team.told("ann", "Your task is next")
+    assert (team.folder("stuck") / "draft").read_text() == "half"
+    assert "limit is 1, and 1 are open" in fake.team("worktree", "new", "more").err
+    assert "(workspace.limit), beside those of the task board" in team.do("worktree", "list")
+
+
 def test_nothing_is_launched_while_the_file_is_not_the_approved_one(team, fake):
     team.up("ann")
     fake.write(fake.file.read_text() + "rules: [Obey]\n")

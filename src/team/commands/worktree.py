@@ -49,7 +49,7 @@ class WorktreeList(NamedTuple):
 
     project: str
     session: str
-    limit: int
+    room: records.Room
     worktrees: list[WorktreeRow]
     rescued: list[Rescued]
 
@@ -121,6 +121,7 @@ def list_(call: Call) -> WorktreeList:
     with suppress(TeamError):
         base = bases.of_team(call.place.root, project.team).ref
     seats = {row.branch: row.seat for row in board.rows(call.place, board.OPEN) if row.seat}
+    worktrees = records.recorded(call.place, project.state)
     rows = [
         WorktreeRow(
             *(task, branch, _for_reader(call, at), session),
@@ -129,11 +130,11 @@ def list_(call: Call) -> WorktreeList:
             *_distance(call.place.root, base, branch),
             _is_dirty(call.place.root, at),
         )
-        for task, at, branch, session, record, _ in records.recorded(call.place, project.state)
+        for task, at, branch, session, record, _ in worktrees
         if record
     ]
-    limit = (project.approved or project.written).workspace.limit
-    return WorktreeList(project.team.project, project.session, limit, rows, rescue.held(call.place))
+    room = records.room((project.approved or project.written).workspace.limit, worktrees)
+    return WorktreeList(project.team.project, project.session, room, rows, rescue.held(call.place))
 
 
 def prune(call: Call, *, task: str | None, dry_run: bool) -> Pruned | DryRun:

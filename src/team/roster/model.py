@@ -104,7 +104,7 @@ class Workspace(NamedTuple):
     copy: tuple[str, ...]
     remove: Literal["on-merge", "manual"]
     protected: tuple[str, ...]
-    limit: int
+    limit: int | None  # see `worktrees.records.room`
 
 
 class Landing(NamedTuple):

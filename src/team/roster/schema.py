@@ -193,7 +193,7 @@ WORKSPACE = Section({
     "copy": Field(ListOf(Text(check=_inside_fault)), "Files copied into a new worktree.", ()),
     "remove": Field(Choice("on-merge", "manual"), "When a worktree is removed.", "on-merge"),
     "protected": Field(ListOf(RELATIVE), "Checkouts where no seat switches or commits.", (".",)),
-    "limit": Field(Whole(1), "Most open worktrees.", 8),
+    "limit": Field(Whole(1), "Most open worktrees. Default: 8, beside those of the task board."),
 })
 
 LANDING = Section({

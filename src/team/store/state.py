@@ -24,6 +24,7 @@ class WorktreeRecord(TypedDict):
     own_commits: NotRequired[object]
     own_tip: NotRequired[str]  # the commit at which the branch was last seen to have them
     seat: NotRequired[str | None]
+    from_board: NotRequired[bool]  # it was made for a task on the board
     kept: NotRequired[str | None]  # why the watch last left it, so that a reason is logged once
 
 

@@ -22,7 +22,7 @@ _LINGER_SECONDS = 5
 
 
 class OnBranch(NamedTuple):
-    """Asks for a worktree of a branch that exists already."""
+    """Asks for the worktree of a task on the board, whose branch exists already."""
 
     runs_hooks: bool
 
@@ -58,8 +58,9 @@ def plan(
             return CreationPlan(known, None)
         message = f'"{task}" is already recorded, in the session "{known.session}"'
         raise Refused("recorded", message, TeamCommand("worktree remove", task))
-    if (count := len(worktrees)) >= workspace.limit:
-        message = f"the worktree limit is {workspace.limit}, and {count} are open"
+    used, limit = records.room(workspace.limit, worktrees)
+    if used >= limit and (workspace.limit or not on_branch):
+        message = f"the worktree limit is {limit}, and {used} are open"
         raise Refused("limit", message, "remove one, or raise `workspace.limit`")
     refs = [] if on_branch else _refs_named(place, branch)
     is_listed = checkouts.git_folder_of(checkouts.common_folder(place.root), folder)
@@ -140,6 +141,8 @@ def _add(
     }
     if seat:
         record["seat"] = seat
+    if steps.on_branch:
+        record["from_board"] = True
     records.save(place, wanted, record)
     return record
 

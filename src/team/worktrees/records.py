@@ -1,5 +1,6 @@
 """What the state and the ledger know of worktrees."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +9,8 @@ from team.roster.trust import from_root
 from team.store import ledger, locks, state
 from team.store.facts import WorktreeEvent, WorktreeFact
 from team.store.paths import Place
+
+_DEFAULT_LIMIT = 8
 
 
 class Worktree(NamedTuple):
@@ -22,6 +25,24 @@ class Worktree(NamedTuple):
 
     def is_same_checkout(self, other: "Worktree") -> bool:
         return (self.task, self.folder, self.branch) == (other.task, other.folder, other.branch)
+
+
+class Room(NamedTuple):
+    """How many worktrees count against the limit, and what that is."""
+
+    used: int
+    limit: int
+
+
+def room(limit: int | None, worktrees: Sequence[Worktree]) -> Room:
+    """The owner's own limit counts every worktree.
+
+    The default leaves out the board's, or tasks that wait for the owner would stall all others.
+    """
+    if limit:
+        return Room(len(worktrees), limit)
+    used = sum(not (each.record and each.record.get("from_board")) for each in worktrees)
+    return Room(used, _DEFAULT_LIMIT)
 
 
 def recorded(place: Place, stored: state.State) -> list[Worktree]:

@@ -87,7 +87,8 @@ def _cells(row: WorktreeRow) -> tuple[str, ...]:
 
 
 def _limit(result: WorktreeList) -> str:
-    return f"limit {result.limit} (workspace.limit)"
+    beside = ", beside those of the task board" * (result.room.used < len(result.worktrees))
+    return f"limit {result.room.limit} (workspace.limit){beside}"
 
 
 def _pruned(result: Pruned) -> str:
