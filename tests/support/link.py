@@ -1,11 +1,13 @@
 """A host as it would be seen over a byte stream: every argument and result passes through JSON."""
 
+import sys
 from functools import cache
 from typing import get_type_hints
 
 from team.host.far import values
 from team.host.multiplexer import Multiplexer, Unreachable
 from team.host.protocol import Host
+from tests.support.mishaps import HOST_CALL
 
 # These hand over a terminal or hold something open, so they are no single question and answer.
 NOT_DATA = {"holding_keys", "shown", "events"}
@@ -33,6 +35,7 @@ class Link:
         returns = hints.pop("return")
 
         def call(*arguments):
+            sys.audit(HOST_CALL, name)
             if self._machine:
                 if not self._machine.answers:
                     raise Unreachable("host", "the link is cut")
