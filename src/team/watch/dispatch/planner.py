@@ -166,7 +166,8 @@ def _claims(
         if not (offered := offered_to(view)):
             continue
         allowed = [task for task in offered if task.name not in now.capped]
-        fitting = (task for task in allowed if len(worktrees) < limit or task.name in worktrees)
+        has_room = limit is None or len(worktrees) < limit
+        fitting = (task for task in allowed if has_room or task.name in worktrees)
         if not allowed:
             waiting.append((view, now.capped[offered[0].name]))
         elif (task := next(fitting, None)) is None:
