@@ -90,6 +90,11 @@ def reply(box, cut, name):
     again = box.team(*words)
     assert again.code == 0 or "answered or dropped already" in again.err, again.session
     box.wait(15)
+    if mail.states(box)[name] == "uncertain":  # it may have been typed, so the owner decides
+        assert first is None or first.code
+        listed = box.team("inbox", "--json").json["messages"]
+        box.team("inbox", "--release", next(m["id"] for m in listed if m["text"] == name))
+        box.wait(15)
     assert not unanswered(box) and mail.bodies(box, "bob").count(name) == 1
 
 
@@ -123,7 +128,7 @@ def give_up_a_host(team, cut, name):
     far.answers = False
     cut(lambda: box.team("settle", "far", "--why", "lost"))
     again = box.team("settle", "far", "--why", "lost")
-    assert again.code == 0 or "can't be given up" in again.err, again.session
+    assert again.code == 0 or "no finding has" in again.err, again.session
     assert (team[name].state, team[name].is_assigned) == ("ready", False)
     assert team.running == {"lead"}
     team.do("audit")

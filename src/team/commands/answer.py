@@ -218,11 +218,15 @@ def _give(call: Call, view: SeatView, request: Request, decision: Decision) -> a
 
 
 def _send_why(call: Call, view: SeatView, decision: Decision) -> None:
-    """A key carries no words, so they follow as a message."""
+    """A key carries no words, so they follow as a message. The answer stands even if they can't."""
     from team.mail.sending import Sending
 
     sending = Sending(call.project, call.log)
-    sending.store(None, [view], printable(decision.reason))
+    try:
+        sending.store(None, [view], printable(decision.reason))
+    except (TeamError, OSError) as error:
+        call.console.warn(f"your reason was not sent, so tell it with `team send`: {error}")
+        return
     for receipt in sending.finish(None):
         call.console.say(f"{view.name}: your reason goes as a message: {receipt.status}")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from team import clock
 from team.catalog import rights
 from team.commands.call import Call, check_timeout
-from team.errors import Refused, TeamCommand, UsageError
+from team.errors import Refused, TeamCommand, TeamError, UsageError
 from team.mail import body, owner
 from team.mail.brake import MOST_UNDELIVERED, Brake, Route
 from team.mail.mailbag import OWNER, WAITING, Mailbag, Message
@@ -126,18 +126,26 @@ def _send_to_owner_and(
     call.log(f"owner: message {message.id} queued")
     if not has_watch(project):
         call.console.warn("no watch is running, so the owner is not notified of it yet")
-    receipts = _send(call, others, team, text, seconds)
-    receipt = Receipt("owner", "queued", id=message.id)
+    try:  # from here on, a failure must not invite writing to the owner again
+        receipts = _send(call, others, team, text, seconds)
+    except (OSError, TeamError) as error:
+        receipts = [Receipt(name, "refused", f"{error}; nothing was sent") for name in others]
     if seconds is None:
-        return [receipt, *receipts]
-    if answer := owner.await_answer(project, message, began + seconds - clock.monotonic()):
-        receipt = receipt._replace(status="answered", reply=answer)
-    elif bag.reread([message])[0].state == "dropped":
-        receipt = receipt._replace(status="refused", error="the owner dropped the message")
-    else:
-        error = f"no answer within {seconds:g} s; don't ask again: it will come as a message"
-        receipt = receipt._replace(status="timeout", error=error)
-    return [receipt, *receipts]
+        return [Receipt("owner", "queued", id=message.id), *receipts]
+    return [_await_owner(call, message, began, seconds), *receipts]
+
+
+def _await_owner(call: Call, message: Message, began: float, seconds: float) -> Receipt:
+    project, receipt = call.project, Receipt("owner", "timeout", id=message.id)
+    cause = f"no answer within {seconds:g} s"
+    try:
+        if answer := owner.await_answer(project, message, began + seconds - clock.monotonic()):
+            return receipt._replace(status="answered", reply=answer)
+        if Mailbag(call.place, project.session).reread([message])[0].state == "dropped":
+            return receipt._replace(status="refused", error="the owner dropped the message")
+    except (OSError, TeamError) as error:
+        receipt, cause = receipt._replace(status="queued"), f"can't wait for the answer: {error}"
+    return receipt._replace(error=f"{cause}; don't ask again: it will come as a message")
 
 
 def _send(

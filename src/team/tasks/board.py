@@ -201,9 +201,17 @@ def require(task: Task, event: str) -> None:
 # Changes
 
 
-def add(place: Place, by: str, task: Task, *, avoid: Collection[str] = ()) -> Task:
+def add(
+    place: Place,
+    by: str,
+    task: Task,
+    *,
+    avoid: Collection[str] = (),
+    first: Callable[[Task], None] = lambda _: None,
+) -> Task:
     """File a task. Without a name, it gets one from its title that is not among `avoid`.
 
+    `first` gets the task with its name, and it is filed only if that succeeds.
     It can only come after tasks that exist, and so the one possible cycle is with itself.
     """
     with edit(place, by) as board:
@@ -223,6 +231,7 @@ def add(place: Place, by: str, task: Task, *, avoid: Collection[str] = ()) -> Ta
         if task.branch and (other := _first(place, f"{_among(OPEN)} AND branch = ?", task.branch)):
             message = f'the branch {task.branch} belongs to the task "{other.name}"'
             raise Refused("branch", message, TeamCommand("task show", other.name))
+        first(task)
         return board.add(task)
 
 

@@ -71,9 +71,9 @@ def bring_in(project: Project, task: Task, by: str, avoid: Collection[str]) -> T
         raise Refused("branch", f"{task.branch} is the base", "name the branch that has the work")
     commits.require_sound(project, task, head)
     task = task._replace(state=_after_handing_in(team), **_handed_in(project, task, head))
-    task = board.add(project.place, by, task, avoid=avoid)
-    pin(root, task.name, head)
-    return task
+    return board.add(
+        project.place, by, task, avoid=avoid, first=lambda it: pin(root, it.name, head)
+    )
 
 
 def submit(
@@ -216,13 +216,15 @@ def retry(project: Project, task: Task, by: str) -> Task:
 
     It no longer waits for tasks that were dropped. Those that its own drop blocked go on too.
     """
-    place, retried = project.place, _resume(project, task, by)
-    blocked = board.in_states(place, "blocked") if task.state == "dropped" else []
-    for later in (each for each in blocked if task.name in each.after):
-        if others := dropped_before(project, later):
-            board.block(place, by, later, board.lacks(others[0]))
-        else:
-            _resume(project, later, by)
+    with board.edit(project.place, by) as edit:
+        resumed = [_resume(project, edit, task)]
+        blocked = board.in_states(project.place, "blocked") if task.state == "dropped" else []
+        for later in (each for each in blocked if task.name in each.after):
+            if others := dropped_before(project, later):
+                edit.move(later, "blocked", "blocked", cause=board.lacks(others[0]))
+            else:
+                resumed.append(_resume(project, edit, later))
+    retried, *_ = (_catch_up(project, each, by) for each in resumed)
     return retried
 
 
@@ -231,9 +233,9 @@ def dropped_before(project: Project, task: Task) -> list[str]:
     return [name for name in task.after if board.get(project.place, name).state == "dropped"]
 
 
-def _resume(project: Project, task: Task, by: str) -> Task:
+def _resume(project: Project, edit: board.Edit, task: Task) -> Task:
     board.require(task, "retried")
-    place, root = project.place, Repository(project.place.root)
+    root = Repository(project.place.root)
     state: TaskState = "ready"
     if task.head and task.accepted_by:
         state = "queued"
@@ -246,15 +248,19 @@ def _resume(project: Project, task: Task, by: str) -> Task:
     dropped = dropped_before(project, task)
     if task.head:
         pin(root, task.name, task.head)
-    task = board.move(
-        *(place, by, task, "retried", state),
+    return edit.move(
+        *(task, "retried", state),
         after=tuple(name for name in task.after if name not in dropped),
         reworks=0,
         is_tidy=False,
         landed_as=None,
         pull_request=None,
     )
-    if state == "ready":
+
+
+def _catch_up(project: Project, task: Task, by: str) -> Task:
+    """Its branch or `landing.review` may have changed while the task stood still."""
+    if task.state not in ("review", "queued"):
         return task
     task = follow_branch(project, task, by)
     needs_review = task.is_for_owner or _after_handing_in(project.require_approved()) == "review"
