@@ -9,6 +9,7 @@ from team import clock
 from team.agents import gate, protocol
 from team.agents.protocol import Setup
 from team.agents.spending import ALLOWANCE_FILE, HALTED_FILE, JOURNAL_FILE
+from team.roster.load import parse
 from team.store.paths import scratch_folder
 from tests.support.sandbox import practice_seat
 from tests.support.tasks import TASK_TEAM
@@ -155,7 +156,38 @@ def test_the_gate_counts_what_the_watch_has_not_seen_and_goes_with_the_cap(fake,
     fake.wait_for(lambda: not (folder / ALLOWANCE_FILE).exists())
 
 
-@pytest.mark.parametrize("cap", ["5", "0 USD", "0.0k tokens", "5 EUR", "-1 USD", "1 USD or 2 USD"])
+@pytest.mark.parametrize(
+    ("written", "cap"),
+    [
+        ("$20", (None, 20)),
+        ("1,200.50usd", (None, 1200.5)),
+        ("5,000,000 tokens", (5_000_000, None)),
+        ("500K Tokens or $0.5", (500_000, 0.5)),
+        ("2 USD or 1.5 m tokens", (1_500_000, 2)),
+    ],
+)
+def test_a_cap_as_people_type_it(fake, written, cap):
+    text = json.dumps(
+        {"format": 2, "seats": [practice_seat("a")], "budgets": {"caps": {"day": written}}}
+    )
+    assert parse(text, fake.place).budgets.caps.day == cap
+
+
+@pytest.mark.parametrize(
+    "cap",
+    [
+        "500.000 tokens",
+        "1,50 USD",
+        "0,500 USD",
+        "$0",
+        "5",
+        "0 USD",
+        "0.0k tokens",
+        "5 EUR",
+        "-1 USD",
+        "1 USD or 2 USD",
+    ],
+)
 def test_a_cap_that_is_no_amount_is_refused(fake, cap):
     team_file = {"format": 2, "seats": [practice_seat("a")], "budgets": {"caps": {"task": cap}}}
     fake.write(json.dumps(team_file))

@@ -9,10 +9,10 @@ from itertools import count
 
 import pytest
 
-from team.authority.caller import Caller
+from team.authority.caller import OWNER, Caller
+from team.catalog import VERBS
 from team.clones import homecoming
 from team.commands.invoke import invoke
-from team.catalog import VERBS
 from team.console import Console
 from team.errors import TeamError
 from team.mail.mailbag import Mailbag
@@ -143,8 +143,7 @@ def give_up_a_host(team, cut, name):
 
 @pytest.fixture
 def near(box, monkeypatch):
-    repo = Board(box, monkeypatch)
-    return repo
+    return Board(box, monkeypatch)
 
 
 @pytest.fixture
@@ -266,12 +265,19 @@ def tell(request, setting, story, how):
         if not mishap.has_struck:
             break
     assert effect > 1
-    print(f"COUNT {setting} {story.__name__} {how} {effect - 1}")
-    assert invoke(VERBS["audit"], {}, Console(), Caller("owner")).findings == []
+    print(f"{story.__name__}, {setting}: {how} struck {effect - 1} times")
+    assert invoke(VERBS["audit"], {}, Console(), OWNER).findings == []
 
 
 def named(value):
     return getattr(value, "__name__", None)
+
+
+@pytest.mark.parametrize(
+    ("setting", "story"), [("pair", answer), ("pair", send_owner), ("near", retry)], ids=named
+)
+def test_a_disk_that_fills_half_way(request, setting, story):
+    tell(request, setting, story, "full-disk")
 
 
 @pytest.mark.slow

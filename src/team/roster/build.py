@@ -172,11 +172,14 @@ def _budgets(budgets: Fields, watch: Fields, report: FileReport) -> Budgets:
 def _cap(text: str | None) -> Cap | None:
     if text is None:
         return None
-    amounts = {}
-    for number, unit in map(str.split, text.split(" or ")):
-        amounts[unit] = float(number.replace("k", "e3").replace("M", "e6").replace("G", "e9"))
-    tokens = amounts.get("tokens")
-    return Cap(None if tokens is None else max(1, round(tokens)), amounts.get("USD"))
+    tokens = cost = None
+    for part in text.lower().replace(",", "").replace(" ", "").split("or"):
+        if part.endswith("tokens"):
+            number = part.removesuffix("tokens").replace("k", "e3").replace("m", "e6")
+            tokens = max(1, round(float(number.replace("g", "e9"))))
+        else:
+            cost = float(part.strip("$usd"))
+    return Cap(tokens, cost)
 
 
 def _account(where: str, account: Fields, report: FileReport) -> Account:

@@ -232,8 +232,11 @@ ACCOUNT = Section({
     "shared": Field(BOOLEAN, "Other projects draw on it too.", False),
 })
 
-_AMOUNT = r"(?=[0.]*[1-9])[0-9]{1,12}(\.[0-9]{1,4})?"  # above zero
-_TOKENS, _DOLLARS = f"{_AMOUNT}[kMG]? tokens", f"{_AMOUNT} USD"
+_WHOLE = "(?=[0.]*[1-9])([0-9]{1,12}|[1-9][0-9]{0,2}(,[0-9]{3}){1,3})"  # of a number above zero
+_AMOUNT = rf"{_WHOLE}(\.[0-9]{{1,4}})?"
+# No fraction of a token: whoever writes 500.000 means half a million.
+_TOKENS = f"({_WHOLE}|{_AMOUNT} ?[kKmMG]) ?[tT]okens"
+_DOLLARS = f"({_AMOUNT} ?(USD|usd)|[$]{_AMOUNT})"
 CAP = Text(
     'an amount above 0, such as "5M tokens", "20 USD" or "20 USD or 5M tokens"',
     f"{_TOKENS}( or {_DOLLARS})?|{_DOLLARS}( or {_TOKENS})?",
