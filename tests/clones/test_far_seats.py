@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from tests.support.audits import assert_clean
 from tests.support.sandbox import practice_seat, wait_for
 from tests.support.ssh_stand_in import StandInHost
@@ -31,3 +33,15 @@ def test_commits_come_home_as_they_are_made_and_the_rest_at_down(box):
         ("dangling-registry", "seats/far on big"),
         ("unfetched-work", "the host big"),
     }
+
+
+@pytest.mark.slow
+def test_the_audit_connects_to_all_hosts_at_once(box):
+    names = [StandInHost(box, name).name for name in ("big", "other")]
+    seats = (practice_seat(name, host=name) for name in names)
+    box.up("lead", *seats, hosts={name: {"ssh": name} for name in names})
+    assert (down := box.team("down")).code == 0, down.session
+    ssh, logins = box.bin / "ssh", box.base / "logins"
+    awaits_both = f"echo >> {logins}; until [ $(wc -l < {logins}) -gt 1 ]; do sleep 0.05; done"
+    ssh.write_text(ssh.read_text().replace("\n", f"\n{awaits_both}\n", 1))
+    assert_clean(box)

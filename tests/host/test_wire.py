@@ -124,7 +124,7 @@ def test_every_call_of_every_protocol_can_be_carried():
     held_open = {"mux.events", "mux.holding_keys", "mux.shown"}
     named = {f"{part}.{name}" for part, protocol in calls.PARTS.items() for name in dir(protocol)}
     known = set(filter(calls.declared, named))
-    assert known >= calls.QUESTIONS | calls.ONE_EACH
+    assert known >= calls.QUESTIONS | calls.ONE_EACH | calls.SOME_OF
     for call in known - held_open:
         parameters, result = calls.signature(call)
         for hint in (*parameters.values(), result):
@@ -176,6 +176,11 @@ def test_a_wrong_answer_makes_its_host_unreachable(data):
 def test_too_few_answers_are_refused():
     with pytest.raises(Unreachable, match="the wrong number of answers"):
         answering(b"[[null], null]")(lambda host: host.identify([1, 2]))
+
+
+def test_a_process_that_was_not_asked_about_is_refused():
+    with pytest.raises(Unreachable, match="an answer that was not asked for"):
+        answering(b'[[[2, "a"]], null]')(lambda host: host.on_terminals([Process(1, "a")]))
 
 
 def test_a_hosts_error_is_short_printable_text():

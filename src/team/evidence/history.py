@@ -4,7 +4,7 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
 from team.audit.scan import BadEvidence, Collected
@@ -13,6 +13,7 @@ from team.evidence.scope import Scope
 from team.host.address import declared_name
 from team.host.multiplexer import Unreachable
 from team.host.protocol import LOCAL, Census, HostName, Process, System
+from team.scheduler import concurrently
 from team.store import ledger_index
 from team.store.facts import Line
 from team.store.ledger_index import EntryKey, LandedClaim, OpenLaunch, OpenRun, OpenWorktree, decode
@@ -68,6 +69,10 @@ class History:
             except Unreachable as error:
                 self.unreachable[host] = error
         return None
+
+    def reach(self, hosts: Iterable[str]) -> None:
+        """Connect to these hosts at once, so that the questions that follow wait for none."""
+        concurrently([partial(self.ask, host, lambda it: it.cores()) for host in hosts])
 
     def fold(self, facts: Iterable[Line]) -> None:
         """Take in facts.
@@ -128,6 +133,7 @@ def collect_history(scope: Scope, chain: Chain, summary: Summary | None) -> Coll
     A `summary` stands in for the facts. The history then lacks all that has ended.
     """
     history, anchors = History(scope.system_of), chain.anchors()
+    history.reach(scope.team.hosts.keys() & scope.lent_to())
     if summary:
         chain.pass_over(anchors)
     try:

@@ -21,6 +21,7 @@ from team.host.far.calls import (
     LATE,
     ONE_EACH,
     QUESTIONS,
+    SOME_OF,
     Answer,
     Request,
     signature,
@@ -75,16 +76,18 @@ class Caller:
     def __call__(self, call: str, *given: Any, **named: Any) -> Any:
         hints = signature(call).parameters
         arguments = dict(zip(hints, given, strict=False)) | named
-        items = arguments[next(iter(hints))] if call in ONE_EACH else None
+        items: Any = arguments.get(next(iter(hints), ""))
         try:
             value = (self._ask if call in QUESTIONS else self._act)(call, arguments)
         except TeamError as error:
             if error.reason == LATE and call in KEYS:  # so the keyboard reads the screen again
-                return [Failure("the link held its key back for too long")] * len(items or ())
+                return [Failure("the link held its key back for too long")] * len(items)
             raise
         answers = value.sights if isinstance(value, Observation) else value
-        if items is not None and len(answers) != len(items):
+        if call in ONE_EACH and len(answers) != len(items):
             raise self._garbled(Garbled("the wrong number of answers"))
+        if call in SOME_OF and not set(answers) <= set(items):
+            raise self._garbled(Garbled("an answer that was not asked for"))
         return value
 
     def subscribe(self, call: str) -> Stream:

@@ -35,6 +35,8 @@ ONE_EACH = KEYS | _calls(
     " spending allow",
     mux="look open name_agents close",
 )
+# These answer with some of the items of their first argument.
+SOME_OF = _calls(host="living on_terminals kill")
 
 
 class Viewer(NamedTuple):
