@@ -16,6 +16,7 @@ import pytest
 from team.host import connect
 from team.host.address import Ssh
 from team.host.far import caller, copies, loader, parcel
+from team.host.far.lending import HeldLink
 from team.host.far.ssh import SshRoute
 from team.host.multiplexer import Failure, Launch, Unreachable
 from team.host.protocol import Program
@@ -188,6 +189,18 @@ def test_the_watch_lets_go_of_a_host_that_nobody_asks_for(box, reach, monkeypatc
         assert big.far_ends(box)
     wait_for(lambda: not big.far_ends(box))
     assert big.logins == 1
+
+
+def test_no_effect_is_sent_through_a_watch_that_was_just_ended(box, reach):
+    big, host = StandInHost(box, "big"), reach()
+    held = HeldLink(host.caller.destination)
+    channel = held.channel()
+    host.cores()
+    assert big.logins == 1
+    held.close()  # its borrowers learn of that up to a second later
+    caller.drop_borrowed()
+    host.put([], {str(big.home / "written"): ""})
+    assert channel.has_ended.is_set() and (big.home / "written").exists()
 
 
 @pytest.mark.slow

@@ -115,6 +115,10 @@ def _end(project: Project, watch: Process | None, panes: Sequence[Pane]) -> Proc
     # The watch may be killed at any instant and lose nothing, so one that hangs is.
     if watch and here.kill([watch], _STOP_SECONDS):
         return watch
+    if project.hosts.addresses:
+        from team.host.far.caller import drop_borrowed
+
+        drop_borrowed()
     here.mux.close(panes)
     here.living(supervisors, _STOP_SECONDS)
     # One that the supervisor had started meanwhile. Any later one sees that it is alone, and ends.

@@ -174,6 +174,13 @@ class Caller:
         return Unreachable("host", f"{self.destination.name} sent {error}")
 
 
+def drop_borrowed() -> None:
+    """For whoever ends the watch: its channels may look open for a moment, and lose an effect."""
+    for each in list(_links.values()):
+        if each.is_borrowed:
+            each.close()
+
+
 def _new_link(destination: link.Destination) -> link.Link:
     if not far.is_holder:
         return link.Link(destination)

@@ -54,7 +54,7 @@ class Link:
         self._channel: Channel | None = None
         self._failure: Unreachable | None = None
         self._retry_at = 0.0
-        self.is_closed = False
+        self.is_closed = self.is_borrowed = False
         self._lock = Lock()
 
     def channel(self) -> Channel:
@@ -64,7 +64,9 @@ class Link:
             if self._failure and time.monotonic() < self._retry_at:
                 raise Fault.of(self._failure).error()
             try:
-                self._channel = _borrow(self._destination.socket) or self._destination.dial()
+                borrowed = _borrow(self._destination.socket)
+                self.is_borrowed = borrowed is not None
+                self._channel = borrowed or self._destination.dial()
             except Unreachable as error:
                 pause = _SILENT_FOR_SECONDS if error.reason == SILENCE else _REFUSED_FOR_SECONDS
                 self._failure, self._retry_at = error, time.monotonic() + pause
