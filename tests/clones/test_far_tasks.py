@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from team.clones import homecoming, lending
+from team.clones import lending, retrieval
 from team.console import Console
 from team.errors import Refused
 from team.tasks import board, far, work
@@ -182,7 +182,7 @@ def test_a_host_that_is_given_up_frees_its_task_and_moves_its_branch_no_more(rep
     (task,) = far.take_back(repo.project, ["big"], "owner")
     assert task.state == "ready" and not task.is_assigned
     assert repo.tip("HEAD", repo.start("bob").folder) == fetched
-    homecoming.before_stop(repo.project, "big")
+    retrieval.before_stop(repo.project, "big")
     assert repo.tip("one") == fetched
 
     assert repo.tip("HEAD", hand_to(repo, "alice")) == fetched
@@ -195,7 +195,7 @@ def test_a_clone_that_is_made_anew_has_the_edits_that_came_home(repo):
     folder = repo.start().folder
     tip = repo.work(folder, {"file": "done\n"})
     repo.write(folder / "file", "half\n")
-    homecoming.before_stop(repo.project, "big")
+    retrieval.before_stop(repo.project, "big")
     shutil.rmtree(folder.parents[1])
     work.prepare(repo.project, repo["one"], Console())
     assert repo.tip("HEAD", folder) == tip and (folder / "file").read_text() == "half\n"

@@ -15,8 +15,8 @@ import pytest
 
 from team.host import connect
 from team.host.address import Ssh
-from team.host.far import caller, copies, loader, parcel
-from team.host.far.lending import HeldLink
+from team.host.far import client, copies, loader, package
+from team.host.far.held_link import HeldLink
 from team.host.far.ssh import SshRoute
 from team.host.multiplexer import Failure, Launch, Unreachable
 from team.host.protocol import Program
@@ -82,7 +82,7 @@ def test_the_code_is_sent_once_past_a_greeting_and_a_slow_call_holds_up_no_other
         slow = pool.submit(host.run, [waits])
         host.put([], {str(big.home / "go"): ""})
         assert slow.result()[0].status == 0
-    assert (copy.name.startswith(parcel.name()), (copy / "mark").exists()) == (True, True)
+    assert (copy.name.startswith(package.name()), (copy / "mark").exists()) == (True, True)
     assert big.logins == 2
 
 
@@ -147,8 +147,8 @@ def test_what_is_sent_into_a_cut_is_refused_and_not_run_late(lab, reach, monkeyp
     big, host = lab.add("big"), reach()
     pane = open_cat(host, big.home)
     with monkeypatch.context() as patch, ThreadPoolExecutor() as pool:
-        patch.setattr(caller, "EFFECT_SECONDS", caller.KEY_SECONDS)
-        patch.setattr(caller, "_FRESH_SECONDS", 60)
+        patch.setattr(client, "EFFECT_SECONDS", client.KEY_SECONDS)
+        patch.setattr(client, "_FRESH_SECONDS", 60)
         with big.cut_off():
             key = pool.submit(host.mux.press, [(pane, "x")])
             file = pool.submit(host.put, [], {str(big.home / "late"): ""})
@@ -182,7 +182,7 @@ def test_a_key_is_not_sent_on_a_newer_link_than_its_screen_came_by(box, reach):
 
 def test_the_watch_lets_go_of_a_host_that_nobody_asks_for(box, reach, monkeypatch):
     monkeypatch.setattr("team.host.far.is_holder", True)
-    monkeypatch.setattr("team.host.far.lending._UNWANTED_SECONDS", 0.5)
+    monkeypatch.setattr("team.host.far.held_link._UNWANTED_SECONDS", 0.5)
     big, host = StandInHost(box, "big"), reach()
     with closing(host.mux.events()) as events:
         events.changed(0)
@@ -193,12 +193,12 @@ def test_the_watch_lets_go_of_a_host_that_nobody_asks_for(box, reach, monkeypatc
 
 def test_no_effect_is_sent_through_a_watch_that_was_just_ended(box, reach):
     big, host = StandInHost(box, "big"), reach()
-    held = HeldLink(host.caller.destination)
+    held = HeldLink(host.client.destination)
     channel = held.channel()
     host.cores()
     assert big.logins == 1
     held.close()  # its borrowers learn of that up to a second later
-    caller.drop_borrowed()
+    client.drop_borrowed()
     host.put([], {str(big.home / "written"): ""})
     assert channel.has_ended.is_set() and (big.home / "written").exists()
 
@@ -262,13 +262,13 @@ def test_an_old_copy_of_the_code_stays_for_as_long_as_something_names_it():
 
 def test_a_platform_without_psutil_is_named():
     with pytest.raises(Unreachable, match="big is a plan9-mips machine"):
-        parcel.pack("big", "plan9-mips")
+        package.pack("big", "plan9-mips")
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("platform", sorted(set(parcel._WHEEL_TAGS) - {loader.platform()}))
+@pytest.mark.parametrize("platform", sorted(set(package._WHEEL_TAGS) - {loader.platform()}))
 def test_psutil_is_fetched_for_a_host_of_another_platform(platform):
-    with zipfile.ZipFile(BytesIO(parcel.pack("big", platform))) as archive:
+    with zipfile.ZipFile(BytesIO(package.pack("big", platform))) as archive:
         (compiled,) = (name for name in archive.namelist() if name.endswith(".abi3.so"))
         start = archive.read(compiled)[:20]
     is_arm = platform.endswith(("arm64", "aarch64"))

@@ -140,7 +140,7 @@ def host_that_answers(respond):
     ends = os.dup(theirs.fileno()), os.dup(theirs.fileno())
     far = Channel(*ends, PATIENT, lambda stream, _: respond(stream, theirs))
     host = FarHost("big", SshRoute("big", "big"), Place(Path("/p"), Path("/p/f")), "beacon")
-    host.caller._channel = lambda: near
+    host.client._channel = lambda: near
 
     def ask(question):
         try:
@@ -213,7 +213,7 @@ def test_a_stream_that_is_flooded_is_given_up():
             stream.forward(Frame(Kind.DATA, body=bytes(1 << 20)))
 
     def subscribe(host):
-        host.caller.subscribe("server.events")
+        host.client.subscribe("server.events")
         return wait_for(lambda: ended)
 
     assert host_that_answers(flood)(subscribe)[0].kind == Kind.CLOSE

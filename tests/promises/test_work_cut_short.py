@@ -11,7 +11,7 @@ import pytest
 
 from team.authority.caller import OWNER, Caller
 from team.catalog import VERBS
-from team.clones import homecoming
+from team.clones import retrieval
 from team.commands.invoke import invoke
 from team.console import Console
 from team.errors import TeamError
@@ -239,8 +239,8 @@ def fetch_before_a_stop(repo, cut, name):
         repo.folder_there = repo.start().folder
     commit = repo.work(repo.folder_there, {"file": f"committed {name}\n"})
     repo.write(repo.folder_there / "file", f"{name}\n")
-    cut(lambda: attempt(homecoming.before_stop, repo.project, "big"))
-    homecoming.before_stop(repo.project, "big")
+    cut(lambda: attempt(retrieval.before_stop, repo.project, "big"))
+    retrieval.before_stop(repo.project, "big")
     assert repo.tip("one") == commit
     assert repo.git("show", "refs/team/drafts/tasks/one:file") == f"{name}\n"
 

@@ -14,7 +14,7 @@ from team import project
 from team.approvals import approval
 from team.cli.main import dispatch
 from team.cli.terminal import Terminal
-from team.clones import homecoming, lending
+from team.clones import lending, retrieval
 from team.console import Console
 from team.host import connect
 from team.host.address import Ssh
@@ -54,8 +54,8 @@ class FakeBox(Sandbox):
         monkeypatch.setattr(workers, "Thread", _Inline)
         # A fake host has no clone: its seats start in the home, and leave nothing to fetch.
         monkeypatch.setattr(lending, "for_launch", lambda *_: lending.FarFolder(str(self.home), {}))
-        monkeypatch.setattr(homecoming, "before_stop", lambda *_: [])
-        monkeypatch.setattr(homecoming, "compare", lambda *_: Comparison())
+        monkeypatch.setattr(retrieval, "before_stop", lambda *_: [])
+        monkeypatch.setattr(retrieval, "compare", lambda *_: Comparison())
 
     def add_host(self, name, *seats):
         """Another machine, on which these seats are launched."""

@@ -1,6 +1,6 @@
 """A task board whose seats are on two hosts and on this machine. The test does their work."""
 
-from team.clones import homecoming, loans
+from team.clones import loans, retrieval
 from tests.support.sandbox import practice_seat
 from tests.support.ssh_stand_in import StandInHost
 from tests.support.tasks import SIGNATURE, Board
@@ -35,7 +35,7 @@ class FarBoard(Board):
         return self.tip("HEAD", folder)
 
     def fetch(self, host="big"):
-        return homecoming.fetch(self.project, host)
+        return retrieval.fetch(self.project, host)
 
     def refs(self, below="refs"):
         listed = self.git("for-each-ref", "--format=%(refname) %(objectname)", below)

@@ -18,7 +18,7 @@ from team.cli import arguments, execute, json_view
 from team.cli.main import dispatch
 from team.cli.terminal import Terminal
 from team.errors import TeamError, of_system
-from team.host import switchboard
+from team.host import relay_socket
 from team.mcp import protocol
 from team.mcp.protocol import Params, ProtocolError, RpcResult, View
 from team.mcp.server import Server
@@ -71,7 +71,7 @@ def _call(socket: Path, params: Params) -> RpcResult:
 
 
 def _ask(socket: Path, request: dict[str, Any]) -> Any:
-    return json.loads(switchboard.ask(socket, json.dumps(request)))
+    return json.loads(relay_socket.ask(socket, json.dumps(request)))
 
 
 if __name__ == "__main__":

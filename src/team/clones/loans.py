@@ -51,15 +51,14 @@ def hosts_with(place: Place, name: str) -> dict[str, Loan]:
 
 
 @contextmanager
-def turn(place: Place, host: str) -> Iterator[None]:
+def lock(place: Place, host: str) -> Iterator[None]:
     """Hold this to write the host's record, or any ref that comes from there."""
-    lock = locks.lock_path(place, "clone", host)
-    with locks.hold(lock, f"the clone on {host}", wait=_WAIT_SECONDS):
+    with locks.hold(_lock_path(place, host), f"the clone on {host}", wait=_WAIT_SECONDS):
         yield
 
 
-def is_in_turn(place: Place, host: str) -> bool:
-    return locks.is_held(locks.lock_path(place, "clone", host))
+def is_locked(place: Place, host: str) -> bool:
+    return locks.is_held(_lock_path(place, host))
 
 
 def save(place: Place, host: str, name: str, loan: Loan | None) -> None:
@@ -71,6 +70,10 @@ def save(place: Place, host: str, name: str, loan: Loan | None) -> None:
     elif after != before:
         text = json.dumps({key: each._asdict() for key, each in after.items()}, indent=2)
         write_atomic(_file(place, host), text + "\n")
+
+
+def _lock_path(place: Place, host: str) -> Path:
+    return locks.lock_path(place, "clone", host)
 
 
 def _folder(place: Place) -> Path:

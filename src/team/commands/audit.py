@@ -34,9 +34,9 @@ def scope_of(call: Call) -> Scope:
 
 
 def _compare_clone(project: Project, host: str) -> Comparison:
-    from team.clones import homecoming
+    from team.clones import retrieval
 
-    return homecoming.compare(project, host)
+    return retrieval.compare(project, host)
 
 
 def _has_rewritten(project: Project, tip: str, commit: str) -> bool:

@@ -45,7 +45,7 @@ from team.store.files import make_private, write_atomic
 from team.store.paths import scratch_folder
 
 if TYPE_CHECKING:
-    from team.host.switchboard import Switchboard
+    from team.host.relay_socket import RelaySocket
 
 _REPLY_BYTES = 4096
 _UUID_LENGTH = 36
@@ -221,19 +221,19 @@ class LocalHost(LocalSystem):
     def site(self, named: Sequence[str]) -> Site:
         from team.host import site
 
-        return site.survey(named, self._switchboard.path)
+        return site.prepare(named, self._relay_socket.path)
 
     def await_calls(self, seconds: float) -> list[SeatCall]:
-        return self._switchboard.calls(seconds)
+        return self._relay_socket.calls(seconds)
 
     def reply(self, call: str, text: str) -> None:
-        self._switchboard.reply(call, text)
+        self._relay_socket.reply(call, text)
 
     @cached_property
-    def _switchboard(self) -> "Switchboard":
-        from team.host.switchboard import Switchboard
+    def _relay_socket(self) -> "RelaySocket":
+        from team.host.relay_socket import RelaySocket
 
-        return Switchboard(self.mux)
+        return RelaySocket(self.mux)
 
 
 def _sight(target: Target, pane: Pane | None, tells_viewers: bool) -> Sight:

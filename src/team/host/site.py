@@ -19,7 +19,7 @@ _MARK = "team-variables:"  # a profile may print what it likes before it
 _PRINT = f"import json, os; print({_MARK!r} + json.dumps(dict(os.environ)))"
 
 
-def survey(named: Sequence[str], socket: Path) -> Site:
+def prepare(named: Sequence[str], socket: Path) -> Site:
     """A secret's value stays on this machine, unless it is `named`."""
     tools = data_folder() / "bin" / socket.stem
     _write_program(tools / "team", "team.cli.relay", str(socket))

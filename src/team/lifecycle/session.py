@@ -101,9 +101,9 @@ def _stop(project: Project, now: Snapshot, host: Host) -> Outcome:
 
 
 def _bring_home(project: Project, host: str) -> list[str]:
-    from team.clones import homecoming
+    from team.clones import retrieval
 
-    lines = homecoming.before_stop(project, host)
+    lines = retrieval.before_stop(project, host)
     for line in lines:
         log.write(project.place, "clone", "team", line)
     return lines if len(lines) < 3 else [f"kept {len(lines)} pieces of work, which the log names"]

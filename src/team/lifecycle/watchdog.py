@@ -116,7 +116,7 @@ def _end(project: Project, watch: Process | None, panes: Sequence[Pane]) -> Proc
     if watch and here.kill([watch], _STOP_SECONDS):
         return watch
     if project.hosts.addresses:
-        from team.host.far.caller import drop_borrowed
+        from team.host.far.client import drop_borrowed
 
         drop_borrowed()
     here.mux.close(panes)

@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from team.clones import homecoming, lending, loans
-from team.clones.lending import FarCopy
+from team.clones import lending, loans, ref_names, retrieval
+from team.clones.far_copy import FarCopy
 from team.console import Console
 from team.errors import Refused
 from team.host.multiplexer import Absent
@@ -39,7 +39,7 @@ def call_in(
     """
     holders = loans.hosts_with(project.place, name := _built(task))
     for host in holders.keys() - {builder}:
-        for line in homecoming.remove(project, host, name):
+        for line in retrieval.remove(project, host, name):
             console.warn(f"{task.name}: {line}")
     if builder and not holders and worktree and worktree.folder.exists():
         root = Repository(project.place.root)
@@ -47,7 +47,7 @@ def call_in(
         if draft := copy.on(worktree.branch).draft():
             for commit in filter(None, (draft, copy.staged())):
                 root.read("update-ref", safety.rescued_ref(commit), commit)
-            homecoming.set_draft(root, name, draft)
+            ref_names.set_draft(root, name, draft)
             copy.give_up(draft)
 
 
@@ -56,20 +56,20 @@ def take_over_draft(
 ) -> None:
     """Put what a far seat left uncommitted into the task's worktree on this machine."""
     root = Repository(project.place.root)
-    if draft := homecoming.draft_of(root, _built(task)):
+    if draft := ref_names.draft_of(root, _built(task)):
         try:
             copy_of().restore(draft)
         except Refused as error:
             console.warn(
                 f"{task.name}: its uncommitted work stays in {draft[:12]}: {error.message}"
             )
-        homecoming.set_draft(root, _built(task), None)
+        ref_names.set_draft(root, _built(task), None)
 
 
 @contextmanager
 def copy_on(project: Project, task: Task, host: str) -> Iterator[Callable[[], FarCopy]]:
     """A way to the builder's folder, which asks the host only once it is called."""
-    with loans.turn(project.place, host):
+    with loans.lock(project.place, host):
         yield partial(FarCopy, project, host, _built(task), str(task.branch))
 
 
@@ -91,9 +91,9 @@ def remove(project: Project, task: Task) -> list[str]:
     lines = []
     for name in (_reviewed(task), _built(task)):
         for host in loans.hosts_with(project.place, name):
-            lines += homecoming.remove(project, host, name)
+            lines += retrieval.remove(project, host, name)
     if task.branch and task.state == "landed":  # a dropped task may be retried
-        homecoming.set_draft(Repository(project.place.root), _built(task), None)
+        ref_names.set_draft(Repository(project.place.root), _built(task), None)
     return lines
 
 
@@ -103,7 +103,7 @@ def take_back(project: Project, hosts: Collection[str], by: str) -> list[Task]:
     Each goes on from its last fetched commit.
     """
     for host in hosts:
-        homecoming.give_up(project, host)
+        retrieval.give_up(project, host)
     seats = {name for name, seat in project.team.seats.items() if seat.host in hosts}
     freed = []
     with board.edit(project.place, by) as edit:

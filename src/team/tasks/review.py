@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-from team.clones import homecoming
+from team.clones import retrieval
 from team.errors import Refused, TeamCommand
 from team.project import Project
 from team.roster.model import Seat, Team
@@ -63,7 +63,7 @@ def bring_in(project: Project, task: Task, by: str, avoid: Collection[str]) -> T
     """File a task whose work is on its branch already."""
     team, root = project.require_approved(), Repository(project.place.root)
     base = bases.of_team(root.folder, team)
-    homecoming.fetch_branch(project, str(task.branch))
+    retrieval.fetch_branch(project, str(task.branch))
     is_name = root.run("check-ref-format", f"refs/heads/{task.branch}").code == 0
     if not is_name or (head := root.tip(task.branch)) is None:
         raise Refused("branch", f'"{task.branch}" is no local branch', "git branch --list")

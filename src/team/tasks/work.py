@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from team.clones.lending import FarCopy
+from team.clones.far_copy import FarCopy
 from team.console import Console
 from team.errors import Refused, TeamCommand, of_system
 from team.host import git

@@ -41,9 +41,9 @@ class Fetching:
 
 
 def _fetch(project: Project, host: str) -> list[str]:
-    from team.clones import homecoming
+    from team.clones import retrieval
 
     try:
-        return homecoming.fetch(project, host)
+        return retrieval.fetch(project, host)
     except Unreachable:  # which has a report of its own
         return []

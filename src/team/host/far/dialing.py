@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 
-from team.host.far import loader, parcel
+from team.host.far import loader, package
 from team.host.far.channel import ASKING, Channel
 from team.host.far.route import SILENCE, Route
 from team.host.multiplexer import Unreachable
@@ -71,11 +71,11 @@ class _Carrier:
 
     def greet(self, arguments: Sequence[str]) -> None:
         source = shlex.quote(Path(loader.__file__).read_text())
-        words = shlex.join([self._mark, parcel.name(), *arguments])
+        words = shlex.join([self._mark, package.name(), *arguments])
         self._say(os.fsencode(_SCRIPT.format(loader=source, arguments=words, mark=self._mark)))
         word, detail = self._hear()
         if word == "send":
-            code = parcel.pack(self._host, detail)
+            code = package.pack(self._host, detail)
             self._say(b"%d\n%b" % (len(code), code))
             word, detail = self._hear()
         if word == "no-python":

@@ -20,7 +20,7 @@ def platform() -> str:
     return f"{'musl' if is_musl else sys.platform}-{os.uname().machine}"
 
 
-def install(folder: str, parcel: bytes) -> None:
+def install(folder: str, zipped: bytes) -> None:
     """Unpack beside `folder` and rename, so that it is whole or absent."""
     import io
     import shutil
@@ -33,7 +33,7 @@ def install(folder: str, parcel: bytes) -> None:
     try:
         venv.create(draft, symlinks=True)
         version = f"python{sys.version_info[0]}.{sys.version_info[1]}{'t' * ('t' in sys.abiflags)}"
-        zipfile.ZipFile(io.BytesIO(parcel)).extractall(f"{draft}/lib/{version}/site-packages")
+        zipfile.ZipFile(io.BytesIO(zipped)).extractall(f"{draft}/lib/{version}/site-packages")
         try:
             os.rename(draft, folder)
         except OSError:

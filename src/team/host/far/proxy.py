@@ -10,9 +10,9 @@ from types import MethodType
 from typing import Any
 
 from team.host.far import link, values
-from team.host.far.caller import Caller
 from team.host.far.calls import PARTS, Viewer, declared
 from team.host.far.channel import Stream
+from team.host.far.client import Client
 from team.host.far.route import Route
 from team.host.far.wire import Garbled
 from team.host.multiplexer import Events, Multiplexer, Pane
@@ -46,14 +46,14 @@ class FarHost(Proxy):
     ) -> None:
         """Nothing is connected before the first call."""
         root = f"{place.root}@{name}"  # two hosts may be one account, and each has its own session
-        self.caller = Caller(link.Destination(name, route, root, session, incarnation))
-        super().__init__("host", self.caller)
+        self.client = Client(link.Destination(name, route, root, session, incarnation))
+        super().__init__("host", self.client)
         self.name = name
-        self.mux: Multiplexer = FarMux(self.caller)
+        self.mux: Multiplexer = FarMux(self.client)
 
     def disconnect(self) -> None:
         """End this process's channel, and forget why the last attempt failed."""
-        self.caller.disconnect()
+        self.client.disconnect()
 
 
 class FarMux(Proxy):
@@ -61,10 +61,10 @@ class FarMux(Proxy):
 
     name, oldest, newest = Tmux.name, Tmux.oldest, Tmux.newest
 
-    def __init__(self, caller: Caller) -> None:
-        super().__init__("mux", caller)
-        self._caller = caller
-        _, self._route, root, self.session, _ = caller.destination
+    def __init__(self, client: Client) -> None:
+        super().__init__("mux", client)
+        self._client = client
+        _, self._route, root, self.session, _ = client.destination
         self.socket = tilde(Tmux(Place(Path(root), Path(root)), self.session).socket)
         self.commands: Mapping[str, str] = commands_for(self.socket)
 
@@ -72,11 +72,11 @@ class FarMux(Proxy):
         return None
 
     def events(self) -> Events:
-        return _Events(self._caller)
+        return _Events(self._client)
 
     @contextmanager
     def holding_keys(self, pane: Pane) -> Iterator[None]:
-        with self._caller.during("server.holding_keys", pane):
+        with self._client.during("server.holding_keys", pane):
             yield
 
     def attach(self) -> int:
@@ -90,7 +90,7 @@ class FarMux(Proxy):
             yield is_shown
 
     def _viewer(self) -> Viewer:
-        viewer: Viewer = self._caller("server.viewer", os.environ.get("TERM", "xterm"))
+        viewer: Viewer = self._client("server.viewer", os.environ.get("TERM", "xterm"))
         return viewer
 
     def _attached(self, viewer: Viewer) -> subprocess.Popen[bytes]:
@@ -101,13 +101,13 @@ class FarMux(Proxy):
 class _Events:
     """The changes that the far end sends by itself, so asking costs no round trip."""
 
-    def __init__(self, caller: Caller) -> None:
-        self._caller = caller
+    def __init__(self, client: Client) -> None:
+        self._client = client
         self._stream: Stream | None = None
 
     def changed(self, timeout: float) -> set[str] | None:
         if self._stream is None:
-            self._stream = self._caller.subscribe("server.events")
+            self._stream = self._client.subscribe("server.events")
             return None
         changed: set[str] = set()
         deadline = time.monotonic() + timeout

@@ -71,7 +71,7 @@ class Server:
         part, _, method = request.call.partition(".")
         target = {"host": self.host, "server": _End(self.tmux, stream)}.get(part)
         if part == "clones":  # by name, since it builds on the worktrees' code, a higher layer
-            target = import_module("team.clones.keeper").Keeper()
+            target = import_module("team.clones.local").LocalClones()
         given = {name: values.read(data, hints[name]) for name, data in request.arguments.items()}
         if request.deadline is not None and time.monotonic() > request.deadline:
             raise Unreachable(LATE, "the request came too late, so nothing was done", "try again")

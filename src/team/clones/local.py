@@ -45,7 +45,7 @@ _LOG_BYTES = 64 * 1024
 _PARCEL_SECONDS = 3600  # after which one that was cut short is deleted
 
 
-class Keeper:
+class LocalClones:
     """The clones of this machine's user."""
 
     def __init__(self, folder: Path | None = None) -> None:

@@ -51,7 +51,7 @@ class _Clock(NamedTuple):
     heard_at: float
 
 
-class Caller:
+class Client:
     """Calls one far host."""
 
     def __init__(self, destination: link.Destination) -> None:
@@ -185,7 +185,7 @@ def _new_link(destination: link.Destination) -> link.Link:
     if not far.is_holder:
         return link.Link(destination)
 
-    from team.host.far.lending import HeldLink
+    from team.host.far.held_link import HeldLink
 
     return HeldLink(destination)
 

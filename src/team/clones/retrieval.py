@@ -1,17 +1,12 @@
-"""Brings a clone's work to the owner's repository. Whenever this is cut short, it can be run again.
-
-Below `refs/team/hosts/<host>/`, `heads/` and `tags/` show the clone as it was last seen, and
-`kept/` has all that would otherwise be lost. `refs/team/drafts/` has the uncommitted work that a
-folder starts with, if it is made anew.
-"""
+"""Brings a clone's work to the owner's repository. If this is cut short, it can be run again."""
 
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from team.clones import loans
+from team.clones import loans, ref_names
 from team.clones.loans import Loan
-from team.clones.parcels import Remote
+from team.clones.remote import Remote
 from team.errors import Refused
 from team.host.address import declared_name, is_pod
 from team.host.clones import TOP, Comparison, Survey
@@ -20,20 +15,17 @@ from team.project import Project
 from team.store import state
 from team.text import plural
 from team.worktrees import checkouts, records, rescue
-from team.worktrees.repository import Repository
 from team.worktrees.working_copy import WorkingCopy
 
-DRAFTS = "refs/team/drafts"
 
-
-class Homecoming:
-    """One visit to a clone. The caller holds the host's `loans.turn`."""
+class Fetcher:
+    """Fetches from one clone. The caller holds the host's `loans.lock`."""
 
     def __init__(self, project: Project, host: str) -> None:
         self.remote = Remote(project, host)
         self.lines: list[str] = []  # what was kept where, for people
         self._place, self._host, self._root = project.place, host, self.remote.root
-        self._prefix = refs_of(host)
+        self._prefix = ref_names.of_host(host)
 
     def fetch(self, closely: Sequence[str] | None = ()) -> Survey:
         """Fetch its branches, and move those that are lent to it.
@@ -56,7 +48,7 @@ class Homecoming:
             if loan.branch and (tip := there.refs.get(f"heads/{loan.branch}")):
                 self._follow(name, loan, tip)
             if loan.branch and loan.path and name in there.folders and there.folders[name].head:
-                set_draft(self._root, name, there.folders[name].draft)
+                ref_names.set_draft(self._root, name, there.folders[name].draft)
         return there
 
     def fetch_files(self, name: str) -> str:
@@ -103,7 +95,7 @@ class Homecoming:
     def _keep(self, labels: Mapping[str, str], unless_in: Sequence[str]) -> None:
         kept = {*self._refs("kept").values()} if labels else set()
         new = {
-            f"kept/{_fit_for_ref(label)}-{commit[:12]}": commit
+            f"kept/{ref_names.escaped(label)}-{commit[:12]}": commit
             for commit, label in labels.items()
             if commit not in kept and self._root.read("rev-list", "-1", commit, "--not", *unless_in)
         }
@@ -153,28 +145,13 @@ class Homecoming:
         return True
 
 
-def refs_of(host: str) -> str:
-    return f"refs/team/hosts/{_fit_for_ref(host)}"
-
-
-def draft_of(root: Repository, name: str) -> str | None:
-    return (
-        root.run("rev-parse", "--verify", "--quiet", f"{DRAFTS}/{_fit_for_ref(name)}").out or None
-    )
-
-
-def set_draft(root: Repository, name: str, draft: str | None) -> None:
-    ref = f"{DRAFTS}/{_fit_for_ref(name)}"
-    root.read("update-ref", *((ref, draft) if draft else ("-d", ref)))
-
-
 def fetch(project: Project, host: str) -> list[str]:
     """Fetch the host's new commits, if it has a clone. Returns what there is to say."""
     if not loans.read(project.place, host):
         return []
-    with loans.turn(project.place, host), suppress(Absent):
-        (visit := Homecoming(project, host)).fetch()
-        return visit.lines
+    with loans.lock(project.place, host), suppress(Absent):
+        (fetcher := Fetcher(project, host)).fetch()
+        return fetcher.lines
     return []
 
 
@@ -187,27 +164,27 @@ def fetch_branch(project: Project, branch: str) -> None:
 
 def remove(project: Project, host: str, name: str) -> list[str]:
     """Bring a folder home and delete it. If anything fails, it stays."""
-    with loans.turn(project.place, host):
+    with loans.lock(project.place, host):
         loan = loans.read(project.place, host).get(name)
         if declared_name(host) not in project.require_approved().hosts:
             loans.save(project.place, host, name, None)
             return [f"{name} stays in the clone on {host}, which has left the team file"]
         try:
-            (visit := Homecoming(project, host)).remove(name, loan.branch if loan else None)
+            (fetcher := Fetcher(project, host)).remove(name, loan.branch if loan else None)
         except Absent:
             loans.save(project.place, host, name, None)
             return []
-        return visit.lines
+        return fetcher.lines
 
 
 def before_stop(project: Project, host: str) -> list[str]:
     """Fetch all the work in the host's clone. From a pod, which goes, its other files come too."""
-    with loans.turn(project.place, host), suppress(Absent):
-        there = (visit := Homecoming(project, host)).fetch(None)
+    with loans.lock(project.place, host), suppress(Absent):
+        there = (fetcher := Fetcher(project, host)).fetch(None)
         if is_pod(host) and there.refs:
             for name in (*there.folders, TOP):
-                visit.fetch_files(name)
-        return visit.lines
+                fetcher.fetch_files(name)
+        return fetcher.lines
     return []
 
 
@@ -217,7 +194,7 @@ def compare(project: Project, host: str) -> Comparison:
     there, after = remote.survey(), loans.read(project.place, host)
     ours = [name for name in there.folders if not name.startswith("others/")]
     made = [name for name, loan in after.items() if loan.path and before.get(name) == loan]
-    is_quiet = not loans.is_in_turn(project.place, host)
+    is_quiet = not loans.is_locked(project.place, host)
     fetched = remote.root.kinds_of({*there.refs.values()})
     return Comparison(
         there.path,
@@ -229,10 +206,6 @@ def compare(project: Project, host: str) -> Comparison:
 
 def give_up(project: Project, host: str) -> None:
     """End the host's loans without asking it. What was fetched from it stays."""
-    with loans.turn(project.place, host):
+    with loans.lock(project.place, host):
         for name in loans.read(project.place, host):
             loans.save(project.place, host, name, None)
-
-
-def _fit_for_ref(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_/-]", lambda odd: f"%{ord(odd[0]):02X}", name)

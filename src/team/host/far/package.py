@@ -40,11 +40,11 @@ def name() -> str:
 
 def pack(host: str, platform: str) -> bytes:
     psutil = _own_psutil() if platform == loader.platform() else _psutil_for(host, platform)
-    parcel = io.BytesIO()
-    with zipfile.ZipFile(parcel, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    zipped = io.BytesIO()
+    with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for path, content in (_own_files() | _files_in(psutil)).items():
             archive.writestr(path, content)
-    return parcel.getvalue()
+    return zipped.getvalue()
 
 
 @cache  # so that a watch that outlives an upgrade goes on sending the code that it runs

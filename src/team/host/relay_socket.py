@@ -51,7 +51,7 @@ def ask(path: Path, request: str) -> str:
     return reply.decode()
 
 
-class Switchboard:
+class RelaySocket:
     """Takes the calls of one session's seats, and holds each until it has its reply."""
 
     def __init__(self, mux: Multiplexer) -> None:
