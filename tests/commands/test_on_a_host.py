@@ -1,8 +1,11 @@
 """Every command on a seat of another host, through a stand-in `ssh` and through a real one."""
 
 import json
+import re
+import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from os.path import realpath
 
 import pytest
 
@@ -37,6 +40,18 @@ def team_in(box, seat, *words):
 
 def findings(box):
     return box.team("audit", "--json").json["findings"]
+
+
+def test_a_host_without_git_is_named_before_anything_starts(box, big):
+    (big.home / "bin").mkdir()
+    for name in ("sh", "tmux", "python3", "team-practice"):
+        (big.home / "bin" / name).symlink_to(realpath(shutil.which(name, path=box.env["PATH"])))
+    (big.home / ".profile").write_text("PATH=$HOME/bin\n")
+    box.program("ssh", re.sub(r"PATH=\S+", f"PATH={big.home}/bin", (box.bin / "ssh").read_text()))
+    box.declare("a", practice_seat("b", host="big"), hosts=HOSTS)
+    for verb in ("doctor", "up"):
+        assert "on big: install `git`: it is not on the PATH" in box.team(verb).session
+    assert box.reading("a") is None
 
 
 def test_a_far_seats_whole_life(box, any_big):

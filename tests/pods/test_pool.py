@@ -138,6 +138,17 @@ def test_doctor_checks_the_context_the_rights_and_the_pod(box, pool):
     assert "would refuse a seat's pod: (Forbidden): violates PodSecurity" in box.team("doctor").out
 
 
+def test_a_pool_that_does_not_answer_is_named_once(box, pool):
+    ada = practice_seat("ada", host="pool", mode="task", count=8)
+    box.declare(practice_seat("lead", mode="shared"), ada, hosts={"pool": HOST}, **TASK_TEAM)
+    assert "only while it has a task" in box.team("peek", "ada").err
+    pool.set(outage=True)
+    said = {verb: box.team(verb).session for verb in ("doctor", "status", "up")}
+    assert [text.count("TLS handshake timeout") for text in said.values()] == [1, 1, 1], said
+    assert "so nothing is known of its 8 seats" in said["status"]
+    assert "no watch has run" not in said["doctor"]
+
+
 def test_a_pod_that_a_crash_left_unrecorded_is_found_and_removed(box, pool):
     box.declare("lead", practice_seat("ada", host="pool"), hosts={"pool": HOST})
     pool.set(status=waiting("ContainerCreating"))

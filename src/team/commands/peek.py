@@ -7,6 +7,7 @@ from team.commands.call import Call
 from team.errors import Refused, TeamCommand
 from team.screens.reading import Reading
 from team.seats import snapshot
+from team.seats.absence import absence
 from team.store.files import write_atomic
 
 
@@ -28,7 +29,7 @@ class Peek(NamedTuple):
 def run(call: Call, *, seat: str, save: str | None) -> Peek:
     view = snapshot.take(call.project, read=[seat]).reachable(seat)
     if view.pane is None or view.verdict is None:
-        raise Refused("not-running", f"{seat} is not running", TeamCommand("up"))
+        raise absence(view, TeamCommand("up"))
     if (capture := view.pane.capture) is None:
         raise Refused("unread", f"the screen of {seat} can't be read", "run this again")
     if save:

@@ -140,3 +140,10 @@ def unused_keys(profile: Profile, seats: Iterable[Seat]) -> Iterator[str]:
 
 def _names(seats: Iterable[Seat]) -> str:
     return ", ".join(seat.name for seat in seats)
+
+
+def git_findings(host: Host, values: Mapping[str, str]) -> list[DoctorFinding]:
+    """A far host needs git for any seat, since each works in a clone."""
+    if probes.is_installed(host, "git", values):
+        return []
+    return [miss("install `git`: it is not on the PATH")]

@@ -23,6 +23,7 @@ from team.errors import TeamError, Unreadable
 from team.host import git
 from team.host.address import is_pod
 from team.host.multiplexer import Unreachable
+from team.host.outages import outages
 from team.host.protocol import Host, HostName, title_of
 from team.launch_line import parse
 from team.project import Project
@@ -48,24 +49,27 @@ def everything(project: Project, *, for_owner: bool) -> Iterator[DoctorFinding]:
     values = environment.owner_values(project.written)
     seats, silent = _within_reach(project)
     uses = clis.uses(project, seats, values)
-    far = [project.hosts[name] for name in dict.fromkeys(seat.host for seat in seats) if name]
+    far = {use.host.name: (use.host, use.values) for use in uses if use.host.name}
     jobs: list[Callable[[], list[DoctorFinding]]] = [
         lambda: list(budgets.findings(project, is_owner=for_owner)),
         partial(multiplexer.findings, project.hosts.local.mux),
-        *(partial(_far_findings, host) for host in far),
         partial(clusters.findings, project),
+        *(partial(_far_findings, *each) for each in far.values()),
         *(
             partial(_on_host, ask, use)
             for use in uses
             for ask in (clis.version_findings, _login_and_models)
         ),
     ]
-    of_budgets, of_multiplexer, *of_clis = concurrently(jobs)
+    of_budgets, of_multiplexer, of_clusters, *of_clis = concurrently(jobs)
     seen, unseen = snapshot.NOTHING_SEEN, []
     if not any(finding.blocks for finding in of_multiplexer):
         try:
             seen = snapshot.take(project)
-            unseen = _unanswered({**seen.unreachable, **silent})
+            silent = {**seen.unreachable, **silent}
+            if any(finding.level == "miss" for finding in of_clusters):  # which names the cause
+                silent = {host: cause for host, cause in silent.items() if not is_pod(host)}
+            unseen = _unanswered(silent)
         except Unreadable as error:
             unseen = [miss(error.with_repair)]
 
@@ -75,14 +79,14 @@ def everything(project: Project, *, for_owner: bool) -> Iterator[DoctorFinding]:
     yield from of_budgets
     yield from launched.rules_findings(project, seen)
     yield from (*of_multiplexer, *unseen, *_old_git(), *_no_identity(project))
-    yield from (finding for findings in of_clis for finding in findings)
+    yield from (finding for findings in (of_clusters, *of_clis) for finding in findings)
     if for_owner:
         yield from _unset_variables(project, values)
     yield from _launch_lines(project, uses)
     starts = (trust.protected_start(project.written, project.place, s) for s in _unstopped(project))
     yield from map(miss, filter(None, starts))
     yield from launched.launch_findings(project, seen)
-    if seen.is_running:
+    if seen.running_on:
         yield _watch_finding(project, seen)
     if project.written.needs_lobby:
         yield from lobby.findings(project.hosts.local)
@@ -112,7 +116,7 @@ def _with_approved_env(project: Project, seat: Seat) -> Seat:
 
 
 def _unanswered(causes: Mapping[HostName, str]) -> list[DoctorFinding]:
-    return [miss(f"{title_of(host)}: {cause}", blocks=False) for host, cause in causes.items()]
+    return [miss(f"{title_of(it.name)}: {it.cause}", blocks=False) for it in outages(causes)]
 
 
 def _on_host(ask: Callable[[clis.Use], list[DoctorFinding]], use: clis.Use) -> list[DoctorFinding]:
@@ -124,8 +128,8 @@ def _placed(host: Host, findings: list[DoctorFinding]) -> list[DoctorFinding]:
     return [finding._replace(text=prefix + finding.text) for finding in findings]
 
 
-def _far_findings(host: Host) -> list[DoctorFinding]:
-    return _placed(host, multiplexer.findings(host.mux))
+def _far_findings(host: Host, values: Mapping[str, str]) -> list[DoctorFinding]:
+    return _placed(host, [*multiplexer.findings(host.mux), *clis.git_findings(host, values)])
 
 
 def _old_git() -> Iterator[DoctorFinding]:

@@ -15,7 +15,7 @@ from team.doctor import (
 )
 from team.host.address import is_pod
 from team.host.multiplexer import Unreachable
-from team.host.protocol import LOCAL, Host, on
+from team.host.protocol import LOCAL, Host
 from team.project import Project
 from team.roster import placement, trust
 from team.roster.load import InvalidFile, parse
@@ -35,7 +35,8 @@ def refusals(project: Project, seats: Sequence[Seat], environment: Mapping[str, 
     )
     # A host that has just stopped answering fails its own launches, and holds up no others.
     answered = {host: each for host, each in of_hosts.items() if not isinstance(each, Unreachable)}
-    reasons += (on(host, reason) for host, each in answered.items() for reason in each)
+    for host, each in answered.items():
+        reasons += (f"on {host}: {reason}" if host else reason for reason in each)
     reasons += _misplaced(project)
     reasons += filter(
         None, (trust.protected_start(project.written, project.place, s) for s in seats)
@@ -56,6 +57,8 @@ def _of_host(
     ):
         reasons.append(multiplexer.not_installed(host.mux).text)
     uses = clis.uses(project, seats, environment)
+    if host.name and uses:
+        reasons += (finding.text for finding in clis.git_findings(host, uses[0].values))
     for findings in concurrently([partial(clis.login_findings, use) for use in uses]):
         if any(finding.blocks for finding in findings):
             reasons.append("; ".join(finding.text for finding in findings))

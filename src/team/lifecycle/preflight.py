@@ -12,6 +12,7 @@ from team.budgets import gate
 from team.console import Console
 from team.errors import Refused, Repair, TeamCommand
 from team.host.multiplexer import Unreachable, format_command
+from team.host.outages import outages
 from team.host.protocol import LOCAL, HostName, on
 from team.lifecycle import conversations, gates, planners, session
 from team.lifecycle.conversations import Conversation
@@ -129,6 +130,10 @@ def gated(
     messages = gates.refusals(project, seats, plan.values) if seats else []
     refusals = [Refused("not-ready", message) for message in messages]
     refusals += _session_refusals(project, plan.snapshot)
+    wanted = {each.view.host for each in plan.seats if each.refused}
+    for outage in outages(plan.snapshot.unreachable):
+        if wanted.intersection(outage.hosts):
+            console.warn(str(outage))
     plan = within_limits(project, plan, console, delegated)
     return plan._replace(refusals=[*plan.refusals, *refusals])
 

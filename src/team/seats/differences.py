@@ -10,6 +10,7 @@ from team.approvals.approval import NEVER_APPROVED
 from team.errors import Repair, TeamCommand
 from team.host import git
 from team.host.multiplexer import Pane, format_command
+from team.host.outages import outages
 from team.host.protocol import HostName, on, title_of
 from team.project import Project
 from team.screens.reading import Reading
@@ -20,6 +21,7 @@ from team.store import locks
 from team.store.seat_record import RULES_UNDELIVERED, TRUST_SENT
 from team.text import duration, epoch_of
 
+_MOST_NAMED = 5
 _UP, _APPROVE = TeamCommand("up"), TeamCommand("approve")
 _NEED_APPROVAL = ("up", "add", "restart", "answer", "worktree remove")
 
@@ -63,11 +65,11 @@ def of_seats(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
         found = _of_running(project, view) if view.is_running else _of_missing(view, any_running)
         yield from (Difference(check, view.name, what, repair) for check, what, repair in found)
     yield from (_of_unmanaged(host, pane, snapshot) for host, pane in snapshot.unmanaged)
-    for host, cause in snapshot.unreachable.items():
-        seats = ", ".join(view.name for view in snapshot.seats.values() if view.host == host)
-        what = f"{title_of(host)} does not answer ({cause})"
-        what += f", so nothing is known of {seats}" if seats else ""
-        yield Difference("unreachable", title_of(host), what, TeamCommand("doctor"))
+    for outage in outages(snapshot.unreachable):
+        seats = [view.name for view in snapshot.seats.values() if view.host in outage.hosts]
+        named = ", ".join(seats) if len(seats) <= _MOST_NAMED else f"its {len(seats)} seats"
+        what = f"{outage}, so nothing is known of {named}" if seats else str(outage)
+        yield Difference("unreachable", title_of(outage.name), what, TeamCommand("doctor"))
 
 
 def _of_missing(view: SeatView, any_running: bool) -> Iterator[_Found]:

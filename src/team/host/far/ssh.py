@@ -47,7 +47,12 @@ _TRAPS = (
         )
         for sign in ("Permission denied (", "Too many authentication failures")
     ),
-    ("Could not resolve hostname", "host", "its name is not known", "check `ssh:` in `hosts`"),
+    (
+        "Could not resolve hostname",
+        "host",
+        "its name is not known",
+        "check `ssh:` in `hosts`, where a port is written as in ssh://dev@big.example:2222",
+    ),
     ("Connection refused", "host", "nothing listens on its SSH port", _UP),
     ("timed out", SILENCE, "it did not answer", _UP),
     ("not responding", SILENCE, "it did not answer", _UP),
