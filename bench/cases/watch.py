@@ -14,7 +14,7 @@ from typing import NamedTuple
 import psutil
 
 from bench import teams
-from bench.cases.tasks import fill_board
+from bench.clock import run
 from bench.report import Row, at_most, within
 from team.text import epoch_of
 from tests.support.sandbox import Sandbox, practice_seat, wait_for
@@ -24,6 +24,19 @@ FRAMES_A_SECOND = 10
 SECONDS_A_ROUND = 2  # of idling, and of streaming
 DIALOGS_A_ROUND = 4
 PERCENT = "% of a core"
+_FILL = """
+from team.roster.find import find
+from team.tasks import board
+kinds = [{"for_role": "absent"}] * 4 + [
+    {"for_role": "absent", "after": ("task-0",)},
+    {"state": "review", "is_for_owner": True},
+    {"state": "blocked", "cause": "it was left"},
+    {"state": "landed", "is_tidy": True},
+]
+with board.edit(find(None), "owner") as edit:
+    for n in range(10_000):
+        edit.add(board.Task(f"task-{n}", f"Task number {n}", **kinds[n % len(kinds)]))
+"""
 
 
 class Figures(NamedTuple):
@@ -35,11 +48,12 @@ class Figures(NamedTuple):
 
 def watch(rounds: int) -> Iterator[Row]:
     few, many = _measure(50, rounds), _measure(500, rounds)
-    work = "watch, 50 seats and 10,000 tasks: idle, with the tmux server"
-    yield within(0.5, work, _idle_with_tasks(rounds), PERCENT)
+    for words, reviewers in (("a task seat", ["reviewer"]), ("no task seat", [])):
+        work = f"watch, 50 seats, {words} and 10,000 tasks: idle, with the tmux server"
+        yield within(0.5, work, _idle_with_tasks(rounds, reviewers), PERCENT)
     for work, limit, unit, at_50, at_500 in [
         ("a dialog is logged, p95", 1, "s", few.dialog, many.dialog),
-        ("idle, with the tmux server", 1, PERCENT, few.idle, many.idle),
+        ("idle, with the tmux server", 0.5, PERCENT, few.idle, many.idle),
         ("all streaming", 10, PERCENT, few.streaming, many.streaming),
         ("memory", 40, "MB", few.megabytes, many.megabytes),
     ]:
@@ -87,14 +101,19 @@ def _measure(seats: int, rounds: int) -> Figures:
         return Figures(p95(delays), idle, streaming, memory / 1e6)
 
 
-def _idle_with_tasks(rounds: int) -> float:
-    """The one task seat is a reviewer, so the watch minds the board and has nothing to hand out."""
+def _idle_with_tasks(rounds: int, reviewers: list[str]) -> float:
+    """The tasks are in each state that can last, and no seat on duty may take one."""
     with teams.sandbox() as box:
         seats = [practice_seat(name, mode="shared") for name in teams.names(50)]
-        box.declare(*seats, practice_seat("reviewer", role="reviewer", mode="task"), **TASK_TEAM)
-        fill_board(box, 10_000)
+        seats += [practice_seat(name, role="reviewer", mode="task") for name in reviewers]
+        box.declare(*seats, **TASK_TEAM)
+        run(box, ["python", "-c", _FILL], shows="")
+        before = box.team("task", "list").out
         box.up()
-        return _idle(box, max(15, rounds * SECONDS_A_ROUND))
+        percent = _idle(box, max(15, rounds * SECONDS_A_ROUND))
+        assert box.team("task", "list").out == before, "the board has changed"
+        assert before.count("Task number") > 5000 and "watch: " not in box.log, box.log
+        return percent
 
 
 def _watchers(box: Sandbox) -> list[psutil.Process]:

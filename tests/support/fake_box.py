@@ -23,8 +23,9 @@ from team.host.multiplexer import Unreachable
 from team.practice.terminal import ENTER
 from team.roster.load import parse
 from team.store import locks
+from team.store.bell import Bell
 from team.store.paths import Place
-from team.watch import singleton, workers
+from team.watch import loop, singleton, snapshot_cache, workers
 from team.watch.far_calls import FarCalls
 from team.watch.loop import WatchLoop
 from tests.support.fake_host import FakeClock, FakeMachine
@@ -52,6 +53,8 @@ class FakeBox(Sandbox):
         monkeypatch.setattr(project, "parse", self._parse)
         monkeypatch.setattr(FarCalls, "follow", lambda *_: None)  # a fake seat has no relay
         monkeypatch.setattr(workers, "Thread", _Inline)
+        monkeypatch.setattr(loop, "Bell", lambda *given: _FakeBell(self.clock, *given))
+        monkeypatch.setattr(snapshot_cache, "News", lambda bell: bell)
         # A fake host has no clone: its seats start in the home, and leave nothing to fetch.
         monkeypatch.setattr(lending, "for_launch", lambda *_: lending.FarFolder(str(self.home), {}))
         monkeypatch.setattr(retrieval, "before_stop", lambda *_: [])
@@ -157,6 +160,45 @@ class FakeBox(Sandbox):
         for pid in list(self.here.processes):
             self.here.reap(pid)
         super().close()
+
+
+class _FakeBell(Bell):
+    """The watch's bell and its `News`, with no thread: the hosts are asked while it waits."""
+
+    def __init__(self, clock, place, session):
+        super().__init__(place, session)
+        self._clock, self._hosts, self._events, self._news = clock, {}, {}, []
+
+    def __del__(self):
+        for descriptor in (*self._readers, self._writer):
+            os.close(descriptor)
+
+    def follow(self, hosts):
+        self._hosts = {host.name: host for host in hosts}
+        self._events = {name: it for name, it in self._events.items() if name in self._hosts}
+
+    def take(self):
+        news, self._news = self._news, []
+        return news
+
+    def wait(self, seconds):
+        end = self._clock.elapsed + seconds
+        self._clock.sleep(0.004)
+        is_rung = super().wait(0)
+        while not (is_rung or self._news) and self._clock.elapsed < end:
+            self._clock.sleep(min(0.45, end - self._clock.elapsed + 0.001))
+            self._news += [it for it in map(self._changes_on, self._hosts) if it != set()]
+            is_rung = super().wait(0)
+        return is_rung or bool(self._news)
+
+    def _changes_on(self, name):
+        try:
+            if name not in self._events:
+                self._events[name] = self._hosts[name].mux.events()
+            panes = self._events[name].changed(0)
+        except Unreachable:
+            return None
+        return None if panes is None else {(name, pane) for pane in panes}
 
 
 class _Inline(threading.Thread):

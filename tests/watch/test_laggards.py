@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from team.project import Project
+from team.store.bell import Bell
 from team.store.paths import Place
 from team.watch import laggards
 from team.watch.snapshot_cache import SnapshotCache
@@ -26,7 +27,7 @@ def stalling(box, monkeypatch):
     observe = host.observe
     host.observe = lambda *given: answers.wait(60) and observe(*given)
     answers.set()
-    cache = SnapshotCache(project)
+    cache = SnapshotCache(project, Bell(project.place, "another"))
     cache.read_seats()
     answers.clear()
     yield cache, answers
@@ -39,7 +40,6 @@ def test_a_host_that_stalls_keeps_its_last_picture_until_it_is_read_aside(box, s
     cache, answers = stalling
 
     def readings():
-        cache.wait(0.05)
         cache.read_seats()
         return {name: view.reading for name, view in cache.snapshot.seats.items()}
 

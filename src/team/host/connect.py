@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from team.host.address import Address, Ssh, declared_name
 from team.host.local import LocalHost, LocalSystem
@@ -114,6 +114,14 @@ class Hosts:
 
         names = list(dict.fromkeys(names))
         return dict(zip(names, concurrently([partial(answer, n) for n in names]), strict=True))
+
+
+class Ask(Protocol):
+    """A way to put a question to hosts. `Hosts.ask` is the one that waits for them all."""
+
+    def __call__(
+        self, hosts: Hosts, names: Iterable[HostName], question: Callable[[Host], Answer], /
+    ) -> dict[HostName, Answer | Unreachable]: ...
 
 
 def default_name() -> str:

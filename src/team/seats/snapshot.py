@@ -8,7 +8,7 @@ from team.agents import profiles, shipped
 from team.agents.signals import Signals
 from team.errors import Refused
 from team.host.address import declared_name, is_pod
-from team.host.connect import Hosts
+from team.host.connect import Ask, Hosts
 from team.host.multiplexer import Pane, Unreachable
 from team.host.protocol import LOCAL, Host, HostName, Sight, Target, title_of
 from team.host.tags import WATCH_TAG, SeatPane, Tag, seat_panes
@@ -84,7 +84,7 @@ class Snapshot(NamedTuple):
 NOTHING_SEEN = Snapshot((), {}, {}, (), {})
 
 
-def take(project: Project, read: Collection[str] | None = None) -> Snapshot:
+def take(project: Project, read: Collection[str] | None = None, ask: Ask = Hosts.ask) -> Snapshot:
     """The state and the panes as they are now. With `read`, only those seats' screens are read."""
 
     def target_of(view: SeatView) -> Target:
@@ -98,7 +98,7 @@ def take(project: Project, read: Collection[str] | None = None) -> Snapshot:
         (record.host, target_of(SeatView(name, None, record, None))._replace(pane=record.pane))
         for name, record in known.items()
     ]
-    survey = _Survey(project.hosts)
+    survey = _Survey(project.hosts, ask)
     survey.ask(expected, lists=project.hosts.names)
     session = state.read(project.place)["sessions"].get(project.session, {})
     records = state.seats_of(session)
@@ -119,9 +119,9 @@ def take(project: Project, read: Collection[str] | None = None) -> Snapshot:
     return Snapshot(list(survey.panes), views, others, watch_panes, session, survey.unreachable)
 
 
-def refresh(hosts: Hosts, views: Sequence[SeatView]) -> list[SeatView]:
+def refresh(hosts: Hosts, views: Sequence[SeatView], ask: Ask = Hosts.ask) -> list[SeatView]:
     """These seats with their screens read afresh. Only `take` finds an unreachable one again."""
-    survey = _Survey(hosts)
+    survey = _Survey(hosts, ask)
     survey.ask([(view.host, view.target) for view in views if not view.is_unreachable])
     return [survey.sight_of(view, view.target) for view in views]
 
@@ -142,12 +142,12 @@ def signals_of(host: Host, views: Sequence[SeatView]) -> list[Signals]:
 class _Survey:
     """What the hosts have answered so far. None is asked the same thing twice."""
 
-    def __init__(self, hosts: Hosts) -> None:
+    def __init__(self, hosts: Hosts, ask: Ask) -> None:
         self.listed: set[HostName] = set()
         self.panes: dict[HostName, list[Pane]] = {}  # where the session runs
         self.unreachable: dict[HostName, str] = {}
         self.causes: dict[HostName, str] = {}
-        self._hosts = hosts
+        self._hosts, self._ask = hosts, ask
         self._sights: dict[tuple[HostName, Target], Sight] = {}
 
     def ask(
@@ -158,7 +158,9 @@ class _Survey:
             if (name, target) not in self._sights and name not in self.unreachable:
                 targets.setdefault(name, []).append(target)
         self.listed.update(lists)
-        answers = self._hosts.ask(targets, lambda h: h.observe(targets[h.name], h.name in lists))
+        answers = self._ask(
+            self._hosts, targets, lambda h: h.observe(targets[h.name], h.name in lists)
+        )
         for name, answer in answers.items():
             if isinstance(answer, Unreachable):
                 self.unreachable[name] = answer.with_repair
@@ -182,12 +184,13 @@ def ask_hosts(
     hosts: Hosts,
     views: Iterable[SeatView],
     question: Callable[[Host, list[SeatView]], list[Answer]],
+    ask: Ask = Hosts.ask,
 ) -> list[Answer]:
     """What each host answers of its own among these seats. One that does not answer is left out."""
     own: dict[HostName, list[SeatView]] = {}
     for view in (view for view in views if not view.is_unreachable):
         own.setdefault(view.host, []).append(view)
-    answers = hosts.ask(own, lambda host: question(host, own[host.name])).values()
+    answers = ask(hosts, own, lambda host: question(host, own[host.name])).values()
     return [each for answer in answers if not isinstance(answer, Unreachable) for each in answer]
 
 

@@ -96,6 +96,16 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             session TEXT NOT NULL, seat TEXT NOT NULL, outcome TEXT NOT NULL, launch TEXT NOT NULL,
             text TEXT NOT NULL, at REAL NOT NULL, PRIMARY KEY (session, seat, outcome))""",
     ),
+    # 9. For the watch: whether any task has changed, and the next tasks without a walk through all.
+    (
+        "CREATE TABLE board (version INTEGER NOT NULL)",
+        "INSERT INTO board VALUES (0)",
+        """CREATE TRIGGER task_added AFTER INSERT ON tasks
+            BEGIN UPDATE board SET version = random(); END""",
+        """CREATE TRIGGER task_changed AFTER UPDATE ON tasks
+            BEGIN UPDATE board SET version = random(); END""",
+        "CREATE INDEX tasks_in_line ON tasks (state, branch, seat, for_seat, for_role)",
+    ),
 )
 
 

@@ -12,7 +12,7 @@ from itertools import count
 from typing import Any, Literal, NamedTuple, get_args
 
 from team.errors import Refused, TeamCommand
-from team.store import database, ledger
+from team.store import bell, database, ledger
 from team.store.facts import Fact, TaskFact
 from team.store.paths import Place
 from team.text import did_you_mean, one_line, timestamp
@@ -44,6 +44,7 @@ _EVENTS: dict[str, tuple[TaskState, ...]] = {
     "tidying": FINISHED,
 }
 _NEWS: tuple[TaskState, ...] = ("landed", "blocked")  # what the lead is told of
+_MOST_IN_LINE, _MOST_FOR_A_SEAT = 100, 20  # of the unstarted tasks, in `outlines`
 _NAME_LENGTH = 40  # of a name that is made from a title
 
 
@@ -177,6 +178,7 @@ def edit(place: Place, by: str) -> Iterator[Edit]:
     """All of the block's changes count, with their facts, or none. What it reads stays true."""
     with ledger.collecting(place) as facts, database.transaction(place) as connection:
         yield Edit(connection, facts, by)
+    bell.ring(place)
 
 
 def move(
@@ -318,16 +320,26 @@ def in_states(place: Place, *states: TaskState) -> list[Task]:
 def outlines(place: Place) -> list[Task]:
     """The tasks that wait for a seat, the queue or the owner, or have one. Without long texts.
 
-    Of the unstarted tasks that the same seats may take, only the oldest hundred are among them.
+    Of the unstarted tasks that the same seats may take, only the oldest are among them.
     """
-    unstarted = "state = 'ready' AND branch IS NULL"
-    place_in_line = "row_number() OVER (PARTITION BY seat, for_seat, for_role ORDER BY number)"
-    numbers = f"""SELECT number FROM (
-            SELECT number, {place_in_line} AS place FROM tasks WHERE {unstarted}) WHERE place <= 100
-        UNION ALL SELECT number FROM tasks
-        WHERE {_among([state for state in OPEN if state != "waiting"])} AND NOT ({unstarted})"""
+    unstarted = "FROM tasks WHERE state = 'ready' AND branch IS NULL"
+    line = f"SELECT number {unstarted} AND seat IS ? AND for_seat IS ? AND for_role IS ?"
+    started = f"""SELECT number FROM tasks WHERE state = 'ready' AND branch IS NOT NULL UNION ALL
+        SELECT number FROM tasks WHERE {_among(("working", "review", "queued", "blocked"))}"""
     with database.transaction(place, write=False) as connection:
-        return list(_select(connection, f"number IN ({numbers})", without=("brief", "feedback")))
+        oldest: list[str] = []
+        for takers in connection.execute(f"SELECT DISTINCT seat, for_seat, for_role {unstarted}"):
+            most = _MOST_FOR_A_SEAT if takers["for_seat"] else _MOST_IN_LINE
+            found = connection.execute(f"{line} ORDER BY number LIMIT {most}", takers)
+            oldest += (str(number) for (number,) in found)
+        condition = f"number IN ({started}) OR number IN ({', '.join(oldest)})"
+        return list(_select(connection, condition, without=("brief", "feedback")))
+
+
+def version(place: Place) -> int:
+    """A number that is another after each change to a task."""
+    with database.transaction(place, write=False) as connection:
+        return int(connection.execute("SELECT version FROM board").fetchone()[0])
 
 
 def open_or_changed(place: Place, since: str) -> list[Task]:

@@ -18,13 +18,11 @@ from team.project import Project
 from team.screens.reading import Reading
 from team.seats.objection import Objection
 from team.seats.snapshot import Snapshot
-from team.store import database
 from team.store.watch_state import ReadingSince
 from team.watch import ends
 from team.watch.conditions import Condition, Dedup
 from team.watch.fetching import Fetching
 from team.watch.reporter import Reporter
-from team.watch.snapshot_cache import Stamp, stamp_of
 from team.watch.workers import Every, Workers
 
 COURIERS = ("mail", "mail (2)", "mail (3)")  # workers
@@ -43,7 +41,7 @@ class Jobs:
         self._mail, self._results = Every(), Every()
         self._round_at = 0.0
         self._fetching = Fetching(workers, reporter.say)
-        self._database_stamp: Stamp = None
+        self._may_have_mail = self._may_have_owners_mail = True
         self._stuck_since: dict[str, float] = {}
         self._figures: dict[HostName, deque[Figures]] = {}
 
@@ -54,20 +52,17 @@ class Jobs:
         readings: dict[str, ReadingSince],
         *,
         has_changed: bool,
+        was_written: bool,
     ) -> None:
-        if self._mail.is_due(0 if has_changed else _MAIL_SECONDS):
-            deliver = partial(courier.Courier(project).round, snapshot.running)
-            # A round that waits for a far host is overtaken. Each seat's lock keeps them apart.
-            is_held_up = project.hosts.addresses and clock.monotonic() > self._round_at + 1
-            delivered = partial(self._delivered, project, snapshot)
-            for worker in COURIERS if is_held_up else COURIERS[:1]:
-                if self._workers.offer(worker, deliver, delivered):
-                    self._round_at = clock.monotonic()
-                    break
-        if (stamp := stamp_of(database.path_of(project.place))) != self._database_stamp:
+        """`has_changed` speaks of the seats, and `was_written` of the database."""
+        has_news = has_changed or was_written
+        self._may_have_mail |= has_news
+        if self._may_have_mail and self._mail.is_due(0 if has_news else _MAIL_SECONDS):
+            self._offer_round(project, snapshot)
+        self._may_have_owners_mail |= was_written
+        if self._may_have_owners_mail:
             read = partial(_mail_for_owner, project)
-            if self._workers.offer("brake", read, self._tell_owner):
-                self._database_stamp = stamp
+            self._may_have_owners_mail = not self._workers.offer("brake", read, self._tell_owner)
         running = snapshot.running
         for view in filter(planners.was_answered, running):
             if clock.monotonic() - readings[view.name]["since"] >= _ANSWERED_SECONDS:
@@ -81,7 +76,7 @@ class Jobs:
         self._fetching.at_each_look(project, snapshot, readings)
 
     def at_each_heartbeat(self, project: Project, snapshot: Snapshot) -> None:
-        self._database_stamp = None
+        self._may_have_owners_mail = True
         self._fetching.at_each_heartbeat()
         self._workers.offer("upkeep", partial(upkeep.refresh, project, snapshot))
         self._workers.offer("git", partial(_close_merged, project, snapshot), self._closed_merged)
@@ -91,10 +86,24 @@ class Jobs:
             measure, then = partial(_measure, project, host), partial(self._measured, project, host)
             self._workers.offer(on(host, "machine"), measure, then)
 
+    def _offer_round(self, project: Project, snapshot: Snapshot) -> None:
+        deliver = partial(courier.Courier(project).round, snapshot.running)
+        delivered = partial(self._delivered, project, snapshot)
+        # A round that waits for a far host is overtaken. Each seat's lock keeps them apart.
+        is_held_up = project.hosts.addresses and clock.monotonic() > self._round_at + 1
+        for worker in COURIERS if is_held_up else COURIERS[:1]:
+            if self._workers.offer(worker, deliver, delivered, always=self._round_ended):
+                self._round_at, self._may_have_mail = clock.monotonic(), False
+                break
+
+    def _round_ended(self, has_failed: bool) -> None:
+        self._may_have_mail |= has_failed
+
     def _delivered(
         self, project: Project, snapshot: Snapshot, steps: list[courier.Delivery]
     ) -> None:
         """A sender that was told `queued` has gone, so what can't be delivered is reported."""
+        self._may_have_mail |= bool(steps)
         self._say(courier.log_lines(steps))
         for seat, why, changed in steps:
             if changed and (state := changed[0].state) in ("held", "uncertain"):

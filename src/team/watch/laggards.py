@@ -1,10 +1,10 @@
 """The watch's pass waits only a moment for a far host. One that takes longer is read aside."""
 
-import copy
 import time
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from functools import partial
-from threading import Thread
+from threading import Event, Thread
 from typing import Generic, TypeVar
 
 from team.host.connect import Hosts
@@ -14,6 +14,7 @@ from team.project import Project
 from team.scheduler import lane_of
 from team.seats import snapshot
 from team.seats.snapshot import Snapshot
+from team.store.bell import Bell
 
 Answer = TypeVar("Answer")
 
@@ -26,7 +27,8 @@ _FIRST_PATIENCE_SECONDS = 1  # the first question also waits for the connection
 class Laggards:
     """The far hosts that are slow to answer, each with its reading that is under way."""
 
-    def __init__(self) -> None:
+    def __init__(self, bell: Bell) -> None:
+        self._bell = bell
         self._readings: dict[HostName, _Job[Snapshot] | None] = {}
         self._outdated: set[HostName] = set()  # changed since their last reading began
         self._asked: set[HostName] = set()
@@ -34,13 +36,23 @@ class Laggards:
     def __contains__(self, host: HostName) -> bool:
         return host in self._readings
 
-    @property
-    def has_news(self) -> bool:
-        return any(job and not job.is_alive() for job in self._readings.values())
-
-    def without_them(self, project: Project) -> Project:
-        """The project, in which a host counts as unreachable once it has kept us waiting."""
-        return _asking_by(project, self._ask) if project.hosts.addresses else project
+    def ask(
+        self, hosts: Hosts, names: Iterable[HostName], question: Callable[[Host], Answer]
+    ) -> dict[HostName, Answer | Unreachable]:
+        """`Hosts.ask`, in which a far host counts as unreachable once it has kept us waiting."""
+        names, began = list(names), time.monotonic()
+        far = {host.name for host in reachable(hosts, names) if lane_of(host) is not None}
+        jobs = {n: _Job(partial(hosts.ask, [n], question)) for n in far if n not in self}
+        answers = hosts.ask([name for name in names if name not in far], question)
+        for name, job in jobs.items():
+            patience = _PATIENCE_SECONDS if name in self._asked else _FIRST_PATIENCE_SECONDS
+            self._asked.add(name)
+            if job.ended.wait(began + patience - time.monotonic()):
+                answers |= job.result()
+            else:
+                self._readings[name] = None
+                self._outdated.add(name)
+        return {name: answers.get(name, _LEFT_OUT) for name in names}
 
     def outdate(self, hosts: Collection[HostName] | None) -> None:
         """Have these hosts read again. None stands for all."""
@@ -48,8 +60,7 @@ class Laggards:
 
     def carried_over(self, fresh: Snapshot, earlier: Snapshot) -> Snapshot:
         """`fresh`, with what was last seen of the hosts that it has had to leave out."""
-        seen_before = () if earlier is snapshot.NOTHING_SEEN else self._asked
-        return _grafted(fresh, earlier, self._readings.keys() & seen_before)
+        return _grafted(fresh, earlier, () if earlier is snapshot.NOTHING_SEEN else self._readings)
 
     def caught_up(self) -> bool:
         """Whether a host has just left the laggards with changes that are yet to be read."""
@@ -60,52 +71,35 @@ class Laggards:
     def read(self, project: Project, seen: Snapshot) -> Snapshot:
         """`seen` with the readings that have come in. Starts those that are due."""
         for host, job in list(self._readings.items()):
-            if job and not job.is_alive():
+            if job and job.ended.is_set():
                 self._readings[host] = None
                 seen = _grafted(seen, job.result(), {host})
                 if job.seconds < _PATIENCE_SECONDS:
                     del self._readings[host]
-            if host in self._outdated and host in self and self._readings[host] is None:
-                self._outdated.remove(host)
-                alone = _asking_by(project, partial(_ask_only, host))
-                self._readings[host] = _Job(partial(snapshot.take, alone))
+        for host in [h for h, job in self._readings.items() if h in self._outdated and not job]:
+            self._outdated.remove(host)
+            take = partial(snapshot.take, project, ask=partial(_ask_only, host))
+            self._readings[host] = _Job(take, then=self._bell.ring)
         return seen
 
-    def _ask(
-        self, hosts: Hosts, names: list[HostName], question: Callable[[Host], Answer]
-    ) -> dict[HostName, Answer | Unreachable]:
-        far = [name for name in names if is_far(hosts, name)]
-        jobs = {n: _Job(partial(hosts.ask, [n], question)) for n in far if n not in self}
-        began = time.monotonic()
-        answers = hosts.ask([name for name in names if name not in far], question)
-        for name, job in jobs.items():
-            patience = _PATIENCE_SECONDS if name in self._asked else _FIRST_PATIENCE_SECONDS
-            job.join(max(0, began + patience - time.monotonic()))
-            self._asked.add(name)
-            if job.is_alive():
-                self._readings[name] = None
-                self._outdated.add(name)
-            else:
-                answers |= job.result()
-        return {name: answers.get(name, _LEFT_OUT) for name in names}
 
-
-class _Job(Thread, Generic[Answer]):
+class _Job(Generic[Answer]):
     """Work that has begun, and that nobody need wait for."""
 
-    def __init__(self, work: Callable[[], Answer]) -> None:
-        super().__init__(daemon=True)
-        self._work, self.seconds = work, 0.0
+    def __init__(self, work: Callable[[], Answer], then: Callable[[], None] = lambda: None) -> None:
+        self.ended, self.seconds = Event(), 0.0
         self._error: Exception | None = None
-        self.start()
+        Thread(target=self._run, args=(work, then), daemon=True).start()
 
-    def run(self) -> None:
+    def _run(self, work: Callable[[], Answer], then: Callable[[], None]) -> None:
         began = time.monotonic()
         try:
-            self._answer = self._work()
+            self._answer = work()
         except Exception as error:
             self._error = error
         self.seconds = time.monotonic() - began
+        self.ended.set()
+        then()
 
     def result(self) -> Answer:
         if self._error:
@@ -113,26 +107,20 @@ class _Job(Thread, Generic[Answer]):
         return self._answer
 
 
-def _asking_by(project: Project, ask: Callable[..., object]) -> Project:
-    def asking(names: Iterable[HostName], question: Callable[[Host], object]) -> object:
-        return ask(project.hosts, list(dict.fromkeys(names)), question)
-
-    changed, hosts = copy.copy(project), copy.copy(project.hosts)
-    vars(hosts)["ask"], changed.hosts = asking, hosts
-    return changed
-
-
 def _ask_only(
-    host: HostName, hosts: Hosts, names: list[HostName], question: Callable[[Host], Answer]
+    host: HostName, hosts: Hosts, names: Iterable[HostName], question: Callable[[Host], Answer]
 ) -> dict[HostName, Answer | Unreachable]:
-    return dict.fromkeys(names, _LEFT_OUT) | hosts.ask({host} & set(names), question)
+    left_out = dict.fromkeys(names, _LEFT_OUT)
+    return left_out | hosts.ask({host} & left_out.keys(), question)
 
 
-def is_far(hosts: Hosts, name: HostName) -> bool:
-    try:
-        return lane_of(hosts[name]) is not None
-    except Unreachable:
-        return False
+def reachable(hosts: Hosts, names: Iterable[HostName]) -> list[Host]:
+    """These hosts, without any that has left the approved file. None is asked anything."""
+    found = []
+    for name in names:
+        with suppress(Unreachable):
+            found.append(hosts[name])
+    return found
 
 
 def _grafted(base: Snapshot, other: Snapshot, hosts: Collection[HostName]) -> Snapshot:

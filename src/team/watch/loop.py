@@ -10,6 +10,7 @@ from team.host import programs
 from team.lifecycle import watchdog
 from team.project import Project
 from team.store import locks, watch_state
+from team.store.bell import Bell
 from team.store.files import write_atomic
 from team.watch import conditions, singleton
 from team.watch.accounts import Accounts
@@ -26,7 +27,9 @@ from team.watch.workers import Every, Workers
 if TYPE_CHECKING:
     from team.watch.dispatch.dispatcher import Dispatcher
 
-_LONGEST_WAIT = 0.45
+# A change rings the bell. These waits are for what time alone brings, and for edited files.
+_LIVELY_WAIT, _RESTING_WAIT = 0.45, 2
+_LIVELY_SECONDS = 4  # after a change, since most of the timers that one starts are short
 _CLOCK_STEP = 5  # seconds
 _FINISH_SECONDS = 1  # for a text that is being typed, when the watch ends
 _REOPEN_SECONDS = 1
@@ -51,8 +54,9 @@ class WatchLoop:
         self._place, self._session = project.place, project.session
         self._watched = watch_state.read(self._place, self._session)
         self._saved = ""
-        self._workers = Workers()
-        self._cache = SnapshotCache(project)
+        self._bell = Bell(self._place, self._session)
+        self._workers = Workers(self._bell.ring)
+        self._cache = SnapshotCache(project, self._bell)
         self._readings = ReadingTimes(self._watched["readings"])
         self._dedup = Dedup(self._watched["standing"])
         self.reporter = Reporter(
@@ -71,7 +75,8 @@ class WatchLoop:
         self._run_lock = locks.run_lock(self._place, self._session)
         self._heartbeat, self._reopening = Every(), Every()
         self._clock_offset = clock.now() - clock.monotonic()
-        self._has_looked = self._has_successor = self._are_jobs_due = False
+        self._has_looked = self._has_successor = self._are_jobs_due = self._was_rung = False
+        self._stirred_at = clock.monotonic()
 
     def run(self) -> None:
         """Loop until `Shutdown`, or until the project or the session that it runs in is gone."""
@@ -85,7 +90,7 @@ class WatchLoop:
             self._end()
 
     def turn(self) -> None:
-        """One pass over the team, then a short wait for a change."""
+        """One pass over the team, then a wait for a change."""
         self._pass()
         self._wait()
 
@@ -144,10 +149,15 @@ class WatchLoop:
         self._turns.follow(project, changed)
         self._meters.follow(project, snapshot, changed)
         dispatcher = self._dispatcher_for(project)
-        has_changed = bool(changed or (dispatcher and dispatcher.has_news()))
+        was_written = self._cache.was_database_written()
+        has_changed = bool(changed) or was_written or self._was_rung
+        if has_changed:
+            self._stirred_at = now
         holders = dispatcher.holders if dispatcher else {}
         self._restarter.at_each_look(project, snapshot, readings, holders)
-        self._jobs.at_each_look(project, snapshot, readings, has_changed=has_changed)
+        self._jobs.at_each_look(
+            project, snapshot, readings, has_changed=bool(changed), was_written=was_written
+        )
         if dispatcher:
             dispatcher.at_each_look(
                 project,
@@ -166,7 +176,7 @@ class WatchLoop:
         if self._dispatcher is None and project.team.workspace.base:
             from team.watch.dispatch.dispatcher import Dispatcher
 
-            self._dispatcher = Dispatcher(project, self._workers, self._dedup, self.reporter.say)
+            self._dispatcher = Dispatcher(self._workers, self._dedup, self.reporter.say)
         return self._dispatcher
 
     def _forget_other_team(self) -> None:
@@ -180,6 +190,8 @@ class WatchLoop:
     def _report(self) -> None:
         project, snapshot = self._cache.project, self._cache.snapshot
         off, in_flux = project.team.watch.off, locks.is_held(self._run_lock)
+        if in_flux:  # what waits for that command is to follow it closely
+            self._stirred_at = clock.monotonic()
         marks: list[Condition] = []
         if self._accounts.has_news and self._has_looked:
             holding, marks = self._accounts.review(project, snapshot)
@@ -202,13 +214,10 @@ class WatchLoop:
             self._saved = text
 
     def _wait(self) -> None:
-        seconds = min(_LONGEST_WAIT, max(self._cache.project.team.watch.interval, 0.05))
-        with self._workers.guard("events"):
-            is_eager = self._cache.project.team.task_seats and "seats" not in self._workers.troubles
-            dispatcher = self._dispatcher if is_eager else None
-            self._cache.wait(seconds, dispatcher.interruption if dispatcher else None)
-            return
-        clock.sleep(seconds)
+        is_lively = clock.monotonic() - self._stirred_at < _LIVELY_SECONDS
+        seconds = _LIVELY_WAIT if is_lively or self._workers.troubles else _RESTING_WAIT
+        interval = max(self._cache.project.team.watch.interval, 0.05)
+        self._was_rung = self._bell.wait(min(seconds, interval))
 
     def _is_heartbeat_due(self) -> bool:
         """At once if the date has jumped, or the machine slept: the last one would look old."""
@@ -228,6 +237,7 @@ class WatchLoop:
             self._dispatcher.stop()
         self._far_calls.close()
         self._cache.close()
+        self._bell.take_down()
         self._workers.join(_FINISH_SECONDS, *COURIERS, "nudge", "heartbeat", "watch state")
         programs.end_all()
         if self._place.root.is_dir():

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from queue import SimpleQueue
 from threading import Thread
 from typing import TypeVar
@@ -19,15 +20,11 @@ class Workers:
     Only jobs run on other threads. What follows a job runs in `collect`, on the loop's.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, wake: Callable[[], None] = lambda: None) -> None:
+        self._wake = wake
         self.troubles: dict[str, str] = {}  # by worker, why its last job failed
         self._busy: dict[str, Thread] = {}
-        self._always: dict[str, Callable[[bool], object]] = {}
-        self._ended: SimpleQueue[tuple[str, Callable[[], object]]] = SimpleQueue()
-
-    def has_ended(self, worker: str) -> bool:
-        """Whether its job waits to be collected."""
-        return worker in self._busy and not self._busy[worker].is_alive()
+        self._ended: SimpleQueue[Callable[[], None]] = SimpleQueue()  # what follows each job
 
     def is_free(self, worker: str) -> bool:
         return worker not in self._busy
@@ -39,25 +36,40 @@ class Workers:
         then: Callable[[Result], object] = lambda _: None,
         *,
         always: Callable[[bool], object] = lambda _: None,
+        is_urgent: Callable[[Result], bool] = lambda _: False,
     ) -> bool:
         """Start `job`, unless the worker's last one has not been collected.
 
         `then` follows only a success. `always` follows either way, and is told of a failure.
+        An urgent result wakes the loop, and any other waits for its next pass.
         """
         if worker in self._busy:
             return False
-        thread = Thread(target=self._work, args=(worker, job, then), daemon=True)
+
+        def finish(outcome: Callable[[], object]) -> None:
+            self._busy.pop(worker, None)
+            with self.guard(worker):
+                outcome()
+            always(worker in self.troubles)
+
+        def work() -> None:
+            try:
+                result = job()
+            except Exception as error:
+                self._ended.put(partial(finish, partial(_raise, error)))
+            else:
+                self._ended.put(partial(finish, partial(then, result)))
+                if is_urgent(result):
+                    self._wake()
+
+        thread = Thread(target=work, daemon=True)
         thread.start()
-        self._busy[worker], self._always[worker] = thread, always
+        self._busy[worker] = thread
         return True
 
     def collect(self) -> None:
         while not self._ended.empty():
-            worker, finish = self._ended.get()
-            self._busy.pop(worker, None)
-            with self.guard(worker):
-                finish()
-            self._always.pop(worker)(worker in self.troubles)
+            self._ended.get()()
 
     def join(self, seconds: float, *workers: str) -> None:
         """Give these workers up to `seconds` to finish."""
@@ -77,21 +89,6 @@ class Workers:
         else:
             self.troubles.pop(worker, None)
 
-    def _work(
-        self, worker: str, job: Callable[[], Result], then: Callable[[Result], object]
-    ) -> None:
-        try:
-            result = job()
-        except Exception as error:
-            failure = error
-
-            def fail() -> None:
-                raise failure
-
-            self._ended.put((worker, fail))
-        else:
-            self._ended.put((worker, lambda: then(result)))
-
 
 class Every:
     """A timer that is due at once, and then each time that its span has passed."""
@@ -105,6 +102,10 @@ class Every:
             return False
         self._last = now
         return True
+
+
+def _raise(error: Exception) -> None:
+    raise error
 
 
 def _explained(error: Exception) -> str:

@@ -16,38 +16,42 @@ from team.lifecycle import session
 from team.mail import awaited
 from team.mail.mailbag import Mailbag
 from team.project import Project
+from team.roster.model import Team
 from team.seats.snapshot import Snapshot
-from team.store import database, locks, log, state
+from team.store import locks, log, state
 from team.store.watch_state import ReadingSince
 from team.tasks import board, review, work
 from team.tasks.board import Task
 from team.tasks.work import Workplace
 from team.text import some
-from team.watch.conditions import Dedup
+from team.watch.conditions import Condition, Dedup
 from team.watch.dispatch import briefings, moves, planner, reports
 from team.watch.dispatch.planner import DispatchStep, Situation
 from team.watch.launches import Launched
-from team.watch.snapshot_cache import Interruption, Stamp, stamp_of
-from team.watch.workers import Every, Workers
+from team.watch.workers import Every, Result, Workers
 from team.worktrees import records
 
 BY = "watch"
 _PAUSE_SECONDS = 2  # before a step that got nowhere is tried again, and between the queue's steps
-_GLANCE, _BRISK_GLANCE, _BRISK_SECONDS = 0.03, 0.004, 0.3  # between two looks at the database
-_CLOCK_TICK = 2  # some file systems date a change no more finely than this
+_WAITING_SECONDS = 10  # between two plans in which seats only wait, unless something changes
 _PASSING = ("limit", "locked", "fetch", "changed", "changing", "unreachable")  # no task's fault
 
 
 class _Board(NamedTuple):
-    tasks: Sequence[Task] = ()
-    is_landing: bool = False  # whether the queue has work
-    has_news: bool = False  # for the lead
+    """What the watch keeps of the board. Its size does not grow with the number of tasks."""
+
+    version: int
+    team: Team  # as it was when the reports were made
+    tasks: Sequence[Task]  # those that the planner needs
+    reports: Sequence[Condition]
+    has_commits: bool  # whether any task was handed in
+    is_landing: bool  # whether the queue has work
 
 
 class _Round(NamedTuple):
     board: _Board
     steps: Sequence[DispatchStep]
-    lead_is_free: bool
+    has_news: bool  # for a lead that is free to be told
 
 
 class _Done(NamedTuple):
@@ -61,37 +65,21 @@ class _Done(NamedTuple):
 class Dispatcher:
     """Hands tasks to seats, by running the planner's steps on the watch's workers."""
 
-    def __init__(
-        self, project: Project, workers: Workers, dedup: Dedup, say: Callable[[list[str]], None]
-    ) -> None:
+    def __init__(self, workers: Workers, dedup: Dedup, say: Callable[[list[str]], None]) -> None:
         self._workers, self._dedup, self._say = workers, dedup, say
-        self._database = database.path_of(project.place)
-        self._stamp: Stamp = None
-        self._read: tuple[Stamp, _Board] | None = None
+        self._board: _Board | None = None
+        self._has_waits, self._waiting = False, Every()
         self._is_due, self._is_active, self._is_queue_due = True, False, True
         self._is_stopping = False
-        self._has_steps = False  # the plan that waits to be collected
-        self._last_step_at = float("-inf")
+        self._is_overtaken = False  # whether something has changed since the plan under way began
         self._queue_console = Console()
         self._queue, self._queue_pause = Queue(self._queue_console), Every()
-        self._tasks: Sequence[Task] = ()
         self.holders: Mapping[str, str] = {}  # by seat, the task that it has
         self._busy: set[str] = set()
         self._paused_until: dict[str, float] = {}
         self._waits: dict[str, str] = {}
         self._prepared: set[str] = set()
         self._workplaces: dict[str, Workplace] = {}
-
-    def has_news(self) -> bool:
-        """Whether the loop should end its wait. It costs one `stat`."""
-        workers = ["moves", *map(_worker_of, self._busy), *["dispatch"] * self._has_steps]
-        return any(map(self._workers.has_ended, workers)) or stamp_of(self._database) != self._stamp
-
-    @property
-    def interruption(self) -> Interruption:
-        """One step calls for the next, so the loop listens more closely just after one."""
-        is_brisk = clock.monotonic() - self._last_step_at < _BRISK_SECONDS
-        return Interruption(self.has_news, _BRISK_GLANCE if is_brisk else _GLANCE)
 
     def at_each_look(
         self,
@@ -102,17 +90,17 @@ class Dispatcher:
         has_changed: bool,
         is_heartbeat: bool,
     ) -> None:
-        self._database = database.path_of(project.place)
-        before, self._stamp = self._stamp, stamp_of(self._database)
-        if before != self._stamp:
-            self._last_step_at = clock.monotonic()
-        self._is_due |= has_changed or is_heartbeat or self._is_active or before != self._stamp
+        self._is_due |= has_changed or is_heartbeat or self._is_active
+        self._is_due |= self._has_waits and self._waiting.is_due(_WAITING_SECONDS)
         self._is_queue_due |= is_heartbeat
         # A project has one board, so a second session of it takes no tasks.
         is_ours = project.session == project.team.session and project.approved
-        if not (self._is_due and is_ours and project.team.workspace.base and self._stamp):
+        if not (self._is_due and is_ours and project.team.workspace.base):
             return
-        can_move = self._workers.is_free("moves")
+        if not self._workers.is_free("dispatch"):
+            self._is_overtaken |= has_changed
+            return
+        self._is_overtaken, can_move = False, self._workers.is_free("moves")
         if can_move and locks.is_held(locks.run_lock(project.place, project.session)):
             return  # a command is starting or stopping seats on purpose
         now = clock.monotonic()
@@ -129,20 +117,22 @@ class Dispatcher:
             with_pods={name for name, view in seen.seats.items() if seen.has_pod(view)},
             is_closing=locks.is_held(locks.closing_lock(project.place, project.session)),
         )
-        job, then = (
-            partial(self._plan, project, situation, can_move),
-            partial(self._planned, project, seen),
-        )
-        if self._workers.offer("dispatch", job, then, always=self._plan_ended):
-            self._is_due = situation.is_closing  # that `down` may give up
+
+        def is_urgent(round_: _Round) -> bool:
+            kinds = {step.kind for step in round_.steps} - {"wait"}
+            return self._is_overtaken or bool(kinds if can_move else kinds - {*planner.MOVES})
+
+        job, then = partial(self._plan, project, situation), partial(self._planned, project, seen)
+        self._workers.offer("dispatch", job, then, always=self._plan_ended, is_urgent=is_urgent)
+        self._is_due = situation.is_closing  # that `down` may give up
 
     def stop(self) -> None:
         """Call this before a setup or a check is ended, or a task gets the blame."""
         self._is_stopping = True
         self._queue.stop()
 
-    def _plan(self, project: Project, now: Situation, can_move: bool) -> _Round:
-        read = self._board(project)
+    def _plan(self, project: Project, now: Situation) -> _Round:
+        read = _read(project, self._board)
         told = briefings.read(project.place, project.session)
         involved = {*told, *(view.name for view in now.views.values() if view.task)}
         with_mail = {*Mailbag(project.place, project.session).heads()}
@@ -158,46 +148,32 @@ class Dispatcher:
             capped = caps.over_tasks(project, [t.name for t in read.tasks if not t.holder])
             now = now._replace(worktrees=[each.task for each in recorded], capped=capped)
         steps = planner.plan(now) if now.views else []
-        self._has_steps = any(
-            step.kind != "wait" and (step.kind not in planner.MOVES or can_move) for step in steps
-        )
-        return _Round(read, steps, project.team.coordinator not in with_mail)
+        has_news = project.team.coordinator not in with_mail and board.has_news(project.place)
+        return _Round(read, steps, has_news)
 
     def _plan_ended(self, has_failed: bool) -> None:
-        self._has_steps = False
-        self._is_due |= has_failed or self._read is None
-
-    def _board(self, project: Project) -> _Board:
-        """It is read again only if the database has changed."""
-        place, stamp = project.place, stamp_of(self._database)
-        if self._read and self._read[0] == stamp:
-            return self._read[1]
-        is_still = stamp and abs(clock.now() - stamp[2] / 1e9) > _CLOCK_TICK
-        tasks = board.outlines(place)
-        is_landing = any(task.state == "queued" for task in tasks) or bool(board.untidy(place))
-        read = _Board(tasks, is_landing, board.has_news(place))
-        self._read = (stamp, read) if is_still else None
-        return read
+        self._is_due |= has_failed
 
     def _planned(self, project: Project, seen: Snapshot, round_: _Round) -> None:
         read, steps = round_.board, round_.steps
+        waits = {step.seat: step.why for step in steps if step.kind == "wait"}
         self.holders = {task.holder: task.name for task in read.tasks if task.holder}
-        self._is_active = bool(steps or self.holders or self._waits) or read.is_landing
-        self._is_active |= bool(self._paused_until) or any(v.task for v in seen.seats.values())
-        self._is_queue_due |= read.tasks != self._tasks
-        self._tasks = read.tasks
+        self._has_waits = bool(waits)
+        self._is_active = bool(len(steps) > len(waits) or self.holders or self._paused_until)
+        self._is_active |= read.is_landing or any(view.task for view in seen.seats.values())
+        self._is_queue_due |= self._board is None or read.version != self._board.version
+        self._board = read
         going_on = {*self._busy, *self._paused_until, *(step.seat for step in steps)}
         self._waits = {seat: why for seat, why in self._waits.items() if seat in going_on}
         self._paused_until = {s: t for s, t in self._paused_until.items() if t > clock.monotonic()}
-        waits = {step.seat: step.why for step in steps if step.kind == "wait"}
-        self._dedup.post("tasks", reports.of_board(project.team, read.tasks, self._waits | waits))
+        self._dedup.post("tasks", [*read.reports, *reports.of_waits(self._waits | waits)])
         self._offer_moves(project, [step for step in steps if step.kind in planner.MOVES])
         for step in steps:
             if step.kind not in (*planner.MOVES, "wait"):
                 self._offer_step(project, seen, step)
         self._offer_queue(project, read)
         lead = seen.seats.get(project.team.coordinator)
-        if read.has_news and lead and lead.is_running and round_.lead_is_free and not lead.task:
+        if round_.has_news and lead and lead.is_running and not lead.task:
             self._workers.offer("news", partial(briefings.tell_lead, project, lead))
 
     # One seat's steps
@@ -214,8 +190,7 @@ class Dispatcher:
                 return _Done(waits=_explained(error))
 
         then = partial(self._took, step)
-        if self._workers.offer(_worker_of(step.seat), job, then, always=self._freeing([step])):
-            self._busy.add(step.seat)
+        self._offer_for([step], f"task of {step.seat}", job, then)
 
     def _take(
         self, project: Project, seen: Snapshot, step: DispatchStep, workplace: Workplace | None
@@ -298,23 +273,30 @@ class Dispatcher:
     def _pause(self, seat: str) -> None:
         self._paused_until[seat] = clock.monotonic() + _PAUSE_SECONDS
 
-    def _freeing(self, steps: Sequence[DispatchStep]) -> Callable[[bool], None]:
+    def _offer_for(
+        self,
+        steps: Sequence[DispatchStep],
+        worker: str,
+        job: Callable[[], Result],
+        then: Callable[[Result], None],
+    ) -> None:
+        """The steps' seats are busy until the job ends, and then the next plan is made at once."""
+
         def free(has_failed: bool) -> None:
-            self._is_due, self._last_step_at = True, clock.monotonic()
+            self._is_due = True
             for step in steps:
                 self._busy.discard(step.seat)
                 if has_failed:
                     self._pause(step.seat)
 
-        return free
+        if steps and self._workers.offer(worker, job, then, always=free, is_urgent=lambda _: True):
+            self._busy |= {step.seat for step in steps}
 
     # Launches and stops, which run together under the session's lock
 
     def _offer_moves(self, project: Project, steps: Sequence[DispatchStep]) -> None:
         job = partial(_move, project, steps, dict(self._workplaces))
-        then = partial(self._moved, steps)
-        if steps and self._workers.offer("moves", job, then, always=self._freeing(steps)):
-            self._busy |= {step.seat for step in steps}
+        self._offer_for(steps, "moves", job, partial(self._moved, steps))
 
     def _moved(self, steps: Sequence[DispatchStep], moved: Launched) -> None:
         self._say(list(moved.lines))
@@ -329,13 +311,15 @@ class Dispatcher:
 
     def _offer_queue(self, project: Project, read: _Board) -> None:
         """It also notices a task that was merged by hand, which can wait for the heartbeat."""
-        if not (read.is_landing or any(task.head for task in read.tasks)):
+        if not (read.is_landing or read.has_commits):
             self._dedup.post("queue", [])
             return
         self._is_queue_due |= read.is_landing and self._queue_pause.is_due(_PAUSE_SECONDS)
         land = partial(self._land, project)
-        if self._is_queue_due and self._workers.offer("queue", land, self._landed):
-            self._is_queue_due = False
+        if self._is_queue_due:
+            self._is_queue_due = not self._workers.offer(
+                "queue", land, self._landed, is_urgent=lambda step: bool(step and step.again)
+            )
 
     def _land(self, project: Project) -> QueueStep | None:
         try:
@@ -352,8 +336,17 @@ class Dispatcher:
             self._dedup.post("queue", reports.of_queue(step.waits))
 
 
-def _worker_of(seat: str) -> str:
-    return f"task of {seat}"
+def _read(project: Project, last: _Board | None) -> _Board:
+    """The board is read again only if a task or the team has changed."""
+    place, team = project.place, project.team
+    version = board.version(place)  # first, so that a change meanwhile is not missed
+    if last and (last.version, last.team) == (version, team):
+        return last
+    tasks = board.outlines(place)
+    has_commits = any(task.head for task in tasks)
+    is_landing = any(task.state == "queued" for task in tasks) or bool(board.untidy(place))
+    found = reports.of_board(team, tasks)
+    return _Board(version, team, planner.foremost(tasks), found, has_commits, is_landing)
 
 
 def _unfit_for_reviewer(project: Project, task: Task) -> str | None:

@@ -4,7 +4,9 @@ Each step is one effect, and the next plan is made from what it left. So the wat
 between any two.
 """
 
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from team.lifecycle import planners
@@ -18,6 +20,9 @@ from team.watch.dispatch.briefings import Briefing
 REMIND_SECONDS = 3
 BLOCK_SECONDS = 10  # longer, since its CLI may be waiting for a command in the background
 _LAST_WORDS = 200
+_MOST_REVIEWS = 100  # of one line, in one plan
+
+Line = tuple[object, ...]  # what the tasks have in common that the same seats may take
 
 StepKind = Literal[
     "wait",  # it would claim the task, but for `why`
@@ -49,7 +54,7 @@ class Situation(NamedTuple):
 
     team: Team
     views: Mapping[str, SeatView]
-    tasks: Sequence[Task]  # the open ones, oldest first
+    tasks: Sequence[Task]  # the foremost, oldest first
     # Why a seat can't take a task now, given the seats that are about to be launched.
     hindrance: Callable[[SeatView, Sequence[SeatView]], str | None]
     briefings: Mapping[str, Briefing] = {}
@@ -83,6 +88,23 @@ def plan(now: Situation) -> list[DispatchStep]:
         if _can_leave(now, view)
     )
     return [step for step in steps if step and step.seat not in now.busy]
+
+
+def line_of(task: Task) -> Line:
+    if task.state == "review":
+        return task.state, task.authors, task.is_for_owner
+    return task.state, task.seat, task.for_seat, task.for_role
+
+
+def foremost(tasks: Sequence[Task]) -> list[Task]:
+    """Of `board.outlines`, the tasks that a plan can be about."""
+    found, reviews = [], Counter[Line]()
+    for task in tasks:
+        reviews[line := line_of(task)] += 1
+        is_next_review = task.state == "review" and reviews[line] <= _MOST_REVIEWS
+        if task.holder or task.state == "ready" or is_next_review:
+            found.append(task)
+    return found
 
 
 def moves_in(team: Team, seat: Seat) -> bool:
@@ -155,12 +177,18 @@ def _claims(
     """Reviews go first, then rework, then the oldest task."""
     tasks = [task for task in now.tasks if task.state in ("ready", "review") and not task.holder]
     tasks.sort(key=lambda task: (task.state == "ready", task.seat is None))
+    lines: dict[Line, list[Task]] = {}
+    for each in tasks:
+        lines.setdefault(line_of(each), []).append(each)
+    places = {task.name: place for place, task in enumerate(tasks)}
     coming = [now.views[name] for name in held if name in now.views]
     worktrees, limit = {*now.worktrees, *(t.name for t in held.values())}, now.team.workspace.limit
     steps, waiting = [], []
 
     def offered_to(view: SeatView) -> list[Task]:
-        return [task for task in tasks if review.is_offered(now.team, view.require_seat(), task)]
+        seat = view.require_seat()
+        own = (it for it in lines.values() if it and review.is_offered(now.team, seat, it[0]))
+        return sorted(chain(*own), key=lambda task: places[task.name])
 
     for view in free:
         if not (offered := offered_to(view)):
@@ -177,7 +205,7 @@ def _claims(
             waiting.append((view, hindrance))
         else:
             steps.append(DispatchStep("claim", view.name, task))
-            tasks.remove(task)
+            lines[line_of(task)].remove(task)
             coming.append(view)
             worktrees.add(task.name)
     for view, why in waiting:  # unless other seats have taken all that it could

@@ -8,17 +8,21 @@ from team.roster.model import Team
 from team.tasks import review
 from team.tasks.board import Task
 from team.watch.conditions import Condition
-from team.watch.dispatch.planner import is_on_duty
+from team.watch.dispatch.planner import Line, is_on_duty, line_of
 
 _MOST_AT_ONCE = 20  # the others are reported as these are dealt with
 
 
-def of_board(team: Team, tasks: Sequence[Task], waits: Mapping[str, str]) -> list[Condition]:
+def of_board(team: Team, tasks: Sequence[Task]) -> list[Condition]:
+    return list(islice(_of_tasks(team, tasks[::-1]), _MOST_AT_ONCE))
+
+
+def of_waits(waits: Mapping[str, str]) -> list[Condition]:
     """`waits` says, by seat, why it can't go on."""
-    found = list(islice(_of_tasks(team, tasks[::-1]), _MOST_AT_ONCE))
-    for seat, why in waits.items():
-        found.append(Condition("task", f"seat/{seat}", f"{seat} has to wait: {why}", "owner", seat))
-    return found
+    return [
+        Condition("task", f"seat/{seat}", f"{seat} has to wait: {why}", "owner", seat)
+        for seat, why in waits.items()
+    ]
 
 
 def of_queue(waits: str | None) -> list[Condition]:
@@ -27,9 +31,12 @@ def of_queue(waits: str | None) -> list[Condition]:
 
 def _of_tasks(team: Team, tasks: Sequence[Task]) -> Iterator[Condition]:
     seats = list(filter(is_on_duty, team.seats.values()))
+    has_takers: dict[Line, bool] = {}
     for task in tasks:
         name, repair = task.name, Repair("{}", TeamCommand("task show", task.name))
-        has_taker = task.holder or any(review.is_offered(team, seat, task) for seat in seats)
+        if (line := line_of(task)) not in has_takers:
+            has_takers[line] = any(review.is_offered(team, seat, task) for seat in seats)
+        has_taker = task.holder or has_takers[line]
         if task.state == "blocked":
             text = f"{name} is blocked: {task.cause}"
             repair = Repair("deal with the cause, then {}", TeamCommand("task retry", name))
