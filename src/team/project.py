@@ -24,19 +24,38 @@ class Project:
     Each part is read once. Make a new one to see later changes.
     """
 
-    def __init__(self, place: Place, session: str | None = None, *, fall_back: bool = False):
-        """With `fall_back`, a stored copy stands in for a file that is broken or cleaned away."""
+    def __init__(
+        self,
+        place: Place,
+        session: str | None = None,
+        *,
+        fall_back: bool = False,
+        earlier: "Project | None" = None,
+    ):
+        """With `fall_back`, a stored copy stands in for a file that is broken or cleaned away.
+
+        An `earlier` project spares the parsing, if the file and its approval are as they were.
+        """
         self.place = place
         self.notice: str | None = None
         self._session = session
         try:
             self.text = read_text(place)
-            self.written = self._parse(self.text)
+            if earlier and self._reads_as(earlier):
+                self.written: Team = earlier.written
+            else:
+                self.written = self._parse(self.text)
         except (InvalidFile, MissingFile) as error:
             if not fall_back or (stored := self._stored_copy(error)) is None:
                 raise
             self.text, self.notice = stored
             self.written = self._parse(self.text)
+
+    def _reads_as(self, other: "Project") -> bool:
+        """Only an approved text is sure to: what any other means may depend on the machine."""
+        record = self.approval.record
+        is_approved = record is not None and record.file == self.text
+        return is_approved and (self.text, record) == (other.text, other.approval.record)
 
     def _parse(self, text: str) -> Team:
         record = self.approval.record

@@ -7,8 +7,10 @@ import threading
 
 import pytest
 
-from team.store import status_socket
+from team.store import sources, status_socket
 from tests.support.sandbox import wait_for
+
+VERSION = sources.version()
 
 
 def status(box, *words, cwd=None):
@@ -56,7 +58,15 @@ def test_a_watch_that_was_killed_leaves_no_socket_after_down(box):
 
 @pytest.mark.parametrize(
     ("sent", "taken"),
-    [(b"all\n\x001", (1, "all\n")), (b"", None), (b"cut sh", None), (b"cut\n\x00", None)],
+    [
+        (f"all\n\x001\0{VERSION}", (1, "all\n")),
+        (f"cut\n\x001\0{VERSION[:-1]}", None),
+        (f"of other sources\n\x001\0{VERSION}0", None),
+        ("of an earlier release\n\x001", None),
+        ("cut sh", None),
+        ("", None),
+    ],
+    ids=range(6),
 )
 def test_only_a_whole_answer_counts(box, monkeypatch, sent, taken):
     monkeypatch.setenv("HOME", str(box.home))
@@ -69,7 +79,7 @@ def test_only_a_whole_answer_counts(box, monkeypatch, sent, taken):
         def answer():
             with listener.accept()[0] as asker:
                 asker.makefile("rb").read()
-                asker.sendall(sent)
+                asker.sendall(os.fsencode(sent))
 
         threading.Thread(target=answer).start()
         assert status_socket.ask(as_json=False) == taken

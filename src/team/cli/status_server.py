@@ -14,7 +14,7 @@ from team.cli.terminal import Terminal
 from team.commands.call import Call
 from team.project import Project
 from team.roster.find import from_folder
-from team.store import locks, status_socket
+from team.store import locks, sources, status_socket
 from team.store.paths import Place
 
 _QUESTION_SECONDS = 1
@@ -39,31 +39,31 @@ def serving(place: Place, session: str) -> Iterator[None]:
 
 
 def _serve(listener: socket.socket, place: Place, session: str) -> None:
+    project = None
     with suppress(OSError):  # the listener was closed
+        version = sources.version()
+        if not locks.is_held(locks.watch_code_lock(place, session)):
+            version = ""  # the sources have changed since the watch started
         while True:
             asker, _ = listener.accept()
             # Whatever goes wrong, the command meets it again by itself, and reports it.
             with asker, suppress(Exception):
                 asker.settimeout(_QUESTION_SECONDS)
                 question = os.fsdecode(asker.makefile("rb").read(_QUESTION_BYTES))
-                asker.sendall(os.fsencode(_answer(place, session, *question.split("\0"))))
+                package, folder, flag = question.split("\0")
+                if package == sources.PACKAGE and from_folder(Path(folder)) == place:
+                    project = Project(place, earlier=project)
+                    if project.has_fresh_copy:  # to store one, `status` must know its caller
+                        asker.sendall(os.fsencode(f"{_answer(project, flag)}\0{version}"))
 
 
-def _answer(place: Place, session: str, package: str, folder: str, flag: str) -> str:
-    """Empty unless it is just what the command would print by itself."""
-    is_same_code = locks.is_held(locks.watch_code_lock(place, session))
-    if not (is_same_code and package == status_socket.PACKAGE):
-        return ""
-    project = Project(place)
-    # To store a copy of an edited file, `status` must know its caller.
-    if from_folder(Path(folder)) != place or not project.has_fresh_copy:
-        return ""
-
+def _answer(project: Project, flag: str) -> str:
+    """Just what the command would print by itself, and its exit code."""
     from team.commands import status
 
     verb, output = VERBS["status"], io.StringIO()
     terminal = Terminal(verb.message_prefix, quiet=bool(flag), output=output)
     call = Call(verb.name, terminal)
-    call.place, call.project = place, project
+    call.place, call.project = project.place, project
     code = execute.show(verb, status.run(call), terminal)
     return f"{output.getvalue()}\0{code}"

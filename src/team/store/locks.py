@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from team.errors import Refused
+from team.store import sources
 from team.store.files import make_private, open_private
 from team.store.paths import Place, run_folder
 
@@ -68,11 +69,7 @@ def watch_lock(place: Place, session: str) -> Path:
 
 def watch_code_lock(place: Place, session: str) -> Path:
     """The lock that the watch also holds if it was started from the very files that we run."""
-    folders = os.walk(Path(__file__).parents[1])
-    files = (f"{folder}/{name}" for folder, _, names in folders for name in names)
-    sources = sorted(path for path in files if path.endswith(".py"))
-    versions = (f"{path} {os.stat(path).st_mtime_ns}" for path in sources)
-    return lock_path(place, "watch", session, *versions)
+    return lock_path(place, "watch", session, sources.version())
 
 
 def watch_agent_lock(place: Place, session: str) -> Path:

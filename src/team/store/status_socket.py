@@ -7,9 +7,8 @@ This module is all that the command loads first, so it imports next to nothing.
 
 import os
 
-from team.store import DATA_FOLDER
+from team.store import DATA_FOLDER, sources
 
-PACKAGE = os.path.dirname(os.path.dirname(__file__))  # a watch answers only its own installation
 _SECONDS = 3
 
 
@@ -28,19 +27,24 @@ def ask(*, as_json: bool) -> tuple[int, str] | None:
         if (path := _nearest(folder)) is None:
             return None
 
-        import socket
+        import _socket  # `socket` itself takes longer to load than all the rest
 
-        with socket.socket(socket.AF_UNIX) as watch:
+        watch = _socket.socket(_socket.AF_UNIX)
+        try:
             watch.settimeout(_SECONDS)
             watch.connect(path)
-            watch.sendall(os.fsencode("\0".join((PACKAGE, folder, "--json" * as_json))))
-            watch.shutdown(socket.SHUT_WR)
-            answer = watch.makefile("rb").read()
+            watch.sendall(os.fsencode("\0".join((sources.PACKAGE, folder, "--json" * as_json))))
+            watch.shutdown(_socket.SHUT_WR)
+            ours = sources.version()  # while the watch works
+            answer = b"".join(iter(lambda: watch.recv(1 << 16), b""))
+        finally:
+            watch.close()
     except OSError:
         return None
-    # The code comes last, so an answer that was cut short counts as none.
-    output, is_whole, code = os.fsdecode(answer).rpartition("\0")
-    return (int(code), output) if is_whole and code else None
+    # The version comes last, so an answer that was cut short counts as none.
+    answered, _, theirs = os.fsdecode(answer).rpartition("\0")
+    output, _, code = answered.rpartition("\0")
+    return (int(code), output) if theirs == ours else None
 
 
 def _nearest(folder: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Which panes may have changed, from a client that has the server list them on a steady beat.
+"""Which panes may have changed, from a client that has the server list them on a beat.
 
 Control mode would have to attach, which makes a session count as looked at, and its stream of
 output slows the panes when its reader lags. This client never attaches, and ends by itself.
@@ -12,11 +12,12 @@ from contextlib import suppress
 
 from team.host.mux.tmux.client import TmuxClient, program
 
-_BEAT = 0.4
+_BEAT, _RESTING_BEAT = 0.4, 0.65  # the beat is most of what an idle team costs
+_LIVELY_SECONDS = 5  # after a change
 _BEATS = 25  # for one client, which is also how long it can outlive a watch that was killed
 _SILENCE = 5  # seconds without a beat, after which nothing is known
 _PANE = "#{pane_id} #{window_activity} #{pane_pid}.#{pane_dead}.#{pane_in_mode}"
-_SCRIPT = f"display -p '%s'\nlist-panes -a -F '{_PANE}'\ndisplay -p .\nrun-shell -d {_BEAT}\n"
+_LISTING = f"display -p '%s'\nlist-panes -a -F '{_PANE}'\ndisplay -p .\n"
 _END = b"\n.\n"
 
 
@@ -28,6 +29,7 @@ class TmuxEvents:
         self._reader: subprocess.Popen[bytes] | None = None
         self._unread = b""
         self._heard = self._started = 0.0
+        self._changed_at, self._beat = time.monotonic(), _BEAT
         self._second = 0  # the server's clock at the last beat
         self._panes: dict[bytes, bytes] | None = None  # None while there is no server
 
@@ -35,6 +37,10 @@ class TmuxEvents:
         deadline = time.monotonic() + timeout
         while True:
             changes = self._listen(max(0, deadline - time.monotonic()))
+            if changes != set():
+                self._changed_at = time.monotonic()
+                if self._beat != _BEAT:
+                    self.close()  # the next client has the quicker beat
             if changes != set() or time.monotonic() >= deadline:
                 return changes
 
@@ -63,6 +69,7 @@ class TmuxEvents:
 
     def _start(self) -> None:
         self._started = time.monotonic()
+        self._beat = _BEAT if self._started - self._changed_at < _LIVELY_SECONDS else _RESTING_BEAT
         if not self._client.socket.exists():
             return
         self._reader = subprocess.Popen(
@@ -77,7 +84,8 @@ class TmuxEvents:
         )
         assert self._reader.stdin
         with suppress(BrokenPipeError), self._reader.stdin:
-            os.write(self._reader.stdin.fileno(), _SCRIPT.encode() * _BEATS)
+            script = f"{_LISTING}run-shell -d {self._beat}\n" * _BEATS
+            os.write(self._reader.stdin.fileno(), script.encode())
 
     def _check_silence(self) -> set[str] | None:
         if time.monotonic() - max(self._heard, self._started) < _SILENCE:
