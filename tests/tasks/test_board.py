@@ -91,3 +91,23 @@ def test_a_seat_has_one_task_at_a_time_until_it_is_blocked_or_released(place):
     two = board.claim(place, "alice", lambda task: True)
     assert board.held_by(place, "alice") == two
     assert board.release(place, "watch", two).state == "ready"
+
+
+def test_the_outlines_hold_the_oldest_of_each_line_and_all_that_have_begun(place):
+    with board.edit(place, "owner") as edit:
+        for n in range(150):
+            edit.add(Task(f"any-{n}", ""))
+            edit.add(Task(f"anns-{n}", "", for_seat="ann"))
+        edit.add(Task("role", "", for_role="tester"))
+        edit.add(Task("begun", "", branch="begun"))
+        edit.add(Task("later", "", after=("begun",)))
+    oldest = {f"any-{n}" for n in range(100)} | {f"anns-{n}" for n in range(20)}
+    assert {task.name for task in board.outlines(place)} == oldest | {"role", "begun"}
+
+
+def test_the_version_is_another_after_each_change(place):
+    versions = [board.version(place)]
+    task = add(place, "one")
+    versions.append(board.version(place))
+    board.block(place, "owner", task, "why")
+    assert len({*versions, board.version(place)}) == 3

@@ -5,7 +5,9 @@ from team.agents.signals import Turn
 from team.store import watch_state
 from team.store.paths import scratch_folder
 from team.watch import nudge
+from team.watch.workers import Workers
 from tests.support.seats import faulty_seat, journal, seats_of
+from tests.support.tasks import TASK_TEAM
 
 QUICK = {"interval": "1s"}
 
@@ -97,6 +99,17 @@ def test_a_turn_that_fails_behind_a_still_screen_is_reported(fake):
     failed = Turn("1", "failed", fake.clock.time(), (), "overloaded")
     tracking.update(scratch_folder(fake.record("b")["launch"]), lambda said: said.with_turn(failed))
     fake.reported("failed: b's turn failed: overloaded")
+
+
+def test_a_watch_at_rest_starts_no_job(fake, monkeypatch):
+    fake.up("a", "b", **TASK_TEAM)
+    assert fake.team("task", "add", "For later").code == 0
+    fake.wait(20)
+    jobs = []
+    with monkeypatch.context() as patch:
+        patch.setattr(Workers, "offer", lambda _, worker, *given, **named: jobs.append(worker))
+        fake.wait(30)
+    assert jobs == []
 
 
 def test_a_broken_file_and_a_broken_state_blind_it_to_nothing(fake):
