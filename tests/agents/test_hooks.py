@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from team.agents import profiles, protocol, tracking
+from team.agents import profiles, protocol, spool, tracking
 from team.agents.protocol import Setup
 from team.agents.signals import Signals, Turn
 from team.host import connect, local
@@ -39,6 +39,14 @@ def launch(tmp_path, scratch_home):
 def fire(setup, event):
     text = event if isinstance(event, bytes) else json.dumps(event).encode()
     done = subprocess.run(setup.hook, input=text, capture_output=True)
+    return done.returncode, (done.stdout + done.stderr).decode()
+
+
+def leave(setup, kind, event):
+    """As a hook that only reports."""
+    text = json.dumps(event, ensure_ascii=False).encode()
+    done = subprocess.run(spool.line(setup, kind), shell=True, input=text, capture_output=True)
+    time.sleep(0.015)  # a file's time is coarse, and no CLI is as quick as a test
     return done.returncode, (done.stdout + done.stderr).decode()
 
 
@@ -108,7 +116,7 @@ def test_a_hooks_fault_outlives_its_launch_and_quotes_no_prompt(launch, tmp_path
 
 def test_a_hook_that_outlives_its_launch_leaves_nothing(launch, tmp_path):
     setup = launch("claude-code")._replace(scratch=str(tmp_path / "gone"))
-    assert fire(setup, stopped("1", "")) == (0, "")
+    assert fire(setup, stopped("1", "")) == leave(setup, "other", stopped("1", "")) == (0, "")
     assert not (tmp_path / "gone").exists()
 
 
@@ -120,6 +128,101 @@ def test_the_answer_is_kept_privately_and_the_prompt_not_at_all(launch, tmp_path
     assert read(setup).turn_of("a1").text == "brambles" and not read(setup).is_busy
     assert (tmp_path / "signals.json").stat().st_mode & 0o077 == 0
     assert not any("apricots" in path.read_text() for path in tmp_path.glob("*.*"))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "apricots",
+        'apricots","session_id":"two',
+        "apricots\\",
+        "é\u2028\n.\n" + "apricots " * 100_000,
+    ],
+    ids=["plain", "a field", "a backslash", "long"],
+)
+def test_a_prompt_leaves_only_its_ids_in_the_spool(launch, tmp_path, words):
+    setup = launch("claude-code")
+    prompt = words + message("b2", message("a1")) + "\n" + words
+    assert leave(setup, "prompt", prompted(setup, "1", prompt)) == (0, "")
+    assert spool.names(tmp_path) and tracking.stored(tmp_path) == Signals()
+    assert not any("apricots" in path.read_text() for path in tmp_path.glob("*.*"))
+    said = read(setup)
+    assert (said.conversation, said.last_turn.messages) == ("one", ("b2",))
+    assert spool.names(tmp_path) == []
+
+
+def test_events_that_waited_keep_their_order_and_their_times(launch):
+    setup = launch("claude-code")
+    row = {"type": "user", "message": {"content": "[Request interrupted]"}, "promptId": "1"}
+    leave(setup, "prompt", prompted(setup, "1", message("a1")))
+    append(record_of(setup), lines(row | {"timestamp": (escaped := stamp())}))
+    leave(setup, "prompt", prompted(setup, "2", message("b2")))
+    leave(setup, "other", stopped("2", "brambles"))
+    ended_by = time.time()
+    first, second = read(setup).turns
+    assert (first.state, first.at) == ("interrupted", datetime.fromisoformat(escaped).timestamp())
+    assert (second.messages, second.text) == (("b2",), "brambles") and second.at < ended_by
+
+
+def test_rollouts_that_grew_while_their_events_waited_are_read_from_each_prompt_on(launch):
+    setup = launch("codex")
+    for turn in ("a1", "b2"):
+        rollout = record_of(setup).with_stem(turn)
+        append(rollout, events({"type": "task_started", "turn_id": "of another seat"}))
+        time.sleep(0.015)
+        event = prompted(setup, turn, message(turn)) | {"transcript_path": str(rollout)}
+        leave(setup, "prompt", event)
+        leave(setup, "prompt", prompted(setup, "aside", "a title") | {"transcript_path": None})
+        done = {"type": "task_complete", "turn_id": turn, "last_agent_message": turn * 100_000}
+        append(rollout, events({"type": "user_message"}, done))
+        time.sleep(0.015)
+    turns = [(turn.messages, turn.state) for turn in read(setup).turns]
+    assert turns == [(("a1",), "answered"), (("b2",), "answered")]
+
+
+def test_a_spool_that_nobody_reads_stays_small_and_loses_nothing(launch, tmp_path):
+    setup, sizes = launch("claude-code"), []
+    for total in range(40):
+        leave(setup, "status", STATUS | {"cost": {"total_cost_usd": total}})
+        sizes.append(len(spool.names(tmp_path)))
+    assert max(sizes) == 32 and read(setup).cost == 39
+
+
+@pytest.mark.parametrize("step", [(tracking, "write_atomic"), (spool, "remove")])
+def test_an_event_counts_once_though_its_reader_could_not_finish(launch, monkeypatch, step):
+    setup = launch("claude-code")
+    for total in (1, 2, 3):
+        leave(setup, "other", STATUS | {"cost": {"total_cost_usd": total}})
+    with monkeypatch.context() as patch:
+        patch.setattr(*step, lambda *_: open("/"))  # noqa: SIM115
+        assert read(setup).cost == 2
+    assert read(setup).cost == 2
+
+
+def test_half_an_event_is_waited_for_and_at_last_removed(launch, tmp_path):
+    setup, file = launch("claude-code"), tmp_path / "event.1"
+    file.write_text(json.dumps(stopped("1", "brambles")))
+    assert read(setup).turns == () and file.exists()
+    os.utime(file, (0, 0))
+    assert read(setup).turns == () and not file.exists()
+
+
+def test_the_users_status_line_runs_without_python_until_their_settings_change(launch, tmp_path):
+    setup, file = launch("claude-code"), tmp_path / ".claude/settings.json"
+
+    def own(word):
+        return json.dumps({"statusLine": {"command": f"grep -q 'total_cost' && echo {word}"}})
+
+    append(file, own("first"))
+    os.utime(file, (0, 0))
+    assert [leave(setup, "status", STATUS) for _ in range(3)] == [(0, "first\n")] * 3
+    assert len(spool.names(tmp_path)) == 2
+    file.write_text(own("second"))
+    assert leave(setup, "status", STATUS) == (0, "second\n")
+    file.unlink()
+    assert leave(setup, "status", STATUS) == (0, "")
+    file.write_text(own("third"))
+    assert leave(setup, "status", STATUS) == (0, "third\n")
 
 
 def test_an_answer_goes_to_its_own_message_and_not_to_one_that_it_quotes(launch):

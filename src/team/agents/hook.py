@@ -1,4 +1,7 @@
-"""What a CLI's hooks run. It prints only the owner's answers; no fault of ours reaches the CLI."""
+"""What a CLI's hooks run, unless `spool.sh` will do.
+
+It prints only the owner's answers, and no fault of ours reaches the CLI.
+"""
 
 import json
 import sys
@@ -14,7 +17,7 @@ def main(scratch: Path) -> None:
     setup, integration = launch
     with tracking.logging_faults(scratch):
         told = json.loads(event)
-        if asked := integration.asked(setup, tracking.stored(scratch), told):
+        if asked := integration.asked(setup, tracking.heard(setup, integration), told):
             requests.keep(scratch, asked)
         else:
             tracking.hear(setup, integration, told)

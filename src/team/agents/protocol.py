@@ -139,7 +139,10 @@ class Integration:
         return ()
 
     def hear(self, setup: Setup, said: Signals, event: Mapping[str, Any]) -> Signals:
-        """Take in an event that the CLI has given to `Setup.hook`."""
+        """Take in an event that the CLI has given to a hook.
+
+        One from the spool happened at `said.now`, and any later process may take it in.
+        """
         return said
 
     def asked(self, setup: Setup, said: Signals, event: Mapping[str, Any]) -> Asked | None:
@@ -156,7 +159,10 @@ class Integration:
         """Run the user's own command, if ours stands in its place. It takes over the process."""
 
     def catch_up(self, setup: Setup, said: Signals) -> Signals:
-        """Take in what the CLI's own records have gained. It runs at every reading."""
+        """Take in what the CLI's own records have gained. It runs at every reading.
+
+        Before an event from the spool, `said.now` is set, and it must go no further than that.
+        """
         return said
 
     def find_conversation(self, setup: Setup) -> str | None:

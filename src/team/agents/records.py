@@ -1,7 +1,11 @@
-"""Follow the file of JSON lines in which a CLI records a conversation, reading each line once."""
+"""Follow the file of JSON lines in which a CLI records a conversation, reading each line once.
+
+Where `said.now` is set, the file is taken to end where it did at that time.
+"""
 
 import json
 import os
+import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime
@@ -12,13 +16,43 @@ from team.agents.signals import Signals
 
 Row = Mapping[str, Any]
 
+_STAMP_SECONDS = 0.001  # by which a row's time is rounded down
+_FIRST_SPAN_BYTES = 1 << 16
+
+
+def present(said: Signals) -> float:
+    """The time of the event that is being taken in."""
+    return said.now or time.time()
+
 
 def following(said: Signals, file: str, bytes_back: int = 0) -> Signals:
-    """Follow `file` from near its present end, unless it is followed already."""
+    """Follow `file` from near its end, unless it is followed already."""
     if said.notes.get("file") == file:
         return said
-    size = os.path.getsize(file) if os.path.exists(file) else 0
-    return having_held(said, file).noting(file=file, offset=max(0, size - bytes_back))
+    offset = max(0, _size_at(file, said.now) - bytes_back)
+    return having_held(said, file).noting(file=file, offset=offset)
+
+
+def _size_at(path: str, now: float) -> int:
+    size, span = os.path.getsize(path) if os.path.exists(path) else 0, 0
+    while now and span < size:
+        span = min(size, max(_FIRST_SPAN_BYTES, span * 4))
+        with open(path, "rb") as file:
+            start = file.seek(size - span)
+            lines = file.read(span).split(b"\n")[:-1]
+        end = start + sum(map(len, lines)) + len(lines)
+        for line in reversed(lines):
+            with suppress(LookupError, TypeError, ValueError):  # the first may be part of a row
+                if time_of(json.loads(line)) < now - _STAMP_SECONDS:
+                    return end
+            end -= len(line) + 1
+    return 0 if now else size
+
+
+def _is_after(row: Row, now: float) -> bool:
+    with suppress(LookupError, TypeError, ValueError):
+        return bool(now) and time_of(row) >= now - _STAMP_SECONDS
+    return False
 
 
 def having_held(said: Signals, *files: str) -> Signals:
@@ -42,9 +76,12 @@ def new_rows(said: Signals, *words: bytes) -> tuple[Signals, list[Row]]:
         with open(said.notes["file"], "rb") as file:
             offset = file.seek(min(offset, size))  # it may have been rewritten shorter
             while (line := file.readline()).endswith(b"\n"):  # else it is still being written
-                offset += len(line)
                 with suppress(ValueError):  # a kill can cut a line
-                    rows += [json.loads(line)] if any(word in line for word in words) else []
+                    if any(word in line for word in words):
+                        if _is_after(row := json.loads(line), said.now):
+                            break
+                        rows.append(row)
+                offset += len(line)
         said = said.noting(offset=offset)
     return said, rows
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from team.agents import protocol, requests
+from team.agents import protocol, requests, spool
 from team.agents.protocol import Integration, Setup
 from team.agents.signals import Decision, Signals, Turn
 from team.screens.quota import Quota
@@ -16,7 +16,7 @@ from team.store import locks
 from team.store.files import open_private, write_atomic
 
 _FILE = "signals.json"
-_LOCK = "signals.lock"
+_LOCK, _LOCKED = "signals.lock", "the seat's signals"
 _FAULTS = "faults.log"
 _MOST_FAULT_BYTES = 10_000
 # Where a turn's end may go untold, its start counts only until the screen must have shown it.
@@ -29,11 +29,10 @@ def read(scratch: Path, *, is_final: bool = False, is_viewed: bool = False) -> S
     With `is_final`, a conversation that no hook has named is searched for, which is slow.
     `is_viewed` says that a person may be at the pane, who must then be shown its dialogs.
     """
-    said = stored(scratch)
     if (launch := protocol.launch_in(scratch)) is None:
-        return said._replace(now=time.time())
+        return stored(scratch)._replace(now=time.time())
     setup, integration = launch
-    began_at = time.time()
+    said, began_at = heard(setup, integration), time.time()
     with logging_faults(scratch):
         began_at = setup.began_at
         said = _caught_up(setup, integration, said)
@@ -74,11 +73,33 @@ def _caught_up(setup: Setup, integration: Integration, before: Signals) -> Signa
 
 
 def hear(setup: Setup, integration: Integration, event: Mapping[str, Any]) -> None:
-    """Take in one hook's event, after the records that came before it."""
+    """Take in one hook's event as it happens, after the events and records that came before it."""
+    heard(setup, integration)
     update(
         Path(setup.scratch),
         lambda said: integration.hear(setup, integration.catch_up(setup, said), event),
     )
+
+
+def heard(setup: Setup, integration: Integration) -> Signals:
+    """The stored signals, with every event that waits in the spool taken in."""
+    scratch = Path(setup.scratch)
+    if spool.names(scratch):
+        with logging_faults(scratch), locks.hold(scratch / _LOCK, _LOCKED):
+            said = stored(scratch)
+            if not (events := spool.events(scratch)):
+                return said
+            taken = said.notes.get("taken", ())  # by a reader that died before it removed them
+            for event in (event for event in events if event.id not in taken):
+                with logging_faults(scratch):
+                    then = integration.catch_up(setup, said._replace(now=event.at))
+                    said = _checked(integration.hear(setup, then, event.parsed()))
+            said = said._replace(now=0).noting(taken=[event.id for event in events])
+            with suppress(OSError):  # they wait for a reader that can write
+                _store(scratch, said)
+                spool.remove(events)
+            return said
+    return stored(scratch)
 
 
 def stored(scratch: Path) -> Signals:
@@ -100,10 +121,14 @@ def update(scratch: Path, change: Callable[[Signals], Signals]) -> None:
     """
     if not scratch.is_dir():  # the launch is over
         return
-    with locks.hold(scratch / _LOCK, "the seat's signals"):
+    with locks.hold(scratch / _LOCK, _LOCKED):
         before = stored(scratch)
         if (after := _checked(change(before))) != before:
-            write_atomic(scratch / _FILE, json.dumps(after._asdict()))
+            _store(scratch, after)
+
+
+def _store(scratch: Path, said: Signals) -> None:
+    write_atomic(scratch / _FILE, json.dumps(said._asdict()))
 
 
 def _checked(said: Signals) -> Signals:

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from team.agents import spending
+from team.agents import records, spending, spool
 from team.agents.claude_code import permissions, settings, turns
 from team.agents.protocol import (
     LONGEST_WAIT_MILLISECONDS,
@@ -25,14 +25,6 @@ from team.agents.signals import Decision, Fate, Signals
 from team.agents.spending import Spend
 from team.screens.quota import Quota
 
-_EVENTS = {
-    # A fresh start has the id that we gave it. A hook there would also run while Claude Code holds
-    # the lock on its configuration, for which every other starting seat then waits.
-    "SessionStart": {"matcher": "^(?!startup$)"},
-    "UserPromptSubmit": {},
-    "Stop": {},
-    "StopFailure": {},
-}
 _REQUEST_SECONDS = 7 * 86_400  # for which a hook waits; its dialog stays after that
 _WINDOWS = {"five_hour": "session", "seven_day": "weekly"}
 
@@ -41,24 +33,16 @@ class ClaudeCode(Integration):
     """Claude Code's `Integration`."""
 
     def prepare(self, setup: Setup, variables: Mapping[str, str], rules: Path) -> Additions:
-        command = {"type": "command", "command": shlex.join(setup.hook)}
-        hooks = {"hooks": [command | {"timeout": 15}]}
-        events = {event: [{**when, **hooks}] for event, when in _EVENTS.items()}
-        gate = {"type": "command", "command": spending.gate_line(setup), "timeout": 15}
-        events["PreToolUse"] = [{"hooks": [gate]}]
-        # With `exec`, no shell stays behind for as long as the hook waits.
-        waits = {"command": f"exec {command['command']}", "timeout": _REQUEST_SECONDS}
-        events["PermissionRequest"] = [{"hooks": [command | waits]}]
         program, *arguments = setup.server
         server = {"command": program, "args": arguments, "env": {"HOME": setup.home}}
-        status_line = _own_status_line(setup, setup.config_folder) | command
-        ours: dict[str, Any] = {"statusLine": status_line}
+        line = {"type": "command", "command": spool.line(setup, "status")}
+        ours: dict[str, Any] = {"statusLine": _own_status_line(setup, setup.config_folder) | line}
         if setup.worktrees:
             ours["permissions"] = {"additionalDirectories": [setup.worktrees]}
         files = {
             "mcp.json": {"mcpServers": {"team": server | {"timeout": LONGEST_WAIT_MILLISECONDS}}},
             "plugin/.claude-plugin/plugin.json": {"name": "team-hooks"},
-            "plugin/hooks/hooks.json": {"hooks": events},
+            "plugin/hooks/hooks.json": {"hooks": _hooks(setup)},
             "settings.json": ours,
         }
         # Of each of these flags only the last counts, and a launcher may give settings unseen.
@@ -103,7 +87,10 @@ class ClaudeCode(Integration):
         if "hook_event_name" in json.loads(event):
             return
         folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-        if command := _own_status_line(setup, folder).get("command"):
+        read_at, command = time.time(), _own_status_line(setup, folder).get("command") or ""
+        sources = settings.files(setup.folder, folder, setup.words)
+        spool.name_own_line(setup, command, sources, read_at)
+        if command:
             reading, writing = os.pipe()
             os.set_blocking(writing, False)  # a status is far smaller than a pipe
             os.write(writing, event.encode())
@@ -117,8 +104,26 @@ class ClaudeCode(Integration):
         return settings.submit_key(setup.config_folder)
 
 
+def _hooks(setup: Setup) -> dict[str, Any]:
+    def hook(command: str, seconds: int = 15, **when: str) -> list[Any]:
+        return [{**when, "hooks": [{"type": "command", "command": command, "timeout": seconds}]}]
+
+    report = spool.line(setup, "other")
+    return {
+        # A fresh start has the id that we gave it. A hook there would also run while Claude Code
+        # holds the lock on its configuration, for which every other starting seat then waits.
+        "SessionStart": hook(report, matcher="^(?!startup$)"),
+        "UserPromptSubmit": hook(spool.line(setup, "prompt")),
+        "Stop": hook(report),
+        "StopFailure": hook(report),
+        "PreToolUse": hook(spending.gate_line(setup)),
+        # With `exec`, no shell stays behind for as long as the hook waits.
+        "PermissionRequest": hook(f"exec {shlex.join(setup.hook)}", _REQUEST_SECONDS),
+    }
+
+
 def _with_usage(setup: Setup, said: Signals, status: Mapping[str, Any]) -> Signals:
-    now, limits = time.time(), status.get("rate_limits") or {}
+    now, limits = records.present(said), status.get("rate_limits") or {}
     quota = tuple(
         Quota("anthropic", window, max(0, 100 - limit["used_percentage"]), limit["resets_at"] - now)
         for name, window in _WINDOWS.items()
@@ -132,7 +137,7 @@ def _with_usage(setup: Setup, said: Signals, status: Mapping[str, Any]) -> Signa
         said = said._replace(quota=quota, quota_at=now)
     context_used = status["context_window"].get("used_percentage")
     model, before = (status.get("model") or {}).get("id"), said.cost or 0
-    if spent:  # if this hook dies before `said` is stored, the next one writes the same id
+    if spent:  # if this process dies before `said` is stored, the next one writes the same id
         name = (model or "").partition("[")[0]  # the transcript omits a `[1m]`
         spending.note(setup, Spend(f"{setup.launch} {before}", now, name, cost=spent))
     return said.noting(total=total)._replace(

@@ -37,19 +37,23 @@ _SYNONYMS = {"control": "ctrl", "meta": "alt", "opt": "alt", "option": "alt", "r
 _PRESSABLE = r"(?:(?:alt|ctrl|shift)\+)?enter|ctrl\+[a-z]"
 
 
-def tables(key: str, folder: str, config_folder: str, words: Sequence[str]) -> list[dict[str, Any]]:
-    """What each settings file in force has under `key`, the strongest first."""
-    files = {
+def files(folder: str, config_folder: str, words: Sequence[str]) -> list[Path]:
+    """The settings files in force, the strongest first."""
+    sources = {
         "local": Path(folder, ".claude/settings.local.json"),
         "project": Path(folder, ".claude/settings.json"),
         "user": Path(config_folder, "settings.json"),
     }
     chosen = values_of(words, ["--setting-sources"])
+    return [file for name, file in sources.items() if not chosen or name in chosen[-1].split(",")]
+
+
+def tables(key: str, folder: str, config_folder: str, words: Sequence[str]) -> list[dict[str, Any]]:
+    """What each of those files has under `key`."""
     found = []
-    for source, file in files.items():
-        if not chosen or source in chosen[-1].split(","):
-            with suppress(OSError, ValueError, LookupError, TypeError):
-                found.append(dict(json.loads(file.read_bytes())[key]))
+    for file in files(folder, config_folder, words):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            found.append(dict(json.loads(file.read_bytes())[key]))
     return found
 
 

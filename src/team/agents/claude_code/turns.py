@@ -4,7 +4,6 @@ Where our hooks don't run, its transcript tells all of it, a moment later.
 """
 
 import json
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,7 +21,7 @@ _LATE_SECONDS = 1.5  # by which the word of a failure can trail the session's st
 
 
 def hear(said: Signals, event: Row) -> Signals:
-    now, last = time.time(), said.last_turn
+    now, last = records.present(said), said.last_turn
     if event["hook_event_name"] == "UserPromptSubmit":
         said = records.following(said, event["transcript_path"], _LONGEST_PROMPT)
         said = said.noting(has_hooks=True)
@@ -49,7 +48,7 @@ def catch_up(setup: Setup, said: Signals) -> Signals:
         said, session = session_of(setup, said)
         # Esc before the first word of a reply leaves no other trace.
         idle_since = session["statusUpdatedAt"] / 1000 if session.get("status") == "idle" else 0
-        if turn.at < idle_since < time.time() - _LATE_SECONDS:
+        if turn.at < idle_since < records.present(said) - _LATE_SECONDS:
             return said.with_turn(turn.moved("interrupted", idle_since))
     return said
 

@@ -10,12 +10,11 @@ import hashlib
 import json
 import re
 import shlex
-import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from team.agents import records, spending
+from team.agents import records, spending, spool
 from team.agents.codex import permissions, rollouts, settings
 from team.agents.protocol import Additions, Asked, Integration, Setup, Startup
 from team.agents.signals import Fate, Signals
@@ -61,7 +60,7 @@ class Codex(Integration):
     def hear(self, setup: Setup, said: Signals, event: Mapping[str, Any]) -> Signals:
         if event.get("agent_id") or not event["transcript_path"]:  # a sub-agent, or an aside
             return said
-        turn = said.turn(event["turn_id"], time.time()).given(event["prompt"])
+        turn = said.turn(event["turn_id"], records.present(said)).given(event["prompt"])
         said = records.following(said, event["transcript_path"]).noting(has_hooks=True)
         return said.with_turn(turn)._replace(conversation=event["session_id"])
 
@@ -82,7 +81,7 @@ class Codex(Integration):
 def _hooks(setup: Setup) -> str:
     """Our hooks, and the hashes by which Codex knows that this launch vouches for them alone."""
     commands = {
-        "UserPromptSubmit": shlex.join(setup.hook),
+        "UserPromptSubmit": spool.line(setup, "prompt"),
         "PermissionRequest": shlex.join(setup.hook),
         "PreToolUse": spending.gate_line(setup),
     }
