@@ -108,10 +108,7 @@ class Server:
             case "tools/call" if self._relay:
                 self._start(id, partial(self._relay, params))
             case "tools/list" | "tools/call":
-                from team.mcp import calls  # most of `team`, which a seat may never need
-
-                call = partial(calls.call_tool, params, self._view)
-                self._start(id, call if method == "tools/call" else calls.list_tools)
+                self._start(id, partial(_with_the_team, method, params, self._view))
             case str():
                 raise ProtocolError(protocol.UNKNOWN_METHOD, f"unknown method: {method}")
             case _:
@@ -158,6 +155,12 @@ class Server:
             if worker.id == id:
                 self._cancelled.add(worker.pid)
                 os.kill(worker.pid, signal.SIGINT)
+
+
+def _with_the_team(method: str, params: Params, view: View) -> RpcResult:
+    from team.mcp import calls  # in the worker, so that the server stays small
+
+    return calls.call_tool(params, view) if method == "tools/call" else calls.list_tools()
 
 
 def _leave_the_protocol_streams() -> None:

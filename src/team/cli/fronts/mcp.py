@@ -7,7 +7,6 @@ from team.cli import json_view
 from team.cli.terminal import Terminal
 from team.mcp.protocol import View
 from team.mcp.server import Server
-from team.store.paths import FILE_IN_ROOT
 
 
 def run(
@@ -24,9 +23,12 @@ def run(
     """
     if root:
         os.environ["TEAM_ROOT"] = os.path.abspath(root)
-        os.environ["TEAM_FILE"] = os.path.abspath(os.path.join(root, FILE_IN_ROOT))
     if named_file:
         os.environ["TEAM_FILE"] = os.path.abspath(named_file)
+    elif root:
+        from team.store.paths import FILE_IN_ROOT  # with OpenSSL, which a seat's server is spared
+
+        os.environ["TEAM_FILE"] = os.path.abspath(os.path.join(root, FILE_IN_ROOT))
     if team_session:
         os.environ["TEAM_SESSION"] = team_session
     Server(View(json_view.of_result, json_view.of_error), rank).serve()
