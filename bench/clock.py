@@ -2,12 +2,14 @@
 
 import re
 import shlex
+import sys
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from pathlib import Path
 from statistics import median
 
 from tests.support.sandbox import Sandbox
+from tests.support.seats import inside
 
 BENCH = Path(__file__).parent
 PEERS = BENCH.parent / ".venv/bench/peers/bin"
@@ -47,16 +49,22 @@ def run(
     typed: str = "",
     output: str = "file",
     code: int = 0,
+    seat: str | None = None,
 ) -> tuple[float, float]:
     """Its seconds, and the peak bytes of its largest process. `output` may be a "terminal".
 
     It must exit with `code`, and print the pattern `shows` at least that many `times`.
+    With `seat`, it runs in that errand seat's pane.
     """
     words = shlex.split(command) if isinstance(command, str) else [*map(str, command)]
     report = box.base / "stopwatch"
-    running = box.start("-IS", BENCH / "stopwatch.py", report, output, *words, program="python")
-    running.type(typed)
-    result = running.wait(300)
+    timed = "-IS", BENCH / "stopwatch.py", report, output, *words
+    if seat:
+        result = inside(box, seat, *timed, program=sys.executable)
+    else:
+        running = box.start(*timed, program="python")
+        running.type(typed)
+        result = running.wait(300)
     found = len(re.findall(shows, result.out + result.err, re.MULTILINE))
     if result.code != code or found < times:
         failure = f"exit {result.code}, with {found} of {times} matches of {shows!r}"

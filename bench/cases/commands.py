@@ -1,11 +1,11 @@
-"""Every command, in text and with `--json`, on small and large inputs and both multiplexers."""
+"""Every command as text, JSON and tool, on small and large inputs and both multiplexers."""
 
 import sys
 from collections.abc import Iterator
 from itertools import chain, product
 
 from bench.cases import tour
-from bench.cases.tour import Input, Visit
+from bench.cases.tour import AS_TOOL, Input, Visit
 from bench.clock import Clock, fewer
 from bench.report import Table
 from tests.support.sandbox import Sandbox
@@ -17,7 +17,7 @@ INPUTS = {
     "herdr, small": Input("herdr", 3),
     "herdr, large": Input("herdr", 30, **LARGE),
 }
-FORMS = ("", "--json")
+FORMS = ("", "--json", AS_TOOL)
 # herdr takes one request a connection. The double's own journal would count the watch's too.
 COUNTING_TEAM = f"""#!{sys.executable}
 import os, socket, sys
@@ -37,8 +37,10 @@ def commands(rounds: int) -> Iterator[Table]:
         with tour.project(size) as box:
             for _, form in product(range(fewer(rounds)), FORMS):
                 for visit in _visits(box, size):
-                    if form in visit.forms:
+                    if form in visit.forms or (form == AS_TOOL and visit.inputs is not None):
                         visit.time(clock, (visit.name, column, form), box, form)
+                    else:  # a later visit may need its effect
+                        visit.time(Clock(), visit.name, box, visit.forms[0])
             if size.multiplexer == "herdr":
                 requests[column] = dict(_count_requests(box, size))
 
@@ -49,7 +51,7 @@ def commands(rounds: int) -> Iterator[Table]:
 
     names = sorted({name for name, *_ in clock.seconds})
     rows = [[f"`{name}`", *(cell(name, column) for column in INPUTS)] for name in names]
-    yield Table(["ms as text / with `--json` (requests)", *INPUTS], rows)
+    yield Table(["ms as text / with `--json` / as a tool (requests)", *INPUTS], rows)
 
 
 def _visits(box: Sandbox, size: Input) -> Iterator[Visit]:
