@@ -180,8 +180,6 @@ def test_a_child_that_outlives_its_pane_is_found_and_ended(bench, host):
     assert host.trees([pane.pid, other.pid]) == [[program, child], [bystander]]
     assert host.on_terminals([program, child]) == [program]
     assert wait_for(lambda: host.describe([child.pid])[0].goes_by({"sleep"}))
-    chain, multiplexer, *_ = host.ancestry(child.pid)
-    assert ([each.pid for each in chain[:2]], multiplexer) == ([child.pid, pane.pid], "tmux")
     assert host.census().still_runs(child.pid, timestamp())
 
     bench.mux.close([pane])

@@ -16,7 +16,7 @@ from team.cli.main import dispatch
 from team.cli.terminal import Terminal
 from team.clones import lending, retrieval
 from team.console import Console
-from team.host import connect
+from team.host import ancestry, connect
 from team.host.address import Ssh
 from team.host.clones import Comparison
 from team.host.multiplexer import Unreachable
@@ -49,6 +49,7 @@ class FakeBox(Sandbox):
             monkeypatch.setenv(name, value)
         monkeypatch.chdir(self.root)
         monkeypatch.setattr(connect, "this_machine", lambda: Link(self.here))
+        monkeypatch.setattr(ancestry, "of", lambda pid: self.here.ancestry(pid))
         monkeypatch.setattr(connect, "reach", self._reach)
         monkeypatch.setattr(project, "parse", self._parse)
         monkeypatch.setattr(FarCalls, "follow", lambda *_: None)  # a fake seat has no relay

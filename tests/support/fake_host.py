@@ -17,10 +17,10 @@ import pytest
 from team import clock
 from team.agents import tracking
 from team.agents.signals import Signals
+from team.host.ancestry import Ancestry
 from team.host.local import LocalSystem
 from team.host.multiplexer import Failure, Pane
 from team.host.protocol import (
-    Ancestry,
     Census,
     Description,
     Figures,

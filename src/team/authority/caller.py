@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from team.agents import shipped
 from team.authority.ranks import Rank, rank_of
 from team.errors import TeamError
-from team.host import connect
+from team.host import ancestry
 
 if TYPE_CHECKING:
     from team.project import Project
@@ -67,16 +67,16 @@ class Lineage(NamedTuple):
 
 
 def trace() -> Lineage:
-    if (ancestry := connect.this_machine().ancestry(os.getppid())) is None:
+    if (above := ancestry.of(os.getppid())) is None:
         return Lineage(None)
-    pids = frozenset(ancestor.pid for ancestor in ancestry.chain)
-    if ancestry.multiplexer:
-        return Lineage(pids, ancestry.multiplexer)
+    pids = frozenset(ancestor.pid for ancestor in above.chain)
+    if above.multiplexer:
+        return Lineage(pids, above.multiplexer)
     agents = shipped.process_names()
-    for ancestor in ancestry.chain:
+    for ancestor in above.chain:
         if names := agents.intersection(ancestor.names):
             return Lineage(pids, agent=min(names))
-    return Lineage(pids, agents_ssh=ancestry.agents_ssh)
+    return Lineage(pids, agents_ssh=above.agents_ssh)
 
 
 def on_far_host(project: "Project", host: str, terminal: str) -> Caller:
@@ -94,6 +94,8 @@ def multiplexer_in_use(load_project: Callable[[], "Project"]) -> str:
     try:
         return load_project().hosts.local.mux.name
     except TeamError:
+        from team.host import connect
+
         return connect.default_name()
 
 

@@ -20,7 +20,6 @@ from team.agents.spending import Allowance, Spending
 from team.host import programs, shell
 from team.host.multiplexer import Failure, Multiplexer, Pane
 from team.host.protocol import (
-    Ancestry,
     Census,
     Description,
     Figures,
@@ -63,14 +62,6 @@ class LocalSystem:
         from team.host import processes
 
         return list(map(processes.describe, pids))
-
-    def ancestry(self, pid: int) -> Ancestry | None:
-        from team.host import logins, processes
-
-        if (chain := processes.ancestors(pid)) is None:
-            return None
-        multiplexer = next(filter(None, map(_multiplexer_of, chain)), None)
-        return Ancestry(chain, multiplexer, logins.agents_client(chain))
 
     def trees(self, roots: Sequence[int]) -> list[list[Process]]:
         from team.host import processes
@@ -258,17 +249,6 @@ def _occupancy(target: Target, pane: Pane) -> Occupancy:
         return Occupancy(runs_behind, is_suspended)
     described = processes.describe(pane.pid)
     return Occupancy(runs_behind, is_suspended, described.names if described else ())
-
-
-def _multiplexer_of(process: Description) -> str | None:
-    if "herdr" in process.names:
-        return "herdr"
-    if not any("tmux" in word for word in process.arguments):  # which spares most calls the import
-        return None
-
-    from team.host.mux.tmux import is_team_server
-
-    return "tmux" if is_team_server(process.arguments) else None
 
 
 def _reply_of(program: Program) -> ProgramOutput:

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import psutil
 
-from team.host.protocol import Description
+from team.host.process_facts import Description
 
 _SERVERS = ("sshd", "sshd-session", "dropbear")
 _CLIENTS = ("ssh", "dbclient")

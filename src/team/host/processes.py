@@ -13,7 +13,7 @@ from typing import TypeVar
 import psutil
 
 from team.host import programs
-from team.host.protocol import Census, Description, Process
+from team.host.process_facts import Census, Description, Process
 
 Answer = TypeVar("Answer")
 

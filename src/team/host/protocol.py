@@ -5,58 +5,19 @@ arguments and results are plain data that survives JSON. Pane ids, pids, paths a
 the host that gave them, and mean nothing on another. Any call may raise `Unreachable`.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from team.agents.protocol import Additions, Setup, Startup
 from team.agents.signals import Decision, Signals
 from team.agents.spending import Allowance, Spending
 from team.host.multiplexer import Failure, Multiplexer, Pane
-from team.text import epoch_of
+from team.host.process_facts import Census as Census
+from team.host.process_facts import Description as Description
+from team.host.process_facts import Process as Process
 
 HostName = str | None
 LOCAL: HostName = None  # this machine, which a record, a tag or a fact leaves unnamed
-
-_SLACK_SECONDS = 2  # Linux dates a start from the boot, which it knows only to the second
-
-
-class Process(NamedTuple):
-    """An identity that outlasts pid reuse, a reboot and a step of the clock."""
-
-    pid: int
-    stamp: str
-
-
-class Description(NamedTuple):
-    """What a process is called, and its arguments."""
-
-    pid: int
-    name: str  # fit to print
-    names: tuple[str, ...]  # all that it goes by: its own, its command's and its script's
-    arguments: list[str]
-    session: int | None  # the pid that leads its terminal session, or led it
-
-    def goes_by(self, names: Collection[str]) -> bool:
-        return any(name in names for name in self.names)
-
-
-class Ancestry(NamedTuple):
-    """The processes above one process."""
-
-    chain: list[Description]  # a process, its parent and so on to the top
-    multiplexer: str | None  # the one among them; a tmux of the user's own doesn't count
-    agents_ssh: int | None = None  # the pid of an agent's `ssh`, if they began with its login
-
-
-class Census(NamedTuple):
-    """The live processes at one moment."""
-
-    starts: Mapping[str, float]  # by pid, in seconds since the epoch
-
-    def still_runs(self, pid: int, at: str) -> bool:
-        """Whether the process that had `pid` at the time `at` is among them."""
-        start = self.starts.get(str(pid))
-        return start is not None and start <= epoch_of(at) + _SLACK_SECONDS
 
 
 class Tree(NamedTuple):
@@ -182,9 +143,6 @@ class System(Protocol):
         """The live process with each pid."""
 
     def describe(self, pids: Sequence[int]) -> list[Description | None]: ...
-
-    def ancestry(self, pid: int) -> Ancestry | None:
-        """What tells who a caller is. None if the walk is cut short."""
 
     def trees(self, roots: Sequence[int]) -> list[list[Process]]:
         """Each root and its descendants, parents first, with the orphans of its session."""

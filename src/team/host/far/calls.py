@@ -23,7 +23,7 @@ LATE = "late"  # the reason of a call that was refused at its deadline, and so d
 
 # These change nothing, so they may be given up, and asked again. Any other call is an effect.
 QUESTIONS = _calls(
-    host="observe identify describe ancestry trees on_terminals census by_launch working_in locate"
+    host="observe identify describe trees on_terminals census by_launch working_in locate"
     " cores measure mount_points read last_words check_lines keys_in_use mentions spending",
     mux="version presence held panes look",
     server="ping viewer",

@@ -35,7 +35,7 @@ _FOR_EACH: Mapping[str, Callable[[Any], Any]] = {
 _AS_A_WHOLE: Mapping[str, Callable[[], Any]] = {
     **dict.fromkeys(("host.living", "host.on_terminals", "host.kill", "host.working_in"), list),
     **dict.fromkeys(("host.by_launch", "mux.held"), dict),
-    **dict.fromkeys(("host.ancestry", "host.remove", "mux.mark"), lambda: None),
+    **dict.fromkeys(("host.remove", "mux.mark"), lambda: None),
     "host.census": lambda: Census({}),
 }
 _seat_pods: dict[tuple[object, str], SeatPod] = {}
