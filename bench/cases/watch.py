@@ -92,7 +92,7 @@ def _measure(seats: int, rounds: int) -> Figures:
     with teams.sandbox() as box:
         box.up(*names)
         watcher, supervisor, _ = _watchers(box)
-        idle = _idle(box, seconds)
+        idle = _idle(box, rounds)
         ask = partial(box.type_into, text="ask")
         delays = [dialog_delay(box, name, ask) for name in names[: rounds * DIALOGS_A_ROUND]]
         streaming = _percent([watcher], lambda: _stream(box, seconds))
@@ -110,7 +110,7 @@ def _idle_with_tasks(rounds: int, reviewers: list[str]) -> float:
         run(box, ["python", "-c", _FILL], shows="")
         before = box.team("task", "list").out
         box.up()
-        percent = _idle(box, max(15, rounds * SECONDS_A_ROUND))
+        percent = _idle(box, rounds)
         assert box.team("task", "list").out == before, "the board has changed"
         assert before.count("Task number") > 5000 and "watch: " not in box.log, box.log
         return percent
@@ -122,7 +122,8 @@ def _watchers(box: Sandbox) -> list[psutil.Process]:
     return [watcher, watcher.parent(), psutil.Process(int(box.tmux("display", "-p", "#{pid}")))]
 
 
-def _idle(box: Sandbox, seconds: float) -> float:
+def _idle(box: Sandbox, rounds: int) -> float:
+    seconds = max(15, rounds * SECONDS_A_ROUND)  # the system counts CPU time in steps of 10 ms
     time.sleep(5)  # its start is no part of its idling
     return _percent(_watchers(box), lambda: time.sleep(seconds))
 
