@@ -182,7 +182,7 @@ def test_a_key_is_not_sent_on_a_newer_link_than_its_screen_came_by(box, reach):
 
 def test_the_watch_lets_go_of_a_host_that_nobody_asks_for(box, reach, monkeypatch):
     monkeypatch.setattr("team.host.far.is_holder", True)
-    monkeypatch.setattr("team.host.far.held_link._UNWANTED_SECONDS", 0.5)
+    monkeypatch.setattr("team.host.far.held_link._UNWANTED_SECONDS", 2)
     big, host = StandInHost(box, "big"), reach()
     with closing(host.mux.events()) as events:
         events.changed(0)

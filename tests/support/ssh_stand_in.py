@@ -2,6 +2,9 @@
 
 import os
 import shlex
+from contextlib import suppress
+
+import psutil
 
 from tests.support.sandbox import BIN
 
@@ -49,8 +52,8 @@ class StandInHost:
         path.write_text(f"{words}\n") if words else path.unlink()
 
     def far_ends(self, box):
-        return [
-            process
-            for process in box.processes([self.home])
-            if "team.host.far.server" in process.cmdline()
-        ]
+        found = []
+        for process in box.processes([self.home]):
+            with suppress(psutil.NoSuchProcess):  # it has just ended
+                found += [process] * ("team.host.far.server" in process.cmdline())
+        return found
