@@ -94,6 +94,7 @@ def test_a_tasks_cap_holds_its_seat_and_no_other_until_it_is_raised(team, fake):
     fake.wait(30)
     assert (team["dear"].state, len(team.prompts("ann"))) == ("working", 1)
     assert "cap" in [need["kind"] for need in fake.team("recap", "--json").json["needs"]]
+    assert "note: the cap of task dear is reached" in fake.team("status").out
     assert used(fake, "--by", "task") == {"dear": (1000, None)}
 
     set_caps(team, "ann", "bob", task="2k tokens")

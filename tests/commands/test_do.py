@@ -33,7 +33,7 @@ def test_a_refusal_adds_no_task(box):
     assert not box.file.exists()
     declined = box.start("do", "x")
     declined.type("\n")
-    assert declined.wait().err == "team do: not approved; nothing was written\n"
+    assert declined.wait().err.startswith("team do: not approved, so no task was added\n")
     assert refusal("x", terminal=False) == "do.not-owner"
     repair = "add a seat such as `- {name: codex, cli: codex, mode: task}`"
     assert repair in box.team("do", "x", "--cli", "codex").err

@@ -1,6 +1,7 @@
 """`team recap`, and the list of what needs the owner, which other verbs share."""
 
 import shutil
+import signal
 
 import pytest
 
@@ -16,6 +17,7 @@ from team.store.paths import scratch_folder
 from tests.budgets.test_caps import spend
 from tests.mail.test_owner import ask
 from tests.support.mail import make_busy
+from tests.support.sandbox import wait_for
 from tests.support.tasks import OWNER, SIGNATURE, Board, Caller
 
 
@@ -94,6 +96,26 @@ def test_every_verb_tells_of_the_same_needs(fake):
     assert recap(caller=Caller("seat", "dev")).needs[1].text is None
     assert f"needs you: {found[0]['what']} (and 1 more)" in fake.team("list").out
     assert f"`{found[0]['repair']}`, since {found[0]['what']}" in fake.team().out
+
+
+def needs_of(box):
+    return [(it["kind"], it["repair"]) for it in box.team("recap", "--json").json["needs"]]
+
+
+def test_a_watch_or_a_team_that_has_ended_unasked_needs_the_owner(box):
+    box.up("lead")
+    assert needs_of(box) == []
+    watching = [each for each in box.processes() if "watch" in " ".join(each.cmdline())]
+    for signal_ in (signal.SIGSTOP, signal.SIGKILL):  # or one would bring the other back
+        for process in watching:
+            process.send_signal(signal_)
+    wait_for(lambda: "needs you: the watch has ended" in box.team("list").out)
+    box.tmux("kill-server")
+    wait_for(lambda: "`team up`, since the team has stopped without" in box.team().out)
+    assert needs_of(box) == [("team", "team up")]
+    box.up()
+    assert box.team("down").code == 0
+    assert needs_of(box) == []
 
 
 def test_a_long_night_fits_one_screen(fake, monkeypatch):

@@ -116,3 +116,9 @@ def test_a_busy_seat_that_waits_gets_the_answer_from_its_command(box, way):
         got = json.loads(got["result"]["content"][0]["text"])
     assert (got["status"], got["reply"]) == ("answered", "The blue one")
     assert states(box) == {"Which?": "answered", "The blue one": "delivered"}
+
+
+def test_answer_points_to_send_for_a_seat_that_has_only_written(pair):
+    ask("May I?")
+    result = pair.team("answer", "bob", "yes")
+    assert "repair: team send bob <words>" in result.out and result.code == 1

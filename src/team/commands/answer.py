@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from team.agents.signals import Decision, Question, Request
 from team.catalog import rights
 from team.commands.call import Call
-from team.errors import Refused, TeamCommand, TeamError, UsageError
+from team.errors import Refused, Repair, TeamCommand, TeamError, UsageError
 from team.screens.reading import Reading
 from team.seats import answering, snapshot
 from team.seats.view import SeatView
@@ -68,7 +68,7 @@ def run(
         if refusal := call.refusal(rights.DECIDE):
             raise refusal
         view = snapshot.take(call.project, read=[seat]).reachable(seat)
-        asked = _meant(view, request, dialog)
+        asked = _meant(call, view, request, dialog)
         kind = "question" if asked.questions else "permission"
         answer = answer._replace(dialog=kind, request=asked.id, tool=asked.tool)
         decision = _decision(seat, asked, *given) if given else None
@@ -92,7 +92,7 @@ def run(
 refused = run
 
 
-def _meant(view: SeatView, request_id: str | None, first_word: str | None) -> Request:
+def _meant(call: Call, view: SeatView, request_id: str | None, first_word: str | None) -> Request:
     """The open request with that id, or else the one that the seat has waited at longest."""
     for request in view.requests:
         if request_id in (None, request.id):
@@ -102,6 +102,12 @@ def _meant(view: SeatView, request_id: str | None, first_word: str | None) -> Re
     if view.reading in (Reading.PERMISSION, Reading.QUESTION):
         why = "its dialog can be answered only in its pane; nothing was sent"
         raise Refused("pane-only", why, TeamCommand("attach", view.name))
+
+    from team.mail import owner  # only now, since the database loads slowly
+
+    if owner.next_to_answer(call.project, view.name):
+        why = "it has no request, but has written to you; nothing was sent"
+        raise Refused("not-waiting", why, Repair("{} <words>", TeamCommand("send", view.name)))
     if first_word not in (None, "allow", "deny"):
         raise UsageError(f"{view.name} asks no question, so the answer is allow, deny or trust")
     raise Refused("not-waiting", "it is not waiting at a request; nothing was sent")
@@ -122,7 +128,14 @@ def _decision(seat: str, request: Request, first: str, *rest: str) -> Decision:
     given = [" ".join((first, *rest))] if len(questions) == 1 else [first, *rest]
     if len(given) != len(questions):
         raise UsageError(f"{seat} asks {len(questions)} questions: give one quoted answer to each")
-    return Decision(request.id, True, answers=tuple(map(_chosen, questions, given)))
+    answers = []
+    for number, (question, words) in enumerate(zip(questions, given, strict=True), 1):
+        try:
+            answers.append(_chosen(question, words))
+        except UsageError as error:
+            which = f"answer {number}: " * (len(questions) > 1)
+            raise UsageError(which + error.message) from None
+    return Decision(request.id, True, answers=tuple(answers))
 
 
 def _chosen(question: Question, words: str) -> tuple[str, ...]:

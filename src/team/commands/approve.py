@@ -24,6 +24,7 @@ from team.roster.find import git_common_folder
 from team.roster.load import InvalidFile, parse, read_text
 from team.roster.model import Derived, Limits, Seat, Team
 from team.seats import completion
+from team.store import locks
 from team.store.paths import RUNTIME_FILES, Place, key_folder, tilde
 from team.text import some
 
@@ -56,6 +57,7 @@ class Approval(NamedTuple):
     differences: list[str]
     ceilings: Limits
     seats: list[str]
+    running: bool  # whether the team is
 
 
 class _Proposal(NamedTuple):
@@ -94,6 +96,7 @@ def run(call: Call, *, show: bool, full: bool, confirm: bool) -> Approval:
         _differences(proposal, status.record, place) if status.record else [],
         team.limits,
         list(team.seats),
+        locks.is_held(locks.watch_lock(place, team.session)),
     )
     for line in _summary(proposal, status, result, place, full=full):
         call.console.say(_visible(line))

@@ -85,7 +85,13 @@ def _set_up(call: Call, cli: str | None) -> None:
     project = Project(place)
     if project.approval.problem or project.unapproved:
         _meant_for(project.written, cli)
-        invoke(VERBS["approve"], {}, call.console, call.caller)
+        try:
+            invoke(VERBS["approve"], {}, call.console, call.caller)
+        except Refused as refusal:
+            if refusal.reason != "answer":
+                raise
+            repair = "run it again, and type the number of seats"
+            raise Refused("answer", "not approved, so no task was added", repair) from None
 
 
 def _meant_for(team: Team, cli: str | None) -> tuple[str | None, str | None]:

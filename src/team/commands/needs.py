@@ -9,15 +9,28 @@ from team.commands.call import Call
 from team.errors import Repair, TeamCommand
 from team.mail.mailbag import Mailbag
 from team.project import Project
-from team.seats import differences, display
+from team.screens.reading import Reading
+from team.seats import crashes, differences, display
+from team.seats.objection import Objection
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
+from team.store import locks
 from team.tasks import board, review
 from team.tasks.board import Task
 from team.watch.dispatch.planner import is_on_duty
 
 Kind = Literal[
-    "approval", "request", "dialog", "mail", "cap", "host", "seat", "review", "blocked", "queue"
+    "approval",
+    "team",
+    "request",
+    "dialog",
+    "mail",
+    "cap",
+    "host",
+    "seat",
+    "review",
+    "blocked",
+    "queue",
 ]
 _LONGEST_MESSAGE = 20_000
 _OF_A_TASK = ("review", "blocked", "queue")
@@ -28,7 +41,7 @@ class Need(NamedTuple):
     """One thing that gets no further without the owner."""
 
     kind: Kind
-    subject: str  # the seat, task, host or cap
+    subject: str  # the seat, task, host, cap or session
     what: str
     repair: str
     id: str | None = None  # of the request, the message or the commit
@@ -47,8 +60,8 @@ class Need(NamedTuple):
 def of(project: Project, seen: Snapshot) -> list[Need]:
     """The most pressing first: what stops everything, then a seat, then a task."""
     found = _Finder(project, seen)
-    finders = found.approval, found.dialogs, found.mail, found.caps, found.absent, found.tasks
-    return [need for find in finders for need in find()]
+    of_seats = [*found.dialogs(), *found.mail(), *found.caps(), *found.absent()]
+    return [*found.approval(), *found.team(), *of_seats, *found.tasks()]
 
 
 def with_messages(call: Call, project: Project, needs: Sequence[Need]) -> list[Need]:
@@ -77,13 +90,22 @@ class _Finder:
         if found := differences.of_approval(self._project):
             yield self._need("approval", self._project.place.file.name, found.what, found.repair)
 
+    def team(self) -> Iterator[Need]:
+        """A session or a watch that has ended unasked."""
+        project, seen, what = self._project, self._seen, None
+        if seen.needs_watch and (problem := differences.watch_problem(project, seen)):
+            what = f"{problem}, so mail and tasks stand still"
+        elif not seen.is_running and any(map(crashes.was_exited, seen.seats.values())):
+            what = "the team has stopped without `team down`, as at a reboot"
+        if what and not self._is_changing():
+            yield self._need("team", project.session, what, TeamCommand("up"))
+
     def dialogs(self) -> Iterator[Need]:
         for view in self._seen.running:
             if view.request:
                 yield self._request(view, view.request)
-            elif display.needs_owner(view):
-                what = f"{view.name} {view.why_not_free}"
-                yield self._need("dialog", view.name, what, TeamCommand("attach", view.name))
+            elif display.needs_owner(view) and not self._is_on_its_way_out(view):
+                yield self._dialog(view)
 
     def mail(self) -> Iterator[Need]:
         for message in Mailbag(self._project.place, self._project.session).unanswered():
@@ -123,6 +145,22 @@ class _Finder:
                 causes.add(task.cause)
                 if self._seen.is_running:
                     yield self._task("queue", task, f"can't land yet: {task.cause}", show)
+
+    def _is_changing(self) -> bool:
+        """Whether a command or the watch is starting or stopping seats just now."""
+        return locks.is_held(locks.run_lock(self._project.place, self._project.session))
+
+    def _is_on_its_way_out(self, view: SeatView) -> bool:
+        """No profile knows the last screens of a CLI that has been told to exit."""
+        return view.is_stopping and view.reading == Reading.UNKNOWN and self._is_changing()
+
+    def _dialog(self, view: SeatView) -> Need:
+        what, repair = f"{view.name} {view.why_not_free}", TeamCommand("attach", view.name)
+        has_task = any(task.holder == view.name for task in self._tasks)
+        will_reset = view.objection is Objection.LIMIT and view.signals.limit_resets_in is not None
+        if will_reset and crashes.is_restarted(view, has_task=has_task):
+            what, repair = f"{what}; it then goes on by itself", TeamCommand("usage")
+        return self._need("dialog", view.name, what, repair)
 
     def _is_for_a_seat(self, task: Task) -> bool:
         """Whether a seat has the task, or is to be given it."""

@@ -60,7 +60,7 @@ def run(call: Call) -> Status:
     notes += (_request_note(call, view.name, view.request) for view in seen.running if view.request)
     waiting = (view for view in seen.listed if view.is_task_seat and not view.record)
     notes += (f"{view.name}: {view.cause}" for view in waiting if view.cause)
-    notes += (*_mail_notes(project), *_queue_notes(project))
+    notes += (*_mail_notes(project), *_queue_notes(project), *_cap_notes(project))
     found = differences.of_team(project, seen)
     return Status(
         project.team.project,
@@ -146,6 +146,17 @@ def _queue_notes(project: Project) -> list[str]:
 
     causes = (row.cause for row in board.rows(project.place, ["queued"]))
     return list(dict.fromkeys(filter(None, causes)))
+
+
+def _cap_notes(project: Project) -> list[str]:
+    """Why a seat that looks idle does not go on. The watch is asked first here too."""
+    if not watch_state.read(project.place, project.session)["standing"].get("caps"):
+        return []
+
+    from team.budgets import caps
+
+    reached = (cap for cap in caps.current(project) if cap.is_reached)
+    return [f"{cap.text}; {repairs.for_project(project, cap.repair)}" for cap in reached]
 
 
 def _budgets(project: Project) -> "Sequence[BudgetRow]":

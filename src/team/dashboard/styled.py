@@ -135,7 +135,7 @@ def _need_cells(need: Need) -> list[Text]:
         words = need.request.command
     else:
         kind = need.kind
-        words = need.what.removeprefix(need.subject).removeprefix(" is blocked:")
+        words = need.what.removeprefix(need.subject).removeprefix(" is blocked").lstrip(":")
         words = need.text or words if kind in ("mail", "review") else words
     return [plain(need.subject, "bold"), plain(f"▲ {kind}", RED), plain(words[:_LONGEST_CELL])]
 

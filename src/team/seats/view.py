@@ -27,7 +27,7 @@ from team.store.seat_record import (
     SeatState,
     Temporary,
 )
-from team.text import duration, timestamp
+from team.text import duration
 
 SUSPENDED = Verdict(Reading.UNKNOWN, "suspended")
 # The screen looks idle, as it can with a CLI's title and animations off, but the CLI knows better.
@@ -337,7 +337,11 @@ def reset_note(seconds: float | None, now: float) -> str:
     """Completes the words about a limit, where its CLI has told when it resets."""
     if seconds is None or seconds <= 0:
         return ""
-    return f", which resets in {duration(seconds)}, at {timestamp(now + seconds)}"
+
+    from datetime import datetime  # `status` seldom needs it
+
+    reset = datetime.fromtimestamp(now + seconds)
+    return f", which resets in {duration(seconds)}, on {reset:%a at %H:%M}"
 
 
 def is_declared(model: Model, seat: Seat) -> bool:

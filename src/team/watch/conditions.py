@@ -163,6 +163,9 @@ def _of_screen(
         kind = Reading.QUESTION if request.questions else Reading.PERMISSION
         what = f"is waiting at a dialog: {kind}, for {request.title}"
         found = condition("attention", what, "owner")._replace(reading=kind)
+        # What only the screen shows may be the last frame of a dialog that was just answered.
+        is_told = any(each.id == request.id for each in view.signals.requests)
+        found = found._replace(may_pass=view.signals.is_expected and not is_told)
         return found._replace(subject=request.id, repair=TeamCommand("answer", view.name))
     if reading in DIALOGS:
         audience: Audience = "operator" if reading == Reading.QUESTION else "owner"

@@ -71,7 +71,8 @@ class Restarter:
             self._workers.offer("restarts", job, self._took)
         for view in seen.running:
             turn = _failed_long_enough_ago(view)
-            if turn and self._judged.get(view.name) != turn:
+            # A CLI that still shows the limit may be about to go on by itself.
+            if turn and view.reading != Reading.LIMIT and self._judged.get(view.name) != turn:
                 self._offer_continuing(project, view, turn, holders)
 
     def _follow_turns(self, seen: Snapshot, readings: Mapping[str, ReadingSince]) -> None:

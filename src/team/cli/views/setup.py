@@ -32,7 +32,10 @@ def approve_text(result: Approval) -> Iterator[str]:
     """The outcome alone, since the summary was said before the question."""
     if result.status == "approved":
         signed = f"signed with key {result.key}"
-        yield f"Approved. The record is in {result.store}; {signed}. Next: `team up`."
+        step = (
+            "`team status` says if a seat must start or restart" if result.running else "`team up`"
+        )
+        yield f"Approved. The record is in {result.store}; {signed}. Next: {step}."
 
 
 def do_text(result: Start) -> Iterator[str]:
