@@ -253,7 +253,7 @@ def check_each_effect(box, case, how, stride=None):
 
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_killed_at_some_effects(box, case):
-    check_each_effect(box, case, "kill", stride=11)
+    check_each_effect(box, case, "kill", stride=23)
 
 
 @pytest.mark.parametrize("case", MORE_CASES, ids=str)

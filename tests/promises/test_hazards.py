@@ -25,6 +25,8 @@ def recorded(cli, reading):
 class Flickering:
     """A real CLI's screens: its prompt for 200 ms from the first look on, then its turn again."""
 
+    name = "tmux"
+
     def __init__(self, cli):
         self.idle, self.working = recorded(cli, "idle"), recorded(cli, "working")
         self.pane = Pane("%1", "@1", "t", "", "", 1, (1,), (self.idle.profile.binary,), "/")

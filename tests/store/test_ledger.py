@@ -107,7 +107,7 @@ def test_concurrent_writers_make_one_chain_across_segments(place):
     assert len(segments(place)) > 3
 
 
-@pytest.mark.parametrize("earlier", [[], ["first"]])
+@pytest.mark.parametrize("earlier", [pytest.param([], marks=pytest.mark.slow), ["first"]])
 def test_a_writer_killed_at_any_line_adds_all_or_nothing(tmp_path, earlier):
     for lines in range(1000):
         place = Place(tmp_path / str(lines), tmp_path)
