@@ -54,6 +54,25 @@ def test_a_host_without_git_is_named_before_anything_starts(box, big):
     assert box.reading("a") is None
 
 
+def test_a_link_that_ends_under_attach_leaves_the_terminal_as_it_was(box, big):
+    box.up("a", practice_seat("b", host="big"), hosts=HOSTS)
+    cut = "[ $1 = -t ] && printf '\\033[?1049h' && exit 255\nwhile"
+    box.program("ssh", (box.bin / "ssh").read_text().replace("while", cut, 1))
+    terminal = OwnTerminal(box, "echo earlier output; team attach b; echo exit $?")
+    terminal.shows("exit 1")
+    assert "earlier output" in terminal.text
+
+
+def test_a_new_folder_gets_its_edits_back_though_the_base_has_moved(box, big):
+    box.up("a", practice_seat("b", host="big"), hosts=HOSTS)
+    (edited := big.home / CLONE / "seats/b/half").write_text("done\n")
+    assert box.team("down").code == 0
+    shutil.rmtree(big.home / CLONE)
+    box.git("commit", "-q", "--allow-empty", "-m", "Meanwhile")
+    box.up()
+    assert edited.read_text() == "done\n"
+
+
 def test_a_far_seats_whole_life(box, any_big):
     far = recording_seat(box, "b", host="big")
     box.declare("a", far, practice_seat("c", host="big", stopped=True), hosts=HOSTS)

@@ -100,9 +100,9 @@ def lend(
     with loans.lock(place, host):
         there = _without_leftovers(fetcher, name, branch)
         loan = loans.read(place, host).get(name)
-        tip = _tip_for(root, name, branch, start) if branch else str(at)
         is_new = name not in there.folders or not (loan and loan.path)
         draft = ref_names.draft_of(root, name) if is_new else None
+        tip = _tip_for(root, name, branch, start, draft) if branch else str(at)
         sent = {start.name: start.tip} | ({branch: tip} if branch else {})
         remote.send(there, sent, start.name, [tip, *filter(None, [draft])])
         if loan is None or name not in there.folders:
@@ -138,11 +138,15 @@ def _without_leftovers(fetcher: Fetcher, name: str, branch: str | None) -> Surve
     return there
 
 
-def _tip_for(root: Repository, name: str, branch: str, start: Start) -> str:
-    """A seat's own branch keeps up with the base for as long as it adds nothing to it."""
+def _tip_for(root: Repository, name: str, branch: str, start: Start, draft: str | None) -> str:
+    """A seat's own branch keeps up with the base for as long as it adds nothing to it.
+
+    It stays behind for a draft, which can only go back onto the commit that it was made on.
+    """
     tip = root.tip(branch)
-    is_spent = tip is None or (name.startswith("seats/") and root.holds(start.tip, tip))
-    return start.tip if is_spent else str(tip)
+    if tip and not (name.startswith("seats/") and root.holds(start.tip, tip)):
+        return tip
+    return root.read("rev-parse", f"{draft}^") if draft and name.startswith("seats/") else start.tip
 
 
 def _passed_on(project: Project) -> dict[str, str]:

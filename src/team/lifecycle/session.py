@@ -7,6 +7,7 @@ from team.console import Console
 from team.errors import Refused, TeamError, of_system
 from team.host.address import is_pod
 from team.host.multiplexer import Unreachable, format_command
+from team.host.outages import outages
 from team.host.protocol import LOCAL, Host, HostName, on
 from team.lifecycle import process_tree, watchdog
 from team.lifecycle.journal import Journal
@@ -62,7 +63,7 @@ def shut_down(project: Project, journal: Journal) -> list[Outcome]:
         host: each.with_repair for host, each in stopped.items() if isinstance(each, Unreachable)
     }
     outcomes += (each for each in stopped.values() if isinstance(each, Outcome))
-    for host, cause in {**now.unreachable, **causes}.items():
+    for host, _, cause in outages({**now.unreachable, **causes}):
         outcomes.append(Outcome(title(project, host), "failed", f"not stopped: {cause}"))
     return outcomes
 

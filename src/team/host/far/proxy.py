@@ -1,7 +1,6 @@
 """A far host as its callers see it: each call of `Host` and `Multiplexer` goes to its far end."""
 
 import os
-import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from team.host.far.calls import PARTS, Viewer, declared
 from team.host.far.channel import Stream
 from team.host.far.client import Client
 from team.host.far.route import Route
+from team.host.far.viewer import FarViewer
 from team.host.far.wire import Garbled
 from team.host.multiplexer import Events, Multiplexer, Pane
 from team.host.mux.tmux import Tmux, commands_for, viewing
@@ -93,9 +93,9 @@ class FarMux(Proxy):
         viewer: Viewer = self._client("server.viewer", os.environ.get("TERM", "xterm"))
         return viewer
 
-    def _attached(self, viewer: Viewer) -> subprocess.Popen[bytes]:
+    def _attached(self, viewer: Viewer) -> FarViewer:
         words = [word.replace("\0", "") for word in viewer.command]
-        return subprocess.Popen(self._route.command(words, terminal=True))
+        return FarViewer(self._route.command(words, terminal=True))
 
 
 class _Events:
