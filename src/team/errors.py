@@ -46,6 +46,9 @@ class TeamCommand(Repair):
         return shlex.join(["team", *self.verb.split(), *flags_for(self), *self.arguments])
 
 
+ASK_THE_DOCTOR = Repair("run `{}`", TeamCommand("doctor"))
+
+
 class TeamError(Exception):
     """A failure that is shown to the user as a cause and a repair, without a traceback.
 

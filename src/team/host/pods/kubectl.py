@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from team.errors import Repair, TeamCommand
+from team.errors import ASK_THE_DOCTOR
 from team.host import programs
 from team.host.address import Kubernetes
 from team.host.multiplexer import Unreachable
@@ -14,7 +14,6 @@ from team.text import excerpt
 
 ANSWER_SECONDS = 10
 _MOST_BYTES = 64 << 20  # a pod is listed in under 10 kB
-_ASK_THE_DOCTOR = Repair("run `{}`", TeamCommand("doctor"))
 
 
 class Declined(Unreachable):
@@ -70,7 +69,7 @@ class Kubectl:
         done = programs.run(command, seconds=ANSWER_SECONDS, stdin=stdin, keep=_MOST_BYTES)
         if done.status is None:
             message = f"the API server did not answer within {ANSWER_SECONDS} s"
-            raise Unreachable("host", message, _ASK_THE_DOCTOR)
+            raise Unreachable("host", message, ASK_THE_DOCTOR)
         return done
 
 
@@ -80,6 +79,6 @@ def _failure(done: programs.Ended) -> Unreachable:
     for number, line in enumerate(lines):
         if line.startswith(("Error from server", "The Pod ", "The request is invalid")):
             said = " ".join(lines[number:]).removeprefix("Error from server ")
-            return Declined("host", excerpt(said), _ASK_THE_DOCTOR)
+            return Declined("host", excerpt(said), ASK_THE_DOCTOR)
     cause = excerpt(lines[-1]) if lines else f"it ended with exit status {done.status}"
-    return Unreachable("host", f"kubectl: {cause}", _ASK_THE_DOCTOR)
+    return Unreachable("host", f"kubectl: {cause}", ASK_THE_DOCTOR)

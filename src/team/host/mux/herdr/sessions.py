@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 import time
 from collections.abc import Mapping
@@ -9,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from team.clock import wait_until
-from team.errors import Repair, TeamCommand
+from team.errors import ASK_THE_DOCTOR
 from team.host import programs
 from team.host.multiplexer import Presence, Unreachable
 from team.host.mux import open_files
@@ -50,7 +51,6 @@ def presence(client: HerdrClient) -> Presence:
 
 
 def start(client: HerdrClient, environment: Mapping[str, str]) -> None:
-    import subprocess
     import tempfile
 
     # herdr binds this one only once it answers on ours, and then exits if it can't.
@@ -115,8 +115,6 @@ def clear(client: HerdrClient) -> bool:
 
 
 def attach(client: HerdrClient) -> int:
-    import subprocess
-
     status = subprocess.call([_program(), "session", "attach", client.session])
     with suppress(Unreachable):  # not a ping, which 0.7.1 answers while it stops
         client.result_of(client.ask("workspace.list"))
@@ -143,11 +141,7 @@ def _output(*words: str) -> str:
         raise Unreachable("herdr", message, f"check {typed}")
     complaint = done.errors.decode(errors="replace").strip().partition("\n")[0]
     cause = complaint or f"exit status {done.status}"
-    raise Unreachable(
-        "herdr",
-        f"herdr doesn't answer: {typed} failed: {cause}",
-        Repair("run `{}`", TeamCommand("doctor")),
-    )
+    raise Unreachable("herdr", f"herdr doesn't answer: {typed} failed: {cause}", ASK_THE_DOCTOR)
 
 
 def _program() -> str:

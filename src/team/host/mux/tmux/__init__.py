@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from team.clock import wait_until
-from team.errors import Repair, TeamCommand
+from team.errors import ASK_THE_DOCTOR, Repair, TeamCommand
 from team.host import programs, shell
 from team.host.multiplexer import Events, Failure, Launch, Pane, Presence, Unreachable
 from team.host.mux import open_files
@@ -89,9 +89,7 @@ class Tmux:
         done = self.client.run(["-f", str(_CONFIG), "start-server"], environment=environment)
         if done.status or self.presence() != "running":
             cause = done.errors.decode(errors="replace").strip() or "its server ended at once"
-            raise Unreachable(
-                "tmux", f"tmux did not start: {cause}", Repair("run `{}`", TeamCommand("doctor"))
-            )
+            raise Unreachable("tmux", f"tmux did not start: {cause}", ASK_THE_DOCTOR)
 
     def stop(self) -> bool:
         self.client.batch(["kill-server"])
@@ -236,9 +234,7 @@ class Tmux:
             return None
         if not answer.output.endswith(".\n"):
             cause = answer.errors or "it gave no answer"
-            raise Unreachable(
-                "tmux", f"tmux can't be read: {cause}", Repair("run `{}`", TeamCommand("doctor"))
-            )
+            raise Unreachable("tmux", f"tmux can't be read: {cause}", ASK_THE_DOCTOR)
         return answer._replace(output=answer.output.removesuffix(".\n"))
 
     def _insist(self, batch: Sequence[str], path: str | None = None) -> BatchOutput:

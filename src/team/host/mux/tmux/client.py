@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from team.errors import Repair, TeamCommand
+from team.errors import ASK_THE_DOCTOR
 from team.host import programs
 from team.host.multiplexer import Unreachable
 from team.host.shell import find_program
@@ -89,7 +89,7 @@ class TmuxClient:
             raise Unreachable("tmux", message, f"resume or end the server at {self.socket}")
         if done.status == programs.NOT_STARTED:  # its cause could pass for a server that has gone
             message = f"tmux can't be run: {done.errors.decode(errors='replace').strip()}"
-            raise Unreachable("tmux", message, Repair("run `{}`", TeamCommand("doctor")))
+            raise Unreachable("tmux", message, ASK_THE_DOCTOR)
         return done
 
 
