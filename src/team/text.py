@@ -7,7 +7,10 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._-]*"  # of a project, a seat or a task
-LONGEST_TASK_NAME = 200  # it names a file, with room for a suffix
+_LONGEST_TASK_NAME = 200  # it names a file, with room for a suffix
+TASK_NAME_RULE = (
+    f"up to {_LONGEST_TASK_NAME} letters, digits, dots, _ and -, a letter or digit first"
+)
 
 _CONTROLS_AND_DIRECTION_MARKS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
@@ -20,6 +23,12 @@ def printable(text: str) -> str:
     import re
 
     return re.sub(_CONTROLS_AND_DIRECTION_MARKS, "\N{REPLACEMENT CHARACTER}", text)
+
+
+def is_task_name(word: str) -> bool:
+    import re
+
+    return len(word) <= _LONGEST_TASK_NAME and re.fullmatch(NAME_PATTERN, word) is not None
 
 
 def one_line(text: str) -> str:

@@ -1,6 +1,5 @@
 """`team task add`, `list` and `show`. They read the team file only if an option needs it."""
 
-import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from team.commands.call import Call
@@ -9,7 +8,7 @@ from team.mail import body
 from team.store.paths import Place
 from team.tasks import board
 from team.tasks.board import Task, TaskRow, TaskState
-from team.text import LONGEST_TASK_NAME, NAME_PATTERN, did_you_mean, one_line, printable
+from team.text import TASK_NAME_RULE, did_you_mean, is_task_name, one_line, printable
 
 if TYPE_CHECKING:
     from team.store.state import WorktreeRecord
@@ -66,12 +65,10 @@ def add(
     role: str | None,
     branch: str | None,
 ) -> Added:
-    for one, other, both in (
-        ("--seat", "--role", seat and role),
-        ("--brief", "--file", brief and file),
-    ):
-        if both:
-            raise UsageError(f"give {one} or {other}, not both")
+    if seat and role:
+        raise UsageError("give --seat or --role, not both")
+    if brief and file:
+        raise UsageError("give --brief or --file, not both")
     if name is not None:
         _require_name(name)
     text = body.of_file(file) if file else body.of_words(brief) if brief else ""
@@ -141,9 +138,8 @@ def _place(call: Call) -> Place:
 
 def _require_name(name: str) -> None:
     """It also names a folder and a branch."""
-    rule = f"up to {LONGEST_TASK_NAME} letters, digits, dots, _ and -, a letter or digit first"
-    if not re.fullmatch(NAME_PATTERN, name) or len(name) > LONGEST_TASK_NAME:
-        raise UsageError(f'"{name}" is not a name: use {rule}')
+    if not is_task_name(name):
+        raise UsageError(f'"{name}" is not a name: use {TASK_NAME_RULE}')
     if ".." in name or name.endswith((".", ".lock")) or name == "HEAD":
         raise UsageError(f'"{name}" is not a name that git takes for a branch')
 

@@ -8,13 +8,9 @@ from team.errors import Refused
 from team.roster import trust
 from team.roster.model import Team
 from team.store.paths import Place
-from team.text import LONGEST_TASK_NAME, NAME_PATTERN
+from team.text import TASK_NAME_RULE, is_task_name
 
 _PLACEHOLDER = r"\{([^{}]*)\}"
-
-
-def is_name(word: str) -> bool:
-    return len(word) <= LONGEST_TASK_NAME and re.fullmatch(NAME_PATTERN, word) is not None
 
 
 def folder_for(team: Team, place: Place, task: str) -> Path | None:
@@ -25,11 +21,8 @@ def folder_for(team: Team, place: Place, task: str) -> Path | None:
 def choose(team: Team, place: Place, task: str, kind: str | None) -> tuple[Path, str]:
     """The folder and the branch. Raises `Refused` if the file does not allow them."""
     for what, word in (("task", task), ("kind", kind)):
-        if word is not None and not is_name(word):
-            rule = (
-                f"up to {LONGEST_TASK_NAME} letters, digits, dots, _ and -, a letter or digit first"
-            )
-            raise Refused(what, f'the {what} "{word}" is not a name: use {rule}')
+        if word is not None and not is_task_name(word):
+            raise Refused(what, f'the {what} "{word}" is not a name: use {TASK_NAME_RULE}')
     folder = folder_for(team, place, task)
     if (team.workspace.mode == "shared" and not team.task_seats) or folder is None:
         repair = "set `workspace.mode: worktree`, with a `path` and a `base`, and approve the file"

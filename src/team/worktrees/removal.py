@@ -9,7 +9,7 @@ from team.roster.model import Team
 from team.store import state
 from team.store.files import make_private
 from team.store.paths import Place, short_hash
-from team.text import plural
+from team.text import is_task_name, plural
 from team.worktrees import checkouts, contents, naming, records, rescue, safety
 from team.worktrees.records import Worktree
 
@@ -50,7 +50,7 @@ def find(place: Place, team: Team, session: str, task: str) -> Worktree:
         message = f'"{task}" is recorded in the session "{known[0].session}", not "{session}"'
         repair = TeamCommand("worktree remove", task, "--session", known[0].session)
         raise Refused("elsewhere", message, repair)
-    if naming.is_name(task):
+    if is_task_name(task):
         if found := records.open_in_ledger(place, task):
             return found
         folder = naming.folder_for(team, place, task)
