@@ -51,14 +51,10 @@ def batched(
 
 
 def batched_on(
-    owner: Owner,
-    function: Callable[[Owner, list[Item]], Sequence[Result]],
-    item: Item,
-    *,
-    slow: bool = False,
+    owner: Owner, function: Callable[[Owner, list[Item]], Sequence[Result]], item: Item
 ) -> Awaitable[Result]:
     """`batched`, in one call for each `owner`, such as a host."""
-    return _Request(MethodType(function, owner), item, slow)  # unlike partials, these compare equal
+    return batched(MethodType(function, owner), item)  # unlike partials, these compare equal
 
 
 async def call_on(owner: object, job: Callable[[], Result]) -> Result:

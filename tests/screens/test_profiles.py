@@ -75,14 +75,14 @@ def test_an_unknown_cli_is_refused_with_the_known_ones():
     ],
 )
 def test_the_model_of_a_launch_line(cli, line, model):
-    named = profiles.load(cli).model_of_launch(line)
+    named = profiles.load(cli).models.of_launch(line)
     assert (named and str(named)) == model
 
 
 def test_which_models_a_screen_can_name():
-    assert profiles.load("codex").can_name(Model("GPT Sol", "6.2"))
-    assert not profiles.load("codex").can_name(Model("GPT Sol", "next"))
-    assert not profiles.load("codex").can_name(Model("Claude Opus", "5"))
+    assert profiles.load("codex").models.can_name(Model("GPT Sol", "6.2"))
+    assert not profiles.load("codex").models.can_name(Model("GPT Sol", "next"))
+    assert not profiles.load("codex").models.can_name(Model("Claude Opus", "5"))
 
 
 @pytest.mark.parametrize("name", ["../classify", "os", "team.errors"])

@@ -49,7 +49,7 @@ class DemoStage:
         self._tell(Cue("title", title))
         self._tell(Cue("narration", narration))
 
-    def team(self, line: str, *, typing: str = "", exit_code: int = 0) -> None:
+    def team(self, line: str, *, typing: str = "") -> None:
         """Show `team <line>` and its output, with `typing` as the answer to its question."""
 
         def run(tell: Tell) -> None:
@@ -57,7 +57,7 @@ class DemoStage:
             verb, result = self._invoke(line, console)
             for printed in self._cli.text(verb, result):
                 console.say(printed)
-            if (code := getattr(result, "exit_code", 0)) != exit_code:
+            if code := getattr(result, "exit_code", 0):
                 raise Refused("step", f"`team {line}` ended with {code}", "run the demo again")
 
         self._tell(Cue("command", f"team {line}"))

@@ -23,7 +23,7 @@ def launch_finding(seat: Seat, profile: Profile) -> DoctorFinding | None:
     flagged = profile.models.named_by(whole.text)
     if flagged and (_is_known(whole.text, profile) or _spells(flagged, seat)):
         return None
-    is_readable = profile.can_name(Model(seat.model, seat.version))
+    is_readable = profile.models.can_name(Model(seat.model, seat.version))
     unreadable = f"this version can't read {seat.display} on this CLI's screen"
     if seat.model_from == "launcher":
         chosen = f"{seat.name}: the model is chosen by its launcher"
@@ -50,7 +50,7 @@ def mismatch(seat: Seat, profile: Profile) -> str | None:
     if seat.version == ANY_VERSION:
         return None
     line = parse(seat.launch, profile.binary).text
-    if named := profile.model_of_launch(line):
+    if named := profile.models.of_launch(line):
         started = None if is_declared(named, seat) else str(named)
     else:
         family = profile.models.family_of_launch(line)
@@ -59,7 +59,7 @@ def mismatch(seat: Seat, profile: Profile) -> str | None:
 
 
 def _is_known(line: str, profile: Profile) -> bool:
-    return bool(profile.model_of_launch(line) or profile.models.family_of_launch(line))
+    return bool(profile.models.of_launch(line) or profile.models.family_of_launch(line))
 
 
 def _spells(model_id: str, seat: Seat) -> bool:

@@ -1,12 +1,11 @@
-"""Shells, and commands as a person would type them into one."""
+"""What a shell deals in: its own names, the programs on its PATH, and variables."""
 
 import os
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:  # every run of git imports this module
-    from team.host.multiplexer import Launch
 
 SHELLS = frozenset({"sh", "ash", "bash", "dash", "zsh", "fish", "ksh", "csh", "tcsh", "nu"})
+_SECRET_WORDS = frozenset(
+    {"TOKEN", "KEY", "SECRET", "PASSWORD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS", "HEADERS"}
+)
 
 
 def find_program(name: str, path: str | None = None) -> str | None:
@@ -18,23 +17,6 @@ def find_program(name: str, path: str | None = None) -> str | None:
     return None
 
 
-def command_line(launch: "Launch") -> str:
-    """The launch as a person would type it."""
-    from team.launch_line import parse
-
-    return parse(launch.line).filled(launch.arguments)
-
-
 def sounds_secret(variable: str) -> bool:
     """Whether a variable's name says that its value is a secret."""
-    words = (
-        "TOKEN",
-        "KEY",
-        "SECRET",
-        "PASSWORD",
-        "PASSPHRASE",
-        "CREDENTIAL",
-        "CREDENTIALS",
-        "HEADERS",
-    )
-    return any(word in words for word in variable.split("_"))
+    return not _SECRET_WORDS.isdisjoint(variable.split("_"))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from team.agents import protocol
 from team.agents.protocol import Additions, Setup, Startup
 from team.authority.ranks import rank_of
-from team.host import connect, shell
+from team.host import connect
 from team.host.multiplexer import Launch
 from team.host.protocol import Site, System
 from team.host.tags import Tag
@@ -71,8 +71,7 @@ def put_files(host: System, invocations: list[Invocation]) -> list[None]:
 
 def shown(invocation: Invocation) -> str:
     """The whole command on one line."""
-    brief = invocation.launch._replace(arguments=invocation.brief_arguments)
-    return f"AGENT_UNATTENDED=1 {shell.command_line(brief)}"
+    return f"AGENT_UNATTENDED=1 {parse(invocation.launch.line).filled(invocation.brief_arguments)}"
 
 
 def preview(team: Team, place: Place, profile: Profile, seat: Seat) -> str:

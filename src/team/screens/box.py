@@ -27,9 +27,7 @@ class BoxShape(NamedTuple):
     chip: str = ""  # stands for a paste, and may count its `lines`, `breaks` or `chars`
     folded_chars: int = 0  # a paste this long becomes a chip, even if it ends in spaces
     folded_lines: int = 0  # and so does one of this many lines
-    counts_blank_lines: bool = (
-        False  # blank lines at the end fold a paste, and its chip counts them
-    )
+    counts_blank_lines: bool = False  # those at the end fold a paste, and its chip counts them
     attachment: str = ""  # what the CLI would take out of a paste, to attach a file in its place
     stash: str = ""  # above the box, the sign of a draft that was put aside
     scrolled: str = ""  # in the frame, the sign that earlier rows are out of sight

@@ -22,8 +22,7 @@ def read(profile: Profile, capture: Capture) -> Verdict:
 
 def read_past_limit(profile: Profile, capture: Capture) -> Verdict:
     """What the screen shows, but for a limit that ended its last turn. A retry still counts."""
-    others = tuple(rule for rule in profile.with_box if rule.name != LIMIT_ENDED_TURN)
-    return read(profile._replace(with_box=others), capture)
+    return read(profile.without(LIMIT_ENDED_TURN), capture)
 
 
 def holds(profile: Profile, capture: Capture, text: str) -> bool:

@@ -30,6 +30,7 @@ class Models(NamedTuple):
         return (ids[-1] or None) if ids else None
 
     def of_launch(self, line: str) -> Model | None:
+        """The model that a launch line asks for. None if it names none that we know."""
         return self.of_id(self.named_by(line) or "")
 
     def of_id(self, model_id: str) -> Model | None:
@@ -51,6 +52,7 @@ class Models(NamedTuple):
         return None
 
     def can_name(self, model: Model) -> bool:
+        """Whether we would recognise `model` on this CLI's screen."""
         is_known = any(Model(family, "").belongs_to(model.family) for family in self.shown)
         return is_known and bool(pattern(_VERSION).fullmatch(model.version))
 

@@ -9,7 +9,7 @@ from team.screens.box import BoxShape
 from team.screens.dialogs import Answering
 from team.screens.models import Models
 from team.screens.quota import QuotaRule
-from team.screens.reading import Model, Reading
+from team.screens.reading import Reading
 
 # When a launch adds each entry of a profile's `launch`, in the order of the command.
 SITUATIONS = (
@@ -155,17 +155,6 @@ class Profile(NamedTuple):
         """The parts of its integration that a CLI which has exited says it won't take."""
         parts = self.integration.items()
         return {name: flags for name, flags in parts if _shows_any(screen, flags.refused_with)}
-
-    def model_of_launch(self, line: str) -> Model | None:
-        """The model that a launch line asks for.
-
-        None if the line names no model, or one that we don't know.
-        """
-        return self.models.of_launch(line)
-
-    def can_name(self, model: Model) -> bool:
-        """Whether we would recognise `model` on this CLI's screen."""
-        return self.models.can_name(model)
 
 
 def _shows_any(screen: str, phrases: Sequence[str]) -> bool:

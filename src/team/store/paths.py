@@ -93,8 +93,8 @@ class Place(NamedTuple):
     def approval_store(self, project: str | None = None) -> Path:
         return self._folder_in(config_folder(), project)
 
-    def data_store(self, project: str | None = None) -> Path:
-        return self._folder_in(data_folder(), project)
+    def data_store(self) -> Path:
+        return self._folder_in(data_folder(), None)
 
     def _folder_in(self, parent: Path, project: str | None) -> Path:
         """`<project>-<id>`, found by the id alone because renaming a project is free."""

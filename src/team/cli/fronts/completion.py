@@ -17,7 +17,6 @@ _SEAT_FUNCTIONS = {
     "fish": "function _team_seats\n  sh -c {scan}\nend",
 }
 _SEATS: Any = {"bash": "_team_seats", "zsh": "_team_seats", "fish": "(_team_seats)"}
-_PATH_VALUES = ("file", "path")
 _MOST_REPEATS = 8  # in zsh, shtab completes only the first word of `nargs="*"`
 # shtab's zsh script tells only `eval` from autoloading, so `source` would fail.
 _ZSH_LOADING = ("$zsh_eval_context[-1] == eval", "$zsh_eval_context[-1] != *func")
@@ -67,7 +66,7 @@ def _add(parser: argparse.ArgumentParser, option: Option) -> None:
         action: Any = parser.add_argument(option.name, help=_literal(option.help), **how)
         if option.seat:
             action.complete = _SEATS
-        elif option.value in _PATH_VALUES:
+        elif option.is_path:
             action.complete = shtab.FILE
 
 
