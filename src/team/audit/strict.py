@@ -101,12 +101,8 @@ class Ledger:
 
     def __init__(self, scan: Scan, path: Path, subject: str, *, classification: str) -> None:
         """`classification` is for a line that is no object, or a record with no newline."""
-        self._scan, self._path, self._subject, self._classification = (
-            scan,
-            path,
-            subject,
-            classification,
-        )
+        self._scan, self._path, self._subject = scan, path, subject
+        self._classification = classification
         self._before = status_of(path, subject)
         self.exists = self._before is not None
         self.sha = hashlib.sha256()

@@ -107,6 +107,6 @@ def apply_or_print(
     call.log(*map(str, outcomes))
     ready = {each.seat: each.pane for each in outcomes if each.status == "ready"}
     action = action._replace(outcomes=outcomes, pane=ready.get(action.seat or ""))
-    success = "ready" if plan.values else "stopped"  # only a plan that launches has values
+    success = "stopped" if call.verb in ("down", "remove") else "ready"
     status = "incomplete" if action.exit_code else success
     return action._replace(status=status, action_summary="; ".join(map(str, outcomes)))

@@ -45,12 +45,12 @@ def move(root: Path, branch: str, old: str, new: str) -> None:
             stdout=update.stdin,
             **_detached(checkout),
         ) as follow:
-            complaint = os.fsdecode(follow.communicate()[1])
+            cause = _await_end(follow)
         if follow.returncode:
-            raise _cannot_follow(checkout, git.GitResult(follow.returncode, "", complaint).cause)
-        complaint = os.fsdecode(update.communicate()[1])
+            raise _cannot_follow(checkout, cause)
+        cause = _await_end(update)
         if update.returncode:
-            raise _cannot_move(branch, git.GitResult(update.returncode, "", complaint).cause)
+            raise _cannot_move(branch, cause)
 
 
 @contextmanager
@@ -64,11 +64,17 @@ def _locked(
         assert update.stdin and update.stdout
         update.stdin.write(os.fsencode(f"start\nupdate refs/heads/{branch} {new} {old}\nprepare\n"))
         if [update.stdout.readline(), update.stdout.readline()][1] != b"prepare: ok\n":
-            complaint = os.fsdecode(update.communicate()[1])
+            cause = _await_end(update)
             if checkout.tip(branch) != old:
                 raise Refused("moved", f"{branch} has moved since the check")
-            raise _cannot_move(branch, git.GitResult(1, "", complaint).cause)
+            raise _cannot_move(branch, cause)
         yield update
+
+
+def _await_end(process: "subprocess.Popen[bytes]") -> str:
+    """Returns git's words on why it failed, if it did."""
+    complaint = os.fsdecode(process.communicate()[1])
+    return git.GitResult(process.returncode or 1, "", complaint).cause
 
 
 def _detached(checkout: Repository) -> dict[str, Any]:

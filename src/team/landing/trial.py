@@ -10,7 +10,6 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
-from team.clock import wait_until
 from team.console import Console
 from team.errors import Refused
 from team.host import connect
@@ -24,14 +23,13 @@ from team.store.paths import QUEUE_WORKTREE, Place, scratch_folder, scratch_name
 from team.tasks import commits
 from team.tasks.board import Task
 from team.text import duration, printable
-from team.worktrees import checkouts, naming, records, rescue, setup
+from team.worktrees import checkouts, naming, records, rescue, safety, setup
 from team.worktrees.records import Worktree
 from team.worktrees.repository import Repository
 
 _LOG_END_BYTES, _LOG_END_LINES = 8000, 60
 _LOGS_KEPT = 50
 _RED_BASE_SECONDS = 600  # until it is checked again: the cause may lie outside the repository
-_LINGER_SECONDS = 5  # for a killed queue's git to end
 
 
 class Stopped(Exception):
@@ -91,8 +89,7 @@ def recover(place: Place) -> None:
     """End a killed queue's check, and remove its worktree, as the ledger knows it."""
     if worktree := records.open_in_ledger(place, QUEUE_WORKTREE):
         _end_leftovers(place)
-        here, folder = connect.this_machine(), str(worktree.folder)
-        wait_until(lambda: not here.working_in(folder), _LINGER_SECONDS, pause=0.05)
+        safety.await_vacancy(worktree)
         _remove(place, worktree)
 
 
@@ -236,9 +233,8 @@ def _worktree(project: Project, commit: str) -> Iterator[Repository]:
     naming.require_trusted(team, place, folder)
     if os.path.lexists(folder):
         raise Refused("exists", f"{folder} is in the way of the queue's worktree", "move it away")
-    records.log_event(
-        place, worktree := Worktree(QUEUE_WORKTREE, folder, "", project.session), "intent"
-    )
+    worktree = Worktree(QUEUE_WORKTREE, folder, "", project.session)
+    records.log_event(place, worktree, "intent")
     try:
         with checkouts.lock(common := checkouts.common_folder(place.root)):
             Repository(place.root, is_accepted=True).read(

@@ -83,9 +83,10 @@ def folder_for(place: Place, view: SeatView) -> Path:
     return Path(view.require_pane().folder, ".agents/send-drops") if view.host else _folder(place)
 
 
-def drop_folder(place: Place, body: str) -> Path | None:
-    """Where a long message goes, seen to be writable. None for one that is pasted."""
-    return _made_folder(place) if len(body) > LONGEST_PASTE else None
+def require_room(place: Place, body: str) -> None:
+    """Raise `OSError` if a message is too long to paste, and no file can be written for it."""
+    if len(body) > LONGEST_PASTE:
+        _made_folder(place)
 
 
 def _file_of(folder: Path, message: Message) -> Path:

@@ -89,7 +89,7 @@ class Sending:
 
         The views may be unread: the first round of deliveries reads them.
         """
-        envelope.drop_folder(self._project.place, body)  # or it would block its queue for ever
+        envelope.require_room(self._project.place, body)  # or it would block its queue for ever
         self._views = {view.name: view for view in views}
         threads = {view.name: courier.thread_of(view) for view in views}
         self._waiting = [str(m.sender) for m in answered if owner.is_awaited(self._project, m)]

@@ -14,10 +14,8 @@ def carry_out() -> str:
     if (shown := _team("task", "show", "--json")).returncode:
         return "done"
     task = json.loads(shown.stdout)
-    lines, has_come_back = (
-        [task["title"], *task["brief"].splitlines()],
-        bool(task["reworks"] or task["feedback"]),
-    )
+    lines = [task["title"], *task["brief"].splitlines()]
+    has_come_back = bool(task["reworks"] or task["feedback"])
     if task["state"] == "review":
         why = next((line[7:] for line in lines if line.startswith("reject ")), None)
         verdict = ["reject", task["name"], "--", why] if why and not has_come_back else ["accept"]

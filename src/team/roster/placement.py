@@ -100,11 +100,8 @@ def _worktrees_fault(team: Team, place: Place, folder: Path) -> str | None:
 def _uncovered(team: Team, place: Place, folder: Path) -> str | None:
     if obstacle := _obstacle(folder):
         return obstacle
-    return (
-        None
-        if trust.covers(team, place, folder)
-        else f"is outside trust: add {tilde(folder)} to it"
-    )
+    is_covered = trust.covers(team, place, folder)
+    return None if is_covered else f"is outside trust: add {tilde(folder)} to it"
 
 
 def _obstacle(folder: Path) -> str | None:

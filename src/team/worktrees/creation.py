@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from team.clock import wait_until
 from team.console import Console
 from team.errors import Refused, TeamCommand
-from team.host import connect, git
+from team.host import git
 from team.roster.find import remember_root
 from team.roster.model import Workspace
 from team.store import state
@@ -17,8 +16,6 @@ from team.store.paths import Place
 from team.worktrees import base as bases
 from team.worktrees import checkouts, records, removal, safety, setup
 from team.worktrees.records import Worktree
-
-_LINGER_SECONDS = 5
 
 
 class OnBranch(NamedTuple):
@@ -105,7 +102,8 @@ def create(
         with checkouts.lock(common := checkouts.common_folder(place.root)):
             steps = plan(place, workspace, wanted, on_branch)
             if steps.leftover or steps.worktree.record:
-                _wait_until_unused(wanted)
+                safety.await_vacancy(wanted)
+                safety.refuse_occupants(wanted)
             remember_root(place.root, common)
             record = steps.worktree.record or _add(place, workspace, steps, seat, console)
         failure = None
@@ -177,13 +175,6 @@ def _remove_leftover(
     to_save = safety.assess(place, workspace.base, leftover)
     for line in removal.save_and_delete(place, workspace.base, leftover, to_save).rescue_lines:
         console.warn(f"from an unfinished attempt, {line}")
-
-
-def _wait_until_unused(worktree: Worktree) -> None:
-    """Wait for the git or the setup command of a killed run to leave the folder."""
-    here, folder = connect.this_machine(), str(worktree.folder)
-    wait_until(lambda: not here.working_in(folder), _LINGER_SECONDS, pause=0.05)
-    safety.refuse_occupants(worktree)
 
 
 def _interrupted(place: Place, wanted: Worktree) -> Worktree | None:

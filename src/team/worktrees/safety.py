@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from team.clock import wait_until
 from team.errors import Refused, TeamCommand
 from team.host import connect, git
 from team.store import state
@@ -18,6 +19,7 @@ from team.worktrees.records import Worktree
 RESCUED_REFS = "refs/team/rescued"
 TASK_REFS = "refs/team/tasks"  # what each task has handed in, until its worktree is gone
 
+_LINGER_SECONDS = 5
 _LONGEST_LIST = 20
 _DEEPEST = 256  # Python's tools for trees recurse, and give up at about 1,000
 _PATH_MARGIN = 256  # bytes by which a path may grow when it is rescued
@@ -67,6 +69,12 @@ def assess(place: Place, base_name: str | None, worktree: Worktree) -> RemovalPl
 
 def rescued_ref(commit: str) -> str:
     return f"{RESCUED_REFS}/{commit[:12]}"
+
+
+def await_vacancy(worktree: Worktree) -> None:
+    """Give the git or the setup command of a killed run a moment to leave the folder."""
+    here, folder = connect.this_machine(), str(worktree.folder)
+    wait_until(lambda: not here.working_in(folder), _LINGER_SECONDS, pause=0.05)
 
 
 def refuse_occupants(worktree: Worktree) -> None:

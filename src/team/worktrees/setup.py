@@ -205,11 +205,8 @@ def _run_commands(
     variables: Mapping[str, str],
 ) -> str | None:
     """Run the commands up to the first that fails, and say which that was."""
-    log, total, seconds = (
-        log_of(place, worktree.task),
-        len(workspace.setup),
-        workspace.setup_timeout,
-    )
+    log = log_of(place, worktree.task)
+    total, seconds = len(workspace.setup), workspace.setup_timeout
 
     def show(number: int) -> None:
         console.progress(worktree.task, f"setup {number} of {total}")

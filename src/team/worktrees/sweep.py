@@ -10,6 +10,7 @@ from team.errors import Refused, TeamError
 from team.project import Project
 from team.store import state
 from team.store.paths import Place
+from team.text import one_line
 from team.worktrees import checkouts, contents, merges, records, removal, rescue
 from team.worktrees.records import Worktree
 
@@ -29,7 +30,7 @@ def sweep(project: Project, busy_tasks: Collection[str]) -> list[str]:
                     lines += _remove_if_merged(project, worktree, fetched, busy=task in busy_tasks)
         except (TeamError, OSError) as error:
             if not (isinstance(error, Refused) and error.reason == "locked"):
-                lines.append(f"worktree {task} is kept: {_one_line(error)}")
+                lines.append(f"worktree {task} is kept: {one_line(str(error))}")
     return lines
 
 
@@ -40,7 +41,7 @@ def remove_after_seat(project: Project, task: str) -> list[str]:
             worktree = _candidates(project).get(task)
             return _remove(project, worktree) if worktree else []
     except (TeamError, OSError) as error:
-        return [f"worktree {task} is kept: {_one_line(error)}"]
+        return [f"worktree {task} is kept: {one_line(str(error))}"]
 
 
 def _candidates(project: Project) -> dict[str, Worktree]:
@@ -61,7 +62,7 @@ def _remove_if_merged(
         try:
             return _remove(project, worktree)
         except (TeamError, OSError) as error:
-            kept = f"it is merged, but {_one_line(error)}"
+            kept = f"it is merged, but {one_line(str(error))}"
     _remember(place, worktree, merge, kept)
     if kept and kept != record.get("kept"):
         return [f"worktree {worktree.task} is kept: {kept}"]
@@ -102,7 +103,3 @@ def _remove(project: Project, worktree: Worktree) -> list[str]:
             raise Refused("dirty", "its folder is gone, and git still holds changes staged there")
     done = removal.remove(project.place, project.team.workspace.base, worktree)
     return [f"worktree {worktree.task}: {line}" for line in (done.summary, *done.rescue_lines)]
-
-
-def _one_line(error: Exception) -> str:
-    return " ".join(str(error).split())

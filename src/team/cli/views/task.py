@@ -40,11 +40,9 @@ def document(result: TaskResult) -> dict[str, Any]:
     task = result.task
     fields = {name: value for name, value in task._asdict().items() if name not in _INTERNAL}
     fields["seat"] = task.seat or task.for_seat
-    return (
-        fields | {"folder": result.folder, "host": result.host}
-        if isinstance(result, Shown)
-        else fields
-    )
+    if isinstance(result, Shown):
+        fields |= {"folder": result.folder, "host": result.host}
+    return fields
 
 
 def _state_line(task: Task) -> str:
