@@ -43,11 +43,11 @@ def run(
     with launching(call, refusals, dry_run=dry_run):
         project = call.project
         approved = project.require_approved()
-        model = preflight.approved_seat(approved, str(name or like))
-        if model.host and worktree:
-            message = f"{model.name} runs on another machine, which has no worktree {worktree}"
+        declared = preflight.approved_seat(approved, str(name or like))
+        if declared.host and worktree:
+            message = f"{declared.name} runs on another machine, which has no worktree {worktree}"
             raise Refused("far", message, "give it the work with `team task add`")
-        if end.kind == "result" and (model.host or call.caller.host):
+        if end.kind == "result" and (declared.host or call.caller.host):
             message = "a result is a file on the owner's machine, which a far seat has no part in"
             raise Refused("far", message, "end the seat with --until merged:<branch>")
         if name:
@@ -58,7 +58,7 @@ def run(
         if name:
             seat_plan = _declared(project, seen.seats[name])
         else:
-            seat_plan = _temporary(project, seen, model, end, worktree)
+            seat_plan = _temporary(project, seen, declared, end, worktree)
         values = preflight.values_for(project, seen, is_owner=call.caller.is_owner)
         plan = Plan(seen, [seat_plan], refusals, values=values)
         delegated = [approved.seats.get(each) for each in under_way(call.place, project.session)]

@@ -68,18 +68,18 @@ def run(
     check_timeout(timeout)
     prompt = body.of_file(file) if file else body.of_words(" ".join(words))
     project, seconds = call.project, timeout or _DEFAULT_SECONDS
-    model = preflight.approved_seat(project.require_approved(), like)
-    if model.host:
+    seat = preflight.approved_seat(project.require_approved(), like)
+    if seat.host:
         message = f"{like} runs on another machine, and a delegation runs only on this one"
         raise Refused("far", message, TeamCommand("send", like, "--wait", "WORDS"))
-    profile = project.profile(model.cli)
+    profile = project.profile(seat.cli)
     if "headless" not in profile.launch:
-        message = f"{like} runs {model.cli}, which has no headless mode that team knows"
+        message = f"{like} runs {seat.cli}, which has no headless mode that team knows"
         raise Refused("headless", message, "choose a seat with another CLI")
     job = record.Delegation(
-        call.place, str(uuid4()), project.session, model, profile, call.caller.name, worktree
+        call.place, str(uuid4()), project.session, seat, profile, call.caller.name, worktree
     )
-    if worktree is None and checkout.is_needed(model, profile):
+    if worktree is None and checkout.is_needed(seat, profile):
         _admit(call, job)  # so that no worktree is set up for a run that will be refused
         with checkout.borrow(project, job.id, call.console) as task:
             ending = _carry_out(call, job._replace(task=task), prompt, seconds)
@@ -88,14 +88,14 @@ def run(
     call.log(f"run {job.id}, like {like}: {ending.status}")
     if ending.refusal is not None:
         cause = f": {ending.refusal}" if ending.refusal else ""
-        call.console.warn(f"a hook of {model.cli} refused the prompt, so nothing was done{cause}")
+        call.console.warn(f"a hook of {seat.cli} refused the prompt, so nothing was done{cause}")
     elif setback := _SETBACKS.get(ending.status):
         for line in ending.errors.decode(errors="replace").splitlines()[-_ERROR_LINES:]:
-            call.console.warn(f"{model.cli}: {line}")
-        call.console.warn(setback.format(cli=model.cli, code=ending.exit_code, seconds=seconds))
+            call.console.warn(f"{seat.cli}: {line}")
+        call.console.warn(setback.format(cli=seat.cli, code=ending.exit_code, seconds=seconds))
     answer, took = ending.output, round(ending.seconds, 3)
     return Delegated(
-        job.id, like, model.cli, ending.status, answer, ending.exit_code, took, str(job.folder)
+        job.id, like, seat.cli, ending.status, answer, ending.exit_code, took, str(job.folder)
     )
 
 

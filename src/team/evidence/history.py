@@ -106,10 +106,10 @@ class History:
                 self.sessions.add(Session(fact["session"], fact["multiplexer"], host))
             for pid, stamp in fact.get("processes", {}).items():
                 if pid in census_of(host).starts:
-                    self.suspects[host][Process(int(pid), stamp)] = _starter(key, known or fact)
+                    self.suspects[host][Process(int(pid), stamp)] = _spawner(key, known or fact)
             if fact["kind"] in ("stop", "delegation"):  # a daemon is no proof that its seat runs
                 for process in inherited(host).get(scratch_name(name), ()):
-                    self.suspects[host].setdefault(process, _starter(key, known or fact))
+                    self.suspects[host].setdefault(process, _spawner(key, known or fact))
             unfinished = event in _UNDER_WAY or fact["at"] > recent
             if unfinished and census.still_runs(fact["writer"], fact["at"]):
                 self.busy.add(key)
@@ -123,7 +123,7 @@ class History:
         return [line for (kind, _), line in self.open.items() if kind == topic]
 
 
-def _starter(key: EntryKey, line: Line) -> Spawner:
+def _spawner(key: EntryKey, line: Line) -> Spawner:
     return Spawner(key, line.get("session"), line.get("seat"))
 
 

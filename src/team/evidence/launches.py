@@ -36,13 +36,13 @@ def check_seats(
     scan: Scan, scope: Scope, history: History, state: State, panes: Panes, alive: Alive
 ) -> None:
     records = {name: seats_of(session) for name, session in state["sessions"].items()}
-    sighted = list(_sightings(scope, history, records, panes))
-    for each in sighted:
+    listed = list(_listed_seats(scope, history, records, panes))
+    for each in listed:
         if ("launch", each.launch) not in history.busy:
             _check_pane(scan, scope, history, each)
-    running = {each.launch: each for each in sighted if each.pane.front}
-    with_pane = {each.launch for each in sighted}
-    _check_records(scan, history, records, sighted)
+    running = {each.launch: each for each in listed if each.pane.front}
+    with_pane = {each.launch for each in listed}
+    _check_records(scan, history, records, listed)
     for opened in history.launches:
         launch, session, name, stage = opened.launch, opened.session, opened.seat, opened.stage
         if ("launch", launch) in history.busy or opened.host in history.unreachable:
@@ -85,8 +85,8 @@ def check_survivors(scan: Scan, history: History, alive: Alive) -> Strays:
     """
     strays, reported = {}, {finding.subject_id for finding in scan.findings}
     for key, (host, processes) in alive.items():
-        starter = history.suspects[host][processes[0]]
-        subject = _subject(starter.session, starter.seat, key[1])
+        spawner = history.suspects[host][processes[0]]
+        subject = _subject(spawner.session, spawner.seat, key[1])
         is_over = key in history.ended and key not in history.open and key not in history.busy
         if is_over and (host or subject not in reported):
             strays[subject] = host, processes
@@ -97,15 +97,15 @@ def check_survivors(scan: Scan, history: History, alive: Alive) -> Strays:
 
 
 def _check_records(
-    scan: Scan, history: History, records: Records, sighted: list[ListedSeat]
+    scan: Scan, history: History, records: Records, listed: list[ListedSeat]
 ) -> None:
     """A moved project brings its state along, while its ledger and panes go by the old path."""
-    in_sight = {(each.session, each.seat) for each in sighted}
+    with_pane = {(each.session, each.seat) for each in listed}
     known = history.busy | history.open.keys() | history.ended.keys()
     for session, seats in records.items():
         for name, record in seats.items():
             launch, launched = record.launch, record.launched
-            if not launched or (session, name) in in_sight or ("launch", launch) in known:
+            if not launched or (session, name) in with_pane or ("launch", launch) in known:
                 continue
             pid = launched.shell
             stamp = launched.stamps.get(str(pid))
@@ -121,8 +121,8 @@ def _has_terminal(history: History, host: HostName, processes: list[Process]) ->
     return bool(history.ask(host, lambda it: it.on_terminals(processes)))
 
 
-def _check_pane(scan: Scan, scope: Scope, history: History, sighted: ListedSeat) -> None:
-    session, seat, launch, pane, _, host = sighted
+def _check_pane(scan: Scan, scope: Scope, history: History, listed: ListedSeat) -> None:
+    session, seat, launch, pane, _, host = listed
     if ("launch", launch) in history.open:
         return
     subject = _subject(session, seat, launch or pane.terminal)
@@ -133,11 +133,11 @@ def _check_pane(scan: Scan, scope: Scope, history: History, sighted: ListedSeat)
         claim = "team-ledger: its launch has ended" if host else "team-ledger: its stop is done"
         scan.find(LEAKED, "pane-outlived-stop", subject, advice, claim, witness)
     elif pane.front:
-        advice, claim = SETTLE if host else _take_in(scope, sighted), "team-ledger: no launch"
+        advice, claim = SETTLE if host else _take_in(scope, listed), "team-ledger: no launch"
         scan.find(UNLEDGERED, "observed-without-spawn-fact", subject, advice, claim, witness)
 
 
-def _sightings(
+def _listed_seats(
     scope: Scope, history: History, records: Records, panes: Panes
 ) -> Iterator[ListedSeat]:
     """A pane that we adopted has no tag, so the ledger's note of its terminal tells of it too."""

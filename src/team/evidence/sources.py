@@ -88,7 +88,7 @@ def collect_processes(history: History) -> Collected[Alive]:
     """The processes that are alive, by the launch or the run that they belong to."""
     owned: dict[EntryKey, tuple[HostName, list[Process]]] = {}
     for host, suspects in history.suspects.items():
-        owners = {process: starter.key for process, starter in suspects.items()}
+        owners = {process: spawner.key for process, spawner in suspects.items()}
         for process in history.ask(host, partial(_living, history, owners)) or []:
             owned.setdefault(owners[process], (host, []))[1].append(process)
     alive = sorted(process for _, processes in owned.values() for process in processes)
