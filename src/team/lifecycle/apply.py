@@ -66,6 +66,14 @@ def apply(
     completion.store_names(project.place, (project.approved or project.team).seats)
     for line in snapshot.ask_hosts(project.hosts, run.closed, process_tree.daemons):
         console.warn(line)
+    _leave_hosts(run, plan, report, watch)
+    report.tell(_unrecorded(run))
+    return report.outcomes
+
+
+def _leave_hosts(run: Run, plan: Plan, report: "_Report", watch: Sequence[Outcome]) -> None:
+    """Stop the session wherever it is no longer needed, and tell what became of the watch."""
+    project = run.project
     is_new = plan.launches and not (plan.snapshot.is_running or project.team.task_seats)
     # A pod that is still on its way is kept for the next launch, and says what holds it up.
     failed = {outcome.seat for outcome in report.outcomes if outcome.status == "failed"}
@@ -78,10 +86,8 @@ def apply(
     else:
         used = {*(view.host for view in run.closed), *(each.seat.host for each in plan.launches)}
         used |= {each.view.host for each in plan.seats if each.vacates}
-        session.leave_hosts(project, used - awaited, console)
+        session.leave_hosts(project, used - awaited, run.console)
         report.tell(watch)
-    report.tell(_unrecorded(run))
-    return report.outcomes
 
 
 def _unrecorded(run: Run) -> list[Outcome]:

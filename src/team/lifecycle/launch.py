@@ -57,36 +57,45 @@ async def _launch(run: Run, start: Start) -> Outcome:
         await close(run, view, "gone", on_purpose=False)
         return left_out(view, failure.cause)
     view = await _await_idle(run, view, is_new=True)
-    refused = {} if view.is_running else view.require_profile().refused_flags(view.text)
-    if refused.keys() - start.without and not run.quitting:
-        # Only the CLI knows all the places that its policies come from, so it is left to say no.
-        await close(run, view, "gone", on_purpose=False)
-        for flags in refused.values():
-            flag = flags.arguments[0].partition("=")[0]
-            forbidden = f"the settings of {start.seat.cli} forbid {flag}"
-            run.console.warn(f"{view.name}: {forbidden}; it starts without {flags.gives}")
-        again = start._replace(id=str(uuid4()), without=start.without.union(refused))
+    if not view.is_running and (again := await _second_try(run, view, start)):
         return await _launch(run, again)
-    is_lost = not view.is_running and view.require_profile().has_lost_conversation(view.text)
-    if start.resumes and is_lost and not run.quitting:
-        # CLIs exit at once on a conversation that is gone or never had a turn.
-        await close(run, view, "gone", on_purpose=False)
-        why = f"{start.seat.cli} could not resume {start.resumes.id}"
-        fresh = start._replace(id=str(uuid4()), resumes=None, why_fresh=why)
-        return await _launch(run, fresh)
     if view.is_running and await _has_dropped(run, view, built.launch.arguments):
         if start.resumes:
             await close(run, view, "closed", on_purpose=False)
             return left_out(view._replace(pane=None), _DROPPED.format("which did not resume"))
         run.console.warn(f"{view.name}: {_DROPPED.format('which has no tools and no hooks')}")
         view = await run.journal.update(view, view.require_record()._replace(rules="message"))
+    _tell_of_conversation(run, view, start)
+    return await _conclude(run, view, is_new=True)
+
+
+async def _second_try(run: Run, view: SeatView, start: Start) -> Start | None:
+    """If the CLI has exited over a flag or a lost conversation, close it and go without that."""
+    profile, cli = view.require_profile(), start.seat.cli
+    if run.quitting:
+        return None
+    if (refused := profile.refused_flags(view.text)).keys() - start.without:
+        # Only the CLI knows all the places that its policies come from, so it is left to say no.
+        await close(run, view, "gone", on_purpose=False)
+        for flags in refused.values():
+            forbidden = f"the settings of {cli} forbid {flags.arguments[0].partition('=')[0]}"
+            run.console.warn(f"{view.name}: {forbidden}; it starts without {flags.gives}")
+        return start._replace(id=str(uuid4()), without=start.without.union(refused))
+    if start.resumes and profile.has_lost_conversation(view.text):
+        # CLIs exit at once on a conversation that is gone or never had a turn.
+        await close(run, view, "gone", on_purpose=False)
+        why = f"{cli} could not resume {start.resumes.id}"
+        return start._replace(id=str(uuid4()), resumes=None, why_fresh=why)
+    return None
+
+
+def _tell_of_conversation(run: Run, view: SeatView, start: Start) -> None:
     if view.is_running and start.why_fresh:
         run.console.warn(f"{view.name}: started fresh: {start.why_fresh}")
     elif view.is_running and start.resumes:
         run.console.warn(f"{view.name}: resumed its conversation {start.resumes.id}")
     elif start.resumes:
         run.console.warn(f"{view.name}: its conversation is kept; `team up --fresh` starts anew")
-    return await _conclude(run, view, is_new=True)
 
 
 async def _has_dropped(run: Run, view: SeatView, arguments: Sequence[str]) -> bool:
