@@ -5,7 +5,7 @@ import stat
 import pytest
 
 from team.host.multiplexer import Pane
-from team.mail import courier
+from team.mail import threads
 from team.mail.mailbag import Mailbag
 from team.seats.view import SeatView
 from team.store import database
@@ -50,12 +50,8 @@ def test_each_seat_has_its_oldest_waiting_message_next(place, bag):
 def test_mail_belongs_to_a_conversation(bag, record, is_stale):
     (message,) = bag.add(None, {"a": "first"}, "one")
     pane = Pane("%1", "@1", "terminal", "", "", 1, (1,), (), "/")
-    assert (
-        courier.is_stale(
-            message, SeatView("a", None, SeatRecord(READY, **record), None, pane, "same")
-        )
-        == is_stale
-    )
+    view = SeatView("a", None, SeatRecord(READY, **record), None, pane, "same")
+    assert threads.is_stale(message, view) == is_stale
 
 
 def test_of_two_changes_from_one_state_only_the_first_counts(bag):

@@ -8,9 +8,10 @@ from typing import Literal, NamedTuple
 from team import scheduler
 from team.commands.call import Call
 from team.errors import Refused, TeamCommand, UsageError
-from team.mail import courier, leftovers
+from team.mail import leftovers
 from team.mail.mailbag import Mailbag, Message, MessageState
 from team.mail.sending import watch_repair
+from team.mail.threads import hold_stale, is_stale, thread_of
 from team.seats import snapshot
 from team.seats.differences import has_watch
 from team.seats.keyboard import Keyboard
@@ -97,7 +98,7 @@ class _VisibleMail:
 
     def decide(self, release: Sequence[str], drop: Sequence[str]) -> list[Message]:
         named = {name: view for name, view in self._seats.items() if name in (*release, *drop)}
-        courier.hold_stale(self.bag, named)  # now, or a courier might do it under our hands
+        hold_stale(self.bag, named)  # now, or a courier might do it under our hands
         with ExitStack() as stack:
             in_hand = {m.seat for m in self.bag.heads().values() if m.id in (*release, *drop)}
             for seat in sorted(in_hand):  # its courier finishes this try, and begins no other
@@ -150,13 +151,13 @@ class _VisibleMail:
 
     def _released(self, message: Message) -> Message:
         view = self._seats.get(message.seat)
-        thread = courier.thread_of(view) if view and view.is_running else None
+        thread = thread_of(view) if view and view.is_running else None
         return message._replace(state="queued", thread=thread, tries=0, left_at=None)
 
     def _state(self, message: Message) -> MessageState:
         """As it stands, which a courier may not have come round to storing yet."""
         view = self._seats.get(message.seat)
-        if message.state == "queued" and view and courier.is_stale(message, view):
+        if message.state == "queued" and view and is_stale(message, view):
             return "held"
         if message.state == "typing":
             lock = leftovers.mail_lock(self._project, message.seat)

@@ -3,12 +3,22 @@
 Whoever holds a seat's mail lock is its only courier. So a message that is marked `typing` while
 the lock is free was left by a courier that died or gave up, and is not pasted again unless we
 have taken it back out of the box.
+
+These are all the moves of a seat's oldest waiting message:
+
+    state   when                             done by          may become
+    queued  the seat has started afresh      `hold_stale`     held
+    queued  the box has mail of ours in it   `_free_box`      as below, if that mail is this one
+    queued  its rules were cleared           `_repeat_rules`  (it waits)
+    queued  the seat is free                 `_type`          typing, or held if nothing fits
+    typing  we have just pressed Enter       `_submit`        delivered, refused or uncertain
+    typing  an earlier try left it           `_resume`        delivered, refused or uncertain
+    typing  it is still in the box           `_free_box`      typing, queued, held or uncertain
 """
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
-from itertools import compress
 from typing import NamedTuple
 
 from team import clock, scheduler
@@ -18,6 +28,7 @@ from team.host.protocol import Sight
 from team.mail import answers, awaited, envelope, leftovers
 from team.mail.leftovers import mail_lock
 from team.mail.mailbag import Mailbag, Message, MessageState
+from team.mail.threads import hold_stale, is_stale
 from team.project import Project
 from team.scheduler import Deadline, batched, batched_on, call_on
 from team.screens.reading import Reading
@@ -60,24 +71,6 @@ def log_lines(steps: Sequence[Delivery]) -> list[str]:
     ]
 
 
-def thread_of(view: SeatView) -> str:
-    """Names the seat's conversation. A launch by the original tool has only its terminal."""
-    record, pane = view.require_record(), view.require_pane()
-    return record.thread or record.launch or f"{pane.terminal} {pane.pid}"
-
-
-def is_stale(message: Message, view: SeatView) -> bool:
-    """Whether the seat has started afresh since the message was written."""
-    return view.is_running and message.thread not in (None, thread_of(view))
-
-
-def hold_stale(bag: Mailbag, views: Mapping[str, SeatView]) -> list[Message]:
-    """Hold the mail that was queued for these seats before their fresh start, and return it."""
-    queued = (m for m in bag.open() if m.state == "queued" and m.seat in views)
-    changes = [(m, m._replace(state="held")) for m in queued if is_stale(m, views[m.seat])]
-    return list(compress((held for _, held in changes), bag.change(changes)))
-
-
 def reread(project: Project, views: Sequence[SeatView]) -> list[SeatView]:
     """These seats as they are now, even if they were launched again meanwhile."""
     seats = snapshot.take(project, read={view.name for view in views}).seats
@@ -88,6 +81,10 @@ def has_unfinished_mail(project: Project, seat: str) -> bool:
     """Whether the seat has mail to take, or an answer that is yet to be read."""
     heads = Mailbag(project.place, project.session).heads()
     return seat in heads or bool(awaited.of(project, seat))
+
+
+def _not_free(view: SeatView) -> Delivery:
+    return Delivery(view.name, view.why_not_free or "")
 
 
 def _is_amid_rules(view: SeatView) -> bool:
@@ -133,22 +130,26 @@ class Courier:
                 return Delivery(view.name, Objection.TAKEN)
             if head.state == "typing":
                 return await self._resume(view, head)
-            if is_stale(head, view):
-                held = hold_stale(self._bag, {view.name: view})
-                return Delivery(view.name, "has started afresh", held)
-            if why := self._hindrance(view, head):
-                return Delivery(view.name, why)
-            if any(self._project.team.budgets.caps) and await batched(self._are_capped, view):
-                return Delivery(view.name, Objection.CAPPED)
-            if view.reading == Reading.UNSENT and not _is_amid_rules(view):
-                return await self._free_box(view, head)
-            if view.signals.has_lost_rules:  # the watch's view may be older than the last repeat
-                view = await self._keyboard.look(view)
-            if view.signals.has_lost_rules:
-                return await self._repeat_rules(view)
-            return await self._type(view, head)
+            return await self._begin(view, head)
         finally:
             os.close(descriptor)
+
+    async def _begin(self, view: SeatView, head: Message) -> Delivery:
+        """Type a queued message, unless something has to come first."""
+        if is_stale(head, view):
+            held = hold_stale(self._bag, {view.name: view})
+            return Delivery(view.name, "has started afresh", held)
+        if why := self._hindrance(view, head):
+            return Delivery(view.name, why)
+        if any(self._project.team.budgets.caps) and await batched(self._are_capped, view):
+            return Delivery(view.name, Objection.CAPPED)
+        if view.reading == Reading.UNSENT and not _is_amid_rules(view):
+            return await self._free_box(view, head)
+        if view.signals.has_lost_rules:  # the watch's view may be older than the last repeat
+            view = await self._keyboard.look(view)
+        if view.signals.has_lost_rules:
+            return await self._repeat_rules(view)
+        return await self._type(view, head)
 
     def _hindrance(self, view: SeatView, head: Message) -> str | None:
         if view.record and not view.is_ready:  # its rules must reach it first
@@ -193,7 +194,7 @@ class Courier:
     async def _free_box(self, view: SeatView, head: Message) -> Delivery:
         """Finish typing `head` if the box proves it, or else take out what is ours."""
         if not (leftover := leftovers.find(self._project, view)):
-            return Delivery(view.name, view.why_not_free or "")
+            return _not_free(view)
         is_head, has_tries = leftover.message == head, head.tries < _MOST_TRIES
         if is_head and has_tries and view.holds(leftover.text):
             return await self._submit(view, head, leftover.text) or Delivery(view.name)
@@ -203,13 +204,13 @@ class Courier:
             return await self._record(head, state, "does not take Enter to send a prompt")
         if is_head and is_gone:
             await batched(self._bag.change, (head, again := leftovers.requeued(head)))
-            return Delivery(view.name, view.why_not_free or "", [again])
-        return Delivery(view.name, view.why_not_free or "")
+            return _not_free(view)._replace(changed=[again])
+        return _not_free(view)
 
     async def _type(self, view: SeatView, message: Message) -> Delivery:
         """Paste and submit a queued message, in the first form that the box proves."""
         if not (box := box_of(view)):
-            return Delivery(view.name, view.why_not_free or "")
+            return _not_free(view)
         body = await batched(self._bag.bodies, message)
         place, host = self._project.place, self._project.hosts[view.host]
         folder = envelope.folder_for(place, view)

@@ -10,6 +10,7 @@ from team.errors import Refused, Repair, TeamCommand, TeamError, Unreadable
 from team.mail import answers, awaited, courier, envelope, owner
 from team.mail.brake import Brake, Route
 from team.mail.mailbag import WAITING, Mailbag, Message
+from team.mail.threads import is_stale, thread_of
 from team.project import Project
 from team.seats import snapshot
 from team.seats.differences import has_watch
@@ -91,7 +92,7 @@ class Sending:
         """
         envelope.require_room(self._project.place, body)  # or it would block its queue for ever
         self._views = {view.name: view for view in views}
-        threads = {view.name: courier.thread_of(view) for view in views}
+        threads = {view.name: thread_of(view) for view in views}
         self._waiting = [str(m.sender) for m in answered if owner.is_awaited(self._project, m)]
         with database.transaction(self._project.place):
             stored = {m.seat: m for m in self._brake.apply(self._bag.add(sender, threads, body))}
@@ -169,7 +170,7 @@ class Sending:
             view = self._views[seat]
             if message.state not in (*WAITING, "delivered"):
                 self._close(self._receipt_now(message))
-            elif not view.is_running or courier.is_stale(message, view):
+            elif not view.is_running or is_stale(message, view):
                 what = view.why_not_free if not view.is_running else "has started afresh"
                 error = f"{seat} {what}; {_delivery_note(message)}"
                 self._close(Receipt(seat, "unreachable", error, message.id))
@@ -209,7 +210,7 @@ class Sending:
             )
             return Receipt(seat, "held", error, message.id)
         if state == "held":
-            is_stale = courier.is_stale(message, self._views[seat])
+            is_stale = is_stale(message, self._views[seat])
             cause = "has started afresh" if is_stale else self._whys.get(seat) or "did not take it"
             error = f"{seat} {cause}, so the owner decides: `team inbox`"
             return Receipt(seat, "held", error, message.id)

@@ -6,8 +6,9 @@ from functools import partial
 
 from team import clock
 from team.lifecycle import conversations
-from team.mail import answers, courier
+from team.mail import answers
 from team.mail.mailbag import Mailbag
+from team.mail.threads import is_stale
 from team.project import Project
 from team.screens.reading import Reading
 from team.seats.view import SeatView
@@ -54,6 +55,6 @@ def _keep(project: Project, views: Iterable[SeatView]) -> None:
         elif message := bag.last_typed(view.name):
             text = _NUDGE.split(answers.text_after(view, message).text)[0].strip()
             turn = LastTurn(launch, "answered", text, clock.now())
-            if text and not courier.is_stale(message, view) and turn[:3] not in known:
+            if text and not is_stale(message, view) and turn[:3] not in known:
                 turns.append(turn)
     last_turns.keep(project.place, turns)

@@ -6,8 +6,8 @@ from functools import partial
 from team import clock
 from team.budgets import metering
 from team.budgets.metering import Metered
-from team.mail import courier
 from team.mail.mailbag import Mailbag
+from team.mail.threads import thread_of
 from team.project import Project
 from team.roster.model import Caps
 from team.seats.snapshot import Snapshot
@@ -89,4 +89,4 @@ def _queue_carry_on(project: Project, view: SeatView, halted: Metered) -> None:
         elif not any(
             (m.seat, m.sender, m.state) == (view.name, SENDER, "queued") for m in bag.open()
         ):
-            bag.add(SENDER, {view.name: courier.thread_of(view)}, _CARRY_ON)
+            bag.add(SENDER, {view.name: thread_of(view)}, _CARRY_ON)

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from team.budgets import metering
-from team.mail import courier
 from team.mail.mailbag import Mailbag, Message
+from team.mail.threads import thread_of
 from team.project import Project
 from team.seats.view import SeatView
 from team.store import database
@@ -44,7 +44,7 @@ def brief(project: Project, view: SeatView, task: Task, folder: str | None) -> N
         metering.collect(project, [view.launch])
     earlier = read(project.place, project.session).get(view.name)
     message, record = earlier and earlier.message, view.require_record()
-    if message and (message.state, message.thread) == ("delivered", courier.thread_of(view)):
+    if message and (message.state, message.thread) == ("delivered", thread_of(view)):
         is_turn_cut = record.recovery is not None and record.recovery.is_turn_cut
         text = prompts.of_interruption(task, is_turn_cut=is_turn_cut)
     else:
@@ -102,4 +102,4 @@ def _store(project: Project, view: SeatView, task: Task, text: str, *, is_remind
 
 def _send(project: Project, view: SeatView, text: str) -> Message:
     bag = Mailbag(project.place, project.session)
-    return bag.add(SENDER, {view.name: courier.thread_of(view)}, text)[0]
+    return bag.add(SENDER, {view.name: thread_of(view)}, text)[0]
