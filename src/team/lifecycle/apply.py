@@ -66,12 +66,12 @@ def apply(
     completion.store_names(project.place, (project.approved or project.team).seats)
     for line in snapshot.ask_hosts(project.hosts, run.closed, process_tree.daemons):
         console.warn(line)
-    _leave_hosts(run, plan, report, watch)
+    _wind_up(run, plan, report, watch)
     report.tell(_unrecorded(run))
     return report.outcomes
 
 
-def _leave_hosts(run: Run, plan: Plan, report: "_Report", watch: Sequence[Outcome]) -> None:
+def _wind_up(run: Run, plan: Plan, report: "_Report", watch: Sequence[Outcome]) -> None:
     """Stop the session wherever it is no longer needed, and tell what became of the watch."""
     project = run.project
     is_new = plan.launches and not (plan.snapshot.is_running or project.team.task_seats)

@@ -4,7 +4,7 @@ Whoever holds a seat's mail lock is its only courier. So a message that is marke
 the lock is free was left by a courier that died or gave up, and is not pasted again unless we
 have taken it back out of the box.
 
-These are all the moves of a seat's oldest waiting message:
+These are the moves of a seat's oldest waiting message:
 
     state   when                             done by          may become
     queued  the seat has started afresh      `hold_stale`     held

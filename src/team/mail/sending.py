@@ -210,8 +210,8 @@ class Sending:
             )
             return Receipt(seat, "held", error, message.id)
         if state == "held":
-            is_stale = is_stale(message, self._views[seat])
-            cause = "has started afresh" if is_stale else self._whys.get(seat) or "did not take it"
+            is_old = is_stale(message, self._views[seat])
+            cause = "has started afresh" if is_old else self._whys.get(seat) or "did not take it"
             error = f"{seat} {cause}, so the owner decides: `team inbox`"
             return Receipt(seat, "held", error, message.id)
         if state == "dropped":

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from team.clock import wait_until
-from team.errors import ASK_THE_DOCTOR, Repair, TeamCommand
+from team.errors import ASK_THE_DOCTOR, TeamCommand
 from team.host import programs, shell
 from team.host.multiplexer import Events, Failure, Launch, Pane, Presence, Unreachable
 from team.host.mux import open_files
