@@ -2,6 +2,7 @@
 
 import pytest
 
+from team.agents.signals import Request, Signals
 from team.host.multiplexer import Pane
 from team.screens.reading import Model, Reading, Verdict
 from team.seats.snapshot import Snapshot
@@ -138,3 +139,13 @@ def test_a_notification_keeps_its_text_as_text():
         '-x &lt;b&gt;"a" &amp; \\\\n',
     ]
     assert notify.desktop_command(text, "darwin")[-2:] == ["--", text]
+
+
+def test_the_last_frame_of_an_answered_dialog_is_not_reported(monkeypatch):
+    scene, shown = Scene(), Request("1", "Bash", "ls", route="key")
+    monkeypatch.setattr(SeatView, "request", property(lambda v: shown if v.name == "b" else None))
+    untold = scene.view("b", "permission")._replace(signals=Signals(is_expected=True))
+    assert scene.at(0, b=untold) == []
+    assert scene.at(2, b=untold) == [("attention", "b", "owner")]
+    told = untold._replace(signals=Signals(is_expected=True, requests=(shown,)))
+    assert Scene().at(0, b=told) == [("attention", "b", "owner")]

@@ -122,6 +122,21 @@ def test_a_seat_that_stops_without_done_is_asked_once_and_the_task_is_blocked(te
     fake.wait_for(lambda: len(team.prompts("ann", "Your task is one")) == 2)
 
 
+def test_a_seat_that_has_asked_the_owner_waits_for_the_answer(team, fake):
+    team.up("ann")
+    team.add("one")
+    team.told("ann", "Your task is one")
+    for question in ("May I?", "Are you sure?"):
+        team.call("ann", "send", seat=["owner"], words=question)
+    fake.wait(30)
+    assert (team["one"].state, len(team.prompts("ann"))) == ("working", 1)
+    team.do("send", "ann", "Go ahead")
+    team.told("ann", "Go ahead")
+    team.finish("ann", "one")
+    team.add("two")  # which the question that is still open does not hold up
+    assert team.reaches("two", "blocked").cause == "ann stopped twice without `done`"
+
+
 def test_a_reviewer_and_the_author_may_write_to_each_other_and_to_no_one_else(team, fake):
     team.up("ann", "bob", team.seat("rita", role="reviewer"), landing={"review": "reviewer"})
     team.add("one")

@@ -231,6 +231,26 @@ def test_a_turn_that_a_limit_ended_goes_on_once_after_the_reset(team):
     assert len(told(team, "usage limit")) == 1 and events(team) == ["continued"]
 
 
+def test_a_limit_that_will_reset_says_that_the_seat_goes_on_by_itself(team):
+    team.type_into("ann", "limit")
+    now = team.clock.time()
+    says(team, "ann", lambda said: said.with_turn(Turn("1", "failed", now, retry_at=now + 60)))
+    team.wait(5)
+    (need,) = team.team("recap", "--json").json["needs"]
+    assert need["what"].endswith("it then goes on by itself") and need["repair"] == "team usage"
+
+
+def test_a_cli_that_goes_on_by_itself_after_a_limit_is_told_nothing(team):
+    team.type_into("ann", "limit")
+    now = team.clock.time()
+    says(team, "ann", lambda said: said.with_turn(Turn("1", "failed", now, retry_at=now + 5)))
+    team.wait(30)
+    says(team, "ann", lambda said: said.with_turn(Turn("2", "answered", now + 30)))
+    team.type_into("ann", "Continue")
+    team.wait(30)
+    assert told(team, "usage limit") == [] and "told to carry on" not in team.log
+
+
 def test_a_nearly_full_context_is_reported_once_until_it_clears(team):
     for percent, reports in ((79, 0), (85, 1), (95, 1), (20, 1), (90, 2)):
         says(team, "ann", lambda said, percent=percent: said._replace(context_used=percent))

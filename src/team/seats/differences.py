@@ -60,9 +60,8 @@ def of_approval(project: Project) -> Difference | None:
 
 def of_seats(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
     """The differences that need nothing but the snapshot."""
-    any_running = bool(snapshot.running)
     for view in snapshot.seats.values():
-        found = _of_running(project, view) if view.is_running else _of_missing(view, any_running)
+        found = _of_running(project, view) if view.is_running else _of_missing(view, snapshot)
         yield from (Difference(check, view.name, what, repair) for check, what, repair in found)
     yield from (_of_unmanaged(host, pane, snapshot) for host, pane in snapshot.unmanaged)
     for outage in outages(snapshot.unreachable):
@@ -72,7 +71,7 @@ def of_seats(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
         yield Difference("unreachable", title_of(outage.name), what, TeamCommand("doctor"))
 
 
-def _of_missing(view: SeatView, any_running: bool) -> Iterator[_Found]:
+def _of_missing(view: SeatView, snapshot: Snapshot) -> Iterator[_Found]:
     name = view.name
     if view.is_unreachable:  # its host is the difference
         return
@@ -85,10 +84,11 @@ def _of_missing(view: SeatView, any_running: bool) -> Iterator[_Found]:
     elif crashes.is_coming_back(view):
         yield "restarting", f"{name} is not up, and the watch is to launch it again", _UP
     elif view.task and crashes.was_exited(view):
-        yield "exited", f"{name} was exited during the task {view.task}, and stays down", _UP
+        how = "was exited" if snapshot.is_running else "ended with the session"
+        yield "exited", f"{name} {how} during the task {view.task}, and stays down", _UP
     elif view.is_temporary:
         what = f"{name}: a temporary seat is recorded and is not running"
-        repair = TeamCommand("restart", name, "--resume") if any_running else _UP
+        repair = TeamCommand("restart", name, "--resume") if snapshot.running else _UP
         yield "missing", what, Repair("{}, or {}", repair, TeamCommand("remove", name))
     elif view.seat is None or view.is_marked_stopped or view.is_task_seat:
         return
@@ -97,7 +97,7 @@ def _of_missing(view: SeatView, any_running: bool) -> Iterator[_Found]:
         check = "missing" if has_crashed else "restored"
         yield check, f"{name}: its pane has no CLI in it", _UP
     else:
-        repair = TeamCommand("add", name) if any_running else _UP
+        repair = TeamCommand("add", name) if snapshot.running else _UP
         yield "missing", f"{name} is in the file and is not running", repair
 
 

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from itertools import count
 from typing import Any, Literal, NamedTuple, get_args
 
+from team import clock
 from team.errors import Refused, TeamCommand
 from team.store import bell, database, ledger
 from team.store.facts import Fact, TaskFact
@@ -123,7 +124,7 @@ class Edit:
             **{"cause": None if to else task.cause, **changes},
             state=state or task.state,
             revision=task.revision + 1,
-            changed_at=timestamp(),
+            changed_at=timestamp(clock.now()),
         )
         row = _stored(moved)
         columns = ", ".join(f"{name} = :{name}" for name in row)
@@ -140,7 +141,7 @@ class Edit:
 
     def add(self, task: Task) -> Task:
         state = self._ready_or_waiting(task.after) if task.state == "ready" else task.state
-        task = task._replace(state=state, changed_at=timestamp())
+        task = task._replace(state=state, changed_at=timestamp(clock.now()))
         database.insert(self._connection, "tasks", _stored(task))
         self._record(task, "added")
         return task

@@ -135,7 +135,10 @@ class Dispatcher:
         read = _read(project, self._board)
         told = briefings.read(project.place, project.session)
         involved = {*told, *(view.name for view in now.views.values() if view.task)}
-        with_mail = {*Mailbag(project.place, project.session).heads()}
+        bag = Mailbag(project.place, project.session)
+        # Read before the mail, so that an answer that is stored in between is not missed.
+        now = now._replace(asked_at={str(each.sender): each.sent_at for each in bag.unanswered()})
+        with_mail = {*bag.heads()}
         with_mail |= {seat for seat in involved if awaited.of(project, seat)}
         quiet = dict(now.quiet)  # a turn can be too short to be seen
         for seat, briefing in told.items():

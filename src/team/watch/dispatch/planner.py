@@ -15,6 +15,7 @@ from team.seats import crashes
 from team.seats.view import SeatView
 from team.tasks import review
 from team.tasks.board import Task
+from team.text import timestamp
 from team.watch.dispatch.briefings import Briefing
 
 REMIND_SECONDS = 3
@@ -62,6 +63,7 @@ class Situation(NamedTuple):
     date: float = 0
     quiet: Mapping[str, float] = {}  # by seat, the seconds since its last turn or message
     with_mail: Collection[str] = ()
+    asked_at: Mapping[str, float] = {}  # by seat, its latest mail that the owner has not answered
     busy: Collection[str] = ()  # a step of theirs is under way
     worktrees: Collection[str] = ()  # their names
     with_pods: Collection[str] = ()  # a pod may have outlasted the task that it was made for
@@ -157,7 +159,10 @@ def _for_briefed(
 ) -> DispatchStep | None:
     turn = view.signals.last_turn
     has_owner = view.require_pane().is_viewed and not (turn and turn.state == "answered")
-    if not _is_free(now, view) or has_owner:
+    # Mail from before it had the task is about something else.
+    asked_at = now.asked_at.get(view.name)
+    awaits_owner = asked_at is not None and timestamp(asked_at) >= task.changed_at
+    if not _is_free(now, view) or has_owner or awaits_owner:
         return None
     quiet = now.quiet.get(view.name, 0)
     if not briefing.is_reminder:
