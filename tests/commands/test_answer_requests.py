@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from team.agents.signals import Question
+from team.agents.signals import Question, Request
 from team.authority.caller import Caller
 from team.catalog import VERBS
-from team.commands.answer import _chosen
+from team.commands import decisions
 from team.commands.invoke import invoke
 from team.console import Console
 from team.errors import UsageError
@@ -119,11 +119,13 @@ def test_a_question_takes_one_of_its_choices(fake):
 
 def test_a_number_that_is_another_choices_label_picks_neither():
     workers = Question("How many workers?", ("2", "4", "3"), takes_many=True)
+    request = Request("1", "question", "", (workers,))
     for words in ("2", "1,2"):
         with pytest.raises(UsageError, match="more than one choice"):
-            _chosen(workers, words)
-    picked = [_chosen(workers, words) for words in ("1", "2.", "4", "3", "1, 2.")]
-    assert picked == [("2",), ("4",), ("4",), ("3",), ("2", "4")]
+            decisions.parse("b", request, words)
+    picks = {"1": ("2",), "2.": ("4",), "4": ("4",), "3": ("3",), "1, 2.": ("2", "4")}
+    for words, chosen in picks.items():
+        assert decisions.parse("b", request, words).answers == (chosen,)
 
 
 def test_a_key_that_has_no_effect_is_no_success_and_is_not_repeated(fake, request_id):

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from team.agents.signals import Decision, Question, Request
+from team.agents.signals import Decision, Request
 from team.catalog import rights
+from team.commands import decisions
 from team.commands.call import Call
 from team.errors import Refused, Repair, TeamCommand, TeamError, UsageError
 from team.screens.reading import Reading
@@ -15,7 +16,6 @@ from team.seats.view import SeatView
 from team.store.facts import AnswerFact
 from team.text import printable
 
-_MOST_CHARACTERS = 10_000
 _SUCCESSES = ("allowed", "denied", "answered", "sent")
 _TRUST_LINES = {
     "answered": "trust answered; ready",
@@ -71,14 +71,14 @@ def run(
         asked = _meant(call, view, request, dialog)
         kind = "question" if asked.questions else "permission"
         answer = answer._replace(dialog=kind, request=asked.id, tool=asked.tool)
-        decision = _decision(seat, asked, *given) if given else None
+        decision = decisions.parse(seat, asked, *given) if given else None
         if dry_run or not (request and decision):
             _show(call, seat, asked)
         if dry_run:
-            action = _in_words(decision) if decision else "ask for your answer"
+            action = decisions.in_words(decision) if decision else "ask for your answer"
             return answer._replace(status="dry-run", reason=f"would {action}")
         if decision is None:
-            decision = _decision(seat, asked, *_typed_answer(call, asked))
+            decision = decisions.parse(seat, asked, *_typed_answer(call, asked))
         elif not request:
             _confirm(call, decision)
         status, why = _give(call, view, asked, decision)
@@ -113,59 +113,6 @@ def _meant(call: Call, view: SeatView, request_id: str | None, first_word: str |
     raise Refused("not-waiting", "it is not waiting at a request; nothing was sent")
 
 
-def _decision(seat: str, request: Request, first: str, *rest: str) -> Decision:
-    if sum(map(len, (first, *rest))) > _MOST_CHARACTERS:
-        raise UsageError(f"an answer has at most {_MOST_CHARACTERS:,} characters")
-    if first == "deny":
-        return Decision(request.id, False, " ".join(rest).strip())
-    if not request.is_whole:
-        why = "only a part of the request can be shown here, so it can only be denied"
-        raise Refused("pane-only", why, TeamCommand("attach", seat))
-    if not (questions := request.questions):
-        if first != "allow" or rest:
-            raise UsageError(f"{seat} asks for permission, so the answer is allow, or deny [why]")
-        return Decision(request.id, True)
-    given = [" ".join((first, *rest))] if len(questions) == 1 else [first, *rest]
-    if len(given) != len(questions):
-        raise UsageError(f"{seat} asks {len(questions)} questions: give one quoted answer to each")
-    answers = []
-    for number, (question, words) in enumerate(zip(questions, given, strict=True), 1):
-        try:
-            answers.append(_chosen(question, words))
-        except UsageError as error:
-            which = f"answer {number}: " * (len(questions) > 1)
-            raise UsageError(which + error.message) from None
-    return Decision(request.id, True, answers=tuple(answers))
-
-
-def _chosen(question: Question, words: str) -> tuple[str, ...]:
-    """The choices that `words` name by number or by label, or else the words themselves."""
-    known = _names_of(question.choices)
-    whole = words.strip().casefold()
-    parts = [part.strip() for part in whole.split(",")]
-    names = parts if question.takes_many and whole not in known else [whole]
-    if all(name in known for name in names):
-        if unclear := next((name for name in names if len(known[name]) > 1), None):
-            why = f'"{unclear}" could mean more than one choice'
-            raise UsageError(f'{why}: give the number with its dot, such as "1."')
-        return tuple(dict.fromkeys(label for name in names for label in known[name]))
-    is_slip = whole in ("", "allow") or (known and all(p.isdigit() and len(p) == 1 for p in parts))
-    if is_slip or not question.takes_text:
-        choice = f"a choice from 1 to {len(question.choices)}" * bool(known)
-        ways = filter(None, (choice, "your own words" * question.takes_text, "deny"))
-        raise UsageError(f"that is a question, so the answer is {', or '.join(ways)}")
-    return (words,)
-
-
-def _names_of(choices: Sequence[str]) -> dict[str, set[str]]:
-    """The choices that each word may mean. One's label can be another's number."""
-    names: dict[str, set[str]] = {}
-    for number, label in enumerate(choices, 1):
-        for name in (str(number), label.casefold()):
-            names.setdefault(name, set()).add(label)
-    return names | {f"{number}.": {label} for number, label in enumerate(choices, 1)}
-
-
 def _show(call: Call, seat: str, request: Request) -> None:
     from team.commands import request_text  # a script's answer is not shown, and Rich loads slowly
 
@@ -185,7 +132,7 @@ def _typed_answer(call: Call, request: Request) -> list[str]:
 
 
 def _confirm(call: Call, decision: Decision) -> None:
-    action = _in_words(decision)
+    action = decisions.in_words(decision)
     if _ask(call, f"{action[0].upper()}{action[1:]}? [y/N] ").lower() not in ("y", "yes"):
         raise Refused("declined", "nothing was sent")
 
@@ -198,12 +145,6 @@ def _ask(call: Call, prompt: str) -> str:
     if typed := (call.console.ask(prompt) or "").strip():
         return typed
     raise Refused("declined", "nothing was sent")
-
-
-def _in_words(decision: Decision) -> str:
-    if decision.answers:
-        return "answer " + " and ".join(f'"{", ".join(each)}"' for each in decision.answers)
-    return "allow it once" if decision.allows else "deny it"
 
 
 def _give(call: Call, view: SeatView, request: Request, decision: Decision) -> answering.Outcome:
