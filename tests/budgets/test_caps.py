@@ -2,6 +2,7 @@
 
 import json
 from itertools import count
+from uuid import uuid4
 
 import pytest
 
@@ -9,6 +10,8 @@ from team import clock
 from team.agents import gate, protocol
 from team.agents.protocol import Setup
 from team.agents.spending import ALLOWANCE_FILE, HALTED_FILE, JOURNAL_FILE
+from team.budgets import metering
+from team.budgets.metering import Metered
 from team.roster.load import parse
 from team.store.paths import scratch_folder
 from tests.support.sandbox import practice_seat
@@ -115,6 +118,32 @@ def test_the_days_cap_stops_mail_tasks_and_delegations_until_midnight(team, fake
     fake.clock.date += 86400
     team.told("lead", "apricots")
     team.told("ann", "one")
+
+
+def test_a_capped_task_that_no_seat_holds_needs_the_owner(team, fake):
+    def capped():
+        needs = fake.team("recap", "--json").json["needs"]
+        return [need["subject"] for need in needs if need["kind"] == "cap"]
+
+    team.up("ann", budgets={"caps": {"task": "1k tokens"}})
+    team.add("dear")
+    team.told("ann", "dear")
+    spend(fake, "ann", 1000)
+    team.finish("ann", "dear")
+    fake.wait_for(lambda: team.running == {"lead"})
+    assert capped() == []  # the owner's own review needs no seat
+    team.do("task", "reject", "dear", "Again")
+    fake.reported("the cap of task dear is reached")
+    assert (team["dear"].state, capped()) == ("ready", ["dear"])
+
+
+def test_a_delegated_run_counts_against_the_day_while_it_runs(fake):
+    fake.up("a", budgets={"caps": {"day": "100 tokens"}})
+    metering.begin(fake.place, [Metered(run := str(uuid4()), None, "beacon", "a-delegate", None)])
+    (folder := scratch_folder(run)).mkdir()
+    row = {"id": "1", "at": clock.now(), "model": "small", "input": 100}
+    (folder / JOURNAL_FILE).write_text(json.dumps(row) + "\n")
+    fake.reported("today's cap is reached")
 
 
 def test_a_seat_that_takes_a_task_where_it_is_counts_for_it_only_meanwhile(team, fake):
