@@ -1,6 +1,5 @@
 """How the turn that a message began has ended: by the CLI's word, or else as its screen shows."""
 
-import textwrap
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -89,6 +88,8 @@ class TextAfter(NamedTuple):
 
 def text_after(view: SeatView, message: Message) -> TextAfter:
     """The rows between the message and the input box; all above the box if it does not show."""
+    import textwrap  # which a message that waits for no answer is spared
+
     if not (view.profile and view.pane and view.pane.capture):
         return TextAfter("", False)
     box = find_box(view.profile.box, Screen(view.pane.capture))

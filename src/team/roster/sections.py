@@ -1,6 +1,5 @@
 """The kinds of value that hold others: lists, maps of names, and sections of known keys."""
 
-import copy
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -156,7 +155,9 @@ class Fields(dict[str, Any]):
 
     def copied(self) -> "Fields":
         """A section that was not written is its schema's own defaults, which must not change."""
-        return copy.copy(self)
+        copy = Fields(self)
+        copy.line, copy.nodes = self.line, self.nodes
+        return copy
 
 
 class Section(_Collection):

@@ -1,6 +1,7 @@
 """Which seat made which commit. One call of git serves any number of tasks."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from team.project import Project
@@ -39,12 +40,19 @@ def commits_since(project: Project, at: float, tasks: Sequence[Task]) -> list[Co
     task_of = _tasks_by_commit(logged, tasks)
     squashes = {task.landed_as for task in tasks if task.landed_as != task.head}
     rules = {name: SignatureRule(team.identity.commits, [it]) for name, it in team.seats.items()}
+    anyones = SignatureRule(team.identity.commits, team.seats.values())
+
+    @cache  # a few signatures stand under thousands of commits
+    def signed(line: str) -> set[str]:
+        return {name for name, rule in rules.items() if rule.accepts(line)}
+
     found = []
     for commit in (it for it in logged if len(it.parents) < 2 and it.id not in squashes):
         task = task_of.get(commit.id)
-        asked = rules.keys() & task.authors if task else rules
-        signers = [name for name in asked if any(map(rules[name].accepts, commit.lines))]
-        if seat := signers[0] if len(signers) == 1 else task and task.seat:
+        signers = set[str]().union(*map(signed, filter(anyones.accepts, commit.lines)))
+        if task:
+            signers &= {*task.authors}
+        if seat := signers.pop() if len(signers) == 1 else task and task.seat:
             found.append(Commit(commit.id, commit.lines[0], seat, task.name if task else None))
     return found
 
