@@ -19,7 +19,7 @@ from tests.support.sandbox import wait_for
 
 PROGRAMS = Path(__file__).parents[3] / ".cluster"
 KUBECTL = PROGRAMS / "conda/bin/kubectl"
-# All that docs/hosts.md says an owner needs.
+# All that docs/kubernetes.md says an owner needs.
 RIGHTS = [
     {"apiGroups": [""], "resources": ["pods"], "verbs": ["create", "delete", "get", "list"]},
     {"apiGroups": [""], "resources": ["pods/exec"], "verbs": ["create", "get"]},
