@@ -112,7 +112,8 @@ def _idle_with_tasks(rounds: int, reviewers: list[str]) -> float:
         box.up()
         percent = _idle(box, rounds)
         assert box.team("task", "list").out == before, "the board has changed"
-        assert before.count("Task number") > 5000 and "watch: " not in box.log, box.log
+        assert before.count("Task number") > 5000
+        assert "task-9998 is blocked" in box.log and "[watch] watch: " not in box.log, box.log
         return percent
 
 

@@ -10,7 +10,7 @@ import pytest
 from team.store import sources, status_socket
 from tests.support.sandbox import wait_for
 
-VERSION = sources.version()
+VERSION = "ours"
 
 
 def status(box, *words, cwd=None):
@@ -71,6 +71,7 @@ def test_a_watch_that_was_killed_leaves_no_socket_after_down(box):
 def test_only_a_whole_answer_counts(box, monkeypatch, sent, taken):
     monkeypatch.setenv("HOME", str(box.home))
     monkeypatch.chdir(box.root)
+    monkeypatch.setattr(sources, "version", lambda: VERSION)
     os.makedirs(os.path.dirname(path := status_socket.path_for(box.root)))
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(path)
