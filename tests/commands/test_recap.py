@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+import tracemalloc
 
 import pytest
 
@@ -14,6 +15,8 @@ from team.console import Console
 from team.store import ledger
 from team.store.facts import RecoveryFact
 from team.store.paths import scratch_folder
+from team.tasks import credit
+from team.tasks.board import Task
 from tests.budgets.test_caps import spend
 from tests.mail.test_owner import ask
 from tests.support.mail import make_busy
@@ -152,3 +155,15 @@ def test_a_host_that_does_not_answer_needs_the_owner_and_stops_no_recap(fake):
     far.answers = False
     assert [need.kind for need in recap().needs] == ["host"]
     assert "needs you: " in fake.team("list").out
+
+
+def test_a_long_history_takes_little_memory():
+    line = [credit._Logged(str(n), [str(n - 1)], [], [""]) for n in range(20_000)]
+    merge = credit._Logged("merge", ["side", "19999"], [], [""])
+    logged = [*line, credit._Logged("side", ["5"], [], [""]), merge]
+    task = Task("one", "One", state="landed", head="merge", started_from="19999")
+    tracemalloc.start()
+    found = credit._tasks_by_commit(logged, [task])
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert found.keys() == {"side", "merge"} and peak < 5_000_000

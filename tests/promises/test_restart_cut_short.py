@@ -22,7 +22,8 @@ def is_back(box):
 
 @pytest.mark.slow
 @pytest.mark.timeout(3600)
-def test_a_restart_killed_at_each_effect(box, monkeypatch):
+@pytest.mark.parametrize("first", range(1, 11))
+def test_a_restart_killed_at_each_effect(box, monkeypatch, first):
     monkeypatch.setenv("HOME", str(box.home))
     lock = locks.watch_lock(Place(box.root, box.file), "beacon")
     box.up("lead", faulty_seat(box, "ann"), restart="on-crash")
@@ -52,7 +53,7 @@ def test_a_restart_killed_at_each_effect(box, monkeypatch):
         return was_killed
 
     stop_watch()
-    assert next(effect for effect in count(1) if not cut_at(effect)) > 20
+    assert next(effect for effect in count(first, 10) if not cut_at(effect)) > 20
     box.up()
     audit = box.team("audit")
     assert "findings:\n  none" in audit.out, audit.session

@@ -72,19 +72,26 @@ def _log(project: Project, at: float, tasks: Sequence[Task]) -> Iterator[_Logged
 
 
 def _tasks_by_commit(logged: Sequence[_Logged], tasks: Sequence[Task]) -> dict[str, Task]:
-    reach: dict[str | None, int] = {}  # by commit and by ref: a bit for each commit that it holds
-    for number, commit in enumerate(logged):
-        bits = 1 << number
-        for parent in commit.parents:
-            bits |= reach.get(parent, 0)
-        reach |= dict.fromkeys((commit.id, *commit.refs), bits)
+    numbers: dict[str | None, int] = {
+        name: number for number, commit in enumerate(logged) for name in (commit.id, *commit.refs)
+    }
+
+    def between(start: str | None, tip: str | None) -> Iterator[str]:
+        """As `git rev-list start..tip`: the latest first, until only what `start` has is left."""
+        own = {numbers[tip]} if tip in numbers else set()
+        older = {numbers[start]} if start in numbers else set()
+        while own := own - older:
+            side = own if (number := max(own | older)) in own else older
+            side.remove(number)
+            side.update(numbers[each] for each in logged[number].parents if each in numbers)
+            if side is own:
+                yield logged[number].id
+
     found: dict[str, Task] = {}
     for task in tasks:
-        bits = reach.get(task.head, 0) & ~reach.get(task.started_from, 0)
+        commits = [*between(task.started_from, task.head)]
         if task.state != "landed":
-            bits |= reach.get(f"refs/heads/{task.branch}", 0) & ~reach.get(task.base, 0)
-        while bits:
-            number = bits.bit_length() - 1
-            found.setdefault(logged[number].id, task)
-            bits ^= 1 << number
+            commits += between(task.base, f"refs/heads/{task.branch}")
+        for commit in commits:
+            found.setdefault(commit, task)
     return found
