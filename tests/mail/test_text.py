@@ -181,3 +181,10 @@ def test_the_rule_over_the_box_of_codex_is_no_part_of_the_answer():
     pane = Pane("%1", "@1", "t", "", "", 1, (1,), (), "/", capture=Capture("\n".join(rows)))
     view = SeatView("alice", None, None, profiles.load("codex"), pane)
     assert answers.text_after(view, MESSAGE) == ("■ it failed", True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32-le"])
+def test_a_file_in_a_wider_encoding_is_refused_and_not_garbled(tmp_path, encoding):
+    (tmp_path / "brief").write_bytes("Fix it".encode(encoding))
+    with pytest.raises(Refused, match="not UTF-8"):
+        body.of_file(str(tmp_path / "brief"))

@@ -26,6 +26,8 @@ def _clean(data: bytes, source: str) -> str:
     if len(data) > MOST_BYTES:
         repair = "send its path in a short message instead"
         raise Refused("too-large", f"{source} is over the limit of 1 MB", repair)
+    if b"\0" in data[:2]:  # UTF-16 without its mark would pass for UTF-8
+        raise Refused("encoding", f"{source} is not UTF-8 text", "save it as UTF-8")
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
