@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from team.clones import homecoming, lending
-from team.clones.keeper import Keeper
+from team.clones import lending, retrieval
+from team.clones.local import LocalClones
 from team.errors import TeamError
 from team.host.clones import Clones
 from team.mail.mailbag import Mailbag
@@ -25,8 +25,8 @@ SEATS = ("lead", "ann", "far", "rita")
 # The fake box leaves these out. With them, the far host has a real clone.
 CLONING = [
     (lending, "for_launch", lending.for_launch),
-    (homecoming, "before_stop", homecoming.before_stop),
-    (homecoming, "compare", homecoming.compare),
+    (retrieval, "before_stop", retrieval.before_stop),
+    (retrieval, "compare", retrieval.compare),
 ]
 
 
@@ -35,7 +35,7 @@ class Life(Team):
         super().__init__(fake)
         self.dice = random.Random(seed)
         self.host = fake.add_host("big", "far")
-        self.host.clones = Link(Keeper(fake.base / "clones"), self.host, Clones)
+        self.host.clones = Link(LocalClones(fake.base / "clones"), self.host, Clones)
         self.review = self.dice.choice(["owner", "reviewer", "none"])
         landing = {"review": self.review, "check": ["true"]}
         self.up("ann", "far", self.seat("rita", role="reviewer"), landing=landing)
