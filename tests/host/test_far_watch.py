@@ -60,9 +60,9 @@ def test_a_cut_host_and_a_slow_one_hold_up_no_others_reports(box, lab):
         for seat in ("well", "slow"):
             assert box.team("send", seat, "ask").code == 0
             wait_for(lambda seat=seat: f"attention: {seat} " in box.log)
-        wait_for(lambda: "cut can't be reached" in box.team("status").out)  # its channel has ended
+        wait_for(lambda: "`ssh cut` reaches it" in box.team("status").out)  # its channel has ended
         began = time.monotonic()
-        assert "cut can't be reached" in box.team("peek", "cut").err
+        assert "`ssh cut` reaches it" in box.team("peek", "cut").err
         assert time.monotonic() - began < 5  # ssh's own time-out
 
     wait_for(lambda: box.reading("cut") == "idle", 60)
