@@ -110,12 +110,12 @@ def test_what_a_cli_tells_of_itself(box):
     write_atomic(scratch / "spending.jsonl", json.dumps(spend) + "\n")
     lines = [" ".join(line.split()) for line in box.team("usage").out.splitlines()]
     assert lines[1].startswith("practice session left 8% used 92% resets in 1h5")
-    assert lines[2:] == [
+    assert lines[2:7] == [
         "seats:",
         "a practice context - cost -",
         "b practice context 42% used cost 1.50 USD",
         "used:",
         "seat input output cache read cache write tokens cost",
-        "b 1,200 0 0 0 1,200 1.50 USD",
     ]
+    assert "b 1,200 0 0 0 1,200 1.50 USD" in lines[7:]  # a has a row too, once it has been nudged
     wait_for(lambda: "practice session left 8%, inside its 10% reserve" in box.log)
