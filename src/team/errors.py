@@ -102,6 +102,10 @@ def of_system(error: OSError) -> TeamError:
     return Refused("system", cause, CHECK_THE_DISK)
 
 
+def as_team_error(error: TeamError | OSError) -> TeamError:
+    return of_system(error) if isinstance(error, OSError) else error
+
+
 def _folder_is_gone() -> bool:
     try:
         os.getcwd()

@@ -17,7 +17,7 @@ from team.catalog.verb import Verb
 from team.cli import arguments, execute, json_view
 from team.cli.main import dispatch
 from team.cli.terminal import Terminal
-from team.errors import TeamError, of_system
+from team.errors import TeamError, as_team_error
 from team.host import relay_socket
 from team.mcp import protocol
 from team.mcp.protocol import Params, ProtocolError, RpcResult, View
@@ -39,8 +39,8 @@ def main(socket: Path, words: list[str]) -> int:
             return _serve(socket, options["rank"] or "seat")
         return _run(socket, verb, rest, options.get("file"), as_json="--json" in flags)
     except (TeamError, OSError) as error:
-        failure = of_system(error) if isinstance(error, OSError) else error
-        return execute.report(verb, failure, Terminal(verb.message_prefix, quiet="--json" in flags))
+        terminal = Terminal(verb.message_prefix, quiet="--json" in flags)
+        return execute.report(verb, as_team_error(error), terminal)
 
 
 def _run(socket: Path, verb: Verb, words: list[str], file: str | None, *, as_json: bool) -> int:

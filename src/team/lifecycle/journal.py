@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from team.budgets import metering
 from team.budgets.metering import Metered
-from team.errors import TeamError, of_system
+from team.errors import TeamError, as_team_error
 from team.host.multiplexer import Unreachable
 from team.lifecycle import conversations
 from team.lifecycle.conversations import Conversation
@@ -54,8 +54,7 @@ class Journal:
         except (OSError, TeamError) as error:
             if self._is_needed or isinstance(error, Unreachable):
                 raise
-            failure = of_system(error) if isinstance(error, OSError) else error
-            self.failures.add(failure.with_repair)
+            self.failures.add(as_team_error(error).with_repair)
 
     async def update(
         self,

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Mapping
 
 from team.console import Console
-from team.errors import Refused, TeamError, of_system
+from team.errors import Refused, TeamError, as_team_error
 from team.host.address import is_pod
 from team.host.multiplexer import Unreachable, format_command
 from team.host.outages import outages
@@ -91,7 +91,7 @@ def _stop(project: Project, now: Snapshot, host: Host) -> Outcome:
     except Unreachable:
         raise
     except (TeamError, OSError) as error:
-        cause = (of_system(error) if isinstance(error, OSError) else error).with_repair
+        cause = as_team_error(error).with_repair
         if is_pod(host.name):
             return Outcome(session, "failed", f"not stopped, since its work would be lost: {cause}")
         notes = [f"not all of its work was fetched, and the clone still has it: {cause}"]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from team.clones.far_copy import FarCopy
 from team.console import Console
-from team.errors import Refused, TeamCommand, of_system
+from team.errors import Refused, TeamCommand, as_team_error
 from team.host import git
 from team.host.multiplexer import Unreachable
 from team.project import Project
@@ -132,8 +132,7 @@ def tidy(project: Project, task: Task, by: str, console: Console) -> bool:
         for line in _remove(project, task):
             console.warn(f"{task.name}: {line}")
     except (Refused, Unreachable, OSError) as error:
-        failure = of_system(error) if isinstance(error, OSError) else error
-        cause = one_line(f"its worktree or branch is kept: {failure.with_repair}")
+        cause = one_line(f"its worktree or branch is kept: {as_team_error(error).with_repair}")
     if cause is None or cause != task.cause:
         if cause:
             console.warn(f"{task.name}: {cause}")

@@ -13,7 +13,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, NamedTuple
 
-from team.errors import TeamError, of_system
+from team.errors import TeamError, as_team_error
 from team.host import far
 from team.host.far import link, values
 from team.host.far.calls import (
@@ -118,7 +118,7 @@ class Client:
         try:
             return self._value_in(frame, call, channel)
         except (TeamError, OSError) as error:  # any other kind would end a look at all hosts
-            failure = of_system(error) if isinstance(error, OSError) else error
+            failure = as_team_error(error)
             raise Unreachable(failure.reason, failure.message, failure.repair) from None
 
     def _act(self, call: str, arguments: dict[str, Any]) -> Any:
