@@ -117,7 +117,7 @@ def _team(place: Place, approved_text: str) -> tuple[Team, tuple[str, ...]]:
 def _observed(session: str, row: TeamRow, place: Place, team: Team) -> TeamRow:
     row = row._replace(session=session)
     try:
-        record = state.read(place)["sessions"].get(session, {})
+        record = state.read_session(place, session)
         mux = connect_session(place, session, team, record).local.mux
         panes = mux.panes()
     except (TeamError, OSError) as error:

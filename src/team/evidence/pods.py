@@ -25,7 +25,7 @@ def _without_seat(scope: Scope, history: History, session: str, name: str, pool:
     before = {pod.uid for pod in pool.pods().values()}
     if not before or locks.is_held(locks.run_lock(scope.place, session)):
         return []
-    records = state.seats_of(state.read(scope.place)["sessions"].get(session, {}))
+    records = state.seats_of(state.read_session(scope.place, session))
     taken = {record.host for record in records.values()}
     taken |= {launch.host for launch in history.launches if launch.session == session}
     pods = (pod for pod in pool.pods(0).values() if pod.uid in before)

@@ -72,7 +72,7 @@ def leave_hosts(project: Project, hosts: Collection[HostName], console: Console)
     """Stop the session on those of these far hosts that no seat is recorded on any more."""
     if not (vacant := set(filter(None, hosts))):
         return
-    recorded = state.seats_of(state.read(project.place)["sessions"].get(project.session, {}))
+    recorded = state.seats_of(state.read_session(project.place, project.session))
     if vacant := vacant - {record.host for record in recorded.values()}:
         now = snapshot.take(project, read=[])
         for host, end in project.hosts.ask(vacant, lambda it: _stop(project, now, it)).items():

@@ -16,7 +16,7 @@ from team.store.seat_record import SeatRecord
 
 def refresh(project: Project, snapshot: Snapshot) -> None:
     """Record each seat's children, so that they can be found if they outlive its pane."""
-    records = state.seats_of(state.read(project.place)["sessions"].get(project.session, {}))
+    records = state.seats_of(state.read_session(project.place, project.session))
     # The record may by now know of children, or orphans, that the snapshot did not.
     views = [
         view._replace(record=record)

@@ -142,7 +142,7 @@ def _runs_a_watch(here: System, pid: int) -> bool:
 
 
 def _record(project: Project) -> WatchRecord | None:
-    return state.read(project.place)["sessions"].get(project.session, {}).get("watch")
+    return state.read_session(project.place, project.session).get("watch")
 
 
 def _has_ended(project: Project, pane: Pane) -> bool:

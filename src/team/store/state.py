@@ -83,6 +83,11 @@ def read(place: Place) -> State:
     return cast(State, data)
 
 
+def read_session(place: Place, name: str) -> SessionRecord:
+    """The session's record as it is stored now. Empty if it has none."""
+    return read(place)["sessions"].get(name, {})
+
+
 @contextmanager
 def edit(place: Place) -> Iterator[State]:
     """Read, change and write under one lock, so that no writer erases another's change."""
