@@ -105,7 +105,7 @@ def approved_seat(approved: Team, name: str) -> Seat:
 def worktree_folder(project: Project, task: str | None) -> Path | None:
     if task is None:
         return None
-    session = state.read(project.place)["sessions"].get(project.session, {})
+    session = state.read_session(project.place, project.session)
     if (record := session.get("worktrees", {}).get(task)) is None:
         raise Refused(
             "worktree", f'no worktree "{task}" is recorded', TeamCommand("worktree new", task)
