@@ -74,8 +74,8 @@ def run(
         raise UsageError("a <seat>, --all or --role is required")
     if all and role:
         raise UsageError("give --all or --role, not both")
-    team = snapshot.take(call.project, read=())
-    seats = team.seats
+    seen = snapshot.take(call.project, read=())
+    seats = seen.seats
     if file is None and words is None:
         least = 0 if all or role else 1
         seat, words = body.split_from_seats(seat, () if all else seats, least=least)
@@ -88,9 +88,9 @@ def run(
     answered = _answered(call, names if reply else seat, reply)
     if for_owner := [name for name in names if name in _OWNERS_NAMES and name not in seats]:
         others = [name for name in names if name not in for_owner]
-        receipts = _send_to_owner_and(call, others, team, text, seconds)
+        receipts = _send_to_owner_and(call, others, seen, text, seconds)
     else:
-        receipts = _send(call, names, team, text, seconds, answered)
+        receipts = _send(call, names, seen, text, seconds, answered)
     for receipt in receipts:
         if receipt.error:
             call.console.warn(receipt.error)
@@ -113,7 +113,7 @@ def _answered(call: Call, names: Sequence[str], reply: str | None) -> list[Messa
 
 
 def _send_to_owner_and(
-    call: Call, others: list[str], team: Snapshot, text: str, seconds: float | None
+    call: Call, others: list[str], seen: Snapshot, text: str, seconds: float | None
 ) -> list[Receipt]:
     project, sender, began = call.project, call.caller.seat, clock.monotonic()
     bag = Mailbag(call.place, project.session)
@@ -122,12 +122,12 @@ def _send_to_owner_and(
     if sum(message.sender == sender for message in bag.unanswered()) >= MOST_UNDELIVERED:
         cause = f"the owner has {MOST_UNDELIVERED} unanswered messages from {sender}"
         raise Refused("full", f"{cause}; nothing was sent")
-    message = owner.write(project, sender, text)
+    message = bag.add_for_owner(sender, text)
     call.log(f"owner: message {message.id} queued")
     if not has_watch(project):
         call.console.warn("no watch is running, so the owner is not notified of it yet")
     try:  # from here on, a failure must not invite writing to the owner again
-        receipts = _send(call, others, team, text, seconds)
+        receipts = _send(call, others, seen, text, seconds)
     except (OSError, TeamError) as error:
         receipts = [Receipt(name, "refused", f"{error}; nothing was sent") for name in others]
     if seconds is None:
@@ -151,13 +151,13 @@ def _await_owner(call: Call, message: Message, began: float, seconds: float) -> 
 def _send(
     call: Call,
     names: list[str],
-    team: Snapshot,
+    seen: Snapshot,
     text: str,
     seconds: float | None,
     answered: Sequence[Message] = (),
 ) -> list[Receipt]:
-    receipts = {name: _rejection(call, name, team, waits=bool(seconds)) for name in names}
-    if reachable := [team.seats[name] for name in names if receipts[name] is None]:
+    receipts = {name: _rejection(call, name, seen, waits=bool(seconds)) for name in names}
+    if reachable := [seen.seats[name] for name in names if receipts[name] is None]:
         sending = Sending(call.project, call.log)
         answered = [message for message in answered if receipts[str(message.sender)] is None]
         sending.store(call.caller.seat, reachable, text, answered)
@@ -173,13 +173,13 @@ def _send(
     return [receipt for receipt in receipts.values() if receipt]
 
 
-def _rejection(call: Call, name: str, team: Snapshot, *, waits: bool) -> Receipt | None:
+def _rejection(call: Call, name: str, seen: Snapshot, *, waits: bool) -> Receipt | None:
     """Why nothing is stored for this seat."""
     try:
-        view = team.view_of(name)
+        view = seen.view_of(name)
     except Refused as unknown:
         return Receipt(name, "refused", unknown.message)
-    if refusal := _refusal(call, name, team.seats):
+    if refusal := _refusal(call, name, seen.seats):
         leads = " or ".join(dict.fromkeys(call.project.team.leads))
         return Receipt(name, "refused", f"{refusal.message}; write to {leads}")
     if waits and name == call.caller.seat:
@@ -203,11 +203,9 @@ def _refusal(call: Call, name: str, seats: Mapping[str, SeatView]) -> Refused | 
     """Any seat may write to a lead, and to the seats that were launched in its own worktree."""
     sender = seats.get(call.caller.seat or "")
     is_beside = sender and sender.worktree and sender.worktree == seats[name].worktree
-    return (
-        None
-        if is_beside or name in call.project.team.leads
-        else call.refusal(rights.SEND_TO_ANY_SEAT)
-    )
+    if is_beside or name in call.project.team.leads:
+        return None
+    return call.refusal(rights.SEND_TO_ANY_SEAT)
 
 
 def _group(call: Call, seats: Mapping[str, SeatView], role: str | None) -> list[str]:

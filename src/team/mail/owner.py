@@ -13,10 +13,6 @@ _POLL_SECONDS = 0.2
 _HANDOVER_SECONDS = 3
 
 
-def write(project: Project, sender: str, body: str) -> Message:
-    return Mailbag(project.place, project.session).add_for_owner(sender, body)
-
-
 def await_answer(project: Project, message: Message, seconds: float) -> str | None:
     """The answer's text. None if the time is up, or the owner has dropped the message."""
     bag = Mailbag(project.place, project.session)
