@@ -90,6 +90,8 @@ def test_a_far_seats_whole_life(box, any_big):
     assert box.team("wait", "b").out == "b: free\n"
     status = box.team("status", "--json")
     assert status.code == 0 and status.json["rows"][1]["reading"] == "idle", status.session
+    assert [row.get("host") for row in status.json["rows"]] == [None, "big", "big"]
+    assert "%1 on big\n" in box.team("status").out
     assert [seat["name"] for seat in box.team("top", "--json").json["seats"]][:2] == ["a", "b"]
     assert box.team("usage").code == 0
 

@@ -33,6 +33,7 @@ class SeatRow(NamedTuple):
     stored: str | None  # how far its launch came
     start_cwd: str | None
     request: Request | None
+    host: str | None
 
 
 class Status(NamedTuple):
@@ -93,7 +94,8 @@ def _session_notes(project: Project, seen: Snapshot) -> Iterator[str]:
 def row_of(project: Project, view: SeatView) -> SeatRow:
     stage, folder = (view.record.stage, view.record.start_cwd) if view.record else (None, None)
     state, pane = display.state_of(project, view), view.pane_id or "-"
-    return SeatRow(view.name, state, _model(view), pane, view.reading, stage, folder, view.request)
+    shown = view.name, state, _model(view), pane
+    return SeatRow(*shown, view.reading, stage, folder, view.request, view.host)
 
 
 def _model(view: SeatView) -> str:

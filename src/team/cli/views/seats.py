@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from team.catalog.verb import NOTHING_WAS_RUN
 from team.cli.views import without_nulls
+from team.host.protocol import on
 from team.store.paths import tilde
 from team.text import columns
 
@@ -53,7 +54,8 @@ def action_document(action: Action) -> dict[str, object]:
 
 def status_text(status: Status) -> Iterator[str]:
     yield f'team {status.project}, session "{status.session}"'
-    yield from columns([(row.name, row.state, row.model, row.pane) for row in status.rows], "  ")
+    seats = [(row.name, row.state, row.model, on(row.host, row.pane)) for row in status.rows]
+    yield from columns(seats, "  ")
     if status.budgets:
         from team.budgets import rows
 
@@ -76,8 +78,10 @@ def status_document(status: Status) -> dict[str, object]:
 
 
 def _row_document(row: SeatRow) -> dict[str, object]:
-    """Only a seat that waits has a `request`, and that has only the parts that say something."""
+    """Only a far seat has a `host`, and only one that waits a `request`, without empty parts."""
     fields = row._asdict()
+    if row.host is None:
+        del fields["host"]
     if request := fields.pop("request"):
         fields["request"] = {"id": request.id, "tool": request.tool, "command": request.command}
         more = {"details": request.details, "questions": request.questions}
