@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from team.budgets import checks, headroom, readings, status_lines
 from team.budgets.readings import Balance, Figure
-from team.roster.model import Account, Budgets
+from team.roster.model import Account, Budgets, Caps
 
 NOW = 1_800_000_000
 PLAN = Account("subscription", 10, None, "quota", ("check",), False)
 WALLET = Account("spend", None, (5, "USD"), "money", ("check",), False)
-NO_ACCOUNTS = Budgets(1800, 600, (50, 75, 90), {})
+NO_ACCOUNTS = Budgets(1800, 600, (50, 75, 90), {}, Caps(None, None))
 
 
 def test_a_check_reads_up_to_three_windows():
