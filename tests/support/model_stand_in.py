@@ -99,7 +99,7 @@ def _is_result(part):
 
 def is_aside(turn):
     """The CLIs also ask for titles and the like."""
-    return not turn.tools or turn.prompt.startswith(("Generate a concise", "[SUGGESTION MODE"))
+    return not turn.tools or turn.prompt.startswith("Generate a concise")
 
 
 def reply_to(turn):

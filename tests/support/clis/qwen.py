@@ -8,7 +8,6 @@ class Qwen(Kit):
         "empty_answer": "empty answer: it asks again until the model says something",
         "halt": "hook that ends a turn",
         "cost": "cost in money",
-        "aside_tokens": "record of the tokens of a suggested prompt's request",
     }
 
     def set_up(self, rig):

@@ -52,6 +52,8 @@ def _with_ours(setup: Setup, defaults: dict[str, Any]) -> dict[str, Any]:
         defaults.setdefault("hooks", {}).setdefault(event, []).append({**when, "hooks": [command]})
     gate = {"type": "command", "command": spending.gate_line(setup)}
     defaults["hooks"].setdefault("PreToolUse", []).append({"hooks": [gate]})
+    # A suggested next prompt would look like a draft, and keep all mail out of the box.
+    defaults.setdefault("ui", {}).setdefault("enableFollowupSuggestions", False)
     program, *arguments = setup.server
     defaults.setdefault("mcpServers", {})["team"] = {
         "command": program,
