@@ -164,6 +164,24 @@ def test_events_that_waited_keep_their_order_and_their_times(launch):
     assert (second.messages, second.text) == (("b2",), "brambles") and second.at < ended_by
 
 
+@pytest.mark.parametrize("resets", [4e9, None])
+def test_a_limit_is_told_with_its_end_unless_the_transcript_stays_silent(
+    launch, monkeypatch, resets
+):
+    setup = launch("claude-code")
+    tell(setup, prompted(setup, "1", message("a1")))
+    failure = stopped("1", "At the limit") | {"hook_event_name": "StopFailure"}
+    assert tell(setup, failure | {"error": "rate_limit"}).last_turn.is_open
+    if resets:
+        row = {"isApiErrorMessage": True, "message": {"content": "At the limit"}}
+        row["apiErrorParams"] = {"rate_limit_info": {"resetsAt": resets}}
+        append(record_of(setup), lines(row | {"timestamp": stamp()}))
+    else:
+        monkeypatch.setattr(time, "time", lambda later=time.time() + 2: later)
+    turn = read(setup).last_turn
+    assert (turn.state, turn.text, turn.retry_at) == ("failed", "At the limit", resets)
+
+
 def test_rollouts_that_grew_while_their_events_waited_are_read_from_each_prompt_on(launch):
     setup = launch("codex")
     for turn in ("a1", "b2"):

@@ -33,7 +33,11 @@ def hear(said: Signals, event: Row) -> Signals:
     turn = said.turn(event.get("prompt_id") or (last.id if last else ""), now)
     text = event.get("last_assistant_message")
     if event["hook_event_name"] == "StopFailure":
-        return said.with_turn(turn.moved("failed", now, text or event.get("error")))
+        cause = text or event.get("error")
+        if event.get("error") == "rate_limit" and turn.is_open and turn in said.turns:
+            # Only the transcript says when the limit resets, and it is written a moment later.
+            return said.noting(limited=[turn.id, now, cause])
+        return said.with_turn(turn.moved("failed", now, cause))
     return said.with_turn(turn.moved("answered", now, text))
 
 
@@ -44,6 +48,10 @@ def catch_up(setup: Setup, said: Signals) -> Signals:
     said, rows = records.new_rows(said, *wanted)
     said = records.apply(said, records.since(setup.began_at, rows), _take_in)
     turn = said.last_turn
+    limited, at, cause = said.notes.get("limited", (None, 0, ""))
+    if turn and turn.is_open and turn.id == limited:
+        is_overdue = at < records.present(said) - _LATE_SECONDS
+        return said.with_turn(turn.moved("failed", at, cause)) if is_overdue else said
     if turn and turn.is_open:
         said, session = session_of(setup, said)
         # Esc before the first word of a reply leaves no other trace.
