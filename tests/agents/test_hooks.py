@@ -177,7 +177,8 @@ def test_a_limit_is_told_with_its_end_unless_the_transcript_stays_silent(
         row["apiErrorParams"] = {"rate_limit_info": {"resetsAt": resets}}
         append(record_of(setup), lines(row | {"timestamp": stamp()}))
     else:
-        monkeypatch.setattr(time, "time", lambda later=time.time() + 2: later)
+        later = time.time() + 2
+        monkeypatch.setattr(time, "time", lambda: later)
     turn = read(setup).last_turn
     assert (turn.state, turn.text, turn.retry_at) == ("failed", "At the limit", resets)
 
