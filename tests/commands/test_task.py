@@ -3,6 +3,7 @@ import sys
 import pytest
 
 from tests.commands.test_mcp import Client
+from tests.support.mail import kill_watch
 from tests.support.repos import WORKSPACE
 from tests.support.tasks import Board
 
@@ -98,6 +99,7 @@ def test_seats_do_their_parts_with_tools(box, monkeypatch):
     lead, alice, rita = clients = [Client(box, name) for name in ("lead", "alice", "rita")]
     seats = [lead.seat, alice.seat, rita.seat | {"role": "reviewer"}]
     box.up(*seats, trust=TRUST, workspace=WORKSPACE, landing={"review": "reviewer"})
+    kill_watch(box)  # it would race the test to make the worktree
     offered = {tool["name"] for tool in alice.result(alice.first_listing)["tools"]}
     assert "task_done" in offered and "task_add" not in offered
 
