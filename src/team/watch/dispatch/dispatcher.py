@@ -10,7 +10,7 @@ from typing import NamedTuple
 from team import clock
 from team.budgets import caps
 from team.console import Console
-from team.errors import Refused, TeamError, of_system
+from team.errors import Refused, TeamError, as_team_error
 from team.landing.queue import Queue, QueueStep
 from team.lifecycle import session
 from team.mail import awaited
@@ -373,4 +373,4 @@ def _move(
 
 
 def _explained(error: TeamError | OSError) -> str:
-    return (of_system(error) if isinstance(error, OSError) else error).with_repair
+    return as_team_error(error).with_repair
