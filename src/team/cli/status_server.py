@@ -5,7 +5,7 @@ import os
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from team.catalog import VERBS
@@ -14,7 +14,7 @@ from team.cli.terminal import Terminal
 from team.commands.call import Call
 from team.project import Project
 from team.roster.find import from_folder
-from team.store import locks, sources, status_socket
+from team.store import locks, sockets, sources, status_socket
 from team.store.paths import Place
 
 _QUESTION_SECONDS = 1
@@ -25,17 +25,11 @@ _QUESTION_BYTES = 10_000
 def serving(place: Place, session: str) -> Iterator[None]:
     """Answer from a thread, for the length of the block."""
     path = Path(status_socket.path_for(place.root))
-    with socket.socket(socket.AF_UNIX) as listener:
+    with ExitStack() as stack:
         with suppress(OSError):  # as on a full disk: each command then does its own work
-            path.unlink(missing_ok=True)
-            listener.bind(str(path))
-            listener.listen()
+            listener = stack.enter_context(sockets.listening(path))
             threading.Thread(target=_serve, args=(listener, place, session), daemon=True).start()
-        try:
-            yield
-        finally:
-            with suppress(OSError):
-                path.unlink()
+        yield
 
 
 def _serve(listener: socket.socket, place: Place, session: str) -> None:

@@ -60,7 +60,7 @@ def _count(prompt: str, reply: str) -> None:
     if journal := os.environ.get("TEAM_PRACTICE_JOURNAL"):
         request = f'"id": "{os.urandom(12).hex()}", "at": {time.time()}, "model": "practice-1"'
         tokens = f'"input": {(len(prompt) + 3) // 4}, "output": {(len(reply) + 3) // 4}'
-        with open(journal, "a") as file:
+        with open(journal, "a", opener=lambda name, how: os.open(name, how, 0o600)) as file:
             file.write(f"{{{request}, {tokens}}}\n")
 
 

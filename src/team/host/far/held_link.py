@@ -9,12 +9,13 @@ from functools import partial
 from threading import Event, Thread
 
 from team.errors import as_our_fault
-from team.host.far import sockets, values
+from team.host.far import values
 from team.host.far.calls import Fault
 from team.host.far.channel import SERVING, Channel, join
 from team.host.far.link import OFFER, Destination, Link, lost
 from team.host.far.route import SILENCE
 from team.host.multiplexer import Unreachable
+from team.store import sockets
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 8.0
 _LONGEST_PAUSE_AFTER_A_REFUSAL = 120.0  # a server may ban a client that keeps failing to log in

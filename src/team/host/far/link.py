@@ -8,12 +8,13 @@ from threading import Lock
 from typing import NamedTuple
 
 from team.host import protocol
-from team.host.far import sockets, values
+from team.host.far import values
 from team.host.far.calls import Fault
 from team.host.far.channel import ASKING, ENDED, SILENT, Channel
 from team.host.far.route import SILENCE, Route
 from team.host.far.wire import Garbled
 from team.host.multiplexer import Unreachable
+from team.store import sockets
 from team.store.paths import run_folder, short_hash
 
 OFFER = b"+"  # a lender's first byte. Any other begins its host's `Fault`
