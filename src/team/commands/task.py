@@ -4,7 +4,7 @@ import re
 
 from team.commands.call import Call
 from team.commands.task_board import Diff, Moved, named
-from team.errors import Refused, TeamCommand, UsageError
+from team.errors import Refused, TeamCommand, TeamError, UsageError
 from team.host import git
 from team.mail import body
 from team.tasks import board, review, work
@@ -81,7 +81,10 @@ def drop(call: Call, *, task: str) -> Moved:
     )
     if dropped.pull_request:
         call.console.warn(f"its pull request is left as it is: {dropped.pull_request}")
-    work.tidy(project, dropped, by, call.console)
+    try:
+        work.tidy(project, dropped, by, call.console)
+    except (TeamError, OSError) as error:  # the drop stands, and must still be reported
+        call.console.warn(f"the watch or `team land` will tidy up after it: {error}")
     return _moved(call, dropped)
 
 
