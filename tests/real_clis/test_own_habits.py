@@ -17,8 +17,9 @@ esac
 """
 
 
-def outcome(rig, words):
-    result = rig.team("send", "ada", "--wait", "--timeout", 60, "--json", "--", words).json
+def outcome(rig, words, seconds=60):
+    asker = rig.start("send", "ada", "--wait", "--timeout", seconds, "--json", "--", words)
+    result = asker.wait(seconds + 30).json
     return result["status"], result.get("source"), result.get("reply") or result.get("error", "")
 
 
@@ -133,12 +134,14 @@ def test_mail_is_sent_with_the_users_own_key(make_rig):
     assert rig.reading("ada") == "idle"
 
 
+@pytest.mark.timeout(360)
 def test_claude_codes_limit_retry_and_login_are_told_apart(make_rig):
     rig = make_rig("claude-code")
     rig.up("lead", real_seat("ada", "claude-code"))
     status, _, cause = outcome(rig, "hit the limit for 4 s")
     assert status == "failed" and "which resets in" in cause
-    assert outcome(rig, 'say "apricots"') == ("answered", "cli", "apricots")
+    # Claude Code goes on by itself, a minute or more after the reset. Mail waits for that turn.
+    assert outcome(rig, 'say "apricots"', 200) == ("answered", "cli", "apricots")
 
     assert outcome(rig, "fail with 401")[0] == "failed"
     assert "difference: ada is logged out" in rig.team("status").out
