@@ -191,7 +191,7 @@ def test_a_check_that_is_ended_because_we_exit_blames_no_task(repo):
         step = pool.submit(watched.step, repo.project)
         wait_for(lambda: repo.checked)
         watched.stop()
-        programs.end_all()
+        wait_for(lambda: programs.end_all() or step.done())  # it may run before it is known
     assert step.result() == ([], None, False) and repo.states == {"one": "queued"}
     assert repo.findings() == []
 
