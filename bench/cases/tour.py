@@ -13,7 +13,7 @@ from bench.cases import git
 from bench.clock import Clock
 from tests.support import herdr_double
 from tests.support.sandbox import Sandbox, practice_seat, wait_for
-from tests.support.seats import bring_to, errand_seat, faulty_seat
+from tests.support.seats import errand_seat, faulty_seat
 from tests.support.services import Services
 
 SECTIONS = {
@@ -141,8 +141,8 @@ def _talking(box: Sandbox) -> Iterator[Visit]:
     to_owner = {"seat": "owner", "words": "Ready?"}
     yield Visit("send (to the owner)", "owner Ready?", "owner", inputs=to_owner, seat=_LEAD)
     box.team("send", _LEAD, "Yes")
-    bring_to(box, "seat1", "permission", "ask")
-    request = box.team("status", "--json").json["rows"][1]["request"]["id"]
+    box.team("send", "seat1", "ask")
+    request = wait_for(lambda: box.team("status", "--json").json["rows"][1].get("request"))["id"]
     yield Visit("answer (a request)", f"seat1 allow --request {request}", "allowed")
     yield Visit("mcp", "", '"tools"', typed=_request("tools/list") + "\x04", forms=("",))
     yield Visit("delegate", f"--like seat1 --file {file}", "done", inputs={"like": "seat1"} | words)

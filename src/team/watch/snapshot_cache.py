@@ -20,7 +20,7 @@ _Stamp = tuple[int, int, int] | None
 
 _RETRY_SECONDS = 2  # for a host that does not answer
 _QUIET_SECONDS = 3  # with no screen changed for this long, the CLIs have little more to say
-_QUIET_HEARING_SECONDS = 10  # between two readings of their word then
+_QUIET_HEARING_SECONDS = 20  # between two readings of their word then
 _CLOCK_TICK = 2  # some file systems date a change no more finely than this
 
 

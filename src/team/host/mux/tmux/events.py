@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from team.host.mux.tmux.client import TmuxClient, program
 
-_BEAT, _RESTING_BEAT = 0.4, 0.65  # the beat is most of what an idle team costs
+_BEAT, _RESTING_BEAT = 0.4, 0.7  # the beat is most of what an idle team costs
 _LIVELY_SECONDS = 5  # after a change
 _BEATS = 25  # for one client, which is also how long it can outlive a watch that was killed
 _SILENCE = 5  # seconds without a beat, after which nothing is known
@@ -39,10 +39,14 @@ class TmuxEvents:
             changes = self._listen(max(0, deadline - time.monotonic()))
             if changes != set():
                 self._changed_at = time.monotonic()
-                if self._beat != _BEAT:
-                    self.close()  # the next client has the quicker beat
+            if self._reader and self._beat != self._due_beat:
+                self.close()  # the next client has the right one
             if changes != set() or time.monotonic() >= deadline:
                 return changes
+
+    @property
+    def _due_beat(self) -> float:
+        return _BEAT if time.monotonic() - self._changed_at < _LIVELY_SECONDS else _RESTING_BEAT
 
     def close(self) -> None:
         if self._reader:
@@ -69,7 +73,7 @@ class TmuxEvents:
 
     def _start(self) -> None:
         self._started = time.monotonic()
-        self._beat = _BEAT if self._started - self._changed_at < _LIVELY_SECONDS else _RESTING_BEAT
+        self._beat = self._due_beat
         if not self._client.socket.exists():
             return
         self._reader = subprocess.Popen(
