@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Iterator
 from itertools import chain
 from unittest import mock
@@ -14,6 +15,7 @@ from team.mail.mailbag import Mailbag
 from team.store import ledger, log
 from team.store.facts import KINDS
 from team.store.paths import Place
+from team.text import timestamp
 from tests.support.sandbox import Sandbox
 
 FACTS, MESSAGES = 1_000_000, 100_000
@@ -59,7 +61,7 @@ def age(box: Sandbox) -> None:
 
 
 def _repeat_launches(place: Place) -> None:
-    """The facts of the team's one real `up` and `down`, again and again under new ids."""
+    """The facts of the team's one real `up` and `down`, repeated over a year under new ids."""
     (segment,) = ledger.folder_of(place).iterdir()
     day = []
     for line in map(json.loads, segment.read_text().splitlines()):
@@ -72,7 +74,9 @@ def _repeat_launches(place: Place) -> None:
             for number in days[first : first + 500]
             for fact in day
         ]
-        ledger.append(place, facts)
+        then = timestamp(time.time() - (366 - 365 * first / len(days)) * 86_400)
+        with mock.patch.object(ledger, "timestamp", lambda then=then: then):
+            ledger.append(place, facts)
 
 
 def _fill_mailbag(bag: Mailbag) -> None:
