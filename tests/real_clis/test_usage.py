@@ -85,6 +85,7 @@ def test_tokens_are_those_served_through_a_subagent_a_kill_a_resume_and_a_clear(
     assert rows.keys() == {"ada", "ada-delegate"}
     assert (rows["ada-delegate"]["cost_usd"] is not None) == offers(cli, "cost")
     theirs = by_ccusage(rig, cli)
+    theirs[2] += CACHED * (cli == "qwen")  # ccusage leaves out the request of its subagent
     assert theirs[2:] == tokens[2:] if cli in _SORTED_OTHERWISE else theirs == tokens
 
 

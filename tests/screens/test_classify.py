@@ -44,6 +44,14 @@ def test_a_shell_prompt_under_a_box_that_was_left_behind_is_never_idle():
         assert reading_of(sample, text=text, cursor=None) == "exited", sample.name
 
 
+@pytest.mark.parametrize(("rows_below", "reading"), [(0, "idle"), (3, "unknown")])
+def test_qwen_parks_its_cursor_after_a_footer_that_fills_the_pane(rows_below, reading):
+    last_row = "  qwen3-coder-plus"
+    rows = ["─" * 40, ">   Type your message or @path/to/file", "─" * 40, last_row]
+    capture = Capture("\n".join([*rows, *[""] * rows_below, ""]), cursor=(len(last_row), 3))
+    assert classify.read(profiles.load("qwen"), capture).reading == reading
+
+
 def test_gemini_parks_its_cursor_while_nobody_is_attached():
     assert reading_of(SAMPLES["gemini/0.72.0/idle--fresh--120x40"], cursor=(0, 26)) == "idle"
     draft = SAMPLES["gemini/0.72.0/draft--equals-placeholder--120x40"]

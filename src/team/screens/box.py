@@ -33,7 +33,7 @@ class BoxShape(NamedTuple):
     scrolled: str = ""  # in the frame, the sign that earlier rows are out of sight
     has_cursor: bool = False  # the terminal's cursor is where the next key would go
     has_vi_mode: bool = False  # in which a backspace only moves, and `A` goes back to typing
-    parks_cursor: bool = False  # while nobody is attached, the cursor rests at the left edge
+    parks_cursor: bool = False  # at times, the cursor rests where the drawing has ended
 
     def without_noise(self, text: str) -> str:
         return pattern(self.noise).sub(" ", text) if self.noise else text
@@ -77,7 +77,7 @@ class Box:
         if shape.margin:
             rows = [pattern(shape.margin).sub("", row[: self._right]) for row in rows]
         self.rows = [" ".join(row.split()) for row in rows]
-        is_parked = shape.parks_cursor and screen.cursor and screen.cursor[0] == 0
+        is_parked = shape.parks_cursor and _is_parked(screen, self.below)
         self._cursor = screen.cursor if shape.has_cursor and not is_parked else None
 
     @property
@@ -244,6 +244,15 @@ def _is_drawn_alike(char: str) -> bool:
 
 def _cells(line: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in line.expandtabs())
+
+
+def _is_parked(screen: Screen, footer: str) -> bool:
+    """At the left edge, or at the end of an indented footer if that has the pane's last row."""
+    if screen.cursor is None:
+        return False
+    column, row = end = screen.position(len(screen.text))
+    ends_footer = screen.cursor == end and row >= screen.height - 1 and footer[-column:][:1] == " "
+    return screen.cursor[0] == 0 or ends_footer
 
 
 def find_box(shape: BoxShape, screen: Screen) -> Box | None:
