@@ -47,7 +47,7 @@ def test_a_shell_prompt_under_a_box_that_was_left_behind_is_never_idle():
 @pytest.mark.parametrize(("rows_below", "reading"), [(0, "idle"), (3, "unknown")])
 def test_qwen_parks_its_cursor_after_a_footer_that_fills_the_pane(rows_below, reading):
     last_row = "  qwen3-coder-plus"
-    rows = ["─" * 40, ">   Type your message or @path/to/file", "─" * 40, last_row]
+    rows = ["─" * 40, ">", "─" * 40, last_row]
     capture = Capture("\n".join([*rows, *[""] * rows_below, ""]), cursor=(len(last_row), 3))
     assert classify.read(profiles.load("qwen"), capture).reading == reading
 
