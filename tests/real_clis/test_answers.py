@@ -47,6 +47,17 @@ def press(rig, key):
     rig.tmux("send-keys", "-t", rig.record("ada")["pane"], key)
 
 
+def press_until_answered(rig, key, request):
+    """Claude Code drops a key that comes just after its dialog."""
+
+    def is_answered():
+        press(rig, key)
+        with suppress(AssertionError):
+            return wait_for(lambda: request_of(rig) != request, 8)
+
+    wait_for(is_answered)
+
+
 def waiters(rig):
     found = []
     for process in rig.processes():
@@ -211,8 +222,8 @@ def race(rig, cli, seed):
         rig.release("next")
 
     if moment == "before":
-        answer_in_pane()
-        wait_for(lambda: request_of(rig) != request)
+        press_until_answered(rig, PANE_YES[cli] if is_yes else "Escape", request)
+        rig.release("next")
     running = start_answer(rig, request, word)
     if moment == "as it sends":
         while f"{request['id']}: the owner's" not in rig.log and not running.has_ended:

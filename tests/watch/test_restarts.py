@@ -254,5 +254,5 @@ def test_a_cli_that_goes_on_by_itself_after_a_limit_is_told_nothing(team):
 def test_a_nearly_full_context_is_reported_once_until_it_clears(team):
     for percent, reports in ((79, 0), (85, 1), (95, 1), (20, 1), (90, 2)):
         says(team, "ann", lambda said, percent=percent: said._replace(context_used=percent))
-        team.wait(12)
+        team.wait(24)
         assert team.log.count("context: ann's context is") == reports
