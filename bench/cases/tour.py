@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import time
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -88,6 +89,8 @@ def visits(box: Sandbox, size: Input) -> Iterator[Visit]:
     """What stands between the visits prepares the next one, and is not timed."""
     yield from _setting_up(box, size)
     yield Visit("up", "", r"seat\d+: ready", size.seats)
+    time.sleep(2)  # the watch first types what the last tour has left for the lead
+    box.team("wait", _LEAD)
     yield from _looking(box, size)
     yield from _talking(box)
     yield from _changing_seats(box)
