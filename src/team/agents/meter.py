@@ -11,12 +11,11 @@ import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from team.agents import protocol, records, tracking
-from team.agents.protocol import Setup
+from team.agents.protocol import Setup, module_of
 from team.agents.records import Row
 from team.agents.signals import Signals
 from team.agents.spending import (
@@ -83,11 +82,7 @@ class _Position(NamedTuple):
 
 @cache
 def load(cli: str) -> Meter | None:
-    folder = cli.replace("-", "_")
-    if not (folder.isidentifier() and (Path(__file__).parent / folder / "usage.py").exists()):
-        return None
-    meter: Meter = import_module(f"team.agents.{folder}.usage").METER
-    return meter
+    return module.METER if (module := module_of(cli, "usage")) else None
 
 
 def read(scratch: Path, bookmark: str, *, is_final: bool = False) -> Spending:

@@ -13,6 +13,7 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from team.agents.signals import Decision, Fate, Request, Signals
@@ -195,13 +196,17 @@ def first_setting(files: Iterable[Path], keys: Sequence[str]) -> Any:
     return None
 
 
+def module_of(cli: str, name: str) -> ModuleType | None:
+    """The module of that name in the CLI's folder, if it has one."""
+    folder = cli.replace("-", "_")
+    if not (folder.isidentifier() and (Path(__file__).parent / folder / f"{name}.py").exists()):
+        return None
+    return import_module(f"team.agents.{folder}.{name}")
+
+
 @cache
 def load(cli: str) -> Integration | None:
-    folder = cli.replace("-", "_")
-    if not (folder.isidentifier() and (Path(__file__).parent / folder / "integration.py").exists()):
-        return None
-    integration: Integration = import_module(f"team.agents.{folder}.integration").INTEGRATION
-    return integration
+    return module.INTEGRATION if (module := module_of(cli, "integration")) else None
 
 
 def launch_in(scratch: Path) -> tuple[Setup, Integration] | None:
