@@ -1,5 +1,6 @@
 import pytest
 
+from team.host.pods.manifest import NO_HOME
 from team.host.pods.pod import read
 from tests.support.kubectl_stand_in import RUNNING, restarted, waiting
 
@@ -57,7 +58,20 @@ def condition(kind, status, **account):
     ],
 )
 def test_each_status_has_its_cause(status, state, cause):
-    assert read({"metadata": METADATA, "status": status})[-2:] == (state, cause)
+    assert read({"metadata": METADATA, "status": status}, unused=["ada"])[-2:] == (state, cause)
+
+
+@pytest.mark.parametrize(
+    ("status", "state"),
+    [
+        (restarted("StartError", 128, BACKING_OFF), "restarting"),
+        ({"containerStatuses": [{"name": "seat", "restartCount": 2}]}, "restarting"),
+        (restarted("Error", NO_HOME, BACKING_OFF), "stuck"),
+        (waiting("ErrImagePull"), "stuck"),
+    ],
+)
+def test_a_pod_that_may_have_run_counts_as_holding_files(status, state):
+    assert read({"metadata": METADATA, "status": status}).state == state
 
 
 def test_a_deleted_pod_counts_as_running_until_its_node_says_otherwise():

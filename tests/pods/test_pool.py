@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -20,6 +21,7 @@ from tests.support.tasks import TASK_TEAM
 
 CLUSTER = Kubernetes(**HOST["kubernetes"])
 NO_IMAGE = waiting("ErrImagePull", "not found")
+NO_START = restarted("StartError", 128, {"waiting": {"reason": "CrashLoopBackOff"}})
 
 
 @pytest.fixture
@@ -100,6 +102,23 @@ def test_a_pod_whose_files_are_out_of_reach_is_not_deleted(pool, reach):
             call()
         assert not isinstance(raised.value, Absent) and "delete pod" in raised.value.repair
     assert "ada" in pool.pods
+
+
+def test_a_pod_that_never_could_start_is_deleted(pool, reach):
+    assert stuck(pool, reach("ada"), NO_START) == "its container can't start: StartError"
+    assert reach("ada").mux.stop() and not pool.pods
+
+
+def test_a_pod_that_has_run_and_cannot_start_again_keeps_its_work(box, pool):
+    box.up("lead", practice_seat("ada", host="pool"), hosts={"pool": HOST})
+    (Path(box.record("ada")["start_cwd"]) / "draft").write_text("unsaved\n")
+    pool.become("ada", NO_START)
+    down = box.team("down", "--abandon")
+    assert down.code == 1 and "ada" in pool.pods, down.session
+    assert "can't start: StartError" in down.out and "give up the files in it" in down.out
+    pool.become("ada", restarted("StartError", 128))
+    assert box.team("down").code == 0 and not pool.pods
+    assert "draft" in box.git("log", "--all", "--name-only")
 
 
 def test_a_pod_that_restarts_as_its_image_is_checked_keeps_its_files(pool, reach, monkeypatch):

@@ -1,7 +1,7 @@
 """What the API server's account of a pod means for its seat. Pure."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any, Literal, NamedTuple
 
 from team.host.pods.manifest import CONTAINER, NO_HOME, SEAT_ANNOTATION, SETTINGS_ANNOTATION
@@ -35,14 +35,20 @@ class Pod(NamedTuple):
     cause: str  # why a seat would not be running in it
 
 
-def read(item: Json, warnings: Mapping[str, str] = {}) -> Pod:
-    """`warnings` are the pods' latest, by uid. Only they tell of a volume that is missing."""
+def read(item: Json, warnings: Mapping[str, str] = {}, unused: Container[str] = ()) -> Pod:
+    """`warnings` are the pods' latest, by uid. Only they tell of a volume that is missing.
+
+    `unused` are the seats whose pods are known never to have run. The status can't tell that, as
+    it keeps only a container's last end.
+    """
     metadata, status = item["metadata"], item.get("status", {})
     if not re.fullmatch(NAME_PATTERN, seat := metadata["annotations"][SEAT_ANNOTATION]):
         raise ValueError("no seat has such a name")  # which would go into paths and refs
     container = _among(status.get("containerStatuses", ()), "name", CONTAINER)
     is_deleted = "deletionTimestamp" in metadata
     state, cause = _judged(status, container, warnings.get(metadata["uid"]))
+    if state in ("starting", "stuck") and seat not in unused and _may_have_files(container):
+        state = "restarting"
     disruption = _among(status.get("conditions", ()), "type", "DisruptionTarget")
     if disruption.get("status") == "True" and status.get("reason") != "Evicted":
         cause = _with_detail(EVICTED, disruption)
@@ -60,9 +66,18 @@ def read(item: Json, warnings: Mapping[str, str] = {}) -> Pod:
     )
 
 
+def _last_end(container: Json) -> Json:
+    states = (container.get(key, {}) for key in ("state", "lastState"))
+    return next((each["terminated"] for each in states if each.get("terminated")), {})
+
+
+def _may_have_files(container: Json) -> bool:
+    end = _last_end(container)
+    return bool(end or container.get("restartCount")) and end.get("exitCode") != NO_HOME
+
+
 def _judged(status: Json, container: Json, warning: str | None) -> tuple[PodState, str]:
-    now = container.get("state", {})
-    end = now.get("terminated") or container.get("lastState", {}).get("terminated")
+    now, end = container.get("state", {}), _last_end(container)
     if status.get("reason") == "Evicted":
         return "ended", _with_detail(EVICTED, status)
     if status.get("phase") in ("Failed", "Succeeded"):

@@ -85,13 +85,17 @@ class Pool:
     def _list(self) -> dict[str, Pod]:
         try:
             items = self.kubectl.items("pods", f"--selector={manifest.POOL_LABEL}={self.label}")
-            pods = list(map(pod.read, items))
+            unused = {path.stem for path in self._folder.glob("*.unused")}
+            pods = [pod.read(item, unused=unused) for item in items]
             if any(each.state == "starting" for each in pods):
                 warnings = self._warnings()
-                pods = [pod.read(item, warnings) for item in items]
+                pods = [pod.read(item, warnings, unused) for item in items]
         except (ValueError, LookupError, TypeError, AttributeError):
             raise Unreachable("host", "kubectl's list of pods can't be read") from None
         for each in pods:
+            if each.state == "running" and each.seat in unused:  # no pod is entered before this
+                with suppress(OSError):
+                    (self._folder / f"{each.seat}.unused").unlink()
             if each.is_deleted and each.cause.startswith(pod.EVICTED):
                 self._note_absence(each.seat, each.cause)
         return {each.seat: each for each in pods}
@@ -107,6 +111,8 @@ class Pool:
         return {each["involvedObject"]["uid"]: each["message"] for each in obstacles}
 
     def create(self, seat: str) -> None:
+        with suppress(OSError):  # without this note, a pod that can't start is kept for its files
+            write_atomic(self._folder / f"{seat}.unused", "")
         try:
             self.kubectl.create(manifest.manifest(self.cluster, self.label, seat))
             self._note_absence(seat, None)
