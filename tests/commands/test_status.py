@@ -1,7 +1,9 @@
+import os
 import signal
 
 import psutil
 
+from team.store import locks
 from tests.support.mail import kill_watch
 from tests.support.sandbox import practice_seat, wait_for
 from tests.support.seats import bring_to, crash
@@ -112,3 +114,21 @@ def test_advice_on_another_session_names_that_session(box):
     assert found["repair"] == "team up --session night"
     assert "repair: team up --session night\n" in box.team("peek", "a", "--session", "night").err
     assert "repair: team up\n" in box.team("peek", "a", "--session", "beacon").err
+
+
+def test_text_that_team_is_typing_is_no_draft(fake):
+    fake.up("a", "b")
+    fake.type_into("b", "half a mess", enter=False)
+    with locks.hold(locks.keyboard_lock(fake.place, "beacon", "b"), "b"):
+        status = fake.team("status")
+        assert status.code == 0 and "unsent" not in status.out
+        assert "never sent" not in fake.team().out
+    assert "never sent" in fake.team("status").out and "never sent" in fake.team().out
+
+
+def test_text_that_is_sent_while_status_looks_is_no_draft(fake):
+    fake.up("a", "b")
+    fake.type_into("b", "a message", enter=False)
+    typing = locks.try_lock(locks.keyboard_lock(fake.place, "beacon", "b"))
+    fake.clock.after(0.3, lambda: (fake.type_into("b", ""), os.close(typing)))
+    assert differences(fake) == []

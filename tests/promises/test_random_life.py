@@ -89,7 +89,9 @@ class Life(RuleBasedStateMachine):
             self.box.tmux("set-buffer", HABITS[habit], ";", "paste-buffer", "-p", "-t", pane)
             if habit != "unsent":
                 self.box.tmux("send-keys", "-t", pane, "Enter")
-            wait_for(lambda: self.readings()[seat] == habit)
+                wait_for(lambda: self.readings()[seat] == habit)
+            else:  # under this lock, `status` takes the text for a message on its way
+                wait_for(lambda: HABITS[habit] in self.box.tmux("capture-pane", "-p", "-t", pane))
         self.busy[seat] = (habit, self.pids(seat))
 
     @rule(seat=seats)

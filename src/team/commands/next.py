@@ -9,18 +9,14 @@ from team.approvals import approval
 from team.commands import needs
 from team.commands.call import Call
 from team.project import Project
-from team.screens.reading import Reading
-from team.seats import differences, snapshot
+from team.seats import differences, drafts, snapshot
 from team.seats.snapshot import Snapshot
-from team.seats.view import SeatView
-from team.store import watch_state
 from team.store.paths import tilde
 from team.tasks import board
 from team.tasks.board import TaskRow
 from team.text import plural
 
 _DO = '`team do "<what>"`'
-_TYPING_SECONDS = 10
 
 
 class Standing(NamedTuple):
@@ -36,7 +32,7 @@ def run(call: Call) -> Standing:
             step = "`team init --restore` brings back the one that you approved"
         return Standing(f"{tilde(place.root)} has no team file.", step)
     project = call.project
-    seen = snapshot.take(project)
+    seen = drafts.confirmed(project, snapshot.take(project))
     tasks = board.rows(place, board.OPEN) if place.data_store().exists() else []
     seats = f"{len(seen.running)} of {plural(len(seen.listed), 'seat')} running"
     counts = Counter(task.state for task in tasks)
@@ -59,20 +55,7 @@ def _steps(project: Project, seen: Snapshot, tasks: Sequence[TaskRow]) -> Iterat
     if not seen.is_running and (tasks or not takes_tasks):
         yield "`team up` starts the team"
     if seen.is_running:
-        for each in differences.of_team(project, seen):
-            if each.check != "unsent" or _is_left_unsent(project, seen.seats[str(each.subject)]):
-                yield f"{each.repair} ({each.what})"
+        yield from (f"{each.repair} ({each.what})" for each in differences.of_team(project, seen))
     if tasks:
         yield "`team task list` shows how far the tasks are"
     yield f"{_DO} gives the team a task" if takes_tasks else "`team attach` opens the team"
-
-
-def _is_left_unsent(project: Project, view: SeatView) -> bool:
-    """Text that has only just appeared may be a message that the watch is typing."""
-    if not differences.has_watch(project):
-        return True
-    watched = watch_state.read(project.place, project.session)
-    lasted = watch_state.seconds_in(
-        watched, view.name, view.require_pane().terminal, Reading.UNSENT
-    )
-    return lasted is not None and lasted >= _TYPING_SECONDS

@@ -12,7 +12,7 @@ from team.project import Project
 from team.roster.model import ANY_VERSION
 from team.screens import classify
 from team.screens.reading import Reading
-from team.seats import differences, display, snapshot
+from team.seats import differences, display, drafts, snapshot
 from team.seats.differences import Difference
 from team.seats.snapshot import Snapshot
 from team.seats.view import SUSPENDED, SeatView
@@ -54,7 +54,7 @@ class Status(NamedTuple):
 
 def run(call: Call) -> Status:
     project = call.project
-    seen = snapshot.take(project)
+    seen = drafts.confirmed(project, snapshot.take(project))
     call.keep_valid_copy()
     notes = list(_session_notes(project, seen))
     notes += (f"{view.name}: {note}" for view in seen.running if (note := _note(view)))

@@ -294,7 +294,7 @@ class Keyboard:
         wait_until(lambda: not locks.is_held(self._lock_of(seat)), _LOCK_SECONDS, pause=0.01)
 
     def _lock_of(self, seat: str) -> Path:
-        return locks.lock_path(self._project.place, "seat", self._project.session, seat)
+        return locks.keyboard_lock(self._project.place, self._project.session, seat)
 
 
 def box_of(view: SeatView) -> Box | None:

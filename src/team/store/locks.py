@@ -62,6 +62,11 @@ def closing_lock(place: Place, session: str) -> Path:
     return lock_path(place, "closing", session)
 
 
+def keyboard_lock(place: Place, session: str, seat: str) -> Path:
+    """The lock of the one command that is typing into the seat."""
+    return lock_path(place, "seat", session, seat)
+
+
 def watch_lock(place: Place, session: str) -> Path:
     """The lock that the session's watch holds for as long as it lives."""
     return lock_path(place, "watch", session)
