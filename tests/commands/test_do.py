@@ -115,11 +115,13 @@ def test_a_red_base_is_told_and_down_amid_a_check_leaves_nothing(box):
     assert "main is red by itself" in (out := box.team().out) and ".log" in out
 
 
-def test_bare_team_advises_on_unsent_text_only_once_it_has_stayed(fake):
+def test_a_host_that_is_cut_off_is_named_soon_and_the_task_stays_on_the_board(fake):
+    far = fake.add_host("big", "builder")
     fake.write(TEAM)
     fake.approve()
     fake.team("up")
-    fake.type_into("lead", "half a mess", enter=False)
-    assert "never sent" not in fake.team().out
-    fake.wait(150)
-    assert "never sent" in fake.team().out
+    far.answers, began = False, fake.clock.elapsed
+    result = fake.team("do", "Fix")
+    assert result.out.startswith("fix: the host big does not answer (") and result.code == 1
+    assert fake.clock.elapsed - began < 5
+    assert tasks(fake) == [("fix", "ready")]

@@ -2,7 +2,7 @@
 
 import os
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from team import clock
@@ -13,6 +13,8 @@ from team.commands.call import Call
 from team.commands.invoke import invoke
 from team.errors import Refused, Repair, TeamCommand, UsageError
 from team.host import git
+from team.host.outages import outages
+from team.host.protocol import HostName
 from team.lifecycle import dialog
 from team.mail import body
 from team.project import Project
@@ -27,6 +29,7 @@ from team.watch.dispatch import briefings
 
 _TITLE_LENGTH = 72
 _CLAIM_SECONDS = 15
+_OUTAGE_SECONDS = 3  # a task that is unclaimed for so long may be waiting for a host
 _LAUNCH_SECONDS = 240  # beside the worktree's setup
 _PAUSE_SECONDS = 0.15
 
@@ -129,6 +132,7 @@ def _follow(call: Call, name: str, since: str) -> Start:
     """Wait until the brief has reached a seat, or it is plain that it won't soon."""
     project, began = call.project, clock.monotonic()
     place, team = project.place, project.team
+    cut_off: Mapping[HostName, str] | None = None
     while clock.monotonic() - began < team.workspace.setup_timeout + _LAUNCH_SECONDS:
         task = board.get(place, name)
         takers = [seat.name for seat in _takers(team, task)]
@@ -143,10 +147,15 @@ def _follow(call: Call, name: str, since: str) -> Start:
         if why := _hindrance(project, [task.seat] if task.seat else takers, since):
             return Start(name, "stuck", task.seat, why)
         if task.seat is None:
-            held = (board.held_by(place, seat) for seat in takers)
-            are_busy = all(other and other.name != name for other in held)
-            if are_busy or clock.monotonic() - began > _CLAIM_SECONDS:
+            free = [seat for seat in takers if (board.held_by(place, seat) or task).name == name]
+            hosts, waited = {team.seats[seat].host for seat in free}, clock.monotonic() - began
+            if cut_off and hosts and hosts <= cut_off.keys():
+                causes = "; ".join(map(str, outages({host: cut_off[host] for host in hosts})))
+                return Start(name, "stuck", why=f"{causes}, so no seat can start on it yet")
+            if not free or waited > _CLAIM_SECONDS:
                 return Start(name, "waiting", why="it starts when a seat is free")
+            if cut_off is None and waited > _OUTAGE_SECONDS:
+                cut_off = snapshot.take(project, read=[]).unreachable
         elif why := _meet_launch(call, task):
             return Start(name, "stuck", task.seat, why)
         clock.sleep(_PAUSE_SECONDS)
