@@ -136,7 +136,7 @@ def test_a_killed_server(box):
     server = processes.identify(int(box.tmux("display-message", "-p", "#{pid}")))
     box.tmux("kill-server")
     assert not processes.await_exit([server], 30)
-    assert follow_advice(box) == [("phantom-spawn-fact", "down")]
+    assert follow_advice(box) == [("phantom-spawn-fact", "up")]
 
 
 def test_a_launch_that_never_got_a_pane(box):

@@ -11,7 +11,7 @@ from team.evidence.sources import Alive, Panes
 from team.host.multiplexer import Pane
 from team.host.protocol import HostName, Process, on
 from team.host.tags import seat_panes
-from team.store.seat_record import READY, SeatRecord
+from team.store.seat_record import READY, STOPPING, SeatRecord
 from team.store.state import State, seats_of
 
 _UNFINISHED = ("intent", "opened", "waiting")
@@ -54,6 +54,8 @@ def check_seats(
         if launch not in running or not (stage in _UNFINISHED or ("launch", launch) in alive):
             if panes.get(Session(session, opened.multiplexer, opened.host)):
                 words = _clear_away(scope, name, has_remains=is_recorded or launch in with_pane)
+            elif is_recorded and _is_resumed(scope, name, record, opened.multiplexer):
+                words = ("up",)
             else:
                 words = ("down",)
             advice, witness = scope.command(session, *words), "team-panes: its CLI runs in no pane"
@@ -170,6 +172,17 @@ def _clear_away(scope: Scope, name: str, *, has_remains: bool) -> tuple[str, ...
     if not has_remains or (seat and not seat.stopped):
         return ("up",)
     return ("remove", name, "--keep") if seat else ("remove", name)
+
+
+def _is_resumed(scope: Scope, name: str, record: SeatRecord | None, mux: str | None) -> bool:
+    """Whether `up` brings back a seat whose session is gone, as after a reboot.
+
+    herdr remembers such a session as stopped, and `up` refuses that until the owner deletes it.
+    """
+    seat = scope.team.seats.get(name)
+    if record is None or record.state is STOPPING or mux == "herdr":
+        return False
+    return bool(record.temporary or (seat and not seat.stopped))
 
 
 def _subject(session: str | None, seat: str | None, id_: str | None) -> str:
