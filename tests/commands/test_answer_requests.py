@@ -45,6 +45,8 @@ def test_the_owner_is_told_the_next_step_everywhere(fake, request_id):
         (["allow"], "y", "allowed"),
         (["deny"], "yes", "denied"),
         ([], "allow", "allowed"),
+        ([], "y", "allowed"),
+        ([], "No", "denied"),
         (["allow"], "n", "nothing was sent"),
         ([], "", "nothing was sent"),
     ],
@@ -57,6 +59,16 @@ def test_at_a_terminal_it_is_shown_and_confirmed(
     assert result.out.startswith(f"b asks (practice, request {request_id}):\n│ Do you want to")
     assert result.out.endswith(f"b: {outcome} (practice, request {request_id})\n")
     assert bool(result.code) == bool(request_of(fake)) == (outcome == "nothing was sent")
+
+
+@pytest.mark.parametrize("typed", ["alow", "yes but not the second file"])
+def test_a_slip_at_the_prompt_sends_nothing_and_prints_no_usage(
+    fake, request_id, monkeypatch, typed
+):
+    monkeypatch.setattr(sys, "stdin", io.StringIO(f"{typed}\n"))
+    result = fake.team("answer", "b")
+    assert "allow, or deny [why]; nothing was sent" in result.out and result.code == 1
+    assert "Usage" not in result.session and request_of(fake)
 
 
 def test_a_request_that_changes_while_the_owner_reads_it_is_left_alone(

@@ -54,3 +54,9 @@ def test_refusals_write_nothing(leaky, words, how, code, message):
     result = leaky.team("settle", *words, **how)
     assert (result.code, message in result.err) == (code, True), result.session
     assert not list(leaky.home.glob(".local/state/team/*/ledger"))
+
+
+def test_a_mistyped_id_or_subject_gets_a_hint(leaky):
+    short = leaky.team("audit", "--json").json["findings"][0]["finding_id"][:12]
+    for typed, meant in ((f"{short[:-1]}z", short), ("ship/onne", "ship/one")):
+        assert f'did you mean "{meant}"?' in leaky.team("settle", typed, "--why", "x").err

@@ -16,6 +16,7 @@ from team.seats.view import SeatView
 from team.store.facts import AnswerFact
 from team.text import printable
 
+_AT_THE_PROMPT = {"y": "allow", "yes": "allow", "n": "deny", "no": "deny"}
 _SUCCESSES = ("allowed", "denied", "answered", "sent")
 _TRUST_LINES = {
     "answered": "trust answered; ready",
@@ -78,7 +79,7 @@ def run(
             action = decisions.in_words(decision) if decision else "ask for your answer"
             return answer._replace(status="dry-run", reason=f"would {action}")
         if decision is None:
-            decision = decisions.parse(seat, asked, *_typed_answer(call, asked))
+            decision = _typed_decision(call, seat, asked)
         elif not request:
             _confirm(call, decision)
         status, why = _give(call, view, asked, decision)
@@ -123,12 +124,18 @@ def _show(call: Call, seat: str, request: Request) -> None:
         call.console.say(line)
 
 
-def _typed_answer(call: Call, request: Request) -> list[str]:
-    """The words that would have followed the seat's name."""
-    if not request.questions:
-        return _ask(call, "Type allow, or deny and why: ").split(maxsplit=1)
-    numbers = range(1, len(request.questions) + 1)
-    return [_ask(call, f"Your answer to question {number}: ") for number in numbers]
+def _typed_decision(call: Call, seat: str, request: Request) -> Decision:
+    """Ask for the words that would have followed the seat's name."""
+    if request.questions:
+        numbers = range(1, len(request.questions) + 1)
+        words = [_ask(call, f"Your answer to question {number}: ") for number in numbers]
+    else:
+        first, *why = _ask(call, "Type allow, or deny and why: ").split(maxsplit=1)
+        words = [_AT_THE_PROMPT.get(first.lower(), first.lower()), *why]
+    try:
+        return decisions.parse(seat, request, *words)
+    except UsageError as slip:  # the command line was right, so its usage would not help
+        raise Refused("declined", f"{slip.message}; nothing was sent") from None
 
 
 def _confirm(call: Call, decision: Decision) -> None:

@@ -1,6 +1,6 @@
 """`team settle`: the owner's word on a finding that no other command repairs."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from team.host.address import declared_name
 from team.host.protocol import title_of
 from team.store import database, ledger, locks
 from team.store.facts import Remedy, SettlementFact
+from team.text import did_you_mean
 
 _LONGEST_WHY = 2000
 _SHORTEST_ID = 6
@@ -76,12 +77,12 @@ def _named(findings: list[Finding], word: str) -> list[Finding]:
     return list(named.values())
 
 
-def _choose(findings: list[Finding], word: str, hosts: Collection[str]) -> Finding:
+def _choose(findings: list[Finding], word: str, hosts: Mapping[str, str]) -> Finding:
     if len(named := _named(findings, word)) != 1:
         count = "several findings have" if named else "no finding has"
-        raise Refused(
-            "finding", f'{count} the id or subject "{word}"', TeamCommand("audit", "--json")
-        )
+        hint = "" if named else did_you_mean(word, _names(findings, hosts, len(word)))
+        message = f'{count} the id or subject "{word}"{hint}'
+        raise Refused("finding", message, TeamCommand("audit", "--json"))
     (found,) = named
     if not (can_be_settled(found) or found.subject_id in hosts):
         message = f"{found.subject_id} was not read, and settling that would hide all it holds"
@@ -90,6 +91,12 @@ def _choose(findings: list[Finding], word: str, hosts: Collection[str]) -> Findi
         message = "the ledger is broken, so nothing else can be settled yet"
         raise Refused("ledger", message, broken.owner_command)
     return found
+
+
+def _names(findings: list[Finding], hosts: Mapping[str, str], length: int) -> list[str]:
+    """What can be settled, with each id cut to the length that was typed."""
+    ids = (found.id[: max(length, _SHORTEST_ID)] for found in findings)
+    return [*ids, *(found.subject_id for found in findings), *hosts.values()]
 
 
 def _end(scope: Scope, found: Finding, strays: Strays) -> list[int]:
