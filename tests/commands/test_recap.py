@@ -3,6 +3,7 @@
 import shutil
 import signal
 import tracemalloc
+from unittest import mock
 
 import pytest
 
@@ -17,6 +18,7 @@ from team.store.facts import RecoveryFact
 from team.store.paths import scratch_folder
 from team.tasks import credit
 from team.tasks.board import Task
+from team.text import timestamp
 from tests.budgets.test_caps import spend
 from tests.mail.test_owner import ask
 from tests.support.mail import make_busy
@@ -147,6 +149,23 @@ def test_a_damaged_ledger_is_said_to_be(fake):
     (segment,) = ledger.folder_of(fake.place).iterdir()
     segment.write_bytes(b"[]\n" + segment.read_bytes()[3:])
     assert "ledger can't be read" in fake.team("recap").err
+
+
+def test_only_the_ledgers_end_is_read_though_the_clock_was_once_set_back(fake, monkeypatch):
+    fake.declare("lead")
+    monkeypatch.setattr(ledger, "SEGMENT_BYTES", 100_000)
+    batches = [("old", 1, 900), ("first", 20, 2), ("backdated", 2, 400), ("second", 21, 2)]
+    for seat, day, count in batches:
+        with mock.patch.object(ledger, "timestamp", return_value=timestamp(day * 86_400)):
+            ledger.append(fake.place, [RecoveryFact("crashed", seat, "beacon")] * count)
+    oldest = min(ledger.folder_of(fake.place).iterdir())
+    oldest.write_bytes(b"?" + oldest.read_bytes()[1:])
+
+    facts, is_whole = ledger.facts_since(fake.place, 10 * 86_400)
+    assert [fact["seat"] for fact in facts] == ["first", "first", "second", "second"]
+    assert is_whole
+    facts, is_whole = ledger.facts_since(fake.place, 0)
+    assert (len(facts), is_whole) == (1303, False)
 
 
 def test_a_host_that_does_not_answer_needs_the_owner_and_stops_no_recap(fake):

@@ -24,6 +24,7 @@ from team.store.paths import Place
 from team.text import timestamp
 
 SEGMENT_BYTES = 8 << 20
+_MOST_BACKDATED = 500  # facts in a row that a clock which was set back may have dated too early
 
 
 class Anchor(NamedTuple):
@@ -98,22 +99,33 @@ def facts_since(place: Place, at: float) -> tuple[list[Line], bool]:
 
     Only the audit verifies them.
     """
+    start, facts, is_whole, earlier = timestamp(at), list[Line](), True, 0
+    for fact in _newest_first(place):
+        if fact is None:
+            is_whole = False
+        elif fact["at"] >= start:
+            facts.append(fact)
+            earlier = 0
+        elif (earlier := earlier + 1) > _MOST_BACKDATED:
+            break
+    return facts[::-1], is_whole
+
+
+def _newest_first(place: Place) -> Iterator[Line | None]:
+    """Each committed fact, parsed only when it is asked for. None stands for what can't be read."""
     with database.transaction(place, write=False) as connection:
         query = "SELECT number, size, head FROM ledger_segments WHERE size ORDER BY number DESC"
         anchors = [Anchor(*row) for row in connection.execute(query)]
-    start, facts, is_whole = timestamp(at), list[Line](), True
     for anchor in anchors:
-        try:
-            with _segment(folder_of(place), anchor).open("rb") as file:
-                data = file.read(anchor.size)
-        except OSError:
-            data = b""
-        parsed = list(map(_parsed, data.splitlines()))
-        is_whole &= len(data) == anchor.size and all(parsed)
-        facts[:0] = (fact for fact in parsed if fact and fact["at"] >= start)
-        if parsed and parsed[0] and parsed[0]["at"] < start:
-            break
-    return facts, is_whole
+        data = b""
+        with suppress(OSError), _segment(folder_of(place), anchor).open("rb") as file:
+            data = file.read(anchor.size)
+        if (end := len(data)) < anchor.size:
+            yield None
+        while end:
+            start = data.rfind(b"\n", 0, end - 1) + 1
+            yield _parsed(data[start:end])
+            end = start
 
 
 def _parsed(text: bytes) -> Line | None:
