@@ -8,21 +8,33 @@ import sys
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import team
 from team.authority.ranks import rank_of
 from team.host.tags import Origin, Tag
 from team.project import Project
-from team.roster.model import Seat
+from team.roster.model import Seat, Team
 from team.seats import folders, rules
 from team.seats.view import SeatView
-from team.store.paths import short_hash
+from team.store.paths import Place, short_hash
+
+
+class _Roster(NamedTuple):
+    """All that a seat's settings are made from. It is the key of their cache."""
+
+    team: Team
+    place: Place
+
+    def __hash__(self) -> int:
+        return hash(self.place)  # a team holds dicts, so it can only be compared
 
 
 def origin_of(project: Project, seat: Seat, worktree: Path | None, task: str | None) -> Origin:
     """What a launch that this process makes now would be made with."""
     install = {path: _stamp(path) for path in (sys.executable, team.__file__)}
-    origin = Origin(settings=_settings(project, seat, worktree, task), install=install)
+    settings = _settings(project.team, project.place, seat, worktree, task)
+    origin = Origin(settings=settings, install=install)
     if task:
         origin["task"] = task
     return origin
@@ -36,11 +48,18 @@ def of_seat(project: Project, view: SeatView) -> str | None:
 
 @lru_cache(maxsize=1)  # the watch asks at every pass, of a project that it renews each heartbeat
 def _drift_in(project: Project) -> Callable[..., str | None]:
-    return cache(partial(_drift, project, cache(_stamp)))
+    settings_of = _settings_in(_Roster(project.team, project.place))
+    return cache(partial(_drift, project, settings_of, cache(_stamp)))
+
+
+@lru_cache(maxsize=1)  # it also makes a project for each `status`, nearly always of the same roster
+def _settings_in(roster: _Roster) -> Callable[..., dict[str, str]]:
+    return lru_cache(maxsize=4096)(partial(_settings, *roster))
 
 
 def _drift(
     project: Project,
+    settings_of: Callable[..., dict[str, str]],
     stamp_of: Callable[[str], int],
     text: str,
     seat: Seat | None,
@@ -58,25 +77,25 @@ def _drift(
         return "has hooks and tools from an install of team that was moved or replaced since"
     if project.approved is None:
         return None
-    then, now = tag.origin["settings"], _settings(project, seat, worktree, task)
+    then, now = tag.origin["settings"], settings_of(seat, worktree, task)
     if changed := [name for name in now if then.get(name) != now[name]]:
         return f"was launched before the approved change to its {', '.join(changed)}"
     return None
 
 
 def _settings(
-    project: Project, seat: Seat, worktree: Path | str | None, task: str | None
+    team: Team, place: Place, seat: Seat, worktree: Path | str | None, task: str | None
 ) -> dict[str, str]:
     """A digest of each approved value that only a launch applies."""
     # A lead needs no restart when a teammate comes or goes.
-    told = rules.text(project.team, project.place, seat, worktree, task, with_teammates=False)
+    told = rules.text(team, place, seat, worktree, task, with_teammates=False)
     values = {
         "CLI": seat.cli,
         "launch line": seat.launch,
         "permissions": seat.permissions,
         "env": " ".join(sorted(set(seat.env))),
-        "start folder": str(worktree or folders.start_folder(project.place, seat)),
-        "rank": rank_of(project.team, seat.name),
+        "start folder": str(worktree or folders.start_folder(place, seat)),
+        "rank": rank_of(team, seat.name),
         "rules": told,
     }
     if seat.host:
