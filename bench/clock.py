@@ -50,15 +50,20 @@ def run(
     output: str = "file",
     code: int = 0,
     seat: str | None = None,
+    request: str | None = None,
 ) -> tuple[float, float]:
     """Its seconds, and the peak bytes of its largest process. `output` may be a "terminal".
 
     It must exit with `code`, and print the pattern `shows` at least that many `times`.
     With `seat`, it runs in that errand seat's pane.
+    With `request`, it is an MCP server, and only its answer to that is timed.
     """
     words = shlex.split(command) if isinstance(command, str) else [*map(str, command)]
     report = box.base / "stopwatch"
     timed = "-IS", BENCH / "stopwatch.py", report, output, *words
+    if request:
+        (file := box.base / "request").write_text(request)
+        timed = "-IS", BENCH / "tool_stopwatch.py", report, file, *words
     if seat:
         result = inside(box, seat, *timed, program=sys.executable)
     else:

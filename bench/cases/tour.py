@@ -2,30 +2,53 @@
 
 import json
 import re
-import shlex
-import time
 from collections.abc import Hashable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
 from bench import teams
 from bench.cases import git
-from bench.clock import Clock
+from bench.clock import Clock, run
 from tests.support import herdr_double
 from tests.support.sandbox import Sandbox, practice_seat, wait_for
-from tests.support.seats import errand_seat, faulty_seat
+from tests.support.seats import errand_seat, faulty_seat, is_running, seats_of
 from tests.support.services import Services
 
 SECTIONS = {
     "trust": ["~/.config/team/lobby", "~/Code/beacon", "~/Code/worktrees"],
     "workspace": {"path": "../worktrees/{task}", "base": "main"},
     "landing": {"check": ["true"], "review": "owner"},
+    "operator": "builder",  # a task seat is told of no report, so the watch types nothing unasked
     "dialogs": {"trust": "coordinator"},
     "releases": [{"package": "@acme/ui", "github": "acme/ui", "trusted_publishing": True}],
 }
 AS_TOOL = "mcp"  # the form in which the lead calls a verb through its MCP server
 _LEAD = "seat0"
+_FILL_BOARD = """
+import sys
+from team.roster.find import find
+from team.tasks import board
+with board.edit(find(None), "owner") as edit:
+    edit.add(board.Task("first", "What all wait for", state="blocked", cause="it was left"))
+    for n in range(int(sys.argv[1])):
+        edit.add(board.Task(f"later-{n}", f"Task number {n}", after=("first",)))
+"""
+# Or the watch would tell the lead what the last tour has landed, in the middle of some visit.
+_FORGET_NEWS = """
+from team.roster.find import find
+from team.tasks import board
+board.take_news(find(None))
+"""
+# What the watch does before it briefs a seat.
+_START_TASK = f"""
+from team.console import Console
+from team.project import Project
+from team.roster.find import find
+from team.tasks import review, work
+project = Project(find(None))
+work.prepare(project, review.claim(project, project.team.seats["{_LEAD}"]), Console())
+"""
 
 
 class Input(NamedTuple):
@@ -33,7 +56,8 @@ class Input(NamedTuple):
     seats: int
     files: int = 10
     commits: int = 10
-    lines: int = 1  # of a message, a prompt and a pull request's body
+    lines: int = 1  # of a message, a prompt, a brief and a pull request's body
+    tasks: int = 1  # that wait on the board
 
 
 class Visit(NamedTuple):
@@ -45,18 +69,24 @@ class Visit(NamedTuple):
     forms: tuple[str, ...] = ("", "--json")
     inputs: Mapping[str, object] | None = None  # for the same work as a tool
     seat: str | None = None  # that runs it, if the owner does not
+    is_needed: bool = False  # by later visits, even on a tour in a form that it lacks
+
+    @property
+    def verb(self) -> str:
+        return self.name.partition("(")[0].strip()
+
+    def takes(self, form: str) -> bool:
+        return self.inputs is not None if form == AS_TOOL else form in self.forms
 
     def time(self, clock: Clock, key: Hashable, box: Sandbox, form: str, team="team") -> None:
-        verb = self.name.partition("(")[0].strip()
-        command, seat = f"{team} {verb} {self.arguments} {form}", self.seat
-        shows = self.shows
         if form == AS_TOOL:
-            shows = f'(?:{shows})(?=.*"isError": ?false)'
-            call = _request("tools/call", name=verb.replace(" ", "_"), arguments=self.inputs)
-            (file := box.base / "call.json").write_text(call)
-            script = f"exec {team} mcp --rank coordinator < {shlex.quote(str(file))}"
-            command, seat = shlex.join(["sh", "-c", script]), _LEAD
-        clock.time(key, box, command, shows=shows, times=self.times, typed=self.typed, seat=seat)
+            call = _request("tools/call", name=self.verb.replace(" ", "_"), arguments=self.inputs)
+            command, how = f"{team} mcp --rank coordinator", {"seat": _LEAD, "request": call}
+            shows = f'(?:{self.shows})(?=.*"isError": ?false)'
+        else:
+            command, shows = f"{team} {self.verb} {self.arguments} {form}", self.shows
+            how = {"seat": self.seat, "typed": self.typed}
+        clock.time(key, box, command, shows=shows, times=self.times, **how)
 
 
 def _request(method: str, **params: object) -> str:
@@ -82,27 +112,27 @@ def project(size: Input) -> Iterator[Sandbox]:
         builder = practice_seat("builder", mode="task")
         wary = faulty_seat(box, "wary", "--trust", stopped=True)
         box.declare(*seats, wary, builder, multiplexer=size.multiplexer, **SECTIONS)
+        run(box, ["python", "-c", _FILL_BOARD, size.tasks], shows="")
         yield box
 
 
 def visits(box: Sandbox, size: Input) -> Iterator[Visit]:
     """What stands between the visits prepares the next one, and is not timed."""
     yield from _setting_up(box, size)
-    yield Visit("up", "", r"seat\d+: ready", size.seats)
-    time.sleep(2)  # the watch first types what the last tour has left for the lead
-    box.team("wait", _LEAD)
+    run(box, ["python", "-c", _FORGET_NEWS], shows="")
+    yield Visit("up", "", r"seat\d+: ready", size.seats, is_needed=True)
     yield from _looking(box, size)
     yield from _talking(box)
     yield from _changing_seats(box)
     yield from _shipping(box, size)
     task = _new_task(box).name
-    yield from _handing_out(box, task)
-    yield Visit("down", "", r"seat\d+: stopped", size.seats)
-    yield from _landing(task)
+    yield from _handing_out(box, size, task)
+    yield Visit("down", "", r"seat\d+: stopped", size.seats - 1, inputs={})  # a lead spares itself
+    yield from _landing(box, task)
 
 
 def audits(box: Sandbox) -> Iterator[Visit]:
-    yield Visit("audit", "", r'findings(=|": )0')
+    yield Visit("audit", "", r'findings(=|\\?": )0', inputs={})
     stray = _new_task(box)
     box.git("worktree", "add", "-q", stray)
     (finding,) = box.team("audit", "--json").json["findings"]
@@ -144,19 +174,20 @@ def _talking(box: Sandbox) -> Iterator[Visit]:
     to_owner = {"seat": "owner", "words": "Ready?"}
     yield Visit("send (to the owner)", "owner Ready?", "owner", inputs=to_owner, seat=_LEAD)
     box.team("send", _LEAD, "Yes")
+    box.team("wait", _LEAD)
     box.team("send", "seat1", "ask")
     request = wait_for(lambda: box.team("status", "--json").json["rows"][1].get("request"))["id"]
-    yield Visit("answer (a request)", f"seat1 allow --request {request}", "allowed")
+    yield Visit("answer (a request)", f"seat1 allow --request {request}", "allowed", is_needed=True)
     yield Visit("mcp", "", '"tools"', typed=_request("tools/list") + "\x04", forms=("",))
     yield Visit("delegate", f"--like seat1 --file {file}", "done", inputs={"like": "seat1"} | words)
 
 
 def _changing_seats(box: Sandbox) -> Iterator[Visit]:
-    yield Visit("restart", "seat2", "seat2: ready")
-    yield Visit("remove", "seat2 --keep", "stopped")
-    yield Visit("add", "seat2", "ready")
+    yield Visit("restart", "seat2", "seat2: ready", inputs={"seat": "seat2"})
+    yield Visit("remove", "seat2 --keep", "stopped", inputs={"name": "seat2", "keep": True})
+    yield Visit("add", "seat2", "ready", inputs={"name": "seat2"})
     box.team("add", "wary")
-    yield Visit("answer", "wary trust", "answered")
+    yield Visit("answer", "wary trust", "answered", inputs={"seat": "wary", "dialog": "trust"})
     box.team("remove", "wary", "--keep")
 
 
@@ -175,20 +206,24 @@ def _shipping(box: Sandbox, size: Input) -> Iterator[Visit]:
     yield Visit("release check", "@acme/ui@1.2.0", "pass", 4)
 
 
-def _handing_out(box: Sandbox, word: str) -> Iterator[Visit]:
+def _handing_out(box: Sandbox, size: Input, word: str) -> Iterator[Visit]:
     def await_review() -> None:
-        wait_for(lambda: box.team("task", "show", task, "--json").json["state"] == "review", 60)
+        """And the builder's leaving, which would otherwise compete with the next visit."""
+        wait_for(lambda: "builder" not in seats_of(box) and state() == "review", 120)
 
-    task, later = f"write-{word}", f"after-{word}"
-    yield Visit("do", f"write {word}", "started")
+    def state() -> str:
+        return box.team("task", "show", task, "--json").json["state"]
+
+    task, later, file = f"write-{word}", f"after-{word}", box.base / "text"
+    edits = "".join(f"\nwrite {word}-more/{n} a line" for n in range(size.files // 10))
+    yield Visit("do", f"'write {word}{edits}'", "started", is_needed=True)
     await_review()
-    yield Visit(
-        "task add", f"{later} --after {task}", later, inputs={"title": later, "after": task}
-    )
+    inputs = {"title": later, "after": task, "brief": file.read_text()}
+    yield Visit("task add", f"{later} --after {task} --file {file}", later, inputs=inputs)
     yield Visit("task list", "", later, inputs={})
     for verb, name, shows in (
         ("show", task, "review"),
-        ("diff", task, "1 file changed"),
+        ("diff", task, "files changed"),
         ("drop", later, "dropped"),
         ("retry", later, later),
     ):
@@ -200,12 +235,27 @@ def _handing_out(box: Sandbox, word: str) -> Iterator[Visit]:
     yield Visit("recap", "", task)
 
 
-def _landing(word: str) -> Iterator[Visit]:
-    """With no watch, which would run the queue itself."""
-    task = f"write-{word}"
-    yield Visit("task done", task, "review")
-    yield Visit("task accept", task, "queued")
-    yield Visit("land", "", "landed")
+def _landing(box: Sandbox, word: str) -> Iterator[Visit]:
+    """With no watch, which would run the queue itself, and hand the lead its task and review."""
+    task, own = f"write-{word}", f"own-{word}"
+    box.team("task", "add", own, "--seat", _LEAD)
+    run(box, ["python", "-c", _START_TASK], shows="")
+    (box.root.with_name("worktrees") / own / own).write_text("to be committed")
+    yield Visit("task done", own, "review", inputs={"task": own})
+    box.team("task", "drop", own)
+    with _lead_as_reviewer(box) if is_running(box) else nullcontext():
+        yield Visit("task accept", task, "queued", inputs={"task": task})
+        yield Visit("land", "", "landed", is_needed=True)
+
+
+@contextmanager
+def _lead_as_reviewer(box: Sandbox) -> Iterator[None]:
+    approved = box.file.read_text()
+    box.write(approved.replace("review: owner", "review: implementer"))
+    box.approve()
+    yield
+    box.write(approved)
+    box.approve()
 
 
 def _new_task(box: Sandbox) -> Path:
