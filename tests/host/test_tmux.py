@@ -1,3 +1,7 @@
+import signal
+
+import psutil
+
 from team.host.multiplexer import Failure
 from tests.support.multiplexers import Bench
 from tests.support.sandbox import wait_for
@@ -14,3 +18,20 @@ def test_no_key_is_sent_once_the_cursor_has_moved_since_the_reading(box, monkeyp
     assert [type(each) for each in refused] == [Failure, Failure]
     assert bench.mux.press([(after, "d")]) == [None]
     wait_for(lambda: bench.look(pane).capture.text.strip() == "ad")
+
+
+def test_last_words_are_kept_although_the_server_was_busy_as_they_came(box, monkeypatch):
+    bench = Bench(box, monkeypatch, "tmux").start()
+    farewell = "printf %6000s; echo; echo last words"  # more than tmux reads at once
+    line = f"trap '{farewell}; exit 3' USR1; echo waiting; while :; do sleep 0.1; done"
+    (pane,) = bench.mux.open([bench.launch("brief", line)])
+    program = psutil.Process(bench.showing(pane, "waiting").pid)
+    server = program.parent()
+
+    server.suspend()
+    wait_for(lambda: server.status() == psutil.STATUS_STOPPED)
+    program.send_signal(signal.SIGUSR1)
+    wait_for(lambda: program.status() == psutil.STATUS_ZOMBIE)
+    server.resume()
+
+    assert "last words" in bench.ended(pane).capture.text

@@ -59,6 +59,7 @@ class Launch(NamedTuple):
     line: str  # the owner's shell line
     arguments: tuple[str, ...]  # appended to it, as they are
     environment: Mapping[str, str]  # all that the program gets beside the terminal's own variables
+    needs_last_words: bool = True  # what it prints as it ends; making sure of that costs tmux 2 ms
 
 
 class Events(Protocol):

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -132,6 +132,7 @@ class _Builder:
             line=self._line.text if len(self._line.commands) > 1 else seat.launch,
             arguments=tuple(_fill(word, words) for word in templates),
             environment=variables,
+            needs_last_words=self._needs_last_words(flags),
         )
         files = {scratch / name: text for name, text in added.files.items()}
         if added.rules_at:
@@ -141,6 +142,12 @@ class _Builder:
         to_make = (scratch, self._worktrees) if self._worktrees else (scratch,)
         shortened = tuple(_fill(word, brief) for word in templates)
         return Invocation(launch, self._rules, by_message, files, to_make, shortened)
+
+    def _needs_last_words(self, flags: Sequence[Flags]) -> bool:
+        """They decide on a second try, and they are all that a failing shell or script leaves."""
+        is_cli_alone = self._line.is_literal and self._line.command.runs(self._profile.binary)
+        may_be_refused = self._start.resumes or any(flag.refused_with for flag in flags)
+        return bool(may_be_refused) or not is_cli_alone
 
     def _additions(self, startup: Startup) -> Additions:
         """What the CLI's integration adds, with the file from which its hooks know the launch."""

@@ -31,7 +31,8 @@ def launch_of(project: Project, values: Mapping[str, str]) -> Launch:
     command += ["--session", project.session]
     variables = environment.for_watch(values)
     variables |= environment.team_variables(project.place, project.session)
-    return Launch(WATCH_TAG, WATCH_TAG, str(project.place.root), shlex.join(command), (), variables)
+    root, line = str(project.place.root), shlex.join(command)
+    return Launch(WATCH_TAG, WATCH_TAG, root, line, (), variables, needs_last_words=False)
 
 
 def process_of(project: Project, snapshot: Snapshot) -> Process | None:

@@ -1,12 +1,13 @@
 """Raise the limit on open files.
 
-A server holds a file open for each pane, and macOS starts a shell with room for only 256.
+A server holds files open for each pane, and macOS starts a shell with room for only 256.
 """
 
 import resource
 
 _WANTED = 10_240  # the most that macOS grants
 _SERVERS_OWN = 40  # for its clients and its own use
+_FILES_PER_PANE = 2  # its terminal, and the pipe that keeps its last words
 
 
 def raise_limit() -> None:
@@ -17,7 +18,7 @@ def raise_limit() -> None:
 
 
 def most_panes() -> int:
-    return _allowed() - _SERVERS_OWN
+    return (_allowed() - _SERVERS_OWN) // _FILES_PER_PANE
 
 
 def _allowed() -> int:

@@ -15,6 +15,9 @@ LAST_WINDOW = f"'={SESSION}:{{end}}'"
 # A session can't be empty, so a new one has a spare window until a seat's has joined it.
 ADD_SPARE = f"new-session -d -s {SESSION} /bin/cat - ; set -w -t {LAST_WINDOW} @team-spare 1"
 DROP_SPARE = f"if -F -t '={SESSION}:^' '#{{@team-spare}}' {{ kill-window -t '={SESSION}:^' }}"
+# Unless a pane is piped, tmux drops what it has not yet read of it when its program ends. This pipe
+# closes by itself once the program is well past its start.
+_KEEP_LAST_WORDS = f"; pipe-pane -t {LAST_WINDOW} 'exec head -c 65536'"
 _LONGEST_HOLD = 8  # seconds
 _CAN_PASS_KEYS_ON = "#{?#{m:3.2*,#{version}},0,1}"  # in 3.2, a bare `send-keys` sends nothing
 _KEYS = {"enter": "Enter", "esc": "Escape", "backspace": "BSpace", "alt+enter": "M-Enter"}
@@ -39,6 +42,7 @@ def new_window(launch: Launch) -> str:
             f"; set -p -t {LAST_WINDOW} remain-on-exit on",
             f"; set -p -t {LAST_WINDOW} @team-tag '{launch.tag.encode().hex()}'",
             f"; set -w -t {LAST_WINDOW} @team-seat {quote(tag.seat if tag else '')}",
+            _KEEP_LAST_WORDS if launch.needs_last_words else "",
         ]
     )
 
