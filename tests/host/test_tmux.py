@@ -1,5 +1,3 @@
-import signal
-
 import psutil
 
 from team.host.multiplexer import Failure
@@ -22,15 +20,16 @@ def test_no_key_is_sent_once_the_cursor_has_moved_since_the_reading(box, monkeyp
 
 def test_last_words_are_kept_although_the_server_was_busy_as_they_came(box, monkeypatch):
     bench = Bench(box, monkeypatch, "tmux").start()
+    go = box.base / "go"
     farewell = "printf %6000s; echo; echo last words"  # more than tmux reads at once
-    line = f"trap '{farewell}; exit 3' USR1; echo waiting; while :; do sleep 0.1; done"
+    line = f"echo waiting; until [ -e {go} ]; do sleep 0.05; done; {farewell}"
     (pane,) = bench.mux.open([bench.launch("brief", line)])
     program = psutil.Process(bench.showing(pane, "waiting").pid)
     server = program.parent()
 
     server.suspend()
     wait_for(lambda: server.status() == psutil.STATUS_STOPPED)
-    program.send_signal(signal.SIGUSR1)
+    go.touch()
     wait_for(lambda: program.status() == psutil.STATUS_ZOMBIE)
     server.resume()
 
