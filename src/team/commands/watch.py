@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
 
 from team.commands.call import Call
@@ -29,9 +29,7 @@ def run(call: Call, *, no_nudge: bool, no_notify: bool, beside: Service) -> Watc
     session = call.session if pulse.is_supervised and call.session else call.project.session
     stored = state.read(call.place)  # now: damage must not end a watch that `up` called started
     try:
-        with singleton.hold(call.place, session, pulse):
-            if pulse.is_orphaned:  # `down` has closed the pane while we started
-                raise singleton.Shutdown
+        with suppress(singleton.Shutdown), singleton.hold(call.place, session, pulse):
             # `up` waits for the first heartbeat, so all that is slow to load comes after it.
             from team.watch.loop import WatchLoop
 

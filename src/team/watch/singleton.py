@@ -53,14 +53,16 @@ class Pulse:
 def hold(place: Place, session: str, pulse: Pulse) -> Iterator[None]:
     """Be the session's watch for the block.
 
-    The block ends quietly at a signal, or when it raises `Shutdown`.
+    Raises `Shutdown` at a signal, which may come before the block has begun.
     """
     for number in _ENDING_SIGNALS:
         signal.signal(number, _shut_down)
     wait = _HANDOVER_SECONDS if pulse.is_supervised else _LOCK_SECONDS
-    with suppress(Shutdown), _alone(place, session, wait):
+    with _alone(place, session, wait):
+        pulse.send(START_SECONDS)
+        if pulse.is_orphaned:  # `down` has closed the pane while we started
+            raise Shutdown
         try:
-            pulse.send(START_SECONDS)
             with suppress(OSError):  # a full disk is for the loop to report
                 beat(place, session)
             yield
