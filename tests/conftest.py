@@ -1,7 +1,9 @@
+import time
 from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from tests.support.sandbox import Sandbox
 
@@ -13,6 +15,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# It also draws the constants of whichever modules of ours the earlier tests happened to import,
+# so each run would try other examples. No setting turns that off.
+providers.is_local_module_file = lambda _: False
 
 
 @pytest.fixture(autouse=True)
@@ -47,6 +52,8 @@ def fake(monkeypatch):
     sandbox = FakeBox(monkeypatch)
     yield sandbox
     sandbox.close()
+    monkeypatch.undo()
+    time.tzset()
 
 
 @pytest.fixture(scope="module")

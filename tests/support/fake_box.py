@@ -7,6 +7,7 @@ makes something happen in the middle of a command.
 import io
 import os
 import threading
+import time
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from unittest import mock
 
@@ -36,6 +37,9 @@ from tests.support.sandbox import Result, Sandbox
 class FakeBox(Sandbox):
     def __init__(self, monkeypatch):
         super().__init__()
+        # Far from midnight, when the day's sums start anew.
+        self.env["TZ"] = "UTC0" if 6 <= time.gmtime().tm_hour < 18 else "FAR-12"
+        self._dates = {}
         self.place = Place(self.root, self.file)
         self.clock = FakeClock(monkeypatch)
         self.here = FakeMachine()
@@ -47,6 +51,7 @@ class FakeBox(Sandbox):
             monkeypatch.delenv(name)
         for name, value in self.env.items():
             monkeypatch.setenv(name, value)
+        time.tzset()
         monkeypatch.chdir(self.root)
         monkeypatch.setattr(connect, "this_machine", lambda: Link(self.here))
         monkeypatch.setattr(ancestry, "of", lambda pid: self.here.ancestry(pid))
@@ -56,6 +61,7 @@ class FakeBox(Sandbox):
         monkeypatch.setattr(workers, "Thread", _Inline)
         monkeypatch.setattr(loop, "Bell", lambda *given: _FakeBell(self.clock, *given))
         monkeypatch.setattr(snapshot_cache, "News", lambda bell: bell)
+        monkeypatch.setattr(snapshot_cache, "_stamp_of", self._stamp_of)
         # A fake host has no clone: its seats start in the home, and leave nothing to fetch.
         monkeypatch.setattr(lending, "for_launch", lambda *_: lending.FarFolder(str(self.home), {}))
         monkeypatch.setattr(retrieval, "before_stop", lambda *_: [])
@@ -70,6 +76,12 @@ class FakeBox(Sandbox):
         if name not in self.machines:
             raise Unreachable("host", f'no host "{name}" is known')
         return Link(self.machines[name].host(session), self.machines[name])
+
+    def _stamp_of(self, path, real=snapshot_cache._stamp_of):
+        """A change is dated by the fake clock, or the machine's speed would steer the watch."""
+        if (stamp := real(path)) is None:
+            return None
+        return *stamp[:2], self._dates.setdefault((path, stamp), int(self.clock.time() * 1e9))
 
     def _parse(self, *arguments):
         team = parse(*arguments)

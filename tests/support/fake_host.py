@@ -44,7 +44,7 @@ class FakeClock:
     def __init__(self, monkeypatch):
         self.date = time.time()  # at the start; add to it to step the date
         self.elapsed = 0.0
-        self._began, self._alarms = time.monotonic(), []
+        self._began, self._alarms = 100_000.0, []  # fixed, so that sums round alike in each run
         monkeypatch.setattr(clock, "source", self)
         for module in (agent, faulty_agent):
             monkeypatch.setattr(module, "time", self)

@@ -1,10 +1,10 @@
 """The queue. Each step starts from the board and from git, so it may be killed at any instant."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from team import clock
 from team.console import Console
 from team.errors import Refused
 from team.host import git
@@ -76,7 +76,7 @@ class Queue:
     def _land(self, project: Project) -> QueueStep:
         if not (tasks := board.handed_in(project.place)):
             return QueueStep([])
-        if self._rest.tasks == tasks and time.monotonic() < self._rest.since + self._rest.pause:
+        if self._rest.tasks == tasks and clock.monotonic() < self._rest.since + self._rest.pause:
             return QueueStep([], self._rest.waits)
         changed: list[Task] = []
         try:
@@ -93,14 +93,14 @@ class Queue:
             pause = _SHORTEST_PAUSE if project.team.landing.to == "local" else _LONGEST_PAUSE
             if step.waits and step.waits == self._rest.waits:
                 pause = min(2 * self._rest.pause, _LONGEST_PAUSE)
-            self._rest = _Rest(board.handed_in(project.place), time.monotonic(), pause, step.waits)
+            self._rest = _Rest(board.handed_in(project.place), clock.monotonic(), pause, step.waits)
         return step
 
     def _tidy(self, project: Project) -> None:
         for task in board.untidy(project.place):
-            is_due = time.monotonic() >= self._next_tidy.get(task.name, 0)
+            is_due = clock.monotonic() >= self._next_tidy.get(task.name, 0)
             if is_due and not work.tidy(project, task, BY, self._console):
-                self._next_tidy[task.name] = time.monotonic() + _TIDY_SECONDS
+                self._next_tidy[task.name] = clock.monotonic() + _TIDY_SECONDS
 
 
 @contextmanager

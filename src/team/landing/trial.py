@@ -2,7 +2,6 @@
 
 import math
 import os
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -10,6 +9,7 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
+from team import clock
 from team.console import Console
 from team.errors import Refused
 from team.host import connect
@@ -74,11 +74,11 @@ class Trials:
         """Try a batch on top of the base. The caller holds the queue's lock."""
         team = project.require_approved()
         key = base_tip, [(task.name, task.head) for task in batch], team.landing, team.workspace
-        if self._last is None or self._last[0] != key or time.monotonic() >= self._expires:
+        if self._last is None or self._last[0] != key or clock.monotonic() >= self._expires:
             with _worktree(project, base_tip) as checkout:
                 trial = _Trial(project, checkout, base_tip, self._console, self.is_stopping)
                 self._last = key, (result := trial.run(batch))
-            self._expires = time.monotonic() + (_RED_BASE_SECONDS if result.red_base else math.inf)
+            self._expires = clock.monotonic() + (_RED_BASE_SECONDS if result.red_base else math.inf)
         return self._last[1]
 
     def forget(self) -> None:
