@@ -1,7 +1,6 @@
 """A running team is never lost from sight, and only approved values act."""
 
 import json
-import shutil
 from contextlib import suppress
 
 import psutil
@@ -155,7 +154,7 @@ def test_a_second_file_is_a_second_team(box):
 
 
 def test_a_moved_project_says_where_its_seats_are(team):
-    shutil.copytree(team.root, team.home / "copy")
+    team.copy_to(team.home / "copy")
     for verb in ("status", "audit"):
         result = team.team(verb, cwd=team.home / "copy")
         assert result.code == 1 and "move a moved project back" in result.out

@@ -1,13 +1,12 @@
 import json
 import os
 import re
-import shutil
 import signal
 import subprocess
 
 import psutil
 
-from tests.support.sandbox import practice_seat, wait_for
+from tests.support.sandbox import has_ended, practice_seat, wait_for
 from tests.support.seats import bring_to, crash, faulty_seat, journal, seats_of
 
 ALL_STOPPED = (
@@ -119,7 +118,8 @@ def test_a_session_whose_name_starts_the_same_is_untouched(box):
 
 def test_a_killed_server_leaves_records_and_children_that_down_clears(box):
     box.up(faulty_seat(box, "a", "--leave-child"))
-    psutil.Process(int(box.tmux("display", "-p", "#{pid}"))).kill()
+    os.kill(server := int(box.tmux("display", "-p", "#{pid}")), signal.SIGKILL)
+    wait_for(lambda: has_ended(server))
     assert box.team("down").out.endswith("session beacon is not running: nothing to stop\n")
     assert seats_of(box) == []
     wait_for(lambda: not box.processes())
@@ -127,8 +127,7 @@ def test_a_killed_server_leaves_records_and_children_that_down_clears(box):
 
 def test_a_copy_of_the_project_ends_none_of_the_originals_processes(box):
     box.up("a", "b")
-    drafts = shutil.ignore_patterns("*.team-draft")  # the watch renames them as we copy
-    copy = shutil.copytree(box.root, box.root.with_name("copy"), ignore=drafts)
+    copy = box.copy_to(box.root.with_name("copy"))
     for words in (["down"], ["up"], ["remove", "b"], ["restart", "b"]):
         result = box.team(*words, cwd=copy)
         assert result.code == 1 and "run outside this project's session: a, b" in result.err

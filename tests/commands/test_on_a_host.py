@@ -16,6 +16,7 @@ from tests.support.sandbox import BIN, practice_seat, wait_for
 from tests.support.seats import environment_of, errand_seat, inside
 from tests.support.ssh_stand_in import StandInHost
 from tests.support.tasks import TASK_TEAM
+from tests.support.traces import holding
 
 HOSTS = {"big": {"ssh": "big"}}
 CLONE = ".local/state/team/clones/beacon"
@@ -118,9 +119,8 @@ def test_a_far_seat_gets_its_hosts_variables_and_only_the_named_ones_of_the_owne
     given = environment_of(box, "b")
     wanted = {"HOME": str(big.home), "EDITOR": "ed", "A_KEY": "sk-of-the-owner", "OWN_KEY": "there"}
     assert wanted.items() <= given.items() and not given.keys() & {"PAGER", "UNNAMED_KEY"}
-    assert not any("sk-of-the-owner" in " ".join(each.cmdline()) for each in box.processes())
-    files = (path for path in big.home.rglob("*") if path.is_file() and not path.is_symlink())
-    assert not any(b"sk-of-the-owner" in path.read_bytes() for path in files)
+    assert "sk-of-the-owner" not in str(box.command_lines())
+    assert holding(big.home, "sk-of-the-owner") == []
 
     (box.base / "long.txt").write_text("word " * 30_000)
     assert box.team("send", "b", "--file", box.base / "long.txt").out == "b: delivered\n"

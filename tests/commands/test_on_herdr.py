@@ -4,6 +4,7 @@ import json
 import re
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -78,7 +79,8 @@ def submitted(box):
 
 
 def claudes(box):
-    return {p.pid: p.cmdline() for p in box.processes() if str(box.bin / "claude") in p.cmdline()}
+    lines = box.command_lines().items()
+    return {process.pid: words for process, words in lines if str(box.bin / "claude") in words}
 
 
 def states(box):
@@ -310,12 +312,13 @@ def test_restored_and_self_resumed_panes_are_never_ready(box, herdr):
 @versions_agree
 def test_the_advice_after_the_server_is_killed_works(box, herdr):
     box.up()
-    servers = [each for each in box.processes() if each.cmdline()[-1:] == ["server"]]
+    servers = [each for each, words in box.command_lines().items() if words[-1:] == ["server"]]
     # The double keeps its terminals in a second process, where herdr holds them itself.
     shell = psutil.Process(box.record("claude-keeper")["launched"]["shell"])
     agents = [processes.identify(pid) for pid in claudes(box)]
     for process in (*servers, shell.parent()):
-        process.kill()
+        with suppress(psutil.NoSuchProcess):  # it has followed the server
+            process.kill()
     assert not processes.await_exit(agents, 30)
 
     (repair,) = {each["repair"] for each in box.team("status", "--json").json["differences"]}

@@ -132,7 +132,7 @@ def test_a_seat_gets_only_the_variables_that_it_was_promised(box):
     scratch = box.home / ".local/state/team/run" / box.record("a")["launch"][:8]
     assert first["TMUX_TMPDIR"] == str(scratch)
     assert inside(box, "a", "list-panes", "-a", program=box.bin / "tmux").code == 1
-    assert not any("secret-a" in " ".join(p.cmdline()) for p in box.processes())
+    assert "secret-a" not in str(box.command_lines())
     assert holding(box.home, "secret-a") == []
 
 

@@ -6,14 +6,13 @@ import re
 import signal
 import time
 
-import psutil
 import pytest
 
 from team.text import epoch_of
 from team.watch import nudge
 from tests.support import faulty_agent, herdr_double
 from tests.support.mail import kill_watch
-from tests.support.sandbox import practice_seat, wait_for
+from tests.support.sandbox import has_ended, practice_seat, wait_for
 
 QUICK = {"interval": "0.5s"}
 
@@ -30,13 +29,6 @@ def heartbeats(box, count=2):
     for _ in range(count):
         before = record(box)
         wait_for(lambda before=before: record(box) != before)
-
-
-def has_ended(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def own_watch(box, *flags, **how):

@@ -38,7 +38,12 @@ class Viewer:
     """A person at the dashboard."""
 
     def __init__(self, pilot):
-        self.app, self.press, self.pilot = pilot.app, pilot.press, pilot
+        self.app, self.pilot = pilot.app, pilot
+
+    async def press(self, *keys):
+        """Each takes effect before the next. The pilot takes a starved process for an idle one."""
+        for key in keys:
+            await self.pilot.press(key)
 
     @property
     def text(self):

@@ -11,6 +11,7 @@ from io import BytesIO
 from pathlib import Path
 from uuid import uuid4
 
+import psutil
 import pytest
 
 from team.host import connect
@@ -255,7 +256,8 @@ def test_an_old_copy_of_the_code_stays_for_as_long_as_something_names_it():
     (run_folder() / "launch/settings.json").write_text(f"{folder}/{names['hooked']}/bin/python")
     write_atomic(data_folder() / "bin/session/team", f"exec {folder}/{names['relay']}/bin/python")
     env = {"PATH": f"{folder}/{names['running']}/bin"}
-    with subprocess.Popen(["/bin/cat"], stdin=subprocess.PIPE, env=env):
+    with subprocess.Popen(["/bin/cat"], stdin=subprocess.PIPE, env=env) as running:
+        wait_for(psutil.Process(running.pid).environ)  # which is empty early in a start
         copies.tidy()
     assert {path.name for path in folder.iterdir()} == set(names.values()) - {names["unused"]}
 

@@ -3,7 +3,7 @@ import sys
 import psutil
 
 from team.host import programs
-from tests.support.sandbox import wait_for
+from tests.support.sandbox import has_ended, wait_for
 
 
 def shell(line, seconds=60, **how):
@@ -19,7 +19,7 @@ def test_a_flood_or_a_hang_is_killed_with_its_children(tmp_path):
     assert shell("yes", seconds=0.2).status is None
     assert shell("sleep 600 & echo $! > child; wait", seconds=2, folder=tmp_path).status is None
     child = int((tmp_path / "child").read_text())
-    wait_for(lambda: not psutil.pid_exists(child) or psutil.Process(child).status() == "zombie")
+    wait_for(lambda: has_ended(child))
 
 
 def test_a_child_that_keeps_the_pipe_open_does_not_hold_the_answer_back():
@@ -46,4 +46,4 @@ def test_a_guarded_program_ends_when_we_are_killed(tmp_path):
     code = f"from team.host.programs import run; {call}"
     assert programs.run([sys.executable, "-c", code], seconds=60, folder=tmp_path).status == -9
     child = int((tmp_path / "child").read_text())
-    wait_for(lambda: not psutil.pid_exists(child) or psutil.Process(child).status() == "zombie")
+    wait_for(lambda: has_ended(child))

@@ -4,7 +4,6 @@ import re
 import shutil
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -23,20 +22,14 @@ TEMPORARY = "add --temporary --like b --until result:x"
 
 def ready(box):
     """The seats that are ready, provided that each has one process and no other seat has any."""
-    rows = box.team("status", "--json").json["rows"]
+    rows = box.status_at_rest().json["rows"]
     names = [row["name"] for row in rows if (row["reading"], row["stored"]) == ("idle", "ready")]
-    agents = [p for p in box.processes() if "--rules" in _arguments(p)]
+    agents = [words for words in box.command_lines().values() if "--rules" in words]
     return names if len(agents) == len(names) else [*names, f"{len(agents)} processes"]
 
 
-def _arguments(process):
-    with suppress(psutil.Error):
-        return process.cmdline()
-    return []
-
-
 def is_approved(box):
-    return box.team("status").code == 0
+    return box.status_at_rest().code == 0
 
 
 def has_worktree(box):

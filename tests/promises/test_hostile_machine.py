@@ -21,9 +21,9 @@ def assert_up_mends_it(box):
     wait_for(lambda: "starting" not in box.team("status").out)
     box.up()
     wait_for(lambda: box.reading("b") == "idle")  # a new watch finishes what a killed one typed
-    rows = box.team("status", "--json").json["rows"]
+    rows = box.status_at_rest().json["rows"]
     assert [(row["reading"], row["stored"]) for row in rows] == [("idle", "ready")] * 2
-    agents = [p for p in box.processes() if "--rules" in (p.as_dict(["cmdline"])["cmdline"] or [])]
+    agents = [words for words in box.command_lines().values() if "--rules" in words]
     assert len(agents) == 2 and journal(box, "b", "key") == []
     assert_clean(box)
 

@@ -2,6 +2,7 @@
 
 import sys
 
+import psutil
 import pytest
 
 from tests.landing.test_remote import Forge
@@ -44,7 +45,10 @@ def cut(repo, how, effect, *words):
 
 
 def has_no_git_running(repo):
-    return not any("git" in each.name() or each.name() == "sh" for each in repo.box.processes())
+    try:
+        return not any("git" in each.name() or each.name() == "sh" for each in repo.box.processes())
+    except psutil.NoSuchProcess:  # one was running a moment ago
+        return False
 
 
 def land_cut_short(repo, how, effect, owner):

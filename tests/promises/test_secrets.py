@@ -50,7 +50,7 @@ def test_secrets_stay_where_they_belong_whatever_the_umask(box, multiplexer):
     said += [run(f"send c --file {box.base}/long"), run("wait c")]
     said += [run(f"delegate --like a --file {box.base}/prompt --json")]
     said += [run(f"{words} {form}") for words in REPORTS for form in ("", "--json")]
-    arguments = [process.as_dict(["cmdline"]) for process in box.processes()]
+    arguments = list(box.command_lines().values())
     assert "team-practice" in started.read_text()
     assert "hush" not in f"{said} {arguments} {started.read_text()}"
     assert [holding(box.home, each) for each in (KEY, PROMPT, MESSAGE)] == [[], [], ["team.db"]]

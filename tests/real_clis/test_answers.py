@@ -6,7 +6,6 @@ import time
 from collections import Counter
 from contextlib import suppress
 
-import psutil
 import pytest
 
 from tests.support.real_clis import real_seat
@@ -47,23 +46,9 @@ def press(rig, key):
     rig.tmux("send-keys", "-t", rig.record("ada")["pane"], key)
 
 
-def press_until_answered(rig, key, request):
-    """Claude Code drops a key that comes just after its dialog."""
-
-    def is_answered():
-        press(rig, key)
-        with suppress(AssertionError):
-            return wait_for(lambda: request_of(rig) != request, 8)
-
-    wait_for(is_answered)
-
-
 def waiters(rig):
-    found = []
-    for process in rig.processes():
-        with suppress(psutil.NoSuchProcess):
-            found += [process] * any(word.endswith("waiter.py") for word in process.cmdline())
-    return found
+    lines = rig.command_lines().items()
+    return [process for process, words in lines if any(it.endswith("waiter.py") for it in words)]
 
 
 def model_was_told(rig, words):
@@ -222,7 +207,8 @@ def race(rig, cli, seed):
         rig.release("next")
 
     if moment == "before":
-        press_until_answered(rig, PANE_YES[cli] if is_yes else "Escape", request)
+        key = PANE_YES[cli] if is_yes else "Escape"
+        rig.press_at_dialog("ada", key, until=lambda: request_of(rig) != request)
         rig.release("next")
     running = start_answer(rig, request, word)
     if moment == "as it sends":

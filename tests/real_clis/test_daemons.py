@@ -1,6 +1,5 @@
 """A daemon that the owner's other agents share outlives the seat that happened to start it."""
 
-import psutil
 import pytest
 
 from tests.support import herdr_double
@@ -12,13 +11,7 @@ pytestmark = pytest.mark.real_cli
 
 
 def running(rig, word):
-    found = set()
-    for process in rig.processes():
-        try:
-            found |= {process} if word in " ".join(process.cmdline()) else set()
-        except psutil.NoSuchProcess:
-            continue
-    return found
+    return {process for process, words in rig.command_lines().items() if word in " ".join(words)}
 
 
 def test_left_moves_no_conversation_into_claudes_daemon(make_rig):

@@ -94,8 +94,9 @@ def test_a_turn_that_was_interrupted_leaves_the_seat_free(make_rig):
     rig = make_rig("claude-code")
     rig.up("lead", real_seat("ada", "claude-code"))
     rig.tell("ada", "run `touch marker`")
-    rig.until("ada", "permission")
-    rig.tmux("send-keys", "-t", rig.record("ada")["pane"], "Escape")  # which fires no hook
+    wait_for(lambda: "to proceed?" in rig.screen("ada"), 60)
+    # Escape fires no hook.
+    rig.press_at_dialog("ada", "Escape", until=lambda: "to proceed?" not in rig.screen("ada"))
     assert rig.ask("ada", 'say "free again"') == "free again"
 
 

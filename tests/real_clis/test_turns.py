@@ -131,7 +131,7 @@ def test_a_codex_that_shows_no_turn_is_not_free_and_its_limit_ends_when_it_reset
     rig.release("later")
     rig.turn("apricots")
 
-    status, _, cause = outcome(ask(rig, "hit the limit for 4 s"))
+    status, _, cause = outcome(ask(rig, "hit the limit for 8 s"))
     assert status == "failed" and "which resets in" in cause
     assert rig.team("send", "ada", "brambles").out == "ada: queued\n"
     rig.turn("brambles")

@@ -121,6 +121,16 @@ class Rig(Sandbox):
     def until(self, seat, reading):
         wait_for(lambda: self.reading(seat) == reading, 60)
 
+    def press_at_dialog(self, seat, key, *, until):
+        """Again if need be, since Claude Code drops a key that comes just after its dialog."""
+
+        def has_effect():
+            self.tmux("send-keys", "-t", self.record(seat)["pane"], key)
+            with suppress(AssertionError):
+                return wait_for(until, 8)
+
+        wait_for(has_effect)
+
     def has_saved(self, word):
         """The names of the CLIs' files of conversations that hold `word`."""
         folders = (self.home / kit.saves_in for kit in self._kits)

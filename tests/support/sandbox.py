@@ -38,6 +38,13 @@ def wait_for(condition, seconds=30):
     return value
 
 
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def practice_seat(name, **fields):
     seat = {"role": "implementer", "name": name, "label": name, "cli": "practice"}
     model = {"vendor": "practice", "model": "Practice", "version": "1"}
@@ -238,6 +245,10 @@ class Sandbox:
         with self._between_state_writes():
             wait_for(lambda: subprocess.run(command, cwd=self.root, env=self.env).returncode == 0)
 
+    def copy_to(self, folder):
+        """Copy the project's folder, without the drafts that the watch renames as we copy."""
+        return shutil.copytree(self.root, folder, ignore=shutil.ignore_patterns("*.team-draft"))
+
     def move_away(self):
         """Take the project's folder at one stroke, since the watch may be writing there."""
         with self._between_state_writes():
@@ -263,6 +274,15 @@ class Sandbox:
     def reading(self, seat):
         rows = self.team("status", "--json").json["rows"]
         return next(row["reading"] for row in rows if row["name"] == seat)
+
+    def status_at_rest(self):
+        """`status --json`, at a moment when the watch is not typing a nudge or a message."""
+
+        def at_rest():
+            status = self.team("status", "--json")
+            return all(row["reading"] != "unsent" for row in status.json["rows"]) and status
+
+        return wait_for(at_rest)
 
     def tmux(self, *words):
         """A command to the team's own tmux server."""
@@ -290,6 +310,14 @@ class Sandbox:
             and process.info["status"] != psutil.STATUS_ZOMBIE
             and process.pid != os.getpid()
         ]
+
+    def command_lines(self, homes=None):
+        """The words of each of those processes. A brief one may end before it is asked."""
+        found = {}
+        for process in self.processes(homes):
+            with suppress(psutil.NoSuchProcess):
+                found[process] = process.cmdline()
+        return found
 
     def close(self):
         while leftovers := self.processes():

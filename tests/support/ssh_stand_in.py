@@ -2,9 +2,6 @@
 
 import os
 import shlex
-from contextlib import suppress
-
-import psutil
 
 from tests.support.sandbox import BIN
 
@@ -52,8 +49,5 @@ class StandInHost:
         path.write_text(f"{words}\n") if words else path.unlink()
 
     def far_ends(self, box):
-        found = []
-        for process in box.processes([self.home]):
-            with suppress(psutil.NoSuchProcess):  # it has just ended
-                found += [process] * ("team.host.far.server" in process.cmdline())
-        return found
+        lines = box.command_lines([self.home])
+        return [process for process in lines if "team.host.far.server" in lines[process]]

@@ -68,7 +68,10 @@ def test_down_in_the_middle_of_a_crash_loop_leaves_no_watch(box):
     wait_for(lambda: "the watch exited 2; it starts again in 1s" in box.log)
     box.replace_state(good_state)
     assert box.team("down").code == 0
-    assert supervisor not in box.processes() and not watch_is_up(box)
+    assert supervisor not in box.processes()
+    # One that was starting just then sees that it is alone, and ends.
+    wait_for(lambda: not any("watch" in words for words in box.command_lines().values()))
+    assert not watch_is_up(box) and "watch" not in box.state["sessions"]["beacon"]
 
 
 def test_mail_flows_and_down_works_while_its_terminal_is_paused(box):
