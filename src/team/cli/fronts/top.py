@@ -1,6 +1,8 @@
 """`team top`: the dashboard, or with `--json` what it would show."""
 
+import json
 import os
+from typing import Any
 
 from team.cli.terminal import Terminal
 from team.commands import top
@@ -28,3 +30,8 @@ def run(terminal: Terminal, *, team_file: str | None, session: str | None) -> to
 
     show(Aim(team_file, session))
     return None
+
+
+def document(result: top.Overview) -> dict[str, Any]:
+    """The board may be very long, so its tasks are encoded one by one as they are printed."""
+    return result._asdict() | {"tasks": (json.dumps(task._asdict()) for task in result.tasks)}
