@@ -17,7 +17,7 @@ _CONTROLS_AND_DIRECTION_MARKS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u206
 
 def printable(text: str) -> str:
     """`text` with nothing that a terminal would obey. Newlines and tabs stay."""
-    if text.isprintable():
+    if text.replace("\n", "").isprintable():
         return text
 
     import re

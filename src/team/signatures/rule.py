@@ -4,6 +4,7 @@ import glob
 import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import NamedTuple
 
 from team.agents import profiles
@@ -45,6 +46,7 @@ class SignatureRule:
         fixed_parts = re.split(SIGNATURE_FIELD, plain(self._template))[::2]
         self._shape = "?*".join(map(glob.escape, fixed_parts))
         self._fixed_text = max(fixed_parts, key=len).rstrip()  # what any signature has in it
+        self._is_signed = lru_cache(self._has_signature)  # most commits have the same few trailers
 
     def accepts(self, line: str) -> bool:
         """Whether a line is one of these seats' signatures."""
@@ -54,7 +56,7 @@ class SignatureRule:
 
     def violation(self, message: str, trailers: str | None = None) -> Violation | None:
         """What is wrong with a right-trimmed message. Only a commit has `trailers`, from git."""
-        if any(map(self.accepts, plain(self._place(message, trailers)).split("\n"))):
+        if self._is_signed(self._place(message, trailers)):
             return None
         of_trailer = "the last paragraph" if trailers is None else "the final trailer block"
         place = _PLACES.get(self._position, of_trailer)
@@ -71,6 +73,9 @@ class SignatureRule:
             if fnmatchcase(line, self._shape):
                 return Violation("unknown-seat", _UNKNOWN_SEAT, number, line)
         return Violation("unsigned", f'no signature: expected "{self._template}" in {place}')
+
+    def _has_signature(self, text: str) -> bool:
+        return any(map(self.accepts, plain(text).split("\n")))
 
     def _place(self, message: str, trailers: str | None) -> str:
         if self._position == "trailer":
