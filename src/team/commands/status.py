@@ -61,7 +61,7 @@ def run(call: Call) -> Status:
     notes += (_request_note(call, view.name, view.request) for view in seen.running if view.request)
     waiting = (view for view in seen.listed if view.is_task_seat and not view.record)
     notes += (f"{view.name}: {view.cause}" for view in waiting if view.cause)
-    notes += (*_mail_notes(project), *_queue_notes(project), *_cap_notes(project))
+    notes += _standing_notes(project)
     found = differences.of_team(project, seen)
     return Status(
         project.team.project,
@@ -127,23 +127,29 @@ def _request_note(call: Call, seat: str, request: Request) -> str:
     return f"{seat} waits for the owner ({request.title}); `{step}` shows it and asks"
 
 
-def _mail_notes(project: Project) -> list[str]:
-    """Mail that will not move by itself. The watch is asked first: the database loads slowly."""
-    if differences.has_watch(project):
-        reported = watch_state.read(project.place, project.session)["standing"]
+def _standing_notes(project: Project) -> Iterator[str]:
+    """What will not move by itself. The watch is asked first: the database loads slowly."""
+    reported = watch_state.read(project.place, project.session)["standing"]
+    if not differences.has_watch(project):
+        yield from _mail_notes(project)
+    elif reported.get("brake"):
         advice = repairs.for_project(project, Repair("`{}` lists it", TeamCommand("inbox")))
-        return [f"the brake holds mail between seats; {advice}"] if reported.get("brake") else []
+        yield f"the brake holds mail between seats; {advice}"
+    if reported.get("queue"):
+        yield from _queue_notes(project)
+    if reported.get("caps"):
+        yield from _cap_notes(project)
 
+
+def _mail_notes(project: Project) -> list[str]:
+    """The mail that waits for a watch."""
     from team.mail.sending import left_queued
 
     return left_queued(project)
 
 
 def _queue_notes(project: Project) -> list[str]:
-    """Why the merge queue waits. The watch is asked first here too."""
-    if not watch_state.read(project.place, project.session)["standing"].get("queue"):
-        return []
-
+    """Why the merge queue waits."""
     from team.tasks import board
 
     causes = (row.cause for row in board.rows(project.place, ["queued"]))
@@ -151,10 +157,7 @@ def _queue_notes(project: Project) -> list[str]:
 
 
 def _cap_notes(project: Project) -> list[str]:
-    """Why a seat that looks idle does not go on. The watch is asked first here too."""
-    if not watch_state.read(project.place, project.session)["standing"].get("caps"):
-        return []
-
+    """Why a seat that looks idle does not go on."""
     from team.budgets import caps
 
     reached = (cap for cap in caps.current(project) if cap.is_reached)
