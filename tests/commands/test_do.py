@@ -1,7 +1,13 @@
 """`team do` and bare `team`. The tutorial and the real CLIs take the whole path."""
 
+import signal
+
 import pytest
 
+from team.authority.caller import OWNER
+from team.catalog import VERBS
+from team.commands.invoke import invoke
+from team.console import Console
 from tests.support.own_terminal import OwnTerminal
 from tests.support.sandbox import wait_for
 
@@ -125,3 +131,14 @@ def test_a_host_that_is_cut_off_is_named_soon_and_the_task_stays_on_the_board(fa
     assert result.out.startswith("fix: the host big does not answer (") and result.code == 1
     assert fake.clock.elapsed - began < 5
     assert tasks(fake) == [("fix", "ready")]
+
+
+def test_ctrl_c_says_that_the_task_goes_on(fake):
+    fake.write(TEAM)
+    fake.approve()
+    fake.team("up")
+    fake.clock.after(1, lambda: signal.default_int_handler(signal.SIGINT, None))
+    console = Console()
+    with pytest.raises(KeyboardInterrupt):
+        invoke(VERBS["do"], {"what": ["Fix"]}, console, OWNER)
+    assert console.notes == ["the task fix was added, and goes on until `team task drop fix`"]

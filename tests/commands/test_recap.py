@@ -63,6 +63,8 @@ def test_it_agrees_with_git_and_the_board(box, monkeypatch, method):
     later = recap("0s")
     assert (later.landed, later.failed) == ([], [])
     assert [(need.kind, need.subject) for need in later.needs] == [("blocked", "red")]
+    board.run("drop", "red")
+    assert recap().failed == result.failed and "check" in result.failed[1].cause
 
 
 def test_last_answers_and_failures_outlast_the_launch_and_its_files(fake):

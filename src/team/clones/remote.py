@@ -20,7 +20,7 @@ from team.worktrees import checkouts
 from team.worktrees.repository import Repository
 
 MOST_BYTES = 2_000_000_000  # in one parcel from a host
-MOST_NAMES = 10_000  # refs, folders and loose commits in one clone
+MOST_NAMES = 10_000  # refs and loose commits in one clone; also its folders, and what it was sent
 MOST_FILES = 1_000_000
 _OBJECT_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
@@ -36,7 +36,8 @@ class Remote:
 
     def survey(self, closely: Sequence[str] | None = ()) -> Survey:
         found = self.clones.survey(self.id, closely)
-        if sum(map(len, found[1:])) > MOST_NAMES:
+        theirs = len(found.refs) + len(found.loose)
+        if max(theirs, len(found.received), len(found.folders)) > MOST_NAMES:
             raise self.refusal(f"more than {MOST_NAMES:,} branches, tags and stashes")
         in_folders = (commit for folder in found.folders.values() for commit in folder if commit)
         self.require_ids([*found.refs.values(), *found.received, *found.loose, *in_folders])

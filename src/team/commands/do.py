@@ -2,7 +2,8 @@
 
 import os
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple
 
 from team import clock
@@ -11,7 +12,7 @@ from team.catalog import VERBS
 from team.commands import init, task_board, up
 from team.commands.call import Call
 from team.commands.invoke import invoke
-from team.errors import Refused, Repair, TeamCommand, UsageError
+from team.errors import Refused, Repair, TeamCommand, TeamError, UsageError
 from team.host import git
 from team.host.outages import outages
 from team.host.protocol import HostName
@@ -63,14 +64,29 @@ def run(call: Call, *, what: list[str], cli: str | None, attach: bool) -> Start:
     title = textwrap.wrap(first, _TITLE_LENGTH, break_on_hyphens=False)[0]
     brief, since = rest.strip() if title == first else text, timestamp()
     options = {"name": None, "file": None, "branch": None}
-    added = task_board.add(
-        call, title=title, brief=brief, after=[], seat=seat, role=role, **options
-    )
-    start = _follow(call, added.task.name, since)
+    with _saying_if_added(call, title, since):
+        added = task_board.add(
+            call, title=title, brief=brief, after=[], seat=seat, role=role, **options
+        )
+        start = _follow(call, added.task.name, since)
     call.console.progress(start.task, None)
     if attach and start.seat and snapshot.take(project, read=[]).seats[start.seat].is_running:
         invoke(VERBS["attach"], {"seat": start.seat}, call.console, call.caller)
     return start._replace(lands_unasked=project.team.landing.review != "owner", base=base.name)
+
+
+@contextmanager
+def _saying_if_added(call: Call, title: str, since: str) -> Iterator[None]:
+    """Ctrl-C or a failure takes no task back, and whoever thinks so would add it twice."""
+    try:
+        yield
+    except (KeyboardInterrupt, TeamError, OSError):
+        with suppress(TeamError, OSError):
+            for task in board.open_or_changed(call.place, since):
+                if task.changed_at >= since and task.title.split() == title.split():
+                    drop = call.aimed(TeamCommand("task drop", task.name))
+                    call.console.warn(f"the task {task.name} was added, and goes on until `{drop}`")
+        raise
 
 
 def _set_up(call: Call, cli: str | None) -> None:

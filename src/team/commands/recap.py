@@ -19,6 +19,7 @@ from team.seats.view import SeatView
 from team.store import last_turns, ledger
 from team.store.facts import Line
 from team.store.last_turns import LastTurn
+from team.store.paths import Place
 from team.tasks import board, credit
 from team.tasks.board import Task
 from team.tasks.credit import Commit
@@ -91,7 +92,7 @@ def run(call: Call, *, since: str | None) -> Recap:
     facts = [fact for fact in facts if fact.get("in_session", project.session) == project.session]
     tasks = {task.name: task for task in board.open_or_changed(call.place, timestamp(at))}
     turns = {key: turn for key, turn in _last_turns(project, seen).items() if turn.at >= at}
-    failed = [*_failures(facts, tasks), *_failed_turns(turns)]
+    failed = [*_failures(call.place, facts), *_failed_turns(turns)]
     return Recap(
         project.team.project,
         project.session,
@@ -112,18 +113,18 @@ def _landed(facts: Sequence[Line], tasks: Mapping[str, Task]) -> Iterator[Landed
             yield Landed(name, title, fact.get("seat"), fact.get("landed_as"), fact["at"])
 
 
-def _failures(facts: Sequence[Line], tasks: Mapping[str, Task]) -> Iterator[Failure]:
+def _failures(place: Place, facts: Sequence[Line]) -> Iterator[Failure]:
     groups: dict[tuple[str, str], list[Line]] = {}
     for fact in facts:
-        is_blocking = (fact["event"], fact.get("state")) == ("sent-back", "blocked")
-        event = "blocked" if is_blocking else fact["event"]
+        event = board.setback_of(fact["event"], fact.get("state")) or fact["event"]
         if field := _FAILURES.get((fact["kind"], event)):
             groups.setdefault((fact[field], event), []).append(fact)
     for (subject, event), group in groups.items():
-        last, task = group[-1], tasks.get(subject)
-        # The ledger holds none of people's words, and the board only a task's present cause.
-        is_present = task and task.state == last.get("state")
-        cause = task.cause if task and is_present else last.get("cause") or last.get("status")
+        last = group[-1]
+        if last["kind"] == "task":  # the ledger holds none of people's words
+            cause = board.last_cause(place, subject, event)
+        else:
+            cause = last.get("cause") or last.get("status")
         yield Failure(subject, event, len(group), last["at"], cause)
 
 

@@ -55,7 +55,7 @@ def _text_of(file: str) -> str:
         raise Unreadable("capture", f"can't read {file}: {error.strerror}", repair) from None
     except UnicodeDecodeError:
         raise Unreadable("capture", f"{file} is not UTF-8 text", repair) from None
-    if text.count("\n") > _TALLEST_PANE:
+    if text.removesuffix("\n").count("\n") >= _TALLEST_PANE:
         problem = f"{file} has over {_TALLEST_PANE} rows, so it is not one screen"
         raise Unreadable("capture", problem, repair)
     return text

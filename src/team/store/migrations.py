@@ -106,6 +106,14 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             BEGIN UPDATE board SET version = random(); END""",
         "CREATE INDEX tasks_in_line ON tasks (state, branch, seat, for_seat, for_role)",
     ),
+    # 10. Why each task was last blocked, and last sent back, which it forgets as it moves on.
+    (
+        """CREATE TABLE setbacks (
+            task TEXT NOT NULL, kind TEXT NOT NULL, cause TEXT, PRIMARY KEY (task, kind))""",
+        """INSERT INTO setbacks SELECT name, 'blocked', cause FROM tasks WHERE state = 'blocked'
+            UNION ALL SELECT name, 'sent-back', cause FROM tasks
+            WHERE state IN ('ready', 'working') AND reworks""",
+    ),
 )
 
 

@@ -133,6 +133,9 @@ class Edit:
             message = f'the task "{task.name}" was changed meanwhile'
             raise Changed("changed", message, f"team task show {task.name}")
         self._record(moved, event)
+        if kind := setback_of(event, moved.state):
+            setback = [task.name, kind, moved.cause]
+            self._connection.execute("REPLACE INTO setbacks VALUES (?, ?, ?)", setback)
         if to in _NEWS:
             self._connection.execute("REPLACE INTO task_news VALUES (?)", [task.name])
         if to in FINISHED:
@@ -348,6 +351,20 @@ def open_or_changed(place: Place, since: str) -> list[Task]:
     with database.transaction(place, write=False) as connection:
         condition = f"{_among(OPEN)} OR changed_at >= ?"
         return list(_select(connection, condition, since, without=("brief", "feedback")))
+
+
+def setback_of(event: str, state: str | None) -> str | None:
+    """The kind of setback that a move is, if any. Being sent back too often blocks a task."""
+    if event not in ("blocked", "sent-back"):
+        return None
+    return "blocked" if state == "blocked" else event
+
+
+def last_cause(place: Place, name: str, setback: str) -> str | None:
+    """Why the task last had that kind of setback, even if it has moved on since."""
+    with database.transaction(place, write=False) as connection:
+        query = "SELECT cause FROM setbacks WHERE task = ? AND kind = ?"
+        return next((cause for (cause,) in connection.execute(query, (name, setback))), None)
 
 
 def has_news(place: Place) -> bool:
