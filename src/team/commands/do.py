@@ -62,7 +62,7 @@ def run(call: Call, *, what: list[str], cli: str | None, attach: bool) -> Start:
     _start_team(call)
     first, _, rest = text.partition("\n")
     title = textwrap.wrap(first, _TITLE_LENGTH, break_on_hyphens=False)[0]
-    brief, since = rest.strip() if title == first else text, timestamp()
+    brief, since = rest.strip() if title == first else text, timestamp(clock.now())
     options = {"name": None, "file": None, "branch": None}
     with _saying_if_added(call, title, since):
         added = task_board.add(
