@@ -2,11 +2,13 @@
 
 An effect is any write, rename, removal, signal, database opening or start of a program. Python's
 audit hook sees each just before it happens, so the product needs no switch for this. With N = 0
-nothing goes wrong, and the last line on stderr is the number of effects.
+nothing goes wrong, and the last line on stderr is the number of effects. The words `-m MODULE`
+run another of our programs.
 """
 
 import errno
 import os
+import runpy
 import signal
 import sys
 import time
@@ -70,7 +72,11 @@ def main():
     sys.dont_write_bytecode = True
     sys.addaudithook(watch)
     try:
-        team()
+        if sys.argv[1:2] == ["-m"]:
+            _, _, *sys.argv = sys.argv
+            runpy.run_module(sys.argv[0], run_name="__main__")
+        else:
+            team()
     finally:
         if not int(fatal):
             print(seen, file=sys.stderr)
