@@ -291,3 +291,10 @@ def test_down_finishes_a_removal_that_ended_with_the_watch(repo, monkeypatch):
     assert repo.states == {"one": "landed"} and repo.folder("one").exists()
     assert repo.box.team("down").code == 0
     assert not repo.folder("one").exists() and repo.findings() == []
+
+
+def test_down_does_not_load_the_queue_for_an_open_task(repo):
+    repo.finish("one", {"one": "1\n"})
+    imported = repo.box.team("-X", "importtime", "-m", "team", "down", program="python")
+    assert imported.code == 0 and "team.tasks.board" in imported.err
+    assert "team.landing" not in imported.err

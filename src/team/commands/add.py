@@ -54,7 +54,7 @@ def run(
             project = project.edited(_with_seat_on(project, name), name)
             refusals += amendment.refusals(call.project, project)
         refusals += preflight.approval_refusals(project, project.unapproved)
-        seen = snapshot.take(project)
+        seen = snapshot.take(project, read=[name] if name else None)
         if name:
             seat_plan = _declared(project, seen.seats[name])
         else:
@@ -86,7 +86,9 @@ def _check_flags(
 
 def _with_seat_on(project: Project, name: str) -> str:
     assert project.approval.record
-    text = edit.restore_seat(project.text, project.place, project.approval.record.file, name)
+    text = project.text
+    if name not in project.written.seats:
+        text = edit.restore_seat(text, project.place, project.approval.record.file, name)
     return edit.set_stopped(text, project.place, name, False)
 
 

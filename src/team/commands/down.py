@@ -16,6 +16,7 @@ from team.seats.differences import has_watch
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.store import ledger, locks
+from team.store.paths import QUEUE_WORKTREE
 
 _WAIT_SECONDS = 120
 # A CLI can show its prompt for a moment in the middle of a turn.
@@ -49,7 +50,12 @@ def run(call: Call, *, dry_run: bool, wait: bool, abandon: bool) -> Action:
 def _finish_tidying(call: Call) -> None:
     """The watch may have ended amid a check or a removal. A running `land` does its own tidying."""
     with suppress(TeamError, OSError):  # what is left is for the audit to report
-        if ledger.open_worktrees(call.place):
+        if not (worktrees := [each.task for each in ledger.open_worktrees(call.place)]):
+            return
+
+        from team.tasks import board
+
+        if QUEUE_WORKTREE in worktrees or board.untidy(call.place):
             from team.landing.queue import Queue
 
             Queue(call.console).tidy(call.project)

@@ -38,7 +38,8 @@ class Delegation(NamedTuple):
 
 def under_way(place: Place, session: str) -> list[str]:
     """The seat that each running delegation is like."""
-    runs = [run for run in ledger.open_runs(place) if run.session == session]
+    if not (runs := [run for run in ledger.open_runs(place) if run.session == session]):
+        return []
     census = connect.this_machine().census()
     return [run.seat for run in runs if census.still_runs(run.writer, run.at)]
 

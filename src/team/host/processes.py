@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -56,7 +56,7 @@ def has_terminal(process: Process) -> bool:
 def _has_terminal(process: psutil.Process) -> bool:
     """psutil lists the terminals only once, so in a long run it would miss the newer ones."""
     if psutil.LINUX:
-        return Path(f"/proc/{process.pid}/stat").read_bytes().rpartition(b")")[2].split()[4] != b"0"
+        return _stat(process.pid)[4] != b"0"
     listed = programs.run(["/bin/ps", "-o", "tty=", "-p", str(process.pid)], seconds=5, keep=64)
     return bool(listed.output.strip(b"? \n"))
 
@@ -122,7 +122,8 @@ def await_exit(processes: Collection[Process], seconds: float) -> list[Process]:
 
 
 def census() -> Census:
-    return Census({str(pid): start for pid, start in _ask_all(_start).items() if start})
+    starts = _scan(lambda pid: _start(psutil.Process(pid)))
+    return Census({str(pid): start for pid, start in starts.items() if start})
 
 
 def trees(roots: Iterable[int]) -> list[list[Process]]:
@@ -133,7 +134,7 @@ def trees(roots: Iterable[int]) -> list[list[Process]]:
     if not (roots := list(roots)):
         return []
     children: dict[int, list[int]] = defaultdict(list)
-    for pid, links in _ask_all(lambda each: {each.ppid(), os.getsid(each.pid)}).items():
+    for pid, links in _scan(_parent_and_leader).items():
         # Everything descends from pid 1, and on macOS from pid 0. Neither is ever a tree of ours.
         for above in links - {0, 1}:
             children[above].append(pid)
@@ -148,6 +149,13 @@ def trees(roots: Iterable[int]) -> list[list[Process]]:
     return [tree(root) for root in roots]
 
 
+def _parent_and_leader(pid: int) -> set[int]:
+    if psutil.LINUX:
+        _, parent, _, leader, *_ = _stat(pid)
+        return {int(parent), int(leader)}
+    return {psutil.Process(pid).ppid(), os.getsid(pid)}
+
+
 def is_childless(pid: int) -> bool:
     # Asked of each seat as it exits, so a process that has ended is spared the scan.
     return identify(pid) is None or len(trees([pid])[0]) <= 1
@@ -160,10 +168,17 @@ def by_launch() -> dict[str, list[Process]]:
     that has left both its parent and its session.
     """
     found = defaultdict(list)
-    for pid, folder in _ask_all(lambda each: each.environ().get("TMUX_TMPDIR", "")).items():
+    for pid, folder in _scan(_scratch_folder).items():
         if folder and (process := identify(pid)):
             found[folder.rpartition("/")[2]].append(process)
     return dict(found)
+
+
+def _scratch_folder(pid: int) -> str:
+    if psutil.LINUX:
+        _, _, rest = (b"\0" + _proc_file(pid, "environ")).partition(b"\0TMUX_TMPDIR=")
+        return os.fsdecode(rest.partition(b"\0")[0])
+    return psutil.Process(pid).environ().get("TMUX_TMPDIR", "")
 
 
 def working_in(folder: Path) -> list[str]:
@@ -176,8 +191,13 @@ def working_in(folder: Path) -> list[str]:
         # `git worktree add` fills a folder, or clears it away, from outside.
         return process.name() == "git" and str(folder) in process.cmdline()
 
-    pids = {pid for pid, works in _ask_all(works_there).items() if works} - {os.getpid()}
-    return sorted(f"{name_of(pid)} (pid {pid})" for pid in pids)
+    def may_work_there(pid: int) -> bool:
+        if not psutil.LINUX or os.readlink(f"/proc/{pid}/cwd").startswith(str(real)):
+            return True
+        return os.fsencode(folder) in _proc_file(pid, "cmdline")
+
+    pids = {pid for pid, may in _scan(may_work_there).items() if may} - {os.getpid()}
+    return sorted(f"{name_of(pid)} (pid {pid})" for pid in pids if _ask(pid, works_there))
 
 
 def _printable(name: str) -> str:
@@ -197,9 +217,20 @@ def _told(question: Callable[[], Answer]) -> Answer | None:
         return None
 
 
-def _ask_all(question: Callable[[psutil.Process], Answer]) -> dict[int, Answer]:
-    answers = ((pid, _ask(pid, question)) for pid in psutil.pids())
+def _scan(question: Callable[[int], Answer]) -> dict[int, Answer]:
+    answers = ((pid, _told(partial(question, pid))) for pid in psutil.pids() if pid > 0)
     return {pid: answer for pid, answer in answers if answer is not None}
+
+
+def _stat(pid: int) -> list[bytes]:
+    """The fields after the name: state, parent, group, session, terminal and so on."""
+    return _proc_file(pid, "stat").rpartition(b")")[2].split()
+
+
+def _proc_file(pid: int, name: str) -> bytes:
+    """Linux's own record of a process. A scan through psutil takes several times as long."""
+    with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
+        return file.read()
 
 
 def _start(process: psutil.Process) -> float | None:
