@@ -276,11 +276,12 @@ class Sandbox:
         return next(row["reading"] for row in rows if row["name"] == seat)
 
     def status_at_rest(self):
-        """`status --json`, at a moment when the watch is not typing a nudge or a message."""
+        """`status --json`, once no seat works or is being typed into, as by the watch's nudge."""
 
         def at_rest():
             status = self.team("status", "--json")
-            return all(row["reading"] != "unsent" for row in status.json["rows"]) and status
+            readings = {row["reading"] for row in status.json["rows"]}
+            return not readings & {"unsent", "working"} and status
 
         return wait_for(at_rest)
 
