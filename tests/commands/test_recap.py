@@ -1,7 +1,6 @@
 """`team recap`, and the list of what needs the owner, which other verbs share."""
 
 import shutil
-import signal
 import tracemalloc
 from unittest import mock
 
@@ -21,7 +20,7 @@ from team.tasks.board import Task
 from team.text import timestamp
 from tests.budgets.test_caps import spend
 from tests.mail.test_owner import ask
-from tests.support.mail import make_busy
+from tests.support.mail import kill_watch, make_busy
 from tests.support.sandbox import wait_for
 from tests.support.tasks import OWNER, SIGNATURE, Board, Caller
 
@@ -112,10 +111,7 @@ def needs_of(box):
 def test_a_watch_or_a_team_that_has_ended_unasked_needs_the_owner(box):
     box.up("lead")
     assert needs_of(box) == []
-    watching = [each for each in box.processes() if "watch" in " ".join(each.cmdline())]
-    for signal_ in (signal.SIGSTOP, signal.SIGKILL):  # or one would bring the other back
-        for process in watching:
-            process.send_signal(signal_)
+    kill_watch(box)
     wait_for(lambda: "needs you: the watch has ended" in box.team("list").out)
     box.tmux("kill-server")
     wait_for(lambda: "`team up`, since the team has stopped without" in box.team().out)
