@@ -3,12 +3,12 @@
 import os
 import random
 import re
-import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
+from statistics import median, quantiles
 from typing import NamedTuple
 
 import psutil
@@ -78,13 +78,43 @@ def top(rounds: int) -> Iterator[Row]:
             wait_for(lambda: previewed() not in ([], after))
             return time.monotonic() - began
 
+        def shows(words: str) -> bool:
+            return words in terminal("capture-pane", "-p")
+
+        def seconds_to_outcome(outcome: str) -> float:
+            began = time.monotonic()
+            terminal("send-keys", "Enter")
+            wait_for(lambda: shows(outcome))
+            return time.monotonic() - began
+
+        def send() -> float:
+            seconds_to_preview("send-keys", "Down", after=previewed())
+            (seat,) = previewed()
+            terminal("send-keys", "s")
+            wait_for(lambda: shows(f"Message to {seat}"))
+            terminal("send-keys", "Hello")
+            wait_for(lambda: shows("Hello"))
+            return seconds_to_outcome(f"{seat}: delivered")
+
+        def allow(seat: str) -> float:
+            wait_for(lambda: not shows("Do you want to proceed?"))  # the last one, still listed
+            box.type_into(seat, "ask")
+            wait_for(lambda: terminal("send-keys", "Home") or shows("y allow"))
+            # The key is refused for a moment after the list has changed.
+            wait_for(lambda: shows("allow it once") or terminal("send-keys", "y"))
+            return seconds_to_outcome(f"{seat}: allowed")
+
         opening = seconds_to_preview("new", "-d", "-x160", "-y50", "team top", after=[])
         keys = []
         for _ in range(rounds * 8):
             _fall_out_of_step()
             keys.append(seconds_to_preview("send-keys", "Down", after=previewed()))
+        sends = [send() for _ in range(rounds * 2)]
+        answers = [allow(seat) for seat in teams.names(500)[-rounds * 2 :]]
     yield Row("`top`, 500 seats: until the first preview", opening)
     yield within(0.2, "`top`, 500 seats: from a key to the next preview, p95", p95(keys))
+    yield Row("`top`, 500 seats: a message, until it is delivered", median(sends))
+    yield Row("`top`, 500 seats: a request, until it is allowed", median(answers))
 
 
 def _measure(seats: int, rounds: int) -> Figures:
@@ -130,7 +160,7 @@ def _idle(box: Sandbox, rounds: int) -> float:
 
 
 def p95(samples: list[float]) -> float:
-    return statistics.quantiles(samples, n=20, method="inclusive")[-1]
+    return quantiles(samples, n=20, method="inclusive")[-1]
 
 
 def _fall_out_of_step() -> None:
