@@ -12,7 +12,7 @@ from bench.cases import git
 from bench.clock import Clock, run
 from tests.support import herdr_double
 from tests.support.sandbox import Sandbox, practice_seat, wait_for
-from tests.support.seats import errand_seat, faulty_seat, is_running, seats_of
+from tests.support.seats import errand_seat, faulty_seat, seats_of
 from tests.support.services import Services
 
 SECTIONS = {
@@ -243,7 +243,8 @@ def _landing(box: Sandbox, word: str) -> Iterator[Visit]:
     (box.root.with_name("worktrees") / own / own).write_text("to be committed")
     yield Visit("task done", own, "review", inputs={"task": own})
     box.team("task", "drop", own)
-    with _lead_as_reviewer(box) if is_running(box) else nullcontext():
+    has_lead = _LEAD in box.state["sessions"]["beacon"].get("seats", {})  # after its own `down`
+    with _lead_as_reviewer(box) if has_lead else nullcontext():
         yield Visit("task accept", task, "queued", inputs={"task": task})
         yield Visit("land", "", "landed", is_needed=True)
 
