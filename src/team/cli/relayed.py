@@ -17,7 +17,7 @@ from team.cli import json_view
 from team.cli.execute import execute
 from team.commands.call import Call
 from team.console import Console
-from team.errors import TeamError
+from team.errors import TeamError, of_system
 from team.mcp import calls, protocol
 from team.store.shapes import validator_for
 
@@ -56,5 +56,7 @@ if __name__ == "__main__":
         sys.exit(main(sys.argv[1], json.loads(pane), json.loads(line)))
     except (TeamError, ValueError, RecursionError) as error:
         sys.exit(f"team: the call was not run: {error}")
+    except OSError as error:
+        sys.exit(f"team: the call was not run: {of_system(error)}")
     except KeyboardInterrupt:
         sys.exit(130)
