@@ -9,7 +9,7 @@ from team.roster.skeleton import Account, skeleton
 from tests.support.teams import place
 
 PRIVATE = ("team.yaml", "team.state.json", "team.log*", "team.lock", "seat-locks")
-PRIVATE += ("team.state.json.*",)
+PRIVATE += ("*.team-draft",)
 
 
 @pytest.fixture

@@ -10,19 +10,23 @@ from contextlib import closing
 
 import pytest
 
+from team.agents.requests import of_tool
 from team.errors import Refused
 from team.mail.mailbag import Mailbag
 from team.store import database
 from team.tasks import overlaps
+from team.tasks.board import Task
+from team.watch.dispatch import reports
 from tests.mail.test_brake import Traffic
 from tests.promises.test_work_cut_short import write_to_owner
+from tests.releases.test_checks import GOOD, server, shortfalls  # noqa: F401
 from tests.roster.test_limits import CPU_SECONDS, MEMORY
-from tests.support import mail
+from tests.support import mail, services
 from tests.support.far_tasks import FarBoard
 from tests.support.saga import chained
 from tests.support.sandbox import practice_seat
 from tests.support.tasks import TASK_TEAM, Board
-from tests.support.teams import team_text
+from tests.support.teams import team_of, team_text
 
 pytestmark = pytest.mark.slow
 MIB = 1 << 20
@@ -264,3 +268,32 @@ def test_the_names_in_a_far_clone(box, monkeypatch):
         repo.git("tag", "one-more", cwd=folder)
         with pytest.raises(Refused, match="more than 10,000"):
             repo.fetch()
+
+
+def test_pairs_that_are_compared(box, monkeypatch):
+    """Each branch and the base are a pair, and so are two branches that change the same file."""
+    repo = Board(box, monkeypatch)
+    for file, size in enumerate((13, 3, 1, 1, 1, 1)):
+        for number in range(size):
+            repo.branch(name := f"t{file}-{number}", {f"shared{file}": name})
+            repo.add(name, branch=name)
+    rows = repo.run("list").tasks
+    at, past = (overlaps.forecast(repo.root, each) for each in (rows[:-1], rows))
+    assert (len(at.conflicts), at.is_whole, past.is_whole) == (81, True, False)
+
+
+def test_a_request_that_is_shown_whole():
+    requests = (of_tool("Bash", {"command": "x" * size}) for size in (200_000, 200_001))
+    assert [request.is_whole for request in requests] == [True, False]
+
+
+def test_tasks_that_are_reported_at_a_time():
+    tasks = [Task(f"t{number}", "", state="blocked") for number in range(21)]
+    assert [len(reports.of_board(team_of(), tasks[:n])) for n in (20, 21)] == [20, 20]
+
+
+@pytest.mark.parametrize(("past", "expected"), [(0, ""), (1, "npm:unknown")])
+def test_a_registrys_answer(server, past, expected):  # noqa: F811
+    body = padded(json.dumps(GOOD[services.NPM] | {"readme": "PAD"}), MIB + past)
+    server.routes = GOOD | {services.NPM: services.Reply(200, body.encode())}
+    assert shortfalls() == expected

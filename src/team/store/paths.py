@@ -9,8 +9,8 @@ from typing import NamedTuple
 from team.store import DATA_FOLDER
 
 FILE_IN_ROOT = ".agents/team.yaml"
-# Beside the team file. The last is the state's draft, which git would see while it is written.
-RUNTIME_FILES = ("team.state.json", "team.log*", "team.lock", "seat-locks", "team.state.json.*")
+# Beside the team file. The last is a file that is being written, or whose writer was killed.
+RUNTIME_FILES = ("team.state.json", "team.log*", "team.lock", "seat-locks", "*.team-draft")
 QUEUE_WORKTREE = "_landing"  # the merge queue's own, beside the tasks'. No task can have this name
 
 
