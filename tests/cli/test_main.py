@@ -5,6 +5,7 @@ import pytest
 
 from team import __version__
 from team.catalog import VERBS
+from team.cli import verbs
 from tests.support.sandbox import BIN
 
 USAGE = "Usage: team down [--dry-run] [--wait] [--abandon] [--session <name>] [--file <path>]\n"
@@ -39,6 +40,12 @@ def test_version_and_unknown_commands(box):
         'team: unknown command "stauts"; did you mean "status"?'
     )
     assert box.team("stauts", "--json").json["error"]["id"] == "team.invocation"
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("stop", "down"), ("done", "task done")])
+def test_a_likely_word_leads_to_the_verb_that_was_meant(typed, meant, capsys):
+    assert verbs.run([typed]) == 2
+    assert f'did you mean "{meant}"?' in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

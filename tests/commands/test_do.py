@@ -43,6 +43,8 @@ def test_a_refusal_adds_no_task(box):
     assert refusal("x", terminal=False) == "do.not-owner"
     repair = "add a seat such as `- {name: codex, cli: codex, mode: task}`"
     assert repair in box.team("do", "x", "--cli", "codex").err
+    assert "the CLIs are " in box.team("do", "x", "--cli", "claude").err
+    assert "repair: `cd` to your project" in box.team("do", "x", cwd=box.home).err
     assert tasks(box) == []
 
 

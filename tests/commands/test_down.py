@@ -31,7 +31,7 @@ def test_busy_seats_are_left_as_they_are(box):
     assert box.team("down").session == (
         "a: stopped\n"
         "working: is working (`--wait` waits for it); left running\n"
-        "asking: is blocked at a prompt; left running\n"
+        "asking: is blocked at a prompt (`--abandon` closes it); left running\n"
         "drafting: holds unsent text in its input box; left running\n"
         "scrolled: is being scrolled back (copy mode; q leaves it); left running\n"
         "watch: stopped\n"

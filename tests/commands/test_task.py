@@ -2,6 +2,7 @@ import sys
 
 import pytest
 
+from team.errors import UsageError
 from tests.commands.test_mcp import Client
 from tests.support.mail import kill_watch
 from tests.support.repos import WORKSPACE
@@ -116,3 +117,26 @@ def test_seats_do_their_parts_with_tools(box, monkeypatch):
     assert [task["state"] for task in lead.call("task_list")["tasks"]] == ["queued"]
     for client in clients:
         client.close()
+
+
+def test_a_task_needs_no_name_in_its_own_worktree(repo, monkeypatch):
+    repo.finish("one", {"one": "1\n"})
+    repo.finish("one-more", {"src/two": "2\n"})
+    with pytest.raises(UsageError, match="the open ones are: one, one-more"):
+        repo.run("accept")
+    monkeypatch.chdir(repo.run("show", "one-more").folder + "/src")
+    repo.run("accept")
+    assert repo.states == {"one": "review", "one-more": "queued"}
+
+
+def test_slips_with_a_task_are_explained(repo, box):
+    assert "put the whole <title> in quotes" in box.team("task", "add", "Fix", "it").err
+    repo.add("fix", seat="alice")
+    repo.start()
+    assert box.team("task", "diff", "fix").out.endswith("No change is committed.\n")
+    assert box.team("task", "add", "Do fix").session == (
+        "do-fix\n"
+        "team task add: fix asks for the same; if once is enough, run `team task drop do-fix`\n"
+        "exit 0\n"
+    )
+    assert "a turn that alice has begun goes on" in box.team("task", "drop", "fix").err

@@ -117,7 +117,9 @@ def test_an_exit_that_is_ignored_fails_at_its_limit(fake):
 def test_a_trust_dialog_that_is_drawn_late_gets_no_key(fake):
     fake.up(faulty_seat(fake, "a", "--trust-after", 2))
     fake.wait(2)
-    assert fake.team("down").out.startswith("a: is blocked at a prompt; left running\n")
+    assert fake.team("down").out.startswith(
+        "a: is blocked at a prompt (`--abandon` closes it); left running\n"
+    )
     assert journal(fake, "a", "key") == []
 
 

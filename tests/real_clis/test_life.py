@@ -51,7 +51,10 @@ def test_a_permission_dialog_is_reported_and_nothing_answers_it(rig, cli):
     rig.until("ada", "permission")
     wait_for(lambda: any("ada" in line and "permission" in line for line in rig.log.splitlines()))
     assert rig.team("send", "ada", "1").out == "ada: queued\n"
-    assert "ada: is blocked at a prompt; left running" in rig.team("down").session
+    assert (
+        "ada: is blocked at a prompt (`--abandon` closes it); left running"
+        in rig.team("down").session
+    )
     assert rig.reading("ada") == "permission"
     assert not (rig.root / "marker").exists()
 

@@ -68,7 +68,7 @@ def test_refused_additions(place, name, after, reason):
 
 def test_a_change_needs_the_right_state_and_a_fresh_reading(place):
     stale = add(place, "one")
-    with pytest.raises(Refused, match="in the state ready, and this needs review"):
+    with pytest.raises(Refused, match="can't be accepted: it is ready, and waits for a seat"):
         board.move(place, "owner", stale, "accepted", "queued")
     board.claim(place, "alice", lambda task: True)
     with pytest.raises(board.Changed):

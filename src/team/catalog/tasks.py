@@ -5,7 +5,7 @@ from team.catalog.verb import FILE, Option, Verb
 
 _STATES = ("waiting", "ready", "working", "review", "queued", "landed", "blocked", "dropped")
 _TASK = Option("task", "the task's name", required=True)
-_OWN_TASK = Option("task", "the task's name; a seat may leave out the one that it has")
+_OWN_TASK = Option("task", "the task's name; in its worktree, or as its seat, you may leave it out")
 _COMMIT = Option("--commit", "refuse unless this is the commit that was handed in", value="id")
 
 VERBS: list[Verb] = [
@@ -21,7 +21,7 @@ VERBS: list[Verb] = [
     Verb(
         "task add",
         "put a task on the board, and print its name",
-        Option("title", "what is to be done, in one line", required=True),
+        Option("title", "what is to be done, in one line", required=True, any_text=True),
         Option(
             "--name", "its name and its worktree's, instead of one from the title", value="name"
         ),

@@ -45,7 +45,7 @@ class Option:
         self.required = required
         self.seat = seat  # completes with seat names
         self.in_usage = in_usage
-        self.any_text = any_text  # its value may be empty, or look like a flag
+        self.any_text = any_text  # its value may be empty, have spaces or look like a flag
         self.right = right  # needed to give this option, beside the verb's own
         self.opens_to = opens_to  # it makes the verb only look, so this replaces the verb's right
 

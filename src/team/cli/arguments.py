@@ -68,7 +68,9 @@ def _positionals(verb: Verb, words: list[str]) -> dict[str, Any]:
         elif option.positional:
             given[option.dest], words = next(iter(words), None), words[1:]
     if words:
-        raise UsageError(f'unexpected "{words[0]}"')
+        texts = (option for option in verb.options if option.positional and option.any_text)
+        hint = "".join(f"; put the whole {option.spelling} in quotes" for option in texts)
+        raise UsageError(f'unexpected "{words[0]}"{hint}')
     return given
 
 

@@ -8,6 +8,8 @@ from team.cli import help
 from team.text import did_you_mean, printable
 
 EXIT_USAGE = 2
+# Words that people try, whose nearest spelling would be the wrong verb, such as `top` for `stop`.
+_MEANT = {"start": "up", "stop": "down", "tasks": "task list", "merge": "land", "run": "do"}
 
 
 def run(words: list[str]) -> int:
@@ -57,7 +59,8 @@ def _no_such_verb(name: list[str], rest: list[str], *, wants_help: bool) -> int:
         print(usages or help.overview())
         return 0
     typed = " ".join(name) if family else first
-    message = f'unknown command "{typed}"{did_you_mean(typed, list(VERBS))}'
+    meant = f"task {typed}" if f"task {typed}" in VERBS else _MEANT.get(typed, typed)
+    message = f'unknown command "{typed}"{did_you_mean(meant, list(VERBS))}'
     if not name:
         message = "a command is required"
     elif family and typed == first:

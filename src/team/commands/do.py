@@ -7,18 +7,20 @@ from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple
 
 from team import clock
+from team.agents import profiles
 from team.approvals import approval
 from team.catalog import VERBS
 from team.commands import init, task_board, up
 from team.commands.call import Call
 from team.commands.invoke import invoke
-from team.errors import Refused, Repair, TeamCommand, TeamError, UsageError
+from team.errors import Refused, Repair, TeamCommand, TeamError, Unreadable, UsageError
 from team.host import git
 from team.host.outages import outages
 from team.host.protocol import HostName
 from team.lifecycle import dialog
 from team.mail import body
 from team.project import Project
+from team.roster.find import NOT_A_REPOSITORY
 from team.roster.model import Seat, Team
 from team.seats import differences, snapshot
 from team.store import watch_state
@@ -55,6 +57,8 @@ def run(call: Call, *, what: list[str], cli: str | None, attach: bool) -> Start:
     if not (words := " ".join(what).strip()):
         raise UsageError("say what is to be done")
     text = body.of_words(words)
+    if cli:
+        profiles.load(cli)  # or a misspelt name would be advised as a new seat's CLI
     _set_up(call, cli)
     project = call.project
     seat, role = _meant_for(project.team, cli)
@@ -91,7 +95,13 @@ def _saying_if_added(call: Call, title: str, since: str) -> Iterator[None]:
 
 def _set_up(call: Call, cli: str | None) -> None:
     """Write the team file and have it approved, unless that has been done."""
-    place = call.place
+    try:
+        place = call.place
+    except Unreadable as error:
+        if error.message != NOT_A_REPOSITORY:  # which advises a flag that `do` does not have
+            raise
+        repair = "`cd` to your project, or run `git init` and commit its files"
+        raise Unreadable(error.reason, "not inside a git repository", repair) from None
     if not git.commit_of(place.root, "HEAD") and not git.ask(place.root, "branch", "--list"):
         raise Refused("empty", "a task needs a commit to start from", "commit the project's files")
     if not git.has_identity(place.root):

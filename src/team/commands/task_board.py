@@ -1,5 +1,6 @@
 """`team task add`, `list` and `show`. They read the team file only if an option needs it."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from team.commands.call import Call
@@ -8,7 +9,7 @@ from team.mail import body
 from team.store.paths import Place
 from team.tasks import board
 from team.tasks.board import Task, TaskRow, TaskState
-from team.text import TASK_NAME_RULE, did_you_mean, is_task_name, one_line, printable
+from team.text import TASK_NAME_RULE, did_you_mean, is_task_name, one_line, printable, some
 
 if TYPE_CHECKING:
     from team.store.state import WorktreeRecord
@@ -82,6 +83,9 @@ def add(
         task = _bring_in(call, task._replace(branch=clean(branch)), worktrees)
     else:
         task = board.add(place, call.caller.name, task, avoid=worktrees)
+        if name is None and (twin := board.twin_of(place, task)):
+            drop = call.aimed(TeamCommand("task drop", task.name))
+            call.console.warn(f"{twin.name} asks for the same; if once is enough, run `{drop}`")
     call.log(f"added {task.name}")
     return Added(task)
 
@@ -112,11 +116,11 @@ def show(call: Call, *, task: str | None) -> Shown:
 
 
 def named(call: Call, name: str | None) -> Task:
-    """The task of this name, or else the one that the calling seat has."""
+    """The task of this name, or else the calling seat's, or else that of the working folder."""
     if name is not None:
         return board.get(_place(call), clean(name))
     if (seat := call.caller.seat) is None:
-        raise UsageError("a <task> is required")
+        return _in_working_folder(_place(call))
     if task := board.held_by(call.place, seat):
         return task
     raise Refused("no-task", f"{seat} has no task now", TeamCommand("task list"))
@@ -134,6 +138,17 @@ def _place(call: Call) -> Place:
     if not (call.place.file.exists() or call.place.data_store().exists()):
         raise Unreadable("file", f"no team file at {call.place.file}", "team init")
     return call.place
+
+
+def _in_working_folder(place: Place) -> Task:
+    rows, here = board.rows(place, board.OPEN), Path.cwd()
+    for worktree in _worktrees(place).values():
+        if here.is_relative_to((place.root / worktree["path"]).resolve()):
+            for row in rows:
+                if row.branch == worktree["branch"]:
+                    return board.get(place, row.name)
+    choice = f"the open ones are: {some([row.name for row in rows])}" if rows else "none is open"
+    raise UsageError(f"a <task> is required; {choice}")
 
 
 def _require_name(name: str) -> None:

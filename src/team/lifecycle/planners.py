@@ -77,7 +77,7 @@ def down(snapshot: Snapshot, *, abandon: bool, spared: Collection[str]) -> list[
             plan = stop(view, abandon=abandon)
             if plan.skip:
                 hint = " (`--wait` waits for it)" if view.is_working else ""
-                if _is_unreadable(view):
+                if _is_unreadable(view) or view.objection is Objection.DIALOG:
                     hint = " (`--abandon` closes it)"
                 plan = plan._replace(skip=f"{plan.skip}{hint}; left running")
             plans.append(plan)

@@ -42,6 +42,8 @@ class Snapshot(NamedTuple):
     def view_of(self, name: str) -> SeatView:
         if name not in self.seats:
             hint = did_you_mean(name, list(self.seats))
+            if holder := next((view.name for view in self.running if view.task == name), None):
+                hint = f'; that is a task, and its seat is "{holder}"'
             raise Refused("unknown", f'there is no seat "{name}" in this team{hint}')
         return self.seats[name]
 

@@ -44,6 +44,16 @@ _EVENTS: dict[str, tuple[TaskState, ...]] = {
     "dropped": OPEN,
     "tidying": FINISHED,
 }
+_IN_WORDS: dict[TaskState, str] = {
+    "waiting": "is waiting for an earlier task to land",
+    "ready": "is ready, and waits for a seat",
+    "working": "is being worked on, and has not been handed in",
+    "review": "has been handed in, and waits for review",
+    "queued": "is accepted already, and queued to land",
+    "landed": "has landed already",
+    "blocked": "is blocked",
+    "dropped": "has been dropped",
+}
 _NEWS: tuple[TaskState, ...] = ("landed", "blocked")  # what the lead is told of
 _MOST_IN_LINE, _MOST_FOR_A_SEAT = 100, 20  # of the unstarted tasks, in `outlines`
 _NAME_LENGTH = 40  # of a name that is made from a title
@@ -195,9 +205,9 @@ def move(
 
 def require(task: Task, event: str) -> None:
     """Refuse an event that can't happen to the task as it is."""
-    if task.state not in (states := _EVENTS[event]):
-        allowed = states[0] if len(states) == 1 else f"{', '.join(states[:-1])} or {states[-1]}"
-        message = f'the task "{task.name}" is in the state {task.state}, and this needs {allowed}'
+    if task.state not in _EVENTS[event]:
+        done = event.replace("-", " ")
+        message = f'the task "{task.name}" can\'t be {done}: it {_IN_WORDS[task.state]}'
         raise Refused("state", message, TeamCommand("task show", task.name))
     if task.state == "queued" and task.landed_as and event in ("dropped", "sent-back", "handed-in"):
         message = f'the task "{task.name}" is landing, and the base may have it already'
@@ -308,6 +318,12 @@ def get(place: Place, name: str) -> Task:
         return task
     hint = did_you_mean(name, [row.name for row in rows(place, OPEN)])
     raise Refused("missing", f'there is no task "{name}"{hint}', TeamCommand("task list"))
+
+
+def twin_of(place: Place, task: Task) -> Task | None:
+    """Another open task that asks for the very same."""
+    condition = f"{_among(OPEN)} AND title = ? AND brief = ? AND name != ?"
+    return _first(place, condition, task.title, task.brief, task.name)
 
 
 def held_by(place: Place, seat: str) -> Task | None:

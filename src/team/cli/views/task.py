@@ -23,7 +23,7 @@ def text(result: TaskResult) -> Iterator[str]:
             yield _state_line(result.task)
         case Diff():
             yield f"{result.name} at {result.commit}"
-            yield result.diff.replace("\r\n", "␍\n").rstrip("\n")
+            yield result.diff.replace("\r\n", "␍\n").rstrip("\n") or "No change is committed."
         case Shown():
             yield from _shown(result)
         case TaskList():
