@@ -1,5 +1,6 @@
 """`team do` and bare `team`. The tutorial and the real CLIs take the whole path."""
 
+import shutil
 import signal
 
 import pytest
@@ -8,6 +9,7 @@ from team.authority.caller import OWNER
 from team.catalog import VERBS
 from team.commands.invoke import invoke
 from team.console import Console
+from team.store import sources
 from tests.support.own_terminal import OwnTerminal
 from tests.support.sandbox import wait_for
 
@@ -144,3 +146,17 @@ def test_ctrl_c_says_that_the_task_goes_on(fake):
     with pytest.raises(KeyboardInterrupt):
         invoke(VERBS["do"], {"what": ["Fix"]}, console, OWNER)
     assert console.notes == ["the task fix was added, and goes on until `team task drop fix`"]
+
+
+def test_a_watch_from_before_an_upgrade_is_named_and_replaced(box):
+    box.write(TEAM)
+    box.approve()
+    assert box.team("up").code == 0
+    outdated = "the watch runs another version or install of team"
+    assert outdated not in box.team().out
+
+    shutil.copytree(sources.PACKAGE, box.base / "newer/team")
+    newer = {"PYTHONPATH": str(box.base / "newer")}
+    assert f"difference: {outdated}" in box.team("status", env=newer).out
+    assert f"since {outdated}" in box.team(env=newer).out
+    assert "watch: replaced" in box.team("do", "write a 1", env=newer).session

@@ -145,7 +145,7 @@ def _takers(team: Team, task: Task) -> Sequence[Seat]:
 
 
 def _start_team(call: Call) -> None:
-    if differences.has_watch(call.project):
+    if differences.has_watch(call.project) and not differences.has_outdated_watch(call.project):
         return
     launching = Call("up", call.console, caller=call.caller)
     up.start(launching, None, opens_panes=call.console.is_read_live)

@@ -91,10 +91,12 @@ class _Finder:
             yield self._need("approval", self._project.place.file.name, found.what, found.repair)
 
     def team(self) -> Iterator[Need]:
-        """A session or a watch that has ended unasked."""
+        """A session or a watch that has ended unasked, or a watch from before an upgrade."""
         project, seen, what = self._project, self._seen, None
         if seen.needs_watch and (problem := differences.watch_problem(project, seen)):
             what = f"{problem}, so mail and tasks stand still"
+        elif differences.has_outdated_watch(project):
+            what = differences.OUTDATED_WATCH
         elif not seen.is_running and any(map(crashes.was_exited, seen.seats.values())):
             what = "the team has stopped without `team down`, as at a reboot"
         if what and not self._is_changing():

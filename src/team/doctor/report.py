@@ -31,7 +31,12 @@ from team.roster import trust
 from team.roster.model import Seat
 from team.scheduler import concurrently
 from team.seats import environment, sites, snapshot
-from team.seats.differences import watch_lacks_our_agent, watch_problem
+from team.seats.differences import (
+    OUTDATED_WATCH,
+    has_outdated_watch,
+    watch_lacks_our_agent,
+    watch_problem,
+)
 from team.seats.folders import start_folder
 from team.seats.snapshot import Snapshot
 from team.store.paths import tilde
@@ -175,6 +180,8 @@ def _launch_lines(project: Project, uses: list[clis.Use]) -> Iterator[DoctorFind
 def _watch_finding(project: Project, seen: Snapshot) -> DoctorFinding:
     if problem := watch_problem(project, seen):
         return miss(f"{problem}: `team up` starts it", blocks=False)
+    if has_outdated_watch(project):
+        return warn(f"{OUTDATED_WATCH}: run `team up`")
     if watch_lacks_our_agent(project):
         cause = "the watch has another SSH agent than this shell, so hosts may refuse its login"
         return warn(f"{cause}: run `team up`")

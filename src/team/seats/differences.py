@@ -21,6 +21,8 @@ from team.store import locks
 from team.store.seat_record import RULES_UNDELIVERED, TRUST_SENT
 from team.text import duration, epoch_of
 
+OUTDATED_WATCH = "the watch runs another version or install of team, and may be unable to go on"
+
 _MOST_NAMED = 5
 _UP, _APPROVE = TeamCommand("up"), TeamCommand("approve")
 _NEED_APPROVAL = ("up", "add", "restart", "answer", "worktree remove")
@@ -203,10 +205,23 @@ def _of_watch(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
     if snapshot.needs_watch and (problem := watch_problem(project, snapshot)):
         repair = TeamCommand("watch", "--session", project.session)
         yield Difference("watch", None, problem, repair)
+    elif has_outdated_watch(project):
+        yield Difference("watch", None, OUTDATED_WATCH, _UP)
 
 
 def has_watch(project: Project) -> bool:
     return locks.is_held(locks.watch_lock(project.place, project.session))
+
+
+def has_outdated_watch(project: Project) -> bool:
+    """Whether the watch runs other code than ours. It can't read a database that we upgrade."""
+    place, session = project.place, project.session
+    watch = project.state["sessions"].get(session, {}).get("watch")
+    if watch is None or watch["pid"] == os.getpid():
+        return False
+    if locks.is_held(locks.watch_code_lock(place, session)):
+        return False
+    return locks.holder(locks.watch_lock(place, session)) == watch["pid"]
 
 
 def watch_lacks_our_agent(project: Project) -> bool:
