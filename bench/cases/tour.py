@@ -57,7 +57,7 @@ class Input(NamedTuple):
     files: int = 10
     commits: int = 10
     lines: int = 1  # of a message, a prompt, a brief and a pull request's body
-    tasks: int = 1  # that wait on the board
+    tasks: int = 0  # that wait on the board
 
 
 class Visit(NamedTuple):
@@ -112,7 +112,8 @@ def project(size: Input) -> Iterator[Sandbox]:
         builder = practice_seat("builder", mode="task")
         wary = faulty_seat(box, "wary", "--trust", stopped=True)
         box.declare(*seats, wary, builder, multiplexer=size.multiplexer, **SECTIONS)
-        run(box, ["python", "-c", _FILL_BOARD, size.tasks], shows="")
+        if size.tasks:
+            run(box, ["python", "-c", _FILL_BOARD, size.tasks], shows="")
         yield box
 
 
