@@ -1,5 +1,6 @@
 """`team do` and bare `team`. The tutorial and the real CLIs take the whole path."""
 
+import json
 import shutil
 import signal
 
@@ -160,3 +161,14 @@ def test_a_watch_from_before_an_upgrade_is_named_and_replaced(box):
     assert f"difference: {outdated}" in box.team("status", env=newer).out
     assert f"since {outdated}" in box.team(env=newer).out
     assert "watch: replaced" in box.team("do", "write a 1", env=newer).session
+
+
+def test_a_start_that_was_cut_short_is_finished(fake):
+    fake.write(TEAM)
+    fake.approve()
+    fake.team("up")
+    stored = fake.state
+    stored["sessions"]["beacon"]["seats"]["lead"]["stage"] = "launched"
+    fake.replace_state(json.dumps(stored))
+    assert "lead: ready" in fake.team("do", "Fix").out
+    assert fake.record("lead")["stage"] == "ready"

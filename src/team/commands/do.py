@@ -22,8 +22,10 @@ from team.mail import body
 from team.project import Project
 from team.roster.find import NOT_A_REPOSITORY
 from team.roster.model import Seat, Team
+from team.screens.reading import Reading
 from team.seats import differences, snapshot
-from team.store import watch_state
+from team.store import locks, state, watch_state
+from team.store.seat_record import NAMED, STARTING
 from team.tasks import base as bases
 from team.tasks import board, review
 from team.tasks.board import Task
@@ -145,13 +147,32 @@ def _takers(team: Team, task: Task) -> Sequence[Seat]:
 
 
 def _start_team(call: Call) -> None:
-    if differences.has_watch(call.project) and not differences.has_outdated_watch(call.project):
+    has_watch = differences.has_watch(project := call.project)
+    if has_watch and not (differences.has_outdated_watch(project) or _was_start_cut_short(project)):
         return
     launching = Call("up", call.console, caller=call.caller)
     up.start(launching, None, opens_panes=call.console.is_read_live)
     if not differences.has_watch(call.project):
         message = "the team did not start, so no task was added"
         raise Refused("not-running", message, TeamCommand("doctor"))
+
+
+def _was_start_cut_short(project: Project) -> bool:
+    """Whether a seat is left half launched, with nothing in the way of finishing that."""
+    records = state.seats_of(state.read_session(project.place, project.session))
+    names = [
+        name
+        for name, record in records.items()
+        if record.state in (STARTING, NAMED) and not (record.task or record.recovery)
+    ]
+    if not names or locks.is_held(locks.run_lock(project.place, project.session)):
+        return False
+    views = (
+        view for view in snapshot.take(project, read=names).seats.values() if view.name in names
+    )
+    return any(
+        view.has_left or (view.reading == Reading.IDLE and not view.other_model) for view in views
+    )
 
 
 def _follow(call: Call, name: str, since: str) -> Start:
