@@ -2,6 +2,8 @@
 
 import os
 import re
+import sqlite3
+from contextlib import ExitStack, closing
 from unittest import mock
 
 import psutil
@@ -53,6 +55,17 @@ def kill_watch(box):
         watch.parent().kill()
     watch.kill()
     wait_for(lambda: not watch_is_up(box))
+
+
+def suspend_watch(box):
+    """At a moment when it holds up no command by writing the state or using the database."""
+    watch = watch_process(box)
+    with box.between_state_writes(), ExitStack() as held:
+        for path in box.home.glob(".local/state/team/*/team.db"):
+            held.enter_context(closing(sqlite3.connect(path, 30))).execute("BEGIN EXCLUSIVE")
+        watch.suspend()
+        wait_for(lambda: watch.status() == psutil.STATUS_STOPPED)
+    return watch
 
 
 def _watch_lock(box):

@@ -232,7 +232,7 @@ class Sandbox:
 
     def replace_state(self, text):
         """None deletes it."""
-        with self._between_state_writes():
+        with self.between_state_writes():
             if text is None:
                 self.state_file.unlink()
             else:
@@ -242,7 +242,7 @@ class Sandbox:
     def git_clean(self):
         """Again, if the watch adds a line to its log just as git removes the folder."""
         command = ["git", "clean", "-fdxq"]
-        with self._between_state_writes():
+        with self.between_state_writes():
             wait_for(lambda: subprocess.run(command, cwd=self.root, env=self.env).returncode == 0)
 
     def copy_to(self, folder):
@@ -251,11 +251,11 @@ class Sandbox:
 
     def move_away(self):
         """Take the project's folder at one stroke, since the watch may be writing there."""
-        with self._between_state_writes():
+        with self.between_state_writes():
             self.root.rename(self.base / "moved")
 
     @contextmanager
-    def _between_state_writes(self):
+    def between_state_writes(self):
         """Or the watch, having read the state before our change, would write it back after."""
         locks = self.home / ".local/state/team/run/locks"
         path = locks / Place(self.root.resolve(), self.file).id_of("state")

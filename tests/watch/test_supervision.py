@@ -2,7 +2,6 @@
 
 import os
 import re
-import signal
 import termios
 
 import pytest
@@ -14,10 +13,11 @@ from tests.support.mail import (
     make_busy,
     make_free,
     recording_seat,
+    suspend_watch,
     watch_is_up,
     watch_process,
 )
-from tests.support.sandbox import BIN, Running, wait_for
+from tests.support.sandbox import BIN, Running, has_ended, wait_for
 
 ALL_STOPPED = "a: stopped\nwatch: stopped\nsession beacon: stopped and cleared\nexit 0\n"
 
@@ -74,6 +74,17 @@ def test_down_in_the_middle_of_a_crash_loop_leaves_no_watch(box):
     assert not watch_is_up(box) and "watch" not in box.state["sessions"]["beacon"]
 
 
+def test_up_does_not_count_on_a_watch_that_has_yet_to_see_that_its_session_is_gone(box):
+    up(box, "a")
+    server = int(box.tmux("display", "-p", "#{pid}"))
+    watch = suspend_watch(box)
+    watch.parent().kill()
+    box.tmux("kill-server")
+    wait_for(lambda: has_ended(server))
+    assert box.up().out == "a: ready\nwatch: replaced\n"
+    assert watch_process(box) != watch and box.team("status").code == 0
+
+
 def test_mail_flows_and_down_works_while_its_terminal_is_paused(box):
     up(box, "a", recording_seat(box, "b"))
     kill_watch(box)
@@ -97,7 +108,7 @@ def test_down_ends_a_suspended_watch_that_nothing_supervises(box):
     kill_watch(box)
     watch = box.start("watch")
     watch.expect("watching")
-    os.kill(watch.pid, signal.SIGSTOP)
+    suspend_watch(box)
     assert box.team("down").session == ALL_STOPPED
     assert watch.wait().code == 0
 

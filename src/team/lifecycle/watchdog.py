@@ -52,6 +52,9 @@ def is_sound(project: Project, snapshot: Snapshot) -> bool:
     """Whether a watch runs and has not fallen silent, with our code and our SSH agent."""
     if watch_problem(project, snapshot) or watch_lacks_our_agent(project):
         return False
+    had_pane = locks.is_held(locks.watch_pane_lock(project.place, project.session))
+    if had_pane and not any(map(_is_supervising, snapshot.watch_panes)):
+        return False  # it is about to end, as after its multiplexer was killed
     return locks.is_held(locks.watch_code_lock(project.place, project.session))  # the slow question
 
 

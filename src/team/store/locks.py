@@ -82,6 +82,11 @@ def watch_agent_lock(place: Place, session: str) -> Path:
     return lock_path(place, "watch-agent", session, os.environ.get("SSH_AUTH_SOCK", ""))
 
 
+def watch_pane_lock(place: Place, session: str) -> Path:
+    """The lock that the watch also holds if it was started in a pane, and ends with the session."""
+    return lock_path(place, "watch-pane", session)
+
+
 def is_held(path: Path) -> bool:
     """Whether someone holds the lock.
 

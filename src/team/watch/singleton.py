@@ -3,7 +3,7 @@
 import os
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import NoReturn
 
 from team.errors import Refused, TeamError
@@ -57,8 +57,7 @@ def hold(place: Place, session: str, pulse: Pulse) -> Iterator[None]:
     """
     for number in _ENDING_SIGNALS:
         signal.signal(number, _shut_down)
-    wait = _HANDOVER_SECONDS if pulse.is_supervised else _LOCK_SECONDS
-    with _alone(place, session, wait):
+    with _alone(place, session, pulse):
         pulse.send(START_SECONDS)
         if pulse.is_orphaned:  # `down` has closed the pane while we started
             raise Shutdown
@@ -101,13 +100,15 @@ def _shut_down(*_: object) -> NoReturn:
 
 
 @contextmanager
-def _alone(place: Place, session: str, wait: float) -> Iterator[None]:
-    lock = locks.watch_lock(place, session)
+def _alone(place: Place, session: str, pulse: Pulse) -> Iterator[None]:
+    lock, pane_lock = locks.watch_lock(place, session), locks.watch_pane_lock(place, session)
+    wait = _HANDOVER_SECONDS if pulse.is_supervised else _LOCK_SECONDS
     try:
         with (
             locks.hold(lock, "the watch", wait=wait, reason="running"),
             locks.hold(locks.watch_code_lock(place, session), "the watch"),
             locks.hold(locks.watch_agent_lock(place, session), "the watch"),
+            locks.hold(pane_lock, "the watch") if pulse.is_supervised else nullcontext(),
         ):
             yield
     except Refused as refusal:
