@@ -1,9 +1,13 @@
 import json
+import os
 import re
+import signal
 
+import psutil
 import pytest
 
 from tests.support.sandbox import practice_seat as seat
+from tests.support.sandbox import wait_for
 from tests.support.teams import TRUST, team_text
 
 PROMPT = "Type the number of seats ({}) to approve this file, and its commands and rules, to run: "
@@ -102,6 +106,17 @@ def test_only_the_owner_at_a_terminal_approves(box, how):
     assert "Seats: 1 (a)." in result.out and result.code == 1
     assert result.err.startswith("team approve: only the owner approves a team file, from a")
     assert not (box.home / ".config").exists()
+
+
+def test_ctrl_c_at_the_question_approves_nothing_and_ends_the_line(box):
+    box.write(team_text())
+    running = box.start("approve")
+    running.expect("Type the number")
+    wait_for(lambda: psutil.Process(running.pid).status() == psutil.STATUS_SLEEPING)
+    os.kill(running.pid, signal.SIGINT)
+    result = running.wait()
+    assert (result.code, result.err) == (130, "\n")
+    assert not list(box.home.glob(".config/team/*/approval.json"))
 
 
 def test_what_was_shown_is_what_is_signed(box):

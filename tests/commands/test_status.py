@@ -74,6 +74,10 @@ def test_a_protected_checkout_off_its_base_and_a_dead_watch(box):
     ]
     assert box.team("up").out == "a: already ready; left as it is\nwatch: started\n"
 
+    box.git("branch", "--move", "main", "trunk")
+    ((_, repair),) = differences(box)
+    assert repair == "there is no such branch: correct `workspace.base`, then run `team approve`"
+
 
 def test_a_respawned_pane_is_not_the_seat(box):
     box.up("a")

@@ -91,7 +91,11 @@ class Terminal(Console):
 
     def ask(self, prompt: str) -> str | None:
         self._prompt(prompt)
-        return sys.stdin.readline() or None
+        try:
+            return sys.stdin.readline() or None
+        except KeyboardInterrupt:
+            print(file=sys.stderr)  # or the shell's prompt would follow ours on its line
+            raise
 
     def choose(self, prompt: str, keys: str) -> str | None:
         import termios

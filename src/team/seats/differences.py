@@ -197,8 +197,14 @@ def _of_checkouts(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
         if branch is not None and branch != base:
             where = f'on "{branch}"' if branch else "on a detached HEAD"
             what = f'the protected checkout "{path}" is {where}, not on "{base}"'
-            repair = shlex.join(["git", "-C", path, "switch", base])
-            yield Difference("checkout", path, what, repair)
+            yield Difference("checkout", path, what, _back_to_base(project, path, base))
+
+
+def _back_to_base(project: Project, path: str, base: str) -> Repair | str:
+    here_or_remote = f"refs/heads/{base}", f"refs/remotes/*/{base}"
+    if git.ask(project.place.root / path, "for-each-ref", *here_or_remote):
+        return shlex.join(["git", "-C", path, "switch", base])
+    return Repair("there is no such branch: correct `workspace.base`, then run `{}`", _APPROVE)
 
 
 def _of_watch(project: Project, snapshot: Snapshot) -> Iterator[Difference]:
