@@ -13,6 +13,7 @@ import pytest
 from team.host import processes
 from tests.support import herdr_double
 from tests.support.audits import assert_clean, follow_advice
+from tests.support.mail import watch_is_up
 from tests.support.sandbox import ROOMY_MACHINE, wait_for
 
 STAND_IN = Path(__file__).parents[1] / "fixtures/herdr/claude.py"
@@ -279,6 +280,7 @@ def test_the_originals_seat_is_known_after_its_workspace_was_renamed(box, herdr)
 def test_a_stopped_session_is_refused_until_it_is_cleared(box, herdr):
     box.up()
     herdr.stop()
+    wait_for(lambda: not watch_is_up(box))  # it follows its session
 
     refused = box.team("up")
     assert (refused.code, "`herdr session delete beacon`" in refused.err) == (1, True)

@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -78,13 +79,14 @@ def test_an_install_under_a_path_with_spaces(box, multiplexer):
     install = box.base / "My Tools/team's env"
     install.mkdir(parents=True)
     shutil.copy(BIN.parent / "pyvenv.cfg", install)
-    (install / "lib").symlink_to(BIN.parent / "lib")
+    libraries = Path(sysconfig.get_path("purelib"))
+    (packages := install / libraries.relative_to(sys.prefix)).mkdir(parents=True)
+    (packages / "libraries.pth").write_text(f"{libraries}\n")
     (install / "bin").mkdir()
     python = install / "bin/python"
     python.symlink_to(os.path.realpath(sys.executable))
-    shutil.copytree(Path(team.__file__).parent, install / "team")
+    shutil.copytree(Path(team.__file__).parent, packages / "team")
     entry = box.program("team", f'#!/bin/sh\nexec {shlex.quote(str(python))} -P -m team "$@"')
-    box.env["PYTHONPATH"] = str(install)
     live(box, program=entry, multiplexer=multiplexer)
 
 
