@@ -156,7 +156,8 @@ def test_a_watch_from_before_an_upgrade_is_named_and_replaced(box):
     outdated = "the watch runs another version or install of team"
     assert outdated not in box.team().out
 
-    shutil.copytree(sources.PACKAGE, box.base / "newer/team")
+    drafts = shutil.ignore_patterns("*.pyc.*")  # other tests' programs rename them as we copy
+    shutil.copytree(sources.PACKAGE, box.base / "newer/team", ignore=drafts)
     newer = {"PYTHONPATH": str(box.base / "newer")}
     assert f"difference: {outdated}" in box.team("status", env=newer).out
     assert f"since {outdated}" in box.team(env=newer).out

@@ -6,6 +6,8 @@ import termios
 
 import pytest
 
+from team.store import locks
+from team.store.paths import Place
 from tests.support import herdr_double
 from tests.support.mail import (
     bodies,
@@ -74,11 +76,16 @@ def test_down_in_the_middle_of_a_crash_loop_leaves_no_watch(box):
     assert not watch_is_up(box) and "watch" not in box.state["sessions"]["beacon"]
 
 
-def test_up_does_not_count_on_a_watch_that_has_yet_to_see_that_its_session_is_gone(box):
+def test_up_does_not_count_on_a_watch_that_has_yet_to_see_that_its_session_is_gone(
+    box, monkeypatch
+):
     up(box, "a")
     server = int(box.tmux("display", "-p", "#{pid}"))
-    watch = suspend_watch(box)
-    watch.parent().kill()
+    monkeypatch.setenv("HOME", str(box.home))
+    # A supervisor replaces a suspended watch, so it goes first. The lock keeps a new one away.
+    with locks.hold(locks.run_lock(Place(box.root, box.file), "beacon"), "the test"):
+        watch_process(box).parent().kill()
+        watch = suspend_watch(box)
     box.tmux("kill-server")
     wait_for(lambda: has_ended(server))
     assert box.up().out == "a: ready\nwatch: replaced\n"
