@@ -1,7 +1,6 @@
 """`team do` and bare `team`. The tutorial and the real CLIs take the whole path."""
 
 import json
-import shutil
 import signal
 
 import pytest
@@ -10,9 +9,8 @@ from team.authority.caller import OWNER
 from team.catalog import VERBS
 from team.commands.invoke import invoke
 from team.console import Console
-from team.store import sources
 from tests.support.own_terminal import OwnTerminal
-from tests.support.sandbox import wait_for
+from tests.support.sandbox import copy_package, wait_for
 
 TEAM = """\
 format: 2
@@ -156,8 +154,7 @@ def test_a_watch_from_before_an_upgrade_is_named_and_replaced(box):
     outdated = "the watch runs another version or install of team"
     assert outdated not in box.team().out
 
-    drafts = shutil.ignore_patterns("*.pyc.*")  # other tests' programs rename them as we copy
-    shutil.copytree(sources.PACKAGE, box.base / "newer/team", ignore=drafts)
+    copy_package(box.base / "newer")
     newer = {"PYTHONPATH": str(box.base / "newer")}
     assert f"difference: {outdated}" in box.team("status", env=newer).out
     assert f"since {outdated}" in box.team(env=newer).out

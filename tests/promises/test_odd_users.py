@@ -9,11 +9,10 @@ from pathlib import Path
 
 import pytest
 
-import team
 from team.seats import rules
 from team.store.paths import Place
 from tests.support import herdr_double
-from tests.support.sandbox import BIN, practice_seat, wait_for
+from tests.support.sandbox import BIN, copy_package, practice_seat, wait_for
 
 BARE = "unset SHELL TERM LANG USER; umask 077"
 FISH = f"export SHELL={shutil.which('fish') or '/bin/sh'} TERM=unheard-of LC_ALL=C"
@@ -85,7 +84,7 @@ def test_an_install_under_a_path_with_spaces(box, multiplexer):
     (install / "bin").mkdir()
     python = install / "bin/python"
     python.symlink_to(os.path.realpath(sys.executable))
-    shutil.copytree(Path(team.__file__).parent, packages / "team")
+    copy_package(packages)
     entry = box.program("team", f'#!/bin/sh\nexec {shlex.quote(str(python))} -P -m team "$@"')
     live(box, program=entry, multiplexer=multiplexer)
 

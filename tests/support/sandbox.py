@@ -19,6 +19,7 @@ from typing import NamedTuple
 import psutil
 import yaml
 
+from team.store import sources
 from team.store.paths import Place
 
 BIN = Path(sys.executable).parent
@@ -43,6 +44,11 @@ def has_ended(pid):
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def copy_package(folder):
+    """Copy our package into `folder`, without the bytecode that other tests are just writing."""
+    shutil.copytree(sources.PACKAGE, folder / "team", ignore=shutil.ignore_patterns("*.pyc.*"))
 
 
 def practice_seat(name, **fields):
