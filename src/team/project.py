@@ -107,7 +107,8 @@ class Project:
         """The signed copy, if the approval verifies."""
         if (record := self.approval.record) is None:
             return None
-        return self.written if record.file == self.text else self._parse(record.file)
+        is_same = record.file == self.text
+        return record.as_signed(self.written) if is_same else record.team(self.place)
 
     @cached_property
     def unapproved(self) -> list[str]:

@@ -183,8 +183,10 @@ dialogs: {trust: coordinator}
 Seats: 3 (lead, builder, builder-2).
   lead runs: claude --model opus
     starts in ~/Code/beacon; asks permission as you have set it up
+    role lead; vendor anthropic; model Claude Opus; label lead
   builder, builder-2 each run: codex
     starts in each task's worktree; asks no permission for what it does; is given your K
+    role builder; vendor openai; model of its CLI's choice; label builder, builder-2
 Project beacon: tasks land on main, from ~/Code/worktrees/beacon.
 Seats may work in: ~/.config/team/lobby, ~/Code/beacon, ~/Code/worktrees/beacon.
 A new worktree gets a copy of: .env
@@ -200,4 +202,5 @@ approval #1 for this project; key to be made by this approval.
     for _ in ("never approved", "approved"):
         full = box.team("approve", "--show", "--full").out
         assert "  8: dialogs: {trust: coordinator}" in full and "danger-full-access" in full
+        assert "  lead has role lead; vendor anthropic; model Claude Opus; label lead\n" in full
         box.approve()

@@ -13,6 +13,7 @@ from team.roster.document import compose
 from team.roster.load import parse
 from team.roster.schema import json_schema
 from team.signatures.rule import SignatureRule
+from tests.support.sandbox import ROOMY_MACHINE, copy_package
 from tests.support.teams import place, problems_in, team_of
 
 FOUR_LINES = """\
@@ -195,3 +196,51 @@ def test_the_base_is_signed_and_stays_until_its_branch_is_gone(box):
     stored["derived"]["base"] = "feature"
     record.write_text(json.dumps(stored))
     assert "signature does not verify" in summary()
+
+
+def test_an_upgrade_moves_no_signed_value_of_a_seat(box):
+    seats = "- {name: lead, cli: practice}\n- {name: ada, cli: practice, count: 2}\n"
+    box.write(f"format: 2\nmachine: {json.dumps(ROOMY_MACHINE)}\nseats:\n{seats}")
+    box.approve()
+    copy_package(box.base / "newer")
+    profile = box.base / "newer/team/agents/practice/profile.yaml"
+    text = profile.read_text().replace("launch: team-practice", "launch: env NEW=1 team-practice")
+    profile.write_text(re.sub(r"(?m)^vendor: .*", "vendor: acme", text))
+    box.env["PYTHONPATH"] = str(box.base / "newer")
+
+    def launch_in_force():
+        code = "from team.project import Project; from team.roster.find import find\n"
+        code += "print(Project(find(None)).team.seats['ada'].launch, end='')"
+        return box.team("-c", code, program="python").out
+
+    changed = "seat lead changed; seat ada changed; seat ada-2 changed"
+    up = box.team("up")
+    assert up.code == 1 and changed in up.err and not box.state_file.exists(), up.session
+    assert changed in box.team("status").out
+    assert launch_in_force() == "team-practice"
+    # Neither an edit of the file nor the signing of a mark lets the new values in.
+    box.write(box.file.read_text() + "# a comment\n")
+    assert launch_in_force() == "team-practice"
+    code = "from team.approvals.approval import set_stopped; from team.roster.find import find\n"
+    code += "set_stopped(find(None), 'ada-2', True)"
+    assert box.team("-c", code, program="python").code == 0
+    assert launch_in_force() == "team-practice"
+
+    shown = box.team("approve", "--show").out
+    assert (
+        f"""\
+This version of team works out other values than those that you signed:
+  lead, ada, ada-2: launch was "team-practice", and is now "env NEW=1 team-practice"
+  lead, ada, ada-2: vendor was "practice", and is now "acme"
+  lead, ada, ada-2: account was "practice", and is now "acme"
+Needs a new approval: {changed}.
+"""
+        in shown
+    ), shown
+    box.approve()
+    planned = box.team("up", "--dry-run").out
+    assert "env NEW=1 team-practice" in planned and "changed" not in planned
+
+    (record,) = (box.home / ".config/team").glob("beacon-*/approval.json")
+    record.write_text(record.read_text().replace("NEW=1", "NEW=2"))
+    assert "signature does not verify" in box.team("status").out

@@ -11,6 +11,7 @@ from team.approvals.record import (
     ApprovalRecord,
     PinnedCheck,
     decode,
+    derived_values,
     encode,
     malformation,
     signed_bytes,
@@ -179,8 +180,10 @@ def sign(
         key.read()  # a damaged one refuses before anything is written
         sessions = [*_approved_session(place), team.session]
         index.add(place, place.approval_store(team.project), sessions)
+        generation = next_generation(place)
+        seats = {name: derived_values(seat) for name, seat in team.seats.items() if team.derived}
         record = ApprovalRecord(
-            timestamp(), text, team.limits, checks, overrides, next_generation(place), team.derived
+            timestamp(), text, team.limits, checks, overrides, generation, team.derived, seats
         )
         return _write(place, record, team)
 

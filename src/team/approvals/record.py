@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from team.approvals import changes
 from team.approvals.key import ApprovalKey
 from team.roster.load import parse
-from team.roster.model import Derived, Limits, Team
+from team.roster.model import Derived, Limits, Seat, Team
 from team.store.paths import Place
 
 _APPROVAL = ("format", "approvedAt", "root", "fingerprints", "ceilings", "checks", "overrides")
@@ -26,6 +26,8 @@ _TYPES: Mapping[str, tuple[type, ...]] = {
     "generation": (int,),
     "signature": (str,),
 }
+# What format 2 may work out for a seat, and another version of `team` might work out otherwise.
+_DERIVED_FOR_SEAT = ("launch", "vendor", "model", "version", "display", "account", "role", "label")
 
 
 class PinnedCheck(NamedTuple):
@@ -46,9 +48,23 @@ class ApprovalRecord(NamedTuple):
     overrides: str | None  # the text of overrides.yaml
     generation: int
     derived: Derived | None = None
+    seats: Mapping[str, Mapping[str, Any]] = {}  # each one's `derived_values`, in format 2
 
     def team(self, place: Place) -> Team:
-        return parse(self.file, place, self.derived)
+        return self.as_signed(parse(self.file, place, self.derived))
+
+    def as_signed(self, team: Team) -> Team:
+        """`team`, parsed from `file`, with its seats as signed. The same object if none moved."""
+        moved = {
+            name: seat._replace(**signed)
+            for name, signed in self.seats.items()
+            if (seat := team.seats.get(name)) and derived_values(seat) != signed
+        }
+        return team._replace(seats={**team.seats, **moved}) if moved else team
+
+
+def derived_values(seat: Seat) -> dict[str, Any]:
+    return {key: getattr(seat, key) for key in _DERIVED_FOR_SEAT}
 
 
 def malformation(stored: Any) -> str | None:
@@ -75,6 +91,8 @@ def decode(stored: Mapping[str, Any]) -> ApprovalRecord:
 
     Raises TypeError if a part has other fields than ours.
     """
+    derived = dict(stored.get("derived") or {})
+    seats = derived.pop("seats", {})
     return ApprovalRecord(
         stored["approvedAt"],
         stored["file"],
@@ -82,7 +100,8 @@ def decode(stored: Mapping[str, Any]) -> ApprovalRecord:
         {account: PinnedCheck(**check) for account, check in (stored.get("checks") or {}).items()},
         stored.get("overrides"),
         stored["generation"],
-        Derived(**stored["derived"]) if stored.get("derived") else None,
+        Derived(**derived) if derived else None,
+        seats,
     )
 
 
@@ -101,7 +120,7 @@ def encode(record: ApprovalRecord, team: Team, root: Path, key: ApprovalKey) -> 
         "generation": record.generation,
     }
     if record.derived:
-        stored["derived"] = record.derived._asdict()
+        stored["derived"] = record.derived._asdict() | {"seats": record.seats}
     return json.dumps(stored | {"signature": key.sign(signed_bytes(stored))}, indent=2) + "\n"
 
 

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from team.agents import profiles
 from team.approvals import approval, changes, checks, key, overrides
 from team.approvals.approval import ApprovalStatus
-from team.approvals.record import ApprovalRecord, PinnedCheck
+from team.approvals.record import ApprovalRecord, PinnedCheck, derived_values
 from team.commands.call import Call
 from team.doctor import models
 from team.errors import Refused, Unreadable
@@ -168,7 +168,7 @@ def _ask(call: Call, seats: int) -> None:
 def _differences(proposal: _Proposal, record: ApprovalRecord, place: Place) -> list[str]:
     try:
         is_same = (record.file, record.derived) == (proposal.text, proposal.team.derived)
-        approved = proposal.team if is_same else record.team(place)
+        approved = record.as_signed(proposal.team) if is_same else record.team(place)
         lines = changes.differences(proposal.team, approved)
     except InvalidFile as error:
         lines = [f"the approved copy is no longer valid ({error.first})"]
@@ -195,6 +195,7 @@ def _summary(
         text = proposal.overrides or ""
         yield from _shown(overrides.path(place), text, approved_overrides, status)
     if record and result.differences:
+        yield from _moved(record, place)
         yield f"Needs a new approval: {'; '.join(result.differences)}."
     elif record:
         yield "Nothing in it needs a new approval."
@@ -218,9 +219,24 @@ def _summary(
     yield f"approval #{result.generation} for this project{last}; key {signer}."
 
 
+def _moved(record: ApprovalRecord, place: Place) -> Iterator[str]:
+    """What has changed with `team` itself, which no diff of the file shows."""
+    alike: dict[str, list[str]] = {}
+    with suppress(InvalidFile):  # which is among the differences
+        for name, seat in parse(record.file, place, record.derived).seats.items():
+            now = derived_values(seat)
+            for part, signed in record.seats.get(name, {}).items():
+                if now[part] != signed:
+                    change = f'{part} was "{signed}", and is now "{now[part]}"'
+                    alike.setdefault(change, []).append(name)
+    if alike:
+        yield "This version of team works out other values than those that you signed:"
+        yield from (f"  {some(names)}: {change}" for change, names in alike.items())
+
+
 def _launches(team: Team, place: Place) -> Iterator[str]:
     """What each seat runs, where and with which rights. Seats that are alike share their lines."""
-    alike: dict[tuple[str, ...], list[str]] = {}
+    alike: dict[tuple[str, ...], list[Seat]] = {}
     for seat in team.seats.values():
         where = _START_FOLDERS.get(seat.mode) or tilde(trust.from_root(place, seat.cwd))
         if seat.host:
@@ -229,11 +245,19 @@ def _launches(team: Team, place: Place) -> Iterator[str]:
         if _asks_nothing(seat):
             rights = "asks no permission for what it does"
         given = [f"is given your {', '.join(seat.env)}"] if seat.env else []
-        lines = (seat.launch, "; ".join((f"starts in {where}", rights, *given)))
-        alike.setdefault(lines, []).append(seat.name)
-    for (launch, how), names in alike.items():
+        lines = (seat.launch, "; ".join((f"starts in {where}", rights, *given)), _who(seat))
+        alike.setdefault(lines, []).append(seat)
+    for (launch, how, who), seats in alike.items():
+        names = [seat.name for seat in seats]
         yield f"  {some(names)} {'each run' if names[1:] else 'runs'}: {launch}"
         yield f"    {how}"
+        yield f"    {who}; label {some([seat.label for seat in seats])}"
+
+
+def _who(seat: Seat) -> str:
+    """What format 2 may have worked out for a seat, besides its launch line and its label."""
+    model = "of its CLI's choice" if seat.display == seat.cli else seat.display
+    return f"role {seat.role}; vendor {seat.vendor}; model {model}"
 
 
 def _hosts(team: Team) -> Iterator[str]:
@@ -283,6 +307,8 @@ def _whole_commands(team: Team, place: Place) -> Iterator[str]:
     for seat in team.seats.values():
         profile = profiles.load(seat.cli)
         yield f"  {seat.name} runs: {preview(team, place, profile, seat)}"
+        if team.derived:
+            yield f"  {seat.name} has {_who(seat)}; label {seat.label}"
         if _asks_nothing(seat):
             yield f"  {seat.name} asks no permission for what it does"
         if seat.env:
