@@ -15,7 +15,7 @@ import psutil
 from team.host import connect
 from team.host.address import Kubernetes
 from team.host.far import values
-from team.host.far.wire import Frame, Kind
+from team.host.far.wire import Frame, FrameKind
 from team.host.protocol import Observation, Target
 from team.store.paths import Place
 from tests.support.cluster import Cluster, Namespace
@@ -58,7 +58,7 @@ def pod_costs(box: Sandbox, cluster: Kubernetes) -> None:
     record = box.record(SEATS[0])
     host = connect.reach(record["host"], place, "beacon", addresses=addresses)
     seen = values.dump(host.observe([Target(record["pane"], record["launch"])], True), Observation)
-    print(f"an observation: {len(seen)} bytes, sent as {Frame.of(Kind.CLOSE, seen).size}")
+    print(f"an observation: {len(seen)} bytes, sent as {Frame.of(FrameKind.CLOSE, seen).size}")
 
     (pool,) = connect.pools(addresses, place, "beacon").values()
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])

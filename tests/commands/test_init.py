@@ -5,7 +5,7 @@ import pytest
 
 from team.agents import profiles
 from team.roster.load import parse
-from team.roster.skeleton import Account, skeleton
+from team.roster.skeleton import InstalledCli, skeleton
 from tests.support.teams import place
 
 PRIVATE = ("team.yaml", "team.state.json", "team.log*", "team.lock", "seat-locks")
@@ -138,13 +138,13 @@ def test_an_odd_path_under_a_linked_home_in_the_c_locale(box):
     ],
 )
 def test_any_folder_name_gives_a_valid_file(folder):
-    text = skeleton(Account(profiles.load("codex")), None, [], [], Path("/schema"))
+    text = skeleton(InstalledCli(profiles.load("codex")), None, [], [], Path("/schema"))
     assert parse(text, place(folder), placed=True).warnings == ()
 
 
 @pytest.mark.parametrize("cli", profiles.names())
 def test_every_commented_section_is_valid_once_uncommented(cli):
-    accounts = (Account(profiles.load(name)) for name in (cli, "codex"))
+    accounts = (InstalledCli(profiles.load(name)) for name in (cli, "codex"))
     text = skeleton(*accounts, [], [], Path("/schema"))
     team = parse(re.sub(r"(?m)^  # ", "  ", text), place(), placed=True)
     assert [seat.cli for seat in team.seats.values()] == [cli, cli, cli, "codex"]

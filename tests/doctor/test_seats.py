@@ -2,7 +2,7 @@ import pytest
 
 from team.doctor.seats import launch_findings, rules_findings
 from team.host.multiplexer import Pane
-from team.host.protocol import Sight
+from team.host.protocol import SeatObservation
 from team.screens.screen import Capture
 from team.seats import rules
 from team.seats.snapshot import Snapshot
@@ -27,7 +27,7 @@ def seen(project, name, screen, **record):
     record |= {"stage": "launched", "pane": "%1", "launched": {"shell": 7, "cli": [7]}}
     declared = project.team.seats[name]
     view = SeatView(name, declared, decode(record), project.profile(declared.cli)).seeing(
-        Sight(pane)
+        SeatObservation(pane)
     )
     return Snapshot([None], {name: view}, {}, (), {})
 

@@ -74,7 +74,7 @@ class Bench:
         return self.showing(pane, "· ready"), launch
 
     def look(self, pane):
-        return self.host.observe([Target(pane.id)]).sights[0].pane
+        return self.host.observe([Target(pane.id)]).seats[0].pane
 
     def showing(self, pane, text):
         return wait_for(lambda: text in (seen := self.look(pane)).capture.text and seen)
@@ -147,7 +147,7 @@ def test_one_call_gives_the_panes_the_screens_the_signals_and_the_time(bench, ho
     assert (second.pane, second.signals.turns, gone.pane) == (panes[1], (), None)
     assert (first.signals.turns, first.signals.quota) == ((turn,), (quota,))
     assert (heard.pane, heard.signals.turns) == (None, (turn,))
-    assert all(abs(sight.signals.now - time.time()) < 60 for sight in (first, gone))
+    assert all(abs(observed.signals.now - time.time()) < 60 for observed in (first, gone))
 
 
 def test_typing_reaches_only_a_pane_that_is_as_it_was_read(bench):

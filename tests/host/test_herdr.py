@@ -24,7 +24,7 @@ from hypothesis import strategies as st
 from team.host import processes
 from team.host.multiplexer import Failure, Unreachable, format_command
 from team.host.mux.herdr import Herdr, client, launching, sessions
-from team.host.mux.herdr.panes import NO_PROCESS, Listing, in_front
+from team.host.mux.herdr.panes import NO_PROCESS, HerdrRecords, in_front
 from team.store.paths import Place
 from tests.support.herdr_double import VERSIONS, schemas
 from tests.support.multiplexers import Bench
@@ -319,7 +319,7 @@ def test_a_repositorys_workspace_takes_its_worktrees_with_it():
         return {"worktree": {"repo_key": key, "is_linked_worktree": linked}}
 
     workspaces = {"w1": tree("a", False), "w2": tree("a", True), "w3": tree("b", False), "w4": {}}
-    listed = Listing({}, workspaces, {})
+    listed = HerdrRecords({}, workspaces, {})
     assert [listed.opened_from(each) for each in workspaces] == [["w2"], [], [], []]
 
 

@@ -19,9 +19,9 @@ from team.host.far.calls import Answer, Fault
 from team.host.far.channel import Channel, Pace
 from team.host.far.proxy import FarHost
 from team.host.far.ssh import SshRoute
-from team.host.far.wire import MOST_BYTES, Frame, Garbled, Kind, take_frame
+from team.host.far.wire import MOST_BYTES, Frame, FrameKind, Garbled, take_frame
 from team.host.multiplexer import Failure, Pane, Unreachable
-from team.host.protocol import Observation, Process, Sight, Target
+from team.host.protocol import Observation, Process, SeatObservation, Target
 from team.screens.screen import Capture
 from team.store.paths import Place
 from tests.support.sandbox import wait_for
@@ -29,13 +29,13 @@ from tests.support.sandbox import wait_for
 PANE = Pane(
     "%1", "@1", "t", "é", "", 7, (7,), ("sh",), "/\udcff", capture=Capture("❯", None, (2, 0))
 )
-SEEN = Observation([Sight(PANE), Sight(None)], [PANE])
+SEEN = Observation([SeatObservation(PANE), SeatObservation(None)], [PANE])
 PATIENT = Pace(60, 60, 120)
 
 ODD_VALUES = [None, True, -1, 2**70, 0.5, float("nan"), "", "a", [], [[]], [0, 0], ["a"], {"id": 1}]
 frames = st.builds(
     lambda kind, data, stream: Frame.of(kind, data)._replace(stream=stream),
-    st.sampled_from(Kind),
+    st.sampled_from(FrameKind),
     st.binary() | st.binary(min_size=1).map(lambda piece: piece * 2000),
     st.integers(0, 2**64 - 1),
 )
@@ -53,18 +53,18 @@ def test_frames_arrive_whole_however_the_stream_is_cut_up(sent, step):
 
 def test_only_what_shrinks_is_compressed():
     screens, noise = b"\x1b[32m some words " * 5000, os.urandom(5000)
-    assert len(Frame.of(Kind.DATA, screens).body) < len(screens) / 20
-    assert Frame.of(Kind.DATA, screens).data == screens
-    assert Frame.of(Kind.DATA, noise).body == noise
+    assert len(Frame.of(FrameKind.DATA, screens).body) < len(screens) / 20
+    assert Frame.of(FrameKind.DATA, screens).data == screens
+    assert Frame.of(FrameKind.DATA, noise).body == noise
 
 
 def test_an_oversize_frame_is_refused_by_its_header_and_a_bomb_as_it_unpacks():
-    header = Frame(Kind.DATA).packed()[:-4] + (MOST_BYTES + 1).to_bytes(4)
+    header = Frame(FrameKind.DATA).packed()[:-4] + (MOST_BYTES + 1).to_bytes(4)
     with pytest.raises(Garbled):
         take_frame(bytearray(header))
     for body in (zlib.compress(bytes(MOST_BYTES + 1), 1), zlib.compress(b"cut short")[:-3], b"?"):
         with pytest.raises(Garbled):
-            Frame(Kind.DATA, True, body=body).data  # noqa: B018
+            Frame(FrameKind.DATA, True, body=body).data  # noqa: B018
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_an_answer_with_any_part_replaced_is_refused_or_is_of_its_type(seed):
 def check_is_refused_or_typed(tree):
     with suppress(Garbled):
         seen = values.load(json.dumps(tree).encode(), Observation)
-        for pane in filter(None, [*(seen.panes or ()), *(sight.pane for sight in seen.sights)]):
+        for pane in filter(None, [*(seen.panes or ()), *(seat.pane for seat in seen.seats)]):
             assert (type(pane.id), type(pane.pid), type(pane.alone)) == (str, int, bool)
             assert pane.capture is None or type(pane.capture.text) is str
         assert values.load(values.dump(seen, Observation), Observation) == seen
@@ -152,7 +152,7 @@ def host_that_answers(respond):
 
 
 def answering(data):
-    return host_that_answers(lambda stream, _: stream.forward(Frame.of(Kind.CLOSE, data)))
+    return host_that_answers(lambda stream, _: stream.forward(Frame.of(FrameKind.CLOSE, data)))
 
 
 @given(st.binary(max_size=200))
@@ -188,7 +188,7 @@ def test_a_hosts_error_is_short_printable_text():
     answers = iter([Answer(), Answer(fault=fault)])  # the first tells the clock
 
     def respond(stream, _):
-        stream.forward(Frame.of(Kind.CLOSE, values.dump(next(answers), Answer)))
+        stream.forward(Frame.of(FrameKind.CLOSE, values.dump(next(answers), Answer)))
 
     with pytest.raises(Refused) as raised:
         host_that_answers(respond)(lambda host: host.put([], {}))
@@ -210,10 +210,10 @@ def test_a_stream_that_is_flooded_is_given_up():
     def flood(stream, _):
         stream.deliver = ended.append
         for _ in range(40):
-            stream.forward(Frame(Kind.DATA, body=bytes(1 << 20)))
+            stream.forward(Frame(FrameKind.DATA, body=bytes(1 << 20)))
 
     def subscribe(host):
         host.client.subscribe("server.events")
         return wait_for(lambda: ended)
 
-    assert host_that_answers(flood)(subscribe)[0].kind == Kind.CLOSE
+    assert host_that_answers(flood)(subscribe)[0].kind == FrameKind.CLOSE

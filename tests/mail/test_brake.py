@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from team.mail.brake import MOST_UNDELIVERED, Brake, Route
+from team.mail.brake import MOST_UNDELIVERED, Brake, Pair
 from team.mail.mailbag import Mailbag
 from team.store import database
 from team.store.paths import Place
@@ -108,7 +108,7 @@ def test_the_sender_and_the_owner_are_told_and_a_mailbox_has_a_bound(box, monkey
     assert box.team("send", "a", "hello").out == "a: queued\n"
     wait_for(lambda: "brake: b keeps writing to a, so that mail is held (for the owner)" in box.log)
     wait_for(lambda: "the brake holds mail" in box.team("status").out)
-    assert Brake(place, "beacon").held() == {Route("b", "a")}
+    assert Brake(place, "beacon").held() == {Pair("b", "a")}
     assert box.team("inbox", "--release", "a").code == 0
     wait_for(lambda: "the brake holds mail" not in box.team("status").out)
 

@@ -9,7 +9,7 @@ from team import scheduler
 from team.agents import profiles
 from team.host.local import LocalHost
 from team.host.multiplexer import Failure, Pane
-from team.host.protocol import Sight
+from team.host.protocol import SeatObservation
 from team.screens.screen import Capture
 from team.seats import keyboard
 from team.seats.view import SeatView
@@ -163,7 +163,7 @@ def test_a_refused_key_is_tried_again_if_a_new_look_allows_it(
 @pytest.mark.parametrize(("then", "keys"), [(dialog("one"), ["1"]), (dialog("another"), [])])
 def test_a_refused_answer_is_only_ever_given_to_the_same_dialog(script, then, keys):
     board, view, mux = script([dialog("one"), then], [True])
-    (failure,) = scheduler.run([board.answer(view.seeing(Sight(*mux.look([]))), "1")])
+    (failure,) = scheduler.run([board.answer(view.seeing(SeatObservation(*mux.look([]))), "1")])
     assert (mux.keys, failure is None) == (keys, bool(keys))
 
 

@@ -27,7 +27,7 @@ from team.seats import differences
     ],
 )
 def test_flags_go_where_the_catalog_allows_them(repair, words):
-    assert repairs.aimed(repair, Path("a b"), "s") == words
+    assert repairs.with_flags(repair, Path("a b"), "s") == words
 
 
 @pytest.mark.parametrize(

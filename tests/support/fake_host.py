@@ -26,7 +26,7 @@ from team.host.protocol import (
     Figures,
     Observation,
     Process,
-    Sight,
+    SeatObservation,
     Site,
 )
 from team.host.tags import WATCH_TAG
@@ -193,7 +193,7 @@ class FakeHost:
             if pane and lists and not target.reads_screen:
                 pane = pane._replace(capture=None)
             said = tracking.read(scratch_folder(target.launch)) if target.launch else Signals()
-            return Sight(pane, signals=said._replace(now=clock.now()))
+            return SeatObservation(pane, signals=said._replace(now=clock.now()))
 
         return Observation(list(map(sight, targets)), self.mux.panes() if lists else None)
 

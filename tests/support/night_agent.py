@@ -37,7 +37,7 @@ class NightAgent(Agent):
         if mishap:
             os.kill(os.getpid(), signal.SIGKILL)
         if "A usage limit ended your turn" in prompt:
-            self.finish(tasks.carry_out())
+            self.finish(tasks.do_task())
 
     def activity(self):
         return "limit" if time.monotonic() < self.resets_at else super().activity()

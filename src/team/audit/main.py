@@ -10,7 +10,7 @@ from team.audit import report
 from team.audit.canon import canon
 from team.audit.repo import WORKTREE_LIST, collect_worktrees, locate
 from team.audit.saga import stores
-from team.audit.scan import DEFAULT_RECORDS, MIB, Caps, Scan, bulk_reading
+from team.audit.scan import DEFAULT_RECORDS, MIB, Scan, ScanCaps, bulk_reading
 
 MAX_REPORT_BYTES = 16 * MIB
 INCOMPLETE = 2
@@ -32,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _audit(options: argparse.Namespace) -> Scan:
-    scan = Scan(Caps(options.max_records), stores.advise)
+    scan = Scan(ScanCaps(options.max_records), stores.advise)
     where = stores.Stores.at(options.lease_store, options.audit_store)
     start = Path(options.repo_root)
     if repo := locate(scan, start, where, options.show_local_paths):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.audit.canon import digest_of
-from team.audit.scan import BadEvidence, Caps, Collected, Scan
+from team.audit.scan import BadEvidence, Collected, Scan, ScanCaps
 from team.audit.strict import Store
 
 GIT_SECONDS = 10
@@ -71,13 +71,13 @@ def collect_repo(repo: Repo) -> Collected[Repo]:
     return Collected(repo, digest_of(repo.identity), 1)
 
 
-def collect_worktrees(caps: Caps, repo: Repo) -> Collected[list[Path]]:
+def collect_worktrees(caps: ScanCaps, repo: Repo) -> Collected[list[Path]]:
     paths = _paths_in(_git(repo.root, caps, "worktree", "list", "--porcelain"))
     caps.check_count(len(paths), WORKTREE_LIST)
     return Collected(paths, digest_of(sorted(map(repo.show, paths))), len(paths))
 
 
-def _primary(start: Path, caps: Caps) -> Path | None:
+def _primary(start: Path, caps: ScanCaps) -> Path | None:
     first = _git(start, caps, "worktree", "list", "--porcelain").partition("\n\n")[0]
     return None if "bare" in first.split("\n") else next(iter(_paths_in(first)), None)
 
@@ -87,7 +87,7 @@ def _paths_in(listing: str) -> list[Path]:
     return [Path(path) for word, _, path in lines if word == "worktree"]
 
 
-def _git(folder: Path, caps: Caps, *words: str) -> str:
+def _git(folder: Path, caps: ScanCaps, *words: str) -> str:
     subject = f"git {words[0]}"
     try:
         done = subprocess.run(

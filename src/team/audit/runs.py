@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable
 from team.audit import receipts
 from team.audit.canon import Record, digest_of
 from team.audit.repo import Repo
-from team.audit.scan import EVIDENCE_ERROR, RECEIPTLESS, BadEvidence, Caps, Collected, Scan
+from team.audit.scan import EVIDENCE_ERROR, RECEIPTLESS, BadEvidence, Collected, Scan, ScanCaps
 from team.audit.strict import (
     Store,
     entries_of,
@@ -32,7 +32,7 @@ def _fail(error: BadEvidence) -> None:
 
 
 def collect_runs(
-    caps: Caps, repo: Repo, store: Store, on_stray: Callable[[BadEvidence], None] = _fail
+    caps: ScanCaps, repo: Repo, store: Store, on_stray: Callable[[BadEvidence], None] = _fail
 ) -> Collected[list[str]]:
     folder = store.root / "runs"
     subject = repo.show(folder)

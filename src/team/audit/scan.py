@@ -22,7 +22,7 @@ DEFAULT_RECORDS = 10_000
 MIB = 1 << 20
 
 
-class Caps(NamedTuple):
+class ScanCaps(NamedTuple):
     """How much an audit reads at most. Byte caps grow in proportion to the record cap."""
 
     records: int = DEFAULT_RECORDS
@@ -82,7 +82,7 @@ class Collected(NamedTuple, Generic[Data]):
 class Scan:
     """Gathers one audit's sources, findings and warnings."""
 
-    def __init__(self, caps: Caps, advise: Callable[[BadEvidence], str]) -> None:
+    def __init__(self, caps: ScanCaps, advise: Callable[[BadEvidence], str]) -> None:
         """`advise` names the command for an evidence error."""
         self.caps = caps
         self.advise = advise

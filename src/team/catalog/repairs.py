@@ -13,7 +13,7 @@ def for_project(project: Project, repair: Repair | str) -> str:
     """`repair` as it has to be typed to act on this project's file and session."""
     place = project.place
     file = None if place.file == place.root / FILE_IN_ROOT else place.file
-    return aimed(repair, file, session_flag_value(project))
+    return with_flags(repair, file, session_flag_value(project))
 
 
 def session_flag_value(project: Project) -> str | None:
@@ -21,7 +21,7 @@ def session_flag_value(project: Project) -> str | None:
     return None if project.session == project.team.session else project.session
 
 
-def aimed(repair: Repair | str, file: Path | None, session: str | None) -> str:
+def with_flags(repair: Repair | str, file: Path | None, session: str | None) -> str:
     """`repair` with `--file` and `--session` on each command whose verb takes them."""
 
     def flags_for(command: TeamCommand) -> list[str]:

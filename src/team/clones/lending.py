@@ -31,14 +31,14 @@ class FarFolder(NamedTuple):
     variables: Mapping[str, str]
 
 
-class Start(NamedTuple):
+class StartBranch(NamedTuple):
     """The branch that all work starts from."""
 
     name: str
     tip: str
 
 
-def start_of(project: Project) -> Start:
+def start_of(project: Project) -> StartBranch:
     """The base, or in a team without one, the branch that the project is on."""
     root, team = project.place.root, project.require_approved()
     name = team.workspace.base or git.ask(root, "branch", "--show-current") or "main"
@@ -47,7 +47,7 @@ def start_of(project: Project) -> Start:
     if (tip := git.commit_of(root, ref)) is None:
         message = f"a far seat works in a clone, and {root} has no commit to clone"
         raise Refused("no-commit", message, "commit the project's files with git")
-    return Start(name, tip)
+    return StartBranch(name, tip)
 
 
 def for_launch(project: Project, seat: Seat, folder: Path | None, console: Console) -> FarFolder:
@@ -138,7 +138,9 @@ def _without_leftovers(fetcher: Fetcher, name: str, branch: str | None) -> Surve
     return there
 
 
-def _tip_for(root: Repository, name: str, branch: str, start: Start, draft: str | None) -> str:
+def _tip_for(
+    root: Repository, name: str, branch: str, start: StartBranch, draft: str | None
+) -> str:
     """A seat's own branch keeps up with the base for as long as it adds nothing to it.
 
     It stays behind for a draft, which can only go back onto the commit that it was made on.

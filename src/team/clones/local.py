@@ -21,7 +21,7 @@ from team.host.clones import (
     PIECE_BYTES,
     TOP,
     CloneId,
-    Delivery,
+    CloneUpdate,
     Folder,
     Gathered,
     Opened,
@@ -80,7 +80,7 @@ class LocalClones:
                 path.unlink()
         return piece
 
-    def receive(self, clone: CloneId, delivery: Delivery) -> None:
+    def receive(self, clone: CloneId, delivery: CloneUpdate) -> None:
         with locks.hold(self._folder / ".lock", "the clones", wait=600):
             if not (it := self._clone(clone)).exists:
                 it.make(clone.owner, delivery.object_format)

@@ -12,7 +12,7 @@ from uuid import uuid4
 
 from team.errors import Refused
 from team.host import git
-from team.host.clones import PIECE_BYTES, CloneId, Delivery, Parcel, Survey, WithClones
+from team.host.clones import PIECE_BYTES, CloneId, CloneUpdate, Parcel, Survey, WithClones
 from team.project import Project
 from team.store.files import make_private, open_private
 from team.text import printable
@@ -66,7 +66,7 @@ class Remote:
                 self.root.pack(wanted, held, folder / "out")
                 parcel = self._upload(folder / "out")
         names = ("user.name", "user.email")
-        delivery = Delivery(
+        delivery = CloneUpdate(
             parcel,
             branches,
             base,

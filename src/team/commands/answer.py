@@ -84,7 +84,7 @@ def run(
             _confirm(call, decision)
         status, why = _give(call, view, asked, decision)
     except Refused as refusal:
-        repair = f"; repair: {call.aimed(refusal.repair)}" if refusal.repair else ""
+        repair = f"; repair: {call.advice(refusal.repair)}" if refusal.repair else ""
         return answer._replace(reason=refusal.message + repair)
     return answer._replace(status=status, reason=why)
 
@@ -154,7 +154,9 @@ def _ask(call: Call, prompt: str) -> str:
     raise Refused("declined", "nothing was sent")
 
 
-def _give(call: Call, view: SeatView, request: Request, decision: Decision) -> answering.Outcome:
+def _give(
+    call: Call, view: SeatView, request: Request, decision: Decision
+) -> answering.AnswerOutcome:
     """The record has the tool and the id. The command and the owner's words may hold a secret."""
     verb = "answer" if decision.answers else "allow" if decision.allows else "deny"
     subject = f"{view.name}: {request.title}"

@@ -133,7 +133,7 @@ class Call:
             with suppress(OSError):  # a read-only project can still be looked at
                 self.project.keep_valid_copy()
 
-    def aimed(self, repair: Repair | str) -> str:
+    def advice(self, repair: Repair | str) -> str:
         """`repair` in words, with this call's flags. A seat may name no team, so it gets none."""
         if "project" not in vars(self):
             return str(repair)
@@ -143,7 +143,7 @@ class Call:
 
         session = repairs.session_flag_value(self.project) if self.session else None
         names_file = self.team_file or (self.session and index.suffix(self.place))
-        return repairs.aimed(repair, self.place.file if names_file else None, session)
+        return repairs.with_flags(repair, self.place.file if names_file else None, session)
 
     def log(self, *lines: str) -> None:
         log.write(self.place, self.verb, self.caller.name, *lines)

@@ -82,9 +82,9 @@ def run(
     if worktree is None and checkout.is_needed(seat, profile):
         _admit(call, job)  # so that no worktree is set up for a run that will be refused
         with checkout.borrow(project, job.id, call.console) as task:
-            ending = _carry_out(call, job._replace(task=task), prompt, seconds)
+            ending = _run_job(call, job._replace(task=task), prompt, seconds)
     else:
-        ending = _carry_out(call, job, prompt, seconds)
+        ending = _run_job(call, job, prompt, seconds)
     call.log(f"run {job.id}, like {like}: {ending.status}")
     if ending.refusal is not None:
         cause = f": {ending.refusal}" if ending.refusal else ""
@@ -99,9 +99,7 @@ def run(
     )
 
 
-def _carry_out(
-    call: Call, job: record.Delegation, prompt: str, seconds: float
-) -> process.RunEnding:
+def _run_job(call: Call, job: record.Delegation, prompt: str, seconds: float) -> process.RunEnding:
     with process.deferred_interrupts() as interrupts:
         # Held until the intent is written, so that two runs can't both take the last place.
         with locks.hold(locks.lock_path(call.place, "delegate"), "a delegation", wait=60):

@@ -39,7 +39,7 @@ _LAUNCH_SECONDS = 240  # beside the worktree's setup
 _PAUSE_SECONDS = 0.15
 
 
-class Start(NamedTuple):
+class TaskProgress(NamedTuple):
     """How far the task had come when the command stopped waiting."""
 
     task: str
@@ -54,7 +54,7 @@ class Start(NamedTuple):
         return int(self.status == "stuck")
 
 
-def run(call: Call, *, what: list[str], cli: str | None, attach: bool) -> Start:
+def run(call: Call, *, what: list[str], cli: str | None, attach: bool) -> TaskProgress:
     """The task is added last, so that the command can be run again after any refusal."""
     if not (words := " ".join(what).strip()):
         raise UsageError("say what is to be done")
@@ -90,7 +90,7 @@ def _saying_if_added(call: Call, title: str, since: str) -> Iterator[None]:
         with suppress(TeamError, OSError):
             for task in board.open_or_changed(call.place, since):
                 if task.changed_at >= since and task.title.split() == title.split():
-                    drop = call.aimed(TeamCommand("task drop", task.name))
+                    drop = call.advice(TeamCommand("task drop", task.name))
                     call.console.warn(f"the task {task.name} was added, and goes on until `{drop}`")
         raise
 
@@ -175,7 +175,7 @@ def _was_start_cut_short(project: Project) -> bool:
     )
 
 
-def _follow(call: Call, name: str, since: str) -> Start:
+def _follow(call: Call, name: str, since: str) -> TaskProgress:
     """Wait until the brief has reached a seat, or it is plain that it won't soon."""
     project, began = call.project, clock.monotonic()
     place, team = project.place, project.team
@@ -188,25 +188,29 @@ def _follow(call: Call, name: str, since: str) -> Start:
             told and told.task == name and told.message and told.message.state == "delivered"
         )
         if task.state in ("blocked", "dropped"):
-            return Start(name, "stuck", task.seat, f"it is {task.state}: {task.cause or 'by hand'}")
+            return TaskProgress(
+                name, "stuck", task.seat, f"it is {task.state}: {task.cause or 'by hand'}"
+            )
         if has_arrived or task.head:
-            return Start(name, "started", task.seat)
+            return TaskProgress(name, "started", task.seat)
         if why := _hindrance(project, [task.seat] if task.seat else takers, since):
-            return Start(name, "stuck", task.seat, why)
+            return TaskProgress(name, "stuck", task.seat, why)
         if task.seat is None:
             free = [seat for seat in takers if (board.held_by(place, seat) or task).name == name]
             hosts, waited = {team.seats[seat].host for seat in free}, clock.monotonic() - began
             if cut_off and hosts and hosts <= cut_off.keys():
                 causes = "; ".join(map(str, outages({host: cut_off[host] for host in hosts})))
-                return Start(name, "stuck", why=f"{causes}, so no seat can start on it yet")
+                return TaskProgress(name, "stuck", why=f"{causes}, so no seat can start on it yet")
             if not free or waited > _CLAIM_SECONDS:
-                return Start(name, "waiting", why="it starts when a seat is free")
+                return TaskProgress(name, "waiting", why="it starts when a seat is free")
             if cut_off is None and waited > _OUTAGE_SECONDS:
                 cut_off = snapshot.take(project, read=[]).unreachable
         elif why := _meet_launch(call, task):
-            return Start(name, "stuck", task.seat, why)
+            return TaskProgress(name, "stuck", task.seat, why)
         clock.sleep(_PAUSE_SECONDS)
-    return Start(name, "stuck", why="its brief has not reached a seat: `team status` says why")
+    return TaskProgress(
+        name, "stuck", why="its brief has not reached a seat: `team status` says why"
+    )
 
 
 def _hindrance(project: Project, seats: Sequence[str], since: str) -> str | None:
@@ -230,5 +234,5 @@ def _meet_launch(call: Call, task: Task) -> str | None:
         call.console.progress(task.name, None)
         if not dialog.still_waits(dialog.show(project.hosts[view.host], view, call.console)):
             return None
-    repair = call.aimed(Repair("`{}`", TeamCommand("attach", seat)))
+    repair = call.advice(Repair("`{}`", TeamCommand("attach", seat)))
     return f"{seat} is waiting for you at {view.dialog.kind}: {repair}"

@@ -20,7 +20,7 @@ from team.host import connect, git, shell
 from team.roster import placement, toolchains
 from team.roster.find import git_common_folder, remember_root
 from team.roster.schema import json_schema
-from team.roster.skeleton import Account, skeleton
+from team.roster.skeleton import InstalledCli, skeleton
 from team.roster.toolchains import Toolchain
 from team.scheduler import concurrently
 from team.screens.profile import Profile
@@ -147,13 +147,13 @@ def _named(cli: str, candidates: list[_Candidate]) -> _Candidate:
     raise Refused("cli", message, f"install {cli}, or leave out --cli")
 
 
-def _account(profile: Profile, place: Place) -> Account:
+def _account(profile: Profile, place: Place) -> InstalledCli:
     given = environment.for_cli(profile, os.environ)
     used = environment.lacking(
         connect.this_machine(), profile, profile.init.launch, place.root, given, os.environ
     )
     keys = filter(os.environ.get, profile.provider_keys)
-    return Account(profile, list(dict.fromkeys((*keys, *used))))
+    return InstalledCli(profile, list(dict.fromkeys((*keys, *used))))
 
 
 def _root_fault(place: Place) -> str | None:

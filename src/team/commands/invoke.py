@@ -37,7 +37,7 @@ def invoke(
         return getattr(module, function)(call, **keywords, **extras)
     except TeamError as error:
         if error.repair:
-            error.repair = call.aimed(error.repair)
+            error.repair = call.advice(error.repair)
         raise
     except BrokenPipeError:
         raise

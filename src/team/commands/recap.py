@@ -36,7 +36,7 @@ _FAILURES = {
 }
 
 
-class Landed(NamedTuple):
+class LandedTask(NamedTuple):
     """A task that has landed."""
 
     task: str
@@ -46,7 +46,7 @@ class Landed(NamedTuple):
     at: str
 
 
-class Failure(NamedTuple):
+class Setback(NamedTuple):
     """One way in which a task, a seat or a delegated run has failed, once or more."""
 
     subject: str
@@ -76,8 +76,8 @@ class Recap(NamedTuple):
     running: bool
     since: str
     needs: Sequence[Need]  # all that waits now, however old
-    landed: Sequence[Landed]  # oldest first
-    failed: Sequence[Failure]  # latest first
+    landed: Sequence[LandedTask]  # oldest first
+    failed: Sequence[Setback]  # latest first
     seats: Sequence[SeatRecap]
 
 
@@ -105,15 +105,15 @@ def run(call: Call, *, since: str | None) -> Recap:
     )
 
 
-def _landed(facts: Sequence[Line], tasks: Mapping[str, Task]) -> Iterator[Landed]:
+def _landed(facts: Sequence[Line], tasks: Mapping[str, Task]) -> Iterator[LandedTask]:
     for fact in facts:
         if (fact["kind"], fact["event"]) == ("task", "landed"):
             name = fact["task_name"]
             title = tasks[name].title if name in tasks else ""
-            yield Landed(name, title, fact.get("seat"), fact.get("landed_as"), fact["at"])
+            yield LandedTask(name, title, fact.get("seat"), fact.get("landed_as"), fact["at"])
 
 
-def _failures(place: Place, facts: Sequence[Line]) -> Iterator[Failure]:
+def _failures(place: Place, facts: Sequence[Line]) -> Iterator[Setback]:
     groups: dict[tuple[str, str], list[Line]] = {}
     for fact in facts:
         event = board.setback_of(fact["event"], fact.get("state")) or fact["event"]
@@ -125,13 +125,13 @@ def _failures(place: Place, facts: Sequence[Line]) -> Iterator[Failure]:
             cause = board.last_cause(place, subject, event)
         else:
             cause = last.get("cause") or last.get("status")
-        yield Failure(subject, event, len(group), last["at"], cause)
+        yield Setback(subject, event, len(group), last["at"], cause)
 
 
-def _failed_turns(turns: Mapping[tuple[str, str], LastTurn]) -> Iterator[Failure]:
+def _failed_turns(turns: Mapping[tuple[str, str], LastTurn]) -> Iterator[Setback]:
     for (seat, outcome), turn in turns.items():
         if outcome == "failed":
-            yield Failure(seat, "turn-failed", 1, timestamp(turn.at), turn.text or None)
+            yield Setback(seat, "turn-failed", 1, timestamp(turn.at), turn.text or None)
 
 
 def _last_turns(project: Project, seen: Snapshot) -> dict[tuple[str, str], LastTurn]:

@@ -9,7 +9,7 @@ from team.catalog import rights
 from team.commands.call import Call, check_timeout
 from team.errors import Refused, TeamCommand, TeamError, UsageError
 from team.mail import body, owner
-from team.mail.brake import MOST_UNDELIVERED, Brake, Route
+from team.mail.brake import MOST_UNDELIVERED, Brake, Pair
 from team.mail.mailbag import OWNER, WAITING, Mailbag, Message
 from team.mail.sending import Receipt, Sending
 from team.seats import snapshot
@@ -187,7 +187,7 @@ def _rejection(call: Call, name: str, seen: Snapshot, *, waits: bool) -> Receipt
     if not view.is_running:
         return Receipt(name, "unreachable", f"{name} {view.why_not_free}; nothing was sent")
     sender = call.caller.seat
-    if sender and Brake(call.place, call.project.session).is_full(Route(sender, name)):
+    if sender and Brake(call.place, call.project.session).is_full(Pair(sender, name)):
         error = f"{name} has {MOST_UNDELIVERED} unread messages from {sender}; nothing was sent"
         return Receipt(name, "refused", error)
     if not view.is_ready:  # a seat that was left out for its model never takes mail

@@ -69,7 +69,7 @@ def run(call: Call) -> Status:
         {"name": project.hosts.local.mux.name, "socket": project.hosts.local.mux.socket},
         [row_of(project, view) for view in seen.listed],
         notes,
-        [each._replace(repair=call.aimed(each.repair)) for each in found],
+        [each._replace(repair=call.advice(each.repair)) for each in found],
         _budgets(project),
     )
 
@@ -123,7 +123,7 @@ def _note(view: SeatView) -> str | None:
 
 
 def _request_note(call: Call, seat: str, request: Request) -> str:
-    step = call.aimed(TeamCommand("answer", seat))
+    step = call.advice(TeamCommand("answer", seat))
     return f"{seat} waits for the owner ({request.title}); `{step}` shows it and asks"
 
 

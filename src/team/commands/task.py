@@ -80,7 +80,7 @@ def drop(call: Call, *, task: str) -> Moved:
         call.place, by, found, "dropped", "dropped", reviewer=None, accepted_by=None
     )
     if seat := found.holder:
-        attach = call.aimed(TeamCommand("attach", seat))
+        attach = call.advice(TeamCommand("attach", seat))
         call.console.warn(f"a turn that {seat} has begun goes on; to interrupt it, use `{attach}`")
     if dropped.pull_request:
         call.console.warn(f"its pull request is left as it is: {dropped.pull_request}")

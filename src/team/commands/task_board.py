@@ -84,7 +84,7 @@ def add(
     else:
         task = board.add(place, call.caller.name, task, avoid=worktrees)
         if name is None and (twin := board.twin_of(place, task)):
-            drop = call.aimed(TeamCommand("task drop", task.name))
+            drop = call.advice(TeamCommand("task drop", task.name))
             call.console.warn(f"{twin.name} asks for the same; if once is enough, run `{drop}`")
     call.log(f"added {task.name}")
     return Added(task)

@@ -15,8 +15,8 @@ from team.commands.needs import Need
 from team.commands.top import SeatSummary, TaskSummary
 from team.console import Console
 from team.dashboard import pages
-from team.dashboard.dialogs import Dialog, Prompt
 from team.dashboard.pages import Page
+from team.dashboard.popups import InputPopup, Popup
 from team.dashboard.sections import Row
 
 
@@ -33,7 +33,7 @@ class Aim(NamedTuple):
 class Ui(Protocol):
     """What an action needs of the dashboard."""
 
-    async def ask(self, dialog: Dialog) -> str | None: ...
+    async def ask(self, popup: Popup) -> str | None: ...
 
     async def wait_for(self, doing: str, work: Callable[[], Any]) -> Any: ...
 
@@ -43,7 +43,7 @@ class Ui(Protocol):
     def tell(self, words: str, *, failed: bool = False) -> None: ...
 
 
-class Action(NamedTuple):
+class KeyAction(NamedTuple):
     """One thing that a key can do now."""
 
     label: str
@@ -66,27 +66,27 @@ class Actions:
 
     def __init__(self, aim: Aim, ui: Ui) -> None:
         self._aim, self._ui = aim, ui
-        self._drafts: dict[str, str] = {}  # by dialog, what was typed and could not be used
+        self._drafts: dict[str, str] = {}  # by popup, what was typed and could not be used
         self._warnings: list[str] = []  # of the last command
 
-    def of(self, row: Row | None) -> dict[str, Action]:
+    def of(self, row: Row | None) -> dict[str, KeyAction]:
         """By key."""
         found = self._of_item(row) if row else {}
         if row and row.seat:
-            found["a"] = Action("attach", partial(self._attach, row.seat))
+            found["a"] = KeyAction("attach", partial(self._attach, row.seat))
         if row and (page := pages.of(row.item)):
-            found["space"] = Action("read", partial(self._read, page))
-        return found | {"t": Action("add task", self._add_task)}
+            found["space"] = KeyAction("read", partial(self._read, page))
+        return found | {"t": KeyAction("add task", self._add_task)}
 
-    def _of_item(self, row: Row) -> dict[str, Action]:
+    def _of_item(self, row: Row) -> dict[str, KeyAction]:
         item, page = row.item, pages.of(row.item)
         match item:
             case Need(request=Request() as request) if page:
                 return self._of_request(item.subject, request, page)
             case Need(kind="mail") if page:
                 return {
-                    "s": Action("answer", partial(self._send, item.subject, page, item.id)),
-                    "x": Action("drop", partial(self._drop_mail, str(item.id), page)),
+                    "s": KeyAction("answer", partial(self._send, item.subject, page, item.id)),
+                    "x": KeyAction("drop", partial(self._drop_mail, str(item.id), page)),
                 }
             case Need(task=str(name)):
                 return self._of_task(name, item.kind, item.id)
@@ -95,39 +95,39 @@ class Actions:
             case SeatSummary(name=seat) | Need(seat=str(seat)):
                 empty = pages.of_text(f"Message to {seat}")
                 return {
-                    "s": Action("send", partial(self._send, seat, empty, None)),
-                    "r": Action("restart", partial(self._restart, seat)),
+                    "s": KeyAction("send", partial(self._send, seat, empty, None)),
+                    "r": KeyAction("restart", partial(self._restart, seat)),
                 }
         return {}
 
-    def _of_request(self, seat: str, request: Request, page: Page) -> dict[str, Action]:
-        deny = Action("deny", partial(self._deny, seat, request, page))
+    def _of_request(self, seat: str, request: Request, page: Page) -> dict[str, KeyAction]:
+        deny = KeyAction("deny", partial(self._deny, seat, request, page))
         if not request.is_whole:
             return {"n": deny}
         if request.questions:
-            return {"s": Action("answer", partial(self._choose, seat, request, page)), "n": deny}
-        return {"y": Action("allow", partial(self._allow, seat, request, page)), "n": deny}
+            return {"s": KeyAction("answer", partial(self._choose, seat, request, page)), "n": deny}
+        return {"y": KeyAction("allow", partial(self._allow, seat, request, page)), "n": deny}
 
-    def _of_task(self, name: str, state: str, commit: str | None) -> dict[str, Action]:
+    def _of_task(self, name: str, state: str, commit: str | None) -> dict[str, KeyAction]:
         if state == "review":
             return {
-                "d": Action("diff", partial(self._diff, name, is_review=True)),
-                "y": Action("accept", partial(self._accept, name, str(commit))),
-                "n": Action("reject", partial(self._reject, name, str(commit))),
+                "d": KeyAction("diff", partial(self._diff, name, is_review=True)),
+                "y": KeyAction("accept", partial(self._accept, name, str(commit))),
+                "n": KeyAction("reject", partial(self._reject, name, str(commit))),
             }
-        found = {"d": Action("diff", partial(self._diff, name, is_review=False))}
+        found = {"d": KeyAction("diff", partial(self._diff, name, is_review=False))}
         if state == "blocked":
-            found["r"] = Action("retry", partial(self._retry, name))
+            found["r"] = KeyAction("retry", partial(self._retry, name))
         return found
 
     # Requests and mail
 
     async def _allow(self, seat: str, request: Request, page: Page) -> None:
-        if await self._ui.ask(Dialog(page, {"enter": "allow it once"}, must_be_read=True)):
+        if await self._ui.ask(Popup(page, {"enter": "allow it once"}, must_be_read=True)):
             await self._answer(seat, request, "allow")
 
     async def _deny(self, seat: str, request: Request, page: Page) -> None:
-        why = await self._ui.ask(Prompt(page, "deny", "Why, if the agent should know"))
+        why = await self._ui.ask(InputPopup(page, "deny", "Why, if the agent should know"))
         if why is not None:
             await self._answer(seat, request, "deny", *filter(None, [why]))
 
@@ -138,7 +138,7 @@ class Actions:
             kinds = kinds * bool(question.choices) + ["your own words"] * question.takes_text
             if len(request.questions) > 1:
                 page = page._replace(title=question.text)
-            if not (answer := await self._ui.ask(Prompt(page, "answer", ", or ".join(kinds)))):
+            if not (answer := await self._ui.ask(InputPopup(page, "answer", ", or ".join(kinds)))):
                 return
             answers.append(answer)
         await self._answer(seat, request, *answers)
@@ -158,7 +158,7 @@ class Actions:
             self._tell(said, failed=bool(receipt.error))
 
     async def _drop_mail(self, message: str, page: Page) -> None:
-        if await self._ui.ask(Dialog(page, {"enter": "drop it unanswered"})):
+        if await self._ui.ask(Popup(page, {"enter": "drop it unanswered"})):
             await self._run("dropping it", "inbox", drop=[message])
             self._tell(f"message {message} dropped")
 
@@ -167,13 +167,13 @@ class Actions:
     async def _diff(self, name: str, *, is_review: bool) -> None:
         diff = await self._run(f"reading {name}", "task diff", task=name)
         keys = {"y": "accept", "n": "reject"} if is_review else {}
-        if key := await self._ui.ask(Dialog(pages.of_diff(diff, self._warnings), keys)):
+        if key := await self._ui.ask(Popup(pages.of_diff(diff, self._warnings), keys)):
             await (self._accept if key == "y" else self._reject)(name, diff.commit)
 
     async def _accept(self, name: str, commit: str) -> None:
         what = "The queue then checks that commit, and lands it."
         page = pages.of_text(f"Accept {name} at {commit[:10]}?", (what, ""))
-        if await self._ui.ask(Dialog(page, {"enter": "accept"})):
+        if await self._ui.ask(Popup(page, {"enter": "accept"})):
             await self._move(f"accepting {name}", "task accept", task=name, commit=commit)
 
     async def _reject(self, name: str, commit: str) -> None:
@@ -185,7 +185,7 @@ class Actions:
 
     async def _retry(self, name: str) -> None:
         page = pages.of_text(f"Retry {name}?", ("It goes on from where it stopped.", ""))
-        if await self._ui.ask(Dialog(page, {"y": "retry"})):
+        if await self._ui.ask(Popup(page, {"y": "retry"})):
             await self._move(f"retrying {name}", "task retry", task=name)
 
     async def _add_task(self) -> None:
@@ -206,7 +206,7 @@ class Actions:
     async def _restart(self, seat: str) -> None:
         what = "It starts a new conversation. A seat that is busy is left as it is."
         page = pages.of_text(f"Restart {seat}?", (what, ""))
-        if await self._ui.ask(Dialog(page, {"y": "restart"})):
+        if await self._ui.ask(Popup(page, {"y": "restart"})):
             restarted = await self._run(f"restarting {seat}", "restart", seat=seat)
             self._tell(restarted.action_summary)
 
@@ -214,11 +214,11 @@ class Actions:
         self._ui.hand_over(partial(self._aim.run, "attach", _OwnTerminal(), seat=seat))
 
     async def _read(self, page: Page) -> None:
-        await self._ui.ask(Dialog(page, {}))
+        await self._ui.ask(Popup(page, {}))
 
     async def _type(self, page: Page, verb: str, hint: str) -> str | None:
         """Ask for a line. It is offered again until its action has used it."""
-        words = await self._ui.ask(Prompt(page, verb, hint, self._drafts.get(page.title, "")))
+        words = await self._ui.ask(InputPopup(page, verb, hint, self._drafts.get(page.title, "")))
         if words is not None:
             self._drafts[page.title] = words
         return words

@@ -17,11 +17,11 @@ from textual.widgets import Static
 
 from team.commands.top import SeatSummary
 from team.dashboard import pages, sections, styled
-from team.dashboard.actions import Action, Actions, Aim
-from team.dashboard.dialogs import Dialog
+from team.dashboard.actions import Actions, Aim, KeyAction
 from team.dashboard.feed import Crashed, Feed, ReadFailed, SeatRead, TeamRead
 from team.dashboard.listing import Listing
 from team.dashboard.pages import Page
+from team.dashboard.popups import Popup
 from team.errors import TeamError
 from team.seats.view import SeatView
 from team.text import duration, plural, printable
@@ -73,7 +73,7 @@ class Preview(Static):
 
 
 class Home(Screen[None]):
-    """The main screen, and the actions' `Ui`. Its keys are off while a dialog is open."""
+    """The main screen, and the actions' `Ui`. Its keys are off while a popup is open."""
 
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-tiny"), (18, "-tall")]
@@ -83,7 +83,7 @@ class Home(Screen[None]):
         super().__init__()
         self._feed = Feed(aim, self.post_message)
         self._actions = Actions(aim, self)
-        self._offered: dict[str, Action] = {}  # for the row that is shown as selected
+        self._offered: dict[str, KeyAction] = {}  # for the row that is shown as selected
         self._views: dict[str, SeatView] = {}
         self._heard_at = time.monotonic()
         self._is_acting = False
@@ -175,7 +175,7 @@ class Home(Screen[None]):
             self._is_acting = True
             self.run_worker(self._act(action))
 
-    async def _act(self, action: Action) -> None:
+    async def _act(self, action: KeyAction) -> None:
         try:
             await action.run()
         except TeamError as error:
@@ -187,9 +187,9 @@ class Home(Screen[None]):
         self._heard_at = self._listing.used_at = time.monotonic()
         self._feed.hurry()
 
-    async def ask(self, dialog: Dialog) -> str | None:
+    async def ask(self, popup: Popup) -> str | None:
         self.app.clear_notifications()  # they would lie over it
-        return await self.app.push_screen_wait(dialog)
+        return await self.app.push_screen_wait(popup)
 
     async def wait_for(self, doing: str, work: Callable[[], Any]) -> Any:
         """Leaving the dashboard waits for the thread, so that no seat is left half restarted."""

@@ -12,7 +12,7 @@ from textual.widget import Widget
 
 from team.commands.needs import Need
 from team.dashboard import styled
-from team.dashboard.sections import Row, Section
+from team.dashboard.sections import Row, RowGroup
 from team.text import shares
 
 _AWAY_SECONDS = 10  # with no key for this long, the pointer goes to what newly needs the owner
@@ -38,7 +38,7 @@ class Listing(Widget, can_focus=True):
 
     def __init__(self) -> None:
         super().__init__()
-        self._sections: Sequence[Section] = ()
+        self._sections: Sequence[RowGroup] = ()
         self._rows: list[Row] = []
         self._index = 0
         self._tops: dict[str, int] = {}  # by section, its first row in sight
@@ -54,7 +54,7 @@ class Listing(Widget, can_focus=True):
         """Whether a key pressed now may be meant for the row that was selected a moment ago."""
         return time.monotonic() - self._jumped_at < _NOTICE_SECONDS
 
-    def show(self, sections: Sequence[Section]) -> None:
+    def show(self, sections: Sequence[RowGroup]) -> None:
         """Replace the rows. The pointer stays on its own when the order changes."""
         before, known = self.selected, {row.key for row in self._rows}
         self._sections, self._rows = sections, [row for it in sections for row in it.rows]

@@ -28,7 +28,7 @@ class Row(NamedTuple):
         return None
 
 
-class Section(NamedTuple):
+class RowGroup(NamedTuple):
     """Rows of one kind under a heading."""
 
     title: str
@@ -37,19 +37,19 @@ class Section(NamedTuple):
     is_minor: bool = False  # it gets only the room that the others leave
 
 
-def of(overview: Overview) -> list[Section]:
+def of(overview: Overview) -> list[RowGroup]:
     """The first is always there, since it is good to know that nothing needs you."""
     needs = [Row((n.kind, n.subject, n.id), n) for n in overview.needs]
     counts = Counter(task.state for task in overview.tasks)
     states = " · ".join(f"{counts[state]} {state}" for state in TASK_ORDER if counts[state])
     others = [
-        Section("Tasks", states, _of_tasks(overview.tasks)),
-        Section("Queue", f"{len(overview.queue)} to land", _of_tasks(overview.queue)),
-        Section("Seats", _spent(overview.seats), [Row((s.name,), s) for s in overview.seats]),
-        Section("Budgets", "", [Row(("budget", *b[:2]), b) for b in overview.budgets], True),
-        Section("Reports", "", [Row((r["at"], r["text"]), r) for r in overview.reports], True),
+        RowGroup("Tasks", states, _of_tasks(overview.tasks)),
+        RowGroup("Queue", f"{len(overview.queue)} to land", _of_tasks(overview.queue)),
+        RowGroup("Seats", _spent(overview.seats), [Row((s.name,), s) for s in overview.seats]),
+        RowGroup("Budgets", "", [Row(("budget", *b[:2]), b) for b in overview.budgets], True),
+        RowGroup("Reports", "", [Row((r["at"], r["text"]), r) for r in overview.reports], True),
     ]
-    first = Section("Needs you", str(len(needs) or "nothing"), needs)
+    first = RowGroup("Needs you", str(len(needs) or "nothing"), needs)
     return [first, *(section for section in others if section.rows)]
 
 

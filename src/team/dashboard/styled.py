@@ -13,7 +13,7 @@ from rich.text import Text
 from team.budgets.rows import BudgetRow as Budget
 from team.commands.needs import Need
 from team.commands.top import Overview, SeatSummary, TaskSummary
-from team.dashboard.sections import Item, Row, Section
+from team.dashboard.sections import Item, Row, RowGroup
 from team.screens.reading import Reading
 from team.seats.view import SeatView
 from team.store.watch_state import Report
@@ -74,7 +74,7 @@ def keys(labels: Mapping[str, str]) -> Text:
     )
 
 
-def rule(section: Section, hidden: int, width: int) -> Text:
+def rule(section: RowGroup, hidden: int, width: int) -> Text:
     """A section's heading, with how many of its rows are out of sight."""
     is_pressing = bool(section.rows) and isinstance(section.rows[0].item, Need)
     title = Text(section.title, f"bold {RED if is_pressing else BRIGHT}")

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from team.audit import runs
 from team.audit.repo import WORKTREE_LIST, Repo, locate
 from team.audit.saga import stores
-from team.audit.scan import BadEvidence, Caps, Scan, bulk_reading
+from team.audit.scan import BadEvidence, Scan, ScanCaps, bulk_reading
 from team.audit.strict import Store, changed
 from team.evidence import advice, clones, landings, launches, pods, sources, worktrees
 from team.evidence.chain import LEDGER, Chain
@@ -56,7 +56,10 @@ def examine(
 
     With a `summary`, the ledger is not read, and a clean result proves nothing.
     """
-    scan, root = Scan(Caps(max_records), partial(advice.for_error, max_records)), scope.place.root
+    scan, root = (
+        Scan(ScanCaps(max_records), partial(advice.for_error, max_records)),
+        scope.place.root,
+    )
     ours, sagas = Store("team-store", scope.place.data_store()), stores.Stores.at()
     chain, history, strays = Chain(ours.root), None, {}
     with bulk_reading():

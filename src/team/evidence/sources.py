@@ -9,7 +9,7 @@ from typing import cast
 
 from team.audit import repo, strict
 from team.audit.canon import digest_of
-from team.audit.scan import BadEvidence, Caps, Collected, Scan
+from team.audit.scan import BadEvidence, Collected, Scan, ScanCaps
 from team.errors import TeamError
 from team.evidence.history import History, Session
 from team.evidence.scope import Scope
@@ -47,7 +47,7 @@ def is_in_git(root: Path) -> bool:
     return any(map(git.is_checkout, (root, *root.parents)))
 
 
-def collect_worktrees(caps: Caps, project: repo.Repo) -> Collected[list[Path]]:
+def collect_worktrees(caps: ScanCaps, project: repo.Repo) -> Collected[list[Path]]:
     return repo.collect_worktrees(caps, project) if is_in_git(project.root) else Collected([])
 
 

@@ -53,7 +53,7 @@ class Parcel(NamedTuple):
     seal: str = ""  # of a folder's files: what changes when any of them does
 
 
-class Delivery(NamedTuple):
+class CloneUpdate(NamedTuple):
     """What a pack from the owner brings. The first makes the clone."""
 
     parcel: str | None
@@ -111,7 +111,7 @@ class Clones(Protocol):
     def take_piece(self, parcel: str, offset: int) -> bytes:
         """Read one. The parcel is deleted with its last piece."""
 
-    def receive(self, clone: CloneId, delivery: Delivery) -> None: ...
+    def receive(self, clone: CloneId, delivery: CloneUpdate) -> None: ...
 
     def pack(self, clone: CloneId, wanted: Sequence[str], held: Sequence[str]) -> Parcel:
         """A git pack that leads from the objects `held` to those `wanted`."""

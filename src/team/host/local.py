@@ -34,7 +34,7 @@ from team.host.protocol import (
     Program,
     ProgramOutput,
     SeatCall,
-    Sight,
+    SeatObservation,
     Site,
     Target,
     Tree,
@@ -206,8 +206,8 @@ class LocalHost(LocalSystem):
             seen, listed = found, [pane._replace(capture=None) for pane in found]
         panes: dict[str | None, Pane] = {pane.id: pane for pane in seen if pane}
         tells_viewers = self.mux.name != "herdr"
-        sights = [_sight(target, panes.get(target.pane), tells_viewers) for target in targets]
-        return Observation(sights, listed)
+        seats = [_observe_seat(target, panes.get(target.pane), tells_viewers) for target in targets]
+        return Observation(seats, listed)
 
     def site(self, named: Sequence[str]) -> Site:
         from team.host import site
@@ -227,12 +227,14 @@ class LocalHost(LocalSystem):
         return RelaySocket(self.mux)
 
 
-def _sight(target: Target, pane: Pane | None, tells_viewers: bool) -> Sight:
+def _observe_seat(target: Target, pane: Pane | None, tells_viewers: bool) -> SeatObservation:
     occupancy = _occupancy(target, pane) if pane and pane.exit_status is None else Occupancy()
     if target.launch is None:
-        return Sight(pane, occupancy, Signals(now=time.time()))
+        return SeatObservation(pane, occupancy, Signals(now=time.time()))
     is_viewed = not tells_viewers or (pane is not None and pane.is_viewed)
-    return Sight(pane, occupancy, tracking.read(scratch_folder(target.launch), is_viewed=is_viewed))
+    return SeatObservation(
+        pane, occupancy, tracking.read(scratch_folder(target.launch), is_viewed=is_viewed)
+    )
 
 
 def _occupancy(target: Target, pane: Pane) -> Occupancy:

@@ -113,7 +113,7 @@ class Occupancy(NamedTuple):
     bare_shell: tuple[str, ...] | None = None  # the names of a shell with nothing below it
 
 
-class Sight(NamedTuple):
+class SeatObservation(NamedTuple):
     """One seat's pane, occupant and signals at one moment."""
 
     pane: Pane | None  # None if it is gone
@@ -124,7 +124,7 @@ class Sight(NamedTuple):
 class Observation(NamedTuple):
     """All that one look at a host has shown."""
 
-    sights: list[Sight]
+    seats: list[SeatObservation]
     panes: list[Pane] | None = None  # None if the session is not running, or was not listed
     cause: str | None = None  # why no seat can be running there, as when a pod was evicted
 

@@ -21,7 +21,7 @@ MOST_UNDELIVERED = 200  # from one seat to another; more are refused
 _MEMORY_SECONDS = 3600
 
 
-class Route(NamedTuple):
+class Pair(NamedTuple):
     """One sender and one receiving seat."""
 
     sender: str
@@ -48,7 +48,7 @@ class Brake:
 
     def apply(self, messages: Sequence[Message]) -> list[Message]:
         """These new messages as they are stored now. Call it in the transaction that adds them."""
-        from_seats = {Route(m.sender, m.seat): m for m in messages if m.sender}
+        from_seats = {Pair(m.sender, m.seat): m for m in messages if m.sender}
         if not from_seats:
             return list(messages)
         bag = Mailbag(self._place, self._session)
@@ -60,14 +60,14 @@ class Brake:
                     database.insert(connection, "braked_mail", {"number": message.number})
             return bag.reread(messages)
 
-    def held(self) -> set[Route]:
+    def held(self) -> set[Pair]:
         """The routes whose mail is held. They stay shut until the owner releases or drops it."""
         query = """SELECT sender, seat FROM braked_mail CROSS JOIN mail USING (number)
             WHERE session = ? AND state = 'held'"""
         with database.transaction(self._place, write=False) as connection:
-            return {Route(*row) for row in connection.execute(query, [self._session])}
+            return {Pair(*row) for row in connection.execute(query, [self._session])}
 
-    def is_full(self, route: Route) -> bool:
+    def is_full(self, route: Pair) -> bool:
         mail = Mailbag(self._place, self._session).open()
         return sum((m.sender, m.seat) == route for m in mail) >= MOST_UNDELIVERED
 
@@ -82,7 +82,7 @@ class Brake:
         return connection.execute(query, values).fetchall()
 
 
-def _runs_away(route: Route, recent: Sequence[sqlite3.Row]) -> bool:
+def _runs_away(route: Pair, recent: Sequence[sqlite3.Row]) -> bool:
     sent: list[float] = []
     received: list[float] = []
     for sender, seat, sent_at, typed_at in recent:

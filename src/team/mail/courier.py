@@ -24,7 +24,7 @@ from typing import NamedTuple
 from team import clock, scheduler
 from team.agents.signals import RULES_START, Turn
 from team.host.multiplexer import Failure
-from team.host.protocol import Sight
+from team.host.protocol import SeatObservation
 from team.mail import answers, awaited, envelope, leftovers
 from team.mail.leftovers import mail_lock
 from team.mail.mailbag import Mailbag, Message, MessageState
@@ -74,7 +74,7 @@ def log_lines(steps: Sequence[Delivery]) -> list[str]:
 def reread(project: Project, views: Sequence[SeatView]) -> list[SeatView]:
     """These seats as they are now, even if they were launched again meanwhile."""
     seats = snapshot.take(project, read={view.name for view in views}).seats
-    return [seats.get(view.name) or view.seeing(Sight(None)) for view in views]
+    return [seats.get(view.name) or view.seeing(SeatObservation(None)) for view in views]
 
 
 def has_unfinished_mail(project: Project, seat: str) -> bool:

@@ -8,7 +8,7 @@ from team import clock
 from team.catalog import repairs
 from team.errors import Refused, Repair, TeamCommand, TeamError, Unreadable
 from team.mail import answers, awaited, courier, envelope, owner
-from team.mail.brake import Brake, Route
+from team.mail.brake import Brake, Pair
 from team.mail.mailbag import WAITING, Mailbag, Message
 from team.mail.threads import is_stale, thread_of
 from team.project import Project
@@ -203,7 +203,7 @@ class Sending:
             )
             error = None if has_watch(self._project) else no_watch
             return Receipt(seat, "queued", error, message.id)
-        if state == "held" and message.sender and Route(message.sender, seat) in self._brake.held():
+        if state == "held" and message.sender and Pair(message.sender, seat) in self._brake.held():
             error = (
                 f"{message.sender} has written to {seat} too often, so this mail is held and the"
                 " owner decides; don't send it again, and don't answer acknowledgements"

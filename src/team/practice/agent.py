@@ -108,7 +108,7 @@ class Agent:
 
             self.busy_until = time.monotonic()
             self.draw()
-            self.finish(tasks.carry_out())
+            self.finish(tasks.do_task())
         else:
             self.finish("done")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 _REWORK = "rework: "
 
 
-def carry_out() -> str:
+def do_task() -> str:
     """Build or review the task that this seat has, and return what there is to say."""
     if (shown := _team("task", "show", "--json")).returncode:
         return "done"

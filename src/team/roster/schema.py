@@ -4,7 +4,7 @@ import re
 
 from team.agents import profiles
 from team.roster.kinds import Boolean, Choice, Json, Measure, Positive, Text, Whole
-from team.roster.sections import Field, ListOf, MapOf, Passed, Section
+from team.roster.sections import Field, ListOf, MapOf, PassedOn, Section
 from team.text import NAME_PATTERN
 
 MAX_SEATS = 2000
@@ -130,7 +130,7 @@ KUBERNETES = Section({
         Text("a size such as 4Gi or 512Mi", r"[0-9]+(\.[0-9]+)?([KMGT]i|[kMGT])"), "For each pod."
     ),
     "secrets": Field(ListOf(Text("a secret's name", _LABEL)), "Their keys become variables.", ()),
-    "pod": Field(Passed(), "Merged into each pod's spec.", {}),
+    "pod": Field(PassedOn(), "Merged into each pod's spec.", {}),
 })
 
 HOST = Section({

@@ -110,7 +110,7 @@ class MapOf(_Collection):
         return self.typed_as("object") | entries
 
 
-class Passed(_Collection):
+class PassedOn(_Collection):
     """A map that is handed to another program as it is. Only that program knows its keys."""
 
     holds = dict

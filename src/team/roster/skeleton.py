@@ -22,7 +22,7 @@ seats:
 """
 
 
-class Account(NamedTuple):
+class InstalledCli(NamedTuple):
     """An installed CLI, with the names of the owner's variables that it would use by hand."""
 
     profile: Profile
@@ -30,8 +30,8 @@ class Account(NamedTuple):
 
 
 def skeleton(
-    main: Account,
-    other: Account | None,
+    main: InstalledCli,
+    other: InstalledCli | None,
     toolchains: Sequence[Toolchain],
     copied: Sequence[str],
     schema: Path,
@@ -56,7 +56,7 @@ def skeleton(
     return text + "".join(f"{line}\n" for section in sections for line in section)
 
 
-def _seat(name: str, account: Account, *more: str) -> str:
+def _seat(name: str, account: InstalledCli, *more: str) -> str:
     env = [f"env: [{', '.join(account.variables)}]"] if account.variables else []
     return f"- {{{', '.join((f'name: {name}', f'cli: {account.profile.cli}', *more, *env))}}}"
 

@@ -9,7 +9,7 @@ _CHOICE = r"^\W{0,6}\d\. +(.+?)(?: {2}.*)?$"
 _TOP_CHARACTERS = 60  # by which the top of a screen is found again
 
 
-class Shown(NamedTuple):
+class ShownDialog(NamedTuple):
     """A dialog, as far as the screen shows it."""
 
     tool: str
@@ -33,11 +33,11 @@ class Answering(NamedTuple):
     outcome: str = r"\A\Z"  # a row that tells of one, in a group `allowed` or `denied`
     only_if_told: bool = False  # its hook tells of every request, so the screen only confirms one
 
-    def shown(self, screen: str) -> Shown | None:
+    def shown(self, screen: str) -> ShownDialog | None:
         for tool, shape in self.dialogs.items():
             if found := pattern(shape).search(screen):
                 parts = {name: self._bare(text or "") for name, text in found.groupdict().items()}
-                return Shown(
+                return ShownDialog(
                     parts.get("tool") or tool,
                     parts.get("command", ""),
                     parts.get("details", ""),

@@ -16,7 +16,7 @@ _ENDS = ("allowed", "denied")
 Status = Literal["allowed", "denied", "answered", "sent", "uncertain", "too-late"]
 
 
-class Outcome(NamedTuple):
+class AnswerOutcome(NamedTuple):
     """What became of an answer.
 
     sent: the CLI took it, and has not told of its effect. uncertain: it was not seen to be taken.
@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
     why: str | None = None
 
 
-def give(project: Project, view: SeatView, request: Request, decision: Decision) -> Outcome:
+def give(project: Project, view: SeatView, request: Request, decision: Decision) -> AnswerOutcome:
     """Raises `Refused` if nothing was sent, as when the seat no longer waits at `request`."""
     route = _by_channel if request.route == "channel" else _by_key
     (outcome,) = scheduler.run([route(project, view, request, decision)])
@@ -40,7 +40,7 @@ def gone(request_id: str) -> Refused:
 
 async def _by_channel(
     project: Project, view: SeatView, request: Request, decision: Decision
-) -> Outcome:
+) -> AnswerOutcome:
     keyboard = Keyboard(project)
     view = await keyboard.look(view)
     if request not in view.requests or not _claim(project, view, decision):
@@ -57,7 +57,7 @@ async def _by_channel(
 
 async def _by_key(
     project: Project, view: SeatView, request: Request, decision: Decision
-) -> Outcome:
+) -> AnswerOutcome:
     answering, keyboard = view.require_profile().answering, Keyboard(project)
     assert answering
     key = _key_for(answering, request, decision)
@@ -101,15 +101,15 @@ def _claim(project: Project, view: SeatView, decision: Decision) -> bool:
     return bool(view.launch and project.hosts[view.host].decide(view.launch, decision))
 
 
-def _outcome(view: SeatView, decision: Decision, fate: Fate, *, is_taken: bool) -> Outcome:
+def _outcome(view: SeatView, decision: Decision, fate: Fate, *, is_taken: bool) -> AnswerOutcome:
     wanted: Status = "allowed" if decision.allows else "denied"
     if fate.state == wanted and not fate.in_pane:
-        return Outcome("answered" if decision.answers else wanted)
+        return AnswerOutcome("answered" if decision.answers else wanted)
     if fate.state in _ENDS:
         how = "answered" if decision.answers else fate.state
-        return Outcome("too-late", f"it was {how} in the pane first")
+        return AnswerOutcome("too-late", f"it was {how} in the pane first")
     if not view.is_running:
-        return Outcome("uncertain", f"the answer was sent, but the seat {view.objection}")
+        return AnswerOutcome("uncertain", f"the answer was sent, but the seat {view.objection}")
     if not is_taken:
-        return Outcome("uncertain", "the key was pressed, but the dialog is still there")
-    return Outcome("sent", "the answer was sent, and its CLI has not yet told of the effect")
+        return AnswerOutcome("uncertain", "the key was pressed, but the dialog is still there")
+    return AnswerOutcome("sent", "the answer was sent, and its CLI has not yet told of the effect")

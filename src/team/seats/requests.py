@@ -1,7 +1,7 @@
 """Which request a seat's screen shows, for a CLI that is answered by a key. Pure."""
 
 from team.agents.signals import Question, Request, Signals
-from team.screens.dialogs import Answering, Shown
+from team.screens.dialogs import Answering, ShownDialog
 from team.screens.screen import pattern
 
 _LETTERS_ABOVE = 400  # of the transcript, which tell a dialog from an earlier one just like it
@@ -37,7 +37,7 @@ def on_screen(answering: Answering, screen: str, said: Signals, launch: str) -> 
     return request._replace(command="\n".join((shown.command, *choices)), questions=(question,))
 
 
-def _is_shown(told: Request, shown: Shown) -> bool:
+def _is_shown(told: Request, shown: ShownDialog) -> bool:
     """Rows break anywhere, so spaces don't count. A dialog may name the tool alone."""
     whole, part = "".join(told.command.split()), "".join(shown.command.split())
     is_same = whole.startswith(part) if shown.is_cut or not part else whole == part

@@ -10,7 +10,7 @@ from team.errors import Refused
 from team.host.address import declared_name, is_pod
 from team.host.connect import Ask, Hosts
 from team.host.multiplexer import Pane, Unreachable
-from team.host.protocol import LOCAL, Host, HostName, Sight, Target, title_of
+from team.host.protocol import LOCAL, Host, HostName, SeatObservation, Target, title_of
 from team.host.tags import WATCH_TAG, SeatPane, Tag, seat_panes
 from team.project import Project
 from team.roster.model import Seat
@@ -132,13 +132,13 @@ def observe(host: Host, views: Sequence[SeatView]) -> list[SeatView]:
     """`refresh`, for work on one host that must end if that host does not answer."""
     if any(view.is_unreachable for view in views):
         raise Unreachable("host", f"{title_of(host.name)} did not answer")
-    sights = host.observe([view.target for view in views]).sights
-    return [_with_progress(view.seeing(sight)) for view, sight in zip(views, sights, strict=True)]
+    seats = host.observe([view.target for view in views]).seats
+    return [_with_progress(view.seeing(seat)) for view, seat in zip(views, seats, strict=True)]
 
 
 def signals_of(host: Host, views: Sequence[SeatView]) -> list[Signals]:
     """What these seats' CLIs have said by now, without a look at their panes."""
-    return [each.signals for each in host.observe([Target(launch=v.launch) for v in views]).sights]
+    return [each.signals for each in host.observe([Target(launch=v.launch) for v in views]).seats]
 
 
 class _Survey:
@@ -150,14 +150,14 @@ class _Survey:
         self.unreachable: dict[HostName, str] = {}
         self.causes: dict[HostName, str] = {}
         self._hosts, self._ask = hosts, ask
-        self._sights: dict[tuple[HostName, Target], Sight] = {}
+        self._observed: dict[tuple[HostName, Target], SeatObservation] = {}
 
     def ask(
         self, wanted: Sequence[tuple[HostName, Target]], lists: Collection[HostName] = ()
     ) -> None:
         targets: dict[HostName, list[Target]] = {name: [] for name in lists}
         for name, target in wanted:
-            if (name, target) not in self._sights and name not in self.unreachable:
+            if (name, target) not in self._observed and name not in self.unreachable:
                 targets.setdefault(name, []).append(target)
         self.listed.update(lists)
         answers = self._ask(
@@ -170,7 +170,7 @@ class _Survey:
                 self.causes.pop(name, None)
                 continue
             keys = ((name, target) for target in targets[name])
-            self._sights.update(zip(keys, answer.sights, strict=True))
+            self._observed.update(zip(keys, answer.seats, strict=True))
             if answer.panes is not None:
                 self.panes[name] = answer.panes
             if answer.cause:
@@ -179,7 +179,7 @@ class _Survey:
     def sight_of(self, view: SeatView, target: Target) -> SeatView:
         if view.is_unreachable or view.host in self.unreachable:
             return view.out_of_reach()
-        return _with_progress(view.seeing(self._sights[view.host, target]))
+        return _with_progress(view.seeing(self._observed[view.host, target]))
 
 
 def ask_hosts(

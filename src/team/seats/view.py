@@ -8,7 +8,7 @@ from typing import NamedTuple
 from team.agents import profiles
 from team.agents.signals import Request, Signals
 from team.host.multiplexer import Pane
-from team.host.protocol import LOCAL, HostName, Occupancy, Sight, Target
+from team.host.protocol import LOCAL, HostName, Occupancy, SeatObservation, Target
 from team.roster.model import ANY_VERSION, PLACEHOLDER_VERSION, Seat
 from team.screens import classify
 from team.screens.profile import Profile
@@ -72,9 +72,9 @@ class SeatView(NamedTuple):
         """This seat, given that its host does not answer."""
         return self._replace(pane=None, occupant="unreachable", verdict=_UNREACHABLE)
 
-    def seeing(self, sight: Sight) -> "SeatView":
+    def seeing(self, observed: SeatObservation) -> "SeatView":
         """This seat, given a newer reading of it."""
-        return self._replace(**sight._asdict())._judged()
+        return self._replace(**observed._asdict())._judged()
 
     def _judged(self) -> "SeatView":
         if (pane := self.pane) is None or self.record is None:

@@ -12,7 +12,7 @@ from team.host.multiplexer import Unreachable
 from team.host.protocol import Figures, HostName, on
 from team.lifecycle import planners, upkeep
 from team.mail import courier
-from team.mail.brake import Brake, Route
+from team.mail.brake import Brake, Pair
 from team.mail.mailbag import Mailbag, Message
 from team.project import Project
 from team.screens.reading import Reading
@@ -129,7 +129,7 @@ class Jobs:
                 found.append(Condition("mail", f"{seat}/stuck", text, "owner", seat, repair=repair))
         return found
 
-    def _tell_owner(self, mail: tuple[set[Route], list[Message]]) -> None:
+    def _tell_owner(self, mail: tuple[set[Pair], list[Message]]) -> None:
         routes, unanswered = mail
         self._dedup.post("owner's mail", map(_has_written, unanswered))
         found = []
@@ -157,7 +157,7 @@ class Jobs:
         self._dedup.post("ends", unproved)
 
 
-def _mail_for_owner(project: Project) -> tuple[set[Route], list[Message]]:
+def _mail_for_owner(project: Project) -> tuple[set[Pair], list[Message]]:
     """What the brake holds, and what seats have written to the owner."""
     place, session = project.place, project.session
     return Brake(place, session).held(), Mailbag(place, session).unanswered()

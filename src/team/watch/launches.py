@@ -17,7 +17,7 @@ from team.seats.snapshot import Snapshot
 from team.watch import recoveries
 
 
-class Launched(NamedTuple):
+class Applied(NamedTuple):
     """What became of the seats that were to be launched or stopped."""
 
     outcomes: Mapping[str, Outcome] = {}  # by seat
@@ -25,7 +25,7 @@ class Launched(NamedTuple):
     lines: Sequence[str] = ()  # for the log
 
 
-def carry_out(project: Project, seen: Snapshot, plans: Sequence[SeatPlan]) -> Launched:
+def apply_plans(project: Project, seen: Snapshot, plans: Sequence[SeatPlan]) -> Applied:
     """Apply those of the plans that may go ahead. Hold the run lock from before `seen`."""
     console = Console()
     values = preflight.values_for(project, seen, is_owner=False)
@@ -44,7 +44,7 @@ def carry_out(project: Project, seen: Snapshot, plans: Sequence[SeatPlan]) -> La
             if crashes.is_coming_back(view):  # and not waiting at a dialog
                 cause = outcomes[view.name].detail.removeprefix("left out: ")
                 lines += recoveries.note_crash(project, view, cause, is_turn_cut=False)
-    return Launched(outcomes, waits, lines)
+    return Applied(outcomes, waits, lines)
 
 
 def counted(plan: SeatPlan, *, is_first: bool = False) -> SeatPlan:

@@ -27,7 +27,7 @@ from team.watch.conditions import Condition, Dedup
 from team.watch.workers import Every, Workers
 
 if TYPE_CHECKING:
-    from team.watch.launches import Launched
+    from team.watch.launches import Applied
 
 Holders = Mapping[str, str]  # by seat, the task that it has
 _Step = Literal["note crash", "launch", "note restart"]
@@ -85,7 +85,7 @@ class Restarter:
                 terminals.add(view.pane.terminal)
         self._in_turn = terminals
 
-    def _took(self, launched: "Launched | None") -> None:
+    def _took(self, launched: "Applied | None") -> None:
         if launched:
             self._say(list(launched.lines))
             self._waits = dict(launched.waits)
@@ -128,7 +128,7 @@ def _may_act(project: Project) -> bool:
 
 def _take_steps(
     project: Project, names: Collection[str], holders: Holders, in_turn: Collection[str]
-) -> "Launched | None":
+) -> "Applied | None":
     """Each seat's step is decided again under the run lock. None if a command has that."""
     from team.lifecycle.apply import exclusively
     from team.watch import launches
@@ -148,7 +148,7 @@ def _take_steps(
                         lines += recoveries.note_restart(project, view, has_task=has_task)
                     case "launch":
                         plans.append(launches.counted(_resuming(project, view)))
-            launched = launches.carry_out(project, seen, plans) if plans else launches.Launched()
+            launched = launches.apply_plans(project, seen, plans) if plans else launches.Applied()
             return launched._replace(lines=[*lines, *launched.lines])
     except Refused as refusal:
         if refusal.reason != "run-lock":

@@ -13,7 +13,7 @@ from team.audit.repo import Repo
 from team.audit.saga.facts import RunFacts
 from team.audit.saga.leases import NO_REGISTRY, Registry
 from team.audit.saga.outcomes import RowKey
-from team.audit.scan import LEAKED, BadEvidence, Caps, Scan
+from team.audit.scan import LEAKED, BadEvidence, Scan, ScanCaps
 from team.audit.strict import entries_of, has_folder, is_safe_name
 
 MANAGED = ".saga-worktrees"
@@ -96,7 +96,7 @@ def check_terminal_leases(scan: Scan, facts: RunFacts | None, registry: Registry
             find(lease, _BROKER, "lease-registry: still listed, though its fence is closed")
 
 
-def _managed_folders(caps: Caps, area: Path) -> list[RowKey]:
+def _managed_folders(caps: ScanCaps, area: Path) -> list[RowKey]:
     def folders_in(parent: Path) -> list[str]:
         entries = entries_of(parent, MANAGED)
         return [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]

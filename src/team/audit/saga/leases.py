@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from team.audit.canon import Record
 from team.audit.repo import Repo
-from team.audit.scan import BadEvidence, Caps, Collected
+from team.audit.scan import BadEvidence, Collected, ScanCaps
 from team.audit.strict import Store, has_store, parse_document, read_bytes
 
 _SCHEMA = "fleet_lease_registry.v1"
@@ -36,7 +36,7 @@ def path_in(store: Store) -> Path:
     return store.root / "registry.json"
 
 
-def collect_leases(caps: Caps, repo: Repo, store: Store) -> Collected[Registry]:
+def collect_leases(caps: ScanCaps, repo: Repo, store: Store) -> Collected[Registry]:
     subject = repo.show(path_in(store))
     if not has_store(store, repo.show(store.root)):
         return Collected(NO_REGISTRY)

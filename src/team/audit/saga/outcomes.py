@@ -7,7 +7,7 @@ from pathlib import Path
 from team.audit.canon import Record, canon, digest_of
 from team.audit.repo import Repo
 from team.audit.saga.facts import Position
-from team.audit.scan import BadEvidence, Caps, Collected, Scan
+from team.audit.scan import BadEvidence, Collected, Scan, ScanCaps
 from team.audit.strict import (
     Ledger,
     entries_of,
@@ -26,7 +26,7 @@ EVENTS = f"{FOLDER}/*/ledger.jsonl"
 _ROW_FIELDS = {"path", "branch", "owner", "shared_install_ref", "at", "repo_root", "outcome_id"}
 
 
-def collect_rows(caps: Caps, repo: Repo) -> Collected[dict[RowKey, Record]]:
+def collect_rows(caps: ScanCaps, repo: Repo) -> Collected[dict[RowKey, Record]]:
     rows: dict[RowKey, Record] = {}
     if (outcomes := _outcomes(caps, repo, ROWS)) is None:
         return Collected(rows)
@@ -54,7 +54,7 @@ def collect_commits(scan: Scan, repo: Repo) -> Collected[Commits]:
     return Collected(commits, digest_of(sorted(digests)), count)
 
 
-def _outcomes(caps: Caps, repo: Repo, subject: str) -> list[Path] | None:
+def _outcomes(caps: ScanCaps, repo: Repo, subject: str) -> list[Path] | None:
     if not has_folder(repo.common / FOLDER, subject):
         return None
     outcomes = []
@@ -69,7 +69,7 @@ def _outcomes(caps: Caps, repo: Repo, subject: str) -> list[Path] | None:
     return outcomes
 
 
-def _rows_in(path: Path, subject: str, caps: Caps) -> Iterator[tuple[str, Record]]:
+def _rows_in(path: Path, subject: str, caps: ScanCaps) -> Iterator[tuple[str, Record]]:
     if (data := read_bytes(path, subject, caps.size(8))) is None:
         return
     match parse_document(data, subject):

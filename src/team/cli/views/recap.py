@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from rich.cells import cell_len, set_cell_size
 
 from team.commands.needs import Need
-from team.commands.recap import Failure, Recap, SeatRecap
+from team.commands.recap import Recap, SeatRecap, Setback
 from team.text import columns, epoch_of, excerpt, plural, shares, spend
 
 _LEAST_SIZE = (60, 20)
@@ -50,7 +50,7 @@ def _need(need: Need, width: int) -> str:
     return _cut(what, max(width - 2 - len(repair), width // 2)) + repair
 
 
-def _failure(failure: Failure) -> str:
+def _failure(failure: Setback) -> str:
     times = f" {failure.times} times" if failure.times > 1 else ""
     cause = f": {excerpt(failure.cause)}" if failure.cause else ""
     return f"{failure.subject} {_EVENTS.get(failure.event, failure.event)}{times}{cause}"

@@ -10,7 +10,7 @@ from team.text import columns, plural
 
 if TYPE_CHECKING:
     from team.commands.approve import Approval
-    from team.commands.do import Start
+    from team.commands.do import TaskProgress
     from team.commands.doctor import Diagnosis
     from team.commands.init import Written
     from team.commands.next import Standing
@@ -38,7 +38,7 @@ def approve_text(result: Approval) -> Iterator[str]:
         yield f"Approved. The record is in {result.store}; {signed}. Next: {step}."
 
 
-def do_text(result: Start) -> Iterator[str]:
+def do_text(result: TaskProgress) -> Iterator[str]:
     """The task's name and how far it is, then the commands that take it to the base."""
     name = result.task
     yield f"{name}: {result.why or f'{result.seat} has started on it'}"

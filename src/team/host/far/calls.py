@@ -61,7 +61,7 @@ class End(Protocol):
         """Sends an empty piece once the keys are held."""
 
 
-class Request(NamedTuple):
+class FarCall(NamedTuple):
     call: str
     arguments: Mapping[str, Any]
     deadline: float | None  # on the far clock
@@ -102,7 +102,7 @@ class Answer(NamedTuple):
     fault: Fault | None = None
 
 
-class Signature(NamedTuple):
+class MethodTypes(NamedTuple):
     parameters: Mapping[str, Any]  # their annotations, in order
     result: Any
 
@@ -119,8 +119,8 @@ def declared(call: str) -> Callable[..., Any] | None:
 
 
 @cache
-def signature(call: str) -> Signature:
+def signature(call: str) -> MethodTypes:
     if (method := declared(call)) is None:
         raise Unreachable("host", f"there is no call {call}")
     parameters = get_type_hints(method)
-    return Signature(parameters, parameters.pop("return"))
+    return MethodTypes(parameters, parameters.pop("return"))

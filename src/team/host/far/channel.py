@@ -11,7 +11,7 @@ from queue import Empty, SimpleQueue
 from threading import Event, Lock, Thread
 from typing import NamedTuple
 
-from team.host.far.wire import MOST_BYTES, Frame, Garbled, Kind, take_frame
+from team.host.far.wire import MOST_BYTES, Frame, FrameKind, Garbled, take_frame
 
 SILENT = "did not answer"
 ENDED = "closed the link"
@@ -45,7 +45,7 @@ class Stream:
         self._last: Frame | None = None
 
     def send(self, data: bytes) -> None:
-        self.forward(Frame.of(Kind.DATA, data))
+        self.forward(Frame.of(FrameKind.DATA, data))
 
     def receive(self) -> bytes | None:
         """The next piece that the other side has sent. None once the stream has ended."""
@@ -53,8 +53,8 @@ class Stream:
         return frame.data if frame and not frame.is_last else None
 
     def close(self) -> None:
-        self.forward(Frame(Kind.CLOSE))
-        self._inbox.put(Frame(Kind.CLOSE))
+        self.forward(Frame(FrameKind.CLOSE))
+        self._inbox.put(Frame(FrameKind.CLOSE))
 
     def forward(self, frame: Frame) -> None:
         """Send `frame` on this stream, unless it has ended."""
@@ -75,8 +75,8 @@ class Stream:
         return frame
 
     def lose(self, cause: str) -> None:
-        self.forward(Frame(Kind.CLOSE))
-        self.deliver(Frame.of(Kind.LOST, cause.encode()))
+        self.forward(Frame(FrameKind.CLOSE))
+        self.deliver(Frame.of(FrameKind.LOST, cause.encode()))
 
     def _keep(self, frame: Frame) -> None:
         self._inbox.put(frame)
@@ -103,7 +103,9 @@ class Channel:
 
     def open(self, first: Frame, deliver: Callable[[Frame], object] | None = None) -> Stream:
         """A new stream. Nothing is sent into a link that is known to be silent."""
-        stream = Stream(self, int.from_bytes(os.urandom(8)), is_question=first.kind == Kind.ASK)
+        stream = Stream(
+            self, int.from_bytes(os.urandom(8)), is_question=first.kind == FrameKind.ASK
+        )
         stream.deliver = deliver or stream.deliver
         with self._lock:
             if not (cause := self.cause):
@@ -132,7 +134,7 @@ class Channel:
                 try:
                     frame = self._outbox.get(timeout=self._pace.beat)
                 except Empty:
-                    frame = Frame(Kind.BEAT)
+                    frame = Frame(FrameKind.BEAT)
                 if frame is None:
                     return
                 output.write(frame.packed())
@@ -175,13 +177,13 @@ class Channel:
                 self.cause = cause
 
     def _dispatch(self, frame: Frame) -> None:
-        if frame.kind in (Kind.OPEN, Kind.ASK):
+        if frame.kind in (FrameKind.OPEN, FrameKind.ASK):
             is_room = frame.stream not in self.streams and len(self.streams) < _MOST_STREAMS
             if not (self._accept and is_room):
                 raise Garbled("a request that it may not make")
             opened = self.streams[frame.stream] = Stream(self, frame.stream)
             self._accept(opened, frame)
-        elif frame.kind != Kind.BEAT:
+        elif frame.kind != FrameKind.BEAT:
             find = self.streams.pop if frame.is_last else self.streams.get
             if stream := find(frame.stream, None):
                 stream.deliver(frame)

@@ -23,11 +23,11 @@ from team.host.far.calls import (
     QUESTIONS,
     SOME_OF,
     Answer,
-    Request,
+    FarCall,
     signature,
 )
 from team.host.far.channel import ENDED, SILENT, Channel, Stream
-from team.host.far.wire import Frame, Garbled, Kind
+from team.host.far.wire import Frame, FrameKind, Garbled
 from team.host.multiplexer import Failure, Unreachable
 from team.host.protocol import Observation
 from team.text import excerpt
@@ -83,7 +83,7 @@ class Client:
             if error.reason == LATE and call in KEYS:  # so the keyboard reads the screen again
                 return [Failure("the link held its key back for too long")] * len(items)
             raise
-        answers = value.sights if isinstance(value, Observation) else value
+        answers = value.seats if isinstance(value, Observation) else value
         if call in ONE_EACH and len(answers) != len(items):
             raise self._garbled(Garbled("the wrong number of answers"))
         if call in SOME_OF and not set(answers) <= set(items):
@@ -92,14 +92,14 @@ class Client:
 
     def subscribe(self, call: str) -> Stream:
         """A call that sends until its stream is closed."""
-        return self._channel().open(self._request(Kind.OPEN, call, {}))
+        return self._channel().open(self._request(FrameKind.OPEN, call, {}))
 
     @contextmanager
     def during(self, call: str, *given: Any) -> Iterator[None]:
         """An effect that lasts for the block, or until the link ends."""
         arguments = dict(zip(signature(call).parameters, given, strict=True))
         channel, now, _ = self._clock_for(call)
-        stream = channel.open(self._request(Kind.OPEN, call, arguments, now + EFFECT_SECONDS))
+        stream = channel.open(self._request(FrameKind.OPEN, call, arguments, now + EFFECT_SECONDS))
         try:
             frame = stream.next_frame(_QUESTION_LIMIT_SECONDS)
             if frame is None or frame.is_last:
@@ -109,11 +109,11 @@ class Client:
             stream.close()
 
     def _ask(self, call: str, arguments: dict[str, Any]) -> Any:
-        request = self._request(Kind.ASK, call, arguments)
+        request = self._request(FrameKind.ASK, call, arguments)
         for _ in range(2):  # the watch may end while we borrow its channel
             channel = self._channel()
             frame = _exchange(channel, request, _QUESTION_LIMIT_SECONDS)
-            if not (channel.cause == ENDED and frame and frame.kind == Kind.LOST):
+            if not (channel.cause == ENDED and frame and frame.kind == FrameKind.LOST):
                 break
         try:
             return self._value_in(frame, call, channel)
@@ -123,11 +123,13 @@ class Client:
 
     def _act(self, call: str, arguments: dict[str, Any]) -> Any:
         seconds: float = KEY_SECONDS if call in KEYS else EFFECT_SECONDS
-        seconds += len(self._request(Kind.OPEN, call, arguments).body) / _SLOWEST_BYTES_PER_SECOND
+        seconds += (
+            len(self._request(FrameKind.OPEN, call, arguments).body) / _SLOWEST_BYTES_PER_SECOND
+        )
         channel, told, heard_at = self._clock_for(call)
-        request = self._request(Kind.OPEN, call, arguments, told + seconds)
+        request = self._request(FrameKind.OPEN, call, arguments, told + seconds)
         frame = _exchange(channel, request, _EFFECT_LIMIT_SECONDS)
-        if frame is None or frame.kind == Kind.LOST:
+        if frame is None or frame.kind == FrameKind.LOST:
             time.sleep(max(0, heard_at + seconds - time.monotonic()))
             lost = link.lost(self.destination.name, channel.cause or SILENT)
             cause = f"{lost.message}, so it is not known whether the last step was done there"
@@ -147,19 +149,19 @@ class Client:
         return self._clock
 
     def _request(
-        self, kind: Kind, call: str, arguments: dict[str, Any], deadline: float | None = None
+        self, kind: FrameKind, call: str, arguments: dict[str, Any], deadline: float | None = None
     ) -> Frame:
         hints = signature(call).parameters
         written = {name: values.write(value, hints[name]) for name, value in arguments.items()}
         try:
-            return Frame.of(kind, values.dump(Request(call, written, deadline), Request))
+            return Frame.of(kind, values.dump(FarCall(call, written, deadline), FarCall))
         except Garbled as error:
             raise Unreachable("host", f"{self.destination.name} can't be sent {error}") from None
 
     def _value_in(self, frame: Frame | None, call: str, channel: Channel) -> Any:
         name = self.destination.name
         try:
-            if frame is None or frame.kind == Kind.LOST:
+            if frame is None or frame.kind == FrameKind.LOST:
                 cause = excerpt(frame.data.decode(errors="replace")) if frame else SILENT
                 raise link.lost(name, cause)
             answer: Answer = values.load(frame.data, Answer)

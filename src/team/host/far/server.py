@@ -17,9 +17,9 @@ from typing import Any
 
 from team.host import programs
 from team.host.far import copies, values
-from team.host.far.calls import LATE, Answer, Fault, Request, Viewer, signature
+from team.host.far.calls import LATE, Answer, FarCall, Fault, Viewer, signature
 from team.host.far.channel import SERVING, Channel, Stream
-from team.host.far.wire import Frame, Kind
+from team.host.far.wire import Frame, FrameKind
 from team.host.local import LocalHost
 from team.host.multiplexer import Pane, Unreachable
 from team.host.mux.tmux import Tmux
@@ -38,7 +38,7 @@ class _TmuxInPod(Tmux):
         super().start({**os.environ, **environment})
 
 
-class Server:
+class FarEnd:
     """Answers each call on a thread of its own."""
 
     def __init__(self, name: str, place: Place, session: str, reading: int, writing: int) -> None:
@@ -60,13 +60,13 @@ class Server:
 
     def _answer(self, stream: Stream, frame: Frame) -> None:
         try:
-            answer = Answer(self._run(values.load(frame.data, Request), stream))
-            frame = Frame.of(Kind.CLOSE, values.dump(answer, Answer))
+            answer = Answer(self._run(values.load(frame.data, FarCall), stream))
+            frame = Frame.of(FrameKind.CLOSE, values.dump(answer, Answer))
         except Exception as error:
-            frame = Frame.of(Kind.CLOSE, values.dump(Answer(fault=Fault.of(error)), Answer))
+            frame = Frame.of(FrameKind.CLOSE, values.dump(Answer(fault=Fault.of(error)), Answer))
         stream.forward(frame._replace(at=time.monotonic()))
 
-    def _run(self, request: Request, stream: Stream) -> Any:
+    def _run(self, request: FarCall, stream: Stream) -> Any:
         hints, result = signature(request.call)
         part, _, method = request.call.partition(".")
         target = {"host": self.host, "server": _End(self.tmux, stream)}.get(part)
@@ -118,7 +118,7 @@ def main(mark: str, name: str, root: str, session: str) -> None:
     for standard in range(3):
         os.dup2(nothing, standard)
     os.write(writing, f"\n{mark} ready\n".encode())
-    server = Server(name, Place(Path(root), Path(root)), session, reading, writing)
+    server = FarEnd(name, Place(Path(root), Path(root)), session, reading, writing)
     Thread(target=copies.tidy, daemon=True).start()
     server.serve()
     programs.end_all()

@@ -16,7 +16,7 @@ class Garbled(Exception):
     """The other side has sent what the protocol does not allow."""
 
 
-class Kind(IntEnum):
+class FrameKind(IntEnum):
     BEAT = 0  # a sign of life, on no stream
     OPEN = 1
     ASK = 2  # opens a stream that is given up as soon as the link goes quiet
@@ -28,14 +28,14 @@ class Kind(IntEnum):
 class Frame(NamedTuple):
     """One message on one stream."""
 
-    kind: Kind
+    kind: FrameKind
     is_compressed: bool = False
     stream: int = 0
     at: float = 0  # the far end's clock, in its answers
     body: bytes = b""
 
     @staticmethod
-    def of(kind: Kind, data: bytes = b"", at: float = 0) -> "Frame":
+    def of(kind: FrameKind, data: bytes = b"", at: float = 0) -> "Frame":
         if len(data) > MOST_BYTES:
             raise Garbled(f"a message of more than {MOST_BYTES >> 20} MB")
         body = zlib.compress(data, 1) if len(data) >= _WORTH_COMPRESSING else data
@@ -57,7 +57,7 @@ class Frame(NamedTuple):
 
     @property
     def is_last(self) -> bool:
-        return self.kind in (Kind.CLOSE, Kind.LOST)
+        return self.kind in (FrameKind.CLOSE, FrameKind.LOST)
 
     @property
     def size(self) -> int:
@@ -72,10 +72,10 @@ def take_frame(unread: bytearray) -> Frame | None:
     if len(unread) < _HEADER.size:
         return None
     kind, is_compressed, stream, at, length = _HEADER.unpack_from(unread)
-    if kind >= len(Kind) or length > MOST_BYTES or not math.isfinite(at):
+    if kind >= len(FrameKind) or length > MOST_BYTES or not math.isfinite(at):
         raise Garbled("something that is no frame")
     if len(unread) < (end := _HEADER.size + length):
         return None
     body = bytes(unread[_HEADER.size : end])
     del unread[:end]
-    return Frame(Kind(kind), is_compressed, stream, at, body)
+    return Frame(FrameKind(kind), is_compressed, stream, at, body)

@@ -19,7 +19,7 @@ from team.host.mux.tmux import Tmux
 from team.host.pods.pod import DELETED, Pod
 from team.host.pods.pool import pool_of
 from team.host.pods.seat_pod import SeatPod
-from team.host.protocol import Census, LastWords, Observation, Sight, Target
+from team.host.protocol import Census, LastWords, Observation, SeatObservation, Target
 from team.store.paths import Place
 
 _GONE = Failure("its pod is not running")
@@ -61,7 +61,9 @@ class PodHost(Proxy):
         self.mux = cast(Multiplexer, PodMux(seat_pod, session))
 
     def observe(self, targets: Sequence[Target], lists: bool = False) -> Observation:
-        nothing = Observation([Sight(None, signals=Signals(now=clock.now()))] * len(targets))
+        nothing = Observation(
+            [SeatObservation(None, signals=Signals(now=clock.now()))] * len(targets)
+        )
         seen: Observation = self._pod.ask(lambda it: it.observe(targets, lists), lambda: nothing)
         if not lists or seen.panes is not None:
             return seen._replace(cause=None)

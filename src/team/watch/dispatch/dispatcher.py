@@ -27,7 +27,7 @@ from team.text import some
 from team.watch.conditions import Condition, Dedup
 from team.watch.dispatch import briefings, moves, planner, reports
 from team.watch.dispatch.planner import DispatchStep, Situation
-from team.watch.launches import Launched
+from team.watch.launches import Applied
 from team.watch.workers import Every, Result, Workers
 from team.worktrees import records
 
@@ -301,7 +301,7 @@ class Dispatcher:
         job = partial(_move, project, steps, dict(self._workplaces))
         self._offer_for(steps, "moves", job, partial(self._moved, steps))
 
-    def _moved(self, steps: Sequence[DispatchStep], moved: Launched) -> None:
+    def _moved(self, steps: Sequence[DispatchStep], moved: Applied) -> None:
         self._say(list(moved.lines))
         for step in steps:
             self._note_wait(step.seat, moved.waits.get(step.seat))
@@ -363,13 +363,13 @@ def _unfit_for_reviewer(project: Project, task: Task) -> str | None:
 
 def _move(
     project: Project, steps: Sequence[DispatchStep], workplaces: Mapping[str, Workplace]
-) -> Launched:
+) -> Applied:
     try:
         return moves.apply_moves(project, steps, workplaces)
     except Refused as refusal:
         if refusal.reason != "run-lock":
             raise
-        return Launched()
+        return Applied()
 
 
 def _explained(error: TeamError | OSError) -> str:

@@ -18,7 +18,7 @@ from team.tasks.work import Workplace
 from team.watch import launches
 from team.watch.dispatch import briefings
 from team.watch.dispatch.planner import DispatchStep, is_held_back
-from team.watch.launches import Launched
+from team.watch.launches import Applied
 
 
 def hindrance(
@@ -40,7 +40,7 @@ def hindrance(
 
 def apply_moves(
     project: Project, steps: Sequence[DispatchStep], workplaces: Mapping[str, Workplace]
-) -> Launched:
+) -> Applied:
     """Launch or stop these seats, and brief those that have come up. `workplaces` are by seat.
 
     A step is left out if the seat or its task has changed since it was planned.
@@ -50,9 +50,9 @@ def apply_moves(
         project = Project(project.place, project.session, fall_back=True)
         seen = snapshot.take(project, read=[step.seat for step in steps])
         if not seen.is_running:
-            return Launched()
+            return Applied()
         plans = [_plan(project, seen, step, workplaces.get(step.seat)) for step in steps]
-        moved = launches.carry_out(project, seen, list(filter(None, plans)))
+        moved = launches.apply_plans(project, seen, list(filter(None, plans)))
     ready = [name for name, outcome in moved.outcomes.items() if outcome.status == "ready"]
     if tasks := {s.seat: workplaces[s.seat].task for s in steps if s.task and s.seat in ready}:
         briefed = _brief(project, tasks, is_alone=len(moved.outcomes) == 1)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from team import scheduler
 from team.host.multiplexer import Failure, Launch, Pane, Presence
 from team.host.mux.herdr import keeper, sessions
-from team.host.mux.herdr.client import LINE_LIMIT, HerdrClient, NotRunning, Request
+from team.host.mux.herdr.client import LINE_LIMIT, ApiCall, HerdrClient, NotRunning
 from team.host.mux.herdr.events import HerdrEvents
 from team.host.mux.herdr.panes import (
-    Listing,
+    HerdrRecords,
     listing_of,
     observe,
     screen_request,
@@ -109,7 +109,7 @@ class Herdr:
 
         created = [self._create(launch) for launch in launches]
         starts = {
-            new.id: PendingLaunch(self.client, new.id, new.ticket, launch).carry_out()
+            new.id: PendingLaunch(self.client, new.id, new.ticket, launch).finish()
             for new, launch in zip(created, launches, strict=True)
             if not isinstance(new, Failure)
         }
@@ -166,7 +166,7 @@ class Herdr:
         yield
 
     def _act(
-        self, actions: Sequence[tuple[Pane, Request]], *, typing: bool = False
+        self, actions: Sequence[tuple[Pane, ApiCall]], *, typing: bool = False
     ) -> list[Failure | None]:
         """Send each request, unless its pane is another terminal now or only a shell would read."""
         now = self._observe([pane.id for pane, _ in actions], screens=False)
@@ -212,7 +212,7 @@ class Herdr:
             for pane, cause in zip(panes, causes, strict=True)
         ]
 
-    def _close(self, pane: Pane, listed: Listing) -> str:
+    def _close(self, pane: Pane, listed: HerdrRecords) -> str:
         """Why not, if the pane was not closed."""
         workspace_id = listed.panes[pane.id]["workspace_id"]
         if listed.workspaces.get(workspace_id, {}).get("pane_count", 1) > 1:
@@ -244,14 +244,14 @@ def _wording(screen: str) -> str:
     return re.sub(r"\x1b\[[\d;:]*m|[^\w!-~]", "", screen)
 
 
-def _rename(pane: Pane, name: str) -> Request:
-    return Request("agent.rename", {"target": pane.id, "name": name})
+def _rename(pane: Pane, name: str) -> ApiCall:
+    return ApiCall("agent.rename", {"target": pane.id, "name": name})
 
 
-def _paste(pane: Pane, text: str) -> Request:
-    return Request("pane.send_input", {"pane_id": pane.id, "text": text})
+def _paste(pane: Pane, text: str) -> ApiCall:
+    return ApiCall("pane.send_input", {"pane_id": pane.id, "text": text})
 
 
-def _press(pane: Pane, key: str, times: int = 1) -> Request:
+def _press(pane: Pane, key: str, times: int = 1) -> ApiCall:
     keys = ["space" if key == " " else key] * times
-    return Request("pane.send_keys", {"pane_id": pane.id, "keys": keys})
+    return ApiCall("pane.send_keys", {"pane_id": pane.id, "keys": keys})

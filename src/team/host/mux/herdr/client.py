@@ -27,7 +27,7 @@ class NotRunning(Unreachable):
     """Nothing listens on the session's socket."""
 
 
-class Request(NamedTuple):
+class ApiCall(NamedTuple):
     """One call of herdr's API."""
 
     method: str
@@ -62,9 +62,9 @@ class HerdrClient:
         self.session = session
 
     def ask(self, method: str, **params: object) -> Reply:
-        return self.ask_all([Request(method, params)])[0]
+        return self.ask_all([ApiCall(method, params)])[0]
 
-    def ask_all(self, requests: Sequence[Request]) -> list[Reply]:
+    def ask_all(self, requests: Sequence[ApiCall]) -> list[Reply]:
         """The replies in order. Several are in flight at once, so herdr may serve any first."""
         replies: dict[int, Reply] = {}
         unsent = deque(range(len(requests)))
@@ -97,9 +97,9 @@ class HerdrClient:
     def lifeline(self) -> socket.socket:
         """A connection that stays open until the server ends: a subscription to a rare event."""
         subscriptions = [{"type": "workspace.renamed"}]
-        return self.send(Request("events.subscribe", {"subscriptions": subscriptions}))
+        return self.send(ApiCall("events.subscribe", {"subscriptions": subscriptions}))
 
-    def send(self, request: Request) -> socket.socket:
+    def send(self, request: ApiCall) -> socket.socket:
         line = request.encode()
         connection = socket.socket(socket.AF_UNIX)
         # The kernel's own limit: under Python's, a full backlog would fail instead of waiting.

@@ -51,7 +51,7 @@ class PendingLaunch:
         self.launch = launch
         self._deadline = time.monotonic() + _SHELL_SECONDS
 
-    async def carry_out(self) -> Failure | None:
+    async def finish(self) -> Failure | None:
         if failure := await self._await_shell():
             return failure
         return await self._run()

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from team.host.multiplexer import Pane
-from team.host.mux.herdr.client import HerdrClient, JsonObject, Reply, Request
+from team.host.mux.herdr.client import ApiCall, HerdrClient, JsonObject, Reply
 from team.host.mux.herdr.tickets import Ticket
 from team.screens.screen import Capture
 
@@ -15,7 +15,7 @@ NO_PROCESS = 2**31 - 1
 _ANY_QUESTION_ON_SCREEN = "weak_blocker"
 
 
-class Listing(NamedTuple):
+class HerdrRecords(NamedTuple):
     """herdr's records, by id. Only an agent's record has its name, only a workspace's its label."""
 
     panes: dict[str, JsonObject]
@@ -35,17 +35,19 @@ class Listing(NamedTuple):
         return [key for key, tree in trees.items() if tree.get("repo_key") == own.get("repo_key")]
 
 
-def listing(client: HerdrClient, kinds: Sequence[str] = ("pane", "workspace", "agent")) -> Listing:
-    replies = client.ask_all([Request(f"{kind}.list") for kind in kinds])
+def listing(
+    client: HerdrClient, kinds: Sequence[str] = ("pane", "workspace", "agent")
+) -> HerdrRecords:
+    replies = client.ask_all([ApiCall(f"{kind}.list") for kind in kinds])
     tables: dict[str, dict[str, JsonObject]] = {"pane": {}, "workspace": {}, "agent": {}}
     with client.parsing_reply():
         for kind, reply in zip(kinds, replies, strict=True):
             key = "workspace_id" if kind == "workspace" else "pane_id"
             tables[kind] = {each[key]: each for each in client.result_of(reply)[f"{kind}s"]}
-    return Listing(*tables.values())
+    return HerdrRecords(*tables.values())
 
 
-def listing_of(client: HerdrClient, pane_ids: Sequence[str]) -> Listing:
+def listing_of(client: HerdrClient, pane_ids: Sequence[str]) -> HerdrRecords:
     """List at least these panes.
 
     herdr may scan every process for each, so a few are asked for by id.
@@ -53,8 +55,8 @@ def listing_of(client: HerdrClient, pane_ids: Sequence[str]) -> Listing:
     listed = listing(client, ["workspace"])
     if 2 * len(pane_ids) > len(listed.workspaces):
         return listing(client, ["pane", "agent"])._replace(workspaces=listed.workspaces)
-    panes = client.ask_all([Request("pane.get", {"pane_id": each}) for each in pane_ids])
-    agents = client.ask_all([Request("agent.get", {"target": each}) for each in pane_ids])
+    panes = client.ask_all([ApiCall("pane.get", {"pane_id": each}) for each in pane_ids])
+    agents = client.ask_all([ApiCall("agent.get", {"target": each}) for each in pane_ids])
     with client.parsing_reply():
         for pane, agent in zip(panes, agents, strict=True):
             if not pane.is_gone:
@@ -64,16 +66,16 @@ def listing_of(client: HerdrClient, pane_ids: Sequence[str]) -> Listing:
     return listed
 
 
-def process_request(pane_id: str) -> Request:
-    return Request("pane.process_info", {"pane_id": pane_id})
+def process_request(pane_id: str) -> ApiCall:
+    return ApiCall("pane.process_info", {"pane_id": pane_id})
 
 
-def screen_request(pane_id: str) -> Request:
+def screen_request(pane_id: str) -> ApiCall:
     """The request for a pane's screen.
 
     Never herdr's default, a plain `recent` read: that scrolls a full-screen program.
     """
-    return Request("pane.read", {"pane_id": pane_id, "source": "visible", "format": "ansi"})
+    return ApiCall("pane.read", {"pane_id": pane_id, "source": "visible", "format": "ansi"})
 
 
 def screen_text(client: HerdrClient, reply: Reply) -> str | None:
@@ -114,7 +116,7 @@ def observe(
 def _panes(
     client: HerdrClient,
     tickets: Path,
-    listed: Listing,
+    listed: HerdrRecords,
     ids: Sequence[str],
     known: dict[str, JsonObject],
 ) -> dict[str, Pane]:
@@ -175,7 +177,7 @@ def _status(client: HerdrClient, record: JsonObject) -> str | None:
 
 
 def _pane(
-    client: HerdrClient, listed: Listing, pane_id: str, facts: JsonObject, tickets: Path
+    client: HerdrClient, listed: HerdrRecords, pane_id: str, facts: JsonObject, tickets: Path
 ) -> Pane:
     record = listed.panes[pane_id]
     workspace = listed.workspaces.get(record["workspace_id"], {})

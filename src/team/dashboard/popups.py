@@ -1,4 +1,4 @@
-"""What the dashboard shows before it acts. A dialog never changes while it is open."""
+"""What the dashboard shows before it acts. A popup never changes while it is open."""
 
 from rich.segment import Segment
 from rich.style import Style
@@ -51,7 +51,7 @@ class Pager(ScrollView):
         return line.adjust_cell_length(self.size.width, self.rich_style)
 
 
-class Dialog(ModalScreen[str | None]):
+class Popup(ModalScreen[str | None]):
     """A page, with the keys that it offers. Its result is the key that was pressed."""
 
     BINDINGS = [Binding("escape", "dismiss(None)")]
@@ -107,7 +107,7 @@ class LineInput(Input):
         event.prevent_default().stop()
 
 
-class Prompt(Dialog):
+class InputPopup(Popup):
     """A page with a line to type in. Its result is that line."""
 
     def __init__(self, page: Page, verb: str, hint: str, draft: str = "") -> None:
