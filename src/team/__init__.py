@@ -1,3 +1,3 @@
 """Run a declared, approved team of coding agents in terminal panes."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
