@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -15,6 +16,8 @@ from tests.support.sandbox import wait_for
 pytestmark = pytest.mark.real_cli
 
 CLAUDE, CODEX = "claude-code", "codex"
+PAGE = Path(__file__).parents[2] / "docs/team-file.md"
+FIRST_EXAMPLE = re.search(r"(?s)```yaml\n(.*?)```", PAGE.read_text())[1]
 # Each project's test leaves a mark in the home, with what the task wrote.
 PYTHON = {
     "pyproject.toml": '[project]\nname = "beacon"\nversion = "1"\n',
@@ -135,13 +138,45 @@ def test_two_commands_put_a_tested_change_on_main(make_rig, files, clis, chosen)
     assert owner.keys == ["3", "Enter", *TRUST_KEYS[cli]]
 
 
+def test_the_manuals_first_team_lands_a_task_that_its_lead_files(make_rig):
+    rig = fresh_clone(make_rig, PYTHON, CLAUDE, CODEX)
+    rig.write(FIRST_EXAMPLE)
+    rig.teach(
+        ("We need a note", "", ['call task_add {"title": "Add a note"}']),
+        ("Your task is add-a-note", "", [EDITS[CODEX], "call task_done {}"]),
+    )
+    rig.approve()
+    owner = Owner(rig)
+    owner.run("team", "up")
+    owner.sees(r"lead is waiting at trust: \[o\]")
+    owner.press("o")
+    owner.trusts(CLAUDE)
+    owner.sees("exit=0")
+
+    rig.ask("lead", "We need a note.")
+    advice = wait_for(lambda: re.search(r"`(team attach builder\S*)`", rig.team().out), 60)
+    owner.run(*advice[1].split())
+    owner.trusts(CODEX)
+    wait_for(lambda: re.search("waits for your review|is blocked|at a dialog: perm", rig.log), 90)
+    assert not (rig.root / "note.txt").exists()
+    accepted = rig.team("task", "accept", "add-a-note")
+    assert accepted.code == 0, accepted.session + rig.log
+    wait_for(lambda: re.search(": landed as|sent back|nothing can land", rig.log), 90)
+    assert rig.git("diff", "--name-only", "origin/main", "main") == "note.txt\n", rig.log
+    assert (rig.root / "note.txt").read_text() == "hello\n"
+    assert re.search(f"Agent: {SIGNATURES[CODEX]} · builder", rig.git("log", "-1", "main^2"))
+    assert "add-a-note" in rig.turn("Landed: ").prompt  # the lead is told
+
+    down = rig.team("down", "--wait")
+    assert down.code == 0 and "stopped and cleared" in down.out, down.session
+    audit = rig.team("audit", "--json")
+    assert (audit.code, audit.json["findings"]) == (0, []), audit.session
+
+
 @pytest.mark.slow
 def test_the_trust_question_of_a_task_seat_reaches_the_owner_once(make_rig):
     rig = fresh_clone(make_rig, PYTHON, CLAUDE, CODEX)
-    seats = (
-        "- {name: lead, cli: claude-code}\n- {name: builder, cli: codex, mode: task, count: 2}\n"
-    )
-    rig.write(f"format: 2\nseats:\n{seats}")
+    rig.write(FIRST_EXAMPLE)
     owner = Owner(rig)
     teach(rig, CODEX)
     owner.run("team", "do", "Add a note")
