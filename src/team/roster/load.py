@@ -15,6 +15,7 @@ from team.roster.schema import FILE, FILE_2
 from team.store.paths import Place
 
 MAX_BYTES = 1_000_000
+_NOT_UTF_8 = "the file is not UTF-8 text: save it as UTF-8"
 
 
 class _FileError(Unreadable):
@@ -56,11 +57,13 @@ def read_yaml(path: Path) -> str | None:
         raise InvalidFile([Problem(None, f"{path} can't be read: {error.strerror}")]) from None
     if len(data) > MAX_BYTES:
         raise InvalidFile([Problem(None, f"{path} is larger than {MAX_BYTES:,} bytes")])
+    if b"\0" in data[:2]:  # UTF-16 without its mark would pass for UTF-8
+        raise InvalidFile([Problem(1, _NOT_UTF_8)])
     try:
         return data.decode()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise InvalidFile([Problem(line, "the file is not UTF-8 text: save it as UTF-8")]) from None
+        raise InvalidFile([Problem(line, _NOT_UTF_8)]) from None
 
 
 def parse(text: str, place: Place, derived: Derived | None = None, *, placed: bool = False) -> Team:
