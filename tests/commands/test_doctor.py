@@ -283,11 +283,26 @@ def test_an_invalid_file(box):
     assert doctor(box) == 'team doctor: line 4: operator "b" names no seat\nexit 2\n'
 
 
-def test_a_git_that_is_too_old_is_named(box):
-    box.declare("lead")
+@pytest.mark.parametrize(
+    ("mode", "old", "enough", "advice"),
+    [
+        (
+            "shared",
+            "2.29.3",
+            "2.30.1 (Apple Git-130)",
+            "for worktrees and `team check`: install 2.30",
+        ),
+        ("task", "2.38.5", "2.39.0", "to land a task: install 2.39"),
+    ],
+)
+def test_a_git_that_is_too_old_is_named(box, mode, old, enough, advice):
+    seats = f"[{{name: lead, cli: practice}}, {{name: ada, cli: practice, mode: {mode}}}]"
+    box.write(f"format: 2\nseats: {seats}\n")
     real = (box.bin / "git").resolve()
-    for version, is_old in (("2.29.3", True), ("2.30.1 (Apple Git-130)", False)):
+    for version, expected in (
+        (old, [f"warn  git {old} is too old {advice} or later"]),
+        (enough, []),
+    ):
         fake = f'[ "$3" = version ] && echo "git version {version}" && exit'
         box.program("git", f'#!/bin/sh\n{fake}\nexec {real} "$@"\n')
-        line = f"warn  git {version} is too old for worktrees and `team check`: install 2.30 or"
-        assert (line in doctor(box)) == is_old
+        assert [line for line in doctor(box).splitlines() if "too old" in line] == expected

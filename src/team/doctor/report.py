@@ -83,7 +83,7 @@ def everything(project: Project, *, for_owner: bool) -> Iterator[DoctorFinding]:
     yield from approvals.overrides_findings(project)
     yield from of_budgets
     yield from launched.rules_findings(project, seen)
-    yield from (*of_multiplexer, *unseen, *_old_git(), *_no_identity(project))
+    yield from (*of_multiplexer, *unseen, *_old_git(project), *_no_identity(project))
     yield from (finding for findings in (of_clusters, *of_clis) for finding in findings)
     if for_owner:
         yield from _unset_variables(project, values)
@@ -137,11 +137,13 @@ def _far_findings(host: Host, values: Mapping[str, str]) -> list[DoctorFinding]:
     return _placed(host, [*multiplexer.findings(host.mux), *clis.git_findings(host, values)])
 
 
-def _old_git() -> Iterator[DoctorFinding]:
+def _old_git(project: Project) -> Iterator[DoctorFinding]:
+    oldest, purpose = git.OLDEST, "for worktrees and `team check`"
+    if project.written.task_seats:
+        oldest, purpose = git.OLDEST_FOR_TASKS, "to land a task"
     with suppress(TeamError):  # a team outside a repository needs no git
-        if against_tested(version := git.version(), git.OLDEST, newest=version):
-            problem = f"git {version} is too old for worktrees and `team check`"
-            yield warn(f"{problem}: install {git.OLDEST} or later")
+        if against_tested(version := git.version(), oldest, newest=version):
+            yield warn(f"git {version} is too old {purpose}: install {oldest} or later")
 
 
 def _no_identity(project: Project) -> Iterator[DoctorFinding]:

@@ -13,6 +13,7 @@ from team.host import programs, shell
 Word = str | Path
 
 OLDEST = "2.30"  # the first with `rev-parse --end-of-options`
+OLDEST_FOR_TASKS = "2.39"  # whose `merge-tree` the merge queue needs
 
 SET_IDENTITY = "run `git config --global user.name NAME`, and so for user.email"
 

@@ -75,7 +75,7 @@ class Repository:
         tree, *conflicts = answer.out.rstrip("\0").split("\0")
         # A bad commit exits 1 as a conflict does, so only the tree shows that git has merged.
         if not re.fullmatch("[0-9a-f]{40,64}", tree) or bool(answer.code) != bool(conflicts):
-            repair = "it takes git 2.39 or later" if answer.code == 129 else None
+            repair = f"it takes git {git.OLDEST_FOR_TASKS} or later" if answer.code == 129 else None
             raise Refused("merge", f"git can't merge {theirs[:10]}: {answer.cause}", repair)
         return Merge(tree, conflicts)
 
