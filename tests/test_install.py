@@ -72,5 +72,7 @@ def test_no_instruction_takes_the_bare_name_from_a_package_index():
     fetching = r"(?:pipx?|uv tool|uv pip) (?:install|run)|uvx|install"
     by_name = re.compile(rf"(?:{fetching})(?: -[-\w]+)* [`'\"]?team(?:\[|[`'\"]?$|[=>@ ])", re.M)
     assert by_name.search("pipx install --force team\n") and by_name.search("install `team[x]`")
-    files = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("src/**/*.py")]
+    patterns = ("README.md", "CHANGELOG.md", "docs/**/*.md", "skills/**/*.md", "src/**/*.py")
+    assert all(any(ROOT.glob(pattern)) for pattern in patterns)
+    files = [file for pattern in patterns for file in ROOT.glob(pattern)]
     assert [file.name for file in files if by_name.search(file.read_text())] == []

@@ -10,6 +10,8 @@ PYTEST = "def test_it(): ...\n"
 PROJECT = "[project]\nname = 'x'\n"
 BUILT = f"build-system.requires = []\n{PROJECT}"
 VENV, IN_VENV = "python3 -m venv .venv", ".venv/bin/python -m pytest"
+POETRY = "env -u VIRTUAL_ENV POETRY_VIRTUALENVS_IN_PROJECT=true poetry install"
+NEEDS = {"dependencies": {"a": "1"}}
 
 
 def package(test, **more):
@@ -47,6 +49,9 @@ def package(test, **more):
             ["uv sync --frozen"],
             ["uv run --frozen python -m pytest"],
         ),
+        ({"pyproject.toml": "[tool.poetry]\nname = 'x'", "test_a.py": PYTEST}, [POETRY], [IN_VENV]),
+        ({"pyproject.toml": PROJECT, "poetry.lock": "", "test_a.py": PYTEST}, [POETRY], [IN_VENV]),
+        ({"pyproject.toml": PROJECT, "poetry.lock": ""}, [POETRY], []),
         (package("node --test"), [], ["npm test"]),
         (
             package("jest", devDependencies={"a": "1"}),
@@ -59,6 +64,18 @@ def package(test, **more):
             ["npm test"],
         ),
         (package("x") | {"pnpm-lock.yaml": ""}, [], ["pnpm test"]),
+        (
+            package("x", **NEEDS) | {"yarn.lock": ""},
+            ["yarn install --frozen-lockfile"],
+            ["yarn test"],
+        ),
+        # `bun test` would run Bun's own runner, and not the script.
+        (
+            package("x", **NEEDS) | {"bun.lock": ""},
+            ["bun install --frozen-lockfile"],
+            ["bun run test"],
+        ),
+        (package("x") | {"bun.lockb": "", "package-lock.json": ""}, [], ["bun run test"]),
         (package('echo "Error: no test specified" && exit 1'), [], []),
         ({"package.json": "[", "pyproject.toml": "project = 1\n["}, [], []),
         (

@@ -73,7 +73,7 @@ class GitHubRepository:
             self._branch.result()  # the release may well exist, in a private repository
         found = asked.result()
         is_early = versions.is_prerelease(self._version)
-        if found["draft"]:
+        if found["draft"]:  # GitHub hides drafts from us, but a mirror need not
             raise Missing(f"{what} is a draft")
         if found["prerelease"] != is_early:
             raise Missing(f"{what} {'is not' if is_early else 'is'} marked as a prerelease")
