@@ -47,6 +47,31 @@ def test_done_applies_team_check_and_a_refusal_changes_nothing(repo):
     assert repo.run("done", by="alice").task.state == "review"
 
 
+def test_a_seat_need_not_sign_the_owners_commit_that_the_base_has_rewritten(repo):
+    repo.commit(repo.root, "owners")
+    repo.add("one")
+    folder = repo.start().folder
+    repo.git("commit", "-q", "--amend", "-m", "Say it better")
+    with pytest.raises(Refused, match="changes nothing"):
+        repo.run("done", by="alice")
+    unsigned = repo.commit(folder, "one")
+    with pytest.raises(Refused, match=unsigned[:7]):
+        repo.run("done", by="alice")
+    repo.git("reset", "-q", "HEAD~", cwd=folder)
+    assert repo.run("done", by="alice").task.state == "review"
+
+
+def test_done_says_how_to_leave_out_a_commit_that_the_owner_has_taken_back(repo):
+    mistake = repo.commit(repo.root, "mistake")
+    repo.add("one")
+    repo.write((folder := repo.start().folder) / "one", "1\n")
+    repo.git("reset", "-q", "--hard", "HEAD~")
+    with pytest.raises(Refused, match=mistake[:7]) as refusal:
+        repo.run("done", by="alice")
+    repo.git(*refusal.value.repair.split("`")[1].split()[1:], cwd=folder)
+    assert repo.files(repo.run("done", by="alice").task.head) == {"one"}
+
+
 def test_done_runs_nothing_that_the_seat_could_have_set_up(repo):
     repo.add("one")
     folder, ran = repo.start().folder, repo.box.base / "ran"

@@ -11,6 +11,7 @@ from team.signatures import forbidden, history, review
 from team.signatures.rule import SignatureRule
 from team.tasks import base as bases
 from team.tasks.board import Task
+from team.worktrees import merges
 from team.worktrees.repository import Repository
 
 _LINES_SHOWN = 30
@@ -20,7 +21,8 @@ def require_sound(project: Project, task: Task, head: str, *, is_vouched: bool =
     """Refuse commits that change nothing, or that `team check` would.
 
     A signature is asked only of what a seat hands in. The owner vouches for the rest, and
-    with `is_vouched` for all.
+    with `is_vouched` for all. What the base had when the task began is no seat's, even if
+    the owner has rebased it since.
     """
     team, root = project.require_approved(), Repository(project.place.root)
     base = bases.of_team(root.folder, team)
@@ -28,6 +30,9 @@ def require_sound(project: Project, task: Task, head: str, *, is_vouched: bool =
     fork = root.run("merge-base", base_tip, head).out
     if not fork:
         raise Refused("unrelated", f"the branch {task.branch} shares no history with {base.name}")
+    began = root.run("merge-base", "--fork-point", base.ref, head).out or fork  # by the reflog
+    if began != fork and merges.was_rewritten_onto(root.folder, base_tip, began):
+        fork = began
     if root.tree(fork) == root.tree(head):
         message = f"the branch {task.branch} changes nothing that {base.name} lacks"
         raise Refused("empty", message, "make the change; or else the task is to be dropped")
@@ -36,14 +41,17 @@ def require_sound(project: Project, task: Task, head: str, *, is_vouched: bool =
     offenders: list[review.Offender] = []
     review.of_commits(team, _seats(project), commits, offenders.extend)
     vouched_up_to = task.head if _is_from_a_seat(team, task) and not is_vouched else head
-    if offenders and vouched_up_to:
-        asked = ("rev-list", "--ignore-missing", vouched_up_to, f"^{base_tip}", "--")
+    if offenders:
+        asked = ("rev-list", "--ignore-missing", vouched_up_to or fork, fork, f"^{base_tip}", "--")
         offenders = _without_signatures_of(set(root.read(*asked).split()), offenders)
     if lines := [f"  {line}" for each in offenders for line in each.lines()][:_LINES_SHOWN]:
         is_unsigned = any(it.kind != "forbidden" for each in offenders for it in each.findings)
         signature = _signature(project, task) if is_unsigned else ""
         how = f", each signed `{signature}`" if signature else " to mend that"
         repair = f"rewrite these commits{how}, then run this again"
+        if any(each.commit == began for each in offenders):
+            rebase = f"git rebase --autostash --onto {base.name} {began[:12]}"
+            repair = f"{base.name} has dropped or changed {began[:12]}: run `{rebase}`, then this"
         raise Refused("check", "\n".join(("`team check` refuses the commits:", *lines)), repair)
 
 
