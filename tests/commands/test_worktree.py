@@ -59,6 +59,23 @@ def test_from_new_to_prune(box, repo):
     assert not os.path.exists(rescued["path"])
 
 
+def test_the_list_tells_how_far_each_is_from_the_base_and_what_is_dirty(box, repo):
+    edited, added, ignored = map(repo.new, ("edited", "added", "ignored"))
+    repo.commit(edited, "work")
+    repo.write(edited / "work", "more\n")
+    repo.write(added / "draft", "new\n")
+    repo.write(ignored / ".env", "KEY=1\n")
+    for name in ("one", "two"):
+        repo.commit(repo.root, name)
+    repo.git("push", "-q")
+    rows = [line.split() for line in box.team("worktree", "list").out.splitlines()[2:5]]
+    assert {row[0]: row[-3:] for row in rows} == {
+        "edited": ["1", "2", "yes"],
+        "added": ["0", "2", "yes"],
+        "ignored": ["0", "2", "no"],
+    }
+
+
 def test_a_dry_run_changes_nothing_and_names_the_refusal(box, repo):
     assert box.team("worktree", "new", "a", "--dry-run").session == (
         "+ git fetch origin refs/heads/main\n"
