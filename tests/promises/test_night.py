@@ -82,12 +82,14 @@ class Night:
 
     def reboot(self):
         """All stop first, so that none sees another die."""
+        before = self.box.record("lead")["launch"]
         for number in (signal.SIGSTOP, signal.SIGKILL):
             for process in self.box.processes():
                 with suppress(psutil.NoSuchProcess):
                     process.send_signal(number)
         wait_for(lambda: not [os.kill(each.pid, signal.SIGKILL) for each in self.box.processes()])
         self.box.up()
+        self.killed["machine"] += self.box.record("lead")["launch"] != before
 
     def facts(self, kind, event):
         facts, is_whole = ledger.facts_since(self.place, 0)
@@ -146,3 +148,7 @@ def test_every_task_ends_and_the_recap_is_true(box, monkeypatch, seed, count):
     events = {event: len(night.facts("recovery", event)) for event in ("gave-up", "continued")}
     tally = {"landed": len(landed), "blocked": len(blocked), "crashes": crashes.total(), **events}
     print(json.dumps(tally | {"restarts": len(restarts), "killed": night.killed}))
+    assert crashes and events["continued"] and night.killed["machine"] == 1
+    if count > len(KINDS):  # a short night is too short for every trouble
+        assert events["gave-up"] and night.killed["seat"] and night.killed["watch"]
+        assert box.log.count("watching the session") > 2  # those of the two `up`s
