@@ -12,14 +12,22 @@ from tests.support.tasks import TASK_TEAM
 pytestmark = pytest.mark.real_cli
 
 DONE, OBJECTION = "call task_done {}", "Name the port."
+TEST, NAME_THE_PORT = "run in the sandbox `sh test.sh`", "run in the sandbox `sh port.sh`"
 
 
 def call(tool, **arguments):
     return f"call {tool} {json.dumps(arguments)}"
 
 
-def put(name, text):
-    return f"run in the sandbox `sh put.sh {name} {text}`"
+def claude_edits(name, text):
+    """Its tool overwrites only a file that it has read."""
+    write = call("Write", file_path=name, content=f"{text}\n")
+    return [call("Read", file_path=name), write, TEST, DONE]
+
+
+def codex_edits(name, text):
+    patch = f"*** Begin Patch\n*** Add File: {name}\n+{text}\n*** End Patch"
+    return [call("apply_patch", patch=patch), TEST, DONE]
 
 
 def task(name, seat, **fields):
@@ -34,9 +42,10 @@ def trust_only_the_project(rig):
 
 def commit_the_projects_settings(rig):
     (rig.root / ".claude").mkdir()
-    allowed = {"permissions": {"allow": ["Bash(sh put.sh:*)"]}}
+    allowed = {"permissions": {"allow": ["Edit(./**)", "Bash(sh test.sh)", "Bash(sh port.sh)"]}}
     (rig.root / ".claude/settings.json").write_text(json.dumps(allowed))
-    (rig.root / "put.sh").write_text('echo "$2" | sed "s/PORT/$TEAM_PORT/" > "$1"\n')
+    (rig.root / "test.sh").write_text('! grep -s BROKEN count && echo "green in ${PWD##*/}"\n')
+    (rig.root / "port.sh").write_text('echo "$TEAM_PORT" > docs\n')
     (rig.root / ".gitignore").write_text(".agents/\n")
     rig.git("add", "-A")
     rig.git("commit", "-qm", "Set the project up")
@@ -56,14 +65,15 @@ def test_four_tasks_land_through_a_rejection_a_conflict_and_a_red_check(make_rig
     ]
     rig.teach(
         ("Build the feature", "", plan),
-        ("Your task is greet", "", [put("greeting", "Hello"), DONE]),
-        ("Your task is welcome", "", [put("greeting", "Welcome"), DONE]),
-        ("Your task is count", "", [put("count", "BROKEN"), DONE]),
-        ("Your task is docs", "", [put("docs", "Vague"), DONE]),
+        ("Your task is greet", "", claude_edits("greeting", "Hello")),
+        ("Your task is welcome", "", codex_edits("greeting", "Welcome")),
+        ("Your task is count", "", codex_edits("count", "BROKEN")),
+        ("Your task is docs", "", claude_edits("docs", "Vague")),
         # Each of these needs the conversation that the task had before.
-        ("It conflicts with main", "Your task is", [put("greeting", "Both"), DONE]),
-        ("Make the check pass", "Count to three.", [put("count", "123"), DONE]),
-        (OBJECTION, "Describe the greeting.", [put("docs", "PORT"), DONE]),
+        ("It conflicts with main", "Your task is greet", claude_edits("greeting", "Both")),
+        ("It conflicts with main", "Your task is welcome", codex_edits("greeting", "Both")),
+        ("Make the check pass", "Count to three.", codex_edits("count", "123")),
+        (OBJECTION, "Describe the greeting.", [NAME_THE_PORT, DONE]),
         ("Review the task docs", OBJECTION, ["call task_accept {}"]),
         ("Review the task docs", "", [call("task_reject", task="docs", why=OBJECTION)]),
         ("Review the task", "", ["call task_diff {}", "call task_accept {}"]),
@@ -77,7 +87,7 @@ def test_four_tasks_land_through_a_rejection_a_conflict_and_a_red_check(make_rig
         trust=["~/Code/beacon", "~/Code/tasks"],
         workspace={"path": "../tasks/{task}", "base": "main"},
         landing={
-            "check": ["! git grep BROKEN", f"git rev-parse HEAD >> {passed}"],
+            "check": ["sh test.sh", f"git rev-parse HEAD >> {passed}"],
             "review": "reviewer",
         },
     )
@@ -93,6 +103,9 @@ def test_four_tasks_land_through_a_rejection_a_conflict_and_a_red_check(make_rig
     files = {name: (rig.root / name).read_text().strip() for name in ("greeting", "count", "docs")}
     assert 20000 <= int(files.pop("docs")) < 30000
     assert files == {"greeting": "Both", "count": "123"}
+    for name in ("greet", "welcome"):
+        results = (turn.result or "" for turn in rig.turns(f"Your task is {name}"))
+        assert any(f"green in {name}" in result for result in results)
     tips = rig.git("reflog", "--format=%H", "main").split()[:-2]
     assert tips and set(tips) <= set(passed.read_text().split())
     assert "ada, bob (implementer), rita (reviewer)" in rig.turn("Build the feature").request

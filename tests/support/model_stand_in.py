@@ -132,6 +132,8 @@ def _as_taught(turn):
 
 
 def _tool_call(tools, name, arguments):
+    if name == "apply_patch":  # Codex's edit tool, which takes the bare text
+        return Call("exec", f"text(await tools.apply_patch(({arguments}).patch))")
     if "exec" in tools:
         return Call("exec", f"text(await tools.mcp__team__{name}({arguments}))")
     offered = (tool for tool in tools if re.fullmatch(f"(.*team[-_]+)?{name}", tool))
