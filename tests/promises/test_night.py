@@ -148,7 +148,7 @@ def test_every_task_ends_and_the_recap_is_true(box, monkeypatch, seed, count):
     events = {event: len(night.facts("recovery", event)) for event in ("gave-up", "continued")}
     tally = {"landed": len(landed), "blocked": len(blocked), "crashes": crashes.total(), **events}
     print(json.dumps(tally | {"restarts": len(restarts), "killed": night.killed}))
-    assert crashes and events["continued"] and night.killed["machine"] == 1
+    assert crashes and night.killed["machine"] == 1
     if count > len(KINDS):  # a short night is too short for every trouble
-        assert events["gave-up"] and night.killed["seat"] and night.killed["watch"]
+        assert all(events.values()) and night.killed["seat"] and night.killed["watch"]
         assert box.log.count("watching the session") > 2  # those of the two `up`s
