@@ -217,6 +217,8 @@ class _FakeBell(Bell):
 class _Inline(threading.Thread):
     """A worker that has finished by the time that it has started."""
 
+    is_inline = True  # so its effects come in a fixed order, and a `Mishap` counts them
+
     def start(self):
         super().start()
         self.join()

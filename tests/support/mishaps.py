@@ -57,6 +57,15 @@ class Mishap:
         finally:
             _under_way.clear()
 
+    def watch(self, box, is_over, lasting):
+        """Run a fake box's watch until it is done, or until `lasting` seconds after the strike."""
+
+        def go_on():
+            box.wait_for(lambda: self.has_struck or is_over())
+            box.wait(lasting * self.has_struck)
+
+        self.run(go_on)
+
     def hear(self, event, arguments):
         is_write = event in _WRITES or (event == "open" and arguments[2] & os.O_ACCMODE)
         if is_write and self._is_spared(event, arguments[0]):
@@ -87,7 +96,8 @@ def _listen():
     """Once, since an audit hook can't be removed."""
 
     def hook(event, arguments):
-        if _under_way and threading.current_thread() is threading.main_thread():
+        thread = threading.current_thread()
+        if _under_way and (thread is threading.main_thread() or hasattr(thread, "is_inline")):
             _under_way[0].hear(event, arguments)
 
     sys.addaudithook(hook)

@@ -1,7 +1,5 @@
 """`restart: on-crash`, on the fake host."""
 
-import json
-
 import pytest
 import yaml
 
@@ -9,7 +7,7 @@ from team.agents import tracking
 from team.agents.signals import Turn
 from team.seats import crashes
 from team.store import ledger, locks
-from team.store.paths import scratch_folder
+from team.store.paths import Place, scratch_folder
 from team.watch import recoveries
 from tests.support.sandbox import ROOMY_MACHINE
 from tests.support.seats import faulty_seat, journal, seats_of
@@ -31,8 +29,7 @@ def told(box, words):
 
 
 def events(box):
-    lines = (path.read_text().splitlines() for path in ledger.folder_of(box.place).iterdir())
-    facts = [json.loads(line) for each in lines for line in each]
+    facts, _ = ledger.facts_since(Place(box.root, box.file), 0)
     return [fact["event"] for fact in facts if fact["kind"] == "recovery"]
 
 

@@ -112,6 +112,7 @@ class RecoveryFact(NamedTuple):
     task_name: str | None = None
     cause: str | None = None  # in our own words, such as "it was killed"
     host: str | None = None
+    launch: str | None = None  # which tells one crash from the next
 
 
 class AnswerFact(NamedTuple):

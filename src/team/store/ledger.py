@@ -12,6 +12,7 @@ import sqlite3
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ from team.text import timestamp
 
 SEGMENT_BYTES = 8 << 20
 _MOST_BACKDATED = 500  # facts in a row that a clock which was set back may have dated too early
+_LATELY = 500  # facts
 
 
 class Anchor(NamedTuple):
@@ -109,6 +111,12 @@ def facts_since(place: Place, at: float) -> tuple[list[Line], bool]:
         elif (earlier := earlier + 1) > _MOST_BACKDATED:
             break
     return facts[::-1], is_whole
+
+
+def has_lately(place: Place, fact: Fact) -> bool:
+    """Whether a step that was cut short has recorded this already."""
+    fields, lines = encode(fact).items(), islice(_newest_first(place), _LATELY)
+    return any(fields <= line.items() for line in lines if line)
 
 
 def _newest_first(place: Place) -> Iterator[Line | None]:

@@ -24,11 +24,12 @@ _LOST = "That conversation could not be resumed, and its files are as it left th
 
 def note_crash(project: Project, view: SeatView, cause: str, *, is_turn_cut: bool) -> list[str]:
     recovery = crashes.after_crash(view, cause, clock.now(), is_turn_cut=is_turn_cut)
-    view = store(project, view, recovery)
     facts = [_fact(project, view, "crashed", cause)]
     if recovery.phase == "fatal":
         facts.append(_fact(project, view, "gave-up", cause))
-    ledger.append(project.place, facts)
+    # The facts go first, since a crash that the record tells of is not looked at again.
+    ledger.append(project.place, [it for it in facts if not ledger.has_lately(project.place, it)])
+    store(project, view, recovery)
     return [f"{view.name}: crashed: {cause}"]
 
 
@@ -38,9 +39,11 @@ def note_restart(project: Project, view: SeatView, *, has_task: bool) -> list[st
     assert recovery
     is_resumed = record.thread != record.launch
     text = f"{_CUT.format(at=timestamp(recovery.since))} {_CARRY_ON if is_resumed else _LOST}"
-    with ledger.collecting(project.place) as facts:
-        if has_task or not recovery.is_turn_cut or _send_once(project, view, "crash", text):
-            facts.append(_fact(project, view, "restarted", recovery.cause))
+    fact = _fact(project, view, "restarted", recovery.cause)
+    if not ledger.has_lately(project.place, fact):
+        with ledger.recording(project.place, [fact]):
+            if recovery.is_turn_cut and not has_task:
+                _send_once(project, view, "crash", text)
     store(project, view, recovery._replace(phase="running", since=clock.now()))
     return [f"{view.name}: restarted, {'with its' if is_resumed else 'in a new'} conversation"]
 
@@ -83,4 +86,4 @@ def _fact(
     event: Literal["crashed", "restarted", "gave-up", "continued"],
     cause: str | None = None,
 ) -> RecoveryFact:
-    return RecoveryFact(event, view.name, project.session, view.task, cause, view.host)
+    return RecoveryFact(event, view.name, project.session, view.task, cause, view.host, view.launch)
