@@ -1,13 +1,17 @@
-"""`team land` and `team task done` are killed at each effect, while the owner works on."""
+"""`team land` and `team task done` are cut short at each effect, while the owner works on."""
 
 import sys
+from contextlib import closing
+from itertools import count
 
 import psutil
 import pytest
 
 from tests.landing.test_remote import Forge
+from tests.promises.test_work_cut_short import attempt
 from tests.support import cut_short
-from tests.support.sandbox import wait_for
+from tests.support.mishaps import Mishap
+from tests.support.sandbox import Sandbox, wait_for
 from tests.support.tasks import Board
 
 
@@ -31,10 +35,13 @@ def edits(repo, name):
 
 def rebases(repo, name):
     """Onto a colleague's commit, which flattens whatever has just landed."""
-    if not repo.origin.exists():
-        repo.branch("colleague", {f"owners-{name}": "theirs\n"}, "before")
-        repo.git("rebase", "-q", "--autostash", "colleague")
-        repo.git("branch", "-q", "-D", "colleague")
+    if repo.origin.exists():
+        repo.git("pull", "-q", "--rebase", "--autostash")
+    repo.branch("colleague", {f"owners-{name}": "theirs\n"}, "before")
+    repo.git("rebase", "-q", "--autostash", "colleague")
+    repo.git("branch", "-q", "-D", "colleague")
+    if repo.origin.exists():
+        repo.git("push", "-q", "--force-with-lease")
 
 
 OWNERS = (commits, edits, rebases, rests)
@@ -51,36 +58,58 @@ def has_no_git_running(repo):
         return False
 
 
-def land_cut_short(repo, how, effect, owner):
-    """One round, with tasks of its own."""
+def land_cut_short(repo, how, effect, owner, *, is_rough=False):
+    """One round, with tasks of its own. In a rough one, a conflict and a red task come between."""
     name = f"{effect}-{owner.__name__}"
+    made, brought, clash, red = (f"{it}-{name}" for it in ("made", "brought", "clash", "bad"))
     repo.git("tag", "-f", "before")
-    repo.finish(f"made-{name}", {f"made-{name}": "once\n"})
-    repo.run("accept", f"made-{name}")
-    repo.queue(f"brought-{name}")
+    repo.finish(made, {made: "once\n"})
+    repo.run("accept", made)
+    unfit = {}
+    if is_rough:
+        unfit["it conflicts with"] = repo.queue(clash, {made: "twice\n"}, seat="bob")
+        unfit["fails with exit status 1"] = repo.queue(red, seat="bob")
+    repo.queue(brought)
     repo.write(repo.root / ".env", name)
-    first = cut(repo, how, effect, "land")
+    said, has_struck = land_until(repo, how, effect)
     wait_for(lambda: has_no_git_running(repo))
     owner(repo, name)
     readme, had = (repo.root / "README.md").read_text(), repo.files()
     again = repo.land()
 
-    story = f"{how} at effect {effect}, the owner {owner.__name__}:\n{first.session}then {again}"
-    assert "Traceback" not in first.err and "a fault in team" not in first.err, story
-    assert set(repo.states.values()) == {"landed"}, story
-    assert repo.files() == had | {f"made-{name}", f"brought-{name}"}, story
+    story = f"{how} at effect {effect}, the owner {owner.__name__}:\n{said}\nthen {again}"
+    assert "Traceback" not in said and "a fault in team" not in said, story
+    for cause, task in unfit.items():
+        now = repo[task.name]
+        assert (now.state, now.reworks, repo.tip(task.name)) == ("ready", 1, task.head), story
+        assert cause in now.cause and repo.events(task.name).count("sent-back") == 1, story
+        repo.run("drop", task.name)
+        repo.git("branch", "-q", "-D", task.name)
+    assert repo[made].state == repo[brought].state == "landed", story
+    assert repo.files() == had | {made, brought} and red not in had, story
+    assert (repo.root / made).read_text() == "once\n", story
     assert (repo.root / "README.md").read_text() == readme, story
     assert (repo.root / ".env").read_text() == name, story
     assert repo.git("status", "--porcelain") in ("", " M README.md\n"), story
-    for task in (f"made-{name}", f"brought-{name}"):
+    for task in (made, brought):
         assert repo.events(task).count("landed") == 1, story
         changes = repo.git("log", "--format=%s", "--first-parent", "before..", "--", task)
         assert len(changes.splitlines()) == 1, story
-    moves = repo.git("reflog", "-1", "--format=%H", "--grep-reflog=team land", "main").split()
+    moves = repo.git("reflog", "-2", "--format=%H", "--grep-reflog=team land", "main").split()
     assert set(moves) <= set(repo.checked), story
+    assert not repo.origin.exists() or repo.tip(cwd=repo.origin) == repo.tip(), story
     assert repo.git("branch").split() == ["*", "main"], story
     assert list(repo.folder("").iterdir()) == [] and repo.findings() == [], story
-    return first
+    return said, has_struck
+
+
+def land_until(repo, how, effect):
+    """What `team land` says, and whether it gets as far as that effect."""
+    if how == "full-disk":
+        mishap = Mishap(repo.box, how, effect)
+        return repr(mishap.run(lambda: attempt(repo.land))), mishap.has_struck
+    first = cut(repo, how, effect, "land")
+    return first.out + first.err, first.code != 0
 
 
 def effects_of(result):
@@ -89,39 +118,59 @@ def effects_of(result):
 
 def test_landing_killed_at_some_effects(box, monkeypatch):
     repo = Board(box, monkeypatch)
-    effects = effects_of(land_cut_short(repo, "kill", 0, rests))
+    said, _ = land_cut_short(repo, "kill", 0, rests)
     for share, owner in zip((0.3, 0.55, 0.7), OWNERS, strict=False):
-        assert land_cut_short(repo, "kill", int(effects * share), owner).code != 0
+        effect = int(int(said.split()[-1]) * share)
+        assert land_cut_short(repo, "kill", effect, owner)[1]
+
+
+@pytest.mark.parametrize(("how", "effect"), [("kill", 120), ("full-disk", 30)])
+def test_a_rough_landing_cut_short_half_way(box, monkeypatch, how, effect):
+    repo = Board(box, monkeypatch)
+    assert land_cut_short(repo, how, effect, rebases, is_rough=True)[1]
 
 
 @pytest.mark.slow
 @pytest.mark.timeout(7200)
 @pytest.mark.parametrize("shift", range(3))
 @pytest.mark.parametrize(
-    ("how", "method", "to"),
+    ("how", "method", "to", "batch"),
     [
-        ("kill", "merge", "local"),
-        ("kill", "squash", "local"),
-        ("kill", "squash", "push"),
-        ("ctrl-c", "merge", "local"),
+        ("kill", "merge", "local", "rough"),
+        ("kill", "squash", "local", "green"),
+        ("kill", "squash", "push", "green"),
+        ("ctrl-c", "merge", "local", "green"),
+        ("full-disk", "merge", "local", "rough"),
+        ("full-disk", "squash", "push", "green"),
     ],
 )
-def test_landing_cut_short_at_each_effect(box, monkeypatch, how, method, to, shift):
-    """With the three shifts, each effect meets each thing that the owner does."""
-    repo = Board(box, monkeypatch, remote=to == "push")
-    repo.declare(landing={"method": method, "to": to})
-    for effect in range(1, effects_of(land_cut_short(repo, how, 0, rests)) + 1):
-        land_cut_short(repo, how, effect, OWNERS[(effect + shift) % 3])
+def test_landing_cut_short_at_each_effect(monkeypatch, how, method, to, batch, shift):
+    """With the three shifts, each effect meets each thing that the owner does.
+
+    Each round has a new project. A file that had landed would be one more to remove from the
+    queue's worktree, and the last effects would never be reached.
+    """
+    for effect in count(1):
+        print(f"{how} at effect {effect}")
+        with closing(Sandbox()) as box:
+            repo = Board(box, monkeypatch, remote=to == "push")
+            repo.declare(landing={"method": method, "to": to})
+            edits(repo, "earlier")
+            owner = OWNERS[(effect + shift) % 3]
+            if not land_cut_short(repo, how, effect, owner, is_rough=batch == "rough")[1]:
+                break
+    assert effect > 20
 
 
 @pytest.mark.slow
 @pytest.mark.timeout(7200)
 @pytest.mark.parametrize("while_it", ["proposes", "notices the merge"])
-def test_a_pull_request_killed_at_each_effect(box, monkeypatch, while_it):
-    repo = Forge(box, monkeypatch)
-    repo.declare(landing={"to": "pull-request", "review": "none"})
-
+def test_a_pull_request_killed_at_each_effect(monkeypatch, while_it):
     def one_round(effect):
+        with closing(Sandbox()) as box:
+            return in_project(Forge(box, monkeypatch), effect)
+
+    def in_project(repo, effect):
         def land(step):
             first = None
             if step == while_it:
@@ -130,6 +179,7 @@ def test_a_pull_request_killed_at_each_effect(box, monkeypatch, while_it):
             assert repo.land().waits is None
             return first
 
+        repo.declare(landing={"to": "pull-request", "review": "none"})
         repo.store.write_text("[]")
         head = repo.finish(name := f"task{effect}", {name: "once\n"}).head
         proposing = land("proposes")

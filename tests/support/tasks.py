@@ -1,6 +1,5 @@
 """A project with a task board, driven in this process. The test does the seats' work."""
 
-import json
 import subprocess
 
 from team.authority.caller import OWNER, Caller
@@ -107,8 +106,8 @@ class Board(Repo):
 
     @property
     def facts(self):
-        segments = sorted(ledger.folder_of(self.project.place).iterdir())
-        return [json.loads(line) for each in segments for line in each.read_text().splitlines()]
+        """The committed ones: a write that was cut short may have left other lines."""
+        return ledger.facts_since(self.project.place, 0)[0]
 
     def events(self, name):
         return [fact["event"] for fact in self.facts if fact.get("task_name") == name]
