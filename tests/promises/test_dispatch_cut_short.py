@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from contextlib import suppress
 from itertools import count
 
 import pytest
@@ -27,11 +28,9 @@ def cut_at(box, monkeypatch):
     place, journal = Place(box.root, box.file), box.base / "journal"
     ann = practice_seat("ann", mode="task", launch=launch_line("--journal", journal))
     box.up(practice_seat("lead", mode="shared"), ann, **TASK_TEAM)
-
-    def stop_watch():
-        lock = locks.watch_lock(place, "beacon")
-        os.kill(wait_for(lambda: locks.holder(lock)), signal.SIGTERM)
-        wait_for(lambda: not locks.is_held(lock))
+    lock = locks.watch_lock(place, "beacon")
+    os.kill(wait_for(lambda: locks.holder(lock)), signal.SIGTERM)
+    wait_for(lambda: not locks.is_held(lock))
 
     def cut_at(effect, owner):
         print(f"kill at effect {effect}")
@@ -53,7 +52,8 @@ def cut_at(box, monkeypatch):
             watch.expect("watching the session")
             wait_for(is_over, 90)
         if not watch.has_ended:
-            stop_watch()
+            with suppress(ProcessLookupError):  # it may just have come to its effect
+                os.kill(watch.pid, signal.SIGTERM)
         watch.wait()
 
         story = f"killed at effect {effect}, the owner {owner.__name__}:\n{box.log[-3000:]}"
@@ -73,7 +73,6 @@ def cut_at(box, monkeypatch):
         assert (box.root / "README.md").read_text() == readme, story
         return was_killed
 
-    stop_watch()
     yield cut_at
     box.team("up")
     audit = box.team("audit")
