@@ -312,6 +312,7 @@ def test_the_projects_status_line_runs_only_where_claude_code_would_run_it(launc
         ("codex", "codex -c hooks.Stop=[]", {}, ["hooks"]),
         ("opencode", "opencode", {}, ["config_file"]),
         ("opencode", "opencode", {"OPENCODE_CONFIG_CONTENT": "{}"}, ["config_text"]),
+        ("opencode", "opencode", {"OPENCODE_TUI_CONFIG": "own"}, ["config_file", "exit_status"]),
     ],
 )
 def test_a_flag_that_would_displace_the_users_is_withheld(

@@ -38,10 +38,25 @@ def test_a_cli_that_is_killed_in_a_turn_comes_back_with_its_conversation(rig, cl
     assert rig.log.count("from the watch delivered") == 1
 
 
+def test_a_cli_that_gets_sigterm_comes_back_and_can_then_be_exited(rig, cli):
+    rig.up("lead", real_seat("ada", cli), restart="on-crash")
+    for count in (1, 2):  # before any turn, and after one
+        innermost(rig, "ada").terminate()
+        wait_for(lambda: rig.log.count("ada: restarted") == count, 120)  # noqa: B023
+        rig.ask("ada", "apricots")
+    assert "with its conversation" in rig.log
+    exit_by_hand(rig, cli, "command")
+    assert rig.log.count("ada: crashed") == 2
+
+
 @pytest.mark.parametrize("way", ["command", "C-c", "C-d"])
 def test_a_cli_that_a_person_exits_stays_down(rig, cli, way):
-
     rig.up("lead", real_seat("ada", cli), restart="on-crash")
+    exit_by_hand(rig, cli, way)
+    assert "crashed" not in rig.log
+
+
+def exit_by_hand(rig, cli, way):
     pane, command = rig.record("ada")["pane"], profiles.load(cli).exit_command
     if way == "command":
         rig.type_into("ada", command, enter=False)
@@ -50,7 +65,6 @@ def test_a_cli_that_a_person_exits_stays_down(rig, cli, way):
     # Each reading takes a moment, which keeps a repeated Enter from passing for part of a paste.
     wait_for(lambda: rig.reading("ada") == "exited" or rig.tmux("send-keys", "-t", pane, *keys), 90)
     wait_for(lambda: "missing: ada" in rig.log)
-    assert "crashed" not in rig.log
 
 
 @pytest.mark.parametrize("cli", ["claude-code", "codex"])

@@ -112,6 +112,7 @@ class Signals(NamedTuple):
     quota_at: float | None = None
     is_resumed: bool = False  # its screen may show turns from before this launch
     has_lost_rules: bool = False  # they came as a prompt, and its conversation was cleared since
+    was_signalled: bool = False  # once it has ended: no person's exit did that, whatever its status
     notes: Mapping[str, Any] = {}  # the integration's own, such as how far it has read
     # These are set at each reading.
     now: float = 0

@@ -12,7 +12,8 @@ RETRIES = 3
 STABLE_SECONDS = 300  # an agent may need minutes to get back to the step that killed it
 # An exit command, and the signals that a closed terminal and Ctrl-C send, as a shell counts them.
 _EXITS_ON_PURPOSE = (0, 128 + 1, 128 + 2)
-_KILLED = (-1, 128 + 9)
+_TERMINATED = 128 + 15
+_KILLED = (-1, 128 + 9, _TERMINATED)
 
 
 def is_restarted(view: SeatView, *, has_task: bool) -> bool:
@@ -24,6 +25,8 @@ def is_restarted(view: SeatView, *, has_task: bool) -> bool:
 def new_crash(view: SeatView) -> str | None:
     """How a ready seat's CLI has crashed, unless its record tells of that already."""
     status = view.pane.exit_status if view.pane and view.has_left else None
+    if status == 0 and view.signals.was_signalled:
+        status = _TERMINATED
     has_crashed = view.cause or (status is not None and status not in _EXITS_ON_PURPOSE)
     if not has_crashed or view.is_stopping or not view.is_ready:
         return None

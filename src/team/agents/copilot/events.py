@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from team.agents import records
-from team.agents.protocol import Setup
+from team.agents.protocol import Setup, first_setting
 from team.agents.records import Row
 from team.agents.signals import Signals, Turn, message_in
 
@@ -19,7 +19,9 @@ def file_of(setup: Setup, conversation: str) -> Path:
 
 
 def hear(setup: Setup, said: Signals, event: Row) -> Signals:
-    """A prompt, before the user's own hooks have passed it."""
+    """A prompt, before the user's own hooks have passed it, or a conversation's end."""
+    if event.get("reason") == "user_exit":  # which it also says of a signal
+        return said.noting(ended=[event["sessionId"], event["timestamp"] / 1000])
     if "prompt" not in event or "agentId" in event:  # the latter is a sub-agent's
         return said
     at, last = event["timestamp"] / 1000, said.last_turn
@@ -40,6 +42,16 @@ def catch_up(said: Signals) -> Signals:
         return said.with_turn(turn.moved("interrupted", time.time())) if turn.is_open else said
     said, rows = records.new_rows(said, *_ROWS)
     return records.apply(_marked(said), rows, _take_in)
+
+
+def is_left_open(setup: Setup, said: Signals) -> bool:
+    """Only a person's exit takes a conversation off its list of those that are open."""
+    if not (ended := said.notes.get("ended")):
+        return False
+    conversation, at = ended
+    listing = Path(setup.config_folder, "open-sessions-state.json")
+    opened = first_setting([listing], (conversation, "openedAt"))
+    return bool(opened) and records.time_of({"timestamp": opened}) < at  # else by a later process
 
 
 def _marked(said: Signals) -> Signals:

@@ -11,7 +11,8 @@ from team.agents.copilot import events
 from team.agents.protocol import LONGEST_WAIT_MILLISECONDS, Additions, Integration, Setup, Startup
 from team.agents.signals import Signals
 
-_EVENTS = ("userPromptSubmitted", "agentStop")  # it records a turn's end only if a hook hears of it
+# It records a turn's end only if a hook hears of it.
+_EVENTS = ("userPromptSubmitted", "agentStop", "sessionEnd")
 _INSTRUCTIONS = "COPILOT_CUSTOM_INSTRUCTIONS_DIRS"
 _GITHUB_KEYS = ("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN")  # the first that is set wins
 _PROVIDER_KEYS = (
@@ -61,7 +62,7 @@ class Copilot(Integration):
         return events.hear(setup, said, event)
 
     def catch_up(self, setup: Setup, said: Signals) -> Signals:
-        return events.catch_up(said)
+        return events.catch_up(said)._replace(was_signalled=events.is_left_open(setup, said))
 
     def find_conversation(self, setup: Setup) -> str | None:
         has_events = events.file_of(setup, str(setup.conversation)).exists()

@@ -49,10 +49,13 @@ class OpenCode(Integration):
         }
         lines = (f"const {name} = {json.dumps(value)}\n" for name, value in constants.items())
         files = {"opencode.json": config, "plugin.js": "".join(lines) + _PLUGIN.read_text()}
+        files["tui.json"] = json.dumps({"plugin": [Path(setup.scratch, "tui.js").as_uri()]})
+        files["tui.js"] = _PLUGIN.with_name("tui.js").read_text()
         # Two variables can carry a configuration. Ours takes one that the user has left free.
         carriers = {"config_text": "OPENCODE_CONFIG_CONTENT", "config_file": "OPENCODE_CONFIG"}
         free = [flags for flags, name in carriers.items() if name not in variables]
         withheld = carriers.keys() - {free[0]} if free else {*carriers, "rules"}
+        withheld |= {"exit_status"} if "OPENCODE_TUI_CONFIG" in variables else set()
         return Additions(files, {"config": config}, sorted(withheld))
 
     def keys_in_use(self, startup: Startup) -> Iterable[str]:

@@ -16,7 +16,6 @@ variables: [
   GOOGLE_CLOUD_PROJECT*, GOOGLE_CLOUD_LOCATION, GOOGLE_CLOUD_QUOTA_PROJECT, CLOUDSDK_CONFIG]
 config_folder: [OPENCODE_CONFIG_DIR, ~/.config/opencode]
 lost_conversation: [Session not found]
-lost_conversation: [Session not found]
 megabytes: 700
 enter_pause: 0
 long_enter_pause: 0
@@ -32,6 +31,7 @@ launch:
 integration:
   config_text: {variables: {OPENCODE_CONFIG_CONTENT: "{config}"}}
   config_file: {variables: {OPENCODE_CONFIG: "{scratch}/opencode.json"}}
+  exit_status: {variables: {OPENCODE_TUI_CONFIG: "{scratch}/tui.json"}}
   # With a plugin, it waits for a package from npm: over a minute when offline, unless npm gives up.
   hooks: {variables: {npm_config_fetch_retries: "0"}}
 

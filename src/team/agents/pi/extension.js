@@ -36,6 +36,8 @@ export default (pi) => {
     })
   }
 
+  // Pi would end with 0, as it does for a person. Its own listeners must not count this one.
+  process.prependOnceListener("SIGTERM", () => process.on("exit", () => (process.exitCode = 143)))
   pi.registerMcpServer("team", TEAM.server)
   pi.on("before_agent_start", async ({ prompt, systemPromptOptions }, context) => {
     systemPromptOptions.sections.team_rules = rules
