@@ -116,7 +116,10 @@ class Multiplexer(Protocol):
         """One bracketed paste each, with no Enter. Only `seats.keyboard` calls this."""
 
     def press(self, keys: Sequence[tuple[Pane, str]]) -> list[Failure | None]:
-        """One key each: `[<modifier>+]enter`, `esc`, `backspace`, `ctrl+<letter>`, a character."""
+        """One key each: `[<modifier>+]enter`, `esc`, `backspace`, `ctrl+<letter>`, a character.
+
+        One that tells where the cursor is also takes `ctrl+end`.
+        """
 
     def erase(self, counts: Sequence[tuple[Pane, int]]) -> list[Failure | None]:
         """Press so many backspaces in each pane."""

@@ -33,6 +33,7 @@ class BoxShape(NamedTuple):
     scrolled: str = ""  # in the frame, the sign that earlier rows are out of sight
     has_cursor: bool = False  # the terminal's cursor is where the next key would go
     has_vi_mode: bool = False  # in which a backspace only moves, and `A` goes back to typing
+    has_end_key: bool = False  # Ctrl+End takes the cursor to the end of all the text
     parks_cursor: bool = False  # at times, the cursor rests where the drawing has ended
 
     def without_noise(self, text: str) -> str:
@@ -146,8 +147,9 @@ class Box:
         return self._erasure(text, has_begun) if self.has_cursor_at_end else None
 
     def ends_with(self, text: str) -> bool:
-        """Whether `text`, or the start of it, can be erased once the cursor is at its row's end."""
-        is_near = self.has_cursor_at_end or (self.shape.has_vi_mode and self._cursor_offset[0] == 0)
+        """Whether `text`, or the start of it, can be erased once the cursor is at the end."""
+        can_move = self.shape.has_end_key or (self.shape.has_vi_mode and not self._cursor_offset[0])
+        is_near = self.has_cursor_at_end or can_move
         return is_near and self._erasure(text, has_begun=False) is not None
 
     def _erasure(self, text: str, has_begun: bool) -> Erasure | None:
@@ -187,7 +189,7 @@ class Box:
             return 0, 0
         column, row = self._cursor
         last = max((index for index, words in enumerate(self.rows) if words), default=0)
-        return row - self._row - last, column - self._column - len(self.rows[last])
+        return row - self._row - last, column - self._column - _least_cells(self.rows[last])
 
     @property
     def _is_scrolled(self) -> bool:
@@ -244,6 +246,11 @@ def _is_drawn_alike(char: str) -> bool:
 
 def _cells(line: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in line.expandtabs())
+
+
+def _least_cells(line: str) -> int:
+    """A mark takes no cell, and an emoji may share that of the one before it."""
+    return sum(unicodedata.category(char)[0] not in "MC" and char <= "\uffff" for char in line)
 
 
 def _is_parked(screen: Screen, footer: str) -> bool:

@@ -29,6 +29,7 @@ from team.text import printable
 
 _ECHO_SECONDS = 5  # for pasted text to show in the box, and for the box to empty after Enter
 _ECHO_SECONDS_PER_MEGABYTE = 60
+_SECONDS_PER_BACKSPACE = 0.05  # a CLI may need 10 ms for each, and draw nothing until the last
 _ECHO_CHARACTERS = 40  # how much of its end stands for a text in the transcript
 _LOCK_SECONDS = 15
 _MOST_AT_ONCE = 100  # each holds a lock, and macOS allows a process 256 open files
@@ -119,9 +120,10 @@ class Keyboard:
     async def _erase(self, view: SeatView, text: str) -> tuple[SeatView, bool]:
         has_begun, refusals = False, Deadline(_ECHO_SECONDS)
         view = await self._at_rest(view)
-        box = box_of(view)
-        if may_be_in_vi := bool(box and box.ends_with(text) and not box.has_cursor_at_end):
-            view = await self._move(view, "ctrl+e")
+        may_be_in_vi = False
+        if (box := box_of(view)) and box.ends_with(text) and not box.has_cursor_at_end:
+            may_be_in_vi = box.shape.has_vi_mode
+            view = await self._move(view, "ctrl+end" if box.shape.has_end_key else "ctrl+e")
         while (box := box_of(view)) and (step := box.erasure(text, has_begun=has_begun)):
             count = 1 if may_be_in_vi and not step.is_last else step.backspaces
             if await batched(self._mux_of(view).erase, (view.require_pane(), count)):
@@ -130,7 +132,8 @@ class Keyboard:
                 view = await self._at_rest(view)
                 continue
             has_begun = True
-            view, has_moved = await self.until(view, partial(_has_moved, view), _ECHO_SECONDS)
+            seconds = _ECHO_SECONDS + _SECONDS_PER_BACKSPACE * count
+            view, has_moved = await self.until(view, partial(_has_moved, view), seconds)
             left = box_of(view := await self._at_rest(view))
             if not (has_moved and left):
                 break

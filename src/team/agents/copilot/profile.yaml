@@ -58,6 +58,7 @@ box:
   chip: '\[Paste #\d+ - (?P<lines>\d+) lines\]'
   counts_blank_lines: true
   has_cursor: true
+  has_end_key: true
 
 with_box:
   spinner: {reads: working, below: '\A [○◎◉●] |esc (?:esc|again to) (?:interrupt|edit)'}

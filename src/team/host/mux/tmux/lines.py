@@ -107,5 +107,5 @@ def _if_listening(pane: Pane, command: str) -> str:
 def _key_arguments(key: str) -> str:
     key = _SPELLED_OUT.get(key, key)
     if key.startswith("ctrl+"):
-        return f"C-{key[-1]}"
+        return f"C-{key.removeprefix('ctrl+')}"
     return _KEYS.get(key) or f"-H {key.encode().hex(' ')}"
