@@ -2,20 +2,28 @@
 
 import json
 import subprocess
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import pairwise
 
 import pytest
 
 from tests.real_clis.test_conversations import clear, crash
 from tests.support.clis import PACKAGES
-from tests.support.model_stand_in import CACHED, SUBAGENT_PROMPT, TOKENS_IN, TOKENS_OUT
+from tests.support.model_stand_in import CACHED, SUBAGENT_PROMPT, THOUGHT, TOKENS_IN, TOKENS_OUT
 from tests.support.real_clis import offers, real_seat
 from tests.support.sandbox import wait_for
 
 pytestmark = [pytest.mark.real_cli, pytest.mark.slow]
 
 KINDS = ("input", "output", "cache_read", "cache_write")
-# ccusage may leave their reasoning out of the output, or their cached tokens in the input.
-_SORTED_OTHERWISE = ("gemini", "opencode", "qwen")
+ONE_REPLY = (TOKENS_IN - CACHED, TOKENS_OUT, CACHED, 0)
+# Where ccusage leaves the reasoning out of the output, or the cached tokens in the input.
+ONE_REPLY_BY_CCUSAGE = {
+    "gemini": (TOKENS_IN - CACHED, TOKENS_OUT - THOUGHT, CACHED, 0),
+    "opencode": (TOKENS_IN - CACHED, TOKENS_OUT - THOUGHT, CACHED, 0),
+    "qwen": (TOKENS_IN, TOKENS_OUT, CACHED, 0),
+}
 ONE_REQUEST = TOKENS_IN + TOKENS_OUT
 
 
@@ -30,21 +38,40 @@ def converse(rig, words):
     rig.until("ada", "idle")
 
 
-def expect_as_served(rig, cli):
-    """Returns the tokens of each kind."""
+class Conversations:
+    """Those of one test, which follow each other. Each is compared with what it was served."""
 
-    def served():
-        count = sum(offers(cli, "aside_tokens") or not each["is_aside"] for each in rig.served())
-        return [count * tokens for tokens in (TOKENS_IN - CACHED, TOKENS_OUT, CACHED, 0)]
+    def __init__(self, rig, cli):
+        self._rig, self._cli = rig, cli
+        self._starts = [("ada", 0, [])]  # its seat, the replies before it, and `usage`'s flags
 
-    def counted():
-        return list(map(used(rig).get, KINDS))
+    def begin(self, seat):
+        now = datetime.now(UTC).isoformat()
+        self._starts.append((seat, len(self._rig.served()), ["--since", now]))
 
-    try:
-        wait_for(lambda: counted() == served())
-    except AssertionError:
-        assert counted() == served(), rig.served()
-    return served()
+    def _served(self):
+        replies, bounds = self._rig.served(), [start for _, start, _ in self._starts]
+        has_asides = offers(self._cli, "aside_tokens")
+        counts = (
+            sum(has_asides or not reply["is_aside"] for reply in replies[start:end])
+            for start, end in pairwise([*bounds, None])
+        )
+        return [[count * tokens for tokens in ONE_REPLY] for count in counts]
+
+    def _counted(self):
+        """What its seat has used since each began, less what it has used since the next did."""
+        reports = [self._rig.team("usage", "--json", *flags).json for *_, flags in self._starts]
+        rows = [{row["name"]: row for row in report["used"]} for report in reports]
+        return [
+            [since.get(seat, {}).get(kind, 0) - after.get(seat, {}).get(kind, 0) for kind in KINDS]
+            for (seat, *_), (since, after) in zip(self._starts, pairwise([*rows, {}]), strict=True)
+        ]
+
+    def expect_as_served(self):
+        with suppress(AssertionError):
+            wait_for(lambda: self._counted() == self._served())
+        assert self._counted() == self._served(), self._rig.served()
+        assert all(map(any, self._served()))
 
 
 def by_ccusage(rig, cli):
@@ -58,35 +85,41 @@ def by_ccusage(rig, cli):
 @pytest.mark.timeout(600)
 def test_tokens_are_those_served_through_a_subagent_a_kill_a_resume_and_a_clear(rig, cli):
     rig.up("lead", real_seat("ada", cli))
+    conversations = Conversations(rig, cli)
     if offers(cli, "subagent"):
         converse(rig, "start a subagent")
         wait_for(lambda: any(SUBAGENT_PROMPT in turn.request for turn in rig.turns()))
         wait_for(lambda: len(rig.turns()) >= 3)
     converse(rig, "apricots")
     wait_for(lambda: rig.has_saved("apricots"))
-    expect_as_served(rig, cli)
+    conversations.expect_as_served()
 
     converse(rig, "brambles")
     wait_for(lambda: rig.has_saved("brambles"))
     crash(rig)
-    expect_as_served(rig, cli)
+    conversations.expect_as_served()
     assert "resumed its conversation" in rig.up().err
     converse(rig, "cherries")
+    conversations.expect_as_served()
+    conversations.begin("ada")
     clear(rig, cli, "ada", "cherries")
     converse(rig, "damsons")
     assert rig.team("down").code == 0
-    expect_as_served(rig, cli)
+    conversations.expect_as_served()
     assert (used(rig)["cost_usd"] is not None) == offers(cli, "cost")
 
     rig.teach(("elderberries", "", ['say "Noted."']))  # its rules, in the prompt, name commands
+    conversations.begin("ada-delegate")
     assert rig.team("delegate", "--like", "ada", "elderberries").code == 0
-    tokens = expect_as_served(rig, cli)
+    conversations.expect_as_served()
     rows = {row["name"]: row for row in rig.team("usage", "--json").json["used"]}
     assert rows.keys() == {"ada", "ada-delegate"}
     assert (rows["ada-delegate"]["cost_usd"] is not None) == offers(cli, "cost")
-    theirs = by_ccusage(rig, cli)
-    theirs[2] += CACHED * (cli == "qwen")  # ccusage leaves out the request of its subagent
-    assert theirs[2:] == tokens[2:] if cli in _SORTED_OTHERWISE else theirs == tokens
+    replies = used(rig)["output"] // TOKENS_OUT
+    assert list(map(used(rig).get, KINDS)) == [replies * tokens for tokens in ONE_REPLY]
+    replies -= cli == "qwen"  # ccusage leaves out the request of its subagent
+    one_reply = ONE_REPLY_BY_CCUSAGE.get(cli, ONE_REPLY)
+    assert by_ccusage(rig, cli) == [replies * tokens for tokens in one_reply]
 
 
 def test_a_cap_stops_the_tool_calls_and_raising_it_carries_on(rig, cli):
