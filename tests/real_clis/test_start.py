@@ -137,3 +137,19 @@ def test_gemini_sends_without_a_dialog_and_keeps_the_users_policies(make_rig):
     assert (rig.root / "marker").exists()
     rig.tell("ada", "run `team send lead hello; mkdir other`")
     rig.until("ada", "permission")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_browser", [True, False])
+def test_gemini_reads_login_while_it_waits_for_a_person_to_sign_in(make_rig, has_browser):
+    rig = make_rig("gemini")
+    account = {"security": {"auth": {"selectedType": "oauth-personal"}}}
+    rig.configure(".gemini/settings.json", account)
+    for opener in ("xdg-open", "open"):
+        rig.program(opener, "#!/bin/sh\n")
+    variable = "DISPLAY=none" if has_browser else "NO_BROWSER=true"
+    rig.declare("lead", real_seat("ada", "gemini", launch=f"{variable} gemini"))
+    rig.start("up").expect("ada is waiting at login")
+    if has_browser:
+        rig.press_at_dialog("ada", "Enter", until=lambda: "navigate to:" in rig.screen("ada"))
+    rig.until("ada", "login")

@@ -8,6 +8,7 @@ from collections import Counter
 
 import pytest
 
+from tests.real_clis.test_turns import press_escape
 from tests.support.real_clis import real_seat
 from tests.support.sandbox import wait_for
 
@@ -82,13 +83,34 @@ def deliver(rig, text):
     return "by file"
 
 
+def resize(rig, columns, rows):
+    """A window keeps 16 rows, so a person gets fewer by splitting it."""
+    pane, is_split = rig.record("ada")["pane"], rows < 16
+    rig.tmux("kill-pane", "-a", "-t", pane)
+    rig.tmux("resize-window", "-t", pane, "-x", str(columns), "-y", str(24 if is_split else rows))
+    if is_split:
+        rig.tmux("split-window", "-d", "-t", pane, "-l", str(23 - rows), "cat")
+    size = rig.tmux("display", "-p", "-t", pane, "#{pane_width}x#{pane_height}")
+    assert size.strip() == f"{columns}x{rows}"
+
+
+def expect_mail_to_wait_for_room(rig):
+    """In a low pane, OpenCode's first screen draws its footer over its box."""
+    resize(rig, 40, 8)
+    rig.until("ada", "unknown")
+    assert rig.team("send", "ada", "apricots").out == "ada: queued\n"
+    resize(rig, 40, 16)
+    assert re.fullmatch(r"Message from .*: apricots -- end .*\s*", rig.turn("apricots").prompt)
+
+
 def send_awkward_texts(rig, cli, count):
     (image := rig.root / "shot.png").write_bytes(PIXEL)
     rig.up("lead", real_seat("ada", cli))
+    if cli == "opencode":
+        expect_mail_to_wait_for_room(rig)
     ways = Counter()
     for text, (columns, rows) in awkward_texts(cli, count):
-        pane = rig.record("ada")["pane"]
-        rig.tmux("resize-window", "-t", pane, "-x", str(columns), "-y", str(rows))
+        resize(rig, columns, rows)
         ways[deliver(rig, text.replace("{image}", str(image)))] += 1
     assert deliver(rig, "a plain message") == "pasted"
     assert ways["by file"] <= count // 10
@@ -128,12 +150,21 @@ def test_a_stashed_draft_outlives_down_and_mail(make_rig):
 
 
 @pytest.mark.slow
-def test_a_prompt_that_escape_put_back_holds_up_no_mail(make_rig):
-    rig = make_rig("claude-code")
-    rig.up("lead", real_seat("ada", "claude-code"))
-    for number, text in enumerate(["short", "e\u0301", "row\n" * 30]):
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("cli", ["claude-code", "copilot"])
+def test_a_prompt_that_escape_put_back_holds_up_no_mail(rig, cli):
+    rig.up("lead", real_seat("ada", cli))
+    pane = rig.record("ada")["pane"]
+    texts = ["short", "e\u0301 👨\u200d👩\u200d👧", "row\n" * 30, "x" * 600]
+    cases = [(text, []) for text in texts]
+    if cli == "copilot":  # whose cursor has been seen at the start
+        cases += [(text, ["C-Home"]) for text in (texts[0], texts[2])]
+    for number, (text, keys) in enumerate(cases):
         rig.tell("ada", f"hold until n{number} {text}")
         rig.turn(f"until n{number}")
-        rig.tmux("send-keys", "-t", rig.record("ada")["pane"], "Escape")
+        press_escape(rig)
         rig.until("ada", "unsent")
+        for key in keys:
+            rig.tmux("send-keys", "-t", pane, key)
+            wait_for(lambda: rig.tmux("display", "-p", "-t", pane, "#{cursor_x}").strip() == "2")
         assert deliver(rig, "a plain message") == "pasted"

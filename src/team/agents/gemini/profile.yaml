@@ -60,8 +60,8 @@ answering:
     question: '^╭─+╮\n│ Answer Questions +│\n│ +│\n(?P<command>(?:│ [^←\s].*\n)+)│ +│\n(?P<choices>(?:│ [● ] (?:\d\.  [^\[]| {4}).*\n)+)│   \d\.  Enter a custom.*\n(?:│.*\n)+╰─+╯\Z'
 
 box:
-  # A rule, the mode, then the box, which has edges only in true colour.
-  frame: '^(?: {2,}\? for shortcuts\n)?─+\n(?:(?: .*)?\n){0,6}?(?:[▄─]+\n)? [>*](?P<input>.*(?:\n(?:   .*)?)*)(?:\n[▀─]*(?=(?:\n(?: .*)?)+\Z)|(?:\n[▀─]+)?\Z)'
+  # A rule, the mode, then the box, which has edges only in true colour. 8 rows lose the rule.
+  frame: '(?:^(?: {2,}\? for shortcuts\n)?─+\n|\A(?:.*\n)?(?= (?:Shift\+Tab to|auto-accept edits|plan Shift|YOLO) ))(?:(?: .*)?\n){0,6}?(?:[▄─]+\n)? [>*](?P<input>.*(?:\n(?:   .*)?)*)(?:\n[▀─]*(?=(?:\n(?: .*)?)+\Z)|(?:\n[▀─]+)?\Z)'
   placeholder: 'Type your message or @path/to/file|Press .(?:i|Esc). for [A-Z]+ mode\.'
   chip: '\[Pasted Text: (?:(?P<lines>\d+) lines|(?P<chars>\d+) chars)\]'
   folded_chars: 501
@@ -90,7 +90,9 @@ without_box:
   goodbye: {reads: exited, latest: 'Agent powering down|To resume this session'}
   trust: {reads: trust, latest: '│ [● ] 1\. Trust folder|│ Do you trust'}
   sign-in: {reads: login, latest: 'Sign in with Google|Terms of Services and|Enter Gemini API Key|clear stored'}
-  # It passes by itself, at each start with a saved Google login.
+  browser: {reads: login, screen: '^ℹ Waiting for authentication\.+\n+╭─+╮\n(?:│.*\n)*│ . Waiting for auth.*\n(?:│.*\n)*╰─+╯\Z'}
+  code: {reads: login, screen: '^Enter the authorization code:.*\Z'}
+  # Without that line above it, it passes by itself, at each start with a saved Google login.
   signing-in: {reads: starting, latest: '│ . Waiting for auth'}
   limit: {reads: limit, latest: '│ Usage limit reached|│ [● ] \d\. Keep trying'}
   question: {reads: question, latest: '│ Answer Questions|│ Enter to (?:select|submit) ·'}
