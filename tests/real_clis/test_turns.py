@@ -58,7 +58,11 @@ def test_a_turn_that_fails_is_refused_or_is_interrupted_is_no_answer(rig, cli):
     refused = rig.team("send", "ada", "forbidden")
     state = "refused" if offers(cli, "refusal") else "uncertain"
     assert (refused.out, refused.code) == (f"ada: {state}\n", 1), refused.session
-    assert state == "uncertain" or "no fruit here" in refused.err + rig.screen("ada")
+    if not offers(cli, "cause"):
+        assert "`team peek ada` shows why" in refused.err
+        wait_for(lambda: "no fruit here" in rig.team("peek", "ada").out)
+    elif state == "refused":
+        assert "no fruit here" in refused.err
     assert rig.team("inbox", "--json").json["messages"][0]["state"] == state
 
     status, source, cause = outcome(ask(rig, "fail with 400"))

@@ -11,6 +11,7 @@ class Codex(Kit):
     is_slow = False
     resumes_with_new_rules = False
     lacks = {
+        "cause": "record of why a hook refused a prompt",
         "cost": "cost in money",
         "halt": "hook that ends a turn",
         "aside_tokens": "record of the tokens of a title's request",

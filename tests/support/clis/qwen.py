@@ -5,6 +5,7 @@ class Qwen(Kit):
     seat = {"vendor": "alibaba", "model": "Qwen Coder Plus", "launch": "qwen"}
     saves_in = ".qwen/projects"
     lacks = {
+        "cause": "record of why a hook refused a prompt",
         "empty_answer": "empty answer: it asks again until the model says something",
         "halt": "hook that ends a turn",
         "cost": "cost in money",
