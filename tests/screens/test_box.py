@@ -94,3 +94,11 @@ def test_a_scrolled_box_proves_nothing():
     assert not claude_holds(["  two", "  three"], "one two three", top=scrolled)
     assert not claude_holds(["❯\xa0two", "  three"], "one two three")
     assert not claude_holds(["  two", "  three"], "two three", top=scrolled)
+
+
+@pytest.mark.parametrize(("column", "is_at_end"), [(47, True), (46, False), (2, False)])
+def test_copilots_prompt_can_be_erased_wherever_its_cursor_is(column, is_at_end):
+    text = "Message from the owner: re\u0301sume\u0301 -- end of that"
+    capture = drawn(RULE, f"❯ {text}", RULE, " Interactive")._replace(cursor=(column, 1))
+    box = classify.box_of(profiles.load("copilot"), capture)
+    assert box.ends_with(text) and bool(box.erasure(text)) is is_at_end
