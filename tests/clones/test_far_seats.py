@@ -9,8 +9,9 @@ from tests.support.sandbox import practice_seat, wait_for
 from tests.support.ssh_stand_in import StandInHost
 
 
-def test_commits_come_home_as_they_are_made_and_the_rest_at_down(box):
-    big = StandInHost(box, "big")
+@pytest.mark.parametrize("is_real", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_commits_come_home_as_they_are_made_and_the_rest_at_down(request, box, is_real):
+    big = request.getfixturevalue("lab").add("big") if is_real else StandInHost(box, "big")
     box.up("lead", practice_seat("far", host="big"), hosts={"big": {"ssh": "big"}})
     folder = big.home / ".local/state/team/clones/beacon/seats/far"
     assert box.record("far")["start_cwd"] == str(folder)

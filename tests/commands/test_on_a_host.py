@@ -98,7 +98,7 @@ def test_a_far_seats_whole_life(box, any_big):
 
     terminal = OwnTerminal(box, "team attach b; echo exit $?")
     terminal.shows("hello")
-    terminal.press("C-b", "d")
+    terminal.press("C-u", "C-b", "d")  # in one piece, as after a stall of the link
     terminal.shows("exit 0")
 
     assert box.team("restart", "b").code == 0

@@ -50,6 +50,11 @@ def condition(kind, status, **account):
             "its container ended with exit status 1 and is being restarted",
         ),
         (
+            restarted("Error", 1, {"waiting": {"reason": "ErrImagePull", "message": "denied"}}),
+            "restarting",
+            "its container ended with exit status 1 and can't start again: denied",
+        ),
+        (
             RUNNING | {"phase": "Failed", "reason": "Evicted", "message": "low on memory"},
             "ended",
             "its pod was evicted: low on memory",

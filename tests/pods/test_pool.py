@@ -12,6 +12,7 @@ from team.host import connect
 from team.host.address import Kubernetes
 from team.host.far.proxy import FarHost
 from team.host.multiplexer import Absent, Unreachable
+from team.host.pods.kubectl import Kubectl
 from team.host.pods.route import PodRoute
 from team.host.protocol import Process, Target, Tree
 from team.store.paths import Place
@@ -135,6 +136,24 @@ def test_a_pod_that_restarts_as_its_image_is_checked_keeps_its_files(pool, reach
     with pytest.raises(Unreachable, match="ran out of memory"):
         host.mux.start({})
     assert "ada" in pool.pods
+
+
+def test_a_link_that_ends_because_we_delete_its_pod_is_no_outage(pool, reach, monkeypatch):
+    def lose_the_link(*_):
+        raise Unreachable("host", "pool/ada closed the link")
+
+    def delete_slowly(*_):
+        """A pod is listed as running for some seconds after its processes have ended."""
+        seen.append(host.observe([], True).panes)
+        pool.become("ada", None)
+
+    (host := reach("ada")).mux.start({})
+    seen = []
+    monkeypatch.setattr(FarHost, "observe", lose_the_link, raising=False)
+    monkeypatch.setattr(Kubectl, "delete", delete_slowly)
+    with pytest.raises(Unreachable, match="closed the link"):
+        host.observe([], True)
+    assert host.mux.stop() and seen == [[]]
 
 
 def test_a_silent_api_server_is_asked_once_and_no_pod_is_taken_for_absent(pool, reach):

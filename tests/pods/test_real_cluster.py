@@ -6,13 +6,16 @@ import sys
 from contextlib import closing
 
 import pytest
+import yaml
 
+from tests.real_clis.test_usage import Conversations
 from tests.support import model_stand_in
+from tests.support.audits import assert_clean, follow_advice
 from tests.support.clis import FAKE_KEY, PACKAGES
 from tests.support.cluster import Namespace, from_node, image, mounting
-from tests.support.real_clis import Rig, real_seat
-from tests.support.sandbox import practice_seat, wait_for
-from tests.support.tasks import TASK_TEAM
+from tests.support.own_terminal import OwnTerminal
+from tests.support.real_clis import Rig
+from tests.support.sandbox import ROOMY_MACHINE, practice_seat, wait_for
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
@@ -52,10 +55,11 @@ def assert_nothing_is_left(box, namespace, *flags):
     assert (audit := box.team("audit")).code == 0, audit.session
 
 
-@pytest.mark.real_cli
-def test_codex_in_a_pod_takes_a_task_that_lands(cluster):
+@pytest.fixture
+def codex(cluster):
+    """A sandbox, its namespace, and a host there whose pods have Codex as the manual sets it up."""
     command = [*cluster.enter, sys.executable, model_stand_in.__file__]
-    (codex,) = PACKAGES.glob("node_modules/@openai/codex-linux-*/vendor/*")
+    (programs,) = PACKAGES.glob("node_modules/@openai/codex-linux-*/vendor/*")
     with (
         closing(Rig()) as rig,
         closing(Namespace(cluster, rig)) as namespace,
@@ -66,26 +70,139 @@ def test_codex_in_a_pod_takes_a_task_that_lands(cluster):
             namespace.make("ConfigMap", "codex", data={"config.toml": settings})
             namespace.make("Secret", "keys", stringData={"MODEL_KEY": FAKE_KEY})
             mounts = mounting(
-                (from_node(codex.resolve()), "/usr/local"),
+                (from_node(programs.resolve()), "/usr/local"),
                 ({"configMap": {"name": "codex"}}, f"{image.HOME}/.codex"),
             )
             # The node's network has only loopback, with the model on it.
-            pool = namespace.host(secrets=["keys"], pod=mounts | {"hostNetwork": True})
-            orders = ["run in the sandbox `hostname -s > greeting; echo $HOME >> greeting`"]
-            rig.teach(("Your task is greet", "", [*orders, "call task_done {}"]))
-            bob = real_seat("bob", "codex", host="pool", mode="task", count=50)
-            landing = {"check": ["test -f greeting"], "review": "none"}
-            rig.up(LEAD, bob, hosts={"pool": pool}, landing=landing, **TASK_TEAM)
-            assert not namespace.pods()
-
-            rig.team("task", "add", "Greet")
-
-            logged(rig, "greet: landed as", 400)
-            assert rig.git("show", "main:greeting") == "node\n/team/home\n"
-            wait_for(lambda: not namespace.pods(), 120)
-            assert_nothing_is_left(rig, namespace, "--wait")
+            pod = mounts | {"hostNetwork": True}
+            yield rig, namespace, namespace.host(secrets=["keys"], pod=pod)
         finally:
             model.kill()
+
+
+def write_the_manuals_team(rig, pool, **sections):
+    builder = {"name": "builder", "cli": "codex", "host": "pool", "mode": "task", "count": 50}
+    seats = [{"name": "lead", "cli": "practice"}, builder]
+    team = {"format": 2, "hosts": {"pool": pool}, "seats": seats, "machine": ROOMY_MACHINE}
+    rig.write(yaml.safe_dump(team | sections))
+    rig.approve()
+
+
+@pytest.mark.real_cli
+def test_every_command_works_on_codex_in_a_pod(codex):
+    def team(*words):
+        result = rig.team(*words)
+        assert result.code == 0, result.session + rig.log
+        return result
+
+    def request():
+        rows = rig.team("status", "--json").json["rows"]
+        return next(row for row in rows if row["name"] == "builder").get("request")
+
+    rig, namespace, pool = codex
+    orders = ["run `hostname -s > greeting; echo $HOME >> greeting`", 'say "Is that all?"']
+    rig.teach(("Your task is fix-the-login", "", orders))
+    write_the_manuals_team(rig, pool)
+    assert "pool: you may run seats in the namespace" in team("doctor").out
+    team("up")
+    assert not namespace.pods()
+    assert "fix-the-login: builder has started on it" in team("do", "Fix the login").out
+    (pod,) = namespace.pods()
+
+    asked = wait_for(lambda: (first := request()) == request() and first, 120)
+    assert "hostname -s" in team("peek", "builder").out
+    terminal = OwnTerminal(rig, "NO_COLOR=1 team top; echo ended $?")
+    terminal.shows("▸ builder")
+    terminal.shows("hostname -s")
+    terminal.press("q")
+    terminal.shows("ended 0")
+    terminal.close()
+    assert "allowed" in team("answer", "builder", "--request", asked["id"], "allow").out
+    assert "apricots" in team("send", "builder", "--wait", 'say "apricots"').out
+
+    terminal = OwnTerminal(rig, "team attach builder; echo ended $?")
+    terminal.shows("apricots")
+    terminal.press("brambles")
+    wait_for(lambda: "brambles" in rig.team("peek", "builder").out)
+    terminal.press("C-u", "C-b", "d")
+    terminal.shows("ended 0")
+    team("wait", "builder")
+    Conversations(rig, "codex", "builder*").expect_as_served()
+
+    assert "resumed its conversation" in team("restart", "builder", "--resume").err
+    team("send", "builder", "--wait", "cherries")
+    assert "apricots" in rig.turn("cherries").request
+    assert [each["metadata"]["uid"] for each in namespace.pods()] == [pod["metadata"]["uid"]]
+
+    assert_nothing_is_left(rig, namespace, "--wait")  # the greeting is not committed yet
+    rig.teach(("Your task is fix-the-login", "", ["call task_done {}"]))
+    team("up")
+    logged(rig, "fix-the-login waits for your review")
+    assert "apricots" not in rig.turns("Your task is fix-the-login")[-1].request
+    team("task", "accept", "fix-the-login")
+    logged(rig, "fix-the-login: landed as")
+    assert rig.git("show", "main:greeting") == "node\n/team/home\n"
+    wait_for(lambda: not namespace.pods(), 120)
+    Conversations(rig, "codex", "builder*").expect_as_served()
+    assert_nothing_is_left(rig, namespace, "--wait")
+
+
+@pytest.mark.real_cli
+def test_a_pool_grows_with_its_tasks_and_shrinks_as_they_land(codex):
+    def pods():
+        return {pod["metadata"]["uid"] for pod in namespace.pods()}
+
+    def start(*names):
+        for name in names:
+            assert rig.team("task", "add", name, "--brief", f"hold until {name}").code == 0
+        wait_for(lambda: all(rig.turns(f"Your task is {name}") for name in names), 400)
+
+    def land(*names):
+        for name in names:
+            rig.release(name)
+        for name in names:
+            logged(rig, f"{name}: landed as", 300)
+
+    rig, namespace, pool = codex
+    names = ["one", "two", "three", "four", "five", "six"]
+    writes = "run in the sandbox `echo $TEAM_POD > {}`".format
+    rig.teach(*((f"Your task is {it}", "", [writes(it), "call task_done {}"]) for it in names))
+    write_the_manuals_team(rig, pool, landing={"check": ["true"], "review": "none"})
+    rig.up()
+
+    start(*names[:5])
+    assert len(first := pods()) == 5
+    assert_clean(rig)
+    land(*names[:2])
+    wait_for(lambda: len(pods()) == 3, 120)
+    start(names[5])
+    assert len(later := pods()) == 4
+    land(*names[2:])
+    wait_for(lambda: not pods(), 120)
+
+    assert {rig.git("show", f"main:{name}").strip() for name in names} == first | later
+    assert len(first | later) == 6
+    Conversations(rig, "codex", "builder*").expect_as_served()
+    assert "unreachable" not in rig.log and "is not running" not in rig.log, rig.log
+    assert_clean(rig)
+    assert_nothing_is_left(rig, namespace, "--wait")
+
+
+def test_a_stray_pod_is_found_and_deleted_and_a_strangers_is_left(box, namespace):
+    box.up(LEAD, ADA, hosts={"pool": namespace.host()})
+    (pod,) = namespace.pods()
+    assert_nothing_is_left(box, namespace)
+    ours = {key: pod["metadata"][key] for key in ("name", "labels", "annotations")}
+    theirs = ours | {"name": "theirs", "labels": ours["labels"] | {"team.pool": "another"}}
+    for metadata in (ours, theirs):
+        namespace.make("Pod", metadata["name"], metadata=metadata, spec=pod["spec"])
+    namespace.kubectl("wait", "--for=condition=Ready", "--timeout=120s", "pods", "--all")
+
+    (stray,) = box.team("audit", "--json").json["findings"]
+    assert stray["classification"] == "pod-without-seat"
+    assert ours["name"] in " ".join(stray["evidence_refs"])
+    assert follow_advice(box) == [("pod-without-seat", "down")]
+    assert [each["metadata"]["name"] for each in namespace.pods()] == ["theirs"]
 
 
 def test_a_pod_holds_no_token_and_no_env_value_and_gets_its_secrets(box, namespace):
@@ -197,6 +314,23 @@ def test_a_seat_that_goes_with_its_pod_is_named_and_comes_back(box, namespace, m
     assert box.reading("ada") == "idle"
     assert ("kept" in namespace.run("ada", "ls /team/home")) == (mishap is restart_container)
     assert_nothing_is_left(box, namespace)
+
+
+def test_a_pod_that_cannot_start_again_is_kept_until_its_work_is_home(box, namespace):
+    namespace.make("Secret", "keys", stringData={"KEY": "medlar"})
+    box.up(LEAD, ADA, hosts={"pool": namespace.host(secrets=["keys"])})
+    namespace.kubectl("delete", "secret", "keys")
+    namespace.run("ada", f"echo unsaved > {CLONE}/seats/ada/draft; kill 1")
+    wait_for(lambda: "CreateContainerConfigError" in json.dumps(namespace.pods()), 180)
+
+    down = box.team("down", "--abandon")
+    assert down.code == 1 and "give up the files in it" in down.out, down.session
+    assert 'can\'t start again: secret "keys" not found' in down.out
+
+    namespace.make("Secret", "keys", stringData={"KEY": "medlar"})
+    namespace.kubectl("wait", "--for=condition=Ready", "--timeout=300s", "pods", "--all")
+    assert_nothing_is_left(box, namespace)
+    assert box.git("show", "refs/team/drafts/seats/ada:draft") == "unsaved\n"
 
 
 def test_a_silent_api_server_leaves_the_seat_unreachable_and_at_work(box, cluster, namespace):

@@ -12,20 +12,16 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from team.host.far.client import KEY_SECONDS
 from tests.support import mail
 from tests.support.audits import assert_clean
 from tests.support.faulty_agent import journal_of, launch_line
 from tests.support.sandbox import practice_seat, wait_for
 from tests.support.tasks import TASK_TEAM
 
-HOLDS = [
-    0.3,
-    0.3,
-    1,
-    3.5,
-    3.5,
-    9,
-]  # seconds: a blink, past a key's deadline, and past ssh's patience
+# In seconds: a blink, past a key's deadline, and past ssh's patience.
+HOLDS = [0.3, 0.3, 1, 3.5, 3.5, 9]
+ONE_WAY_SECONDS = 1
 
 
 class Trial:
@@ -33,14 +29,15 @@ class Trial:
 
     def __init__(self, box, lab, seed, *, is_watched):
         self.box, self.host, self.dice = box, lab.add("big"), random.Random(seed)
-        self.journal = self.host.base / "journal"
+        self.journal, self.keys = self.host.base / "journal", self.host.base / "keys"
+        self.keys.touch()
         self.is_watched, self.span, self.cuts, self.commits = is_watched, None, 0, []
         self.steps = self.goal = 0
-        line = launch_line("--journal", self.journal)
+        line = launch_line("--journal", self.journal, "--keys", self.keys)
         box.up(
             practice_seat("lead", mode="shared"),
             practice_seat("ada", mode="shared", host="big", launch=line),
-            practice_seat("bob", mode="task", host="big"),
+            practice_seat("bob", mode="task", host="big", launch=launch_line("--keys", self.keys)),
             hosts=lab.declared,
             landing={"review": "none", "check": ["true"]},
             **TASK_TEAM,
@@ -74,18 +71,31 @@ class Trial:
         if self.dice.random() < 0.3:
             self.host.drop()
         if self.is_watched:
-            time.sleep(self.dice.choice(HOLDS))
-            self.host.heal()
+            self._heal_after(self.dice.choice(HOLDS))
         else:
             self._heal_after_the_command(has_ended)
+
+    def _heal_after(self, seconds):
+        """The watch types again as soon as it hears the host, so the link first heals one way.
+
+        Any key that comes meanwhile was chosen by a screen from before the cut. It is late if the
+        cut has outlasted a key's deadline.
+        """
+        time.sleep(seconds)
+        if seconds > KEY_SECONDS:
+            before = self.keys.read_text()
+            self.host.heal_inward()
+            time.sleep(ONE_WAY_SECONDS)
+            assert self.keys.read_text() == before, "a late key"
+        self.host.heal()
 
     def _heal_after_the_command(self, has_ended):
         """With no watch, nobody is left to type, so any key that comes now is a late one."""
         wait_for(has_ended, 120)
-        before = self._screen(), journal_of(self.journal)
+        before = self._screen(), self.keys.read_text()
         self.host.heal()
         wait_for(lambda: not self._running("team.host.far.server"), 60)
-        assert (self._screen(), journal_of(self.journal)) == before
+        assert (self._screen(), self.keys.read_text()) == before, "a late key"
 
     def _commit(self):
         rewrites = ["--amend"] * bool(self.commits and self.dice.random() < 0.3)
@@ -170,7 +180,7 @@ class Trial:
             if self.cuts >= self.goal:
                 wait_for(is_over, 180)
         assert self.box.git("log", "--format=%s", "main", "--", name) == f"write {name} text\n"
-        assert len([it for it in self.host.processes() if is_seat(it, top / "tasks")]) <= 1
+        assert sum(works_in(it, top / "tasks") for it in self._running(str(self.keys))) <= 1
 
     def finish(self):
         self.until("idle")
@@ -180,9 +190,9 @@ class Trial:
         assert_clean(self.box)
 
 
-def is_seat(process, folder):
+def works_in(process, folder):
     with suppress(psutil.Error):
-        return process.name() == "team-practice" and process.cwd().startswith(str(folder))
+        return process.cwd().startswith(str(folder))
     return False
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.real_clis.test_usage import Conversations
 from tests.support.audits import assert_clean
 from tests.support.mail import bodies, recording_seat
 from tests.support.real_clis import real_seat
@@ -32,9 +33,11 @@ def test_a_far_cli_answers_asks_and_resumes(make_rig, make_lab, cli):
     rig.until("ada", "idle")
     assert (folder / "allowed").read_text() == "big\n"
     assert row("usage", "seats")["context_used"] is not None
+    Conversations(rig, cli).expect_as_served()
 
     assert "resumed its conversation" in rig.team("restart", "ada", "--resume").err
     rig.ask("ada", "probe")
     assert "apricots" in rig.turn("probe").request
     assert rig.team("down", "--wait").code == 0
+    Conversations(rig, cli).expect_as_served()
     assert_clean(rig)

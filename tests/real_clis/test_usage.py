@@ -4,6 +4,7 @@ import json
 import subprocess
 from contextlib import suppress
 from datetime import UTC, datetime
+from fnmatch import fnmatch
 from itertools import pairwise
 
 import pytest
@@ -41,9 +42,10 @@ def converse(rig, words):
 class Conversations:
     """Those of one test, which follow each other. Each is compared with what it was served."""
 
-    def __init__(self, rig, cli):
+    def __init__(self, rig, cli, seats="ada"):
         self._rig, self._cli = rig, cli
-        self._starts = [("ada", 0, [])]  # its seat, the replies before it, and `usage`'s flags
+        # A pattern for its seats, the replies before it, and `usage`'s flags.
+        self._starts = [(seats, 0, [])]
 
     def begin(self, seat):
         now = datetime.now(UTC).isoformat()
@@ -60,11 +62,14 @@ class Conversations:
 
     def _counted(self):
         """What its seat has used since each began, less what it has used since the next did."""
-        reports = [self._rig.team("usage", "--json", *flags).json for *_, flags in self._starts]
-        rows = [{row["name"]: row for row in report["used"]} for report in reports]
+
+        def total(rows, seats, kind):
+            return sum(row[kind] for row in rows if fnmatch(row["name"], seats))
+
+        rows = [self._rig.team("usage", "--json", *it).json["used"] for *_, it in self._starts]
         return [
-            [since.get(seat, {}).get(kind, 0) - after.get(seat, {}).get(kind, 0) for kind in KINDS]
-            for (seat, *_), (since, after) in zip(self._starts, pairwise([*rows, {}]), strict=True)
+            [total(since, seats, kind) - total(after, seats, kind) for kind in KINDS]
+            for (seats, *_), (since, after) in zip(self._starts, pairwise([*rows, []]), strict=True)
         ]
 
     def expect_as_served(self):

@@ -47,6 +47,7 @@ def parse_faults(words=None):
     seconds = {"type": float, "metavar": "SECONDS"}
     add = parser.add_argument
     add("--journal", metavar="FILE")
+    add("--keys", metavar="FILE", help="note every key and paste there, a line for each")
     add("--rules")
     add("--slow-start", **seconds, default=0, help="draw nothing for this long")
     add("--flicker", **seconds, default=0, help="look idle this long, every 0.3 s of a turn")
@@ -115,6 +116,9 @@ class FaultyAgent(Agent):
             self.dialog = "question", "Which way?"
 
     def press(self, key):
+        if self.faults.keys:
+            with open(self.faults.keys, "a") as keys:
+                keys.write(f"{key!a}\n")
         draft = "".join(self.draft)
         expected = key == ENTER and draft == self.lone_paste and not self.dialog
         if key == BACKSPACE and self.pasted_parts and not self.dialog:

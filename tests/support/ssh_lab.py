@@ -155,6 +155,10 @@ class SshHost:
         """All that was sent into the cut arrives now."""
         self._order("heal")
 
+    def heal_inward(self):
+        """All that was sent to the host arrives now, but none of its answers gets out."""
+        self._order("heal_inward")
+
     def drop(self):
         """Reset every connection. What was under way is lost."""
         self._order("drop")

@@ -35,7 +35,7 @@ class Link:
 
     def __init__(self, delay, server):
         self._delay, self._server = delay, server
-        self._is_whole, self._ends = asyncio.Event(), set()
+        self._inward, self._outward, self._ends = asyncio.Event(), asyncio.Event(), set()
         self._pieces = 0
         self.heal()
 
@@ -47,14 +47,19 @@ class Link:
         return self._pieces
 
     def is_cut(self):
-        return not self._is_whole.is_set()
+        return not self._outward.is_set()
 
     def cut(self):
-        self._is_whole.clear()
+        self._inward.clear()
+        self._outward.clear()
+
+    def heal_inward(self):
+        self._last = float("inf")
+        self._inward.set()
 
     def heal(self):
-        self._last = float("inf")
-        self._is_whole.set()
+        self.heal_inward()
+        self._outward.set()
 
     def drop(self):
         for end in self._ends:
@@ -62,18 +67,19 @@ class Link:
 
     async def connect(self, from_client, to_client):
         await asyncio.sleep(2 * self._delay)  # TCP's handshake
-        await self._is_whole.wait()
+        await self._outward.wait()
         ours, theirs = socket.socketpair()
         with theirs:
             subprocess.Popen(self._server, stdin=theirs, stdout=theirs)
         from_server, to_server = await asyncio.open_unix_connection(sock=ours)
         self._ends |= {to_client, to_server}
         await asyncio.gather(
-            self._carry(from_client, to_server), self._carry(from_server, to_client)
+            self._carry(from_client, to_server, self._inward),
+            self._carry(from_server, to_client, self._outward),
         )
         self._ends -= {to_client, to_server}
 
-    async def _carry(self, source, sink):
+    async def _carry(self, source, sink, is_open):
         now, under_way = asyncio.get_running_loop().time, asyncio.Queue()
 
         async def take():
@@ -89,7 +95,7 @@ class Link:
                 self._pieces += 1
                 if self._pieces > self._last:
                     self.cut()
-                await self._is_whole.wait()
+                await is_open.wait()
                 if not piece or sink.is_closing():
                     return sink.close()
                 sink.write(piece)

@@ -19,6 +19,7 @@ PodState = Literal[
 EVICTED, DELETED = "its pod was evicted", "its pod was deleted"
 _CAUSE_CHARACTERS = 400
 _ON_ITS_WAY = (None, "ContainerCreating", "PodInitializing")
+_ON_ITS_WAY_BACK = (*_ON_ITS_WAY, "CrashLoopBackOff")
 _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName")
 
 
@@ -90,6 +91,9 @@ def _judged(status: Json, container: Json, warning: str | None) -> tuple[PodStat
         return "running", "its pod runs, with no seat in it"
     if end and (end.get("reason") == "StartError" or end.get("exitCode") == NO_HOME):
         return "stuck", _with_detail("its container can't start", end)
+    if end and (waiting := now.get("waiting", {})).get("reason") not in _ON_ITS_WAY_BACK:
+        what = f"its container {_how_it_ended(end)} and can't start again"
+        return "restarting", _with_detail(what, waiting)
     if end:
         return "restarting", f"its container {_how_it_ended(end)} and is being restarted"
     return _before_its_start(status, container, warning)

@@ -3,6 +3,7 @@
 import shlex
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from typing import TypeVar
 
@@ -14,6 +15,7 @@ from team.host.pods import manifest
 from team.host.pods.pod import Pod
 from team.host.pods.pool import FRESH_SECONDS, POLL_SECONDS, Pool
 from team.host.pods.route import PodRoute
+from team.store import locks
 from team.store.paths import Place
 
 Answer = TypeVar("Answer")
@@ -33,6 +35,8 @@ class SeatPod:
         self._place, self._session = place, session
         self._entered: tuple[str, FarHost] | None = None
         self._lock = threading.Lock()
+        # A pod is listed as running for some seconds after our deletion has ended its link.
+        self._deletion = locks.lock_path(place, "pod", session, name)
 
     def pod(self, seconds: float = FRESH_SECONDS) -> Pod | None:
         """As it was at most so long ago."""
@@ -82,7 +86,7 @@ class SeatPod:
                 if error.reason == _NO_PYTHON:  # so no seat has ever run in it
                     if otherwise is None:
                         raise Absent(error.reason, error.message) from None
-                elif self.inside(POLL_SECONDS) is host:
+                elif not locks.is_held(self._deletion) and self.inside(POLL_SECONDS) is host:
                     raise
         if otherwise is None:
             raise self._not_running()
@@ -143,5 +147,8 @@ class SeatPod:
         if pod := self.pod(POLL_SECONDS):
             if pod.state == "restarting":
                 raise self._not_running()
-            self.pool.delete(pod)
+            with ExitStack() as held:
+                with suppress(OSError):  # `down` goes on where nothing can be written
+                    held.enter_context(locks.hold(self._deletion, f"the pod of {self.seat}"))
+                self.pool.delete(pod)
         self.inside()  # which ends the channel
