@@ -6,8 +6,10 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from tests.support.faulty_agent import journal_of, launch_line
 from tests.support.sandbox import practice_seat, wait_for
 from tests.support.ssh_stand_in import StandInHost
+from tests.support.tasks import TASK_TEAM
 
 
 def test_commands_borrow_the_watchs_channel_which_is_opened_again_when_it_ends(box):
@@ -48,6 +50,22 @@ def test_a_watch_whose_ssh_agent_is_gone_says_so_and_up_gives_it_the_new_one(box
     assert "watch: replaced" in box.team("up").out
     assert box.team("send", "far", "ask").code == 0
     wait_for(lambda: "attention: far " in box.log)
+
+
+def test_a_turn_in_which_the_link_was_lost_counts_as_no_stop(box, lab):
+    big = lab.add("big")
+    journal = big.base / "journal"
+    bob = practice_seat("bob", mode="task", host="big", launch=launch_line("--journal", journal))
+    box.up(practice_seat("lead", mode="shared"), bob, hosts=lab.declared, **TASK_TEAM)
+
+    def reminders():
+        return sum("still yours" in each["text"] for each in journal_of(journal, "prompt"))
+
+    box.team("task", "add", "nothing that it can follow", "--name", "one")
+    wait_for(lambda: journal.exists() and reminders(), 60)
+    big.drop()
+    wait_for(lambda: "one is blocked" in box.log, 90)
+    assert reminders() > 1
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 from threading import Thread
 
+from team import clock
 from team.errors import TeamError
 from team.host.protocol import Host, HostName, SeatCall
 from team.project import Project
@@ -37,6 +38,10 @@ class FarCalls:
                 self._listeners[host] = _Listener(project, host)
             self._listeners[host].project = project
 
+    def deaf_until(self) -> dict[HostName, float]:
+        """By host, the latest date at which a call of its seats may have gone unheard."""
+        return {host: listener.deaf_until for host, listener in self._listeners.items()}
+
     def close(self) -> None:
         for listener in self._listeners.values():
             listener.is_wanted = False
@@ -46,6 +51,7 @@ class FarCalls:
 class _Listener:
     def __init__(self, project: Project, host: str) -> None:
         self.project, self.is_wanted = project, True
+        self.deaf_until = clock.now()
         self._name = host
         self._running: dict[str, subprocess.Popen[bytes]] = {}  # by call
         self._orphaned_at: dict[str, float] = {}
@@ -62,6 +68,7 @@ class _Listener:
                 for call in host.await_calls(_POLL_SECONDS):
                     self._take(host, call)
             except (TeamError, OSError):  # the loop reports a host that does not answer
+                self.deaf_until = clock.now()
                 lost = dict.fromkeys(list(self._running), time.monotonic())
                 self._orphaned_at = lost | self._orphaned_at
                 time.sleep(_RETRY_SECONDS)

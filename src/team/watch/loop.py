@@ -163,6 +163,7 @@ class WatchLoop:
                 project,
                 snapshot,
                 readings,
+                self._far_calls.deaf_until(),
                 has_changed=has_changed,
                 is_heartbeat=self._are_jobs_due,
             )

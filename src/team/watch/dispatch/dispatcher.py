@@ -11,6 +11,7 @@ from team import clock
 from team.budgets import caps
 from team.console import Console
 from team.errors import Refused, TeamError, as_team_error
+from team.host.protocol import HostName
 from team.landing.queue import Queue, QueueStep
 from team.lifecycle import session
 from team.mail import awaited
@@ -86,6 +87,7 @@ class Dispatcher:
         project: Project,
         seen: Snapshot,
         readings: Mapping[str, ReadingSince],
+        deaf_until: Mapping[HostName, float],
         *,
         has_changed: bool,
         is_heartbeat: bool,
@@ -113,6 +115,7 @@ class Dispatcher:
             prepared=set(self._prepared),
             date=clock.now(),
             quiet={seat: now - reading["since"] for seat, reading in readings.items()},
+            deaf_until=deaf_until,
             busy=self._busy | paused,
             with_pods={name for name, view in seen.seats.items() if seen.has_pod(view)},
             is_closing=locks.is_held(locks.closing_lock(project.place, project.session)),

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import chain
 from typing import Literal, NamedTuple
 
+from team.host.protocol import HostName
 from team.lifecycle import planners
 from team.roster.model import Seat, Team
 from team.seats import crashes
@@ -62,6 +63,7 @@ class Situation(NamedTuple):
     prepared: Collection[str] = ()  # this watch has their worktrees ready for a launch or a brief
     date: float = 0
     quiet: Mapping[str, float] = {}  # by seat, the seconds since its last turn or message
+    deaf_until: Mapping[HostName, float] = {}  # the latest date at which its seats' tools failed
     with_mail: Collection[str] = ()
     asked_at: Mapping[str, float] = {}  # by seat, its latest mail that the owner has not answered
     busy: Collection[str] = ()  # a step of theirs is under way
@@ -165,7 +167,7 @@ def _for_briefed(
     if not _is_free(now, view) or has_owner or awaits_owner:
         return None
     quiet = now.quiet.get(view.name, 0)
-    if not briefing.is_reminder:
+    if not briefing.is_reminder or _was_unheard(now, view, briefing):
         return DispatchStep("remind", view.name, task) if quiet >= REMIND_SECONDS else None
     if quiet < BLOCK_SECONDS:
         return None
@@ -174,6 +176,12 @@ def _for_briefed(
     return DispatchStep(
         "block", view.name, task, f"{view.name} stopped twice without {missing}{said}"
     )
+
+
+def _was_unheard(now: Situation, view: SeatView, briefing: Briefing) -> bool:
+    """Its `done` may have met a lost link, which is back. So that turn counts as no stop."""
+    told, deaf_until = briefing.message, now.deaf_until.get(view.host, 0)
+    return told is not None and told.sent_at < deaf_until <= now.date - REMIND_SECONDS
 
 
 def _claims(
