@@ -104,7 +104,7 @@ def test_a_stop_that_is_called_off_leads_back_to_where_it_began():
 
 def test_the_diagram_shows_the_table_of_transitions():
     manual = (Path(__file__).parents[2] / "docs/architecture.md").read_text()
-    (diagram,) = re.findall(r"stateDiagram-v2(.*?)```", manual, re.DOTALL)
+    (diagram,) = re.findall(r"## A seat's states.*?stateDiagram-v2(.*?)```", manual, re.DOTALL)
     boxes = re.findall(r"state (\w+) {(.*?)}", diagram, re.DOTALL)
     inside = {box: set(re.findall(r"--> (\w+)", body)) for box, body in boxes}
     drawn = {
