@@ -48,10 +48,11 @@ SEAT = """\
 KEEPER = SEAT.format(role="coordinator", name="claude-keeper", label="coordinator")
 BEACON = SEAT.format(role="implementer", name="claude-beacon", label="implementer")
 TEAM = HEADER + KEEPER + BEACON
-versions_agree = pytest.mark.parametrize("herdr", ["0.8.2"], indirect=True)
+*OLDER, NEWEST = herdr_double.VERSIONS
+versions_agree = pytest.mark.parametrize("herdr", [NEWEST], indirect=True)
 
 
-@pytest.fixture(params=herdr_double.VERSIONS)
+@pytest.fixture(params=[*(pytest.param(each, marks=pytest.mark.slow) for each in OLDER), NEWEST])
 def herdr(request, box):
     """herdr is on the PATH, and an approved team of two has not been started."""
     box.program("claude", f"#!{sys.executable} -IS\n{STAND_IN.read_text()}")

@@ -16,7 +16,9 @@ from tests.support.sandbox import BIN, copy_package, practice_seat, wait_for
 
 BARE = "unset SHELL TERM LANG USER; umask 077"
 FISH = f"export SHELL={shutil.which('fish') or '/bin/sh'} TERM=unheard-of LC_ALL=C"
-BOTH = pytest.mark.parametrize("multiplexer", ["tmux", "herdr"])
+BOTH = pytest.mark.parametrize(
+    "multiplexer", ["tmux", pytest.param("herdr", marks=pytest.mark.slow)]
+)
 
 
 def live(box, seats=("a", "b"), *, shell="", program=BIN / "team", multiplexer="tmux", **sections):
@@ -68,6 +70,7 @@ def test_a_home_with_spaces_quotes_and_accents(box, multiplexer):
     live(box, multiplexer=multiplexer)
 
 
+@pytest.mark.slow
 def test_a_home_too_long_for_a_sockets_path(box):
     move_home(box, "long" * 50)
     live(box)
@@ -96,7 +99,7 @@ def test_an_install_under_a_path_with_spaces(box, multiplexer):
         (BARE, "herdr"),
         ("export SHELL=/no/such/fish TERM=dumb LANG=xx_XX.ISO-8859-1; umask 000", "tmux"),
         (FISH, "tmux"),
-        (FISH, "herdr"),
+        pytest.param(FISH, "herdr", marks=pytest.mark.slow),
     ],
     ids=["bare", "bare on herdr", "wrong", "fish", "fish on herdr"],
 )
@@ -115,6 +118,7 @@ def test_seats_named_like_other_things(box, multiplexer):
     live(box, names, multiplexer=multiplexer)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("session", ["v1.2: my team", "../up #S 'é' {x}"])
 def test_an_odd_session_name(box, session):
     live(box, session=session)

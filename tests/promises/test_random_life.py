@@ -155,7 +155,7 @@ def live(lives, steps):
 
 
 def test_a_few_random_lives():
-    live(4, 20)
+    live(2, 20)
 
 
 @pytest.mark.slow

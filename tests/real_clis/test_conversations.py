@@ -58,6 +58,7 @@ def test_a_seat_that_was_killed_in_its_first_turn_comes_back(rig, cli):
     assert remembers(rig, "ada", "apricots", "brambles") == ["apricots"]
 
 
+@pytest.mark.slow
 def test_restart_resumes_when_asked_and_gives_the_rules_now_in_force(rig, cli):
     seats = "lead", real_seat("ada", cli)
     rig.up(*seats)
@@ -85,6 +86,7 @@ def clear(rig, cli, seat, word):
     wait_for(lambda: word not in rig.screen(seat))
 
 
+@pytest.mark.slow
 def test_a_cleared_conversation_is_followed(rig, cli):
     rig.up("lead", real_seat("ada", cli))
     rig.ask("ada", "apricots")
@@ -103,6 +105,7 @@ def test_a_cleared_conversation_is_followed(rig, cli):
     assert remembers(rig, "ada", "cherries") == []
 
 
+@pytest.mark.slow
 def test_codex_is_followed_into_an_older_conversation(make_rig):
     rig = make_rig("codex")
     rig.up("lead", real_seat("ada", "codex"))
@@ -121,6 +124,7 @@ def test_codex_is_followed_into_an_older_conversation(make_rig):
     assert remembers(rig, "ada", "apricots", "brambles") == ["apricots"]
 
 
+@pytest.mark.slow
 def test_only_a_conversation_that_is_gone_is_given_up(rig, cli):
     need(cli, "conversation_file")
     seat = real_seat("ada", cli)

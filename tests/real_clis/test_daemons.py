@@ -26,6 +26,7 @@ def test_left_moves_no_conversation_into_claudes_daemon(make_rig):
     assert_clean(rig)
 
 
+@pytest.mark.slow
 def test_the_daemon_of_a_codex_that_herdr_resumed_is_not_ours_to_end(make_rig):
     rig = make_rig("codex")
     herdr = herdr_double.install(rig, grace=0)

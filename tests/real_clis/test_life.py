@@ -13,6 +13,7 @@ from tests.support.sandbox import ROOMY_MACHINE, wait_for
 pytestmark = pytest.mark.real_cli
 
 
+@pytest.mark.slow
 def test_the_seat_that_init_writes_runs_as_it_is(rig, cli):
     assert rig.team("init").code == 0
     seat, _ = yaml.safe_load(rig.file.read_text())["seats"]
@@ -44,6 +45,7 @@ def test_a_trust_dialog_is_left_unanswered(make_rig, cli):
     assert rig.turns() == []
 
 
+@pytest.mark.slow
 def test_a_permission_dialog_is_reported_and_nothing_answers_it(rig, cli):
     need(cli, "permission")
     rig.up("lead", real_seat("ada", cli))
@@ -79,6 +81,7 @@ def test_an_exit_question_is_not_answered(make_rig):
     assert (down.code, rig.reading("ada")) == (1, "exit-question")
 
 
+@pytest.mark.slow
 def test_an_unattended_worktree_seat_waits_in_the_lobby_and_is_asked_nothing(rig, cli):
     # Claude Code has a warning of its own for this mode, and refuses it to root outside a sandbox.
     rig.configure(".claude/settings.json", {"skipDangerousModePermissionPrompt": True})
@@ -119,6 +122,7 @@ def test_claude_code_reaches_the_worktrees_folder_and_loads_nothing_from_it(make
     assert "quinces" not in rig.turns()[-1].request
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cli", ["claude-code", "codex"])
 def test_a_seat_that_a_limit_stopped_gets_mail_only_later_and_can_always_exit(rig, cli):
     def hit_the_limit():
@@ -145,6 +149,7 @@ def test_a_seat_that_a_limit_stopped_gets_mail_only_later_and_can_always_exit(ri
     assert "ada: stopped\n" in rig.team("down").out
 
 
+@pytest.mark.slow
 def test_codex_with_a_provider_of_its_own_needs_no_login(make_rig):
     rig = make_rig("codex")
     (rig.home / ".codex/auth.json").unlink()

@@ -40,7 +40,7 @@ def test_an_answer_comes_whole(rig, cli):
     ("lead", "worker"),
     [
         ("claude-code", "codex"),
-        ("codex", "claude-code"),
+        pytest.param("codex", "claude-code", marks=pytest.mark.slow),
         *(
             pytest.param(cli, "codex", marks=pytest.mark.slow)
             for cli, kit in kits().items()
