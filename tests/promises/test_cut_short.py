@@ -216,13 +216,12 @@ def cut(box, how, effect, command):
     return finish(box.start(*words, program=sys.executable))
 
 
-def check_each_effect(box, case, how, stride=None):
-    """Without a stride, only the effect two thirds of the way through."""
+def check_each_effect(box, case, how, stride):
     case.declare(box)
     case.prepare(box)
     effects = int(cut(box, how, 0, case.command).err.splitlines()[-1])
     assert effects
-    tried = range(1 + effects % stride, effects + 1, stride) if stride else [effects * 2 // 3]
+    tried = range(1 + effects % stride, effects + 1, stride)
     landed = 0
     for effect in tried:
         case.prepare(box)
@@ -240,18 +239,13 @@ def check_each_effect(box, case, how, stride=None):
         assert journal(box, "b", "key") == [], story
         audit = box.team("audit")
         assert audit.code == 0, story + audit.session
-    assert landed or not stride
+    assert landed
     print(f"{case}: {how} tried {len(tried)} times, landed {landed}")
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_killed_at_some_effects(box, case):
     check_each_effect(box, case, "kill", stride=23)
-
-
-@pytest.mark.parametrize("case", MORE_CASES, ids=str)
-def test_killed_at_one_effect(box, case):
-    check_each_effect(box, case, "kill")
 
 
 @pytest.mark.slow

@@ -76,6 +76,7 @@ def test_a_home_too_long_for_a_sockets_path(box):
     live(box)
 
 
+@pytest.mark.slow
 @BOTH
 def test_an_install_under_a_path_with_spaces(box, multiplexer):
     install = box.base / "My Tools/team's env"
@@ -112,6 +113,7 @@ def test_a_project_outside_git(box):
     live(box)
 
 
+@pytest.mark.slow
 @BOTH
 def test_seats_named_like_other_things(box, multiplexer):
     names = ("team", "watch", "watchdog", "owner", "all", "A.b-1", "1")
@@ -137,6 +139,7 @@ def test_a_working_folder_that_was_deleted_is_named(box, words):
     assert result.code in (1, 2) and "working folder no longer exists" in result.err, result.session
 
 
+@pytest.mark.slow
 def test_a_team_that_is_named_can_be_run_from_a_deleted_folder(box):
     live(box, shell=f"mkdir gone; cd gone; rmdir ../gone; export TEAM_FILE={box.file}")
 
@@ -160,6 +163,7 @@ def test_more_seats_than_macos_allows_open_files(box):
     assert "Too many open files" not in box.log
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("which", "code"), [("-S", 0), ("", 1)], ids=["soft", "hard"])
 def test_a_limit_on_open_files_is_raised_or_else_kept_to(box, which, code):
     box.program("tiny", TINY_AGENT)

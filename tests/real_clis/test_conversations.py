@@ -45,6 +45,7 @@ def test_a_temporary_seat_comes_back_and_a_renamed_team_keeps_its_conversations(
     assert "ada" in rig.state["sessions"]["renamed"]["seats"]
 
 
+@pytest.mark.slow
 def test_a_seat_that_was_killed_in_its_first_turn_comes_back(rig, cli):
     rig.up("lead", real_seat("ada", cli), real_seat("bob", cli))
     rig.tell("ada", "apricots, hold until later")

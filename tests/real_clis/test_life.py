@@ -30,6 +30,7 @@ def test_the_seat_that_init_writes_runs_as_it_is(rig, cli):
     wait_for(lambda: not rig.processes())
 
 
+@pytest.mark.slow
 def test_a_trust_dialog_is_left_unanswered(make_rig, cli):
     need(cli, "trust")
     rig = make_rig(cli, trusted=False)
@@ -61,6 +62,7 @@ def test_a_permission_dialog_is_reported_and_nothing_answers_it(rig, cli):
     assert not (rig.root / "marker").exists()
 
 
+@pytest.mark.slow
 def test_down_leaves_a_draft_intact(rig, cli):
     rig.up("lead", real_seat("ada", cli))
     rig.until("ada", "idle")
