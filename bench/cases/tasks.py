@@ -18,11 +18,11 @@ TASKWARRIOR = BENCH.parent / ".venv/bench/taskwarrior/task"
 _FILL = """
 import sys
 from team.roster.find import find
-from team.tasks import board
+from team.tasks import board, model
 with board.edit(find(None), "owner") as edit:
     for n in range(int(sys.argv[1])):
         after = (f"task-{n - 1}",) if n % 3 == 2 else ()
-        edit.add(board.Task(f"task-{n}", f"Task number {n}", after=after))
+        edit.add(model.Task(f"task-{n}", f"Task number {n}", after=after))
 """
 
 

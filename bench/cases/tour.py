@@ -28,11 +28,11 @@ _LEAD = "seat0"
 _FILL_BOARD = """
 import sys
 from team.roster.find import find
-from team.tasks import board
+from team.tasks import board, model
 with board.edit(find(None), "owner") as edit:
-    edit.add(board.Task("first", "What all wait for", state="blocked", cause="it was left"))
+    edit.add(model.Task("first", "What all wait for", state="blocked", cause="it was left"))
     for n in range(int(sys.argv[1])):
-        edit.add(board.Task(f"later-{n}", f"Task number {n}", after=("first",)))
+        edit.add(model.Task(f"later-{n}", f"Task number {n}", after=("first",)))
 """
 # Or the watch would tell the lead what the last tour has landed, in the middle of some visit.
 _FORGET_NEWS = """

@@ -26,7 +26,7 @@ DIALOGS_A_ROUND = 4
 PERCENT = "% of a core"
 _FILL = """
 from team.roster.find import find
-from team.tasks import board
+from team.tasks import board, model
 kinds = [{"for_role": "absent"}] * 4 + [
     {"for_role": "absent", "after": ("task-0",)},
     {"state": "review", "is_for_owner": True},
@@ -35,7 +35,7 @@ kinds = [{"for_role": "absent"}] * 4 + [
 ]
 with board.edit(find(None), "owner") as edit:
     for n in range(10_000):
-        edit.add(board.Task(f"task-{n}", f"Task number {n}", **kinds[n % len(kinds)]))
+        edit.add(model.Task(f"task-{n}", f"Task number {n}", **kinds[n % len(kinds)]))
 """
 
 

@@ -16,7 +16,7 @@ from team.store import ledger
 from team.store.facts import RecoveryFact
 from team.store.paths import scratch_folder
 from team.tasks import credit
-from team.tasks.board import Task
+from team.tasks.model import Task
 from team.text import timestamp
 from tests.budgets.test_caps import spend
 from tests.mail.test_owner import ask

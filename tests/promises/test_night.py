@@ -14,7 +14,7 @@ import pytest
 
 from team.store import ledger, locks
 from team.store.paths import Place
-from team.tasks import board
+from team.tasks import board, model
 from tests.support import night_agent
 from tests.support.sandbox import practice_seat, wait_for
 from tests.support.tasks import TASK_TEAM
@@ -56,7 +56,7 @@ class Night:
             for name, kind in self.kinds.items():
                 brief, befalls, _ = KINDS[kind]
                 (mishaps / name).write_text("\n".join(befalls))
-                edit.add(board.Task(name, f"Do {name}", brief=brief.format(name=name)))
+                edit.add(model.Task(name, f"Do {name}", brief=brief.format(name=name)))
 
     def until_ended(self, count):
         try:

@@ -14,7 +14,7 @@ from team.clones.local import LocalClones
 from team.errors import TeamError
 from team.host.clones import Clones
 from team.mail.mailbag import Mailbag
-from team.tasks import board
+from team.tasks import board, model
 from tests.budgets.test_caps import spend, used
 from tests.support.faulty_agent import journal_of
 from tests.support.link import Link
@@ -64,7 +64,7 @@ class Life(Team):
         self.check()
 
     def tasks(self, *states):
-        return board.in_states(self.box.place, *states or board.STATES)
+        return board.in_states(self.box.place, *states or model.STATES)
 
     def one_of(self, items):
         return self.dice.sample(list(items), min(1, len(items)))
@@ -95,7 +95,7 @@ class Life(Team):
     # The steps
 
     def add_a_task(self):
-        earlier = [f"--after={it.name}" for it in self.one_of(self.tasks(*board.OPEN))]
+        earlier = [f"--after={it.name}" for it in self.one_of(self.tasks(*model.OPEN))]
         flags = self.dice.choice([[], [], earlier, ["--seat=far"]])
         self.command("task", "add", f"t{self.steps}", *flags)
 
@@ -127,7 +127,7 @@ class Life(Team):
                 self.command("task", "accept", task.name)
 
     def drop_or_retry(self):
-        for task in self.one_of(self.tasks(*board.OPEN, "dropped")):
+        for task in self.one_of(self.tasks(*model.OPEN, "dropped")):
             self.command(
                 "task", "retry" if task.state in ("blocked", "dropped") else "drop", task.name
             )

@@ -15,7 +15,7 @@ from team.errors import Refused
 from team.mail.mailbag import Mailbag
 from team.store import database
 from team.tasks import overlaps
-from team.tasks.board import Task
+from team.tasks.model import Task
 from team.watch.dispatch import reports
 from tests.mail.test_brake import Traffic
 from tests.promises.test_work_cut_short import write_to_owner

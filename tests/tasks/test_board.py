@@ -4,7 +4,7 @@ from team.errors import Refused
 from team.store import ledger
 from team.store.paths import Place
 from team.tasks import board
-from team.tasks.board import Task
+from team.tasks.model import Task
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from team.commands.invoke import invoke
 from team.console import Console
 from team.errors import Refused
 from team.project import Project
-from team.tasks import board
+from team.tasks import board, model
 from tests.support.faulty_agent import journal_of, launch_line
 from tests.support.sandbox import practice_seat
 from tests.support.tasks import TASK_TEAM
@@ -313,7 +313,7 @@ def test_a_task_is_found_behind_many_that_wait_for_another_seat(team, fake):
     team.up("ann", team.seat("bob", stopped=True))
     with board.edit(fake.place, "owner") as edit:
         for number in range(300):
-            edit.add(board.Task(f"bobs-{number}", "For Bob", for_seat="bob"))
+            edit.add(model.Task(f"bobs-{number}", "For Bob", for_seat="bob"))
     team.add("one")
     team.told("ann", "Your task is one")
     assert fake.log.count("no seat that may take it is on duty") == 20
@@ -405,7 +405,7 @@ def test_no_task_is_given_out_while_down_waits(team, fake, monkeypatch):
 
     def add_meanwhile(*_):
         with board.edit(fake.place, "owner") as edit:
-            edit.add(board.Task("one", "One"))
+            edit.add(model.Task("one", "One"))
         fake.wait(5)
 
     monkeypatch.setattr(down, "_await_calm", add_meanwhile)

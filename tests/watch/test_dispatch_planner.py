@@ -3,7 +3,7 @@ import pytest
 from team.roster.load import parse
 from team.seats.view import SeatView
 from team.store.paths import Place
-from team.tasks.board import Task
+from team.tasks.model import Task
 from team.watch.dispatch.briefings import Briefing
 from team.watch.dispatch.planner import Situation, plan
 

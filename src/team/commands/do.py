@@ -28,7 +28,7 @@ from team.store import locks, state, watch_state
 from team.store.seat_record import NAMED, STARTING
 from team.tasks import base as bases
 from team.tasks import board, review
-from team.tasks.board import Task
+from team.tasks.model import Task
 from team.text import timestamp
 from team.watch.dispatch import briefings
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from team.commands.call import Call
 from team.landing.queue import Queue, summary_of
 from team.tasks import board
-from team.tasks.board import Task
+from team.tasks.model import Task
 
 
 class Landed(NamedTuple):

@@ -16,7 +16,7 @@ from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.store import locks
 from team.tasks import board, review
-from team.tasks.board import Task
+from team.tasks.model import Task
 from team.watch.dispatch.planner import is_on_duty
 
 Kind = Literal[

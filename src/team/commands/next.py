@@ -12,7 +12,7 @@ from team.project import Project
 from team.seats import differences, drafts, snapshot
 from team.seats.snapshot import Snapshot
 from team.store.paths import tilde
-from team.tasks import board
+from team.tasks import board, model
 from team.tasks.board import TaskRow
 from team.text import plural
 
@@ -33,10 +33,10 @@ def run(call: Call) -> Standing:
         return Standing(f"{tilde(place.root)} has no team file.", step)
     project = call.project
     seen = drafts.confirmed(project, snapshot.take(project))
-    tasks = board.rows(place, board.OPEN) if place.data_store().exists() else []
+    tasks = board.rows(place, model.OPEN) if place.data_store().exists() else []
     seats = f"{len(seen.running)} of {plural(len(seen.listed), 'seat')} running"
     counts = Counter(task.state for task in tasks)
-    states = ", ".join(f"{counts[state]} {state}" for state in board.OPEN if counts[state])
+    states = ", ".join(f"{counts[state]} {state}" for state in model.OPEN if counts[state])
     work = f"{plural(len(tasks), 'open task')}: {states}" if tasks else "no open task"
     summary = f"team {project.team.project}: {seats if seen.is_running else 'not running'}; {work}."
     return Standing(summary, next(_steps(project, seen, tasks)))

@@ -20,9 +20,9 @@ from team.store import last_turns, ledger
 from team.store.facts import Line
 from team.store.last_turns import LastTurn
 from team.store.paths import Place
-from team.tasks import board, credit
-from team.tasks.board import Task
+from team.tasks import board, credit, model
 from team.tasks.credit import Commit
+from team.tasks.model import Task
 from team.text import timestamp
 
 _DEFAULT_SPAN = "24h"
@@ -116,7 +116,7 @@ def _landed(facts: Sequence[Line], tasks: Mapping[str, Task]) -> Iterator[Landed
 def _failures(place: Place, facts: Sequence[Line]) -> Iterator[Setback]:
     groups: dict[tuple[str, str], list[Line]] = {}
     for fact in facts:
-        event = board.setback_of(fact["event"], fact.get("state")) or fact["event"]
+        event = model.setback_of(fact["event"], fact.get("state")) or fact["event"]
         if field := _FAILURES.get((fact["kind"], event)):
             groups.setdefault((fact[field], event), []).append(fact)
     for (subject, event), group in groups.items():

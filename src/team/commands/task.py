@@ -7,8 +7,8 @@ from team.commands.task_board import Diff, Moved, named
 from team.errors import Refused, TeamCommand, TeamError, UsageError
 from team.host import git
 from team.mail import body
-from team.tasks import board, review, work
-from team.tasks.board import Task
+from team.tasks import board, model, review, work
+from team.tasks.model import Task
 from team.text import some
 from team.worktrees.repository import Repository
 
@@ -34,7 +34,7 @@ def diff(call: Call, *, task: str | None) -> Diff:
                 raise Refused("too-large", message, f"git diff {start[:12]} {commit[:12]}")
     if is_handed_in and found.state != "landed" and root.tip(found.branch) not in (None, commit):
         call.console.warn(f"{found.branch} has moved on since {commit[:10]} was handed in")
-    if found.state in board.OPEN and (left := work.uncommitted(call.project, found)):
+    if found.state in model.OPEN and (left := work.uncommitted(call.project, found)):
         call.console.warn(f"its worktree has uncommitted files, which are not shown: {some(left)}")
     return Diff(found.name, commit, patch.decode(errors="replace"))
 

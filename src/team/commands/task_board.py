@@ -7,8 +7,9 @@ from team.commands.call import Call
 from team.errors import Refused, TeamCommand, Unreadable, UsageError
 from team.mail import body
 from team.store.paths import Place
-from team.tasks import board
-from team.tasks.board import Task, TaskRow, TaskState
+from team.tasks import board, model
+from team.tasks.board import TaskRow
+from team.tasks.model import Task, TaskState
 from team.text import TASK_NAME_RULE, did_you_mean, is_task_name, one_line, printable, some
 
 if TYPE_CHECKING:
@@ -91,8 +92,8 @@ def add(
 
 
 def list_(call: Call, *, state: list[TaskState]) -> TaskList:
-    rows = board.rows(_place(call), state or board.STATES)
-    if not any(row.branch and row.state in board.OPEN for row in rows):
+    rows = board.rows(_place(call), state or model.STATES)
+    if not any(row.branch and row.state in model.OPEN for row in rows):
         return TaskList(rows, [], bool(state))
 
     from team.tasks import overlaps
@@ -141,7 +142,7 @@ def _place(call: Call) -> Place:
 
 
 def _in_working_folder(place: Place) -> Task:
-    rows, here = board.rows(place, board.OPEN), Path.cwd()
+    rows, here = board.rows(place, model.OPEN), Path.cwd()
     for worktree in _worktrees(place).values():
         if here.is_relative_to((place.root / worktree["path"]).resolve()):
             for row in rows:

@@ -19,7 +19,7 @@ from team.seats.view import SeatView
 from team.store import watch_state
 from team.store.watch_state import Report, WatchState
 from team.tasks import board
-from team.tasks.board import Task, TaskState
+from team.tasks.model import Task, TaskState
 from team.text import timestamp
 
 TASK_ORDER: tuple[TaskState, ...] = ("blocked", "review", "working", "ready", "waiting", "landed")

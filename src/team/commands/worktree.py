@@ -11,7 +11,7 @@ from team.errors import Refused, Repair, TeamCommand, TeamError
 from team.host import git
 from team.roster.model import Team
 from team.tasks import base as bases
-from team.tasks import board
+from team.tasks import board, model
 from team.text import did_you_mean
 from team.worktrees import checkouts, creation, naming, records, removal, rescue
 from team.worktrees.records import Worktree
@@ -120,7 +120,7 @@ def list_(call: Call) -> WorktreeList:
     base = None
     with suppress(TeamError):
         base = bases.of_team(call.place.root, project.team).ref
-    seats = {row.branch: row.seat for row in board.rows(call.place, board.OPEN) if row.seat}
+    seats = {row.branch: row.seat for row in board.rows(call.place, model.OPEN) if row.seat}
     worktrees = records.recorded(call.place, project.state)
     rows = [
         WorktreeRow(

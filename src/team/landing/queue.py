@@ -13,7 +13,7 @@ from team.project import Project
 from team.store import locks, log
 from team.tasks import base as bases
 from team.tasks import board, commits, prompts, review, work
-from team.tasks.board import Task
+from team.tasks.model import Task
 from team.text import one_line, some
 from team.worktrees import merges
 from team.worktrees.repository import Repository

@@ -21,7 +21,7 @@ from team.store.facts import CheckFact
 from team.store.files import make_private, write_atomic
 from team.store.paths import QUEUE_WORKTREE, Place, scratch_folder, scratch_name
 from team.tasks import commits
-from team.tasks.board import Task
+from team.tasks.model import Task
 from team.text import duration, printable
 from team.worktrees import checkouts, naming, records, rescue, safety, setup
 from team.worktrees.records import Worktree

@@ -39,7 +39,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     ),
     # 3. What each launch that has ended has spent, in US dollars.
     ("ALTER TABLE conversations ADD COLUMN cost REAL",),
-    # 4. The task board. `tasks.board.Task` says what each column means.
+    # 4. The task board. `tasks.model.Task` says what each column means.
     (
         """CREATE TABLE tasks (
             number INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE COLLATE NOCASE,

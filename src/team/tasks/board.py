@@ -1,103 +1,24 @@
-"""The tasks and their states. Each change is one transaction, which also appends its fact.
+"""The stored tasks. Each change is one transaction, which also appends its fact.
 
 `task add` and `task list` need little else, so this module imports nothing that is slow.
 """
 
-import re
 import sqlite3
-import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import count
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from team import clock
 from team.errors import Refused, TeamCommand
 from team.store import bell, database, ledger
 from team.store.facts import Fact, TaskFact
 from team.store.paths import Place
+from team.tasks.model import FINISHED, OPEN, STATES, Task, TaskState, lacks, require, setback_of
+from team.tasks.names import names_for
 from team.text import did_you_mean, one_line, timestamp
 
-TaskState = Literal[
-    "waiting", "ready", "working", "review", "queued", "landed", "blocked", "dropped"
-]
-STATES: tuple[TaskState, ...] = get_args(TaskState)
-FINISHED: tuple[TaskState, ...] = ("landed", "dropped")
-OPEN: tuple[TaskState, ...] = tuple(state for state in STATES if state not in FINISHED)
-
-# The states that each event may start from. Where it leads is the caller's to say.
-_EVENTS: dict[str, tuple[TaskState, ...]] = {
-    "freed": ("waiting",),
-    "claimed": ("ready", "review"),
-    "released": ("working", "review"),
-    "unseated": OPEN,
-    "branched": ("working",),
-    "handed-in": ("ready", "working", "review", "queued", "blocked"),
-    "accepted": ("review",),
-    "sent-back": ("review", "queued"),
-    "held": ("queued",),
-    "landing": ("queued",),
-    "proposed": ("queued",),
-    "landed": OPEN,
-    "blocked": OPEN,
-    "retried": ("ready", "blocked", "dropped"),
-    "dropped": OPEN,
-    "tidying": FINISHED,
-}
-_IN_WORDS: dict[TaskState, str] = {
-    "waiting": "is waiting for an earlier task to land",
-    "ready": "is ready, and waits for a seat",
-    "working": "is being worked on, and has not been handed in",
-    "review": "has been handed in, and waits for review",
-    "queued": "is accepted already, and queued to land",
-    "landed": "has landed already",
-    "blocked": "is blocked",
-    "dropped": "has been dropped",
-}
 _NEWS: tuple[TaskState, ...] = ("landed", "blocked")  # what the lead is told of
 _MOST_IN_LINE, _MOST_FOR_A_SEAT = 100, 20  # of the unstarted tasks, in `outlines`
-_NAME_LENGTH = 40  # of a name that is made from a title
-
-
-class Task(NamedTuple):
-    """One piece of work, from its brief to its landing."""
-
-    name: str  # also its worktree's
-    title: str
-    brief: str = ""
-    state: TaskState = "ready"
-    cause: str | None = None  # one line: why it is blocked, was sent back or does not land yet
-    after: tuple[str, ...] = ()
-    for_seat: str | None = None
-    for_role: str | None = None
-    seat: str | None = None  # it stays through review and rework, since it has the conversation
-    reviewer: str | None = None  # the seat that has claimed its review
-    is_for_owner: bool = False  # whether only the owner may review that commit
-    authors: tuple[str, ...] = ()  # every seat whose work it may hold
-    branch: str | None = None
-    base: str | None = None  # the ref that it will land on
-    head: str | None = None  # the commit that was handed in
-    started_from: str | None = None  # the base's last commit that `head` has
-    accepted_by: str | None = None  # who accepted that very commit
-    feedback: str | None = None  # what its seat is to be told of why it came back
-    needs_base: bool = False  # whether the rework starts by merging the base
-    reworks: int = 0
-    landed_as: str | None = None  # the base's commit that has it; while `queued`, an intent
-    pull_request: str | None = None
-    is_tidy: bool = False  # whether nothing is left to remove, now that it is finished
-    revision: int = 0  # counts its changes
-    changed_at: str = ""
-
-    @property
-    def holder(self) -> str | None:
-        """The seat that is building or reviewing it now."""
-        if self.state == "review":
-            return self.reviewer
-        return self.seat if self.state == "working" else None
-
-    @property
-    def is_assigned(self) -> bool:
-        return bool(self.seat or self.for_seat or self.for_role)
 
 
 class TaskRow(NamedTuple):
@@ -203,17 +124,6 @@ def move(
         return board.move(task, event, to, **changes)
 
 
-def require(task: Task, event: str) -> None:
-    """Refuse an event that can't happen to the task as it is."""
-    if task.state not in _EVENTS[event]:
-        done = event.replace("-", " ")
-        message = f'the task "{task.name}" can\'t be {done}: it {_IN_WORDS[task.state]}'
-        raise Refused("state", message, TeamCommand("task show", task.name))
-    if task.state == "queued" and task.landed_as and event in ("dropped", "sent-back", "handed-in"):
-        message = f'the task "{task.name}" is landing, and the base may have it already'
-        raise Refused("landing", message, TeamCommand("land"))
-
-
 # Changes
 
 
@@ -239,7 +149,7 @@ def add(
             raise Refused("dropped", message, TeamCommand("task retry", dropped))
         task = task._replace(after=tuple(earlier))
         if not task.name:
-            names = _names_for(task.title)
+            names = names_for(task.title)
             task = task._replace(name=next(n for n in names if not (n in avoid or find(place, n))))
         elif taken := find(place, task.name):
             message = f'there is a task "{taken.name}" already, in the state {taken.state}'
@@ -298,12 +208,6 @@ def take_news(place: Place) -> list[Task]:
         tasks = _all(place, f"name IN (SELECT task FROM task_news) AND +{_among(_NEWS)}")
         connection.execute("DELETE FROM task_news")
         return tasks
-
-
-def lacks(dropped: str) -> str:
-    """Why a task is blocked that comes after a dropped one."""
-    choice = f"retry {dropped} to wait for it again, or this task to go on without it"
-    return f"it comes after {dropped}, which was dropped; {choice}"
 
 
 # Questions
@@ -367,13 +271,6 @@ def open_or_changed(place: Place, since: str) -> list[Task]:
     with database.transaction(place, write=False) as connection:
         condition = f"{_among(OPEN)} OR changed_at >= ?"
         return list(_select(connection, condition, since, without=("brief", "feedback")))
-
-
-def setback_of(event: str, state: str | None) -> str | None:
-    """The kind of setback that a move is, if any. Being sent back too often blocks a task."""
-    if event not in ("blocked", "sent-back"):
-        return None
-    return "blocked" if state == "blocked" else event
 
 
 def last_cause(place: Place, name: str, setback: str) -> str | None:
@@ -461,14 +358,3 @@ def _among(states: Sequence[TaskState]) -> str:
 def _unlanded(connection: sqlite3.Connection, names: Sequence[str]) -> list[str]:
     query = "SELECT 1 FROM tasks WHERE name = ? AND state = 'landed'"
     return [name for name in names if not connection.execute(query, (name,)).fetchone()]
-
-
-def _names_for(title: str) -> Iterator[str]:
-    """`Fix the café's login` gives `fix-the-cafes-login`, then that with `-2` and so on."""
-    words = re.split(r"[\s_]|[^\w'\u2019]", unicodedata.normalize("NFKC", title).casefold())
-    plain = (re.sub("[^a-z0-9]", "", unicodedata.normalize("NFKD", word)) for word in words)
-    name = "-".join(filter(None, plain)) or "task"
-    if len(name) > _NAME_LENGTH:
-        name = name[: _NAME_LENGTH + 1].rsplit("-", 1)[0][:_NAME_LENGTH]
-    yield name
-    yield from (f"{name}-{number}" for number in count(2))

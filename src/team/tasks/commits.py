@@ -10,7 +10,7 @@ from team.seats import snapshot
 from team.signatures import forbidden, history, review
 from team.signatures.rule import SignatureRule
 from team.tasks import base as bases
-from team.tasks.board import Task
+from team.tasks.model import Task
 from team.worktrees import merges
 from team.worktrees.repository import Repository
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from team.project import Project
 from team.signatures.rule import SignatureRule
-from team.tasks.board import Task
+from team.tasks.model import Task
 from team.worktrees.repository import Repository
 
 _FORMAT = "--format=%H%n%P%n%D%n%B"

@@ -15,8 +15,8 @@ from team.console import Console
 from team.errors import Refused
 from team.host.multiplexer import Absent
 from team.project import Project
-from team.tasks import board
-from team.tasks.board import Task
+from team.tasks import board, model
+from team.tasks.model import Task
 from team.worktrees import checkouts, safety
 from team.worktrees.records import Worktree
 from team.worktrees.repository import Repository
@@ -107,7 +107,7 @@ def take_back(project: Project, hosts: Collection[str], by: str) -> list[Task]:
     seats = {name for name, seat in project.team.seats.items() if seat.host in hosts}
     freed = []
     with board.edit(project.place, by) as edit:
-        for task in board.in_states(project.place, *board.OPEN):
+        for task in board.in_states(project.place, *model.OPEN):
             named = {"seat": task.seat, "for_seat": task.for_seat, "reviewer": task.reviewer}
             if changes := {field: None for field, seat in named.items() if seat in seats}:
                 is_left = task.state == "working" and "seat" in changes

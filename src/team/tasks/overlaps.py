@@ -8,7 +8,8 @@ from itertools import combinations, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from team.tasks.board import FINISHED, TaskRow
+from team.tasks.board import TaskRow
+from team.tasks.model import FINISHED
 from team.worktrees.repository import MERGE, Repository
 
 MOST_BRANCHES = 100

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from team.tasks.board import Task
+from team.tasks.model import Task
 from team.text import some
 
 _FILES_NAMED = _TASKS_NAMED = 20

@@ -9,8 +9,8 @@ from team.errors import Refused, TeamCommand
 from team.project import Project
 from team.roster.model import Seat, Team
 from team.tasks import base as bases
-from team.tasks import board, commits, prompts
-from team.tasks.board import Task, TaskState
+from team.tasks import board, commits, model, prompts
+from team.tasks.model import Task, TaskState
 from team.text import one_line
 from team.worktrees.repository import Repository
 from team.worktrees.safety import TASK_REFS
@@ -157,7 +157,7 @@ def accept(project: Project, task: Task, seat: str | None, commit: str | None = 
         raise Refused("caller", f'only the owner accepts "{task.name}"; this call is {seat}')
     if seat and not (seat in team.seats and may_accept(team, team.seats[seat], task)):
         raise Refused("caller", f"only {_who_reviews(team)} accepts a task; this call is {seat}")
-    board.require(task, "accepted")
+    model.require(task, "accepted")
     _require_own_review(task, seat)
     now = follow_branch(project, task, by)
     if now is not task or not str(task.head).startswith(commit or ""):
@@ -221,7 +221,7 @@ def retry(project: Project, task: Task, by: str) -> Task:
         blocked = board.in_states(project.place, "blocked") if task.state == "dropped" else []
         for later in (each for each in blocked if task.name in each.after):
             if others := dropped_before(project, later):
-                edit.move(later, "blocked", "blocked", cause=board.lacks(others[0]))
+                edit.move(later, "blocked", "blocked", cause=model.lacks(others[0]))
             else:
                 resumed.append(_resume(project, edit, later))
     retried, *_ = (_catch_up(project, each, by) for each in resumed)
@@ -234,7 +234,7 @@ def dropped_before(project: Project, task: Task) -> list[str]:
 
 
 def _resume(project: Project, edit: board.Edit, task: Task) -> Task:
-    board.require(task, "retried")
+    model.require(task, "retried")
     root = Repository(project.place.root)
     state: TaskState = "ready"
     if task.head and task.accepted_by:

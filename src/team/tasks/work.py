@@ -19,8 +19,8 @@ from team.host.multiplexer import Unreachable
 from team.project import Project
 from team.store import state
 from team.tasks import base as bases
-from team.tasks import board, commits, far, review
-from team.tasks.board import Task
+from team.tasks import board, commits, far, model, review
+from team.tasks.model import Task
 from team.text import one_line, some
 from team.worktrees import checkouts, creation, naming, records, removal
 from team.worktrees.records import Worktree
@@ -102,7 +102,7 @@ def uncommitted(project: Project, task: Task) -> list[str]:
 
 def hand_in(project: Project, task: Task, by: str) -> Task:
     """Commit what is left in the worktree, check the commits, and put the last up for review."""
-    board.require(task, "handed-in")
+    model.require(task, "handed-in")
     root, worktree = _root(project), worktree_of(project, task)
     is_vouched = by == "owner" and task.state != "working"
     with far.lent_copy(project, task) as lent:

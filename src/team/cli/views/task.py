@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from team.commands.task_board import Added, Diff, Moved, Shown, TaskList
-from team.tasks.board import FINISHED, STATES, Task, TaskRow
+from team.tasks.board import TaskRow
+from team.tasks.model import FINISHED, STATES, Task
 from team.text import columns, plural, some
 
 TaskResult = Added | Moved | Diff | Shown | TaskList

@@ -10,7 +10,7 @@ from team.seats.view import SeatView
 from team.store import database
 from team.store.paths import Place
 from team.tasks import board, prompts
-from team.tasks.board import Task
+from team.tasks.model import Task
 
 SENDER = "the task board"  # which no seat can be named
 

@@ -22,7 +22,7 @@ from team.seats.snapshot import Snapshot
 from team.store import locks, log, state
 from team.store.watch_state import ReadingSince
 from team.tasks import board, review, work
-from team.tasks.board import Task
+from team.tasks.model import Task
 from team.tasks.work import Workplace
 from team.text import some
 from team.watch.conditions import Condition, Dedup

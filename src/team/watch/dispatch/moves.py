@@ -13,7 +13,7 @@ from team.seats import crashes, snapshot
 from team.seats.snapshot import Snapshot
 from team.seats.view import SeatView
 from team.tasks import board
-from team.tasks.board import Task
+from team.tasks.model import Task
 from team.tasks.work import Workplace
 from team.watch import launches
 from team.watch.dispatch import briefings

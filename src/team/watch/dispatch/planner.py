@@ -15,7 +15,7 @@ from team.roster.model import Seat, Team
 from team.seats import crashes
 from team.seats.view import SeatView
 from team.tasks import review
-from team.tasks.board import Task
+from team.tasks.model import Task
 from team.text import timestamp
 from team.watch.dispatch.briefings import Briefing
 
@@ -63,7 +63,7 @@ class Situation(NamedTuple):
     prepared: Collection[str] = ()  # this watch has their worktrees ready for a launch or a brief
     date: float = 0
     quiet: Mapping[str, float] = {}  # by seat, the seconds since its last turn or message
-    deaf_until: Mapping[HostName, float] = {}  # the latest date at which its seats' tools failed
+    deaf_until: Mapping[HostName, float] = {}  # when a far seat's call last went unheard
     with_mail: Collection[str] = ()
     asked_at: Mapping[str, float] = {}  # by seat, its latest mail that the owner has not answered
     busy: Collection[str] = ()  # a step of theirs is under way

@@ -6,7 +6,7 @@ from itertools import islice
 from team.errors import Repair, TeamCommand
 from team.roster.model import Team
 from team.tasks import review
-from team.tasks.board import Task
+from team.tasks.model import Task
 from team.watch.conditions import Condition
 from team.watch.dispatch.planner import Line, is_on_duty, line_of
 
