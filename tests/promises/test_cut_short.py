@@ -184,7 +184,7 @@ CASES = [
         "fix",
     ),
 ]
-MORE_CASES = [
+SLOW_CASES = [
     Case("init", forget_init, is_initialised, "exists already", declare=lambda box: None),
     Case("approve", edit_the_rules, lambda box: box.team("up").code == box.team("down").code == 0),
     Case("send b hello", drop_mail, arrives_once),
@@ -251,6 +251,6 @@ def test_killed_at_some_effects(box, case):
 @pytest.mark.slow
 @pytest.mark.timeout(3600)
 @pytest.mark.parametrize("how", cut_short.HOWS)
-@pytest.mark.parametrize("case", CASES + MORE_CASES, ids=str)
+@pytest.mark.parametrize("case", CASES + SLOW_CASES, ids=str)
 def test_cut_short_at_every_effect(box, case, how):
     check_each_effect(box, case, how, stride=1)
